@@ -1,0 +1,44 @@
+// Imports point one way: src → core; electron, cli → engine → core; workers → core.
+import typescript from 'typescript-eslint';
+
+const FOLDERS = ['core', 'workers', 'engine', 'cli', 'electron', 'src', 'scripts', 'bench', 'e2e'];
+
+function layer(folder, mayImport, morePatterns = []) {
+  const forbidden = FOLDERS.filter((other) => other !== folder && !mayImport.includes(other));
+  const regex = `^(\\.\\./)+(${forbidden.join('|')})/`;
+  const message = `${folder} may import only ${mayImport.join(' and ') || 'itself'}.`;
+  return {
+    files: [`${folder}/**/*.{ts,tsx}`],
+    ignores: ['**/*.test.ts'],
+    languageOptions: { parser: typescript.parser },
+    plugins: { '@typescript-eslint': typescript.plugin },
+    linterOptions: { noInlineConfig: true },
+    rules: {
+      '@typescript-eslint/no-restricted-imports': ['error', { patterns: [{ regex, message }, ...morePatterns] }],
+      'no-restricted-syntax': [
+        'error',
+        { selector: `ImportExpression[source.value=/${regex.replaceAll('/', '\\u002F')}/]`, message },
+      ],
+    },
+  };
+}
+
+const noElectron = { regex: '^electron$', message: 'Only electron/ knows Electron.' };
+
+export default [
+  { ignores: ['dist', 'release', 'test-results'] },
+  layer('core', [], [{ regex: '^(?!\\.|zod$)', message: 'core is pure: it may use zod and nothing else.' }]),
+  layer('workers', ['core'], [noElectron]),
+  layer(
+    'engine',
+    ['core', 'workers'],
+    [
+      noElectron,
+      { regex: '/workers/(?!messages\\.ts$)', message: 'The engine knows workers only by their message types.' },
+      { regex: '/workers/messages\\.ts$', allowTypeImports: true, message: 'Import types only.' },
+    ],
+  ),
+  layer('cli', ['core', 'engine'], [noElectron]),
+  layer('electron', ['core', 'engine']),
+  layer('src', ['core'], [noElectron, { regex: '^node:', message: 'The window has no Node.' }]),
+];

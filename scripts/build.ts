@@ -1,0 +1,68 @@
+import { createHash } from 'node:crypto';
+import { copyFileSync, existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT } from './tools.ts';
+
+const DIST = join(ROOT, 'dist');
+const STAMP = join(DIST, 'sources.sha256');
+const SOURCES = [
+  '{core,workers,engine,cli,electron,src}/**/*.{ts,tsx,css,html,png}',
+  'scripts/build.ts',
+  'vite.config.ts',
+  'package-lock.json',
+];
+
+const NODE_ENTRIES = {
+  cli: 'cli/main.ts',
+  main: 'electron/main.ts',
+  isolated: 'engine/isolated-main.ts',
+  'http-server': 'engine/http-server-main.ts',
+  guardian: 'engine/postgres/guardian-main.ts',
+};
+
+function hashOfSources(): string {
+  const hash = createHash('sha256');
+  for (const file of globSync(SOURCES, { cwd: ROOT }).sort())
+    if (!file.includes('.test.')) hash.update(file).update(readFileSync(join(ROOT, file)));
+  return hash.digest('hex');
+}
+
+async function bundle(input: Record<string, string>, format: 'es' | 'cjs'): Promise<void> {
+  const { build } = await import('vite');
+  const output = {
+    format,
+    entryFileNames: format === 'es' ? '[name].js' : '[name].cjs',
+    chunkFileNames: `${Object.keys(input)[0]}-[name]-[hash].js`,
+  };
+  await build({
+    configFile: false,
+    root: ROOT,
+    logLevel: 'error',
+    publicDir: false,
+    build: { ssr: true, target: 'node24', outDir: DIST, emptyOutDir: false, rolldownOptions: { input, output } },
+  });
+}
+
+export async function buildIfStale(): Promise<void> {
+  const hash = hashOfSources();
+  if (existsSync(STAMP) && readFileSync(STAMP, 'utf8') === hash) return;
+  console.error('Building.');
+  rmSync(DIST, { recursive: true, force: true });
+  mkdirSync(DIST);
+  await bundle(NODE_ENTRIES, 'es');
+  // Apart, so that a thread shares no chunk with the engine and never loads what only the engine needs.
+  await bundle({ worker: 'workers/worker.ts' }, 'es');
+  // A sandboxed preload cannot be a module.
+  await bundle({ preload: 'electron/preload.ts' }, 'cjs');
+  await (await import('vite')).build({ configFile: join(ROOT, 'vite.config.ts'), logLevel: 'error' });
+  for (const [weight, name] of [
+    ['400Regular', 'regular'],
+    ['600SemiBold', 'semibold'],
+  ]) {
+    copyFileSync(
+      join(ROOT, 'node_modules/@expo-google-fonts/inter', weight!, `Inter_${weight}.ttf`),
+      join(DIST, `inter-${name}.ttf`),
+    );
+  }
+  writeFileSync(STAMP, hash);
+}
