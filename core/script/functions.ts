@@ -1,0 +1,96 @@
+import { exponential, gaussian, uniform, zipfian, type Distribution } from './distributions.ts';
+import { epochMsOf, lorem, randomText, timestamp, uuidV4, uuidV7 } from './generators.ts';
+import { fnv1a, murmur2, permute } from './hashes.ts';
+import { add, compare, remainder, subtract } from './operators.ts';
+import { Random } from './random.ts';
+import type { Scope } from './scope.ts';
+import { EvaluationError, narrow, Real, toDouble, toInteger, toNumeric, toText, type Value } from './value.ts';
+
+export interface ScriptFunction {
+  fewest: number;
+  most: number;
+  /** Without this, a NULL argument makes the result NULL and `apply` is not called. */
+  takesNull?: boolean;
+  apply(values: Value[], scope: Scope): Value;
+}
+
+const taking = (fewest: number, most: number, apply: ScriptFunction['apply']): ScriptFunction => ({
+  fewest,
+  most,
+  apply,
+});
+const big = (value: Value | undefined): bigint => BigInt(toInteger(value ?? null));
+const small = (value: Value | undefined): number => Number(toInteger(value ?? null));
+const onDouble = (operation: (x: number) => number): ScriptFunction =>
+  taking(1, 1, ([x]) => new Real(operation(toDouble(x!))));
+
+function drawing(distribution: Distribution, count: number): ScriptFunction {
+  return taking(count, count, (values, scope) => {
+    const low = toInteger(values[0]!);
+    const high = toInteger(values[1]!);
+    if (high < low) throw new EvaluationError(`the range ${low} to ${high} is empty`);
+    const size = Number(subtract(high, low)) + 1;
+    const offset = distribution(scope.random, size, count > 2 ? toDouble(values[2]!) : 0);
+    return add(low, Number.isSafeInteger(offset) ? offset : BigInt(offset));
+  });
+}
+
+function extreme(sign: number): ScriptFunction {
+  return taking(1, Infinity, (values) => {
+    const numbers = values.map(toNumeric);
+    const best = numbers.reduce((a, b) => (compare(b, a) * sign > 0 ? b : a));
+    return numbers.some((number) => number instanceof Real) ? new Real(toDouble(best)) : best;
+  });
+}
+
+function hashing(hash: (value: bigint, seed: bigint) => bigint): ScriptFunction {
+  return taking(1, 2, ([value, seed], scope) => narrow(hash(big(value), big(seed ?? scope.defaultSeed()))));
+}
+
+const power = taking(2, 2, ([base, exponent]) => new Real(toDouble(base!) ** toDouble(exponent!)));
+const uuid = taking(0, 0, (_, scope) => uuidV4(scope.random));
+
+export const FUNCTIONS: Record<string, ScriptFunction> = {
+  abs: taking(1, 1, ([x]) => (toDouble(x!) < 0 ? subtract(0, x!) : toNumeric(x!))),
+  debug: taking(1, 1, ([x]) => x!),
+  double: onDouble((x) => x),
+  exp: onDouble(Math.exp),
+  greatest: extreme(1),
+  hash: hashing(murmur2),
+  hash_fnv1a: hashing(fnv1a),
+  hash_murmur2: hashing(murmur2),
+  int: taking(1, 1, ([x]) => toInteger(x!)),
+  least: extreme(-1),
+  ln: onDouble(Math.log),
+  mod: taking(2, 2, ([a, b]) => remainder(a!, b!)),
+  permute: taking(2, 3, ([value, size, seed], scope) => {
+    if (big(size) <= 0n) throw new EvaluationError('the size given to permute must be above 0');
+    return narrow(permute(big(value), big(size), big(seed ?? scope.defaultSeed())));
+  }),
+  pi: taking(0, 0, () => new Real(Math.PI)),
+  pow: power,
+  power,
+  random: drawing(uniform, 2),
+  random_exponential: drawing(exponential, 3),
+  random_gaussian: drawing(gaussian, 3),
+  random_zipfian: drawing(zipfian, 3),
+  sqrt: onDouble(Math.sqrt),
+
+  choice: {
+    ...taking(1, Infinity, (values, scope) => values[uniform(scope.random, values.length, 0)]!),
+    takesNull: true,
+  },
+  concat: taking(1, Infinity, (values) => values.map(toText).join('')),
+  lorem: taking(1, 1, (values) => lorem(small(values[0]))),
+  now: taking(0, 0, () => timestamp(Date.now())),
+  random_text: taking(1, 1, (values, scope) => randomText(scope.random, small(values[0]))),
+  random_timestamp: taking(2, 2, ([from, to], scope) => {
+    const fromMs = epochMsOf(toText(from!));
+    return timestamp(fromMs + scope.random.fraction() * (epochMsOf(toText(to!)) - fromMs));
+  }),
+  sequence: taking(0, 0, (_, scope) => scope.nextInSequence()),
+  uuid,
+  uuid_of: taking(1, 1, (values) => uuidV4(new Random(small(values[0])))),
+  uuid_v4: uuid,
+  uuid_v7: taking(0, 0, (_, scope) => uuidV7(scope.random, Date.now())),
+};

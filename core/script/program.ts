@@ -1,0 +1,180 @@
+import { own } from '../collections.ts';
+import { suggest } from '../errors.ts';
+import { DUMP_COMMANDS, intoSchema, isDumpNoise } from './dumps.ts';
+import { scan, splitAtJoins, wordsOf, type Command, type Dialect } from './scan.ts';
+import { AUTOMATIC_VARIABLES, Slots } from './scope.ts';
+import { ScriptError, type Source } from './script-error.ts';
+import { buildStatement, type Statement, type Variables } from './statement.ts';
+import { SQL, step, StepList, type Step } from './steps.ts';
+
+export const MAX_SCRIPT_CHARACTERS = 256 * 1024;
+export const MAX_SETUP_CHARACTERS = 8 * 1024 * 1024;
+
+export interface CompileOptions {
+  dialect: Dialect;
+  variables: Record<string, string>;
+  /** A set-up may loop and may be a dump, whose quoted text is data and never holds variables. */
+  isSetup?: boolean;
+  /** The PostgreSQL schema that stands in for `public`. */
+  schema?: string;
+}
+
+export interface Program {
+  slots: Slots;
+  /** The steps of each source, in order. */
+  scripts: Step[][];
+  statements: Statement[];
+}
+
+interface Scanned {
+  source: Source;
+  commands: Command[];
+}
+
+const argumentOf = (source: Source, meta: Command & { kind: 'meta' }): string =>
+  source.text.slice(meta.argumentStart, meta.end).trim();
+const isCapture = (command: Command | undefined): command is Command & { kind: 'meta'; name: 'gset' | 'aset' } =>
+  command?.kind === 'meta' && (command.name === 'gset' || command.name === 'aset');
+
+/** Variables outlive an operation and are shared by a client's scripts, so one may be set anywhere in any of them. */
+function findDefinitions(scripts: readonly Scanned[]): { assigned: Set<string>; captured: Set<string> } {
+  const assigned = new Set<string>();
+  const captured = new Set<string>();
+  for (const { source, commands } of scripts) {
+    commands.forEach((command, index) => {
+      if (command.kind !== 'meta') return;
+      if (command.name === 'set') assigned.add(/^[\p{L}\d_]*/u.exec(argumentOf(source, command))![0]);
+      if (command.name === 'repeat') assigned.add('row');
+      const query = commands[index - 1];
+      if (!isCapture(command) || query?.kind !== 'sql') return;
+      const prefix = argumentOf(source, command);
+      for (const { text } of query.tokens)
+        captured.add(prefix + text.replaceAll('"', '')).add(prefix + text.toLowerCase());
+    });
+  }
+  return { assigned, captured };
+}
+
+function variablesFor(
+  source: Source,
+  slots: Slots,
+  defined: ReturnType<typeof findDefinitions>,
+  options: CompileOptions,
+): Variables {
+  const named = new Set([...AUTOMATIC_VARIABLES, ...Object.keys(options.variables), ...defined.assigned]);
+  const isKnown = (name: string): boolean => named.has(name) || defined.captured.has(name);
+  return {
+    bare(name, offset, mayBePlainSql) {
+      if (isKnown(name)) return slots.of(name);
+      if (mayBePlainSql) return undefined;
+      // After `select * … \gset`, only the database knows the names.
+      if (defined.captured.size > 0) return slots.of(name);
+      throw new ScriptError(
+        `the variable :${name} is never set. Add \\set ${name} …, or pass -D ${name}=VALUE. ${suggest(name, [...named])}`,
+        source,
+        offset,
+      );
+    },
+    quoted: (name) => (!options.isSetup && isKnown(name) ? slots.of(name) : undefined),
+    isAssignedBySet: (name) => defined.assigned.has(name),
+    holdsSql: (name) => /^'.*'$/s.test(own(options.variables, name) ?? ''),
+  };
+}
+
+function compileScript(
+  { source, commands }: Scanned,
+  program: Program,
+  variables: Variables,
+  options: CompileOptions,
+): Step[] {
+  const list = new StepList(source, program.slots, (name, offset) => variables.bare(name, offset, false)!);
+  let line = 1;
+  let countedTo = 0;
+  let latest: Statement[] = [];
+
+  for (const command of commands) {
+    for (; countedTo < command.offset; countedTo++) if (source.text[countedTo] === '\n') line++;
+    const fail = (reason: string): never => {
+      throw new ScriptError(reason, source, command.offset);
+    };
+    if (command.kind === 'sql') {
+      latest = [];
+      if (options.isSetup && isDumpNoise(command.tokens, options.dialect)) continue;
+      const tokens = options.schema ? intoSchema(command.tokens, options.schema) : command.tokens;
+      // PostgreSQL takes statements joined by \; in one round trip. SQLite has no round trips to save.
+      for (const part of options.dialect === 'sqlite' ? splitAtJoins(tokens) : [tokens]) {
+        const place = { index: program.statements.length, script: program.scripts.length, source: source.name, line };
+        const statement = buildStatement(part, options.dialect, variables, place);
+        program.statements.push(statement);
+        latest.push(statement);
+        list.steps.push(step(SQL, place, { statement }));
+      }
+    } else if (isCapture(command)) {
+      const prefix = argumentOf(source, command);
+      if (latest.length === 0) fail(`\\${command.name} must come right after a query.`);
+      if (!/^[\p{L}\d_]*$/u.test(prefix)) fail(`\\${command.name} takes only a prefix for the variables' names.`);
+      for (const statement of command.name === 'gset' ? latest.slice(-1) : latest) {
+        statement.capture = { mode: command.name, prefix };
+        statement.keepsRows = true;
+      }
+      latest = [];
+    } else {
+      latest = [];
+      if (options.isSetup && DUMP_COMMANDS.has(command.name)) continue;
+      if (command.name === 'repeat' && !options.isSetup)
+        fail('\\repeat belongs in the set-up: a script is one operation.');
+      if (command.name === 'connect')
+        fail("\\connect is refused: it would leave the benchmark's database. Dump without --create.");
+      list.add(command, { source: source.name, line });
+    }
+  }
+  return list.finish();
+}
+
+function scanWhole(source: Source, options: CompileOptions): Scanned {
+  const limit = options.isSetup ? MAX_SETUP_CHARACTERS : MAX_SCRIPT_CHARACTERS;
+  if (source.text.length > limit)
+    throw new ScriptError(
+      `it is over the limit of ${limit / 1024} KiB. Generate data with \\repeat in the set-up.`,
+      source,
+      0,
+    );
+  const commands = [];
+  for (const command of scan(source, options.dialect)) {
+    // Checked while scanning, because the raw data that follows a COPY is not SQL.
+    if (
+      command.kind === 'sql' &&
+      /^copy$/i.test(command.tokens[0]!.text) &&
+      wordsOf(command.tokens).some((word) => /^std(in|out)$/.test(word))
+    ) {
+      throw new ScriptError(
+        'COPY through stdin or stdout is not supported. Dump with pg_dump --inserts or --schema-only.',
+        source,
+        command.offset,
+      );
+    }
+    commands.push(command);
+  }
+  return { source, commands };
+}
+
+/** Compiles scripts that share their variables. Any text gives a program or a ScriptError. */
+export function compile(sources: readonly Source[], options: CompileOptions): Program {
+  const scanned = sources.map((source) => scanWhole(source, options));
+  const defined = findDefinitions(scanned);
+  const program: Program = { slots: new Slots(), scripts: [], statements: [] };
+  for (const script of scanned) {
+    program.scripts.push(
+      compileScript(script, program, variablesFor(script.source, program.slots, defined, options), options),
+    );
+  }
+  return program;
+}
+
+/** Adds a statement of Kilohertz's own, such as the COMMIT of a batch, so that connections prepare it too. */
+export function addStatement(program: Program, sql: string, dialect: Dialect): Statement {
+  const statement = compile([{ name: 'Kilohertz', text: sql }], { dialect, variables: {} }).statements[0]!;
+  statement.index = program.statements.push(statement) - 1;
+  statement.script = -1;
+  return statement;
+}

@@ -1,0 +1,165 @@
+import { ScriptError, type Source } from './script-error.ts';
+
+export type Dialect = 'sqlite' | 'postgres';
+
+export interface SqlToken {
+  /** `body` is dollar-quoted text; `name` is a quoted identifier; `join` is pgbench's `\;`. */
+  kind: 'word' | 'variable' | 'string' | 'name' | 'body' | 'space' | 'symbol' | 'join';
+  text: string;
+  offset: number;
+}
+
+export type Command =
+  | { kind: 'sql'; tokens: SqlToken[]; offset: number; terminated: boolean }
+  | { kind: 'meta'; name: string; offset: number; argumentStart: number; end: number };
+
+const PATTERNS: [SqlToken['kind'], RegExp][] = [
+  ['space', /\s+|--[^\n]*/y],
+  ['word', /[\w\u00a1-\uffff][\w$\u00a1-\uffff]*/y],
+  ['symbol', /::+/y],
+  ['variable', /:[\p{L}_][\p{L}\d_]*/uy],
+  ['join', /\\;/y],
+];
+const DOLLAR_TAG = /\$(?:[\p{L}_][\p{L}\d_]*)?\$/uy;
+const META_NAME = /\\([a-z]*)/iy;
+
+function matchAt(pattern: RegExp, text: string, offset: number): string | undefined {
+  pattern.lastIndex = offset;
+  return pattern.exec(text)?.[0];
+}
+
+function endOfQuoted(text: string, start: number, closer: string, backslashEscapes: boolean): number {
+  for (let at = start; at < text.length; at++) {
+    if (backslashEscapes && text[at] === '\\') at++;
+    else if (text[at] === closer && text[++at] !== closer) return at;
+  }
+  return -1;
+}
+
+function endOfComment(text: string, start: number, nests: boolean): number {
+  for (let at = start + 2, depth = 1; at < text.length; at++) {
+    if (text.startsWith('*/', at)) {
+      if (--depth === 0) return at + 2;
+      at++;
+    } else if (nests && text.startsWith('/*', at)) {
+      depth++;
+      at++;
+    }
+  }
+  return -1;
+}
+
+function tokenAt(source: Source, offset: number, dialect: Dialect): SqlToken {
+  const { text } = source;
+  const first = text[offset]!;
+  const until = (kind: SqlToken['kind'], end: number, what: string): SqlToken => {
+    if (end < 0) throw new ScriptError(`this ${what} is never closed.`, source, offset);
+    return { kind, text: text.slice(offset, end), offset };
+  };
+  const quoted = (kind: SqlToken['kind'], closer: string): SqlToken =>
+    until(kind, endOfQuoted(text, offset + 1, closer, false), 'quote');
+
+  if (first === "'") return quoted('string', "'");
+  if (first === '"') return quoted('name', '"');
+  if (text.startsWith('/*', offset))
+    return until('space', endOfComment(text, offset, dialect === 'postgres'), 'comment');
+  if (dialect === 'sqlite') {
+    if (first === '`' || first === '[') return quoted('name', first === '[' ? ']' : '`');
+  } else {
+    if (/e/i.test(first) && text[offset + 1] === "'")
+      return until('string', endOfQuoted(text, offset + 2, "'", true), 'quote');
+    const tag = first === '$' && matchAt(DOLLAR_TAG, text, offset);
+    if (tag) {
+      const closing = text.indexOf(tag, offset + tag.length);
+      return until('body', closing < 0 ? -1 : closing + tag.length, 'dollar quote');
+    }
+  }
+  for (const [kind, pattern] of PATTERNS) {
+    const match = matchAt(pattern, text, offset);
+    if (match) return { kind, text: match, offset };
+  }
+  return { kind: 'symbol', text: first, offset };
+}
+
+function metaAt(text: string, offset: number): Command & { kind: 'meta' } {
+  const name = matchAt(META_NAME, text, offset)!;
+  let end = offset;
+  do end = text.indexOf('\n', end + 1);
+  while (end > offset + 1 && text[end - 1] === '\\');
+  return {
+    kind: 'meta',
+    name: name.slice(1).toLowerCase(),
+    offset,
+    argumentStart: offset + name.length,
+    end: end < 0 ? text.length : end,
+  };
+}
+
+/** Tracks whether a semicolon ends the statement: not inside parentheses, nor in the body of a trigger or routine. */
+class Nesting {
+  private opening = '';
+  private wordCount = 0;
+  private parentheses = 0;
+  private blocks = 0;
+
+  get isOpen(): boolean {
+    return this.parentheses > 0 || this.blocks > 0;
+  }
+
+  see(token: SqlToken): void {
+    if (token.text === '(') this.parentheses++;
+    if (token.text === ')' && this.parentheses > 0) this.parentheses--;
+    if (token.kind !== 'word' || this.parentheses > 0) return;
+    const word = token.text.toLowerCase();
+    if (this.wordCount++ < 4) this.opening += `${word} `;
+    if (word === 'end' && this.blocks > 0) this.blocks--;
+    if (word === 'case' && this.blocks > 0) this.blocks++;
+    if (word === 'begin' && /^create (or replace |temp |temporary )?(trigger|function|procedure) /.test(this.opening))
+      this.blocks++;
+  }
+}
+
+/** Splits a script into SQL statements and backslash commands. Comments become spaces. */
+export function* scan(source: Source, dialect: Dialect): Generator<Command> {
+  const { text } = source;
+  let tokens: SqlToken[] = [];
+  let nesting = new Nesting();
+  function* flush(terminated: boolean): Generator<Command> {
+    while (tokens.at(-1)?.kind === 'space' || tokens.at(-1)?.kind === 'join') tokens.pop();
+    if (tokens[0]) yield { kind: 'sql', tokens, offset: tokens[0].offset, terminated };
+    tokens = [];
+    nesting = new Nesting();
+  }
+
+  for (let offset = 0; offset < text.length;) {
+    const token = tokenAt(source, offset, dialect);
+    offset += token.text.length;
+    if (token.text === '\\') {
+      yield* flush(false);
+      const meta = metaAt(text, token.offset);
+      offset = meta.end;
+      yield meta;
+    } else if (token.text === ';' && !nesting.isOpen) {
+      yield* flush(true);
+    } else if (tokens.length > 0 || (token.kind !== 'space' && token.kind !== 'join')) {
+      nesting.see(token);
+      if (token.kind === 'space' && /^[-/]/.test(token.text) && !token.text.startsWith('/*+')) token.text = ' ';
+      tokens.push(token);
+    }
+  }
+  yield* flush(false);
+}
+
+/** The statement's tokens without spaces, in lower case, for recognising what it does. */
+export function wordsOf(tokens: readonly SqlToken[]): string[] {
+  return tokens.filter((token) => token.kind !== 'space').map((token) => token.text.toLowerCase());
+}
+
+export function splitAtJoins(tokens: readonly SqlToken[]): SqlToken[][] {
+  const parts: SqlToken[][] = [[]];
+  for (const token of tokens) {
+    if (token.kind === 'join') parts.push([]);
+    else if (token.kind !== 'space' || parts.at(-1)!.length > 0) parts.at(-1)!.push(token);
+  }
+  return parts.filter((part) => part.length > 0);
+}

@@ -1,0 +1,132 @@
+import { acceptsParameters, controlOf, isPlainRead, type Control } from './classify.ts';
+import { splitAtJoins, wordsOf, type Dialect, type SqlToken } from './scan.ts';
+import type { Place } from './script-error.ts';
+import { toText, type Value } from './value.ts';
+
+/** How a value is written into SQL text: as it is, as a quoted literal if it is text, or inside the script's quotes. */
+type Pasting = 'raw' | 'literal' | "'" | '"';
+
+export interface Statement extends Place {
+  index: number;
+  script: number;
+  /** As the script has it, for people. */
+  text: string;
+  /** With placeholders in place of variables. Unused when `pasted`. */
+  sql: string;
+  /** The slot of each variable that it mentions, in order. */
+  slots: number[];
+  /** The text around those variables: one piece more than there are slots. */
+  pieces: string[];
+  pastings: Pasting[];
+  /** Its values must be written into its text, so it cannot be prepared. */
+  pasted: boolean;
+  control: Control;
+  rollsBack: boolean;
+  writes: boolean;
+  /** It writes, or it begins a transaction that may. */
+  needsWriter: boolean;
+  capture: { mode: 'gset' | 'aset'; prefix: string } | undefined;
+  keepsRows: boolean;
+}
+
+export interface Variables {
+  /** The slot of a variable mentioned outside quotes, or undefined when the text is to be left alone. */
+  bare(name: string, offset: number, mayBePlainSql: boolean): number | undefined;
+  quoted(name: string): number | undefined;
+  isAssignedBySet(name: string): boolean;
+  /** The user gave it as a piece of SQL, such as 'bob' with its quotes. */
+  holdsSql(name: string): boolean;
+}
+
+const BEFORE_A_NAME = new Set(['from', 'into', 'update', 'join', 'table', 'by', 'interval', '.']);
+const VARIABLE_IN_QUOTES = /(?<!:):([\p{L}_][\p{L}\d_]*)/gu;
+
+function standsForName(tokens: readonly SqlToken[], index: number, earlierWords: readonly string[]): boolean {
+  const touches = (token: SqlToken | undefined): boolean =>
+    token?.kind === 'word' || token?.kind === 'variable' || token?.text === '.';
+  const followsKeyword = BEFORE_A_NAME.has(earlierWords.at(-1) ?? '') && earlierWords.at(-2) !== 'distinct';
+  return followsKeyword || touches(tokens[index - 1]) || touches(tokens[index + 1]);
+}
+
+/** What a statement, or several joined by `\;`, does to the transaction. */
+function netControl(parts: readonly string[][]): Control {
+  const controls = parts.map(controlOf).filter(Boolean);
+  return controls[0] === 'begin' && controls.at(-1) === 'end' ? undefined : controls.at(-1);
+}
+
+export function buildStatement(
+  tokens: readonly SqlToken[],
+  dialect: Dialect,
+  variables: Variables,
+  place: Pick<Statement, 'index' | 'script' | keyof Place>,
+): Statement {
+  const parts = splitAtJoins(tokens).map(wordsOf);
+  const pieces = [''];
+  const slots: number[] = [];
+  const pastings: Pasting[] = [];
+  const earlierWords: string[] = [];
+  let pasted = parts.length > 1;
+  const append = (text: string): void => void (pieces[pieces.length - 1] += text);
+  const mention = (slot: number, pasting: Pasting, mustPaste: boolean): void => {
+    slots.push(slot);
+    pastings.push(pasting);
+    pieces.push('');
+    pasted ||= mustPaste || !acceptsParameters(parts[0]!);
+  };
+
+  tokens.forEach((token, index) => {
+    if (token.kind === 'variable') {
+      const name = token.text.slice(1);
+      // In an array slice such as tags[1:n], the colon is SQL's own.
+      const slot = variables.bare(name, token.offset, earlierWords.at(-1) === '[' || earlierWords.at(-2) === '[');
+      const raw = standsForName(tokens, index, earlierWords) || variables.holdsSql(name);
+      if (slot === undefined) append(token.text);
+      else mention(slot, !raw && variables.isAssignedBySet(name) ? 'literal' : 'raw', raw);
+    } else if (token.kind === 'string' || token.kind === 'name' || token.kind === 'body') {
+      const pasting = token.kind === 'string' ? "'" : token.text.startsWith('"') ? '"' : 'raw';
+      token.text.split(VARIABLE_IN_QUOTES).forEach((part, position) => {
+        const slot = position % 2 === 1 ? variables.quoted(part) : undefined;
+        if (slot !== undefined) mention(slot, pasting, true);
+        else append(position % 2 === 1 ? `:${part}` : part);
+      });
+    } else {
+      append(token.kind === 'join' ? ';' : token.text);
+    }
+    if (token.kind !== 'space') earlierWords.push(token.text.toLowerCase());
+  });
+
+  const writes = parts.some((words) => !controlOf(words) && !isPlainRead(words));
+  return {
+    ...place,
+    text: tokens.map((token) => token.text).join(''),
+    sql: pieces.reduce((sql, piece, index) => sql + (dialect === 'sqlite' ? '?' : `$${index}`) + piece),
+    slots,
+    pieces,
+    pastings,
+    pasted,
+    control: netControl(parts),
+    rollsBack: ['rollback', 'abort'].includes(parts.at(-1)![0]!) && controlOf(parts.at(-1)!) === 'end',
+    writes,
+    needsWriter: writes,
+    capture: undefined,
+    keepsRows: false,
+  };
+}
+
+function paste(value: Value, pasting: Pasting): string {
+  const text = toText(value);
+  if (pasting === 'raw') return text;
+  if (pasting !== 'literal') return text.replaceAll(pasting, pasting + pasting);
+  if (typeof value === 'string') return `'${text.replaceAll("'", "''")}'`;
+  // After a minus sign, a negative number would start a comment.
+  return text.startsWith('-') ? ` ${text}` : text;
+}
+
+/** The statement with its values written in. */
+export function renderSql(statement: Statement, values: readonly Value[]): string {
+  let sql = statement.pieces[0]!;
+  for (let index = 0; index < statement.slots.length; index++) {
+    sql += paste(values[index] ?? null, statement.pastings[index]!) + statement.pieces[index + 1]!;
+  }
+  return sql;
+}

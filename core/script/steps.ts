@@ -1,0 +1,169 @@
+import { suggest } from '../errors.ts';
+import { MAX_NESTING, parseExpression, readVariable, type Expression, type SlotFinder } from './expression.ts';
+import type { Command } from './scan.ts';
+import type { Slots } from './scope.ts';
+import { ScriptError, type Place, type Source } from './script-error.ts';
+import type { Statement } from './statement.ts';
+import { isTrue, Real, toDouble, toInteger } from './value.ts';
+
+export const SQL = 0;
+/** Stores `expression` in `slot`. */
+export const SET = 1;
+/** Moves on by `skip` steps unless `expression` is true. */
+export const BRANCH = 2;
+/** Waits for `expression` milliseconds. */
+export const SLEEP = 3;
+/** A set-up's loop has come round again; `expression` gives the share of it that is done. */
+export const PROGRESS = 4;
+
+/** Every step has every field, so the loop that runs them sees one shape. */
+export interface Step extends Place {
+  kind: typeof SQL | typeof SET | typeof BRANCH | typeof SLEEP | typeof PROGRESS;
+  statement: Statement | undefined;
+  expression: Expression;
+  slot: number;
+  skip: number;
+}
+
+const never: Expression = () => false;
+
+export function step(kind: Step['kind'], { source, line }: Place, fields: Partial<Step>): Step {
+  return { kind, source, line, statement: undefined, expression: never, slot: 0, skip: 0, ...fields };
+}
+
+type Meta = Command & { kind: 'meta' };
+
+interface Block {
+  opener: Meta;
+  /** The branch that skips the part now being read; none after `\else`. */
+  test: number | undefined;
+  exits: number[];
+}
+
+const MS_PER_SLEEP_UNIT: Record<string, number> = { us: 0.001, ms: 1, s: 1000 };
+const REFUSED: Record<string, string> = {
+  shell: "Kilohertz never runs a script's shell commands. Remove it",
+  setshell: "Kilohertz never runs a script's shell commands. Compute the value with \\set, or pass it with -D",
+  startpipeline: 'pipelines are not supported. Remove it, or join the statements with \\;',
+  endpipeline: 'pipelines are not supported. Remove it, or join the statements with \\;',
+  syncpipeline: 'pipelines are not supported. Remove it, or join the statements with \\;',
+};
+const KNOWN = ['set', 'sleep', 'if', 'elif', 'else', 'endif', 'gset', 'aset', 'repeat', 'endrepeat'];
+
+/** Turns backslash commands into a flat list of steps, with blocks as relative jumps. */
+export class StepList {
+  readonly steps: Step[] = [];
+  private readonly blocks: Block[] = [];
+  private readonly source: Source;
+  private readonly slots: Slots;
+  private readonly findSlot: SlotFinder;
+
+  constructor(source: Source, slots: Slots, findSlot: SlotFinder) {
+    this.source = source;
+    this.slots = slots;
+    this.findSlot = findSlot;
+  }
+
+  add(meta: Meta, place: Place): void {
+    const argument = this.source.text.slice(meta.argumentStart, meta.end);
+    const expression = (skipped = 0): Expression =>
+      parseExpression(this.source, meta.argumentStart + skipped, meta.end, this.findSlot);
+    if (['else', 'endif', 'endrepeat'].includes(meta.name) && argument.trim())
+      this.fail(`\\${meta.name} takes nothing after it.`, meta);
+    switch (meta.name) {
+      case 'set': {
+        const [matched, name] =
+          /^\s+([\p{L}_][\p{L}\d_]*)/u.exec(argument) ??
+          this.fail('\\set needs a name and an expression, as in \\set id random(1, 100).', meta);
+        return void this.steps.push(
+          step(SET, place, { slot: this.slots.of(name!), expression: expression(matched.length) }),
+        );
+      }
+      case 'sleep':
+        return this.sleep(argument, meta, place);
+      case 'if':
+        return this.open(meta, this.branch(place, expression()));
+      case 'elif':
+      case 'else': {
+        const block = this.innermost('if', meta);
+        if (block.test === undefined) this.fail(`\\${meta.name} cannot follow \\else.`, meta);
+        block.exits.push(this.branch(place, never));
+        this.landHere(block.test);
+        block.test = meta.name === 'elif' ? this.branch(place, expression()) : undefined;
+        return;
+      }
+      case 'endif':
+        return this.close(this.innermost('if', meta));
+      case 'repeat':
+        return this.repeat(meta, place, expression());
+      case 'endrepeat': {
+        const block = this.innermost('repeat', meta);
+        this.steps.push(step(BRANCH, place, { skip: block.test! - this.steps.length - 1 }));
+        return this.close(block);
+      }
+      default:
+        if (Object.hasOwn(REFUSED, meta.name)) this.fail(`\\${meta.name} is refused: ${REFUSED[meta.name]}.`, meta);
+        this.fail(`unknown command \\${meta.name}. ${suggest(meta.name, KNOWN)}`, meta);
+    }
+  }
+
+  finish(): Step[] {
+    const opener = this.blocks.at(-1)?.opener;
+    if (opener) this.fail(`this \\${opener.name} has no \\end${opener.name}.`, opener);
+    return this.steps;
+  }
+
+  private fail(reason: string, meta: Meta): never {
+    throw new ScriptError(reason, this.source, meta.offset);
+  }
+
+  private branch(place: Place, expression: Expression): number {
+    return this.steps.push(step(BRANCH, place, { expression })) - 1;
+  }
+
+  private landHere(branch: number): void {
+    this.steps[branch]!.skip = this.steps.length - branch - 1;
+  }
+
+  private open(opener: Meta, test: number): void {
+    if (this.blocks.push({ opener, test, exits: [] }) > MAX_NESTING)
+      this.fail(`blocks may nest ${MAX_NESTING} deep at most.`, opener);
+  }
+
+  private innermost(name: string, meta: Meta): Block {
+    const block = this.blocks.at(-1);
+    return block?.opener.name === name ? block : this.fail(`\\${meta.name} has no \\${name} before it.`, meta);
+  }
+
+  private close(block: Block): void {
+    if (block.test !== undefined) this.landHere(block.test);
+    for (const exit of block.exits) this.landHere(exit);
+    this.blocks.pop();
+  }
+
+  private sleep(argument: string, meta: Meta, place: Place): void {
+    const [, amount, name, unit] =
+      /^(?:(\d+)|:([\p{L}_][\p{L}\d_]*))(?:\s*(us|ms|s))?$/iu.exec(argument.trim()) ??
+      this.fail('\\sleep needs a whole number or a variable, then us, ms or s.', meta);
+    const count: Expression = name ? readVariable(name, this.findSlot(name, meta.offset)) : () => Number(amount);
+    const unitMs = MS_PER_SLEEP_UNIT[unit?.toLowerCase() ?? 's']!;
+    this.steps.push(step(SLEEP, place, { expression: (scope) => new Real(toDouble(count(scope)) * unitMs) }));
+  }
+
+  private repeat(meta: Meta, place: Place, count: Expression): void {
+    // A space keeps these names out of the script's reach.
+    const total = this.slots.of(`total ${meta.offset}`);
+    const done = this.slots.of(`done ${meta.offset}`);
+    const row = this.slots.of('row');
+    const isOutermost = !this.blocks.some((block) => block.opener.name === 'repeat');
+    this.steps.push(step(SET, place, { slot: total, expression: (scope) => Number(toInteger(count(scope))) }));
+    this.steps.push(step(SET, place, { slot: done, expression: () => 0 }));
+    const comesRound: Expression = ({ variables }) => {
+      variables[row] = variables[done] = (variables[done] as number) + 1;
+      return isTrue(variables[done] <= (variables[total] as number));
+    };
+    this.open(meta, this.branch(place, comesRound));
+    const share: Expression = ({ variables }) => new Real((variables[done] as number) / (variables[total] as number));
+    if (isOutermost) this.steps.push(step(PROGRESS, place, { expression: share }));
+  }
+}
