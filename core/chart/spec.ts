@@ -1,0 +1,99 @@
+/**
+ * A chart with every decision made, which the window draws with Recharts and the exporter as plain SVG. Positions are
+ * already on a linear scale: on a log axis they are logarithms, and the ticks carry the labels.
+ */
+export interface Chart {
+  title: string;
+  /** What the marks mean. */
+  note: string;
+  machine: string;
+  x: Axis;
+  y: Axis;
+  panels: Panel[];
+  legend: { label: string; style: number }[];
+  hasBars: boolean;
+}
+
+export interface Axis {
+  label: string;
+  min: number;
+  max: number;
+  ticks: { at: number; label: string }[];
+}
+
+export interface Dot {
+  x: number;
+  y: number;
+  low?: number;
+  high?: number;
+  /** Drawn hollow, with a mark. */
+  doubtful?: boolean;
+  tip: string[];
+}
+
+export interface Trace {
+  label: string;
+  style: number;
+  dots: Dot[];
+  /** Too many points for markers on each. */
+  dense?: boolean;
+}
+
+export interface Bar extends Dot {
+  style: number;
+  halfWidth: number;
+  from: number;
+}
+
+export interface Panel {
+  title: string;
+  traces: Trace[];
+  bars: Bar[];
+  guides: { axis: 'x' | 'y'; at: number; label: string }[];
+}
+
+export const CHART_KINDS = [
+  'throughput',
+  'latency',
+  'timeline',
+  'cpu',
+  'load',
+  'percentiles',
+  'queue',
+  'search',
+  'overlay',
+  'side-by-side',
+  'ratio',
+] as const;
+export type ChartKind = (typeof CHART_KINDS)[number];
+
+export const CHART_NAMES: Record<ChartKind, string> = {
+  throughput: 'Throughput',
+  latency: 'Latency',
+  timeline: 'Over time',
+  cpu: 'CPU',
+  load: 'Latency by load',
+  percentiles: 'Percentiles',
+  queue: 'Queue',
+  search: 'Search',
+  overlay: 'Overlaid',
+  'side-by-side': 'Side by side',
+  ratio: 'Ratio',
+};
+
+export const CHART_STATISTICS = ['p50', 'p95', 'p99', 'p99.9', 'max', 'mean'] as const;
+
+export interface ChartOptions {
+  kind?: ChartKind;
+  bars?: boolean;
+  /** Left to the data when absent. */
+  log?: boolean;
+  statistic?: (typeof CHART_STATISTICS)[number];
+  /** For charts of one client count. The highest measured, when absent. */
+  clients?: number;
+}
+
+export function columnsFor(panels: number, width: number): number {
+  const most = Math.max(1, Math.floor(width / 230));
+  return Math.ceil(panels / Math.ceil(panels / Math.min(most, 4)));
+}

@@ -1,0 +1,42 @@
+import { unique } from '../collections.ts';
+import { durabilityText } from '../describe.ts';
+import { writes } from '../findings/conditions.ts';
+import type { Series } from '../run.ts';
+import { labelAmong, type Expansion, type Facet } from '../series.ts';
+import { targetName } from '../target.ts';
+import { isHealthCheck } from '../workload.ts';
+
+const MOST_IN_ONE_PANEL = 6;
+
+export interface Styled {
+  panel: string;
+  label: string;
+  style: number;
+}
+
+/** Small multiples are by workload, or by variant or database when one panel would be crowded. */
+function facetOf({ series, workloads }: Expansion): Facet | undefined {
+  const measured = series.filter(({ workload }) => !isHealthCheck(workloads[workload]!));
+  if (unique(measured.map(({ workloadName }) => workloadName)).length > 1) return 'workloadName';
+  const variants = unique(series.map(({ variant }) => variant));
+  if (series.length <= MOST_IN_ONE_PANEL || variants.includes('')) return undefined;
+  if (variants.length ** 2 <= series.length) return 'variant';
+  return unique(series.map(({ target }) => target)).length > 1 ? 'target' : undefined;
+}
+
+/** Each series' panel, legend entry and look, by id. One database and access looks the same in every panel. */
+export function stylesOf(expansion: Expansion): Map<number, Styled> {
+  const { series: all, workloads } = expansion;
+  const facet = facetOf(expansion);
+  const labelOf = (series: Series): string => labelAmong(series, all, workloads, facet);
+  const labels = unique(all.map(labelOf));
+  return new Map(
+    all.map((series) => {
+      const alike = all.filter((each) => labelOf(each) === labelOf(series) && writes(each));
+      const durabilities = unique(alike.map(durabilityText)).filter(Boolean);
+      const label = labelOf(series) + (durabilities.length === 1 ? ` (${durabilities[0]})` : '');
+      const panel = facet === 'target' ? targetName(series.target) : facet ? series[facet] : '';
+      return [series.id, { panel, label, style: labels.indexOf(labelOf(series)) }];
+    }),
+  );
+}

@@ -1,0 +1,167 @@
+import { METRICS, type Comparison } from '../compare.ts';
+import { standardDeviationMs } from '../histogram.ts';
+import {
+  findingCodesAt,
+  groupIntoPoints,
+  latencyMs,
+  meanWaitMs,
+  pointsOf,
+  type LatencyStatistic,
+  type Point,
+} from '../points.ts';
+import type { Run } from '../run.ts';
+import { sum } from '../collections.ts';
+
+type Cell = string | number | boolean | null | undefined;
+
+function cellText(cell: Cell): string {
+  if (typeof cell === 'number') return String(Number.isInteger(cell) ? cell : Number(cell.toPrecision(7)));
+  // A spreadsheet would run text that starts like a formula. The apostrophe keeps it text.
+  const text = String(cell ?? '')
+    .replaceAll(' · ', ' / ')
+    .replace(/^(?=\s*[=+\-@]|[\t\r])/, "'");
+  return /[",;\n\r\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+function csv<Row>(rows: readonly Row[], columns: Record<string, (row: Row) => Cell>): string {
+  const lines = [
+    Object.keys(columns),
+    ...rows.map((row) => Object.values(columns).map((value) => cellText(value(row)))),
+  ];
+  return lines.map((cells) => `${cells.join(',')}\n`).join('');
+}
+
+type Entry = { run: Run; point: Point };
+const latency =
+  (statistic: LatencyStatistic) =>
+  ({ point }: Entry): Cell =>
+    latencyMs(point.latency, statistic);
+const service =
+  (statistic: LatencyStatistic) =>
+  ({ point }: Entry): Cell =>
+    point.service && latencyMs(point.service, statistic);
+const total =
+  (field: 'retries' | 'unfinished' | 'bytes') =>
+  ({ point }: Entry): number =>
+    sum(point.samples.map((sample) => sample[field] ?? 0));
+
+// A contract: columns may be added at the end, and never moved, renamed or removed.
+const POINT_COLUMNS: Record<string, (entry: Entry) => Cell> = {
+  run: ({ run }) => run.id,
+  series: ({ point }) => point.series.label,
+  workload: ({ point }) => point.series.workloadName,
+  database: ({ point }) => point.series.database,
+  access: ({ point }) => point.series.access,
+  clients: ({ point }) => point.clients,
+  threads: ({ point }) => point.threads,
+  repeats: ({ point }) => point.samples.length,
+  ops: ({ point }) => point.ops,
+  errors: ({ point }) => point.errors,
+  seconds: ({ point }) => point.seconds,
+  khz: ({ point }) => point.khz,
+  khz_low: ({ point }) => point.khzLow,
+  khz_high: ({ point }) => point.khzHigh,
+  min_ms: latency('min'),
+  mean_ms: latency('mean'),
+  p50_ms: latency('p50'),
+  p95_ms: latency('p95'),
+  p99_ms: latency('p99'),
+  max_ms: latency('max'),
+  findings: ({ run, point }) => findingCodesAt(run, point).join(' '),
+  variant: ({ point }) => point.series.variant,
+  p999_ms: latency('p99.9'),
+  stddev_ms: ({ point }) => standardDeviationMs(point.latency),
+  confidence: ({ point }) => point.confidence,
+  rate: ({ point }) => point.rate,
+  wait_mean_ms: ({ point }) => meanWaitMs(point),
+  service_p50_ms: service('p50'),
+  service_p99_ms: service('p99'),
+  unfinished: total('unfinished'),
+  retries: total('retries'),
+  error_codes: ({ point }) =>
+    Object.entries(point.errorsByCode)
+      .map(([code, count]) => `${code}:${count}`)
+      .join(' '),
+  accepted_khz: ({ point }) => point.acceptedKhz,
+  queue_max_depth: ({ point }) =>
+    point.samples[0]!.queue && Math.max(...point.samples.map(({ queue }) => queue?.maxDepth ?? 0)),
+  bytes_per_second: (entry) => total('bytes')(entry) / entry.point.seconds || undefined,
+  cpu_clients: ({ point }) => point.cpu.clients,
+  cpu_http: ({ point }) => point.cpu.http,
+  cpu_database: ({ point }) => point.cpu.database,
+  cpu_machine: ({ point }) => point.cpu.machine,
+  durability: ({ point }) => point.series.facts?.durability,
+  round_trip_ms: ({ point }) => point.series.facts?.roundTripMs,
+  checked: ({ point }) => point.samples.every(({ checkedWrites }) => checkedWrites !== undefined),
+  timed_share: ({ point }) => Math.min(...point.samples.map(({ timedShare }) => timedShare)),
+  name: ({ run }) => run.name,
+};
+
+export function pointsCsv(runs: readonly Run[]): string {
+  return csv(
+    runs.flatMap((run) => pointsOf(run).map((point) => ({ run, point }))),
+    POINT_COLUMNS,
+  );
+}
+
+/** The same columns, for each sample alone. */
+export function samplesCsv(runs: readonly Run[]): string {
+  const entries = runs.flatMap((run) =>
+    run.samples.map((sample) => ({ run, point: groupIntoPoints(run, [sample])[0]! })),
+  );
+  const shared = Object.entries(POINT_COLUMNS).filter(
+    ([name]) => !['repeats', 'khz_low', 'khz_high', 'confidence'].includes(name),
+  );
+  const own: typeof POINT_COLUMNS = {
+    repeat: ({ point }) => point.samples[0]!.repeat + 1,
+    probe: ({ point }) => point.samples[0]!.probe ?? false,
+  };
+  return csv(entries, Object.fromEntries([...shared.slice(0, 7), ...Object.entries(own), ...shared.slice(7)]));
+}
+
+/** One record for each point and metric. A level that only one side has keeps its value and has no verdict. */
+export function comparisonRecords({ rows, sides, repeatsNeeded }: Comparison): Record<string, Cell>[] {
+  return rows.flatMap(({ pair, clients, before, after, changes }) =>
+    METRICS.map((metric) => {
+      const alone = (point: Point | undefined): Cell =>
+        point && (metric === 'khz' ? point.khz : latencyMs(point.latency, metric));
+      const change = changes[metric];
+      const side = sides[pair.side]!;
+      return {
+        baseline_run: sides[0]!.run.id,
+        run: side.run.id,
+        baseline_series: pair.baseline?.label ?? null,
+        series: pair.series.label,
+        clients,
+        metric: metric === 'khz' ? metric : `${metric.replace('.', '')}_ms`,
+        before: change?.before ?? alone(before) ?? null,
+        after: change?.after ?? alone(after) ?? null,
+        change_percent: change?.percent ?? null,
+        change_low_percent: change?.lowPercent ?? null,
+        change_high_percent: change?.highPercent ?? null,
+        p_value: change?.p ?? null,
+        verdict: change?.verdict ?? 'only one side',
+        repeats_needed: repeatsNeeded,
+        findings: [
+          ...new Set([
+            ...(before ? findingCodesAt(sides[0]!.run, before) : []),
+            ...(after ? findingCodesAt(side.run, after) : []),
+          ]),
+        ].join(' '),
+      };
+    }),
+  );
+}
+
+export function comparisonCsv(comparison: Comparison): string {
+  const records = comparisonRecords(comparison);
+  return csv(
+    records,
+    Object.fromEntries(
+      Object.keys(records[0] ?? {}).map((name) => [name, (record: Record<string, Cell>) => record[name]]),
+    ),
+  );
+}
+
+/** Excel reads a CSV file as UTF-8 only after a byte-order mark. Plain ASCII needs none, and other tools prefer none. */
+export const forSpreadsheets = (text: string): string => (/[\u0080-\uffff]/.test(text) ? `\uFEFF${text}` : text);

@@ -1,0 +1,64 @@
+import { chartSvg } from '../chart/svg.ts';
+import type { Theme } from '../chart/theme.ts';
+import { escapeMarkup } from '../text.ts';
+import type { Block } from './report.ts';
+
+const tag = (name: string, text: string, attributes = ''): string =>
+  `<${name}${attributes}>${escapeMarkup(text)}</${name}>`;
+
+function render(block: Block, theme: Theme): string {
+  switch (block.kind) {
+    case 'heading':
+      return tag(`h${block.level}`, block.text);
+    case 'paragraph':
+      return tag('p', block.text);
+    case 'code':
+      return tag('pre', block.text);
+    case 'list':
+      return `<ul>${block.items.map((item) => tag('li', item)).join('')}</ul>`;
+    case 'chart':
+      return `<figure>${chartSvg(block.chart, theme)}</figure>`;
+    case 'table': {
+      const { columns, rows } = block.table;
+      const row = (name: string, cells: string[]): string =>
+        `<tr>${cells.map((cell, at) => tag(name, cell, columns[at]!.numeric ? ' class="number"' : '')).join('')}</tr>`;
+      return `<div class="scrolls"><table><thead>${row(
+        'th',
+        columns.map(({ title }) => title),
+      )}</thead><tbody>\n${rows.map((cells) => row('td', cells)).join('\n')}\n</tbody></table></div>`;
+    }
+  }
+}
+
+/** One file that needs nothing else, and may load nothing else. */
+export function toHtml(blocks: readonly Block[], theme: Theme): string {
+  const title = blocks[0]?.kind === 'heading' ? blocks[0].text : 'Kilohertz';
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+${tag('title', title)}
+<style>
+body { max-width: 1080px; margin: 40px auto; padding: 0 20px; font: 15px/1.55 Inter, system-ui, sans-serif; color: ${theme.text}; background: ${theme.background}; }
+h1, h2, h3, h4 { line-height: 1.25; overflow-wrap: anywhere; }
+h2 { margin-top: 2em; }
+p, li { max-width: 85ch; }
+figure { margin: 20px 0; }
+svg { max-width: 100%; height: auto; border: 1px solid ${theme.grid}; border-radius: 8px; }
+.scrolls { overflow-x: auto; margin: 16px 0; }
+table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; }
+th, td { padding: 5px 8px; text-align: left; vertical-align: top; border-bottom: 1px solid ${theme.grid}; }
+th { color: ${theme.muted}; font-weight: 600; }
+td:first-child, .number { white-space: nowrap; }
+.number { text-align: right; }
+pre { padding: 12px; white-space: pre-wrap; overflow-wrap: anywhere; font-size: 13px; border: 1px solid ${theme.grid}; border-radius: 8px; }
+</style>
+</head>
+<body>
+${blocks.map((block) => render(block, theme)).join('\n')}
+</body>
+</html>
+`;
+}

@@ -1,0 +1,70 @@
+import { COMPARISON_CHARTS, comparisonChart } from '../chart/comparison-charts.ts';
+import { chartKindsOf, runChart } from '../chart/run-charts.ts';
+import type { Chart, ChartOptions } from '../chart/spec.ts';
+import { chartSvg } from '../chart/svg.ts';
+import { THEMES } from '../chart/theme.ts';
+import { compare, sidesOfRuns, sidesWithin, type Comparison, type Pairings } from '../compare.ts';
+import { oneOf } from '../errors.ts';
+import { runFileText } from '../run-file.ts';
+import type { Run } from '../run.ts';
+import { comparisonCsv, pointsCsv, samplesCsv } from './csv.ts';
+import { toHtml } from './html.ts';
+import { toMarkdown } from './markdown.ts';
+import { comparisonReport, runReport } from './report.ts';
+
+export const EXPORT_FORMATS = {
+  png: { extension: 'png', name: 'Chart as PNG' },
+  svg: { extension: 'svg', name: 'Chart as SVG' },
+  html: { extension: 'html', name: 'HTML report' },
+  markdown: { extension: 'md', name: 'Markdown report' },
+  csv: { extension: 'csv', name: 'CSV of the points' },
+  samples: { extension: 'csv', name: 'CSV of the raw samples' },
+  changes: { extension: 'csv', name: 'CSV of the changes' },
+  json: { extension: 'json', name: 'JSON, whole' },
+} as const;
+export type ExportFormat = keyof typeof EXPORT_FORMATS;
+
+/** How runs are set against each other. With one run, its series are. */
+export interface Comparing {
+  baseline: number;
+  pairings: Pairings;
+}
+
+export interface ExportOptions {
+  comparing?: Comparing;
+  chart?: ChartOptions;
+  theme?: keyof typeof THEMES;
+}
+
+export function comparisonOf(
+  runs: readonly Run[],
+  { baseline, pairings }: Comparing = { baseline: 0, pairings: {} },
+): Comparison {
+  const sides = runs.length === 1 ? sidesWithin(runs[0]!) : sidesOfRuns(runs);
+  return compare([...sides.slice(baseline, baseline + 1), ...sides.filter((_, index) => index !== baseline)], pairings);
+}
+
+function chartOf(runs: readonly Run[], comparison: Comparison | undefined, options: ChartOptions = {}): Chart {
+  const kinds = comparison ? COMPARISON_CHARTS : chartKindsOf(runs[0]!);
+  const kind = oneOf(comparison ? 'chart of a comparison' : 'chart of this run', options.kind ?? kinds[0]!, kinds);
+  return comparison ? comparisonChart(comparison, { ...options, kind }) : runChart(runs[0]!, { ...options, kind });
+}
+
+/** Any export but PNG, which is drawn from the SVG. */
+export function exportText(
+  runs: readonly Run[],
+  format: Exclude<ExportFormat, 'png'>,
+  { comparing, chart, theme = 'light' }: ExportOptions = {},
+): string {
+  if (format === 'csv') return pointsCsv(runs);
+  if (format === 'samples') return samplesCsv(runs);
+  if (format === 'json')
+    return runs.length === 1 ? runFileText(runs[0]!) : `{"runs":[${runs.map(runFileText).join(',')}]}\n`;
+  const compares =
+    comparing || runs.length > 1 || format === 'changes' || COMPARISON_CHARTS.includes(chart?.kind ?? 'throughput');
+  const comparison = compares ? comparisonOf(runs, comparing) : undefined;
+  if (format === 'changes') return comparisonCsv(comparison!);
+  if (format === 'svg') return chartSvg(chartOf(runs, comparison, chart), THEMES[theme]);
+  const report = comparison ? comparisonReport(comparison) : runReport(runs[0]!);
+  return format === 'html' ? toHtml(report, THEMES[theme]) : toMarkdown(report);
+}

@@ -1,0 +1,41 @@
+import { oneLine } from '../text.ts';
+import type { Block } from './report.ts';
+
+const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+
+/** An underscore inside a word is not markup, and setting names read better without a backslash. */
+function plain(text: string): string {
+  return oneLine(text)
+    .replace(/[\\`*[\]|~$]|(?<![\p{L}\d])_|_(?![\p{L}\d])|^[#=]|^[+-](?=\s|-|$)|(?<=^\d+)[.)](?=\s)|#$/gu, '\\$&')
+    .replace(/[&<>]/g, (character) => ENTITIES[character]!);
+}
+
+function render(block: Block): string | undefined {
+  switch (block.kind) {
+    case 'heading':
+      return `${'#'.repeat(block.level)} ${plain(block.text)}`;
+    case 'paragraph':
+      return plain(block.text);
+    case 'list':
+      return block.items.map((item) => `- ${plain(item)}`).join('\n');
+    case 'code': {
+      const fence = '`'.repeat(Math.max(2, ...(block.text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+      return `${fence}sh\n${block.text}\n${fence}`;
+    }
+    case 'table': {
+      const { columns, rows } = block.table;
+      const lines = [
+        columns.map(({ title }) => plain(title)),
+        columns.map(({ numeric }) => (numeric ? '--:' : '---')),
+        ...rows.map((row) => row.map(plain)),
+      ];
+      return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+    }
+    case 'chart':
+      return undefined;
+  }
+}
+
+export function toMarkdown(blocks: readonly Block[]): string {
+  return `${blocks.flatMap((block) => render(block) ?? []).join('\n\n')}\n`;
+}

@@ -1,0 +1,194 @@
+import { answerOf } from '../answer.ts';
+import { comparisonChart } from '../chart/comparison-charts.ts';
+import { chartKindsOf, runChart } from '../chart/run-charts.ts';
+import type { Chart } from '../chart/spec.ts';
+import { groupsOf, maxBy, unique } from '../collections.ts';
+import { commandFor } from '../command.ts';
+import { compare, METRICS, sidesWithin, type Comparison } from '../compare.ts';
+import { environmentOf, loadFactsOf, seriesFactsOf, type Fact } from '../describe.ts';
+import { cautionsOf, differencesOf, summaryOf } from '../differences.ts';
+import { describeWhere } from '../findings/index.ts';
+import { formatDate, plural } from '../format.ts';
+import { latencyKind, pointsBySeries, pointsOf } from '../points.ts';
+import type { Run } from '../run.ts';
+import { breakdownTable, changesTable, plainTable, pointColumns, pointsTable, type Table } from './tables.ts';
+
+/** A report before it is Markdown, HTML or terminal text. Every string is plain text. */
+export type Block =
+  | { kind: 'heading'; level: number; text: string }
+  | { kind: 'paragraph' | 'code'; text: string }
+  | { kind: 'list'; items: string[] }
+  | { kind: 'table'; table: Table }
+  | { kind: 'chart'; chart: Chart };
+
+export const heading = (level: number, text: string): Block => ({ kind: 'heading', level, text });
+export const paragraph = (text: string): Block => ({ kind: 'paragraph', text });
+export const table = (contents: Table): Block => ({ kind: 'table', table: contents });
+export const section = (level: number, title: string, blocks: Block[]): Block[] =>
+  blocks.length > 0 ? [heading(level, title), ...blocks] : [];
+export const list = (items: string[]): Block[] => (items.length > 0 ? [{ kind: 'list', items }] : []);
+const factsTable = (facts: Fact[]): Block => table(plainTable(['Item', 'Value'], facts));
+
+export function statusText(run: Run): string | undefined {
+  if (run.status === 'done') return undefined;
+  const state = {
+    running: 'is still running',
+    stopped: 'was stopped',
+    interrupted: 'was interrupted',
+    failed: 'failed',
+  }[run.status];
+  return `This run ${state}, with ${plural(run.samples.length, 'sample')} finished.${run.message ? ` ${run.message}` : ''}`;
+}
+
+export function findingLines(run: Run): string[] {
+  return run.findings.map(
+    (finding) => `${finding.code} (${describeWhere(finding, run)}): ${finding.evidence} ${finding.nextStep}`,
+  );
+}
+
+export function breakdownBlocks(run: Run, level: number): Block[] {
+  return pointsBySeries(pointsOf(run)).flatMap((curve) => {
+    const peak = maxBy(curve, ({ khz }) => khz)!;
+    const breakdown = breakdownTable(run, peak);
+    return breakdown.rows.length > 2
+      ? [heading(level, `${peak.series.label}, at ${plural(peak.clients, 'client')}`), table(breakdown)]
+      : [];
+  });
+}
+
+/** One row for each thing that is set, with the series that share a value named together. */
+export function settingsTable(run: Run): Table {
+  const entries = run.series.flatMap((series) =>
+    [...seriesFactsOf(series), ...Object.entries(series.facts?.settings ?? {})].map(([name, value]) => ({
+      name,
+      value,
+      series,
+    })),
+  );
+  const rows = groupsOf(entries, ({ name }) => name).flatMap((named) =>
+    groupsOf(named, ({ value }) => value).map((group) => {
+      const holders = group.map(({ series }) => series);
+      const ofOneDatabase = run.series.filter(({ database }) => database === holders[0]!.database);
+      const isAll = (candidates: readonly unknown[]): boolean =>
+        candidates.length === holders.length && holders.every((each) => candidates.includes(each));
+      const who = isAll(run.series)
+        ? 'all'
+        : isAll(ofOneDatabase)
+          ? `all on ${holders[0]!.database}`
+          : holders.map(({ label }) => label).join('; ');
+      return [group[0].name, group[0].value, who];
+    }),
+  );
+  return plainTable(['Setting in force', 'Value', 'Series'], rows);
+}
+
+function methodOf(runs: readonly Run[]): Block[] {
+  const unchecked = unique(
+    runs.flatMap((run) =>
+      pointsOf(run)
+        .filter(({ samples }) => samples.some(({ checkedWrites }) => checkedWrites === undefined))
+        .map(({ series }) => series.workloadName),
+    ),
+  );
+  return list([
+    'Unless it ran in place or against a remote server, each sample started from the same freshly seeded database. Clients connected and prepared their statements before the clock started.',
+    'kHz is the operations that succeeded inside the window, in thousands a second. Failures are counted apart. Every row was fetched and decoded.',
+    'Repeats were interleaved. A point is their median, with a 95 % interval from six repeats and their range below that.',
+    `Latency is what a client waited, ${unique(runs.map(latencyKind)).join(' or ')}, including any wait for a lock, connection or thread. Percentiles are within 1 %.`,
+    `After each sample, the rows in the database had to equal the writes acknowledged.${unchecked.length > 0 ? ` Not checked: ${unchecked.join(', ')}.` : ''}`,
+  ]);
+}
+
+function changeBlocks(comparison: Comparison, level: number): Block[] {
+  const method =
+    'Each change is a ratio of medians over the repeats. Verdicts and intervals come from an exact two-sided Mann-Whitney test at 5 %, divided among the points (Bonferroni).';
+  return [
+    paragraph(method),
+    ...METRICS.flatMap((metric) => [
+      heading(level, metric === 'khz' ? 'Throughput' : `${metric} latency`),
+      table(changesTable(comparison, metric)),
+    ]),
+  ];
+}
+
+function runBlocks(run: Run, level: number): Block[] {
+  const points = pointsOf(run);
+  const summary = [statusText(run), ...answerOf(run), ...run.notices, run.notes].filter((text): text is string =>
+    Boolean(text),
+  );
+  const kinds = chartKindsOf(run).filter((kind) => kind !== 'load' && kind !== 'timeline');
+  return [
+    paragraph(`Run ${run.id}, started ${formatDate(run.startedAt)}.`),
+    ...section(level, 'Summary', summary.map(paragraph)),
+    ...section(level, 'Findings', list(findingLines(run))),
+    ...section(
+      level,
+      'Results',
+      points.length > 0
+        ? [
+            ...kinds.map((kind): Block => ({ kind: 'chart', chart: runChart(run, { kind }) })),
+            table(pointsTable(pointColumns(run, points), points)),
+          ]
+        : [],
+    ),
+    ...section(level, 'Time by statement', breakdownBlocks(run, level + 1)),
+    ...section(level, 'Published elsewhere, on other hardware', list(run.plan.published ?? [])),
+    ...section(level, 'Environment', [factsTable(environmentOf(run))]),
+    ...section(level, 'Settings', [factsTable(loadFactsOf(run)), table(settingsTable(run))]),
+    ...section(level, 'Command to repeat it', [{ kind: 'code', text: commandFor(run.plan) }]),
+  ];
+}
+
+export function runReport(run: Run): Block[] {
+  // Changes mean something only between series that do the same work.
+  const sameWork = groupsOf(run.series, ({ workloadName }) => workloadName).filter(
+    (series) => series.length > 1 && run.samples.length > 0,
+  );
+  const changes = sameWork.flatMap((series) => {
+    const comparison = compare(
+      sidesWithin({
+        ...run,
+        series,
+        samples: run.samples.filter((sample) => series.some(({ id }) => id === sample.series)),
+      }),
+    );
+    return [
+      heading(3, `Against ${comparison.sides[0]!.name}`),
+      table(changesTable(comparison, 'khz')),
+      table(changesTable(comparison, 'p99')),
+    ];
+  });
+  return [
+    heading(1, run.name),
+    ...runBlocks(run, 2),
+    ...section(2, 'Changes in percent', changes),
+    ...section(2, 'Method', methodOf([run])),
+  ];
+}
+
+export function differencesTable({ sides }: Comparison): Table {
+  return plainTable(
+    ['Part', 'Item', ...sides.map(({ name }) => name)],
+    differencesOf(sides).map(({ group, name, values }) => [group, name, ...values]),
+  );
+}
+
+export function comparisonReport(comparison: Comparison): Block[] {
+  const { sides } = comparison;
+  const runs = [...new Map(sides.map(({ run }) => [run.id, run])).values()];
+  const differences = differencesTable(comparison);
+  return [
+    heading(1, `Comparison with ${sides[0]!.name}`),
+    ...section(2, 'Summary', [...summaryOf(comparison), ...cautionsOf(comparison)].map(paragraph)),
+    ...(['overlay', 'ratio'] as const).map((kind): Block => ({
+      kind: 'chart',
+      chart: comparisonChart(comparison, { kind }),
+    })),
+    ...section(2, 'What differs', [
+      differences.rows.length > 0 ? table(differences) : paragraph('Nothing that Kilohertz records.'),
+    ]),
+    ...section(2, 'Changes in percent', changeBlocks(comparison, 3)),
+    ...runs.flatMap((run) => [heading(2, run.name), ...runBlocks(run, 3)]),
+    ...section(2, 'Method', methodOf(runs)),
+  ];
+}

@@ -1,0 +1,168 @@
+import { sum } from '../collections.ts';
+import { METRICS, verdictText, type Change, type Comparison } from '../compare.ts';
+import { formatChange, formatCount, formatFigure, formatShare, NO_VALUE } from '../format.ts';
+import { standardDeviationMs } from '../histogram.ts';
+import { findingCodesAt, latencyMs, meanWaitMs, type LatencyStatistic, type Point } from '../points.ts';
+import type { Run } from '../run.ts';
+import { addTimings } from '../sample.ts';
+import { oneLine } from '../text.ts';
+
+export interface Table {
+  columns: { title: string; numeric: boolean }[];
+  rows: string[][];
+}
+
+export interface PointColumn {
+  title: string;
+  numeric: boolean;
+  /** The terminal has room only for these. */
+  essential: boolean;
+  value(point: Point): number | string | null | undefined;
+  text(point: Point): string;
+}
+
+export function plainTable(titles: string[], rows: string[][], firstNumeric = Infinity): Table {
+  return { columns: titles.map((title, index) => ({ title, numeric: index >= firstNumeric })), rows };
+}
+
+/** The columns of a run's table of points. One that no point has a value for is left out. */
+export function pointColumns(run: Run, points: readonly Point[]): PointColumn[] {
+  const figure = (
+    title: string,
+    value: (point: Point) => number | null | undefined,
+    essential = false,
+    format: (value: number) => string = formatFigure,
+  ): PointColumn => ({
+    title,
+    numeric: true,
+    essential,
+    value,
+    text: (point) => (typeof value(point) === 'number' ? format(value(point)!) : NO_VALUE),
+  });
+  const words = (title: string, text: (point: Point) => string): PointColumn => ({
+    title,
+    numeric: false,
+    essential: true,
+    value: (point) => text(point) || undefined,
+    text,
+  });
+  const latency = (statistic: LatencyStatistic, essential = false): PointColumn =>
+    figure(`${statistic} ms`, (point) => latencyMs(point.latency, statistic), essential);
+  const total = (point: Point, field: 'retries' | 'unfinished' | 'bytes'): number =>
+    sum(point.samples.map((sample) => sample[field] ?? 0));
+  return [
+    words('Series', ({ series }) => series.label),
+    figure('Clients', ({ clients }) => clients, true, formatCount),
+    figure('Threads', ({ threads }) => threads, false, formatCount),
+    figure('kHz', ({ khz }) => khz, true),
+    {
+      ...figure('Interval', (point) => (point.samples.length > 1 ? point.khzHigh - point.khzLow : undefined), true),
+      text: ({ khzLow, khzHigh, samples }: Point) =>
+        samples.length > 1 ? `${formatFigure(khzLow)}–${formatFigure(khzHigh)}` : NO_VALUE,
+    },
+    figure(
+      'Elapsed s',
+      ({ seconds, samples }) => (run.plan.ops === undefined ? undefined : seconds / samples.length),
+      true,
+    ),
+    figure('Accepted kHz', ({ acceptedKhz }) => acceptedKhz, true),
+    figure(
+      'Writes at risk',
+      ({ samples }) => samples[0]!.queue && Math.max(...samples.map(({ queue }) => queue?.maxDepth ?? 0)),
+      true,
+      formatCount,
+    ),
+    latency('min'),
+    latency('mean'),
+    latency('p50', true),
+    latency('p95'),
+    latency('p99', true),
+    latency('p99.9'),
+    latency('max', true),
+    figure(
+      'σ ms',
+      ({ series, latency: histogram }) => (series.http ? standardDeviationMs(histogram) : undefined),
+      true,
+    ),
+    figure('Wait ms', meanWaitMs, true),
+    figure('Service ms', ({ service }) => service && latencyMs(service, 'mean')),
+    figure('MB/s', (point) => total(point, 'bytes') / point.seconds / 1e6 || undefined, true),
+    figure(
+      'Left waiting',
+      (point) => (point.rate === undefined ? undefined : total(point, 'unfinished')),
+      true,
+      formatCount,
+    ),
+    figure('Retries', (point) => total(point, 'retries') || undefined, true, formatCount),
+    figure('Errors', ({ errors }) => errors, true, formatCount),
+    figure('CPU', ({ cpu }) => cpu.machine / cpu.available, true, formatShare),
+    words('Findings', (point) => findingCodesAt(run, point).join(', ')),
+  ].filter((column) => points.some((point) => column.value(point) !== undefined && column.value(point) !== null));
+}
+
+export function pointsTable(columns: readonly PointColumn[], points: readonly Point[]): Table {
+  return { columns: [...columns], rows: points.map((point) => columns.map((column) => column.text(point))) };
+}
+
+/** Where one point's time went, by script and by statement. */
+export function breakdownTable(run: Run, { series, samples }: Point): Table {
+  const scripts = addTimings(samples.map((sample) => sample.scripts));
+  const statements = addTimings(samples.map((sample) => sample.statements));
+  const allMs = sum(statements.map(({ totalMs }) => totalMs));
+  const figures = ({ count, totalMs, maxMs, errors }: (typeof scripts)[number]): string[] => [
+    formatCount(count),
+    formatFigure(totalMs / count),
+    formatFigure(maxMs),
+    formatCount(errors),
+  ];
+  const rows = run.workloads[series.workload]!.scripts.flatMap(({ name, weight }, script) => {
+    const own = (series.facts?.statements ?? []).flatMap((statement, index) =>
+      statement.script === script && statements[index] ? [{ ...statement, timing: statements[index] }] : [],
+    );
+    if (weight === 0 || !scripts[script]) return [];
+    const share = (ms: number): string => (allMs > 0 ? formatShare(ms / allMs) : NO_VALUE);
+    return [
+      [name, share(sum(own.map(({ timing }) => timing.totalMs))), ...figures(scripts[script])],
+      ...own.map(({ line, text, timing }) => [
+        `line ${line}: ${oneLine(text, 70)}`,
+        share(timing.totalMs),
+        ...figures(timing),
+      ]),
+    ];
+  });
+  return plainTable(['Script or statement', 'Share of time', 'Count', 'mean ms', 'max ms', 'Errors'], rows, 1);
+}
+
+export function intervalText({ lowPercent, highPercent }: Change): string {
+  return lowPercent === null && highPercent === null
+    ? ''
+    : `${formatChange(lowPercent)} to ${formatChange(highPercent)}`;
+}
+
+/** The change in one metric at every point. */
+export function changesTable(comparison: Comparison, metric: (typeof METRICS)[number]): Table {
+  const { rows, sides } = comparison;
+  const unit = metric === 'khz' ? 'kHz' : `${metric} ms`;
+  const cells = rows.map(({ pair, clients, before, after, changes }) => {
+    const change = changes[metric];
+    const alone = (point: Point | undefined): number | null | undefined =>
+      point && (metric === 'khz' ? point.khz : latencyMs(point.latency, metric));
+    const name =
+      sides.length > 2 && sides[pair.side]!.name !== pair.series.label
+        ? `${sides[pair.side]!.name}: ${pair.series.label}`
+        : pair.series.label;
+    const outcome = change
+      ? [formatChange(change.percent), intervalText(change) || NO_VALUE, verdictText(change, comparison)]
+      : [NO_VALUE, NO_VALUE, before ? 'only in the baseline' : 'not in the baseline'];
+    return [
+      name,
+      formatCount(clients),
+      formatFigure(change?.before ?? alone(before)),
+      formatFigure(change?.after ?? alone(after)),
+      ...outcome,
+    ];
+  });
+  const table = plainTable(['Series', 'Clients', `Baseline ${unit}`, unit, 'Change', 'Interval', 'Verdict'], cells, 1);
+  table.columns.at(-1)!.numeric = false;
+  return table;
+}

@@ -1,0 +1,58 @@
+import { groupsOf, unique } from '../collections.ts';
+import { DURABILITY_NAMES } from '../durability.ts';
+import type { Series } from '../run.ts';
+import { targetName } from '../target.ts';
+import { whereOf, type Rule } from './rule.ts';
+
+const DURABILITY_SETTINGS = /\b(durability|synchronous|synchronous_commit|fsync|fullfsync|wal_sync_method)=/i;
+
+export const writes = (series: Series): boolean =>
+  series.facts?.statements.some((statement) => statement.writes) ?? false;
+
+export const memoryDisk: Rule = (points) => {
+  const affected = points.filter(({ series }) => series.facts?.disk?.inMemory);
+  if (!affected[0]) return [];
+  const evidence = `The database was on ${affected[0].series.facts!.disk!.fileSystem}, which is memory: 0 bytes reached a disk, and a flush cost nothing.`;
+  return [
+    { code: 'memory-disk', where: whereOf(affected), evidence, nextStep: 'Choose a folder on a real disk (--dir).' },
+  ];
+};
+
+/** Says how writing series flush, when they do not flush alike. */
+export function durabilityGap(series: readonly Series[]): string | undefined {
+  const known = series.filter((each) => writes(each) && each.facts?.durability);
+  if (unique(known.map(({ facts }) => facts!.durability)).length < 2) return undefined;
+  const describe = ({ target, database, facts }: Series): string => {
+    const name = database === 'sqlite' ? 'synchronous' : 'synchronous_commit';
+    return `${targetName(target)} with ${name}=${facts!.settings[name]} (${DURABILITY_NAMES[facts!.durability!]})`;
+  };
+  return `The series do not flush alike: ${unique(known.map(describe)).join(', against ')}.`;
+}
+
+export const MATCH_DURABILITY =
+  'Match durability across the databases (--durability relaxed or full), so that speed is not bought with safety.';
+
+export const unequalDurability: Rule = (points) => {
+  // Where durability is the very thing compared, only series of one variant should agree.
+  const groups = groupsOf(
+    points.filter(({ series }) => writes(series)),
+    ({ series }) => `${series.workloadName} ${DURABILITY_SETTINGS.test(series.variant) ? series.variant : ''}`,
+  );
+  const affected = groups.filter((group) => durabilityGap(group.map(({ series }) => series))).flat();
+  const evidence = durabilityGap(affected.map(({ series }) => series));
+  return evidence
+    ? [{ code: 'unequal-durability', where: whereOf(affected), evidence, nextStep: MATCH_DURABILITY }]
+    : [];
+};
+
+export const settingIgnored: Rule = (points) => {
+  const cases = points.flatMap((point) =>
+    (point.series.facts?.ignored ?? []).map((ignored) => ({ point, ...ignored })),
+  );
+  return groupsOf(cases, ({ name, asked }) => `${name} ${asked}`).map((group) => ({
+    code: 'setting-ignored',
+    where: whereOf(group.map(({ point }) => point)),
+    evidence: `${group[0].name}=${group[0].asked} was asked for, but ${group[0].inForce} was in force.`,
+    nextStep: `The results are those of ${group[0].inForce}. Ask for a value that the database accepts.`,
+  }));
+};

@@ -1,0 +1,47 @@
+import { ascending, unique } from '../collections.ts';
+import { formatClientRanges } from '../format.ts';
+import { pointsOf } from '../points.ts';
+import { FINDING_CODES, seriesById, type Finding, type FindingCode, type Run } from '../run.ts';
+import { memoryDisk, settingIgnored, unequalDurability } from './conditions.ts';
+import { errors } from './errors.ts';
+import { clientBound, cpuBound } from './limits.ts';
+import type { Rule } from './rule.ts';
+import { drift, interrupted, noisy, rateMissed, starved, walGrowth } from './steadiness.ts';
+
+const RULES: Record<FindingCode, Rule> = {
+  'client-bound': clientBound,
+  'cpu-bound': cpuBound,
+  drift,
+  errors,
+  interrupted,
+  'memory-disk': memoryDisk,
+  noisy,
+  'rate-missed': rateMissed,
+  'setting-ignored': settingIgnored,
+  starved,
+  'unequal-durability': unequalDurability,
+  'wal-growth': walGrowth,
+};
+
+const EXPLAINING: FindingCode[] = ['cpu-bound', 'interrupted', 'setting-ignored'];
+const MOST_PLACES_NAMED = 4;
+
+/** Some findings explain a number that is right; the others cast doubt on it. */
+export const castsDoubt = (code: FindingCode): boolean => !EXPLAINING.includes(code);
+
+export function findingsOf(run: Run): Finding[] {
+  const points = pointsOf(run);
+  return FINDING_CODES.flatMap((code) => RULES[code](points, run));
+}
+
+export function describeWhere(finding: Finding, run: Run): string {
+  const levels = ascending(unique(run.samples.map(({ clients }) => clients)));
+  const places = finding.where.map(({ series, clients }) => ({
+    label: seriesById(run, series).label,
+    range: formatClientRanges(clients, levels),
+  }));
+  if (places.length === run.series.length && places.length > 1 && unique(places.map(({ range }) => range)).length === 1)
+    return `Every series, ${places[0]!.range}`;
+  const named = places.slice(0, MOST_PLACES_NAMED).map(({ label, range }) => `${label}, ${range}`);
+  return named.join('; ') + (places.length > named.length ? `; and ${places.length - named.length} more series` : '');
+}

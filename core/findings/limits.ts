@@ -1,0 +1,38 @@
+import { formatShare, formatShort, plural } from '../format.ts';
+import { perPoint } from './rule.ts';
+
+const FULL_MACHINE = 0.92;
+const FULL_THREAD = 0.9;
+
+export const cpuBound = perPoint(
+  'cpu-bound',
+  'More parallelism cannot help here. Use more cores, or do less work per operation.',
+  ({ cpu }) => {
+    const share = Math.min(1, cpu.machine / cpu.available);
+    return (
+      share >= FULL_MACHINE && {
+        severity: share,
+        evidence: `The CPU was ${formatShare(share)} busy across ${plural(cpu.available, 'core')}`,
+      }
+    );
+  },
+);
+
+export const clientBound = perPoint(
+  'client-bound',
+  'Read this as a floor for the server. Use the tuned driver, more threads, or another machine for the clients.',
+  ({ cpu, series, threads }) => {
+    if (series.database === 'sqlite' && !series.http) return false;
+    const server = (cpu.http ?? 0) + (cpu.database ?? 0);
+    const threadShare = Math.min(1, cpu.clients / threads);
+    if (threadShare >= FULL_THREAD) {
+      return {
+        severity: 1 + threadShare,
+        evidence: `Kilohertz's ${plural(threads, 'thread')} ran at ${formatShare(threadShare)} of a core each`,
+      };
+    }
+    const crowdsOutServer = cpu.machine / cpu.available >= FULL_MACHINE && server > 0 && cpu.clients > server * 1.25;
+    const evidence = `On a full machine, Kilohertz used ${formatShort(cpu.clients)} cores and the server ${formatShort(server)}`;
+    return crowdsOutServer && { severity: cpu.clients / cpu.available, evidence };
+  },
+);

@@ -1,0 +1,36 @@
+import { maxBy } from '../collections.ts';
+import { plural } from '../format.ts';
+import { pointsBySeries, type Point } from '../points.ts';
+import type { Finding, FindingCode, Run } from '../run.ts';
+
+export type Rule = (points: Point[], run: Run) => Finding[];
+
+export interface Observation {
+  /** The point that scores highest speaks for the rest. */
+  severity: number;
+  evidence: string;
+}
+
+export function whereOf(points: readonly Point[]): Finding['where'] {
+  return pointsBySeries(points).map((group) => ({
+    series: group[0].series.id,
+    clients: group.map(({ clients }) => clients),
+  }));
+}
+
+/** One finding for all the points where `observe` sees something. */
+export function perPoint(code: FindingCode, nextStep: string, observe: (point: Point) => Observation | false): Rule {
+  return (points) => {
+    const seen = points.flatMap((point) => {
+      const observation = observe(point);
+      return observation ? [{ point, ...observation }] : [];
+    });
+    const worst = maxBy(seen, ({ severity }) => severity);
+    if (!worst) return [];
+    const example =
+      seen.length > 1 ? ` (the worst: ${worst.point.series.label}, ${plural(worst.point.clients, 'client')})` : '';
+    return [
+      { code, where: whereOf(seen.map(({ point }) => point)), evidence: `${worst.evidence}${example}.`, nextStep },
+    ];
+  };
+}

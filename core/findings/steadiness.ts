@@ -1,0 +1,135 @@
+import { ascending, maxBy, mean, sum } from '../collections.ts';
+import { formatBytes, formatCount, formatKhz, formatMs, formatShare, formatShort, plural } from '../format.ts';
+import { khzOf, type Sample } from '../sample.ts';
+import { median } from '../statistics.ts';
+import { perPoint } from './rule.ts';
+
+const DRIFT_RATIO = 1.3;
+const LONE_DRIFT_RATIO = 1.6;
+const FEWEST_OPS_TO_JUDGE = 300;
+const NOISY_SPREAD = 0.25;
+const OTHER_PROGRAMS_SHARE = 0.3;
+const RATE_KEPT = 0.98;
+
+/** Operations in each third of the window. */
+function thirdsOf({ timeline, seconds }: Sample): [number, number, number] {
+  const steps = Math.min(timeline.ops.length, Math.floor((seconds * 1000) / timeline.stepMs + 1e-6));
+  const third = Math.floor(steps / 3);
+  const from = (start: number): number => sum(timeline.ops.slice(start, start + third));
+  return [from(0), from((steps - third) >> 1), from(steps - third)];
+}
+
+export const drift = perPoint(
+  'drift',
+  'The figure depends on the length of the window. Lengthen the warm-up, or use a workload whose data stays the same size.',
+  (point) => {
+    if (point.rate !== undefined || point.ops / point.samples.length < FEWEST_OPS_TO_JUDGE) return false;
+    const thirds = point.samples.map(thirdsOf);
+    const [first, middle, last] = [0, 1, 2].map((part) => median(thirds.map((each) => each[part]!))) as [
+      number,
+      number,
+      number,
+    ];
+    const ratio = Math.max(first, last) / Math.max(1, Math.min(first, last));
+    // A stall or a noisy moment is not a trend: the middle must lie between the ends, and the repeats must agree.
+    const isTrend = Math.abs(middle - (first + last) / 2) <= Math.abs(first - last) * 0.4;
+    const agree = thirds.filter(([a, , c]) => c > a === last > first).length >= thirds.length * 0.8;
+    const evidence = `Throughput ${last < first ? 'fell' : 'rose'} by ${formatShare(Math.abs(last - first) / Math.max(1, first))} from the first third of the window to the last`;
+    return (
+      ratio >= (thirds.length < 3 ? LONE_DRIFT_RATIO : DRIFT_RATIO) && isTrend && agree && { severity: ratio, evidence }
+    );
+  },
+);
+
+export const noisy = perPoint(
+  'noisy',
+  'Close other programs, or use more repeats and longer windows.',
+  ({ samples, khz, cpu, series }) => {
+    // Where the server's own CPU cannot be seen, it would pass for another program.
+    const serverIsSeen = typeof series.http !== 'string' && (series.database === 'sqlite' || cpu.database !== null);
+    const others = cpu.machine - cpu.clients - (cpu.http ?? 0) - (cpu.database ?? 0);
+    if (serverIsSeen && others >= 0.4 && others / cpu.available >= OTHER_PROGRAMS_SHARE) {
+      return {
+        severity: 10 + others,
+        evidence: `Other programs used ${formatShort(others)} of ${plural(cpu.available, 'core')}`,
+      };
+    }
+    // One stray repeat at each end does not move a median, so it is no cause for alarm.
+    const rates = ascending(samples.map(khzOf));
+    const middle = rates.length >= 5 ? rates.slice(1, -1) : rates;
+    const spread = khz > 0 ? (middle.at(-1)! - middle[0]!) / khz : 0;
+    return (
+      spread >= NOISY_SPREAD && {
+        severity: spread,
+        evidence: `The repeats ranged from ${formatKhz(rates[0]!)} to ${formatKhz(rates.at(-1)!)}`,
+      }
+    );
+  },
+);
+
+export const starved = perPoint(
+  'starved',
+  'Percentiles count only finished operations, so they hide this wait. Use a fair access: rwlock, single-writer or a pool.',
+  ({ samples, clients }) => {
+    const count = Math.floor(median(samples.map(({ starvedClients }) => starvedClients)));
+    return (
+      count > 0 && {
+        severity: count,
+        evidence: `${formatCount(count)} of ${clients} clients finished under a tenth of an even share of the operations`,
+      }
+    );
+  },
+);
+
+export const walGrowth = perPoint(
+  'wal-growth',
+  'This rate borrows from a checkpoint that has not run. Serialise the writers, or measure for longer to see what can be kept up.',
+  ({ samples }) => {
+    const bytes = median(samples.map(({ wal }) => wal?.bytes ?? 0));
+    const expectedBytes = samples[0]!.wal?.expectedBytes ?? Infinity;
+    return (
+      bytes > expectedBytes * 8 && {
+        severity: bytes,
+        evidence: `The WAL grew to ${formatBytes(bytes)}, where checkpoints that keep up hold it near ${formatBytes(expectedBytes)}`,
+      }
+    );
+  },
+);
+
+/** Poisson arrivals stray from their mean, so what counts is how much was left undone, not the rate reached. */
+export function keptRate({ ops, unfinished, clients, errors }: Sample): boolean {
+  const attempted = ops + sum(Object.values(errors));
+  return unfinished <= Math.max(Math.min(clients, attempted / 4), 1, (attempted + unfinished) * (1 - RATE_KEPT));
+}
+
+export const rateMissed = perPoint(
+  'rate-missed',
+  'Latency here grows with the length of the window. Lower the rate, add clients, or run a capacity search.',
+  ({ rate, samples, khz }) => {
+    if (rate === undefined) return false;
+    const queueFellBehind = ({ queue, ops }: Sample): boolean => !!queue && ops < queue.accepted * 0.75;
+    if (samples.every((sample) => keptRate(sample) && !queueFellBehind(sample))) return false;
+    const waiting = mean(samples.map(({ unfinished }) => unfinished));
+    return {
+      severity: rate / Math.max(1, khz * 1000),
+      evidence: `${formatKhz(rate / 1000)} was asked for and ${formatKhz(khz)} reached, with ${plural(Math.round(waiting), 'operation')} still waiting at the end`,
+    };
+  },
+);
+
+export const interrupted = perPoint(
+  'interrupted',
+  'Those samples were thrown away and taken again. Keep the machine awake during a run.',
+  ({ samples }) => {
+    const longestMs = maxBy(
+      samples.flatMap(({ pausesMs }) => pausesMs ?? []),
+      (ms) => ms,
+    );
+    return (
+      longestMs !== undefined && {
+        severity: longestMs,
+        evidence: `The machine slept or Kilohertz was paused for about ${formatMs(longestMs)} inside a window`,
+      }
+    );
+  },
+);

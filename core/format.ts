@@ -1,0 +1,64 @@
+const threeDigits = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
+const threeDigitsPadded = new Intl.NumberFormat('en-US', { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+const whole = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
+const spoken = new Intl.NumberFormat('en-US', {
+  notation: 'compact',
+  compactDisplay: 'long',
+  maximumSignificantDigits: 3,
+});
+
+export const NO_VALUE = '–';
+
+/** Three significant digits, since more would claim a precision that no benchmark has. */
+export function formatFigure(value: number | null | undefined): string {
+  if (value === null || value === undefined || !Number.isFinite(value)) return NO_VALUE;
+  return value === 0 || Math.abs(value) >= 1000 ? whole.format(value) : threeDigitsPadded.format(value);
+}
+
+export const formatShort = (value: number): string => threeDigits.format(value);
+export const formatCount = (value: number): string => whole.format(value);
+export const formatLarge = (value: number): string => spoken.format(value);
+export const formatShare = (share: number): string => `${whole.format(share * 100)} %`;
+export const formatKhz = (khz: number): string => `${formatFigure(khz)} kHz`;
+
+export function formatMs(ms: number): string {
+  return ms >= 1000 ? `${formatShort(ms / 1000)} s` : `${formatShort(ms)} ms`;
+}
+
+export function formatChange(percent: number | null): string {
+  if (percent === null) return NO_VALUE;
+  const size = Math.abs(percent);
+  return `${percent < 0 ? '−' : '+'}${size >= 100 ? whole.format(size) : size.toFixed(1)} %`;
+}
+
+export function formatBytes(bytes: number): string {
+  const power = Math.max(0, Math.min(4, Math.floor(Math.log2(bytes || 1) / 10)));
+  return `${formatShort(bytes / 1024 ** power)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
+}
+
+export function formatTimeSpan(ms: number): string {
+  const seconds = Math.max(1, Math.round(ms / 1000));
+  if (seconds < 90) return `${seconds} s`;
+  const minutes = Math.round(seconds / 60);
+  return minutes < 90 ? `${minutes} min` : `${(minutes / 60).toFixed(1)} h`;
+}
+
+export function formatDate(iso: string): string {
+  return new Date(iso).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** "4–64 clients" or "1, 16–64 clients": neighbours among `levels` join into a range. */
+export function formatClientRanges(clients: readonly number[], levels: readonly number[]): string {
+  const chosen = (index: number): boolean => clients.includes(levels[index] ?? NaN);
+  const parts = levels.map((level, index) => {
+    if (!chosen(index)) return '';
+    if (chosen(index - 1)) return chosen(index + 1) ? '' : `–${level}`;
+    return `, ${level}`;
+  });
+  const text = parts.join('').slice(2);
+  return `${text} client${text === '1' ? '' : 's'}`;
+}

@@ -1,0 +1,97 @@
+import type { StoredHistogram } from './sample.ts';
+
+// A bucket is the top 16 bits of a 32-bit float: 128 to each doubling, so none is wider than 0.8 %.
+const float = new Float32Array(1);
+const floatBits = new Int32Array(float.buffer);
+const LOWEST_EXPONENT = -20;
+const FIRST_BUCKET_BITS = (127 + LOWEST_EXPONENT) * 128;
+/** From 1 ns to 70 minutes. */
+export const BUCKET_COUNT = 42 * 128;
+
+const COUNT = 0;
+const MIN = 1;
+const MAX = 2;
+const SUM = 3;
+const SQUARES = 4;
+
+/** Latencies in milliseconds. Recording allocates nothing; count, sum, min and max are exact. */
+export class Histogram {
+  private readonly buckets = new Float64Array(BUCKET_COUNT);
+  private readonly totals = Float64Array.of(0, Infinity, 0, 0, 0);
+
+  record(ms: number, weight: number): void {
+    float[0] = ms;
+    const bucket = (floatBits[0]! >> 16) - FIRST_BUCKET_BITS;
+    this.buckets[bucket < 0 ? 0 : bucket < BUCKET_COUNT ? bucket : BUCKET_COUNT - 1]! += weight;
+    const { totals } = this;
+    totals[COUNT]! += weight;
+    totals[SUM]! += ms * weight;
+    totals[SQUARES]! += ms * ms * weight;
+    if (ms < totals[MIN]!) totals[MIN] = ms;
+    if (ms > totals[MAX]!) totals[MAX] = ms;
+  }
+
+  add(other: StoredHistogram): void {
+    if (other.count === 0) return;
+    for (let at = 0, bucket = 0; at < other.buckets.length; at += 2) {
+      bucket += other.buckets[at]!;
+      this.buckets[bucket]! += other.buckets[at + 1]!;
+    }
+    const { totals } = this;
+    totals[COUNT]! += other.count;
+    totals[SUM]! += other.sumMs;
+    totals[SQUARES]! += other.sumOfSquares;
+    totals[MIN] = Math.min(totals[MIN]!, other.minMs);
+    totals[MAX] = Math.max(totals[MAX]!, other.maxMs);
+  }
+
+  stored(): StoredHistogram {
+    const buckets = [];
+    for (let bucket = 0, previous = 0; bucket < BUCKET_COUNT; bucket++) {
+      if (this.buckets[bucket] === 0) continue;
+      buckets.push(bucket - previous, this.buckets[bucket]!);
+      previous = bucket;
+    }
+    const { totals } = this;
+    const count = totals[COUNT]!;
+    return {
+      count,
+      minMs: count ? totals[MIN]! : 0,
+      maxMs: totals[MAX]!,
+      sumMs: totals[SUM]!,
+      sumOfSquares: totals[SQUARES]!,
+      buckets,
+    };
+  }
+}
+
+export function mergeHistograms(histograms: readonly StoredHistogram[]): StoredHistogram {
+  if (histograms.length === 1) return histograms[0]!;
+  const merged = new Histogram();
+  for (const histogram of histograms) merged.add(histogram);
+  return merged.stored();
+}
+
+/** The smallest latency that at least `share` of the operations did not exceed; null when there were none. */
+export function quantileMs(histogram: StoredHistogram, share: number): number | null {
+  if (histogram.count === 0) return null;
+  // The small margin keeps 0.07 × 100 from rounding up to rank 8.
+  const rank = Math.ceil(share * histogram.count - 1e-9);
+  if (rank >= histogram.count) return histogram.maxMs;
+  let bucket = 0;
+  for (let at = 0, seen = 0; seen < Math.max(1, rank) && at < histogram.buckets.length; at += 2) {
+    bucket += histogram.buckets[at]!;
+    seen += histogram.buckets[at + 1]!;
+  }
+  const middleMs = 2 ** (LOWEST_EXPONENT + (bucket >> 7)) * (1 + ((bucket & 127) + 0.5) / 128);
+  return Math.min(histogram.maxMs, Math.max(histogram.minMs, middleMs));
+}
+
+export function meanMs(histogram: StoredHistogram): number | null {
+  return histogram.count ? histogram.sumMs / histogram.count : null;
+}
+
+export function standardDeviationMs(histogram: StoredHistogram): number | null {
+  const average = meanMs(histogram);
+  return average === null ? null : Math.sqrt(Math.max(0, histogram.sumOfSquares / histogram.count - average ** 2));
+}

@@ -1,0 +1,36 @@
+// Apart from the contract, so that the preload needs no zod. The type checker keeps the two in step.
+export const OPERATIONS = [
+  'catalog',
+  'activity',
+  'start',
+  'stop',
+  'clearQueue',
+  'tryOnce',
+  'checkPgbench',
+  'doctor',
+  'listRuns',
+  'loadRun',
+  'annotateRun',
+  'deleteRun',
+  'restoreRun',
+  'importRuns',
+  'exportRuns',
+  'rememberPlan',
+  'savePreset',
+  'deletePreset',
+  'savePlanFile',
+  'openPlanFile',
+  'openSqlFile',
+  'choosePath',
+  'setPostgresBin',
+  'testConnection',
+  'useConnection',
+  'deleteConnection',
+  'copyText',
+] as const;
+export type Operation = (typeof OPERATIONS)[number];
+export type MenuCommand =
+  'new-workload' | 'open-plan' | 'save-plan' | 'import' | 'run' | 'stop' | 'copy-command' | 'doctor';
+
+export const REQUEST_CHANNEL = 'kilohertz:request';
+export const EVENT_CHANNEL = 'kilohertz:event';

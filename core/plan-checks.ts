@@ -1,0 +1,134 @@
+import { accessKind } from './access.ts';
+import { own } from './collections.ts';
+import { InputError, suggest } from './errors.ts';
+import type { Experiment } from './plan.ts';
+import { isPragma, PRAGMAS } from './pragmas.ts';
+import type { Series } from './run.ts';
+import type { Program } from './script/program.ts';
+import { interpret, Real } from './script/value.ts';
+import type { Host } from './settings.ts';
+import { dialectOf, targetKind } from './target.ts';
+import { DIMENSION_NAMES } from './vary.ts';
+import { isHealthCheck, type Workload } from './workload.ts';
+
+function refuseIf(condition: unknown, field: string, reason: string): void {
+  if (condition) throw new InputError(reason, field);
+}
+
+/** Names that would otherwise be ignored in silence. PostgreSQL's own are checked against the server. */
+export function checkNames(experiment: Experiment, variables: ReadonlySet<string>): void {
+  const dialects = experiment.databases.map(dialectOf);
+  const checkSetting = (name: string, field: string, alsoKnown: string[]): void => {
+    const unknown = `Unknown ${field === 'vary' ? 'setting or variable' : 'pragma'} "${name}". ${suggest(name, [...Object.keys(PRAGMAS), ...alsoKnown])}`;
+    refuseIf(
+      !isPragma(name) && !dialects.includes('postgres'),
+      field,
+      `${unknown} For a PostgreSQL setting, add PostgreSQL to the plan.`,
+    );
+    refuseIf(
+      isPragma(name) && !dialects.includes('sqlite'),
+      field,
+      `${name} is a SQLite pragma, and this plan has no SQLite series. Remove it, or add SQLite.`,
+    );
+  };
+  for (const name of Object.keys(experiment.settings)) checkSetting(name, 'settings', []);
+  for (const { name } of experiment.vary) {
+    if (!variables.has(name) && !DIMENSION_NAMES.includes(name))
+      checkSetting(name, 'vary', [...DIMENSION_NAMES, ...variables]);
+  }
+  // pgbench command lines often define more than their script uses, so only built-in workloads are strict.
+  for (const name of experiment.workloads.every((workload) => typeof workload === 'string')
+    ? Object.keys(experiment.variables)
+    : []) {
+    refuseIf(
+      !variables.has(name),
+      'variables',
+      `No workload here has a variable "${name}". ${suggest(name, [...variables])}`.trim(),
+    );
+  }
+  const addsLatency =
+    experiment.latencyMs > 0 || experiment.vary.some(({ name }) => name === 'latency' && !variables.has(name));
+  refuseIf(
+    addsLatency && !dialects.includes('postgres'),
+    'latencyMs',
+    'Latency is added to PostgreSQL round trips, and SQLite has none. Add PostgreSQL, or remove it.',
+  );
+  const hasServer = experiment.databases.some((target) => targetKind(target) === 'server');
+  refuseIf(
+    experiment.inPlace && !hasServer,
+    'inPlace',
+    'Running in place needs a postgres:// URL. A SQLite file is always copied first.',
+  );
+}
+
+function checkVariables(workload: Workload, values: Record<string, string>): void {
+  for (const [name, text] of Object.entries(values)) {
+    const { min, max = Infinity, whole } = own(workload.variables, name) ?? {};
+    if (min === undefined) continue;
+    const value = interpret(text);
+    const number = value instanceof Real && !whole ? value.value : typeof value === 'number' ? value : NaN;
+    const range = max === Infinity ? `of at least ${min}` : `from ${min} to ${max}`;
+    refuseIf(
+      !(number >= min && number <= max),
+      'variables',
+      `${name} must be a ${whole ? 'whole ' : ''}number ${range}, not "${text}".`,
+    );
+  }
+}
+
+/** Refuses a combination that has no meaning, with the reason. */
+export function checkSeries(series: Series, workload: Workload, program: Program, host: Host): void {
+  checkVariables(workload, series.variables);
+  refuseIf(
+    (series.cores ?? 0) > host.cores,
+    'cores',
+    `This machine has ${host.cores} cores. Ask for ${host.cores} or fewer.`,
+  );
+  refuseIf(
+    series.cores && series.cores < host.cores && host.platform !== 'linux',
+    'cores',
+    'Only Linux lets Kilohertz confine an experiment to some cores. Remove the limit, or run in a virtual machine of that size.',
+  );
+  if (isHealthCheck(workload)) return;
+
+  refuseIf(
+    workload.scripts.every(({ weight }) => weight === 0),
+    'workloads',
+    `Every script of ${workload.name} has weight 0. Give one a weight of 1 or more.`,
+  );
+  workload.scripts.forEach(({ name }, index) => {
+    refuseIf(!program.scripts[index]!.length, 'workloads', `${name} is empty. Write at least one statement.`);
+  });
+  const ownTransaction = program.statements.some(({ control, text }) => control || /^begin\b/i.test(text));
+  const queued = accessKind(series.access) === 'write-behind';
+  if (series.batch) {
+    refuseIf(
+      series.http,
+      'batch',
+      'A batch cannot be used with HTTP: each request is answered before the next is sent. Remove one of them.',
+    );
+    refuseIf(
+      queued,
+      'batch',
+      "A batch cannot be used with write-behind, which makes its own batches. Set the queue's batch size instead.",
+    );
+    refuseIf(
+      ownTransaction,
+      'batch',
+      `A batch cannot be used with ${workload.name}, which has its own BEGIN. Remove one of them.`,
+    );
+  }
+  if (queued) {
+    refuseIf(
+      ownTransaction,
+      'accesses',
+      `write-behind cannot be used with ${workload.name}: a transaction cannot be queued. Choose another access.`,
+    );
+    const usesResult = program.statements.some(({ writes, capture }) => writes && capture);
+    refuseIf(
+      usesResult,
+      'accesses',
+      `write-behind cannot be used with ${workload.name}: it uses the result of a write, and a queued write has none yet.`,
+    );
+  }
+}

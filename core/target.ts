@@ -1,0 +1,97 @@
+import { own } from './collections.ts';
+import { InputError, suggest } from './errors.ts';
+import type { Dialect } from './script/scan.ts';
+
+/** Where a series' database lives: a scratch file, a copy of the user's file, a throwaway server or the user's server. */
+export type TargetKind = 'scratch' | 'file' | 'local' | 'server';
+
+const ALIASES: Record<string, Dialect> = {
+  sqlite: 'sqlite',
+  sqlite3: 'sqlite',
+  postgres: 'postgres',
+  postgresql: 'postgres',
+  pg: 'postgres',
+};
+const POSTGRES_URL = /^postgres(ql)?:\/\//i;
+
+export function parseTarget(text: string): string {
+  const trimmed = text.trim();
+  if (POSTGRES_URL.test(trimmed)) return trimmed;
+  // None of these is echoed, because it may hold a password.
+  if (/:\/|password\s*=|:.*@/i.test(trimmed))
+    throw new InputError('A server is given as postgres://user@host:5432/database.');
+  const alias = own(ALIASES, trimmed.toLowerCase());
+  if (alias ?? /[./\\]/.test(trimmed)) return alias ?? trimmed;
+  throw new InputError(
+    `Unknown database "${text}". ${suggest(text, ['sqlite', 'postgres'])} A postgres:// URL or the path of a SQLite file works too.`,
+  );
+}
+
+export function targetKind(target: string): TargetKind {
+  if (target === 'sqlite') return 'scratch';
+  if (target === 'postgres') return 'local';
+  return POSTGRES_URL.test(target) ? 'server' : 'file';
+}
+
+export const dialectOf = (target: string): Dialect =>
+  ['scratch', 'file'].includes(targetKind(target)) ? 'sqlite' : 'postgres';
+
+function decode(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** The parts of a connection URL, under libpq's names. An unescaped @, / or # in the password is understood. */
+export function parsePostgresUrl(url: string): Record<string, string> {
+  const rest = url.replace(POSTGRES_URL, '');
+  const queryAt = rest.search(/\?[a-z_]+=/);
+  const beforeQuery = queryAt < 0 ? rest : rest.slice(0, queryAt);
+  const at = beforeQuery.lastIndexOf('@');
+  const [user = '', ...password] = beforeQuery.slice(0, Math.max(0, at)).split(':');
+  const address = /^(?:\[(.*)\]|([^:/]*))(?::(\d*))?(?:\/([^?]*)\??)?$/.exec(beforeQuery.slice(at + 1));
+  if (!address)
+    throw new InputError('That URL is not of the form postgres://user@host:5432/database, with one host.', 'databases');
+  const query =
+    queryAt < 0
+      ? []
+      : rest
+          .slice(queryAt + 1)
+          .split('&')
+          .map((pair) => [pair.split('=')[0]!, pair.split('=').slice(1).join('=')]);
+  const parts = [
+    ['user', user],
+    ['password', password.join(':')],
+    ['host', address[1] ?? address[2]],
+    ['port', address[3]],
+    ['dbname', address[4]],
+    ...query,
+  ];
+  return Object.fromEntries(parts.flatMap(([name, value]) => (value ? [[name!, decode(value)]] : [])));
+}
+
+/** Takes the password out of a target, so that what remains can be stored and shown. */
+export function splitPassword(target: string): { target: string; password: string | undefined } {
+  if (targetKind(target) !== 'server') return { target, password: undefined };
+  const { user, password, sslpassword, host = '', port, dbname, ...query } = parsePostgresUrl(target);
+  if (sslpassword)
+    throw new InputError('sslpassword is not supported. Use a key file with no pass phrase.', 'databases');
+  if (password === undefined) return { target, password };
+  const encode = encodeURIComponent;
+  const address = `${user ? `${encode(user)}@` : ''}${host.includes(':') ? `[${host}]` : encode(host)}${port ? `:${port}` : ''}`;
+  const search = Object.entries(query)
+    .map(([name, value]) => `${name}=${encode(value)}`)
+    .join('&');
+  return { target: `postgres://${address}/${encode(dbname ?? '')}${search ? `?${search}` : ''}`, password };
+}
+
+export function targetName(target: string): string {
+  const kind = targetKind(target);
+  if (kind === 'scratch') return 'SQLite';
+  if (kind === 'local') return 'PostgreSQL';
+  if (kind === 'file') return `SQLite (${target.split(/[/\\]/).at(-1)})`;
+  const { host = 'default host', port, dbname } = parsePostgresUrl(target);
+  return `PostgreSQL (${host}${port ? `:${port}` : ''}${dbname ? `/${dbname}` : ''})`;
+}

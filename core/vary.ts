@@ -1,0 +1,61 @@
+import { parseAccess } from './access.ts';
+import { own } from './collections.ts';
+import { inField, oneOf } from './errors.ts';
+import { dimensions, type Experiment } from './plan.ts';
+import { isPragma, normalPragmaValue } from './pragmas.ts';
+import type { Dialect } from './script/scan.ts';
+import { dialectOfSetting, type Host } from './settings.ts';
+import { validate } from './validate.ts';
+
+const DIMENSIONS: Record<string, (value: string, host: Host) => Partial<Experiment>> = {
+  batch: (value) => ({ batch: validate(dimensions.batch, value) }),
+  cores: (value, host) => ({ cores: value === 'all' ? host.cores : validate(dimensions.cores, value) }),
+  driver: (value) => ({ driver: validate(dimensions.driver, value) }),
+  durability: (value) => ({ durability: validate(dimensions.durability, value) }),
+  latency: (value) => ({ latencyMs: validate(dimensions.latencyMs, value) }),
+  pool: (value) => ({ accesses: [parseAccess(`pool:${value}`)] }),
+  prepare: (value) => ({ prepare: oneOf('value of prepare', value, ['on', 'off']) === 'on' }),
+  profile: (value) => ({ profile: validate(dimensions.profile, value) }),
+  threads: (value) => ({ threads: validate(dimensions.threads, value) }),
+};
+export const DIMENSION_NAMES = Object.keys(DIMENSIONS);
+
+export interface Variant {
+  experiment: Experiment;
+  /** Such as `batch=100`; empty when nothing varies. */
+  label: string;
+}
+
+export interface Varying {
+  dialect: Dialect;
+  host: Host;
+  /** The variables of this workload, and of any workload in the plan. */
+  ownVariables: ReadonlySet<string>;
+  allVariables: ReadonlySet<string>;
+}
+
+/** Undefined when `name` means nothing to this series, as a pragma to PostgreSQL. */
+function change(base: Experiment, name: string, value: string, varying: Varying): Partial<Experiment> | undefined {
+  if (varying.ownVariables.has(name)) return { variables: { ...base.variables, [name]: value } };
+  if (varying.allVariables.has(name)) return undefined;
+  const dimension = own(DIMENSIONS, name)?.(value, varying.host);
+  if (dimension) return name === 'latency' && varying.dialect === 'sqlite' ? undefined : dimension;
+  if (isPragma(name)) normalPragmaValue(name.toLowerCase(), value);
+  return dialectOfSetting(name) === varying.dialect ? { settings: { ...base.settings, [name]: value } } : undefined;
+}
+
+export function variantsOf(experiment: Experiment, varying: Varying): Variant[] {
+  let variants: Variant[] = [{ experiment, label: '' }];
+  for (const { name, values } of experiment.vary) {
+    variants = variants.flatMap((base) => {
+      const varied = [...new Set(values)].flatMap((value) => {
+        const changes = inField('vary', () => change(base.experiment, name, value, varying));
+        return changes
+          ? [{ experiment: { ...base.experiment, ...changes }, label: `${base.label} ${name}=${value}`.trim() }]
+          : [];
+      });
+      return varied.length > 0 ? varied : [base];
+    });
+  }
+  return variants;
+}
