@@ -1,0 +1,3 @@
+\set post 1
+SELECT title, content FROM posts WHERE id = :post;
+SELECT id, name, content FROM comments WHERE post_id = :post ORDER BY created;

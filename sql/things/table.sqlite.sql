@@ -1,0 +1,1 @@
+CREATE TABLE things (id TEXT PRIMARY KEY, name TEXT NOT NULL, content TEXT NOT NULL);
