@@ -1,0 +1,64 @@
+import type { Connection } from '../drivers/connection.ts';
+import { Fifo } from '../fifo.ts';
+import type { Session } from '../session.ts';
+
+/** How a thread's clients reach the database. A hold lasts for one statement, or from BEGIN to its end. */
+export interface Access {
+  /** Sets `session.connection`. Returns false if the session must wait, and then resumes it when its turn comes. */
+  acquire(session: Session, writes: boolean): boolean;
+  release(session: Session): void;
+}
+
+export class Direct implements Access {
+  acquire(session: Session): boolean {
+    session.connection = session.ownConnection;
+    return true;
+  }
+
+  release(): void {}
+}
+
+/** This thread's share of a pool, for the clients that it hosts. First come, first served. */
+export class Pool implements Access {
+  private readonly free: Connection[];
+  private readonly waiting = new Fifo<Session>();
+
+  constructor(connections: readonly Connection[]) {
+    this.free = [...connections];
+  }
+
+  acquire(session: Session): boolean {
+    session.connection = this.free.pop();
+    if (!session.connection) this.waiting.push(session);
+    return session.connection !== undefined;
+  }
+
+  release({ connection }: Session): void {
+    // Handed straight over, so that the releasing client cannot jump the queue.
+    const next = this.waiting.shift();
+    if (!next) return void this.free.push(connection!);
+    next.connection = connection;
+    next.resume();
+  }
+}
+
+/** Sends writes to a stand-in for the single writer or the queue, and leaves reads to another access. */
+export class DivertedWrites implements Access {
+  private readonly reads: Access;
+  private readonly writerFor: (session: Session) => Connection;
+
+  constructor(reads: Access, writerFor: (session: Session) => Connection) {
+    this.reads = reads;
+    this.writerFor = writerFor;
+  }
+
+  acquire(session: Session, writes: boolean): boolean {
+    if (!writes) return this.reads.acquire(session, false);
+    session.connection = this.writerFor(session);
+    return true;
+  }
+
+  release(session: Session): void {
+    if (session.connection !== this.writerFor(session)) this.reads.release(session);
+  }
+}

@@ -1,0 +1,119 @@
+import { lineOf, LOCK, LOCK_TICKET_THREADS, LOCK_TICKETS, READERS_WAITING } from '../../core/shared-memory.ts';
+import { Fifo } from '../fifo.ts';
+import type { Scheduler, Task } from '../scheduler.ts';
+import type { Session } from '../session.ts';
+import type { Access } from './access.ts';
+
+/** Readers that have arrived, in steps of READER. The low bits mark a writer, and which of two phases it has. */
+const READERS_IN = LOCK;
+const READERS_OUT = LOCK + 1;
+const NEXT_TICKET = LOCK + 2;
+const SERVING = LOCK + 3;
+/** One more than the thread whose writer waits for readers to leave, or 0. */
+const DRAINING_THREAD = LOCK + 4;
+const DRAINED_AT = LOCK + 5;
+const ANY_READERS_WAITING = LOCK + 6;
+const READER = 4;
+const WRITER_BITS = 3;
+
+/**
+ * A phase-fair read-write lock across threads, after Brandenburg and Anderson. Writers go in ticket order. A writer
+ * whose turn has come holds back new readers, and those readers all go before the next writer: nobody starves.
+ *
+ * A client that must wait registers and then rings its own bell, so a release in between is never missed.
+ */
+export class ReadWriteLock implements Access, Task {
+  private readonly scheduler: Scheduler;
+  private readonly words: Int32Array;
+  private readonly threads: number;
+  private readonly readers = new Fifo<Session>();
+  private readonly readerPhases = new Fifo<number>();
+  private readonly writers = new Fifo<Session>();
+  private readonly tickets = new Fifo<number>();
+  /** The first of `writers` has its turn, and waits for the readers before it. */
+  private draining = false;
+  private writer: Session | undefined;
+
+  constructor(scheduler: Scheduler, threads: number) {
+    this.scheduler = scheduler;
+    this.words = scheduler.words;
+    this.threads = threads;
+    scheduler.listen(this);
+  }
+
+  acquire(session: Session, writes: boolean): boolean {
+    const { words, scheduler } = this;
+    session.connection = session.ownConnection;
+    if (writes) {
+      const ticket = Atomics.add(words, NEXT_TICKET, 1);
+      if (Atomics.load(words, SERVING) === ticket && this.shutOutReaders(ticket)) {
+        this.writer = session;
+        return true;
+      }
+      this.writers.push(session);
+      this.tickets.push(ticket);
+      Atomics.store(words, LOCK_TICKET_THREADS + (ticket & (LOCK_TICKETS - 1)), scheduler.thread);
+    } else {
+      const phase = Atomics.add(words, READERS_IN, READER) & WRITER_BITS;
+      if (phase === 0) return true;
+      this.readers.push(session);
+      this.readerPhases.push(phase);
+      Atomics.store(words, lineOf(scheduler.thread) + READERS_WAITING, 1);
+      Atomics.store(words, ANY_READERS_WAITING, 1);
+    }
+    scheduler.ring(scheduler.thread);
+    return false;
+  }
+
+  release(session: Session): void {
+    const { words, scheduler } = this;
+    if (session !== this.writer) {
+      const left = (Atomics.add(words, READERS_OUT, READER) + READER) | 0;
+      const drainingThread = Atomics.load(words, DRAINING_THREAD) - 1;
+      if (drainingThread >= 0 && left === Atomics.load(words, DRAINED_AT)) scheduler.ring(drainingThread);
+      return;
+    }
+    this.writer = undefined;
+    Atomics.and(words, READERS_IN, ~WRITER_BITS);
+    if (Atomics.exchange(words, ANY_READERS_WAITING, 0) === 1) {
+      for (let thread = 0; thread < this.threads; thread++) {
+        if (Atomics.exchange(words, lineOf(thread) + READERS_WAITING, 0) === 1) scheduler.ring(thread);
+      }
+    }
+    const ticket = (Atomics.add(words, SERVING, 1) + 1) | 0;
+    if (Atomics.load(words, NEXT_TICKET) !== ticket)
+      scheduler.ring(Atomics.load(words, LOCK_TICKET_THREADS + (ticket & (LOCK_TICKETS - 1))));
+  }
+
+  /** The bell has rung: lets in whoever's turn has come. */
+  run(): void {
+    const { words } = this;
+    while (this.readers.size > 0 && this.readerPhases.peek() !== (Atomics.load(words, READERS_IN) & WRITER_BITS)) {
+      this.readerPhases.shift();
+      this.readers.shift()!.resume();
+    }
+    const ticket = this.tickets.peek();
+    if (ticket === undefined || ticket !== Atomics.load(words, SERVING)) return;
+    if (!(this.draining ? this.isDrained() : this.shutOutReaders(ticket))) return;
+    this.tickets.shift();
+    this.writer = this.writers.shift()!;
+    this.writer.resume();
+  }
+
+  /** Returns true if no reader is inside. */
+  private shutOutReaders(ticket: number): boolean {
+    const { words } = this;
+    const arrived = Atomics.add(words, READERS_IN, 2 | (ticket & 1));
+    if (Atomics.load(words, READERS_OUT) === arrived) return true;
+    Atomics.store(words, DRAINED_AT, arrived);
+    Atomics.store(words, DRAINING_THREAD, this.scheduler.thread + 1);
+    return this.isDrained();
+  }
+
+  private isDrained(): boolean {
+    const { words } = this;
+    this.draining = Atomics.load(words, READERS_OUT) !== Atomics.load(words, DRAINED_AT);
+    if (!this.draining) Atomics.store(words, DRAINING_THREAD, 0);
+    return !this.draining;
+  }
+}

@@ -1,0 +1,51 @@
+import { Client, OVER, STARTED, type Beginning, type Shift } from './client.ts';
+import type { Session } from './session.ts';
+
+/** Puts several operations in each transaction. They end, and are counted, when it commits. */
+export class BatchClient extends Client<Session> {
+  private readonly limit: number;
+  /** The script, start and wait of each operation in the open transaction. */
+  private readonly pending: number[] = [];
+  private size = 0;
+  private committing = false;
+
+  constructor(shift: Shift, session: Session, limit: number) {
+    super(shift, session);
+    this.limit = limit;
+  }
+
+  protected override holdsLock(): boolean {
+    return this.size > 0;
+  }
+
+  protected override begin(): Beginning {
+    if (this.size < this.limit) {
+      const beginning = super.begin();
+      if (beginning !== OVER || this.size === 0) return beginning;
+    }
+    this.committing = true;
+    this.performer.startSteps(this.performer.program.commitSteps);
+    return STARTED;
+  }
+
+  protected override startScript(): void {
+    const { program } = this.performer;
+    this.performer.startSteps((this.size === 0 ? program.openingScripts : program.scripts)[this.script]!);
+  }
+
+  protected override complete(): void {
+    const { pending, performer } = this;
+    if (!this.committing) {
+      pending[this.size * 3] = this.script;
+      pending[this.size * 3 + 1] = this.startedMs;
+      pending[this.size++ * 3 + 2] = performer.waitedMs;
+    }
+    // A failure rolls back the whole batch, so every operation in it fails.
+    if (this.committing || performer.failure) {
+      for (let at = 0; at < this.size * 3; at += 3) this.record(pending[at]!, pending[at + 1]!, pending[at + 2]!, 1);
+      this.size = 0;
+      this.committing = false;
+    }
+    this.startedMs = this.shift.scheduler.nowMs;
+  }
+}

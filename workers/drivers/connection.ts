@@ -1,0 +1,71 @@
+import type { Facts } from '../../core/run.ts';
+import type { Statement } from '../../core/script/statement.ts';
+import type { Value } from '../../core/script/value.ts';
+import type { Blueprint } from '../messages.ts';
+import type { Scheduler } from '../scheduler.ts';
+
+export interface Failure {
+  code: string;
+  message: string;
+  /** An `error` is counted. A `fatal` one, such as a lost connection or a full disk, ends the sample. */
+  kind: 'error' | 'retryable' | 'fatal';
+}
+
+/** Only ever happens after the window has closed, so it is never counted. */
+export const ABANDONED: Failure = { code: 'ABANDONED', message: 'The window closed.', kind: 'error' };
+
+export interface ResultSet {
+  columns: string[];
+  rows: Value[][];
+}
+
+/** Whoever gave a connection a statement. */
+export interface Caller {
+  statementFailure: Failure | undefined;
+  /** Set for a statement that keeps its rows. All rows are fetched and decoded either way. */
+  results: ResultSet[];
+  waitedMs: number;
+  /** An earlier statement of this operation wrote. */
+  readonly wrote: boolean;
+  /** After this, waiting for a busy database is pointless. */
+  readonly deadlineMs: number;
+  resume(): void;
+}
+
+export interface Connection {
+  readonly inTransaction: boolean;
+  /** Returns true if the statement has finished. Otherwise `caller.resume` follows, and `values` must stay as they are. */
+  execute(statement: Statement, values: readonly Value[], caller: Caller): boolean;
+  close(): void;
+}
+
+export interface Connecting {
+  blueprint: Blueprint;
+  scheduler: Scheduler;
+  /** Prepared before the clock starts. */
+  statements: readonly Statement[];
+  /** Other connections live on this thread, so this one must never wait by blocking. */
+  hasNeighbours: boolean;
+  isSetup?: boolean;
+}
+
+/** All that the rest of Kilohertz knows of a database. */
+export interface Driver {
+  name: string;
+  /** Its calls block the thread, and it has no sockets. */
+  blocks: boolean;
+  connect(connecting: Connecting): Promise<Connection>;
+  /** Throws if the statement cannot be prepared. Otherwise says whether it writes, if the database knows. */
+  examine(connection: Connection, sql: string): Promise<boolean | undefined>;
+  readSettings(
+    connection: Connection,
+    blueprint: Blueprint,
+  ): Promise<Pick<Facts, 'version' | 'settings' | 'ignored' | 'durability'>>;
+  explain(connection: Connection, sql: string): Promise<{ lines: string[]; scannedTables: string[] }>;
+  /** Leaves freshly seeded data in the state that every sample starts from. */
+  finishSetup(connection: Connection, blueprint: Blueprint): Promise<void>;
+}
+
+export function fatal(message: string, code = 'FATAL'): Failure {
+  return { code, message, kind: 'fatal' };
+}

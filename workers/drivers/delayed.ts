@@ -1,0 +1,43 @@
+import type { Statement } from '../../core/script/statement.ts';
+import type { Value } from '../../core/script/value.ts';
+import type { Scheduler, Task } from '../scheduler.ts';
+import type { Caller, Connection } from './connection.ts';
+
+/** Adds a network's delay to each round trip by holding the request back. A proxy would also cost the machine CPU. */
+export class DelayedConnection implements Connection, Task {
+  readonly inner: Connection;
+  private readonly scheduler: Scheduler;
+  private readonly delayMs: number;
+  private statement!: Statement;
+  private values!: readonly Value[];
+  private caller!: Caller;
+
+  constructor(inner: Connection, scheduler: Scheduler, delayMs: number) {
+    this.inner = inner;
+    this.scheduler = scheduler;
+    this.delayMs = delayMs;
+  }
+
+  get inTransaction(): boolean {
+    return this.inner.inTransaction;
+  }
+
+  execute(statement: Statement, values: readonly Value[], caller: Caller): boolean {
+    this.statement = statement;
+    this.values = values;
+    this.caller = caller;
+    this.scheduler.at(this.scheduler.tick() + this.delayMs, this);
+    return false;
+  }
+
+  run(): void {
+    if (this.inner.execute(this.statement, this.values, this.caller)) this.caller.resume();
+  }
+
+  close(): void {
+    this.inner.close();
+  }
+}
+
+export const undelayed = (connection: Connection): Connection =>
+  connection instanceof DelayedConnection ? connection.inner : connection;

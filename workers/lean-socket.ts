@@ -1,0 +1,63 @@
+import { writeSync } from 'node:fs';
+import { Socket, type SocketConstructorOpts } from 'node:net';
+import { ByteQueue } from './byte-queue.ts';
+
+/** Reads whole messages from `start`, and returns where the first incomplete one begins. */
+export type Reader = (bytes: Buffer, start: number, end: number) => number;
+
+// One for the whole thread: what a read leaves incomplete is copied out before the next.
+const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
+
+/** A socket without Node's stream machinery, which costs more per round trip than a fast query does. */
+export class LeanSocket {
+  readonly plain: Socket;
+  private stream: Socket;
+  private reader: Reader | undefined;
+  private descriptor = -1;
+  private readonly incomplete = new ByteQueue();
+
+  constructor() {
+    const callback = (length: number): boolean => {
+      // Until it is taken over, it behaves as an ordinary socket for whoever does the handshake.
+      if (this.reader) this.receive(readBuffer, length);
+      else this.plain.emit('data', Buffer.from(readBuffer.subarray(0, length)));
+      return true;
+    };
+    this.stream = this.plain = new Socket({ onread: { buffer: readBuffer, callback } } as SocketConstructorOpts);
+  }
+
+  /** `stream` is the plain socket, or the TLS socket that wraps it. */
+  takeOver(stream: Socket, reader: Reader): void {
+    this.stream = stream;
+    this.reader = reader;
+    stream.removeAllListeners('data');
+    if (stream !== this.plain) stream.on('data', (chunk: Buffer) => this.receive(chunk, chunk.length));
+    // Windows has no descriptors for sockets and reports -1, so there the stream is used.
+    else this.descriptor = (stream as { _handle?: { fd?: number } })._handle?.fd ?? -1;
+  }
+
+  /** The caller may reuse `bytes` at once. */
+  write(bytes: Buffer, length: number): void {
+    let written = 0;
+    // Once destroyed, the descriptor's number may belong to something else.
+    if (this.descriptor >= 0 && !this.stream.destroyed && this.stream.writableLength === 0) {
+      try {
+        written = writeSync(this.descriptor, bytes, 0, length);
+      } catch {
+        // A full buffer or a broken connection: the stream waits for the one and reports the other.
+      }
+    }
+    if (written < length) this.stream.write(Buffer.from(bytes.subarray(written, length)));
+  }
+
+  private receive(bytes: Buffer, length: number): void {
+    const { incomplete } = this;
+    if (incomplete.size === 0) {
+      const used = this.reader!(bytes, 0, length);
+      if (used < length) incomplete.append(bytes, used, length);
+    } else {
+      incomplete.append(bytes, 0, length);
+      incomplete.start = this.reader!(incomplete.bytes, incomplete.start, incomplete.end);
+    }
+  }
+}

@@ -1,0 +1,121 @@
+import type { ThreadShare } from '../core/placement.ts';
+import type { PostgresLogin } from '../core/postgres-client.ts';
+import type { ServerDescription } from '../core/route.ts';
+import type { Facts, Series } from '../core/run.ts';
+import type { StoredHistogram, Timing } from '../core/sample.ts';
+import type { Seeding } from '../core/script/scope.ts';
+import type { Steps } from '../core/timeline.ts';
+import type { TriedStatement } from '../core/trial.ts';
+import type { Workload } from '../core/workload.ts';
+
+export type Endpoint =
+  | { database: 'sqlite'; file: string; settings: Record<string, string> }
+  /** `settings` are those that a session can set. With no `schema`, scripts see the user's own tables. */
+  | { database: 'postgres'; login: PostgresLogin; schema: string | undefined; settings: Record<string, string> };
+
+/** What the database said of one statement. */
+export interface Inspected {
+  writes: boolean;
+  pasted: boolean;
+}
+
+/** All that a thread needs to compile a series' scripts and connect. */
+export interface Blueprint {
+  series: Series;
+  workload: Workload;
+  endpoint: Endpoint;
+  inspected: Inspected[];
+  seeding: Seeding;
+  timeoutMs: number;
+}
+
+/** One thread's end of a two-way link through shared memory. */
+export interface Link {
+  peer: number;
+  outgoing: SharedArrayBuffer;
+  incoming: SharedArrayBuffer;
+}
+
+export type Role =
+  /** Runs clients, or with `front` the handlers of HTTP requests. */
+  | {
+      kind: 'host';
+      share: ThreadShare;
+      clients: number;
+      threads: number;
+      owner: Link | undefined;
+      front: Link | undefined;
+    }
+  /** Owns the single writer, or the write-behind queue and its writers. */
+  | { kind: 'owner'; connections: number; hosts: Link[] }
+  | {
+      kind: 'front';
+      hosts: { link: Link; handlers: number }[];
+      address: string;
+      port: number;
+      description: ServerDescription;
+    }
+  | { kind: 'load'; share: ThreadShare; clients: number; url: string };
+
+export interface Job {
+  blueprint: Blueprint;
+  role: Role;
+  thread: number;
+  control: SharedArrayBuffer;
+}
+
+/** Moments on the shared clock. With `ops`, `endMs` is Infinity. */
+export interface Window {
+  warmupStartMs: number;
+  startMs: number;
+  endMs: number;
+  ops: number | undefined;
+  rate: number | undefined;
+  poisson: boolean;
+}
+
+export interface ThreadResult {
+  timeline: Steps;
+  latency: StoredHistogram;
+  service: StoredHistogram | undefined;
+  untimedOps: number;
+  errors: Record<string, number>;
+  errorMessages: Record<string, string>;
+  retries: number;
+  unfinished: number;
+  opsByClient: number[];
+  scripts: Timing[];
+  statements: Timing[];
+  /** When the last thing that this thread counted finished. */
+  lastMs: number;
+  /** These two cover the warm-up and the drain as well as the window. A request that got no reply is uncertain. */
+  acknowledgedWrites: number;
+  uncertainWrites: number;
+  sequenceEnd: number;
+  bytes: number;
+  queue: { depths: Steps; drainMs: number } | undefined;
+}
+
+export interface Requests {
+  copyFile(from: string, to: string): void;
+  /** Returns the last value that sequence() gave. */
+  setUp(job: Omit<Job, 'role'>): number;
+  inspect(job: Omit<Job, 'role'>): { inspected: Inspected[]; facts: Facts };
+  tryOnce(job: Omit<Job, 'role'>): TriedStatement[];
+  /** Returns the port, when the role listens on one. */
+  prepare(job: Job): number | undefined;
+  go(window: Window): ThreadResult;
+  /** Runs the workload's check on a prepared host. */
+  countWrites(): number;
+  close(): void;
+  exit(): void;
+}
+
+export type Request = {
+  [Name in keyof Requests]: { id: number; name: Name; parameters: Parameters<Requests[Name]> };
+}[keyof Requests];
+
+export type Reply =
+  | { id: number; value: unknown }
+  | { id: number; error: { message: string; field: string | undefined; isInput: boolean } }
+  | { id: number; share: number };

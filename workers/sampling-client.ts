@@ -1,0 +1,70 @@
+import { Random } from '../core/script/random.ts';
+import { Client, type Beginning } from './client.ts';
+import type { Session } from './session.ts';
+
+/** Reading the clock costs over 1 % of an operation shorter than this. */
+const FAST_OPERATION_MS = 0.008;
+const MEAN_UNTIMED = 31;
+const MOST_UNTIMED = 4 * MEAN_UNTIMED;
+const SMOOTHING = 1 / 64;
+const STALL_MS = 0.25;
+
+/**
+ * A client alone on its thread, whose operations may be so short that timing each would slow them. It then runs a
+ * random number untimed, and times the next, which stands for them all. The number is drawn before any of them
+ * runs, so the choice cannot depend on how long they take. A stall among the untimed is recorded from their total.
+ */
+export class SamplingClient extends Client<Session> {
+  private readonly random = new Random(Date.now());
+  private typicalMs = 4 * FAST_OPERATION_MS;
+  private untimed = 0;
+
+  protected override begin(): Beginning {
+    if (this.typicalMs < FAST_OPERATION_MS && this.shift.scheduler.nowMs < this.shift.meter.window.endMs)
+      this.runUntimed();
+    return super.begin();
+  }
+
+  protected override complete(): void {
+    const { scheduler, meter } = this.shift;
+    const { untimed, performer } = this;
+    const failed = performer.failure !== undefined;
+    if (untimed > 0 && meter.covers(scheduler.nowMs)) {
+      meter.untimedOps += untimed;
+      // With no timed operation to stand for them, their own typical time does.
+      if (failed) meter.count(scheduler.nowMs, untimed);
+      if (failed) meter.time(0, this.typicalMs, 0, untimed);
+    }
+    this.record(0, this.startedMs, performer.waitedMs, failed ? 1 : untimed + 1);
+    const ms = Math.min(scheduler.nowMs - this.startedMs, 4 * FAST_OPERATION_MS);
+    this.typicalMs = failed ? 4 * FAST_OPERATION_MS : this.typicalMs + (ms - this.typicalMs) * SMOOTHING;
+    this.startedMs = scheduler.nowMs;
+    this.untimed = 0;
+    performer.weight = 1;
+  }
+
+  private runUntimed(): void {
+    const { performer } = this;
+    const { scheduler, meter } = this.shift;
+    const planned = Math.min(MOST_UNTIMED, Math.floor(this.random.exponential() * MEAN_UNTIMED));
+    this.untimed = performer.repeatUntimed(planned);
+    const nowMs = scheduler.tick();
+    if (performer.failure && meter.covers(nowMs)) meter.fail(0, performer.failure);
+    const longestMs = nowMs - this.startedMs - (this.untimed - 1) * this.typicalMs;
+    if (this.untimed > 0 && longestMs > STALL_MS + this.untimed * this.typicalMs && meter.covers(nowMs)) {
+      // The stall counts once here. A stall in a timed operation is given its own weight in `record`.
+      super.record(0, nowMs - longestMs, 0, 1);
+      this.untimed--;
+    }
+    performer.weight = this.untimed + 1;
+    this.startedMs = nowMs;
+  }
+
+  protected override record(script: number, startedMs: number, waitedMs: number, weight: number): void {
+    const { nowMs } = this.shift.scheduler;
+    const stalled = weight > 1 && nowMs - startedMs > STALL_MS;
+    // Stalls are all seen, timed or not, so one must not also stand for its untimed neighbours.
+    super.record(script, startedMs, waitedMs, stalled ? 1 : weight);
+    if (stalled && nowMs < this.shift.meter.window.endMs) super.record(script, nowMs - this.typicalMs, 0, weight - 1);
+  }
+}
