@@ -1,0 +1,63 @@
+import { Command, CommanderError } from 'commander';
+import { codeOf, InputError, messageOf } from '../core/errors.ts';
+import { VERSION } from '../engine/machine.ts';
+import { endThreads } from '../engine/threads.ts';
+import { addMeasuringCommands } from './commands/measure.ts';
+import { addResultCommands } from './commands/results.ts';
+import { addToolCommands } from './commands/tools.ts';
+import { EXIT } from './exit.ts';
+import { openApp, whyNoWindow } from './open-app.ts';
+import { history } from './stored.ts';
+import { say } from './terminal.ts';
+
+const HELP = `
+With no command, the app opens.
+
+Examples:
+  kilohertz run tour
+  kilohertz run --workload write-post --access direct,rwlock --clients 1..256
+  kilohertz export last --out report.html
+
+Exit codes: 0 done, 1 failed or regressed, 2 bad input, 130 interrupted.
+KILOHERTZ_HOME moves the history.`;
+
+/** The parser's complaints echo what was typed, which may be a URL with a password in it. */
+const hidePasswords = (text: string): string =>
+  text.replace(/(:\/\/[^:/\s]*:)\S*@/g, '$1***@').replace(/(password=)[^&\s']*/gi, '$1***');
+
+async function main(words: string[]): Promise<void> {
+  const program = new Command('kilohertz')
+    .description('Benchmark SQLite and PostgreSQL as parallelism grows.')
+    .version(VERSION)
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(hidePasswords(text)) })
+    .addHelpText('after', HELP);
+  addMeasuringCommands(program);
+  addResultCommands(program);
+  addToolCommands(program);
+
+  if (words.length > 0) return void (await program.parseAsync(words, { from: 'user' }));
+  const obstacle = whyNoWindow();
+  if (!obstacle) return void (process.exitCode = await openApp(say));
+  say(`${obstacle}, so the window cannot open. Running the tour here instead; "kilohertz --help" shows the rest.`);
+  await program.parseAsync(['run', 'tour'], { from: 'user' });
+}
+
+// A reader that has gone, as `head` does, must not keep a run from cleaning up.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (codeOf(error) !== 'EPIPE' && codeOf(error) !== 'EIO') process.exitCode = EXIT.failed;
+  });
+}
+
+try {
+  await main(process.argv.slice(2));
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+  else {
+    say(`error: ${hidePasswords(messageOf(error))}`);
+    process.exitCode = error instanceof InputError ? EXIT.badInput : EXIT.failed;
+  }
+}
+history.close();
+await endThreads();

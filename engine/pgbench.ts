@@ -1,0 +1,132 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeFile } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import { InputError } from '../core/errors.ts';
+import type { PgbenchCheck } from '../core/ipc.ts';
+import { forPgbench, whyNotPgbench } from '../core/pgbench-script.ts';
+import { place } from '../core/placement.ts';
+import type { Run, Series } from '../core/run.ts';
+import { khzOf } from '../core/sample.ts';
+import { HOST } from './machine.ts';
+import { findPrograms, programPath } from './postgres/programs.ts';
+import { withStage, type RunRequest } from './run-plan.ts';
+import { Sampler } from './sampler.ts';
+import { Scratch } from './scratch.ts';
+import type { Stage } from './stage.ts';
+
+/** Long enough to steady, and short enough to wait for. */
+export const USER_CHECK = { rounds: 3, seconds: 2 };
+
+export function findPgbench(postgresBin: string | undefined): string | undefined {
+  const programs = findPrograms(postgresBin);
+  return programs && existsSync(programPath(programs, 'pgbench')) ? programPath(programs, 'pgbench') : undefined;
+}
+
+async function runPgbench(
+  program: string,
+  stage: Stage,
+  series: Series,
+  clients: number,
+  seconds: number,
+  folder: string,
+): Promise<number> {
+  const checkout = await stage.checkOut(series, 'pgbench');
+  const { endpoint, workload } = stage.blueprint(series, checkout.endpoint, []);
+  if (endpoint.database !== 'postgres') throw new Error('pgbench needs PostgreSQL.');
+  const { login, schema, settings } = endpoint;
+  const { scripts, variables } = forPgbench(workload, series.variables);
+  const files = await Promise.all(
+    scripts.map(async ({ text, weight }, index) => {
+      await writeFile(join(folder, `${index}.sql`), text);
+      return `--file=${index}.sql@${weight}`;
+    }),
+  );
+  const sessionOptions = Object.entries({ ...settings, ...(schema && { search_path: schema }) }).map(
+    ([name, value]) => `-c ${name}=${value.replace(/[\\ ]/g, '\\$&')}`,
+  );
+  // The password goes in the environment, where other users cannot list it.
+  const env = {
+    PATH: process.env.PATH,
+    PGHOST: login.host,
+    PGPORT: String(login.port),
+    PGUSER: login.user,
+    PGPASSWORD: login.password,
+    PGDATABASE: login.database,
+    PGSSLMODE: login.tls ? 'require' : 'disable',
+    PGAPPNAME: login.applicationName,
+    PGOPTIONS: [login.options, ...sessionOptions].join(' '),
+  };
+  const threads = place(series, clients, HOST.cores).hosts.length;
+  const options = [
+    '--no-vacuum',
+    '--protocol=prepared',
+    `--client=${clients}`,
+    `--jobs=${threads}`,
+    `--time=${seconds}`,
+    ...files,
+    ...Object.entries(variables).map(([name, value]) => `--define=${name}=${value}`),
+  ];
+  const { stdout } = await promisify(execFile)(program, options, { cwd: folder, env, signal: stage.signal }).catch(
+    (error: { stderr?: string }) => {
+      stage.signal.throwIfAborted();
+      throw new Error(`pgbench could not run this workload: ${error.stderr?.trim().split('\n')[0]}`);
+    },
+  );
+  await checkout.afterClose();
+  return Number([...stdout.matchAll(/^tps = ([\d.]+)/gm)].at(-1)?.[1] ?? 0) / 1000;
+}
+
+export interface PgbenchRequest extends Omit<RunRequest, 'plan' | 'resumes'> {
+  run: Run;
+  series: Series;
+  clients: number;
+  rounds: number;
+  seconds: number;
+}
+
+/** Alternates Kilohertz and pgbench on one point: the same server, data, SQL, settings and threads, and no warm-up. */
+export async function checkAgainstPgbench(
+  { run, series, clients, rounds, seconds, ...access }: PgbenchRequest,
+  signal: AbortSignal,
+): Promise<PgbenchCheck> {
+  const program = findPgbench(access.postgresBin);
+  const objection = program ? whyNotPgbench(series) : 'pgbench is not installed. It comes with PostgreSQL.';
+  if (objection) throw new InputError(objection);
+  const plan = { ...run.plan, clients: [clients], keep: undefined, quick: undefined };
+  return withStage(
+    { ...access, plan, resumes: { ...run, series: [series] } },
+    signal,
+    () => {},
+    async ({ stage }) => {
+      const scratch = new Scratch(stage.scratchRoot);
+      const sampler = new Sampler(stage, run, () => {});
+      const check: PgbenchCheck = { kilohertzKhz: [], pgbenchKhz: [] };
+      try {
+        for (let repeat = 0; repeat < rounds; repeat++) {
+          const turns = [
+            async () =>
+              check.kilohertzKhz.push(
+                khzOf(
+                  await sampler.take({
+                    series,
+                    clients,
+                    repeat,
+                    rate: undefined,
+                    span: { warmupMs: 0, windowMs: seconds * 1000, ops: undefined },
+                  }),
+                ),
+              ),
+            async () =>
+              check.pgbenchKhz.push(await runPgbench(program!, stage, series, clients, seconds, scratch.path)),
+          ];
+          for (const turn of repeat % 2 ? turns.reverse() : turns) await turn();
+        }
+        return check;
+      } finally {
+        await scratch.remove();
+      }
+    },
+  );
+}

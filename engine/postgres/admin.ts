@@ -1,0 +1,117 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import pg from 'pg';
+import { codeOf, InputError, messageOf } from '../../core/errors.ts';
+import { clientConfig, type PostgresLogin } from '../../core/postgres-client.ts';
+import { unlessAborted } from '../calls.ts';
+
+const QUERY_TIMEOUT_MS = 30_000;
+const PATIENT_POLLS = 50;
+
+function explain(error: unknown, { host, port, user, password }: PostgresLogin): InputError {
+  const where = `PostgreSQL at ${host}:${port}`;
+  const code = codeOf(error) ?? '';
+  const message = messageOf(error);
+  if (code === '28P01' || /password must be/.test(message)) {
+    const problem = password ? `rejected the password for "${user}"` : `wants a password for "${user}"`;
+    return new InputError(`${where} ${problem}. Give the right one in the URL, PGPASSWORD or .pgpass.`, 'password');
+  }
+  if (code === 'ECONNREFUSED' || code === 'ENOENT')
+    return new InputError(
+      `${where} refused the connection. Check the host and port, and that the server is running.`,
+      'databases',
+    );
+  if (/timeout/i.test(message))
+    return new InputError(
+      `${where} did not answer in time. Check the host and port, or raise connect_timeout.`,
+      'databases',
+    );
+  const fix = code === '53300' ? 'Wait for connections to free up, or raise max_connections.' : 'Check the URL.';
+  return new InputError(`Cannot connect to ${where}: ${message}. ${fix}`, 'databases');
+}
+
+/** The engine's own connection to a server, for what happens between samples. */
+export class Admin {
+  /** The login that worked. */
+  readonly login: PostgresLogin;
+  private readonly client: pg.Client;
+  private readonly signal: AbortSignal;
+
+  private constructor(client: pg.Client, login: PostgresLogin, signal: AbortSignal) {
+    this.client = client;
+    this.login = login;
+    this.signal = signal;
+  }
+
+  static async connect(logins: readonly PostgresLogin[], signal: AbortSignal): Promise<Admin> {
+    const errors: unknown[] = [];
+    for (const login of logins) {
+      const client = new pg.Client(clientConfig(login)).on('error', () => {});
+      try {
+        await unlessAborted(client.connect(), signal);
+        return new Admin(client, login, signal);
+      } catch (error) {
+        client.connection.stream.destroy();
+        signal.throwIfAborted();
+        errors.push(error);
+        if (codeOf(error) === '28P01' || /timeout/i.test(messageOf(error))) break;
+      }
+    }
+    throw explain(
+      errors.find((error) => codeOf(error) === '28P01') ??
+        errors.find((error) => !/does not support SSL/.test(messageOf(error))) ??
+        errors[0],
+      logins[0]!,
+    );
+  }
+
+  async query<Row = Record<string, string>>(
+    text: string,
+    values: unknown[] = [],
+    timeoutMs = QUERY_TIMEOUT_MS,
+  ): Promise<Row[]> {
+    try {
+      const result = await unlessAborted(
+        this.client.query({ text, values, query_timeout: timeoutMs } as pg.QueryConfig),
+        this.signal,
+      );
+      return result.rows as Row[];
+    } catch (error) {
+      if (this.signal.aborted || (error instanceof pg.DatabaseError && error.severity === 'ERROR')) throw error;
+      throw new Error(
+        `The connection to PostgreSQL was lost (${messageOf(error)}). Check that the server is up, then run again.`,
+        { cause: error },
+      );
+    }
+  }
+
+  /** How many more connections this user could open. */
+  async freeConnections(): Promise<number> {
+    const [row] = await this.query<{ free: number }>(`
+      SELECT least(
+        current_setting('max_connections')::int - (SELECT count(*) FROM pg_stat_activity WHERE datid IS NOT NULL AND usesysid IS NOT NULL)
+          - CASE WHEN rolsuper THEN 0 ELSE current_setting('superuser_reserved_connections')::int
+            + coalesce(current_setting('reserved_connections', true)::int, 0) END,
+        CASE WHEN rolconnlimit >= 0 AND NOT rolsuper THEN rolconnlimit - (SELECT count(*) FROM pg_stat_activity WHERE usename = session_user) END,
+        CASE WHEN datconnlimit >= 0 AND NOT rolsuper THEN datconnlimit - (SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()) END
+      )::int AS free
+      FROM pg_roles, pg_database WHERE rolname = session_user AND datname = current_database()`);
+    return Math.max(0, row!.free);
+  }
+
+  /** Cancels whatever our clients still run, and waits for their backends to go. A pooler's may stay. */
+  async dismiss(applicationName: string): Promise<void> {
+    const ours =
+      "SELECT CASE WHEN state = 'active' THEN pg_cancel_backend(pid) END FROM pg_stat_activity WHERE application_name = $1 AND pid <> pg_backend_pid()";
+    for (let fewest = Infinity, idlePolls = 0; idlePolls < PATIENT_POLLS; await delay(5)) {
+      const { length } = await this.query(ours, [applicationName]);
+      if (length === 0) return;
+      idlePolls = length < fewest ? 0 : idlePolls + 1;
+      fewest = Math.min(fewest, length);
+    }
+  }
+
+  close(): void {
+    this.client.end().catch(() => {});
+    this.client.connection.stream.destroy();
+  }
+}

@@ -1,0 +1,177 @@
+import { execFile, spawn, spawnSync, type ChildProcess } from 'node:child_process';
+import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { chownSync, mkdirSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { InputError, messageOf } from '../../core/errors.ts';
+import type { PostgresLogin } from '../../core/postgres-client.ts';
+import type { Settings } from '../../core/settings.ts';
+import { atMost, unlessAborted } from '../calls.ts';
+import { readIfThere } from '../disk.ts';
+import { bundlePath, nodeEnvironment } from '../paths.ts';
+import type { Guarded } from './guardian-main.ts';
+import { programPath, type Programs } from './programs.ts';
+
+const USER = 'kilohertz';
+const START_TIMEOUT_MS = 60_000;
+
+/** These keep the server private and in its scratch folder. */
+export const FIXED_SETTINGS = [
+  'listen_addresses',
+  'port',
+  'unix_socket_directories',
+  'data_directory',
+  'config_file',
+  'hba_file',
+  'ident_file',
+  'external_pid_file',
+];
+
+/** PostgreSQL refuses to run as root. */
+export function serverAccount(): Guarded['account'] {
+  if (process.getuid?.() !== 0) return {};
+  const idOf = (flag: string): number =>
+    Number(spawnSync('id', [flag, 'nobody'], { encoding: 'utf8' }).stdout) || 65534;
+  return { uid: idOf('-u'), gid: idOf('-g') };
+}
+
+export const serverCanEnter = (folder: string): boolean =>
+  process.getuid?.() !== 0 || spawnSync('test', ['-x', folder], { ...serverAccount(), cwd: '/' }).status === 0;
+
+/** One round of hashing, so that a thousand clients connect quickly. Stretching adds nothing to 192 random bits. */
+function scramSecret(password: string): string {
+  const salt = randomBytes(16);
+  const keyFor = (purpose: string): Buffer =>
+    createHmac('sha256', pbkdf2Sync(password, salt, 1, 32, 'sha256'))
+      .update(purpose)
+      .digest();
+  const storedKey = createHash('sha256').update(keyFor('Client Key')).digest('base64');
+  return `SCRAM-SHA-256$1:${salt.toString('base64')}$${storedKey}:${keyFor('Server Key').toString('base64')}`;
+}
+
+async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address() as AddressInfo;
+  await new Promise((resolve) => probe.close(resolve));
+  return port;
+}
+
+const withoutPgVariables = (): NodeJS.ProcessEnv =>
+  Object.fromEntries(Object.entries(nodeEnvironment()).filter(([name]) => !name.startsWith('PG')));
+
+/** A throwaway PostgreSQL server on loopback. */
+export class LocalServer {
+  readonly login: PostgresLogin;
+  readonly dataFolder: string;
+  private readonly programs: Programs;
+  private readonly folder: string;
+  private readonly account = serverAccount();
+  private running: { guardian: ChildProcess; exited: Promise<unknown> } | undefined;
+
+  constructor(programs: Programs, folder: string) {
+    this.programs = programs;
+    this.folder = folder;
+    this.dataFolder = join(folder, 'data');
+    const password = randomBytes(24).toString('hex');
+    this.login = {
+      host: '127.0.0.1',
+      port: 0,
+      user: USER,
+      password,
+      database: 'postgres',
+      options: '',
+      applicationName: 'kilohertz',
+      connectTimeoutMs: 30_000,
+      tls: false,
+    };
+  }
+
+  get pid(): number {
+    return parseInt(readIfThere(join(this.dataFolder, 'postmaster.pid')) ?? '');
+  }
+
+  async create(signal: AbortSignal): Promise<void> {
+    const { folder, account } = this;
+    const secretFile = join(folder, 'secret');
+    mkdirSync(folder, { mode: 0o700 });
+    writeFileSync(secretFile, scramSecret(this.login.password));
+    if (account.uid !== undefined) for (const path of [folder, secretFile]) chownSync(path, account.uid, account.gid!);
+    // The C locale sorts by bytes, as SQLite does, and is the same on every machine.
+    const options = [
+      '--no-sync',
+      '--no-locale',
+      '--encoding=UTF8',
+      '--auth=scram-sha-256',
+      `--username=${USER}`,
+      `--pwfile=${secretFile}`,
+      this.dataFolder,
+    ];
+    const initdb = promisify(execFile)(programPath(this.programs, 'initdb'), options, {
+      ...account,
+      cwd: folder,
+      env: withoutPgVariables(),
+      windowsHide: true,
+    });
+    try {
+      await unlessAborted(initdb, signal);
+    } catch (error) {
+      initdb.child.kill();
+      await atMost(1000, initdb);
+      signal.throwIfAborted();
+      throw new Error(
+        `initdb could not create a local PostgreSQL server: ${(error as { stderr?: string }).stderr?.trim() || messageOf(error)}`,
+        { cause: error },
+      );
+    }
+  }
+
+  async start(settings: Settings, signal: AbortSignal): Promise<void> {
+    this.login.port = await freePort();
+    const all = { ...settings, listen_addresses: '127.0.0.1', port: this.login.port, unix_socket_directories: '' };
+    const guarded: Guarded = {
+      postgres: programPath(this.programs, 'postgres'),
+      pgCtl: programPath(this.programs, 'pg_ctl'),
+      arguments: ['-D', this.dataFolder, ...Object.entries(all).flatMap(([name, value]) => ['-c', `${name}=${value}`])],
+      dataFolder: this.dataFolder,
+      logFile: join(this.folder, 'log'),
+      account: this.account,
+    };
+    const guardian = spawn(process.execPath, [bundlePath('guardian.js'), JSON.stringify(guarded)], {
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+      env: withoutPgVariables(),
+      windowsHide: true,
+    });
+    guardian.stdin.on('error', () => {});
+    this.running = { guardian, exited: once(guardian, 'exit').catch(() => {}) };
+
+    for (
+      let waitedMs = 0;
+      !/^ready/m.test(readIfThere(join(this.dataFolder, 'postmaster.pid')) ?? '');
+      waitedMs += 10
+    ) {
+      if (guardian.exitCode !== null || waitedMs > START_TIMEOUT_MS) {
+        const said = [...(readIfThere(guarded.logFile) ?? '').matchAll(/(?:FATAL|DETAIL|HINT): +(.+)/g)]
+          .map((match) => match[1]!.replace(/\.?$/, '.'))
+          .join(' ');
+        throw new InputError(`The local PostgreSQL server did not start. ${said || 'It gave no reason.'}`, 'settings');
+      }
+      await delay(10, undefined, { signal });
+    }
+  }
+
+  /** Keeps the data, for a start with other settings. */
+  async stopCleanly(signal: AbortSignal): Promise<void> {
+    this.running?.guardian.stdin!.write('\n');
+    await unlessAborted(this.running?.exited ?? Promise.resolve(), signal);
+  }
+
+  async destroy(): Promise<void> {
+    this.running?.guardian.stdin!.destroy();
+    await this.running?.exited;
+  }
+}

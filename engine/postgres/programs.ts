@@ -1,0 +1,76 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, globSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import { InputError } from '../../core/errors.ts';
+import { userPath } from '../paths.ts';
+
+/** DROP DATABASE … WITH (FORCE) came with this version. */
+const OLDEST_MAJOR = 13;
+const SUFFIX = process.platform === 'win32' ? '.exe' : '';
+
+const USUAL_FOLDERS = [
+  '/usr/lib/postgresql/*/bin',
+  '/usr/pgsql-*/bin',
+  '/usr/local/pgsql/bin',
+  '/opt/homebrew/opt/postgresql*/bin',
+  '/usr/local/opt/postgresql*/bin',
+  '/home/linuxbrew/.linuxbrew/opt/postgresql*/bin',
+  '/Applications/Postgres.app/Contents/Versions/*/bin',
+  join(homedir(), 'Applications/Postgres.app/Contents/Versions/*/bin'),
+  '/Library/PostgreSQL/*/bin',
+  `${(process.env.ProgramFiles ?? 'C:/Program Files').replaceAll('\\', '/')}/PostgreSQL/*/bin`,
+];
+
+export interface Programs {
+  folder: string;
+  version: string;
+}
+
+export const programPath = ({ folder }: Pick<Programs, 'folder'>, name: string): string => join(folder, name + SUFFIX);
+
+function programsIn(folder: string): Programs | undefined {
+  if (!['postgres', 'initdb'].every((name) => existsSync(programPath({ folder }, name)))) return undefined;
+  const version = /\d+(\.\d+)?/.exec(
+    spawnSync(programPath({ folder }, 'postgres'), ['--version'], { encoding: 'utf8' }).stdout ?? '',
+  )?.[0];
+  return version && parseInt(version) >= OLDEST_MAJOR
+    ? { folder: dirname(realpathSync(programPath({ folder }, 'postgres'))), version }
+    : undefined;
+}
+
+function* likelyFolders(): Generator<string> {
+  yield* (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+  const configured = spawnSync('pg_config', ['--bindir'], { encoding: 'utf8' }).stdout?.trim();
+  if (configured) yield configured;
+  for (const pattern of USUAL_FOLDERS)
+    yield* globSync(pattern).sort((a, b) => b.localeCompare(a, 'en', { numeric: true }));
+}
+
+/** `chosen`, or else KILOHERTZ_POSTGRES_BIN, replaces the search. `none` means: behave as if none were installed. */
+export function findPrograms(chosen = process.env.KILOHERTZ_POSTGRES_BIN): Programs | undefined {
+  if (chosen === 'none') return undefined;
+  if (chosen) {
+    const programs = programsIn(userPath(chosen)) ?? programsIn(join(userPath(chosen), 'bin'));
+    if (programs) return programs;
+    throw new InputError(
+      `${chosen} does not hold postgres and initdb, version ${OLDEST_MAJOR} or later. Choose PostgreSQL's bin folder.`,
+      'postgresBin',
+    );
+  }
+  for (const folder of likelyFolders()) {
+    const programs = programsIn(folder);
+    if (programs) return programs;
+  }
+  return undefined;
+}
+
+export function installAdvice(): string {
+  if (process.platform === 'darwin') return 'Install it with "brew install postgresql@17", or get Postgres.app.';
+  if (process.platform === 'win32') return 'Install it with "winget install PostgreSQL.PostgreSQL.17".';
+  if (existsSync('/etc/fedora-release') || existsSync('/etc/redhat-release'))
+    return 'Install it with "sudo dnf install postgresql-server postgresql-contrib".';
+  return existsSync('/etc/arch-release')
+    ? 'Install it with "sudo pacman -S postgresql".'
+    : 'Install it with "sudo apt install postgresql".';
+}

@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { codeOf, InputError, messageOf } from '../core/errors.ts';
+import { DESCRIPTION_PATH, HTTP_TIMEOUT_MS } from '../core/route.ts';
+import { runSchema, type Series } from '../core/run.ts';
+import { DIALECTS, type Workload } from '../core/workload.ts';
+
+const descriptionSchema = z.object({
+  workload: z.string(),
+  database: z.enum(DIALECTS),
+  access: z.string().max(40),
+  variables: z.record(z.string(), z.string()),
+  facts: runSchema.shape.series.element.shape.facts,
+});
+
+/** Asks a server what it runs, so that the series carries that database, access and settings, not the plan's. */
+export async function asServed(
+  series: Series,
+  workload: Workload,
+  signal: AbortSignal,
+  notices: string[],
+): Promise<Series> {
+  const url = series.http as string;
+  let body: unknown;
+  try {
+    const response = await fetch(url + DESCRIPTION_PATH, {
+      redirect: 'manual',
+      signal: AbortSignal.any([signal, AbortSignal.timeout(HTTP_TIMEOUT_MS)]),
+    });
+    body = await response.json().catch(() => undefined);
+  } catch (error) {
+    signal.throwIfAborted();
+    throw new InputError(
+      `Cannot reach ${url} (${codeOf((error as Error).cause) ?? messageOf(error)}). Start "kilohertz serve" there, and check the port.`,
+      'http',
+    );
+  }
+  const { data: served } = descriptionSchema.safeParse(body);
+  if (!served) {
+    notices.push(
+      `${url} does not describe itself as "kilohertz serve" does, so the database and access shown are only the plan's.`,
+    );
+    return series;
+  }
+  if (served.workload !== workload.name && workload.scripts.some(({ route }) => !route)) {
+    throw new InputError(
+      `${url} serves ${served.workload}, not ${workload.name}. Give both sides the same workload.`,
+      'workloads',
+    );
+  }
+  if (served.access === 'write-behind')
+    notices.push(`${url} queues its writes. From here only the accepted rate can be seen, and that is the kHz shown.`);
+  return {
+    ...series,
+    database: served.database,
+    target: served.database,
+    access: served.access,
+    queue: undefined,
+    settings: {},
+    variables: { ...series.variables, ...served.variables },
+    facts: served.facts,
+  };
+}

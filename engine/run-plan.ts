@@ -1,0 +1,147 @@
+import { randomBytes, randomInt } from 'node:crypto';
+import { unique } from '../core/collections.ts';
+import { subjectOf } from '../core/describe.ts';
+import { InputError, messageOf } from '../core/errors.ts';
+import { atItsEffort, withoutPasswords, type Passwords, type Plan } from '../core/plan.ts';
+import { RUN_FORMAT, RUN_VERSION, type Machine, type Run, type Series } from '../core/run.ts';
+import { expandPlan, labelAmong, type Expansion } from '../core/series.ts';
+import { isHealthCheck } from '../core/workload.ts';
+import { searchCapacities } from './capacity.ts';
+import { builtInWorkloads } from './catalog.ts';
+import { HOST, probeMachine, softwareVersions } from './machine.ts';
+import { findPrograms, installAdvice } from './postgres/programs.ts';
+import { asServed } from './remote-server.ts';
+import { Stage } from './stage.ts';
+import { runSweep, Sweep, type Emit } from './sweep.ts';
+
+export interface RunRequest {
+  plan: Plan;
+  passwords?: Passwords;
+  /** The folder of PostgreSQL's programs, when it is not to be searched for. */
+  postgresBin?: string;
+  /** An unfinished run to carry on with. */
+  resumes?: Run;
+}
+
+export interface Staged extends Expansion {
+  stage: Stage;
+  plan: Plan;
+  seed: number;
+}
+
+/** Sets up everything that a plan needs, hands it to `use`, and takes it all down however that ends. */
+export async function withStage<T>(
+  request: RunRequest,
+  signal: AbortSignal,
+  report: (activity: string) => void,
+  use: (staged: Staged) => Promise<T>,
+): Promise<T> {
+  const { plan, passwords } = withoutPasswords(atItsEffort(request.plan));
+  const { series: asked, workloads } = request.resumes ?? expandPlan(plan, builtInWorkloads(), HOST);
+  const needsLocalServer = ({ target, http, workload }: Series): boolean =>
+    target === 'postgres' && typeof http !== 'string' && !isHealthCheck(workloads[workload]!);
+  const programs = asked.some(needsLocalServer) ? findPrograms(request.postgresBin) : undefined;
+  const possible = asked.filter((series) => programs || !needsLocalServer(series));
+  if (possible.length === 0 || (request.resumes && possible.length < asked.length))
+    throw new InputError(`PostgreSQL is not installed. ${installAdvice()}`, 'databases');
+
+  const seed = request.resumes?.seed ?? plan.seed ?? randomInt(2 ** 32);
+  const stage = new Stage(
+    { plan, workloads, seed, passwords: { ...request.passwords, ...passwords }, programs, report },
+    signal,
+  );
+  if (possible.length < asked.length)
+    stage.notices.push(`PostgreSQL is not installed, so its series were left out. ${installAdvice()}`);
+  try {
+    await stage.open(possible, plan.clients.at(-1)!);
+    const series: Series[] = [];
+    for (const each of possible) {
+      series.push(
+        typeof each.http === 'string'
+          ? await asServed(each, workloads[each.workload]!, stage.signal, stage.notices)
+          : { ...each, facts: await stage.prepare(each) },
+      );
+    }
+    const relabelled = series.map((each) =>
+      typeof each.http === 'string' ? { ...each, label: labelAmong(each, series, workloads) } : each,
+    );
+    return await use({ stage, plan, seed, workloads, series: relabelled });
+  } catch (error) {
+    throw stage.signal.aborted ? stage.signal.reason : error;
+  } finally {
+    await stage.close();
+  }
+}
+
+function unpreparedNotices(all: readonly Series[]): string[] {
+  return all.flatMap(({ facts, prepare, workloadName, database }) => {
+    const lines = prepare ? (facts?.statements ?? []).filter(({ prepared }) => !prepared).map(({ line }) => line) : [];
+    return lines.length > 0
+      ? [
+          `${workloadName} runs unprepared on ${database} at line ${unique(lines).join(', ')}: values are written into the SQL text, as pgbench does by default.`,
+        ]
+      : [];
+  });
+}
+
+function startRun({ stage, plan, seed, workloads, series }: Staged, machine: Machine, resumes: Run | undefined): Run {
+  if (resumes) {
+    if (resumes.machine.cpu !== machine.cpu || resumes.machine.cores !== machine.cores) {
+      throw new InputError(
+        'This run was taken on another machine, and its samples must not be mixed with ones from here. Run it again instead.',
+      );
+    }
+    return {
+      ...resumes,
+      status: 'running',
+      message: undefined,
+      findings: [],
+      notices: unique([...resumes.notices, 'This run was resumed, so its samples were not all taken in one sitting.']),
+    };
+  }
+  return {
+    format: RUN_FORMAT,
+    version: RUN_VERSION,
+    // A letter first, so that no spreadsheet reads an id such as 1e5 as a number.
+    id: `r${randomBytes(5).toString('hex').slice(1)}`,
+    name: plan.name || subjectOf(series).slice(0, 200),
+    notes: '',
+    startedAt: new Date().toISOString(),
+    status: 'running',
+    notices: unique([...stage.notices, ...unpreparedNotices(series)]),
+    plan,
+    seed,
+    machine,
+    versions: softwareVersions(),
+    workloads,
+    series,
+    samples: [],
+    capacities: [],
+    findings: [],
+  };
+}
+
+/**
+ * Runs a plan, and never prints. Until `started`, it throws, with an InputError for anything that the user can put
+ * right. From then on, however it ends, it cleans up and says so with `finished`.
+ */
+export async function runPlan(request: RunRequest, signal: AbortSignal, emit: Emit): Promise<void> {
+  let hasStarted = false;
+  const report = (activity: string): void => void (hasStarted || emit({ type: 'progress', activity, share: 0 }));
+  try {
+    await withStage(request, signal, report, async (staged) => {
+      const run = startRun(staged, await probeMachine(staged.stage.scratchRoot), request.resumes);
+      await emit({ type: 'started', run });
+      hasStarted = true;
+      await (run.plan.capacity ? searchCapacities : runSweep)(new Sweep(staged.stage, run, emit));
+    });
+  } catch (error) {
+    if (!hasStarted) throw error;
+    return emit(
+      signal.aborted
+        ? { type: 'finished', status: 'stopped' }
+        : { type: 'finished', status: 'failed', message: messageOf(error) },
+    );
+  }
+  await emit({ type: 'finished', status: 'done' });
+}

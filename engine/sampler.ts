@@ -1,0 +1,183 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { clockMs } from '../core/clock.ts';
+import { accessKind } from '../core/access.ts';
+import type { Span } from '../core/load.ts';
+import { place } from '../core/placement.ts';
+import type { Run, Series } from '../core/run.ts';
+import type { Cpu, Sample } from '../core/sample.ts';
+import type { Endpoint, Window } from '../workers/messages.ts';
+import { CpuGauge, machineCpuClock, ownCpuMs, processesCpuClock } from './cpu.ts';
+import { HOST } from './machine.ts';
+import { PauseWatch } from './pause-watch.ts';
+import { Rig, type Outcome } from './rig.ts';
+import type { Stage } from './stage.ts';
+import { checkWrites, tally } from './tally.ts';
+
+const POLL_MS = 100;
+const MOST_RETAKES = 3;
+const PRIMING_MS = 100;
+const PRIMING_HTTP_MS = 1000;
+const PRIMING_CPU_MS_PER_THREAD = 80;
+const NO_DATABASE: Endpoint = { database: 'sqlite', file: '', settings: {} };
+
+export interface Order {
+  series: Series;
+  clients: number;
+  repeat: number;
+  span: Span;
+  rate: number | undefined;
+}
+
+/** Takes samples, one at a time. */
+export class Sampler {
+  private readonly stage: Stage;
+  private readonly run: Run;
+  private readonly onLive: (khz: number | undefined) => void;
+  private readonly primedThreads = new Map<string, number>();
+  private taken: number;
+
+  constructor(stage: Stage, run: Run, onLive: (khz: number | undefined) => void) {
+    this.stage = stage;
+    this.run = run;
+    this.onLive = onLive;
+    this.taken = run.samples.length;
+  }
+
+  /** A sample during which the process was paused is thrown away and taken again. */
+  async take(order: Order): Promise<Sample> {
+    await this.prime(order);
+    const pausesMs: number[] = [];
+    while (pausesMs.length <= MOST_RETAKES) {
+      const { sample, pauseMs } = await this.attempt(order);
+      if (pauseMs === undefined) return pausesMs.length > 0 ? { ...sample, pausesMs } : sample;
+      pausesMs.push(pauseMs);
+    }
+    throw new Error(
+      `The machine slept or Kilohertz was paused in ${pausesMs.length} tries at one sample. Keep it awake, then resume the run.`,
+    );
+  }
+
+  /**
+   * A thread compiles its code as it first runs it, and with many threads to a core that outlasts any warm-up. So new
+   * threads first run a sample that is thrown away, on a database of its own.
+   */
+  private async prime(order: Order): Promise<void> {
+    const { series, clients, span } = order;
+    const kind = `${series.database} ${series.driver} ${accessKind(series.access)} ${series.http}`;
+    const threads = place(series, clients, HOST.cores).hosts.length;
+    const coldThreads = threads - (this.primedThreads.get(kind) ?? 0);
+    if (coldThreads <= 0 || span.warmupMs === 0 || series.inPlace || typeof series.http === 'string') return;
+    const windowMs = (series.http ? PRIMING_HTTP_MS : PRIMING_MS) + (PRIMING_CPU_MS_PER_THREAD * coldThreads) / (series.cores ?? HOST.cores);
+    await this.attempt({ ...order, span: { warmupMs: 0, windowMs, ops: undefined } }, true);
+    this.primedThreads.set(kind, threads);
+  }
+
+  private async attempt(order: Order, isPriming = false): Promise<{ sample: Sample; pauseMs: number | undefined }> {
+    const { stage, run } = this;
+    const { series, clients, repeat } = order;
+    const isRemote = typeof series.http === 'string';
+    const name = `${run.id}-${++this.taken}-series${series.id + 1}-clients${clients}-repeat${repeat + 1}`;
+    const checkout = isRemote ? undefined : await stage.checkOut(series, name);
+    // Data that is never reset must not meet the same keys twice. Otherwise every series draws the same numbers.
+    const keepsData = isRemote || series.inPlace;
+    const rig = new Rig(
+      stage,
+      stage.blueprint(series, checkout?.endpoint ?? NO_DATABASE, [keepsData ? this.taken : repeat]),
+    );
+    const serverPids = async (): Promise<number[]> => (isRemote ? [] : stage.storeOf(series).pids());
+    let failed = true;
+    try {
+      stage.confinement.apply(series.cores, [...(await serverPids()), ...rig.serverPids]);
+      await rig.open(clients);
+      const rowsBefore = await rig.countWrites();
+      const { outcomes, window, cpu, pauseMs } = await this.measure(rig, order, await serverPids());
+      const rowsAfter = await rig.countWrites();
+      const checkedWrites = rowsAfter === undefined ? undefined : checkWrites(outcomes, rowsAfter - rowsBefore!);
+      const outcome = outcomes.at(-1)!;
+      if (keepsData)
+        stage.sequenceEnds.set(
+          stage.seedKey(series),
+          Math.max(...[...outcome.clients, ...outcome.server].map(({ sequenceEnd }) => sequenceEnd)),
+        );
+      const sample = {
+        series: series.id,
+        clients,
+        repeat,
+        threads: rig.threads,
+        ...tally(outcome, window),
+        cpu,
+        checkedWrites,
+        wal: checkout?.wal?.(),
+      };
+      await checkout?.beforeClose?.();
+      failed = false;
+      return { sample, pauseMs };
+    } finally {
+      await rig.close(failed);
+      // After a failure the run ends, and the stage takes everything down.
+      if (!failed) await checkout?.afterClose(isPriming);
+    }
+  }
+
+  private async measure(
+    rig: Rig,
+    { span, rate, series }: Order,
+    databasePids: number[],
+  ): Promise<{ outcomes: Outcome[]; window: Window; cpu: Cpu; pauseMs: number | undefined }> {
+    const { confinement, signal } = this.stage;
+    const windowFrom = (warmupMs: number, windowMs: number, ops?: number): Window => {
+      // Far enough ahead for every thread to have heard of it.
+      const warmupStartMs = clockMs() + 3 + rig.threads / 4 + (series.http ? 5 : 0);
+      return {
+        warmupStartMs,
+        startMs: warmupStartMs + warmupMs,
+        endMs: warmupStartMs + warmupMs + windowMs,
+        ops,
+        rate,
+        poisson: this.run.plan.arrivals === 'poisson',
+      };
+    };
+    // Before a fixed count, the warm-up is drained first, so that the count is exact.
+    const warmsApart = span.ops !== undefined && span.warmupMs > 0;
+    const outcomes = warmsApart ? [await rig.go(windowFrom(0, span.warmupMs))] : [];
+    const window = windowFrom(warmsApart ? 0 : span.warmupMs, span.windowMs, span.ops);
+
+    const clocks = [ownCpuMs, machineCpuClock(confinement.cores), processesCpuClock(databasePids)];
+    const gauges = clocks.map((clock) => clock && new CpuGauge(clock, window.startMs, window.endMs));
+    const pauses = new PauseWatch();
+    const opsBefore = rig.opsDone;
+    const poll = setInterval(() => {
+      pauses.poll();
+      const elapsedMs = Math.min(clockMs(), window.endMs) - window.startMs;
+      this.onLive(
+        elapsedMs > POLL_MS / 2 && !(series.http && series.queue) ? (rig.opsDone - opsBefore) / elapsedMs : undefined,
+      );
+    }, POLL_MS);
+    let used: (number | undefined)[];
+    let pauseMs: number | undefined;
+    try {
+      outcomes.push(await rig.go(window));
+      // At a low rate the last operation may end well before the window does.
+      if (span.ops === undefined) await delay(Math.max(0, window.endMs - clockMs()), undefined, { signal });
+    } finally {
+      clearInterval(poll);
+      used = gauges.map((gauge) => gauge?.read());
+      pauseMs = await pauses.end();
+    }
+    const [clients = 0, machine = 0, database = null] = used;
+    const http = outcomes.at(-1)!.serverCores;
+    const available = series.cores ?? HOST.cores;
+    return {
+      outcomes,
+      window,
+      pauseMs,
+      cpu: {
+        clients,
+        http,
+        database,
+        available,
+        machine: Math.min(available, Math.max(machine, clients + (http ?? 0) + (database ?? 0))),
+      },
+    };
+  }
+}

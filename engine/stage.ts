@@ -1,0 +1,209 @@
+import { join } from 'node:path';
+import { groupsOf } from '../core/collections.ts';
+import { InputError } from '../core/errors.ts';
+import { DEFAULT_TIMEOUT_MS } from '../core/load.ts';
+import { place } from '../core/placement.ts';
+import type { Passwords, Plan } from '../core/plan.ts';
+import { PRAGMAS } from '../core/pragmas.ts';
+import type { Facts, Series } from '../core/run.ts';
+import { sqlFor } from '../core/sources.ts';
+import { targetKind } from '../core/target.ts';
+import { isHealthCheck, type Workload } from '../core/workload.ts';
+import type { Blueprint, Endpoint, Inspected } from '../workers/messages.ts';
+import { Child } from './child.ts';
+import { Confinement } from './cores.ts';
+import { Crew } from './crew.ts';
+import { watchDisk } from './disk-watch.ts';
+import { makeWritableFolder } from './files.ts';
+import type { HttpServerApi } from './http-server-main.ts';
+import { HOST } from './machine.ts';
+import { userPath } from './paths.ts';
+import { serverCanEnter } from './postgres/local-server.ts';
+import type { Programs } from './postgres/programs.ts';
+import { checkDiskHasRoom, checkMachineCanCarry } from './preflight.ts';
+import { defaultScratchRoot, removeLeftovers, Scratch } from './scratch.ts';
+import { LocalPostgresStore } from './stores/local-postgres-store.ts';
+import { SqliteStore } from './stores/sqlite-store.ts';
+import type { Checkout, Seed, Store } from './stores/store.ts';
+import { UserPostgresStore } from './stores/user-postgres-store.ts';
+
+const DEFAULT_SETUP_TIMEOUT_MS = 600_000;
+
+export interface Setting {
+  plan: Plan;
+  workloads: Workload[];
+  seed: number;
+  passwords: Passwords;
+  programs: Programs | undefined;
+  report(activity: string): void;
+}
+
+/** Everything that a run sets up and must take down: scratch folders, servers and seeded data. */
+export class Stage {
+  readonly notices: string[] = [];
+  readonly confinement = new Confinement();
+  /** Aborts when the run is stopped, or must stop. */
+  readonly signal: AbortSignal;
+  readonly scratchRoot: string;
+  /** The last value that sequence() gave, by seed, and then by sample where data stays in place. */
+  readonly sequenceEnds = new Map<string, number>();
+  private readonly setting: Setting;
+  private readonly emergency = new AbortController();
+  private readonly stores = new Map<string, Store>();
+  private readonly inspections = new Map<number, Inspected[]>();
+  private readonly scratches: Scratch[] = [];
+  private readonly watches: (() => void)[] = [];
+  private http: Child<HttpServerApi> | undefined;
+
+  constructor(setting: Setting, signal: AbortSignal) {
+    this.setting = setting;
+    this.signal = AbortSignal.any([signal, this.emergency.signal]);
+    this.scratchRoot = setting.plan.dir ? userPath(setting.plan.dir) : defaultScratchRoot();
+  }
+
+  get httpServer(): Child<HttpServerApi> {
+    return (this.http ??= new Child('http-server.js', 'The HTTP server'));
+  }
+
+  /** Checks what can be checked, then starts what the series need. */
+  async open(all: readonly Series[], clients: number): Promise<void> {
+    const { plan, report } = this.setting;
+    checkMachineCanCarry(all, clients);
+    if (all.some(({ cores = HOST.cores }) => cores < HOST.cores)) Confinement.check();
+    await removeLeftovers();
+    const scratch = this.createScratch(this.scratchRoot);
+    if (plan.keep) makeWritableFolder(userPath(plan.keep), 'keep');
+    const groups = groupsOf(
+      all.filter(({ http }) => typeof http !== 'string'),
+      (series) => this.targetOf(series),
+    );
+    // The user's server first: it is the likeliest to refuse, and then nothing has been started in vain.
+    for (const group of groups.sort(
+      (a, b) => Number(b[0].target.includes('://')) - Number(a[0].target.includes('://')),
+    )) {
+      const target = this.targetOf(group[0]);
+      if (target === 'postgres') report('Starting a local PostgreSQL server');
+      this.stores.set(target, this.createStore(target, scratch));
+      await this.stores
+        .get(target)!
+        .open(Math.max(...group.map((series) => place(series, clients, HOST.cores).connections)));
+    }
+  }
+
+  /** Seeds a series' data, has the database check its statements, and reads back what is in force. */
+  async prepare(series: Series): Promise<Facts> {
+    const store = this.storeOf(series);
+    const blueprint = this.blueprint(series, await store.seeded(this.seedOf(series)), []);
+    const { inspected, facts } = await Crew.errand('inspect', blueprint, this.signal);
+    this.inspections.set(series.id, inspected);
+    return isHealthCheck(blueprint.workload)
+      ? { version: '', settings: {}, ignored: [], statements: [] }
+      : { ...facts, disk: store.disk };
+  }
+
+  async checkOut(series: Series, name: string): Promise<Checkout> {
+    const writes = this.inspections.get(series.id)!.some((statement) => statement.writes);
+    return this.storeOf(series).checkOut(this.seedOf(series), writes, name);
+  }
+
+  storeOf(series: Series): Store {
+    return this.stores.get(this.targetOf(series))!;
+  }
+
+  blueprint(series: Series, endpoint: Endpoint, stream: number[]): Blueprint {
+    const { plan, workloads, seed } = this.setting;
+    const workload = workloads[series.workload]!;
+    return {
+      series: isHealthCheck(workload)
+        ? { ...series, database: 'sqlite', latencyMs: 0, threads: 1, access: 'pool:1' }
+        : series,
+      workload,
+      endpoint,
+      inspected: this.inspections.get(series.id) ?? [],
+      seeding: { seed, stream, sequenceStart: this.sequenceEnds.get(this.seedKey(series)) ?? 0 },
+      timeoutMs: plan.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+    };
+  }
+
+  seedKey(series: Series): string {
+    const setup = sqlFor(this.setting.workloads[series.workload]!.setup, series.database);
+    const variables = Object.entries(series.variables).filter(([name]) => setup.includes(`:${name}`));
+    const ofFile = Object.entries(series.settings).filter(([name, value]) => PRAGMAS[name]?.ofFile || value === 'WAL');
+    return JSON.stringify([this.targetOf(series), series.inPlace, setup, variables, ofFile]);
+  }
+
+  async close(): Promise<void> {
+    for (const stop of this.watches) stop();
+    await this.http?.kill();
+    await Promise.allSettled([...this.stores.values()].map((store) => store.close()));
+    await Promise.allSettled(this.scratches.map((scratch) => scratch.remove()));
+    this.confinement.apply(undefined, []);
+  }
+
+  /** The health route needs a server around it, and the cheapest is one on an empty SQLite file. */
+  private targetOf(series: Series): string {
+    return isHealthCheck(this.setting.workloads[series.workload]!) ? 'sqlite' : series.target;
+  }
+
+  private seedOf(asked: Series): Seed {
+    const key = this.seedKey(asked);
+    const isBaseline = isHealthCheck(this.setting.workloads[asked.workload]!);
+    const series = isBaseline
+      ? { ...asked, settings: { journal_mode: 'WAL', busy_timeout: '0', foreign_keys: 'ON' } }
+      : asked;
+    const fill = async (endpoint: Endpoint): Promise<void> => {
+      const { plan, report } = this.setting;
+      const activity = `Seeding ${series.workloadName}`;
+      report(activity);
+      this.sequenceEnds.delete(key);
+      const blueprint = {
+        ...this.blueprint(series, endpoint, [-1]),
+        timeoutMs: plan.timeoutMs ?? DEFAULT_SETUP_TIMEOUT_MS,
+      };
+      this.sequenceEnds.set(
+        key,
+        await Crew.errand('setUp', blueprint, this.signal, (share) =>
+          report(`${activity}, ${Math.floor(share * 100)} %`),
+        ),
+      );
+    };
+    return { key, series, fill };
+  }
+
+  private createScratch(root: string): Scratch {
+    const scratch = new Scratch(root);
+    this.scratches.push(scratch);
+    checkDiskHasRoom(root);
+    this.watches.push(watchDisk(root, this.emergency));
+    return scratch;
+  }
+
+  private createStore(target: string, scratch: Scratch): Store {
+    const { plan, passwords, programs, report } = this.setting;
+    const { signal } = this;
+    const kind = targetKind(target);
+    if (kind === 'server') return new UserPostgresStore(target, passwords[target], signal);
+    if (kind !== 'local')
+      return new SqliteStore({
+        folder: scratch.path,
+        source: kind === 'file' ? userPath(target) : undefined,
+        keepFolder: plan.keep && userPath(plan.keep),
+        signal,
+        report,
+      });
+
+    const root = [this.scratchRoot, defaultScratchRoot(), '/var/tmp'].find(serverCanEnter);
+    if (!root)
+      throw new InputError(
+        `PostgreSQL cannot run as root, and its account cannot enter ${this.scratchRoot}. Choose a folder that all users may enter.`,
+        'dir',
+      );
+    if (root !== this.scratchRoot)
+      this.notices.push(
+        `PostgreSQL cannot run as root, and its account cannot enter ${this.scratchRoot}, so its data is under ${root}.`,
+      );
+    const home = root === this.scratchRoot ? scratch : this.createScratch(root);
+    home.allowPassage();
+    return new LocalPostgresStore(programs!, join(home.path, 'postgres'), signal);
+  }
+}

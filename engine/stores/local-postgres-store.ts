@@ -1,0 +1,134 @@
+import { InputError } from '../../core/errors.ts';
+import type { Disk, Series } from '../../core/run.ts';
+import type { Settings } from '../../core/settings.ts';
+import type { Endpoint } from '../../workers/messages.ts';
+import { diskUnder } from '../disk.ts';
+import { Admin } from '../postgres/admin.ts';
+import { FIXED_SETTINGS, LocalServer } from '../postgres/local-server.ts';
+import type { Programs } from '../postgres/programs.ts';
+import { splitSettings } from '../postgres/server-settings.ts';
+import type { Checkout, Seed, Store } from './store.ts';
+
+const CLIENT_NAME = 'kilohertz client';
+const SPARE_CONNECTIONS = 10;
+const DEFAULT_MAX_CONNECTIONS = 100;
+const LARGE_DATABASE_BYTES = 64 * 1024 * 1024;
+const COPY_TIMEOUT_MS = 3_600_000;
+
+/** One throwaway server, restarted when a series needs other server settings. Each sample gets a cloned database. */
+export class LocalPostgresStore implements Store {
+  readonly folder: string;
+  disk: Disk | undefined;
+  private readonly server: LocalServer;
+  private readonly majorVersion: number;
+  private readonly signal: AbortSignal;
+  private readonly templates = new Map<string, string>();
+  private readonly splits = new Map<number, Awaited<ReturnType<typeof splitSettings>>>();
+  private admin!: Admin;
+  private connections = 0;
+  private runningWith = '';
+
+  constructor(programs: Programs, folder: string, signal: AbortSignal) {
+    this.server = new LocalServer(programs, folder);
+    this.majorVersion = parseInt(programs.version);
+    this.folder = folder;
+    this.signal = signal;
+  }
+
+  async open(connections: number): Promise<void> {
+    this.connections = connections;
+    await this.server.create(this.signal);
+    this.disk = await diskUnder(this.folder);
+    await this.runWith({});
+  }
+
+  async seeded(seed: Seed): Promise<Endpoint> {
+    const settings = await this.configureFor(seed.series);
+    const database = this.templates.get(seed.key) ?? `seed_${this.templates.size + 1}`;
+    if (!this.templates.has(seed.key)) {
+      await this.admin.query(`CREATE DATABASE ${database}`);
+      await seed.fill(this.endpoint(database, settings));
+      // Written out now, or a sample would share the disk with the seed's checkpoint.
+      if (await this.isLarge(database)) await this.admin.query('CHECKPOINT', [], COPY_TIMEOUT_MS);
+      this.templates.set(seed.key, database);
+    }
+    return this.endpoint(database, settings);
+  }
+
+  async checkOut(seed: Seed, writes: boolean): Promise<Checkout> {
+    const seeded = await this.seeded(seed);
+    const dismiss = (): Promise<void> => this.admin.dismiss(CLIENT_NAME);
+    await dismiss();
+    if (!writes) return { endpoint: seeded, afterClose: dismiss };
+    const template = this.templates.get(seed.key)!;
+    const strategy = this.majorVersion >= 15 && (await this.isLarge(template)) ? 'STRATEGY FILE_COPY' : '';
+    await this.admin.query(`CREATE DATABASE sample TEMPLATE ${template} ${strategy}`, [], COPY_TIMEOUT_MS);
+    return {
+      endpoint: this.endpoint('sample', seeded.settings),
+      afterClose: async () => {
+        await dismiss();
+        // This also checkpoints, so the next sample starts with nothing left to write.
+        await this.admin.query('DROP DATABASE sample WITH (FORCE)', [], COPY_TIMEOUT_MS);
+      },
+    };
+  }
+
+  async pids(): Promise<number[]> {
+    const rows = await this.admin.query<{ pid: number }>('SELECT pid FROM pg_stat_activity');
+    return [this.server.pid, ...rows.map(({ pid }) => pid)];
+  }
+
+  async close(): Promise<void> {
+    this.admin?.close();
+    await this.server.destroy();
+  }
+
+  private endpoint(database: string, settings: Settings): Endpoint {
+    return {
+      database: 'postgres',
+      login: { ...this.server.login, database, applicationName: CLIENT_NAME },
+      schema: 'public',
+      settings,
+    };
+  }
+
+  private async isLarge(database: string): Promise<boolean> {
+    const [row] = await this.admin.query('SELECT pg_database_size($1) AS bytes', [database]);
+    return Number(row!.bytes) > LARGE_DATABASE_BYTES;
+  }
+
+  /** Returns the settings that are left for each session to set. */
+  private async configureFor({ id, settings }: Series): Promise<Settings> {
+    if (!this.splits.has(id)) {
+      const fixed = FIXED_SETTINGS.find((name) => name in settings);
+      if (fixed)
+        throw new InputError(
+          `${fixed} cannot be changed: the local server stays on loopback, in its scratch folder. Use your own server for that.`,
+          'settings',
+        );
+      const allowed = Number(settings.max_connections) - 1;
+      if (allowed < this.connections) {
+        throw new InputError(
+          `This plan needs ${this.connections} connections, and max_connections=${settings.max_connections} leaves room for ${allowed}. Raise it, or use fewer clients or a pool.`,
+          'clients',
+        );
+      }
+      this.splits.set(id, await splitSettings(this.admin, settings));
+    }
+    const { session, server } = this.splits.get(id)!;
+    await this.runWith(server);
+    return session;
+  }
+
+  private async runWith(settings: Settings): Promise<void> {
+    if (this.runningWith === JSON.stringify(settings)) return;
+    this.admin?.close();
+    await this.server.stopCleanly(this.signal);
+    await this.server.start(
+      { max_connections: String(Math.max(DEFAULT_MAX_CONNECTIONS, this.connections + SPARE_CONNECTIONS)), ...settings },
+      this.signal,
+    );
+    this.admin = await Admin.connect([this.server.login], this.signal);
+    this.runningWith = JSON.stringify(settings);
+  }
+}

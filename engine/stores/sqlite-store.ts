@@ -1,0 +1,122 @@
+import { constants, existsSync, statSync } from 'node:fs';
+import { chmod, copyFile, open, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { InputError } from '../../core/errors.ts';
+import { formatBytes } from '../../core/format.ts';
+import type { Disk } from '../../core/run.ts';
+import type { Endpoint } from '../../workers/messages.ts';
+import { unlessAborted } from '../calls.ts';
+import { diskUnder, spaceIn } from '../disk.ts';
+import { takeThreads } from '../threads.ts';
+import type { Checkout, Seed, Store } from './store.ts';
+
+const SIDE_FILES = ['', '-wal', '-shm', '-journal'];
+const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+
+export interface SqliteSite {
+  folder: string;
+  /** The user's database, which is only ever copied. */
+  source: string | undefined;
+  keepFolder: string | undefined;
+  signal: AbortSignal;
+  report(activity: string): void;
+}
+
+/** Seeds one template file, and copies it for each sample. */
+export class SqliteStore implements Store {
+  readonly folder: string;
+  disk: Disk | undefined;
+  private readonly site: SqliteSite;
+  private readonly templates = new Map<string, string>();
+  private static templateCount = 0;
+
+  constructor(site: SqliteSite) {
+    this.site = site;
+    this.folder = site.folder;
+  }
+
+  async open(): Promise<void> {
+    const { source } = this.site;
+    if (source && !statSync(source, { throwIfNoEntry: false })?.isFile()) {
+      throw new InputError(
+        `There is no SQLite database at ${source}. Check the path, or use "sqlite" for a scratch one.`,
+        'databases',
+      );
+    }
+    // A template and one sample's copy exist at once.
+    if (source) this.checkRoom(2 * sizeOf(source));
+    this.disk = await diskUnder(this.folder);
+  }
+
+  async seeded(seed: Seed): Promise<Endpoint> {
+    const { source, signal, report } = this.site;
+    const file = this.templates.get(seed.key) ?? join(this.folder, `template-${++SqliteStore.templateCount}.db`);
+    const endpoint: Endpoint = { database: 'sqlite', file, settings: seed.series.settings };
+    if (!this.templates.has(seed.key)) {
+      if (source)
+        await unlessAborted(
+          takeThreads(1)[0]!.call('copyFile', [source, file], (share) =>
+            report(`Copying ${source}, ${Math.round(share * 100)} %`),
+          ),
+          signal,
+        );
+      await seed.fill(endpoint);
+      // The folder may be open to passage for PostgreSQL's sake, and this may be the user's data.
+      await chmod(file, 0o600);
+      this.templates.set(seed.key, file);
+    }
+    return endpoint;
+  }
+
+  async checkOut(seed: Seed, _writes: boolean, name: string): Promise<Checkout> {
+    const template = this.templates.get(seed.key)!;
+    const { settings } = seed.series;
+    const { keepFolder, signal } = this.site;
+    const file = join(this.folder, `${name}.db`);
+    this.checkRoom(sizeOf(template));
+    // Safe with fs only because no connection has either file open.
+    await unlessAborted(copyFile(template, file, constants.COPYFILE_FICLONE), signal);
+    // Flushed now, or the sample's first checkpoint would pay for the copy.
+    const handle = await open(file, 'r+');
+    await unlessAborted(
+      handle.sync().finally(() => handle.close()),
+      signal,
+    );
+
+    const discard = async (): Promise<void> =>
+      void (await Promise.all(SIDE_FILES.map((suffix) => rm(file + suffix, { force: true }))));
+    const expectedBytes = (Number(settings.wal_autocheckpoint) || 1000) * (Number(settings.page_size) || 4096);
+    return {
+      endpoint: { database: 'sqlite', file, settings },
+      wal: () => (settings.journal_mode === 'WAL' ? { bytes: sizeOf(`${file}-wal`), expectedBytes } : undefined),
+      // SQLite skips its closing checkpoint for a file that is gone. Windows cannot remove an open one.
+      beforeClose: async () => (keepFolder || process.platform === 'win32' ? undefined : rm(file, { force: true })),
+      afterClose: async (isThrownAway) => {
+        // Clients that close at the same moment can each leave the WAL to another, so it moves with its database.
+        for (const suffix of keepFolder && !isThrownAway ? ['', '-wal'].filter((each) => existsSync(file + each)) : []) {
+          const kept = join(keepFolder!, `${name}.db${suffix}`);
+          await rename(file + suffix, kept).catch(() => copyFile(file + suffix, kept));
+        }
+        await discard();
+      },
+    };
+  }
+
+  pids(): Promise<number[]> {
+    return Promise.resolve([]);
+  }
+
+  /** The files go with the scratch folder. */
+  close(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  private checkRoom(bytes: number): void {
+    const { freeBytes, reserveBytes } = spaceIn(this.folder);
+    if (bytes <= freeBytes - reserveBytes) return;
+    throw new InputError(
+      `Copying the database needs ${formatBytes(bytes)} of disk, and ${formatBytes(Math.max(0, freeBytes - reserveBytes))} would fit. Free some space, or choose another folder.`,
+      'dir',
+    );
+  }
+}

@@ -1,0 +1,35 @@
+import type { Disk, Series } from '../../core/run.ts';
+import type { Sample } from '../../core/sample.ts';
+import type { Endpoint } from '../../workers/messages.ts';
+
+/** A series' wish for seeded data. Series with the same `key` share it. */
+export interface Seed {
+  key: string;
+  series: Series;
+  fill(endpoint: Endpoint): Promise<void>;
+}
+
+/** The database of one sample. */
+export interface Checkout {
+  endpoint: Endpoint;
+  wal?(): Sample['wal'];
+  /** Called while the clients are still connected, and then once they are not. */
+  beforeClose?(): Promise<void>;
+  afterClose(isThrownAway?: boolean): Promise<void>;
+}
+
+/** Where one target's databases come from and go to. */
+export interface Store {
+  /** Undefined for a server that is not ours. */
+  readonly folder: string | undefined;
+  readonly disk: Disk | undefined;
+  /** `connections` is the most that any sample will open. */
+  open(connections: number): Promise<void>;
+  /** Seeds, the first time that a key is seen. The endpoint is for looking at, not for writing to. */
+  seeded(seed: Seed): Promise<Endpoint>;
+  /** A database in the seeded state, which the sample may change if it `writes`. */
+  checkOut(seed: Seed, writes: boolean, name: string): Promise<Checkout>;
+  /** The server's processes, where it is ours. */
+  pids(): Promise<number[]>;
+  close(): Promise<void>;
+}
