@@ -1,0 +1,101 @@
+import { basename } from 'node:path';
+import electron, { clipboard, dialog, nativeImage, type BrowserWindow, type OpenDialogOptions } from 'electron';
+import { EXPORT_FORMATS } from '../core/export/index.ts';
+import { planFileText } from '../core/plan-text.ts';
+import { parseRunFile } from '../core/run-file.ts';
+import { MAX_SETUP_CHARACTERS } from '../core/script/program.ts';
+import { decodeText } from '../core/text.ts';
+import { exportContents, readRunFile } from '../engine/export.ts';
+import { readText, writeAtomically } from '../engine/files.ts';
+import type { History } from '../engine/history/history.ts';
+import { readPlanFile } from '../engine/plan-file.ts';
+import type { Handlers } from './gateway.ts';
+
+type FileHandlers = Pick<
+  Handlers,
+  'importRuns' | 'exportRuns' | 'savePlanFile' | 'openPlanFile' | 'openSqlFile' | 'choosePath' | 'copyText'
+>;
+
+const only = (name: string, ...extensions: string[]): OpenDialogOptions['filters'] => [
+  { name, extensions },
+  { name: 'All files', extensions: ['*'] },
+];
+const fileNameFor = (title: string): string =>
+  title
+    .toLowerCase()
+    .replace(/[^\p{L}\d]+/gu, '-')
+    .replace(/^-|-$/g, '')
+    .slice(0, 60) || 'kilohertz';
+
+/** Everything that touches the user's files. Paths come from native dialogs, never from the window. */
+export function fileHandlers(window: BrowserWindow, history: History): FileHandlers {
+  const choose = async (options: OpenDialogOptions): Promise<string[]> =>
+    (await dialog.showOpenDialog(window, { properties: ['openFile'], ...options })).filePaths;
+
+  async function save(
+    title: string,
+    name: string,
+    extension: string,
+    contents: string | Buffer,
+  ): Promise<string | undefined> {
+    const { canceled, filePath } = await dialog.showSaveDialog(window, {
+      defaultPath: `${fileNameFor(title)}.${extension}`,
+      filters: only(name, extension),
+    });
+    if (canceled || !filePath) return undefined;
+    writeAtomically(filePath, contents);
+    return filePath;
+  }
+
+  return {
+    async importRuns(dropped) {
+      const runs = dropped
+        ? parseRunFile(decodeText(dropped.bytes, dropped.name), dropped.name)
+        : (
+            await choose({ filters: only('Kilohertz runs', 'json'), properties: ['openFile', 'multiSelections'] })
+          ).flatMap(readRunFile);
+      return runs.map((run) => ({ id: run.id, isNew: history.import(run) }));
+    },
+
+    async exportRuns({ ids, format, toClipboard, ...options }) {
+      const runs = ids.map((id) => history.load(id));
+      const contents = await exportContents(runs, format, options);
+      const { name, extension } = EXPORT_FORMATS[format];
+      if (!toClipboard) return save(options.comparing ? 'comparison' : runs[0]!.name, name, extension, contents);
+      await copy(contents);
+      return 'the clipboard';
+    },
+
+    savePlanFile: (plan) => save(plan.name || 'plan', 'Kilohertz plan', 'json', planFileText(plan)),
+
+    async openPlanFile() {
+      const [path] = await choose({ filters: only('Kilohertz plans', 'json', 'jsonc') });
+      return path === undefined ? undefined : readPlanFile(path);
+    },
+
+    async openSqlFile() {
+      const [path] = await choose({ filters: only('SQL', 'sql', 'pgbench') });
+      return path === undefined ? undefined : { name: basename(path), text: readText(path, 2 * MAX_SETUP_CHARACTERS) };
+    },
+
+    choosePath: async (kind) =>
+      (
+        await choose(
+          kind === 'folder'
+            ? { properties: ['openDirectory', 'createDirectory'] }
+            : { filters: only('SQLite databases', 'db', 'sqlite', 'sqlite3') },
+        )
+      )[0],
+    copyText: copy,
+  };
+}
+
+async function copy(contents: string | Buffer): Promise<void> {
+  if (typeof contents === 'string') return clipboard.writeText(contents);
+  // Electron 41 has only the older call, and current versions only the newer.
+  const older = clipboard as { writeImage?(image: Electron.NativeImage): void };
+  if (older.writeImage) return older.writeImage(nativeImage.createFromBuffer(contents));
+  await clipboard.write([
+    new electron.ClipboardItem({ 'image/png': new Blob([new Uint8Array(contents)], { type: 'image/png' }) }),
+  ]);
+}

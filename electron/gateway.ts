@@ -1,0 +1,26 @@
+import { ipcMain, type BrowserWindow } from 'electron';
+import { InputError, messageOf } from '../core/errors.ts';
+import { OPERATIONS, REQUEST_CHANNEL, type Operation } from '../core/ipc-names.ts';
+import { REQUESTS, type Problem, type RequestOf, type ResultOf } from '../core/ipc.ts';
+import { validate } from '../core/validate.ts';
+import { WINDOW_URL } from './window.ts';
+
+export type Handlers = { [Name in Operation]: (request: RequestOf<Name>) => ResultOf<Name> | Promise<ResultOf<Name>> };
+
+export const problemOf = (error: unknown): Problem => ({
+  message: messageOf(error),
+  field: error instanceof InputError ? error.field : undefined,
+});
+
+/** The only way in from the window. It checks who is asking, and what they send. */
+export function openGateway(window: BrowserWindow, handlers: Handlers): void {
+  ipcMain.handle(REQUEST_CHANNEL, async ({ senderFrame }, name: Operation, request: unknown) => {
+    if (senderFrame !== window.webContents.mainFrame || senderFrame.url !== WINDOW_URL || !OPERATIONS.includes(name))
+      throw new Error('Refused.');
+    try {
+      return { value: await handlers[name](validate(REQUESTS[name], request) as never) };
+    } catch (error) {
+      return { problem: problemOf(error) };
+    }
+  });
+}

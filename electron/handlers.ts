@@ -1,0 +1,133 @@
+import type { BrowserWindow } from 'electron';
+import { InputError, messageOf } from '../core/errors.ts';
+import type { Catalog } from '../core/ipc.ts';
+import { parsePlan, planSchema, withoutPasswords, type Plan } from '../core/plan.ts';
+import { seriesById } from '../core/run.ts';
+import { parseTarget, splitPassword, targetKind } from '../core/target.ts';
+import { builtInPresets, builtInWorkloads } from '../engine/catalog.ts';
+import { diagnose, testConnection } from '../engine/doctor.ts';
+import type { History } from '../engine/history/history.ts';
+import type { Library } from '../engine/history/library.ts';
+import { tryOnceSafely } from '../engine/isolated.ts';
+import { HOST } from '../engine/machine.ts';
+import { checkAgainstPgbench, findPgbench, USER_CHECK } from '../engine/pgbench.ts';
+import { findPrograms, installAdvice } from '../engine/postgres/programs.ts';
+import type { RunRequest } from '../engine/run-plan.ts';
+import { fileHandlers } from './file-handlers.ts';
+import type { Handlers } from './gateway.ts';
+import { Keychain } from './keychain.ts';
+import type { Runner } from './runner.ts';
+
+function describePostgres(chosenFolder: string | undefined): Catalog['postgres'] {
+  try {
+    return {
+      version: findPrograms(chosenFolder)?.version,
+      advice: installAdvice(),
+      chosenFolder,
+      hasPgbench: findPgbench(chosenFolder) !== undefined,
+    };
+  } catch (error) {
+    return { version: undefined, advice: messageOf(error), chosenFolder, hasPgbench: false };
+  }
+}
+
+function splitLogin({ url, password }: { url: string; password?: string }): {
+  target: string;
+  password: string | undefined;
+} {
+  if (targetKind(url.trim()) !== 'server')
+    throw new InputError('Give the server as postgres://user@host:5432/database.');
+  const split = splitPassword(parseTarget(url));
+  return { target: split.target, password: password || split.password };
+}
+
+export function createHandlers(
+  window: BrowserWindow,
+  history: History,
+  library: Library,
+  runner: Runner,
+  notices: string[],
+): Handlers {
+  const keychain = new Keychain();
+  const postgresBin = (): string | undefined => library.preference('postgresBin') as string | undefined;
+  const requestFor = (plan: Plan): RunRequest => ({
+    plan: parsePlan(plan),
+    passwords: keychain.passwordsFor(plan),
+    postgresBin: postgresBin(),
+  });
+
+  return {
+    ...fileHandlers(window, history),
+
+    catalog: () => ({
+      presets: builtInPresets(),
+      ownPresets: library.presets(),
+      workloads: builtInWorkloads(),
+      host: HOST,
+      postgres: describePostgres(postgresBin()),
+      connections: library.connections(),
+      hasKeychain: process.platform !== 'linux' || keychain.isAvailable,
+      lastPlan: planSchema.safeParse(library.preference('lastPlan')).data,
+      notices: notices.splice(0),
+    }),
+
+    activity: () => runner.activity,
+    start({ plan, resume }) {
+      if (resume !== undefined && history.wasImported(resume))
+        throw new InputError(
+          'This run was imported, so its samples may be from another machine. Run it again instead.',
+        );
+      runner.enqueue({ ...requestFor(plan), resumes: resume === undefined ? undefined : history.load(resume) });
+    },
+    stop: () => runner.stop(),
+    clearQueue: () => runner.clearQueue(),
+    tryOnce: (plan) => runner.alone((signal) => tryOnceSafely(requestFor(plan), signal, () => {})),
+    doctor: (dir) => runner.alone(() => diagnose(dir, postgresBin())),
+
+    checkPgbench({ run: id, series, clients }) {
+      if (history.wasImported(id))
+        throw new InputError(
+          'This run was imported, and its SQL never runs unseen. Run it again here, then check that run.',
+        );
+      const run = history.load(id);
+      return runner.alone((signal) =>
+        checkAgainstPgbench(
+          { ...requestFor(run.plan), run, series: seriesById(run, series), clients, ...USER_CHECK },
+          signal,
+        ),
+      );
+    },
+
+    listRuns: () => history.list(),
+    loadRun: (id) => ({ run: history.load(id), imported: history.wasImported(id) }),
+    annotateRun: ({ id, ...words }) => history.annotate(id, words),
+    deleteRun: (id) => history.delete(id),
+    restoreRun: (id) => history.restore(id),
+
+    rememberPlan: (plan) => library.setPreference('lastPlan', withoutPasswords(plan).plan),
+    savePreset: (plan) => library.savePreset(plan),
+    deletePreset: (name) => library.deletePreset(name),
+
+    setPostgresBin(folder) {
+      if (folder !== undefined) findPrograms(folder);
+      library.setPreference('postgresBin', folder);
+    },
+
+    testConnection(login) {
+      const { target, password } = splitLogin(login);
+      return testConnection(target, password ?? keychain.find(target));
+    },
+
+    useConnection({ save, ...login }) {
+      const { target, password } = splitLogin(login);
+      if (password !== undefined) keychain.remember(target, password, save);
+      if (save) library.saveConnection(target);
+      return target;
+    },
+
+    deleteConnection(url) {
+      library.deleteConnection(url);
+      keychain.forget(url);
+    },
+  };
+}

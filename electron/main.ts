@@ -1,0 +1,74 @@
+import { app, dialog, type BrowserWindow } from 'electron';
+import { messageOf } from '../core/errors.ts';
+import { EVENT_CHANNEL } from '../core/ipc-names.ts';
+import type { AppEvent } from '../core/ipc.ts';
+import { History } from '../engine/history/history.ts';
+import { Library } from '../engine/history/library.ts';
+import { homePath } from '../engine/paths.ts';
+import { removeLeftovers } from '../engine/scratch.ts';
+import { endThreads } from '../engine/threads.ts';
+import { openGateway } from './gateway.ts';
+import { createHandlers } from './handlers.ts';
+import { installMenu } from './menu.ts';
+import { Runner } from './runner.ts';
+import { createWindow, registerScheme } from './window.ts';
+
+const HISTORY_POLL_MS = 1500;
+
+/** Tells the window of what command lines save, and of a run whose process has died. */
+function watchHistory(history: History, runner: Runner, send: (event: AppEvent) => void): NodeJS.Timeout {
+  let seen = history.revision;
+  return setInterval(() => {
+    if (runner.activity.current) return;
+    const wasInterrupted = history.noticeInterruptions();
+    if (wasInterrupted || seen !== history.revision) send({ type: 'history' });
+    seen = history.revision;
+  }, HISTORY_POLL_MS);
+}
+
+function start(): void {
+  // Kept for the next window that loads, since the one that should hear of these may not exist yet.
+  const notices: string[] = [];
+  const history = new History((notice) => notices.push(notice));
+  const library = new Library(history.database);
+  const window: BrowserWindow = createWindow(library, () =>
+    notices.push('The window crashed and has been reloaded. Any run carried on meanwhile.'),
+  );
+  const send = (event: AppEvent): void => {
+    if (!window.isDestroyed() && !window.webContents.isCrashed()) window.webContents.send(EVENT_CHANNEL, event);
+  };
+  const runner = new Runner(history, send, () => !window.isDestroyed() && window.isFocused());
+  openGateway(window, createHandlers(window, history, library, runner, notices));
+  installMenu((command) => send({ type: 'menu', command }));
+  const watch = watchHistory(history, runner, send);
+  void removeLeftovers();
+
+  app.on('second-instance', () => window.show());
+  app.on('window-all-closed', () => app.quit());
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => app.quit());
+  app.once('will-quit', (event) => {
+    event.preventDefault();
+    clearInterval(watch);
+    void runner
+      .stop()
+      .then(endThreads)
+      .finally(() => {
+        history.close();
+        app.exit();
+      });
+  });
+}
+
+app.setPath('userData', homePath('window'));
+registerScheme();
+if (app.requestSingleInstanceLock()) {
+  app
+    .whenReady()
+    .then(start)
+    .catch((error: unknown) => {
+      dialog.showErrorBox('Kilohertz cannot start', messageOf(error));
+      app.exit(1);
+    });
+} else {
+  app.quit();
+}

@@ -1,0 +1,127 @@
+import { Notification, powerSaveBlocker } from 'electron';
+import { InputError } from '../core/errors.ts';
+import { fold, type RunEvent } from '../core/events.ts';
+import { plural } from '../core/format.ts';
+import type { Activity, AppEvent } from '../core/ipc.ts';
+import type { History } from '../engine/history/history.ts';
+import { recordRun } from '../engine/recorder.ts';
+import { ANOTHER_RUN, takeRunLock } from '../engine/run-lock.ts';
+import type { RunRequest } from '../engine/run-plan.ts';
+import { problemOf } from './gateway.ts';
+
+/** Every repaint takes CPU from the measurement. */
+const PROGRESS_EVERY_MS = 600;
+
+const nameOf = ({ plan, resumes }: RunRequest): string => resumes?.name ?? (plan.name || 'Untitled plan');
+
+/** Runs plans one after another. It lives in the main process, so a run outlasts a reload of the window. */
+export class Runner {
+  private readonly history: History;
+  private readonly send: (event: AppEvent) => void;
+  private readonly isWatched: () => boolean;
+  private readonly queue: RunRequest[] = [];
+  private current: Activity['current'];
+  private stopper: AbortController | undefined;
+  private work: Promise<unknown> = Promise.resolve();
+  private progressSentMs = 0;
+
+  constructor(history: History, send: (event: AppEvent) => void, isWatched: () => boolean) {
+    this.history = history;
+    this.send = send;
+    this.isWatched = isWatched;
+  }
+
+  get activity(): Activity {
+    return { current: this.current, queued: this.queue.map(nameOf) };
+  }
+
+  enqueue(request: RunRequest): void {
+    this.queue.push(request);
+    if (this.stopper) this.announce();
+    else this.work = this.drain();
+  }
+
+  clearQueue(): void {
+    this.queue.length = 0;
+    this.announce();
+  }
+
+  /** Also empties the queue: Stop should leave the machine idle. */
+  async stop(): Promise<void> {
+    this.clearQueue();
+    this.stopper?.abort();
+    await this.work.catch(() => {});
+  }
+
+  /** For short jobs that load the machine, such as "Try once". Stop ends them too. */
+  async alone<T>(job: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    if (this.stopper)
+      throw new InputError('A run is measuring, and this would disturb it. Try again when it has finished.');
+    const { signal } = (this.stopper = new AbortController());
+    const refuse = (): never => {
+      throw new InputError(`${ANOTHER_RUN} Try again when it has finished.`);
+    };
+    const work = takeRunLock(signal, refuse).then((lock) => job(signal).finally(() => lock.release()));
+    this.work = work;
+    try {
+      return await work;
+    } catch (error) {
+      throw signal.aborted ? new Error('Stopped.') : error;
+    } finally {
+      this.stopper = undefined;
+      if (this.queue.length > 0) this.work = this.drain();
+    }
+  }
+
+  private announce(): void {
+    this.send({ type: 'activity', activity: this.activity });
+  }
+
+  private async drain(): Promise<void> {
+    const blocker = powerSaveBlocker.start('prevent-app-suspension');
+    const statuses: string[] = [];
+    for (let request; (request = this.queue.shift());) {
+      this.stopper = new AbortController();
+      this.current = { name: nameOf(request), run: undefined, progress: { activity: 'Preparing', share: 0 } };
+      this.announce();
+      try {
+        statuses.push(
+          (
+            await recordRun(this.history, { ...request, waits: true }, this.stopper.signal, (event) =>
+              this.relay(event),
+            )
+          )?.status ?? 'stopped',
+        );
+      } catch (error) {
+        statuses.push('refused');
+        this.send({ type: 'refused', problem: problemOf(error), plan: request.plan });
+      }
+      this.send({ type: 'history' });
+    }
+    this.stopper = this.current = undefined;
+    powerSaveBlocker.stop(blocker);
+    this.announce();
+    if (!statuses.includes('stopped')) this.notify(statuses);
+  }
+
+  private relay(event: RunEvent): void {
+    const current = this.current!;
+    current.run = fold(current.run, event);
+    if (event.type === 'progress') {
+      const isNews = event.remainingMs === undefined || current.progress.remainingMs === undefined;
+      current.progress = event;
+      if (!isNews && Date.now() - this.progressSentMs < PROGRESS_EVERY_MS) return;
+      this.progressSentMs = Date.now();
+    }
+    this.send({ type: 'run', event });
+    if (event.type === 'started') this.send({ type: 'history' });
+  }
+
+  private notify(statuses: readonly string[]): void {
+    const troubled = statuses.filter((status) => status !== 'done').length;
+    const body = `${plural(statuses.length, 'run')} finished${troubled > 0 ? `, ${troubled} of them with a problem` : ''}.`;
+    if (statuses.length > 1) this.send({ type: 'notice', text: body });
+    if ((statuses.length > 1 || !this.isWatched()) && Notification.isSupported())
+      new Notification({ title: 'Kilohertz', body }).show();
+  }
+}

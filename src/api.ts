@@ -1,0 +1,20 @@
+import { useEffect, useEffectEvent } from 'react';
+import { InputError } from '../core/errors.ts';
+import type { Operation } from '../core/ipc-names.ts';
+import type { Answer, AppEvent, Bridge, RequestOf, ResultOf } from '../core/ipc.ts';
+
+const bridge = (window as unknown as { kilohertz: Bridge }).kilohertz;
+
+export async function call<Name extends Operation>(
+  name: Name,
+  ...[request]: undefined extends RequestOf<Name> ? [RequestOf<Name>?] : [RequestOf<Name>]
+): Promise<ResultOf<Name>> {
+  const answer = await (bridge[name] as (request: unknown) => Promise<Answer<Name>>)(request);
+  if ('problem' in answer) throw new InputError(answer.problem.message, answer.problem.field);
+  return answer.value;
+}
+
+export function useAppEvents(listener: (event: AppEvent) => void): void {
+  const onEvent = useEffectEvent(listener);
+  useEffect(() => bridge.subscribe((event) => onEvent(event)), []);
+}

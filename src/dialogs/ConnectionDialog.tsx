@@ -1,0 +1,85 @@
+import { useState, type ReactNode } from 'react';
+import { unique } from '../../core/collections.ts';
+import { call } from '../api.ts';
+import { Dialog } from '../controls/Dialog.tsx';
+import { Check, TextField } from '../controls/fields.tsx';
+import { listOf } from '../plan/pickers.tsx';
+import { useJob } from '../state/use-job.ts';
+import type { Workbench } from '../state/use-workbench.ts';
+
+/** With a `reason`, a run is waiting for this server's password. */
+export function ConnectionDialog({
+  bench,
+  initialUrl,
+  reason,
+  onClose,
+}: {
+  bench: Workbench;
+  initialUrl: string;
+  reason: string | undefined;
+  onClose(): void;
+}): ReactNode {
+  const { draft, catalog } = bench;
+  const [url, setUrl] = useState(initialUrl);
+  const [password, setPassword] = useState('');
+  const [save, setSave] = useState(!reason || catalog.connections.includes(initialUrl));
+  const job = useJob<string | void>();
+
+  async function use(): Promise<void> {
+    const target = await call('useConnection', { url, password, save });
+    const databases = unique([...listOf(draft.shown.databases).filter((each) => each !== initialUrl), target]);
+    await bench.reloadCatalog();
+    if (target !== initialUrl) draft.edit({ databases });
+    onClose();
+    if (reason) bench.start(target === initialUrl ? draft.typed : { ...draft.typed, databases }, draft.isForeign);
+  }
+  const actions = (
+    <>
+      <button disabled={job.isBusy} onClick={() => job.start(() => call('testConnection', { url, password }))}>
+        Test connection
+      </button>
+      <button className="main" onClick={() => job.start(use)}>
+        {reason ? 'Use and run' : 'Use this server'}
+      </button>
+    </>
+  );
+  const error = job.error ?? (job.isBusy || job.result ? undefined : reason);
+  const isAboutPassword = /password/.test(error ?? '');
+  const keeping = catalog.hasKeychain
+    ? 'The password goes in the OS keychain.'
+    : 'There is no OS keychain, so you will be asked for the password again after you quit.';
+
+  return (
+    <Dialog title="Your PostgreSQL server" onClose={onClose} actions={actions}>
+      <p className="muted">
+        Kilohertz works in a schema of its own and drops it afterwards. The PG* variables, .pgpass and sslmode mean what
+        they do to psql.
+      </p>
+      <TextField
+        label="URL"
+        placeholder="postgres://user@host:5432/database"
+        suggestions={catalog.connections}
+        error={isAboutPassword ? undefined : error}
+        value={url}
+        onChange={setUrl}
+      >
+        {catalog.connections.includes(url) && (
+          <button onClick={() => job.start(() => call('deleteConnection', url).then(bench.reloadCatalog))}>
+            Forget
+          </button>
+        )}
+      </TextField>
+      <TextField
+        label="Password"
+        type="password"
+        error={isAboutPassword ? error : undefined}
+        value={password}
+        onChange={setPassword}
+      />
+      <Check label="Save this connection" detail={keeping} checked={save} onChange={setSave} />
+      <p role="status" className="good">
+        {job.isBusy ? 'Connecting…' : (job.result ?? '\u00a0')}
+      </p>
+    </Dialog>
+  );
+}

@@ -1,0 +1,265 @@
+import { useState, type ReactNode } from 'react';
+import { queueSchema, type PlanInput } from '../../core/plan.ts';
+import { PRAGMAS } from '../../core/pragmas.ts';
+import { durationText, splitList } from '../../core/typed-values.ts';
+import { DIMENSION_NAMES } from '../../core/vary.ts';
+import { call } from '../api.ts';
+import { AssignmentsField, Check, SelectField, TextField } from '../controls/fields.tsx';
+import { attempt } from '../state/toasts.ts';
+import type { Draft } from '../state/use-draft.ts';
+import type { Workbench } from '../state/use-workbench.ts';
+import { errorAt, listOf } from './pickers.tsx';
+
+const TEXT_FIELDS = {
+  name: ['Run name', 'From the plan'],
+  durationMs: ['Window', 'By effort'],
+  ops: ['Operations', 'By time'],
+  warmupMs: ['Warm-up', 'By effort'],
+  repeats: ['Repeats', 'By effort'],
+  rate: ['Fixed rate (op/s)', 'Flat out'],
+  p99Ms: ['p99 goal', '20ms'],
+  targetRate: ['Target rate (op/s)', 'None'],
+  monthlyPrice: ['Price a month ($)', 'None'],
+  batch: ['Batch size', 'None'],
+  latencyMs: ['Added latency', '0ms'],
+  cores: ['Cores', 'All'],
+  threads: ['Thread cap', 'By database'],
+  retries: ['Retries', '0'],
+  timeoutMs: ['Statement timeout', '60s'],
+  seed: ['Seed', 'Random'],
+  dir: ['Scratch folder', 'Temporary'],
+} satisfies Partial<Record<keyof PlanInput, [label: string, placeholder: string]>>;
+const QUEUE_LABELS = {
+  batchSize: 'Queue batch',
+  flushMs: 'Flush interval',
+  capacity: 'Queue capacity',
+  writers: 'Writers',
+  readPool: 'Pool for reads',
+};
+
+export const ADVANCED_FIELDS = [
+  ...Object.keys(TEXT_FIELDS),
+  'vary',
+  'settings',
+  'variables',
+  'http',
+  'queue',
+  'inPlace',
+  'postgresBin',
+];
+
+function asTyped(key: string, value: unknown): string {
+  if (typeof value === 'number') return key.endsWith('Ms') ? durationText(value) : String(value);
+  return typeof value === 'string' ? value : '';
+}
+
+function VaryFields({ draft, variables }: { draft: Draft; variables: string[] }): ReactNode {
+  const [first, ...rest] = draft.shown.vary ?? [];
+  const [typed, setTyped] = useState({ name: first?.name ?? '', values: first?.values.join(', ') ?? '' });
+  function type(name: string, values: string): void {
+    setTyped({ name, values });
+    draft.edit({ vary: name.trim() ? [{ name: name.trim(), values: splitList(values) }, ...rest] : rest });
+  }
+  const example = PRAGMAS[typed.name]?.words?.join(', ') ?? '1, 10, 100';
+  return (
+    <>
+      <TextField
+        label="Vary"
+        hint="One series for each value"
+        placeholder="synchronous"
+        suggestions={[...DIMENSION_NAMES, ...variables, 'synchronous', 'journal_mode', 'synchronous_commit']}
+        value={typed.name}
+        onChange={(name) => type(name, typed.values)}
+      />
+      <TextField
+        label="Values"
+        placeholder={typed.name ? example : 'OFF, NORMAL, FULL'}
+        error={errorAt(draft, 'vary')}
+        value={typed.values}
+        onChange={(values) => type(typed.name, values)}
+      />
+    </>
+  );
+}
+
+export function Advanced({ bench: { draft, catalog, reloadCatalog } }: { bench: Workbench }): ReactNode {
+  const { shown, edit } = draft;
+  const text = (key: keyof typeof TEXT_FIELDS, children?: ReactNode): ReactNode => (
+    <TextField
+      key={key}
+      label={TEXT_FIELDS[key][0]}
+      placeholder={TEXT_FIELDS[key][1]}
+      error={errorAt(draft, key)}
+      value={asTyped(key, shown[key] || (['latencyMs', 'retries'].includes(key) ? undefined : shown[key]))}
+      onChange={(typed) => edit({ [key]: typed || undefined })}
+    >
+      {children}
+    </TextField>
+  );
+  const texts = (...keys: (keyof typeof TEXT_FIELDS)[]): ReactNode => keys.map((key) => text(key));
+  const declared = (shown.workloads ?? []).flatMap((each) =>
+    Object.entries((typeof each === 'string' ? catalog.workloads[each] : each)?.variables ?? {}),
+  );
+  const chooseFolder = (use: (folder: string) => unknown) => () =>
+    attempt(() => call('choosePath', 'folder').then((folder) => folder && use(folder)));
+  const setPostgresBin = (folder: string | undefined): Promise<void> =>
+    call('setPostgresBin', folder).then(reloadCatalog);
+  const queueDefaults = queueSchema.parse({});
+
+  return (
+    <div className="advanced">
+      <fieldset>
+        <legend>Compare and set</legend>
+        <VaryFields draft={draft} variables={declared.map(([name]) => name)} />
+        <SelectField
+          label="Match durability"
+          value={shown.durability ?? ''}
+          options={[
+            ['', 'Each its default'],
+            ['full', 'Flush each commit'],
+            ['relaxed', 'No flush on commit'],
+            ['none', 'Never flush'],
+          ]}
+          onChange={(durability) => edit({ durability: durability || undefined })}
+        />
+        <SelectField
+          label="Profile"
+          value={shown.profile ?? 'default'}
+          options={[
+            ['default', 'Default'],
+            ['tuned', 'Tuned'],
+          ]}
+          onChange={(profile) => edit({ profile })}
+        />
+        <div className="double">
+          <AssignmentsField
+            label="Pragmas and server settings"
+            placeholder={'synchronous=FULL\nshared_buffers=1GB'}
+            error={errorAt(draft, 'settings')}
+            values={shown.settings ?? {}}
+            onChange={(settings) => edit({ settings })}
+          />
+        </div>
+        <div className="double">
+          <AssignmentsField
+            label="Variables"
+            placeholder={declared.map(([name, variable]) => `${name}=${variable.default}`).join('\n') || 'name=value'}
+            error={errorAt(draft, 'variables')}
+            values={shown.variables ?? {}}
+            onChange={(variables) => edit({ variables })}
+          />
+        </div>
+      </fieldset>
+      <fieldset>
+        <legend>Load</legend>
+        {texts('durationMs', 'ops', 'warmupMs', 'repeats', 'rate')}
+        <SelectField
+          label="Arrivals"
+          value={shown.arrivals ?? 'even'}
+          options={[
+            ['even', 'Even'],
+            ['poisson', 'Poisson'],
+          ]}
+          onChange={(arrivals) => edit({ arrivals })}
+        />
+        {texts('batch', 'seed')}
+      </fieldset>
+      <fieldset>
+        <legend>Your goal</legend>
+        {texts('p99Ms', 'targetRate', 'monthlyPrice')}
+        <Check
+          label="Search for capacity"
+          detail="The highest rate within the p99 goal"
+          checked={shown.capacity ?? false}
+          onChange={(capacity) => edit({ capacity, p99Ms: shown.p99Ms ?? (capacity ? 20 : undefined) })}
+        />
+      </fieldset>
+      {listOf(shown.accesses).includes('write-behind') && (
+        <fieldset>
+          <legend>Write-behind queue</legend>
+          {(Object.entries(QUEUE_LABELS) as [keyof typeof QUEUE_LABELS, string][]).map(([key, label]) => (
+            <TextField
+              key={key}
+              label={label}
+              placeholder={asTyped(key, queueDefaults[key]) || 'None'}
+              value={asTyped(key, shown.queue?.[key])}
+              onChange={(typed) => edit({ queue: { ...shown.queue, [key]: typed || undefined } })}
+            />
+          ))}
+          {errorAt(draft, 'queue') && (
+            <p className="field-error double" role="alert">
+              {errorAt(draft, 'queue')}
+            </p>
+          )}
+        </fieldset>
+      )}
+      <fieldset>
+        <legend>Path to the database</legend>
+        <SelectField
+          label="Driver"
+          value={shown.driver ?? 'tuned'}
+          options={[
+            ['tuned', 'Tuned'],
+            ['stock', 'Stock'],
+          ]}
+          onChange={(driver) => edit({ driver })}
+        />
+        {texts('latencyMs', 'cores', 'threads', 'retries', 'timeoutMs')}
+        <Check label="Prepare statements" checked={shown.prepare ?? true} onChange={(prepare) => edit({ prepare })} />
+        <Check label="Behind HTTP" checked={Boolean(shown.http)} onChange={(http) => edit({ http })} />
+        {shown.http && (
+          <TextField
+            label="Remote server"
+            placeholder="Start one here"
+            error={errorAt(draft, 'http')}
+            value={asTyped('http', shown.http)}
+            onChange={(url) => edit({ http: url || true })}
+          />
+        )}
+        <Check
+          label="In place"
+          detail="On your server's own tables"
+          checked={shown.inPlace ?? false}
+          onChange={(inPlace) => edit({ inPlace })}
+        />
+        <Check
+          label="Read-only"
+          detail="The database refuses writes"
+          checked={shown.readOnly ?? false}
+          onChange={(readOnly) => edit({ readOnly })}
+        />
+        {errorAt(draft, 'inPlace') && (
+          <p className="field-error double" role="alert">
+            {errorAt(draft, 'inPlace')}
+          </p>
+        )}
+      </fieldset>
+      <fieldset>
+        <legend>Name and places</legend>
+        <div className="double">{text('name')}</div>
+        <div className="double">
+          {text(
+            'dir',
+            <button aria-label="Choose the scratch folder" onClick={chooseFolder((dir) => edit({ dir }))}>
+              Choose…
+            </button>,
+          )}
+        </div>
+        <div className="double row">
+          <button onClick={chooseFolder(setPostgresBin)}>PostgreSQL's folder…</button>
+          <small className="one-line">{catalog.postgres.chosenFolder ?? 'Found by searching'}</small>
+          {catalog.postgres.chosenFolder && (
+            <button className="quiet" onClick={() => attempt(() => setPostgresBin(undefined))}>
+              Search instead
+            </button>
+          )}
+        </div>
+        {errorAt(draft, 'postgresBin') && (
+          <p className="field-error double" role="alert">
+            {errorAt(draft, 'postgresBin')}
+          </p>
+        )}
+      </fieldset>
+    </div>
+  );
+}

@@ -1,0 +1,112 @@
+import { useState, type ReactNode } from 'react';
+import { formatKhz, formatTimeSpan } from '../../core/format.ts';
+import { guessRunMs } from '../../core/load.ts';
+import { EFFORTS } from '../../core/plan.ts';
+import { clientsText } from '../../core/typed-values.ts';
+import { call } from '../api.ts';
+import { Dropdown } from '../controls/Dropdown.tsx';
+import { Segments, TextField } from '../controls/fields.tsx';
+import { attempt } from '../state/toasts.ts';
+import { useProgress } from '../state/use-activity.ts';
+import type { Workbench } from '../state/use-workbench.ts';
+import { Advanced, ADVANCED_FIELDS } from './Advanced.tsx';
+import { AccessPicker, DatabasePicker, errorAt, WorkloadPicker } from './pickers.tsx';
+
+const MAIN_FIELDS = ['workloads', 'databases', 'accesses', 'clients'];
+
+function ProgressLine({ queued }: { queued: string[] }): ReactNode {
+  const { activity, share, remainingMs, liveKhz } = useProgress();
+  return (
+    <>
+      <span className="one-line">{activity}</span>
+      <b>{liveKhz !== undefined && formatKhz(liveKhz)}</b>
+      {queued.length > 0 && (
+        <button className="quiet" title={queued.join('\n')} onClick={() => attempt(() => call('clearQueue'))}>
+          Clear {queued.length} queued
+        </button>
+      )}
+      <span>{remainingMs !== undefined && `${formatTimeSpan(remainingMs)} left`}</span>
+      <progress aria-label="Progress of the run" value={share} />
+    </>
+  );
+}
+
+export function PlanBar({ bench }: { bench: Workbench }): ReactNode {
+  const { draft, live, catalog, perform } = bench;
+  const { shown, plan, series, problem } = draft;
+  const [isOpen, setOpen] = useState(false);
+  const isAdvancedProblem = ADVANCED_FIELDS.includes(problem?.field ?? '');
+  if (isAdvancedProblem && !isOpen) setOpen(true);
+  const lacksPostgres = !catalog.postgres.version && [shown.databases].flat().includes('postgres');
+  const otherProblem = !isAdvancedProblem && !MAIN_FIELDS.includes(problem?.field ?? '') && problem?.message;
+
+  return (
+    <section className="plan-bar" aria-label="Plan">
+      <div className="plan-fields">
+        <WorkloadPicker bench={bench} />
+        <DatabasePicker bench={bench} />
+        <AccessPicker bench={bench} />
+        <TextField
+          label="Clients"
+          hint="A list such as 1, 2, 4, or a doubling range such as 1..1024"
+          error={errorAt(draft, 'clients')}
+          value={Array.isArray(shown.clients) ? clientsText(shown.clients, ', ') : String(shown.clients ?? '')}
+          onChange={(clients) => draft.edit({ clients })}
+        />
+      </div>
+      <div className="row plan-actions">
+        <Segments
+          label="Effort"
+          value={shown.effort ?? 'standard'}
+          options={EFFORTS.map((effort) => [effort, effort[0]!.toUpperCase() + effort.slice(1)])}
+          onChange={(effort) => draft.edit({ effort })}
+        />
+        <button aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          Advanced
+        </button>
+        <Dropdown summary="Plan">
+          <button onClick={() => bench.setDialog({ kind: 'workload', isNew: false })}>Duplicate and edit SQL…</button>
+          <button disabled={!plan} onClick={() => bench.setDialog({ kind: 'preset' })}>
+            Save as preset…
+          </button>
+          <button onClick={() => perform('save-plan')}>Save as file…</button>
+          <button onClick={() => perform('open-plan')}>Open a plan file…</button>
+          <button onClick={() => perform('copy-command')}>Copy as command</button>
+        </Dropdown>
+        <span className="estimate one-line">
+          {plan && `${series.length} series, about ${formatTimeSpan(guessRunMs(plan, series))}`}
+        </span>
+        {live.name && (
+          <button disabled={!plan} onClick={() => perform('run')}>
+            Queue
+          </button>
+        )}
+        <button
+          className={live.name ? 'main stop' : 'main'}
+          disabled={!live.name && !plan}
+          title={live.name ? 'Ctrl/Cmd+.' : 'Ctrl/Cmd+Enter'}
+          onClick={() => perform(live.name ? 'stop' : 'run')}
+        >
+          {live.name ? 'Stop' : 'Run'}
+        </button>
+      </div>
+      {isOpen && <Advanced key={draft.edition} bench={bench} />}
+      {otherProblem && (
+        <p className="banner failed" role="alert">
+          {otherProblem}
+        </p>
+      )}
+      <div className="progress-line">
+        {live.name ? (
+          <ProgressLine queued={live.queued} />
+        ) : (
+          lacksPostgres && (
+            <span className="one-line warning">
+              PostgreSQL was not found, so only SQLite will run. {catalog.postgres.advice}
+            </span>
+          )
+        )}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,133 @@
+import type { ReactNode } from 'react';
+import { accessKind } from '../../core/access.ts';
+import { unique } from '../../core/collections.ts';
+import { targetName } from '../../core/target.ts';
+import { splitList } from '../../core/typed-values.ts';
+import { call } from '../api.ts';
+import { Dropdown } from '../controls/Dropdown.tsx';
+import { Check, Field, TextField } from '../controls/fields.tsx';
+import { attempt } from '../state/toasts.ts';
+import type { Draft } from '../state/use-draft.ts';
+import type { Workbench } from '../state/use-workbench.ts';
+
+const ACCESSES = {
+  direct: 'Each client has its own connection',
+  rwlock: 'Behind a fair read-write lock',
+  'single-writer': 'All writes go through one connection',
+  'write-behind': 'Writes are queued, and committed in batches',
+};
+
+export const errorAt = ({ problem }: Draft, field: string): string | undefined =>
+  problem?.field === field ? problem.message : undefined;
+export const listOf = (typed: string | string[] | undefined): string[] => [typed ?? []].flat();
+const toggled = <T,>(items: readonly T[], item: T, isOn: boolean): T[] =>
+  isOn ? [...items, item] : items.filter((each) => each !== item);
+
+function Picker({
+  label,
+  error,
+  chosen,
+  children,
+}: {
+  label: string;
+  error: string | undefined;
+  chosen: string[];
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <Field label={label} error={error}>
+      {(described) => (
+        <Dropdown described={described} summary={chosen.join(', ') || 'None'}>
+          {children}
+        </Dropdown>
+      )}
+    </Field>
+  );
+}
+
+export function WorkloadPicker({ bench: { draft, catalog, setDialog } }: { bench: Workbench }): ReactNode {
+  const chosen = draft.shown.workloads ?? [];
+  const own = chosen.filter((each) => typeof each !== 'string');
+  return (
+    <Picker
+      label="Workload"
+      error={errorAt(draft, 'workloads')}
+      chosen={chosen.map((each) => (typeof each === 'string' ? each : each.name))}
+    >
+      <button onClick={() => setDialog({ kind: 'workload', isNew: false })}>
+        {own.length > 0 ? 'Edit SQL…' : 'Duplicate and edit…'}
+      </button>
+      {own.map((workload) => (
+        <Check
+          key={workload.name}
+          label={workload.name}
+          detail="Your own"
+          checked
+          onChange={() => draft.edit({ workloads: toggled(chosen, workload, false) })}
+        />
+      ))}
+      {Object.values(catalog.workloads).map(({ name, description }) => (
+        <Check
+          key={name}
+          label={name}
+          detail={description}
+          checked={chosen.includes(name)}
+          onChange={(isOn) => draft.edit({ workloads: toggled(chosen, name, isOn) })}
+        />
+      ))}
+    </Picker>
+  );
+}
+
+export function DatabasePicker({ bench: { draft, catalog, setDialog } }: { bench: Workbench }): ReactNode {
+  const chosen = listOf(draft.shown.databases);
+  const { version, advice } = catalog.postgres;
+  const details: Record<string, string> = {
+    sqlite: 'A scratch file',
+    postgres: version ? `A throwaway local server, version ${version}` : `Not found. ${advice}`,
+  };
+  const addFile = (): void =>
+    attempt(() =>
+      call('choosePath', 'database').then((path) => path && draft.edit({ databases: unique([...chosen, path]) })),
+    );
+  return (
+    <Picker label="Database" error={errorAt(draft, 'databases')} chosen={chosen.map(targetName)}>
+      {unique(['sqlite', 'postgres', ...catalog.connections, ...chosen]).map((target) => (
+        <Check
+          key={target}
+          label={targetName(target)}
+          detail={details[target] ?? target}
+          checked={chosen.includes(target)}
+          onChange={(isOn) => draft.edit({ databases: toggled(chosen, target, isOn) })}
+        />
+      ))}
+      <button onClick={() => setDialog({ kind: 'connection', url: '' })}>Your PostgreSQL server…</button>
+      <button onClick={addFile}>A copy of a SQLite file…</button>
+    </Picker>
+  );
+}
+
+export function AccessPicker({ bench: { draft } }: { bench: Workbench }): ReactNode {
+  const chosen = listOf(draft.shown.accesses);
+  const others = chosen.filter((access) => accessKind(access) !== 'pool');
+  const sizes = chosen.filter((access) => accessKind(access) === 'pool').map((access) => access.slice(5));
+  // A trailing comma is kept as an empty size while typing, so that the next digit has somewhere to go.
+  const setSizes = (text: string): void =>
+    draft.edit({
+      accesses: [...others, ...[...splitList(text), ...(/,\s*$/.test(text) ? [''] : [])].map((size) => `pool:${size}`)],
+    });
+  return (
+    <Picker label="Access" error={errorAt(draft, 'accesses')} chosen={chosen}>
+      {Object.entries(ACCESSES).map(([access, detail]) => (
+        <Check
+          key={access}
+          label={access}
+          detail={detail}
+          checked={chosen.includes(access)}
+          onChange={(isOn) => draft.edit({ accesses: toggled(chosen, access, isOn) })}
+        />
+      ))}
+      <TextField label="Pool sizes" placeholder="1,4 (1 is a mutex)" value={sizes.join(',')} onChange={setSizes} />
+    </Picker>
+  );
+}

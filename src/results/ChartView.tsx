@@ -1,0 +1,92 @@
+import { memo, useEffect, useRef, useState, type MouseEvent, type ReactNode } from 'react';
+import { columnsFor, type Chart } from '../../core/chart/spec.ts';
+import { lookOf, THEMES } from '../../core/chart/theme.ts';
+import { useThemeName } from '../state/use-theme.ts';
+import { ChartPanel } from './ChartPanel.tsx';
+
+const TITLE_HEIGHT = 20;
+const SMALLEST_PANEL_HEIGHT = 170;
+
+/** A sample changes one panel, and redrawing the others would only take CPU from the next. */
+const Panel = memo(ChartPanel, (a, b) => {
+  const drawn = ({ chart, panel, theme, width, height }: typeof a): string =>
+    JSON.stringify([chart.x, chart.y, panel, theme, width, height]);
+  return drawn(a) === drawn(b);
+});
+
+export function Swatch({ style, isBar = false }: { style: number; isBar?: boolean }): ReactNode {
+  const { color, shape, dash } = lookOf(style, THEMES[useThemeName()]);
+  return (
+    <svg className="swatch" width={24} height={12} aria-hidden>
+      {isBar ? (
+        <rect x={6} width={12} height={12} fill={color} />
+      ) : (
+        <>
+          <line x2={24} y1={6} y2={6} stroke={color} strokeWidth={2} strokeDasharray={dash} />
+          <path d={shape} transform="translate(12 6)" fill={color} />
+        </>
+      )}
+    </svg>
+  );
+}
+
+export function ChartView({ chart }: { chart: Chart }): ReactNode {
+  const theme = THEMES[useThemeName()];
+  const area = useRef<HTMLDivElement>(null);
+  const [size, setSize] = useState({ width: 0, height: 0 });
+  const [hover, setHover] = useState<{ left: number; top: number; tip: string[] }>();
+  useEffect(() => {
+    const observer = new ResizeObserver(([entry]) =>
+      setSize({ width: entry!.contentRect.width, height: entry!.contentRect.height }),
+    );
+    observer.observe(area.current!);
+    return () => observer.disconnect();
+  }, []);
+  const onHover = ({ clientX, clientY }: MouseEvent, tip?: string[]): void =>
+    setHover(tip && { left: Math.min(clientX + 14, innerWidth - 280), top: clientY + 14, tip });
+  const columns = columnsFor(Math.max(1, chart.panels.length), size.width);
+  const rows = Math.ceil(chart.panels.length / columns);
+
+  return (
+    <figure className="chart" aria-label={chart.title}>
+      <ul className="legend">
+        {chart.legend.map(({ label, style }) => (
+          <li key={style}>
+            <Swatch style={style} isBar={chart.hasBars} />
+            <span className="one-line">{label}</span>
+          </li>
+        ))}
+      </ul>
+      <div className="plot" style={{ minHeight: rows * SMALLEST_PANEL_HEIGHT }}>
+        <span className="y-label">{chart.y.label}</span>
+        <div ref={area} className="panels">
+          {size.width > 0 &&
+            chart.panels.map((panel) => (
+              <div key={panel.title} style={{ width: Math.floor(size.width / columns) }}>
+                {panel.title && <h3 className="one-line">{panel.title}</h3>}
+                <Panel
+                  chart={chart}
+                  panel={panel}
+                  theme={theme}
+                  width={Math.floor(size.width / columns)}
+                  height={Math.floor(size.height / rows) - (panel.title ? TITLE_HEIGHT : 0)}
+                  onHover={onHover}
+                />
+              </div>
+            ))}
+        </div>
+      </div>
+      <span className="x-label">{chart.x.label}</span>
+      <figcaption className="one-line" title={`${chart.note} ${chart.machine}`}>
+        {chart.note} {chart.machine}
+      </figcaption>
+      {hover && (
+        <div className="tip" style={{ left: hover.left, top: hover.top }}>
+          {hover.tip.map((line) => (
+            <div key={line}>{line}</div>
+          ))}
+        </div>
+      )}
+    </figure>
+  );
+}

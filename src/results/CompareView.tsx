@@ -1,0 +1,112 @@
+import { useMemo, useState, type ReactNode } from 'react';
+import { COMPARISON_CHARTS, comparisonChart } from '../../core/chart/comparison-charts.ts';
+import type { ChartOptions } from '../../core/chart/spec.ts';
+import { isInterleaved, METRICS, pairKey, type Metric } from '../../core/compare.ts';
+import { cautionsOf, interleavedPlan, summaryOf } from '../../core/differences.ts';
+import { comparisonOf, type Comparing } from '../../core/export/index.ts';
+import { differencesTable } from '../../core/export/report.ts';
+import { changesTable } from '../../core/export/tables.ts';
+import type { Run } from '../../core/run.ts';
+import { DataTable } from '../controls/DataTable.tsx';
+import { Segments, SelectField } from '../controls/fields.tsx';
+import { attempt } from '../state/toasts.ts';
+import type { Workbench } from '../state/use-workbench.ts';
+import { ChartTools } from './ChartTools.tsx';
+import { ChartView } from './ChartView.tsx';
+import { ExportMenu } from './ExportMenu.tsx';
+
+export function CompareView({ runs, bench }: { runs: Run[]; bench: Workbench }): ReactNode {
+  const [comparing, setComparing] = useState<Comparing>({ baseline: 0, pairings: {} });
+  const [metric, setMetric] = useState<Metric>('khz');
+  const [chosen, setOptions] = useState<ChartOptions>({});
+  const names = useMemo(() => comparisonOf(runs).sides.map(({ name }) => name), [runs]);
+  const comparison = useMemo(() => comparisonOf(runs, comparing), [runs, comparing]);
+  const options = { ...chosen, statistic: metric === 'khz' ? undefined : metric };
+  const chart = comparisonChart(comparison, options);
+  const { sides, pairs } = comparison;
+  const differences = differencesTable(comparison);
+  const partners: [string, string][] = [
+    ...sides[0]!.series.map(({ id, label }): [string, string] => [String(id), label]),
+    ['', 'Nothing'],
+  ];
+
+  return (
+    <article className="results">
+      <div className="stage">
+        <header className="row">
+          <h2 className="title">Compared with</h2>
+          <select
+            className="baseline"
+            aria-label="Baseline"
+            value={comparing.baseline}
+            onChange={({ target }) => setComparing({ baseline: Number(target.value), pairings: {} })}
+          >
+            {names.map((name, index) => (
+              <option key={index} value={index}>
+                {name}
+              </option>
+            ))}
+          </select>
+          {isInterleaved(comparison) ? (
+            <button onClick={() => bench.setView({ ids: [runs[0]!.id] })}>Back to the run</button>
+          ) : (
+            <button onClick={() => attempt(() => bench.startFrom(runs, interleavedPlan(comparison)))}>
+              Run {runs.length === 2 ? 'both' : 'all'} again, interleaved
+            </button>
+          )}
+          <ExportMenu ids={runs.map(({ id }) => id)} chart={options} comparing={comparing} />
+        </header>
+        <ChartTools chart={chart} kinds={COMPARISON_CHARTS} options={options} onChange={setOptions}>
+          <Segments<Metric>
+            label="Metric"
+            value={metric}
+            options={METRICS.map((each) => [each, each === 'khz' ? 'kHz' : each])}
+            onChange={setMetric}
+          />
+        </ChartTools>
+        <ChartView chart={chart} />
+      </div>
+      <section className="answer" aria-label="Answer">
+        {summaryOf(comparison).map((sentence, index) => (
+          <p key={index}>{sentence}</p>
+        ))}
+        {cautionsOf(comparison).map((caution) => (
+          <p key={caution} className="warning">
+            {caution}
+          </p>
+        ))}
+      </section>
+      <h3>
+        Changes <small>Exact rank test, corrected for the number of points.</small>
+      </h3>
+      <DataTable
+        label="Changes"
+        table={changesTable(comparison, metric)}
+        rowClass={(row) => (/^(faster|slower)$/.test(row.at(-1)!) ? row.at(-1)! : '')}
+      />
+      <h3>What differs</h3>
+      {differences.rows.length > 0 ? (
+        <DataTable label="What differs" table={differences} />
+      ) : (
+        <p className="muted">Nothing that Kilohertz records.</p>
+      )}
+      <h3>Pairs</h3>
+      <div className="columns">
+        {pairs.map((pair) => (
+          <SelectField
+            key={pairKey(pair)}
+            label={`${sides[pair.side]!.name === pair.series.label ? '' : `${sides[pair.side]!.name}: `}${pair.series.label}, against`}
+            value={String(pair.baseline?.id ?? '')}
+            options={partners}
+            onChange={(id) =>
+              setComparing({
+                ...comparing,
+                pairings: { ...comparing.pairings, [pairKey(pair)]: id ? Number(id) : null },
+              })
+            }
+          />
+        ))}
+      </div>
+    </article>
+  );
+}

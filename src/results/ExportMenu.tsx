@@ -1,0 +1,44 @@
+import type { ReactNode } from 'react';
+import type { ChartOptions } from '../../core/chart/spec.ts';
+import { EXPORT_FORMATS, type Comparing, type ExportFormat } from '../../core/export/index.ts';
+import { call } from '../api.ts';
+import { Dropdown } from '../controls/Dropdown.tsx';
+import { attempt, toast } from '../state/toasts.ts';
+import { useThemeName } from '../state/use-theme.ts';
+
+export function ExportMenu({
+  ids,
+  chart,
+  comparing,
+}: {
+  ids: string[];
+  chart: ChartOptions;
+  comparing?: Comparing;
+}): ReactNode {
+  const onScreen = useThemeName();
+  const other = onScreen === 'dark' ? 'light' : 'dark';
+  const item = (label: string, format: ExportFormat, toClipboard = false, theme = onScreen): ReactNode => {
+    const send = async (): Promise<void> => {
+      const place = await call('exportRuns', { ids, format, toClipboard, theme, chart, comparing });
+      if (place) toast({ text: `${toClipboard ? 'Copied' : 'Saved'} to ${place}` });
+    };
+    return (
+      <button key={label} onClick={() => attempt(send)}>
+        {label}
+      </button>
+    );
+  };
+  const formats = (Object.keys(EXPORT_FORMATS) as ExportFormat[]).filter((format) => comparing || format !== 'changes');
+  return (
+    <Dropdown summary="Export">
+      {formats.map((format) => item(`${EXPORT_FORMATS[format].name}…`, format))}
+      <hr />
+      {item(`PNG in ${other}…`, 'png', false, other)}
+      {item(`SVG in ${other}…`, 'svg', false, other)}
+      <hr />
+      {item('Copy chart', 'png', true)}
+      {item('Copy chart as SVG', 'svg', true)}
+      {item('Copy Markdown report', 'markdown', true)}
+    </Dropdown>
+  );
+}

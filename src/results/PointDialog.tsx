@@ -1,0 +1,81 @@
+import type { ReactNode } from 'react';
+import { seriesFactsOf } from '../../core/describe.ts';
+import { breakdownTable, plainTable } from '../../core/export/tables.ts';
+import { formatCount, formatFigure, formatKhz, formatShort, plural } from '../../core/format.ts';
+import type { PgbenchCheck } from '../../core/ipc.ts';
+import { whyNotPgbench } from '../../core/pgbench-script.ts';
+import type { Point } from '../../core/points.ts';
+import type { Run } from '../../core/run.ts';
+import { khzOf } from '../../core/sample.ts';
+import { median } from '../../core/statistics.ts';
+import { call } from '../api.ts';
+import { DataTable } from '../controls/DataTable.tsx';
+import { Dialog } from '../controls/Dialog.tsx';
+import { useJob } from '../state/use-job.ts';
+
+function PgbenchButton({ run, point }: { run: Run; point: Point }): ReactNode {
+  const job = useJob<PgbenchCheck>();
+  const objection = whyNotPgbench(point.series);
+  const [ours, theirs] = job.result ? [median(job.result.kilohertzKhz), median(job.result.pgbenchKhz)] : [];
+  return (
+    <div className="row">
+      <button
+        disabled={job.isBusy || Boolean(objection)}
+        onClick={() =>
+          job.start(() => call('checkPgbench', { run: run.id, series: point.series.id, clients: point.clients }))
+        }
+      >
+        Check against pgbench
+      </button>
+      <span role="status" className={job.error ? 'field-error' : undefined}>
+        {job.isBusy ? 'Alternating the two tools, for about 15 s…' : (job.error ?? objection)}
+        {ours !== undefined &&
+          `Kilohertz ${formatKhz(ours)}, pgbench ${formatKhz(theirs!)}: a ratio of ${formatShort(ours / theirs!)}.`}
+      </span>
+    </div>
+  );
+}
+
+export function PointDialog({
+  run,
+  point,
+  hasPgbench,
+  onClose,
+}: {
+  run: Run;
+  point: Point;
+  hasPgbench: boolean;
+  onClose(): void;
+}): ReactNode {
+  const { series, samples } = point;
+  const repeats = samples.map((sample) => [
+    String(sample.repeat + 1),
+    formatFigure(khzOf(sample)),
+    formatCount(sample.ops),
+    formatFigure(sample.seconds),
+    sample.checkedWrites === undefined ? 'unchecked' : formatCount(sample.checkedWrites),
+  ]);
+  const errors = Object.entries(point.errorsByCode).map(([code, count]) => [
+    code,
+    samples.map(({ errorMessages }) => errorMessages[code]).find(Boolean) ?? '',
+    formatCount(count),
+  ]);
+  return (
+    <Dialog title={`${series.label}, ${plural(point.clients, 'client')}`} size="wide" onClose={onClose}>
+      {series.database === 'postgres' && hasPgbench && <PgbenchButton run={run} point={point} />}
+      <DataTable label="Time by statement" table={breakdownTable(run, point)} />
+      {errors.length > 0 && <DataTable label="Errors" table={plainTable(['Error', 'Message', 'Count'], errors, 2)} />}
+      <DataTable
+        label="Repeats"
+        table={plainTable(['Repeat', 'kHz', 'Operations', 'Seconds', 'Writes found as acknowledged'], repeats, 1)}
+      />
+      <DataTable
+        label="Settings"
+        table={plainTable(
+          ['In force', 'Value'],
+          [...seriesFactsOf(series), ...Object.entries(series.facts?.settings ?? {})],
+        )}
+      />
+    </Dialog>
+  );
+}

@@ -1,0 +1,65 @@
+import { useState, type ReactNode } from 'react';
+import { stylesOf } from '../../core/chart/styles.ts';
+import { pointColumns } from '../../core/export/tables.ts';
+import type { Point } from '../../core/points.ts';
+import type { Run } from '../../core/run.ts';
+import { Swatch } from './ChartView.tsx';
+
+export function PointsTable({
+  run,
+  points,
+  onPick,
+}: {
+  run: Run;
+  points: Point[];
+  onPick(point: Point): void;
+}): ReactNode {
+  const [sort, setSort] = useState<{ title: string; sign: number }>();
+  const columns = pointColumns(run, points);
+  const styles = stylesOf(run);
+  const key = columns.find(({ title }) => title === sort?.title);
+  const order = (a: Point, b: Point): number => {
+    const [x, y] = [key!.value(a), key!.value(b)];
+    return (
+      sort!.sign * (key!.numeric ? Number(x ?? -1) - Number(y ?? -1) : String(x ?? '').localeCompare(String(y ?? '')))
+    );
+  };
+  return (
+    <div className="scrolls">
+      <table aria-label="Points">
+        <thead>
+          <tr>
+            {columns.map(({ title, numeric }) => (
+              <th
+                key={title}
+                className={numeric ? 'number' : undefined}
+                aria-sort={title === sort?.title ? (sort.sign > 0 ? 'ascending' : 'descending') : undefined}
+              >
+                <button onClick={() => setSort({ title, sign: title === sort?.title ? -sort.sign : numeric ? -1 : 1 })}>
+                  {title}
+                </button>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {(key ? points.toSorted(order) : points).map((point) => (
+            <tr key={`${point.series.id} ${point.clients}`}>
+              <td>
+                <button className="link" title="Details of this point" onClick={() => onPick(point)}>
+                  <Swatch style={styles.get(point.series.id)!.style} />
+                  {point.series.label}
+                </button>
+              </td>
+              {columns.slice(1).map((column) => (
+                <td key={column.title} className={column.numeric ? 'number' : 'codes'}>
+                  {column.text(point)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
