@@ -40,7 +40,7 @@ function installFromCondaForge(): void {
   const work = mkdtempSync(`${fallbackFolder()}-`);
   try {
     // By URL, because the package's dependencies do not resolve and none is needed.
-    micromamba('create', '-y', '-q', '-p', join(work, 'environment'), `${found.url}#${FALLBACK.sha256}`);
+    micromamba('create', '-y', '-q', '-p', join(work, 'environment'), found.url);
     const copy = join(work, 'electron');
     cpSync(join(work, 'environment', 'usr', 'pgadmin4', 'bin'), copy, {
       recursive: true,

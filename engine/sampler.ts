@@ -67,7 +67,9 @@ export class Sampler {
     const threads = place(series, clients, HOST.cores).hosts.length;
     const coldThreads = threads - (this.primedThreads.get(kind) ?? 0);
     if (coldThreads <= 0 || span.warmupMs === 0 || series.inPlace || typeof series.http === 'string') return;
-    const windowMs = (series.http ? PRIMING_HTTP_MS : PRIMING_MS) + (PRIMING_CPU_MS_PER_THREAD * coldThreads) / (series.cores ?? HOST.cores);
+    const windowMs =
+      (series.http ? PRIMING_HTTP_MS : PRIMING_MS) +
+      (PRIMING_CPU_MS_PER_THREAD * coldThreads) / (series.cores ?? HOST.cores);
     await this.attempt({ ...order, span: { warmupMs: 0, windowMs, ops: undefined } }, true);
     this.primedThreads.set(kind, threads);
   }

@@ -60,8 +60,11 @@ export async function endThreads(): Promise<void> {
     .splice(0)
     .filter(({ isFree }) => isFree)
     .map((thread) => {
-      thread.call('exit', []).then(() => thread.worker.ref(), () => {});
-    return new Promise((resolve) => thread.worker.once('exit', resolve));
+      thread.call('exit', []).then(
+        () => thread.worker.ref(),
+        () => {},
+      );
+      return new Promise((resolve) => thread.worker.once('exit', resolve));
     });
   await atMost(2000, Promise.all(ended));
 }

@@ -93,7 +93,9 @@ export class SqliteStore implements Store {
       beforeClose: async () => (keepFolder || process.platform === 'win32' ? undefined : rm(file, { force: true })),
       afterClose: async (isThrownAway) => {
         // Clients that close at the same moment can each leave the WAL to another, so it moves with its database.
-        for (const suffix of keepFolder && !isThrownAway ? ['', '-wal'].filter((each) => existsSync(file + each)) : []) {
+        for (const suffix of keepFolder && !isThrownAway
+          ? ['', '-wal'].filter((each) => existsSync(file + each))
+          : []) {
           const kept = join(keepFolder!, `${name}.db${suffix}`);
           await rename(file + suffix, kept).catch(() => copyFile(file + suffix, kept));
         }

@@ -39,12 +39,10 @@ export class StockConnection extends PostgresConnection {
       .then(
         (result) => {
           if (statement.keepsRows) {
-            caller.results = [result]
-              .flat()
-              .map(({ fields, rows }) => ({
-                columns: fields.map(({ name }) => name),
-                rows: rows as unknown as Value[][],
-              }));
+            caller.results = [result].flat().map(({ fields, rows }) => ({
+              columns: fields.map(({ name }) => name),
+              rows: rows as unknown as Value[][],
+            }));
           }
           this.arrived();
         },

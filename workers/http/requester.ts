@@ -108,13 +108,12 @@ export class Requester implements Performer {
         failure = fatal(`Cannot connect to the HTTP server at ${this.server.origin} (${codeOf(error)}). ${fix}`);
     });
     socket.plain.on('close', () => this.drop(failure));
-    socket.plain.setNoDelay().connect(
-      { host: this.server.hostname.replace(/^\[|\]$/g, ''), port: Number(this.server.port || 80)},
-      () => {
+    socket.plain
+      .setNoDelay()
+      .connect({ host: this.server.hostname.replace(/^\[|\]$/g, ''), port: Number(this.server.port || 80) }, () => {
         socket.takeOver(socket.plain, (bytes, start, end) => this.read(bytes, start, end));
         socket.write(request, request.length);
-      },
-    );
+      });
   }
 
   private read(bytes: Buffer, start: number, end: number): number {

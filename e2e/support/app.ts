@@ -1,0 +1,72 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { _electron, expect, test as base } from '@playwright/test';
+import { electronPath } from '../../cli/electron-binary.ts';
+import { ROOT, sandbox } from './sandbox.ts';
+
+export async function launch(env, executablePath?) {
+  const flags = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
+  const app = await _electron.launch({
+    executablePath: executablePath ?? electronPath(console.error),
+    args: executablePath ? flags : [...flags, ROOT],
+    env: { ...process.env, ...env },
+    colorScheme: null,
+  });
+  const page = await app.firstWindow();
+  const errors = [];
+  page.on('pageerror', (error) => errors.push(error.message));
+  await page.getByRole('heading', { name: 'Kilohertz', exact: true }).waitFor();
+  const button = (name) => page.getByRole('button', { name, exact: typeof name === 'string' });
+  const field = (name) => page.getByLabel(name, { exact: true });
+
+  return {
+    app,
+    page,
+    errors,
+    button,
+    field,
+    rows: page.getByRole('table', { name: 'Points' }).locator('tbody tr'),
+    finished: (status = 'done', timeout = 120_000) =>
+      expect(page.locator(`.results[data-status=${status}]`)).toBeVisible({ timeout }),
+    async set(values) {
+      if ((await button('Advanced').getAttribute('aria-expanded')) === 'false') await button('Advanced').click();
+      for (const [name, value] of Object.entries(values)) await field(name).fill(value);
+    },
+    async choose(menu, item) {
+      await button(menu).click();
+      await button(item).click();
+    },
+    // Native dialogs cannot be clicked, so only their answer is supplied.
+    answerDialogs: (path) =>
+      app.evaluate(({ dialog }, path) => {
+        dialog.showSaveDialog = async () => ({ canceled: false, filePath: path });
+        dialog.showOpenDialog = async () => ({ canceled: false, filePaths: [path] });
+      }, path),
+    resize: (width, height) =>
+      app.evaluate(({ BrowserWindow }, size) => BrowserWindow.getAllWindows()[0].setSize(...size), [width, height]),
+    async seriousAccessibilityProblems() {
+      await page.evaluate(readFileSync(join(ROOT, 'node_modules/axe-core/axe.min.js'), 'utf8'));
+      const { violations } = await page.evaluate(() => globalThis.axe.run());
+      return violations
+        .filter(({ impact }) => ['serious', 'critical'].includes(impact))
+        .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)}`);
+    },
+  };
+}
+
+export const test = base.extend({
+  // eslint-disable-next-line no-empty-pattern
+  box: async ({}, use) => {
+    const box = sandbox();
+    await use(box);
+    await box.remove();
+  },
+  ui: async ({ box }, use) => {
+    const ui = await launch(box.env);
+    await use(ui);
+    await ui.app.close().catch(() => {});
+    expect(ui.errors).toEqual([]);
+  },
+});
+
+export { expect };

@@ -1,0 +1,91 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { parse } from 'csv-parse/sync';
+import { defaultScratchRoot } from '../../engine/scratch.ts';
+
+export const ROOT = join(import.meta.dirname, '..', '..');
+export const BRIEF = ['--duration', '100ms', '--warmup', '0ms', '--repeats', '1'];
+
+export const parseCsv = (text) => parse(text, { columns: true, bom: true, cast: true });
+
+export async function until(condition, timeoutMs = 30_000) {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await delay(20)) {
+    const value = await condition();
+    if (value) return value;
+  }
+  throw new Error(`Still false after ${timeoutMs} ms: ${condition}`);
+}
+
+function processes() {
+  const lines = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,stat=,args='], { encoding: 'utf8' })
+    .trim()
+    .split('\n');
+  return lines
+    .map((line) => /(\d+)\s+(\d+)\s+(\S+)\s+(.*)/.exec(line))
+    .filter((match) => !match[3].startsWith('Z'))
+    .map(([, pid, parent, , command]) => ({ pid: +pid, parent: +parent, command }));
+}
+
+/** Only ever a test's own processes: those below one that it started. */
+export function descendantsOf(pid, all = processes()) {
+  return all.filter(({ parent }) => parent === pid).flatMap((child) => [child, ...descendantsOf(child.pid, all)]);
+}
+
+export const stillAlive = (list) => processes().filter(({ pid }) => list.some((each) => each.pid === pid));
+
+/** A home, a scratch folder and a working folder for one test, and the real command line run inside them. */
+export function sandbox() {
+  const folder = mkdtempSync(join(defaultScratchRoot(), 'kh test é '));
+  chmodSync(folder, 0o755);
+  const path = (...parts) => join(folder, ...parts);
+  mkdirSync(path('tmp'), { mode: 0o755 });
+  const env = { KILOHERTZ_HOME: path('home'), TMPDIR: path('tmp') };
+  const started = [];
+
+  function start(words, { env: more, command = [process.execPath, join(ROOT, 'dist/cli.js')], ...options } = {}) {
+    const child = spawn(command[0], [...command.slice(1), ...words.flat()], {
+      cwd: folder,
+      env: { ...process.env, ...env, ...more },
+      detached: true,
+      ...options,
+    });
+    const running = { child, stdout: '', stderr: '' };
+    child.stdout.setEncoding('utf8').on('data', (text) => (running.stdout += text));
+    child.stderr.setEncoding('utf8').on('data', (text) => (running.stderr += text));
+    running.ended = new Promise((resolve) =>
+      child.on('close', (code) => resolve({ code, stdout: running.stdout, stderr: running.stderr })),
+    );
+    running.says = (pattern) => until(() => pattern.test(running.stderr), 60_000);
+    started.push(running);
+    return running;
+  }
+
+  async function ok(words, options) {
+    const { code, stdout, stderr } = await start(words, options).ended;
+    if (code !== 0) throw new Error(`Exit ${code}: ${stderr}`);
+    return stdout;
+  }
+
+  return {
+    path,
+    env,
+    start,
+    ok,
+    cli: (words, options) => start(words, options).ended,
+    points: async (words, options) => parseCsv(await ok(['run', ...words, '--format', 'csv'], options)),
+    run: async (words, options) => JSON.parse(await ok(['run', ...words, '--format', 'json'], options)),
+    read: (name) => readFileSync(path(name), 'utf8'),
+    write(name, contents) {
+      writeFileSync(path(name), contents);
+      return name;
+    },
+    leftovers: () => readdirSync(path('tmp')).filter((name) => name.startsWith('kilohertz-')),
+    async remove() {
+      for (const { child } of started) if (child.exitCode === null) child.kill('SIGKILL');
+      await Promise.all(started.map(({ ended }) => ended));
+      rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
+    },
+  };
+}
