@@ -16,7 +16,6 @@ export default defineConfig({
   test: {
     root: import.meta.dirname,
     include: ['{core,workers,engine,cli}/**/*.test.ts'],
-    setupFiles: ['e2e/support/unit-setup.ts'],
     // Tests that measure must have the machine to themselves.
     fileParallelism: false,
     testTimeout: 120_000,

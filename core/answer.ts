@@ -57,7 +57,9 @@ function describePeak(run: Run, curve: readonly Point[]): string {
 /** A collapse is where a curve falls below half its peak and stays there. */
 function describeCollapse(curve: readonly Point[]): string | undefined {
   const peak = peakOf(curve);
-  const collapse = curve[curve.findLastIndex(({ khz }) => khz >= peak.khz * COLLAPSED) + 1];
+  const fallen = curve.slice(curve.findLastIndex(({ khz }) => khz >= peak.khz * COLLAPSED) + 1);
+  // One low sample is an accident until another agrees with it.
+  const collapse = fallen.flatMap(({ samples }) => samples).length > 1 ? fallen[0] : undefined;
   return (
     collapse &&
     `${peak.series.label} collapses from ${plural(collapse.clients, 'client')}, to ${formatShare(collapse.khz / peak.khz)} of its peak.`

@@ -44,11 +44,16 @@ export function guessSampleMs(plan: Plan, database: string, clients: number): nu
 }
 
 export function guessRunMs(plan: Plan, series: readonly { database: string }[]): number {
+  const uses = (database: string): number => Number(series.some((each) => each.database === database));
+  // Starting the server, and starting and priming SQLite's threads.
+  const startUpMs = 2500 * uses('postgres') + 100 * Math.min(64, plan.clients.at(-1)!) * uses('sqlite');
   const sweepMs = (levels: number[]): number =>
     series.reduce(
       (total, { database }) => levels.reduce((ms, clients) => ms + guessSampleMs(plan, database, clients), total),
       0,
     );
-  if (!plan.capacity) return sweepMs(plan.clients) * repeatsOf(plan);
-  return sweepMs(plan.clients) + sweepMs(plan.clients.slice(0, 1)) * (CAPACITY_SEARCH_STEPS + repeatsOf(plan));
+  if (!plan.capacity) return startUpMs + sweepMs(plan.clients) * repeatsOf(plan);
+  return (
+    startUpMs + sweepMs(plan.clients) + sweepMs(plan.clients.slice(0, 1)) * (CAPACITY_SEARCH_STEPS + repeatsOf(plan))
+  );
 }

@@ -7,6 +7,7 @@ import type { Series } from './run.ts';
 import type { Program } from './script/program.ts';
 import { interpret, Real } from './script/value.ts';
 import type { Host } from './settings.ts';
+import { scriptSources } from './sources.ts';
 import { dialectOf, targetKind } from './target.ts';
 import { DIMENSION_NAMES } from './vary.ts';
 import { isHealthCheck, type Workload } from './workload.ts';
@@ -15,8 +16,28 @@ function refuseIf(condition: unknown, field: string, reason: string): void {
   if (condition) throw new InputError(reason, field);
 }
 
+/** What a remote server runs is its own choice, so asking for it here would label series with things that never were. */
+function checkRemote(experiment: Experiment, variables: ReadonlySet<string>): void {
+  const { databases, accesses, settings, vary, profile, durability, driver, prepare, latencyMs, retries } = experiment;
+  const comparesServers = databases.length > 1 || accesses.length > 1 || vary.some(({ name }) => !variables.has(name));
+  const setsServer =
+    Object.keys(settings).length > 0 ||
+    profile !== 'default' ||
+    durability ||
+    driver !== 'tuned' ||
+    !prepare ||
+    latencyMs ||
+    retries;
+  refuseIf(
+    comparesServers || setsServer,
+    'http',
+    'A remote server decides its own database, access, driver and settings. Give those to "kilohertz serve", one run for each, and compare the runs.',
+  );
+}
+
 /** Names that would otherwise be ignored in silence. PostgreSQL's own are checked against the server. */
 export function checkNames(experiment: Experiment, variables: ReadonlySet<string>): void {
+  if (typeof experiment.http === 'string') checkRemote(experiment, variables);
   const dialects = experiment.databases.map(dialectOf);
   const checkSetting = (name: string, field: string, alsoKnown: string[]): void => {
     const unknown = `Unknown ${field === 'vary' ? 'setting or variable' : 'pragma'} "${name}". ${suggest(name, [...Object.keys(PRAGMAS), ...alsoKnown])}`;
@@ -79,6 +100,16 @@ function checkVariables(workload: Workload, values: Record<string, string>): voi
 /** Refuses a combination that has no meaning, with the reason. */
 export function checkSeries(series: Series, workload: Workload, program: Program, host: Host): void {
   checkVariables(workload, series.variables);
+  for (const [, name] of series.variant.matchAll(/([\p{L}\d_]+)=/gu)) {
+    const overwrites = new RegExp(`^\\\\set\\s+${name}\\s(?!.*:${name}\\b)`, 'imu');
+    const isOverwritten =
+      name! in series.variables && scriptSources(workload, series.database).some(({ text }) => overwrites.test(text));
+    refuseIf(
+      isOverwritten,
+      'vary',
+      `${workload.name} sets :${name} itself, so varying it would change nothing. Remove that \\set.`,
+    );
+  }
   refuseIf(
     (series.cores ?? 0) > host.cores,
     'cores',

@@ -57,11 +57,22 @@ export function readText(path: string, maxBytes: number): string {
 
 const isSpecial = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() === false;
 
+function isSqliteFile(path: string): boolean {
+  const header = Buffer.alloc(15);
+  const descriptor = openSync(path, 'r');
+  readSync(descriptor, header);
+  closeSync(descriptor);
+  return header.toString() === 'SQLite format 3';
+}
+
+/** A result may replace an earlier result, but never a database or SQL, which a slip of the tab key could name. */
 export function checkDestination(path: string): void {
   try {
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing?.isDirectory()) throw Object.assign(new Error(), { code: 'EISDIR' });
     if (existing) accessSync(path, constants.W_OK);
+    if (existing?.isFile() && (/\.sql$/i.test(path) || isSqliteFile(path)))
+      throw new Error('that would replace a database or a script');
     if (!isSpecial(path)) checkWritable(dirname(path));
   } catch (error) {
     const reason = codeOf(error) === 'ENOENT' ? 'its folder does not exist or takes no files' : reasonOf(error);

@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../core/errors.ts';
+import { InputError } from '../core/errors.ts';
 import { fold, type RunEvent } from '../core/events.ts';
 import type { Run } from '../core/run.ts';
 import { expandPlan } from '../core/series.ts';
@@ -40,11 +40,7 @@ export async function recordRun(
       else if (event.type !== 'progress') history.update(run!);
     } catch (error) {
       // The run is over either way, and what was measured is still in the caller's hands.
-      if (event.type !== 'finished')
-        throw new Error(
-          `The history could not be written (${messageOf(error)}). Free some space; what it already holds is safe.`,
-          { cause: error },
-        );
+      if (event.type !== 'finished') throw error;
     } finally {
       listen(event);
     }

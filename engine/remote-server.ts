@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { codeOf, InputError, messageOf } from '../core/errors.ts';
 import { DESCRIPTION_PATH, HTTP_TIMEOUT_MS } from '../core/route.ts';
 import { runSchema, type Series } from '../core/run.ts';
-import { DIALECTS, type Workload } from '../core/workload.ts';
+import { compileScripts, DIALECTS, type Workload } from '../core/workload.ts';
 
 const descriptionSchema = z.object({
   workload: z.string(),
@@ -41,9 +41,12 @@ export async function asServed(
     );
     return series;
   }
-  if (served.workload !== workload.name && workload.scripts.some(({ route }) => !route)) {
+  const ours = compileScripts(workload, served.database, { ...series.variables, ...served.variables }).statements;
+  const withoutSchemas = (statements: readonly { text: string }[]): string =>
+    statements.map(({ text }) => text.replace(/\w+\./g, '')).join();
+  if (ours.length > 0 && withoutSchemas(ours) !== withoutSchemas(served.facts?.statements ?? [])) {
     throw new InputError(
-      `${url} serves ${served.workload}, not ${workload.name}. Give both sides the same workload.`,
+      `${url} serves ${served.workload}, whose SQL is not that of ${workload.name}. Give both sides the same workload.`,
       'workloads',
     );
   }

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { isInMemory } from './disk.ts';
 import { tryLock, type FileLock } from './file-lock.ts';
-import { makeFolder, makeWritableFolder } from './files.ts';
+import { makeFolder, makeWritableFolder, reasonOf } from './files.ts';
 import { homePath } from './paths.ts';
 
 const NAME = /^kilohertz-[\da-f]{12}$/;
@@ -29,8 +29,17 @@ export class Scratch {
     mkdirSync(this.path, { mode: 0o700 });
     // A sweep may be probing the new lock at this moment, and leaves a folder with no note alone.
     this.lock = tryLock(join(this.path, OWNER_LOCK), 2000)!;
-    makeFolder(homePath('scratch'));
-    writeFileSync(this.note, this.path);
+    try {
+      makeFolder(homePath('scratch'));
+      writeFileSync(this.note, this.path);
+    } catch (error) {
+      this.lock.release();
+      rmSync(this.path, { recursive: true });
+      throw new Error(
+        `Cannot write beside the history in ${homePath()}: ${reasonOf(error)}. Free some space, or set KILOHERTZ_HOME.`,
+        { cause: error },
+      );
+    }
   }
 
   private get note(): string {

@@ -36,7 +36,7 @@ export async function packageApp(words: string[]): Promise<void> {
     env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
     encoding: 'utf8',
   }).trim();
-  const target = <T>(usual: T): T | "dir" => (words.includes('--dir') ? 'dir' : usual);
+  const target = <T>(usual: T): T | 'dir' => (words.includes('--dir') ? 'dir' : usual);
   stageApp();
   await build({
     projectDir: STAGE,
@@ -53,7 +53,7 @@ export async function packageApp(words: string[]): Promise<void> {
       beforeBuild: () => Promise.resolve(false),
       afterPack: ({ appOutDir, packager }) => copyModules(join(packager.getResourcesDir(appOutDir), 'app')),
       linux: { target: target('dir'), category: 'Development', executableName: 'kilohertz' },
-      mac: { target: target("dmg" as const), category: 'public.app-category.developer-tools' },
+      mac: { target: target('dmg' as const), category: 'public.app-category.developer-tools' },
       win: { target: target('nsis') },
     },
   });

@@ -24,7 +24,10 @@ export function gather(statement: Statement, { variables }: Scope, values: Value
   for (let index = 0; index < slots.length; index++) {
     const value = variables[slots[index]!];
     if (value === undefined)
-      throw scriptFault(statement, `the variable :${names.names[slots[index]!]} has no value yet`);
+      throw scriptFault(
+        statement,
+        `the variable :${names.names[slots[index]!]} has no value yet. If \\gset should set it, name the column with AS, in that letter case: SQLite keeps count(*) and Total as written`,
+      );
     values[index] = value;
   }
 }

@@ -38,7 +38,10 @@ async function measure(request: RunRequest, flags: Flags): Promise<void> {
   process.exitCode = EXIT.interrupted;
   if (!run) return say('Stopped before anything was measured.');
 
-  const unfinished = `The ${run.samples.length} finished samples are saved; carry on with "kilohertz resume ${run.id}".`;
+  const unfinished =
+    run.samples.length === 0
+      ? 'No sample was finished.'
+      : `The ${run.samples.length} finished samples are saved; carry on with "kilohertz resume ${run.id}".`;
   say(run.status === 'done' ? `Saved as run ${run.id}.` : `${run.message ?? 'Stopped.'} ${unfinished}`);
   if (format === 'table') deliver(runText(run), out);
   else if (format !== 'ndjson') await deliverExport([run], { format: format as ExportFormat, out });

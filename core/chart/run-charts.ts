@@ -19,7 +19,7 @@ import { layOut, type Curve, type Plot } from './plot.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
 import { stylesOf } from './styles.ts';
 
-export const THROUGHPUT_LABEL = 'Throughput (kHz, thousand operations a second)';
+export const THROUGHPUT_LABEL = 'Throughput (kHz = 1,000 op/s)';
 const CPU_PARTS = ['Clients', 'HTTP server', 'Database server', 'Kernel and others'];
 const NINES = ['0', '90', '99', '99.9', '99.99', '99.999'];
 

@@ -47,6 +47,8 @@ export function comparisonOf(
 function chartOf(runs: readonly Run[], comparison: Comparison | undefined, options: ChartOptions = {}): Chart {
   const kinds = comparison ? COMPARISON_CHARTS : chartKindsOf(runs[0]!);
   const kind = oneOf(comparison ? 'chart of a comparison' : 'chart of this run', options.kind ?? kinds[0]!, kinds);
+  if (!comparison && options.clients !== undefined)
+    oneOf('client count', String(options.clients), runs[0]!.plan.clients.map(String));
   return comparison ? comparisonChart(comparison, { ...options, kind }) : runChart(runs[0]!, { ...options, kind });
 }
 

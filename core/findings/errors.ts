@@ -18,14 +18,15 @@ const USUAL_CAUSES: Record<string, string> = {
   '40001': 'Transactions could not be serialised. Allow retries, as an application must.',
   '40P01': 'Transactions locked rows in different orders. Use one order, or allow retries.',
   '57014': 'A statement ran past the statement timeout. Make it faster, or raise the timeout.',
-  GSET_ROWS: '\\gset needs exactly one row. Check the query with "Try once", or use \\aset.',
+  GSET_ROWS: '\\gset needs exactly one row. Check the query with "Try once" (kilohertz try), or use \\aset.',
   HTTP_404: 'The server has no such route or row. Give both sides the same workload and variables.',
   HTTP_TIMEOUT: 'The server took over 10 s to answer. Use fewer connections, or a pool.',
 };
 
 export const errors: Rule = (points, run) =>
   unique(points.flatMap(({ errorsByCode }) => Object.keys(errorsByCode))).flatMap((code) => {
-    const cause = own(USUAL_CAUSES, code) ?? 'Use "Try once" to see the failing statement and its values.';
+    const cause =
+      own(USUAL_CAUSES, code) ?? 'Use "Try once" (kilohertz try) to see the failing statement and its values.';
     const rule = perPoint('errors', `${cause} Failed operations are left out of kHz and latency.`, (point) => {
       const count = own(point.errorsByCode, code) ?? 0;
       const share = count / (point.ops + point.errors);

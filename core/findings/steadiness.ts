@@ -23,6 +23,14 @@ export const drift = perPoint(
   'drift',
   'The figure depends on the length of the window. Lengthen the warm-up, or use a workload whose data stays the same size.',
   (point) => {
+    const queued = median(point.samples.map(({ queue, ops }) => (queue?.accepted ?? 0) - ops));
+    // A queue that keeps up holds a batch or two. One that is filling lets reads run at a pace that cannot last.
+    if (queued > 2 * (point.series.queue?.batchSize ?? Infinity)) {
+      return {
+        severity: 100 + queued,
+        evidence: `The queue grew by ${plural(Math.round(queued), 'write')} in the window, so clients ran faster than they can once it is full`,
+      };
+    }
     if (point.rate !== undefined || point.ops / point.samples.length < FEWEST_OPS_TO_JUDGE) return false;
     const thirds = point.samples.map(thirdsOf);
     const [first, middle, last] = [0, 1, 2].map((part) => median(thirds.map((each) => each[part]!))) as [

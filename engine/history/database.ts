@@ -52,6 +52,12 @@ export class HistoryDatabase {
     try {
       return action(this.open());
     } catch (error) {
+      if (/^SQLITE_(FULL|IOERR)/.test(codeOf(error) ?? '')) {
+        throw new Error(
+          `The history at ${this.path} could not be written (${codeOf(error)}). Free some space; what it already holds is safe.`,
+          { cause: error },
+        );
+      }
       if (!isDamage(error)) throw error;
       this.setAside();
       return action(this.open());

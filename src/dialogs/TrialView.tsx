@@ -12,7 +12,7 @@ export function TrialView({ trials }: { trials: Trial[] }): ReactNode {
         <div key={at} className="tried">
           <small>
             {script}, line {line}
-            {!error && `: ${columns.length > 0 ? `${plural(rowCount, 'row')} in ` : ''}${formatMs(ms)}`}
+            {!error && `: ${plural(rowCount, 'row')} in ${formatMs(ms)}`}
           </small>
           <code>{text}</code>
           {parameters.map(([name, value], position) => (

@@ -17,6 +17,8 @@ export const ABANDONED: Failure = { code: 'ABANDONED', message: 'The window clos
 export interface ResultSet {
   columns: string[];
   rows: Value[][];
+  /** How many rows an INSERT, UPDATE or DELETE changed. */
+  changed?: number;
 }
 
 /** Whoever gave a connection a statement. */

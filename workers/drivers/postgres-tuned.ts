@@ -78,7 +78,7 @@ export class TunedConnection extends PostgresConnection {
       else if (type === READY) {
         this.inTransaction = bytes[at + 5] !== IDLE;
         this.finish();
-      } else if (type === COMPLETE) this.endResult();
+      } else if (type === COMPLETE) this.endResult(bytes, at + 5, next - 1);
       else if (type === ROW_DESCRIPTION) this.readColumns(bytes, at + 7, next);
       else if (type === ERROR) this.readError(bytes.toString('utf8', at + 5, next));
       at = next;
@@ -97,9 +97,10 @@ export class TunedConnection extends PostgresConnection {
     this.keptRows?.push(row as Value[]);
   }
 
-  private endResult(): void {
+  private endResult(bytes: Buffer, tagStart: number, tagEnd: number): void {
     if (!this.keptRows) return;
-    this.caller?.results.push({ columns: this.columns.names, rows: this.keptRows });
+    const changed = Number(bytes.toString('latin1', tagStart, tagEnd).split(' ').at(-1)) || 0;
+    this.caller?.results.push({ columns: this.columns.names, rows: this.keptRows, changed });
     this.keptRows = [];
     this.columns = NO_COLUMNS;
   }

@@ -119,8 +119,8 @@ export class SqliteConnection implements Connection, Task {
     const count = parameters.length;
     for (let index = 0; index < count; index++) parameters[index] = toParameter(values[index]!);
     if (!returnsRows) {
-      handle.run(...parameters);
-      if (statement.keepsRows) caller.results = [];
+      const { changes } = handle.run(...parameters);
+      if (statement.keepsRows) caller.results = [{ columns: [], rows: [], changed: changes }];
       return;
     }
     // all(), because run() and get() would stop at the first row.

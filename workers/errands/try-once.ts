@@ -53,13 +53,17 @@ export function tryOnce(job: ErrandJob): Promise<TriedStatement[]> {
           if (!(error instanceof QueryError) || error.failure.kind === 'fatal') throw error;
           outcome.error = `${error.failure.code}: ${error.message}`;
         }
-        const { columns = [], rows = [] } = outcome.results.at(-1) ?? {};
+        const { columns = [], rows = [], changed = 0 } = outcome.results.at(-1) ?? {};
         const hints = [...new Set(plan.scannedTables)].map(
           (table) => `Full scan of ${table}: it slows as the table grows. An index may help.`,
         );
         if (columns.length > 0 && rows.length === 0)
           hints.push(
             'It returned no rows, which is cheaper than finding some. Check the seed data and the parameters.',
+          );
+        if (!outcome.error && columns.length + changed === 0 && /^(insert|update|delete)\b/i.test(statement.text))
+          hints.push(
+            'It changed no rows, which is cheaper than changing some. Check the seed data and the parameters.',
           );
         if (statement.pasted && values.length > 0)
           hints.push('Its values are written into its text, so it is not prepared.');
@@ -75,7 +79,7 @@ export function tryOnce(job: ErrandJob): Promise<TriedStatement[]> {
           parameters,
           columns,
           rows: sample,
-          rowCount: rows.length,
+          rowCount: columns.length > 0 ? rows.length : changed,
           ms: outcome.ms,
           plan: plan.lines,
           hints,
@@ -83,7 +87,9 @@ export function tryOnce(job: ErrandJob): Promise<TriedStatement[]> {
         });
         if (outcome.error) break;
       }
-      if (errand.connection.inTransaction) await query(errand.connection, 'ROLLBACK');
+      if (!errand.connection.inTransaction) continue;
+      tried.at(-1)!.error ??= 'The script ends inside a transaction. Add COMMIT.';
+      await query(errand.connection, 'ROLLBACK');
     }
     return tried;
   });

@@ -1,0 +1,188 @@
+import { existsSync, readFileSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from './support/app.ts';
+import { BRIEF, parseCsv, ROOT } from './support/sandbox.ts';
+
+const SMALL = ['--workload', 'read-post', '--clients', '1', ...BRIEF];
+
+test('bad input gets one message and exit 2, and leaves nothing behind', async ({ box }) => {
+  box.write('file', '');
+  for (const [words, message] of [
+    [['--clients', '0'], /from 1 to 4096, not 0/],
+    [['--clients', '1000000'], /from 1 to 4096/],
+    [['--workload', 'read-psot'], /Did you mean "read-post"/],
+    [['--set', 'synchronus=FULL'], /Unknown pragma "synchronus". Did you mean "synchronous"/],
+    [['--set', 'synchronous=ful'], /"ful" is not a value of synchronous. Did you mean "FULL"/],
+    [['--dir', 'file/below'], /Cannot write in the folder/],
+    [['--out', 'missing/out.csv'], /Cannot write missing/],
+    [['--out', box.write('mine.db', 'SQLite format 3\0')], /would replace a database/],
+    [['--http', 'http://127.0.0.1:1', '--vary', 'synchronous=OFF,FULL'], /remote server decides/],
+    [['--script', box.write('own.sql', '\\set u 1\nSELECT :u'), '--vary', 'u=1,2'], /sets :u itself/],
+    [['--duration', '5'], /Give a number and a unit/],
+    [['--db', 'missing.db'], /no SQLite database at/],
+    [['--db', 'postgres://me:secret@127.0.0.1:1/db'], /refused the connection/],
+    [['--db', 'postgres', '--set', 'shared_bufers=1GB'], /Did you mean "shared_buffers"/],
+    [['--db', 'postgres', '--set', 'synchronous_commit=of_f'], /refuses synchronous_commit/],
+    [['--db', 'postgres', '--set', 'shared_buffers=lots'], /invalid value for parameter "shared_buffers"/],
+    [
+      ['--script', box.write('typo.sql', 'SELECT 1;\nSELECT * FROM nowhere')],
+      /typo.sql, line 2: SQLite says: no such table/,
+    ],
+  ]) {
+    const { code, stdout, stderr } = await box.cli(['run', ...words]);
+    expect({ words, code, stdout, errors: stderr.match(/^error:/gm).length }).toEqual({
+      words,
+      code: 2,
+      stdout: '',
+      errors: 1,
+    });
+    expect(stderr).toMatch(message);
+    expect(stderr).not.toContain('secret');
+  }
+  expect([box.leftovers(), await box.ok(['list', '--format', 'json'])]).toEqual([[], '[]\n']);
+});
+
+test('the CSV begins with the promised columns, and every help has examples', async ({ box }) => {
+  expect(await box.ok(['run', ...SMALL, '--format', 'csv'])).toMatch(
+    /^run,series,workload,database,access,clients,threads,repeats,ops,errors,seconds,khz,khz_low,khz_high,min_ms,mean_ms,p50_ms,p95_ms,p99_ms,max_ms,findings,variant,/,
+  );
+  const commands = [...(await box.ok(['--help'])).split('Commands:')[1].matchAll(/^ {2}(?!help|kilohertz)(\w+)/gm)].map(
+    (match) => match[1],
+  );
+  expect(commands).toEqual(
+    expect.arrayContaining([
+      'run',
+      'presets',
+      'list',
+      'doctor',
+      'import',
+      'show',
+      'resume',
+      'delete',
+      'compare',
+      'export',
+      'capacity',
+      'serve',
+    ]),
+  );
+  for (const command of commands)
+    expect(await box.ok([command, '--help'])).toContain(`Examples:\n  kilohertz ${command}`);
+  expect(await box.ok(['doctor'])).toMatch(/Flush latency: [\d.]+ ms[^]*PostgreSQL: \d+/);
+});
+
+test('with no display and no PostgreSQL, the tour runs on SQLite and says why', async ({ box }) => {
+  const { code, stdout, stderr } = await box.cli([], {
+    env: { DISPLAY: '', WAYLAND_DISPLAY: '', KILOHERTZ_POSTGRES_BIN: 'none' },
+  });
+  expect(code).toBe(0);
+  expect(stderr).toMatch(/no display[^]*PostgreSQL is not installed.*Install it with/);
+  expect(stdout).toMatch(/write-post · SQLite +64/);
+});
+
+test('names stay text in every export, and JSON comes back the same from any encoding', async ({ box }) => {
+  const name = '=1+1 | <b>café</b>';
+  await box.ok(['run', ...SMALL, '--repeats', '2', '--name', name]);
+  for (const file of ['a.csv', 'a.md', 'a.html', 'a.svg', 'a.png', 'a.json'])
+    await box.ok(['export', 'last', '--out', file]);
+  expect(box.read('a.csv')).toMatch(/^\uFEFFrun,/);
+  expect(parseCsv(box.read('a.csv'))[0].name).toBe(`'${name}`);
+  expect(parseCsv(await box.ok(['export', 'last', '--format', 'samples'])).map(({ repeat }) => repeat)).toEqual([1, 2]);
+  expect(box.read('a.md')).toContain('# \\=1+1 \\| &lt;b&gt;café&lt;/b&gt;');
+  for (const file of ['a.html', 'a.svg'])
+    expect(box.read(file)).toMatch(/^(?![^]*<b>)[^]*<svg[^]*café[^]*Throughput \(kHz[^]*cores/);
+  expect(readFileSync(box.path('a.png')).readUInt32BE(16)).toBe(1920);
+
+  const elsewhere = { env: { KILOHERTZ_HOME: box.path('other') } };
+  const id = await box.ok(
+    ['import', box.write('wide.json', Buffer.from(`\uFEFF${box.read('a.json').replaceAll('\n', '\r\n')}`, 'utf16le'))],
+    elsewhere,
+  );
+  await box.ok(['import', 'a.json'], elsewhere);
+  truncateSync(box.path(box.write('huge.json', '{')), 101 * 2 ** 20);
+  for (const [file, message] of [
+    [box.write('cut.json', box.read('a.json').slice(0, 900)), /truncated/],
+    [box.write('foreign.json', '{"a": 1}'), /not a Kilohertz run/],
+    [box.write('newer.json', box.read('a.json').replace('"version":1', '"version":99')), /version 99, newer/],
+    ['huge.json', /limit is 100 MiB/],
+  ]) {
+    expect(await box.cli(['import', file], elsewhere)).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(message),
+    });
+  }
+  expect(JSON.parse(await box.ok(['list', '--format', 'json'], elsewhere))).toHaveLength(1);
+  await box.ok(['delete', id.trim()], elsewhere);
+  expect((await box.cli(['show', id.trim()], elsewhere)).code).toBe(2);
+  await box.ok(['restore', id.trim()], elsewhere);
+  expect(await box.ok(['export', id.trim(), '--format', 'json'], elsewhere)).toBe(box.read('a.json'));
+});
+
+test('the regression gate gives 1, 2 or 0, and an interleaved plan runs', async ({ box }) => {
+  const script = box.write('nap.sql', '\\sleep :nap ms');
+  for (const [file, nap, repeats, clients] of [
+    ['fast.json', 2, 4, '1'],
+    ['slow.json', 8, 4, '1,2'],
+    ['few.json', 8, 1, '1'],
+  ]) {
+    await box.ok([
+      'run',
+      '--script',
+      script,
+      '-D',
+      `nap=${nap}`,
+      '--clients',
+      clients,
+      ...BRIEF,
+      '--repeats',
+      String(repeats),
+      '--out',
+      file,
+    ]);
+  }
+  const gate = async (a, b, percent) =>
+    (await box.cli(['compare', `${a}.json`, `${b}.json`, '--fail-on-regression', percent])).code;
+  expect([
+    await gate('fast', 'slow', '5'),
+    await gate('fast', 'slow', '95'),
+    await gate('slow', 'fast', '5'),
+    await gate('fast', 'few', '5'),
+    await gate('fast', 'fast', '0'),
+  ]).toEqual([1, 0, 0, 2, 0]);
+  expect(await box.ok(['compare', 'fast.json', 'slow.json'])).toMatch(
+    /mood[^]*:nap +2 +8[^]*−7\d\.\d %.*slower\n.*not in the baseline/,
+  );
+  await box.ok(['compare', 'fast.json', 'slow.json', '--format', 'plan', '--out', 'both.json']);
+  await box.ok(['run', 'both.json']);
+  expect(parseCsv(await box.ok(['compare', 'last', '--format', 'csv']))[0]).toMatchObject({
+    metric: 'khz',
+    verdict: 'slower',
+  });
+});
+
+test("the tutorial's commands run", async ({ box }) => {
+  const blocks = [...readFileSync(join(ROOT, 'docs/tutorial.md'), 'utf8').matchAll(/```sh\n([^]*?)```/g)].map(
+    (match) => match[1],
+  );
+  const prelude = `kilohertz() { "${process.execPath}" "${join(ROOT, 'dist/cli.js')}" "$@"; }\n`;
+  const output = await box.ok(['-ec', prelude + blocks.join('\n')], { command: ['bash'] });
+  expect(output).toMatch(/Full scan of orders[^]*Script or statement/);
+  expect(['report.html', 'throughput.png', 'shop.json'].map((name) => existsSync(box.path(name)))).toEqual([
+    true,
+    true,
+    true,
+  ]);
+});
+
+test("a report's command repeats its plan", async ({ box }) => {
+  for (const words of [
+    [...SMALL, '--vary', 'synchronous=OFF,FULL', '--name', "it's"],
+    ['--script', box.write('s.sql', "SELECT '$HOME'"), '--clients', '1', ...BRIEF],
+  ]) {
+    const { plan } = await box.run(words);
+    const command = /```sh\n([^]*?)\n```/.exec(await box.ok(['show', 'last', '--format', 'markdown']))[1];
+    await box.ok(['-ec', command.replace('kilohertz', `"${process.execPath}" "${join(ROOT, 'dist/cli.js')}"`)], {
+      command: ['bash'],
+    });
+    expect(JSON.parse(await box.ok(['show', 'last', '--format', 'json'])).plan).toEqual(plan);
+  }
+});

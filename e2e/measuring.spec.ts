@@ -1,0 +1,372 @@
+import { readdirSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import Database from 'better-sqlite3';
+import { expect } from './support/app.ts';
+import { test } from './support/postgres.ts';
+import { BRIEF, parseCsv } from './support/sandbox.ts';
+
+const BOTH = ['--db', 'sqlite', '--db', 'postgres'];
+const once = (duration) => ['--duration', duration, '--repeats', '1'];
+
+function expectBetween(value, low, high) {
+  expect(value).toBeGreaterThanOrEqual(low);
+  expect(value).toBeLessThanOrEqual(high);
+}
+
+function inKept(box, sql) {
+  return readdirSync(box.path('kept'))
+    .filter((name) => name.endsWith('.db'))
+    .map((name) => {
+      const database = new Database(box.path('kept', name));
+      const value = database.prepare(sql).pluck().get();
+      database.close();
+      return value;
+    });
+}
+
+test('an operation of known duration gives the expected kHz and percentiles', async ({ box }) => {
+  const script = box.write('sleep.sql', 'SELECT pg_sleep(0.05)');
+  for (const point of await box.points([
+    '--script',
+    script,
+    '--db',
+    'postgres',
+    '--clients',
+    '1,8',
+    '--vary',
+    'driver=tuned,stock',
+    ...once('1500ms'),
+  ])) {
+    expectBetween(point.khz / point.clients, 0.017, 0.0207);
+    expectBetween(point.min_ms, 50, 55);
+    expectBetween(point.p50_ms, 50, 57);
+    expect(point.seconds).toBeCloseTo(1.5);
+  }
+});
+
+test('a pool and a lock make clients wait, and the wait is latency but not service', async ({ box }) => {
+  const script = box.write('hold.sql', 'BEGIN; INSERT INTO t VALUES (1);\n\\sleep 20 ms\nCOMMIT;');
+  const setup = box.write('setup.sql', 'CREATE TABLE t (n int)');
+  const points = await box.points([
+    '--script',
+    script,
+    '--setup',
+    setup,
+    ...BOTH,
+    '--durability',
+    'none',
+    '--access',
+    'pool:1,rwlock,single-writer',
+    '--clients',
+    '4',
+    '--threads',
+    '2',
+    ...once('1s'),
+  ]);
+  expect(points).toHaveLength(6);
+  for (const point of points) {
+    expectBetween(point.khz, 0.036, 0.051);
+    expectBetween(point.p50_ms, 79, 105);
+    expectBetween(point.service_p50_ms, 19.9, 28);
+  }
+});
+
+test('the lock excludes: read-modify-write loses no update and meets no busy database', async ({ box }) => {
+  const script = box.write(
+    'add.sql',
+    'BEGIN;\nSELECT n FROM counter \\gset\n\\set next :n + 1\nUPDATE counter SET n = :next;\nCOMMIT;',
+  );
+  const words = [
+    '--script',
+    script,
+    '--setup',
+    box.write('setup.sql', 'CREATE TABLE counter (n int); INSERT INTO counter VALUES (0)'),
+    '--check',
+    'SELECT n FROM counter',
+    '--clients',
+    '24',
+    '--threads',
+    '4',
+    '--durability',
+    'none',
+    '--ops',
+    '1500',
+    '--repeats',
+    '1',
+  ];
+  for (const point of await box.points([
+    ...words,
+    ...BOTH,
+    '--set',
+    'busy_timeout=0',
+    '--access',
+    'rwlock,single-writer',
+  ]))
+    expect(point).toMatchObject({ ops: 1500, errors: 0, checked: 'true' });
+  // Without it updates are lost, and the check must throw the sample away.
+  const unlocked = await box.cli(['run', ...words, '--db', 'postgres', '--format', 'json']);
+  expect([unlocked.code, JSON.parse(unlocked.stdout).samples]).toEqual([1, []]);
+  expect(unlocked.stderr).toMatch(/1,500 writes were acknowledged, but the workload's check found/);
+});
+
+for (const [workloads, accesses] of [
+  [
+    'select-1,read-post,write-post,read-and-comment,read-and-comment-steady,insert-user,record-usage,get-thing,create-thing,select-only',
+    'direct,rwlock,single-writer,pool:2,write-behind',
+  ],
+  ['tpcb-like,simple-update', 'direct,rwlock,single-writer,pool:2'],
+]) {
+  for (const database of ['sqlite', 'postgres']) {
+    test(`rows equal acknowledged writes on ${database}: ${workloads.slice(0, 23)}… under every access`, async ({
+      box,
+    }) => {
+      const { samples, series } = await box.run([
+        '--workload',
+        workloads,
+        '--db',
+        database,
+        '--access',
+        accesses,
+        '--clients',
+        '5',
+        '--threads',
+        '3',
+        '--ops',
+        '150',
+        '--repeats',
+        '1',
+      ]);
+      expect(samples).toHaveLength(workloads.split(',').length * accesses.split(',').length);
+      for (const { series: id, ops, errors, checkedWrites } of samples) {
+        const name = series[id].workloadName;
+        expect({ name, ops, errors }).toEqual({ name, ops: 150, errors: {} });
+        if (name.startsWith('read-and')) expectBetween(checkedWrites, 1, 45);
+        else expect(checkedWrites).toBe(name === 'select-1' ? undefined : /^(read|get|select)/.test(name) ? 0 : 150);
+      }
+    });
+  }
+}
+
+test('a fixed count is exact in the kept files, with a partial batch, a queue or HTTP', async ({ box }) => {
+  const words = ['--workload', 'insert-user', '--clients', '3', '--ops', '1003', '--repeats', '1', '--keep', 'kept'];
+  for (const more of [
+    ['--batch', '100', '--access', 'direct,rwlock,single-writer,pool:2'],
+    ['--access', 'write-behind', '--queue-capacity', '20', '--queue-writers', '2'],
+    ['--http', '--access', 'direct,single-writer,write-behind'],
+  ]) {
+    for (const point of await box.points([...words, ...more])) expect(point).toMatchObject({ ops: 1003, errors: 0 });
+  }
+  expect(inKept(box, 'SELECT count(*) FROM users WHERE length(id) = 16')).toEqual(Array(8).fill(1003));
+  expect(await box.points([...words, '--warmup', '100ms'])).toMatchObject([{ ops: 1003 }]);
+});
+
+test('a full queue pushes back, and the headline is what was committed', async ({ box }) => {
+  const words = [
+    '--workload',
+    'insert-user',
+    '--access',
+    'write-behind',
+    '--clients',
+    '4',
+    '--warmup',
+    '0ms',
+    ...once('400ms'),
+  ];
+  const [full] = await box.points([
+    ...words,
+    '--db',
+    'postgres',
+    '--latency',
+    '2ms',
+    '--queue-capacity',
+    '300',
+    '--queue-batch',
+    '50',
+  ]);
+  expect(full).toMatchObject({ queue_max_depth: 300, findings: expect.stringContaining('drift') });
+  expectBetween(full.khz, 0.1, 0.5);
+  expectBetween((full.accepted_khz - full.khz) * 400, 249, 301);
+  expectBetween(full.round_trip_ms, 2, 5);
+});
+
+test('1,024 clients work on both databases', async ({ box }) => {
+  const points = await box.points([
+    '--workload',
+    'write-post',
+    ...BOTH,
+    '--access',
+    'rwlock',
+    '--clients',
+    '1024',
+    '--ops',
+    '3000',
+    '--repeats',
+    '1',
+  ]);
+  expect(points).toMatchObject([
+    { threads: 64, ops: 3000, errors: 0 },
+    { ops: 3000, errors: 0 },
+  ]);
+});
+
+test('SQLite clients that share a thread wait out a busy database, until the timeout', async ({ box }) => {
+  const words = [
+    '--script',
+    box.write('hold.sql', 'BEGIN IMMEDIATE;\n\\sleep 30 ms\nCOMMIT;'),
+    '--clients',
+    '3',
+    '--threads',
+    '1',
+    '--ops',
+    '9',
+    '--repeats',
+    '1',
+  ];
+  const [patient, hasty] = await box.points([...words, '--vary', 'busy_timeout=5000,2']);
+  expect(patient).toMatchObject({ ops: 9, errors: 0 });
+  expect(patient.findings).not.toContain('setting-ignored');
+  expect(hasty.error_codes).toMatch(/^SQLITE_BUSY:\d$/);
+});
+
+test('a rare stall shows in the maximum, though most operations go untimed', async ({ box }) => {
+  const slow =
+    'WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 1500000) SELECT count(*) FROM c';
+  const script = box.write(
+    'stall.sql',
+    `\\set count :count + 1\n\\if :count = 100000\n${slow};\n\\else\nSELECT 1;\n\\endif`,
+  );
+  const [point] = await box.points([
+    '--script',
+    script,
+    '-D',
+    'count=0',
+    '--clients',
+    '1',
+    '--warmup',
+    '0ms',
+    ...once('1500ms'),
+  ]);
+  expect(point.timed_share).toBeLessThan(0.5);
+  expect(point.max_ms).toBeGreaterThan(50);
+  expect(point.p99_ms).toBeLessThan(1);
+  // One client is always in one operation, so the latencies must add up to the window.
+  expectBetween((point.mean_ms * point.ops) / 1500, 0.9, 1.15);
+});
+
+test('at a fixed rate, pausing the server for 1 s of 5 puts p95 near 750 ms', async ({ box, server }) => {
+  const running = box.start([
+    'run',
+    '--script',
+    box.write('marked.sql', 'SELECT 4242'),
+    '--db',
+    server.url,
+    '--clients',
+    '1',
+    '--rate',
+    '200',
+    '--warmup',
+    '0ms',
+    ...once('5s'),
+  ]);
+  await running.says(/left/);
+  const [pid] = await server.backendsRunning('SELECT 4242');
+  await delay(1500);
+  process.kill(pid, 'SIGSTOP');
+  await delay(1000);
+  process.kill(pid, 'SIGCONT');
+  await running.ended;
+  const [point] = await box.ok(['show', 'last', '--format', 'csv']).then(parseCsv);
+  expectBetween(point.p95_ms, 700, 850);
+  expect(point.service_p99_ms).toBeLessThan(50);
+  expectBetween(point.ops, 990, 1000);
+  expect(point.findings).not.toMatch(/rate-missed|interrupted/);
+});
+
+test("an overload is reported, and the warm-up's backlog stays out", async ({ box }) => {
+  const [point] = await box.points([
+    '--script',
+    box.write('slow.sql', '\\sleep 10 ms'),
+    '--clients',
+    '1',
+    '--rate',
+    '400',
+    '--warmup',
+    '2s',
+    ...once('500ms'),
+  ]);
+  expect(point.max_ms).toBeLessThan(500);
+  expectBetween(point.ops + point.unfinished, 198, 203);
+  expect(point.findings).toContain('rate-missed');
+  const [random] = await box.points([
+    '--workload',
+    'select-1',
+    '--clients',
+    '4',
+    '--rate',
+    '2000',
+    '--arrivals',
+    'poisson',
+    ...once('1s'),
+  ]);
+  expectBetween(random.ops, 1800, 2200);
+});
+
+test('capacity finds the rate that a known service time allows', async ({ box }) => {
+  const words = [
+    'capacity',
+    '--script',
+    box.write('slow.sql', '\\sleep 10 ms'),
+    '--clients',
+    '2',
+    '--duration',
+    '500ms',
+    '--warmup',
+    '0ms',
+    '--format',
+    'csv',
+  ];
+  const [point, ...others] = parseCsv(await box.ok([...words, '--p99', '40ms', '--repeats', '2']));
+  expect([others, point.repeats]).toEqual([[], 2]);
+  expectBetween(point.rate, 140, 210);
+  expect(point.p99_ms).toBeLessThanOrEqual(40);
+  expect(await box.cli([...words, '--p99', '1ms', '--duration', '100ms'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('at no rate tried'),
+  });
+});
+
+test('one core confines the clients and the server', async ({ box }) => {
+  const [point] = await box.points([
+    '--workload',
+    'read-post',
+    '--db',
+    'postgres',
+    '--clients',
+    '8',
+    '--cores',
+    '1',
+    ...once('700ms'),
+  ]);
+  expectBetween(point.cpu_clients + point.cpu_database, 0.6, 1.06);
+  expect(point.threads).toBe(1);
+});
+
+test('repeats interleave the series, and unprepared and stock paths work', async ({ box }) => {
+  const { samples } = await box.run([
+    '--workload',
+    'read-post',
+    ...BOTH,
+    '--no-prepare',
+    '--driver',
+    'stock',
+    '--clients',
+    '1,2',
+    ...BRIEF,
+    '--repeats',
+    '2',
+  ]);
+  expect(samples.map(({ repeat, clients, series }) => `${repeat}${clients}${series}`).join(' ')).toBe(
+    '010 011 020 021 111 110 121 120',
+  );
+  expect(samples.every(({ ops }) => ops > 0)).toBe(true);
+});

@@ -1,0 +1,50 @@
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { runFileText } from '../../core/run-file.ts';
+import { sandbox } from '../../e2e/support/sandbox.ts';
+import { readRunFile } from '../export.ts';
+import { makeFolder } from '../files.ts';
+import { readPlanFile } from '../plan-file.ts';
+import { History } from './history.ts';
+import { Library } from './library.ts';
+
+let box;
+beforeEach(() => {
+  box = sandbox();
+  makeFolder(box.path('home'));
+  vi.stubEnv('KILOHERTZ_HOME', box.path('home'));
+});
+afterEach(() => box.remove());
+
+test('what version 1 stored opens whole: history, exported run and plan', () => {
+  const exported = readFileSync('e2e/fixtures/run-v1.json', 'utf8');
+  copyFileSync('e2e/fixtures/history-v1.db', box.path('home', 'history.db'));
+  const history = new History(expect.unreachable);
+  expect(JSON.parse(runFileText(history.load(history.list()[0].id)))).toMatchObject(JSON.parse(exported));
+  expect(readRunFile('e2e/fixtures/run-v1.json')[0]).toMatchObject(JSON.parse(exported));
+  expect(new Library(history.database).presets()[0].plan).toEqual(readPlanFile('e2e/fixtures/plan-v1.json'));
+  expect(readPlanFile('e2e/fixtures/plan-v1.json')).toMatchObject({
+    clients: [1, 2],
+    accesses: ['pool:2', 'write-behind'],
+    durationMs: 100,
+  });
+  history.close();
+});
+
+test('a damaged history is set aside untouched, and a new one works', () => {
+  writeFileSync(box.path('home', 'history.db'), 'not a database, but the only copy'.repeat(50));
+  const notices = [];
+  const history = new History((notice) => notices.push(notice));
+  expect(history.import(readRunFile('e2e/fixtures/run-v1.json')[0])).toBe(true);
+  const aside = readdirSync(box.path('home')).find((name) => name.includes('damaged'));
+  expect(box.read(`home/${aside}`)).toBe('not a database, but the only copy'.repeat(50));
+  expect(notices).toEqual([expect.stringContaining(aside)]);
+  history.close();
+});
+
+test('a history from a newer version is left alone', () => {
+  const history = new History(expect.unreachable);
+  history.database.change('PRAGMA user_version = 999');
+  history.close();
+  expect(() => history.list()).toThrow(/newer Kilohertz/);
+});
