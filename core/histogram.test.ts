@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Histogram, meanMs, mergeHistograms, quantileMs, standardDeviationMs } from './histogram.ts';
 import { added, addTimelines, Timeline } from './timeline.ts';

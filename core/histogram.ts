@@ -31,6 +31,13 @@ export class Histogram {
     if (ms > totals[MAX]!) totals[MAX] = ms;
   }
 
+  /** `count` operations were recorded as `recordedMs` each, but their true total is known. Keeps the mean exact. */
+  correct(count: number, recordedMs: number, trueTotalMs: number): void {
+    const { totals } = this;
+    totals[SUM]! += trueTotalMs - count * recordedMs;
+    totals[MIN] = Math.min(totals[MIN]!, trueTotalMs / count);
+  }
+
   add(other: StoredHistogram): void {
     if (other.count === 0) return;
     for (let at = 0, bucket = 0; at < other.buckets.length; at += 2) {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { builtInPresets, builtInWorkloads } from '../engine/catalog.ts';
 import { parsePlanText } from '../engine/plan-file.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import scipy from '../e2e/fixtures/scipy.json' with { type: 'json' };
 import { judge } from './compare.ts';

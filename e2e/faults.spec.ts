@@ -163,14 +163,15 @@ test('descriptors: refused beforehand with a number that fits, and survived when
 });
 
 test('a worker that crashes', async ({ box }) => {
-  const script = box.write(
-    'hog.sql',
-    `\\if :client_id = 1\n${FOREVER.replace('count(*)', 'n, hex(randomblob(200))')};\n\\else\nSELECT 1;\n\\endif`,
+  box.write(
+    'crash.cjs',
+    "if (!require('worker_threads').isMainThread) setInterval(() => { if (require('fs').existsSync('now')) throw new Error('boom'); }, 20).unref();",
   );
-  const running = box.start(['run', ...TWO_POINTS.slice(2), '--script', script], {
-    env: { NODE_OPTIONS: '--max-old-space-size=128' },
-  });
-  await expectEnding(box, running, 1, /crashed|stopped unexpectedly/);
+  const running = box.start(['run', ...TWO_POINTS], { env: { NODE_OPTIONS: '--require ./crash.cjs' } });
+  await running.says(/2 clients/);
+  await delay(700);
+  box.write('now', '');
+  await expectEnding(box, running, 1, /A worker thread crashed \(boom\)/);
   await nextRunWorks(box);
 });
 

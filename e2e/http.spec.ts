@@ -57,7 +57,10 @@ test('serve answers its routes, refuses the rest, and can be loaded from outside
     '1',
   ]);
   expect(point).toMatchObject({ database: 'postgres', access: 'pool:2', ops: 400, errors: 0 });
-  expect(Math.round((point.bytes_per_second * point.seconds) / 400 / 100)).toBe(36);
+  const bodyBytes = (await (await fetch(`${url}/thing/${id}`)).text()).length - name.length + 'A thing'.length;
+  const headerBytes = (point.bytes_per_second * point.seconds) / 400 - bodyBytes;
+  expect(headerBytes).toBeGreaterThan(60);
+  expect(headerBytes).toBeLessThan(200);
   expect(await box.cli(['run', '--workload', 'read-post', '--http', url])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('SQL is not that of'),

@@ -250,7 +250,7 @@ test('a rare stall shows in the maximum, though most operations go untimed', asy
   expect(point.max_ms).toBeGreaterThan(50);
   expect(point.p99_ms).toBeLessThan(1);
   // One client is always in one operation, so the latencies must add up to the window.
-  expectBetween((point.mean_ms * point.ops) / 1500, 0.9, 1.15);
+  expectBetween((point.mean_ms * point.ops) / 1500, 0.97, 1.03);
 });
 
 test('at a fixed rate, pausing the server for 1 s of 5 puts p95 near 750 ms', async ({ box, server }) => {

@@ -20,6 +20,8 @@ const PRIMING_HTTP_MS = 1000;
 const PRIMING_CPU_MS_PER_THREAD = 80;
 const NO_DATABASE: Endpoint = { database: 'sqlite', file: '', settings: {} };
 
+type Sampled = Pick<Run, 'id' | 'plan' | 'samples'>;
+
 export interface Order {
   series: Series;
   clients: number;
@@ -31,12 +33,12 @@ export interface Order {
 /** Takes samples, one at a time. */
 export class Sampler {
   private readonly stage: Stage;
-  private readonly run: Run;
+  private readonly run: Sampled;
   private readonly onLive: (khz: number | undefined) => void;
   private readonly primedThreads = new Map<string, number>();
   private taken: number;
 
-  constructor(stage: Stage, run: Run, onLive: (khz: number | undefined) => void) {
+  constructor(stage: Stage, run: Sampled, onLive: (khz: number | undefined) => void) {
     this.stage = stage;
     this.run = run;
     this.onLive = onLive;

@@ -18,6 +18,7 @@ export class SamplingClient extends Client<Session> {
   private readonly random = new Random(Date.now());
   private typicalMs = 4 * FAST_OPERATION_MS;
   private untimed = 0;
+  private untimedMs = 0;
 
   protected override begin(): Beginning {
     if (this.typicalMs < FAST_OPERATION_MS && this.shift.scheduler.nowMs < this.shift.meter.window.endMs)
@@ -36,7 +37,14 @@ export class SamplingClient extends Client<Session> {
       if (failed) meter.time(0, this.typicalMs, 0, untimed);
     }
     this.record(0, this.startedMs, performer.waitedMs, failed ? 1 : untimed + 1);
-    const ms = Math.min(scheduler.nowMs - this.startedMs, 4 * FAST_OPERATION_MS);
+    const timedMs = scheduler.nowMs - this.startedMs;
+    if (untimed > 0 && meter.covers(scheduler.nowMs)) {
+      // The timed operation also paid for the clock, and those it stands for did not.
+      const recordedMs = failed || timedMs > STALL_MS ? this.typicalMs : timedMs;
+      meter.latency.correct(untimed, recordedMs, this.untimedMs);
+      meter.service?.correct(untimed, recordedMs, this.untimedMs);
+    }
+    const ms = Math.min(timedMs, 4 * FAST_OPERATION_MS);
     this.typicalMs = failed ? 4 * FAST_OPERATION_MS : this.typicalMs + (ms - this.typicalMs) * SMOOTHING;
     this.startedMs = scheduler.nowMs;
     this.untimed = 0;
@@ -50,11 +58,13 @@ export class SamplingClient extends Client<Session> {
     this.untimed = performer.repeatUntimed(planned);
     const nowMs = scheduler.tick();
     if (performer.failure && meter.covers(nowMs)) meter.fail(0, performer.failure);
-    const longestMs = nowMs - this.startedMs - (this.untimed - 1) * this.typicalMs;
+    this.untimedMs = nowMs - this.startedMs;
+    const longestMs = this.untimedMs - (this.untimed - 1) * this.typicalMs;
     if (this.untimed > 0 && longestMs > STALL_MS + this.untimed * this.typicalMs && meter.covers(nowMs)) {
       // The stall counts once here. A stall in a timed operation is given its own weight in `record`.
       super.record(0, nowMs - longestMs, 0, 1);
       this.untimed--;
+      this.untimedMs -= longestMs;
     }
     performer.weight = this.untimed + 1;
     this.startedMs = nowMs;

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { InputError } from '../../core/errors.ts';
 import type { RunEvent } from '../../core/events.ts';
 import type { ExportFormat } from '../../core/export/index.ts';
+import { plural } from '../../core/format.ts';
 import { planFileText } from '../../core/plan-text.ts';
 import { experimentsOf } from '../../core/plan.ts';
 import { pointsBySeries, pointsOf } from '../../core/points.ts';
@@ -41,7 +42,7 @@ async function measure(request: RunRequest, flags: Flags): Promise<void> {
   const unfinished =
     run.samples.length === 0
       ? 'No sample was finished.'
-      : `The ${run.samples.length} finished samples are saved; carry on with "kilohertz resume ${run.id}".`;
+      : `Saved ${plural(run.samples.length, 'finished sample')}; carry on with "kilohertz resume ${run.id}".`;
   say(run.status === 'done' ? `Saved as run ${run.id}.` : `${run.message ?? 'Stopped.'} ${unfinished}`);
   if (format === 'table') deliver(runText(run), out);
   else if (format !== 'ndjson') await deliverExport([run], { format: format as ExportFormat, out });

@@ -1,3 +1,4 @@
 \set post 1
 SELECT title, content FROM posts WHERE id = :post;
-SELECT id, name, content FROM comments WHERE post_id = :post ORDER BY created;
+-- No index serves post_id, so SQLite would peek at a bare parameter and plan the query again on every call.
+SELECT id, name, content FROM comments WHERE post_id = CAST(:post AS bigint) ORDER BY created;

@@ -1,0 +1,56 @@
+import { formatFigure } from '../core/format.ts';
+import { fold } from '../core/events.ts';
+import { parsePlan, type PlanInput } from '../core/plan.ts';
+import type { Run } from '../core/run.ts';
+import { median } from '../core/statistics.ts';
+import { runPlan } from '../engine/run-plan.ts';
+
+export const ROUNDS = 7;
+export const NEVER = new AbortController().signal;
+
+export type Target = { atLeast: number } | { atMost: number };
+
+export function report(name: string, values: readonly number[], target: Target, detail = ''): void {
+  const middle = median(values);
+  const isMet = 'atLeast' in target ? middle >= target.atLeast : middle <= target.atMost;
+  const spread = values.length > 1 ? `(${formatFigure(Math.min(...values))}–${formatFigure(Math.max(...values))})` : '';
+  const goal = 'atLeast' in target ? `≥ ${target.atLeast}` : `≤ ${target.atMost}`;
+  console.log(
+    name.padEnd(52),
+    formatFigure(middle).padStart(6),
+    spread.padEnd(15),
+    `${goal} ${isMet ? 'met' : 'MISSED'}`.padEnd(14),
+    detail,
+  );
+  if (!isMet) process.exitCode = 1;
+}
+
+export function reportPairs(name: string, ours: readonly number[], theirs: readonly number[], atLeast: number): void {
+  report(
+    name,
+    ours.map((khz, round) => khz / theirs[round]!),
+    { atLeast },
+    `${formatFigure(median(ours))} against ${formatFigure(median(theirs))} kHz`,
+  );
+}
+
+/** Measures the two in turn, swapping who goes first, and reports the ratio of each pair. */
+export async function alternate(
+  name: string,
+  atLeast: number,
+  ours: () => Promise<number>,
+  theirs: () => Promise<number>,
+): Promise<void> {
+  const results: [number[], number[]] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const side of round % 2 ? [1, 0] : [0, 1]) results[side]!.push(await [ours, theirs][side]!());
+  }
+  reportPairs(name, ...results, atLeast);
+}
+
+export async function runHere(plan: PlanInput): Promise<Run> {
+  let run: Run | undefined;
+  await runPlan({ plan: parsePlan(plan) }, NEVER, (event) => void (run = fold(run, event)));
+  if (run!.status !== 'done') throw new Error(run!.message);
+  return run!;
+}

@@ -1,0 +1,31 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describeMachine } from '../core/describe.ts';
+import { oneOf } from '../core/errors.ts';
+import { probeMachine } from '../engine/machine.ts';
+import { defaultScratchRoot } from '../engine/scratch.ts';
+import { endThreads } from '../engine/threads.ts';
+import { appAgainstCommandLine, largeHistory } from './app.ts';
+import { cycles, longRun, memory } from './endurance.ts';
+import { http } from './http.ts';
+import { postgres } from './postgres.ts';
+import { sqlite, wallTime } from './sqlite.ts';
+
+const USUAL = { sqlite, postgres, http, app: appAgainstCommandLine, history: largeHistory, 'wall-time': wallTime };
+/** Ten minutes or more each, so they run only by name. */
+const ALL = { ...USUAL, memory, cycles, 'long-run': longRun };
+
+const asked = process.argv.slice(2);
+const names = (asked.length > 0 ? asked : Object.keys(USUAL)).map((name) =>
+  oneOf('benchmark', name, Object.keys(ALL) as (keyof typeof ALL)[]),
+);
+console.log(`${describeMachine(await probeMachine(defaultScratchRoot()))}\nMedian (lowest–highest), and the target.\n`);
+for (const name of names) {
+  const home = (process.env.KILOHERTZ_HOME = mkdtempSync(join(defaultScratchRoot(), 'kilohertz-bench-')));
+  try {
+    await ALL[name]();
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
+}
+await endThreads();

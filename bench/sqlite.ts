@@ -1,0 +1,90 @@
+import { once } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
+import { Worker } from 'node:worker_threads';
+import { clockMs } from '../core/clock.ts';
+import { parsePlan } from '../core/plan.ts';
+import type { Series } from '../core/run.ts';
+import { khzOf } from '../core/sample.ts';
+import { compileScripts } from '../core/workload.ts';
+import { withStage, type Staged } from '../engine/run-plan.ts';
+import { Sampler } from '../engine/sampler.ts';
+import type { BareJob } from './bare-loop.ts';
+import { alternate, NEVER, report, runHere } from './harness.ts';
+
+const SPAN = { warmupMs: 200, windowMs: 800, ops: undefined };
+const CONNECT_MS = 30;
+
+async function bareKhz({ stage, workloads }: Staged, series: Series, workers: Worker[]): Promise<number> {
+  const checkout = await stage.checkOut(series, 'bare');
+  if (checkout.endpoint.database !== 'sqlite') throw new Error('The bare loop is for SQLite.');
+  const counters = new Int32Array(new SharedArrayBuffer(1024));
+  const statements = compileScripts(workloads[series.workload]!, 'sqlite', {}).statements.map(({ sql }) => sql);
+  const job = {
+    ...checkout.endpoint,
+    workload: series.workloadName,
+    statements,
+    counters,
+    startMs: clockMs() + CONNECT_MS,
+  };
+  workers.forEach((worker, thread) => worker.postMessage({ ...job, thread } satisfies BareJob));
+  const readAfter = async (ms: number): Promise<[ops: number, atMs: number]> => {
+    await delay(ms);
+    return [workers.reduce((ops, _, thread) => ops + Atomics.load(counters, thread * 16), 0), clockMs()];
+  };
+  const [opsBefore, beforeMs] = await readAfter(CONNECT_MS + SPAN.warmupMs);
+  const [opsAfter, afterMs] = await readAfter(SPAN.windowMs);
+  await checkout.beforeClose?.();
+  Atomics.store(counters, 1, 1);
+  await Promise.all(workers.map((worker) => once(worker, 'message')));
+  await checkout.afterClose();
+  return (opsAfter - opsBefore) / (afterMs - beforeMs);
+}
+
+export async function sqlite(): Promise<void> {
+  const workers = [0, 1].map(() => new Worker(new URL('bare-loop.ts', import.meta.url)));
+  const plan = parsePlan({ workloads: ['select-1', 'read-post', 'write-post'], accesses: 'direct,rwlock', clients: 2 });
+  await withStage(
+    { plan },
+    NEVER,
+    () => {},
+    async (staged) => {
+      const sampler = new Sampler(staged.stage, { id: 'bench', plan, samples: [] }, () => {});
+      const ours = (series: Series, clients: number) => async (): Promise<number> =>
+        khzOf(await sampler.take({ series, clients, repeat: 0, rate: undefined, span: SPAN }));
+      for (const direct of staged.series.filter(({ access }) => access === 'direct')) {
+        const name = direct.workloadName;
+        for (const clients of name === 'select-1' ? [1] : [1, 2]) {
+          await alternate(
+            `SQLite ${name} at ${clients} / bare loop`,
+            name === 'select-1' ? 0.9 : 0.97,
+            ours(direct, clients),
+            () => bareKhz(staged, direct, workers.slice(0, clients)),
+          );
+        }
+        if (name !== 'select-1')
+          await alternate(
+            `SQLite ${name}, rwlock at 1 / direct`,
+            0.95,
+            ours(staged.series[direct.id + 1]!, 1),
+            ours(direct, 1),
+          );
+      }
+    },
+  );
+  await Promise.all(workers.map((worker) => worker.terminate()));
+}
+
+export async function wallTime(): Promise<void> {
+  const startMs = clockMs();
+  const { samples } = await runHere({ workloads: ['write-post'], clients: '1..1024' });
+  const tookMs = clockMs() - startMs;
+  // At Standard effort a warm-up is a fifth of its window, stretched or not.
+  const measuredMs = samples.reduce((ms, { seconds }) => ms + seconds * 1200, 0);
+  report(
+    'write-post sweep 1..1024, wall time / windows',
+    [tookMs / measuredMs],
+    { atMost: 1.3 },
+    `${Math.round(tookMs / 1000)} s for ${samples.length} samples`,
+  );
+  report('peak memory so far, with 1,024 clients (GB)', [process.resourceUsage().maxRSS / 1e6], { atMost: 2 });
+}
