@@ -2,7 +2,7 @@ import { Random } from '../core/script/random.ts';
 import { Client, type Beginning } from './client.ts';
 import type { Session } from './session.ts';
 
-/** Reading the clock costs over 1 % of an operation shorter than this. */
+/** Timing costs over 1 % of an operation shorter than this. */
 const FAST_OPERATION_MS = 0.008;
 const MEAN_UNTIMED = 31;
 const MOST_UNTIMED = 4 * MEAN_UNTIMED;

@@ -15,6 +15,8 @@ interface Prepared {
   returnsRows: boolean;
   /** Reused for every call. */
   parameters: unknown[];
+  /** What `parameters` were made from, since converting an integer allocates. */
+  sources: (Value | undefined)[];
 }
 
 /** better-sqlite3 binds numbers as doubles and refuses booleans, so integers go as BigInt. */
@@ -109,17 +111,19 @@ export class SqliteConnection implements Connection, Task {
     const handle = this.database.prepare(sql);
     const returnsRows = handle.reader;
     if (returnsRows && (this.rowsAsArrays || statement.keepsRows)) handle.raw(true).safeIntegers(statement.keepsRows);
-    return { handle, returnsRows, parameters: statement.pasted ? [] : statement.slots.map(() => null) };
+    return { handle, returnsRows, sources: [], parameters: statement.pasted ? [] : statement.slots.map(() => null) };
   }
 
   private call(statement: Statement, values: readonly Value[], caller: Caller): void {
-    const { handle, returnsRows, parameters } =
+    const { handle, returnsRows, parameters, sources } =
       (statement.pasted ? undefined : this.prepared[statement.index]) ??
       this.prepare(statement, statement.pasted ? renderSql(statement, values) : statement.sql);
     const count = parameters.length;
-    for (let index = 0; index < count; index++) parameters[index] = toParameter(values[index]!);
+    for (let index = 0; index < count; index++) {
+  if (sources[index] !== values[index]) parameters[index] = toParameter((sources[index] = values[index]!));
+}
     if (!returnsRows) {
-      const { changes } = handle.run(...parameters);
+      const { changes } = count === 1 ? handle.run(parameters[0]) : handle.run(...parameters);
       if (statement.keepsRows) caller.results = [{ columns: [], rows: [], changed: changes }];
       return;
     }
