@@ -11,7 +11,7 @@ import { Sampler } from '../engine/sampler.ts';
 import type { BareJob } from './bare-loop.ts';
 import { alternate, NEVER, report, runHere } from './harness.ts';
 
-const SPAN = { warmupMs: 200, windowMs: 800, ops: undefined };
+const SPAN = { warmupMs: 200, windowMs: 600, ops: undefined };
 const CONNECT_MS = 30;
 
 async function bareKhz({ stage, workloads }: Staged, series: Series, workers: Worker[]): Promise<number> {
@@ -49,8 +49,17 @@ export async function sqlite(): Promise<void> {
     () => {},
     async (staged) => {
       const sampler = new Sampler(staged.stage, { id: 'bench', plan, samples: [] }, () => {});
+      // A core for each client, which holds for the bare loop too: a virtual machine's cores are not equally fast.
       const ours = (series: Series, clients: number) => async (): Promise<number> =>
-        khzOf(await sampler.take({ series, clients, repeat: 0, rate: undefined, span: SPAN }));
+        khzOf(
+          await sampler.take({
+            series: { ...series, cores: clients },
+            clients,
+            repeat: 0,
+            rate: undefined,
+            span: SPAN,
+          }),
+        );
       for (const direct of staged.series.filter(({ access }) => access === 'direct')) {
         const name = direct.workloadName;
         for (const clients of name === 'select-1' ? [1] : [1, 2]) {

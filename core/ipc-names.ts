@@ -10,6 +10,7 @@ export const OPERATIONS = [
   'doctor',
   'listRuns',
   'loadRun',
+  'loadPlan',
   'annotateRun',
   'deleteRun',
   'restoreRun',

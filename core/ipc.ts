@@ -26,6 +26,7 @@ export const REQUESTS = {
   doctor: text.optional(),
   listRuns: nothing,
   loadRun: id,
+  loadPlan: id,
   annotateRun: z.strictObject({ id, name: text.optional(), notes: text.optional() }),
   deleteRun: id,
   restoreRun: id,
@@ -106,7 +107,9 @@ interface Results {
   checkPgbench: PgbenchCheck;
   doctor: Diagnosis[];
   listRuns: RunSummary[];
-  loadRun: { run: Run; imported: boolean };
+  /** As JSON, which crosses the context bridge many times faster than a run's arrays do. */
+  loadRun: string;
+  loadPlan: { plan: Plan; imported: boolean };
   importRuns: { id: string; isNew: boolean }[];
   exportRuns: string | undefined;
   savePlanFile: string | undefined;

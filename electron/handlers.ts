@@ -99,7 +99,8 @@ export function createHandlers(
     },
 
     listRuns: () => history.list(),
-    loadRun: (id) => ({ run: history.load(id), imported: history.wasImported(id) }),
+    loadRun: (id) => JSON.stringify(history.load(id)),
+    loadPlan: (id) => ({ plan: history.planOf(id), imported: history.wasImported(id) }),
     annotateRun: ({ id, ...words }) => history.annotate(id, words),
     deleteRun: (id) => history.delete(id),
     restoreRun: (id) => history.restore(id),

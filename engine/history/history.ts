@@ -56,6 +56,14 @@ export class History {
     return run.status === 'running' || run.status === 'interrupted' ? { ...run, findings: findingsOf(run) } : run;
   }
 
+  planOf(id: string): Run['plan'] {
+    const [row] = this.database.rows<{ plan: string }>(
+      "SELECT body -> 'plan' AS plan FROM run_bodies WHERE run_id = ?",
+      this.resolve(id),
+    );
+    return JSON.parse(row!.plan) as Run['plan'];
+  }
+
   wasImported(id: string): boolean {
     return this.database.rows('SELECT 1 FROM runs WHERE id = ? AND imported', id).length > 0;
   }

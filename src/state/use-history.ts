@@ -35,7 +35,7 @@ export function useRuns(ids: readonly string[], list: readonly RunSummary[]): Ru
     let isCurrent = true;
     attempt(async () => {
       const loaded = await Promise.all((JSON.parse(wanted) as { id: string }[]).map(({ id }) => call('loadRun', id)));
-      if (isCurrent) setRuns(loaded.map(({ run }) => run));
+      if (isCurrent) setRuns(loaded.map((json) => JSON.parse(json) as Run));
     });
     return () => void (isCurrent = false);
   }, [wanted]);

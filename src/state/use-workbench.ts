@@ -68,8 +68,8 @@ export function useWorkbench(catalog: Catalog, reloadCatalog: () => Promise<void
   function showRun(id: string): void {
     setView({ ids: [id] });
     attempt(async () => {
-      const { run, imported } = await call('loadRun', id);
-      draft.replace(run.plan, imported);
+      const { plan, imported } = await call('loadPlan', id);
+      draft.replace(plan, imported);
     });
   }
 
@@ -97,7 +97,9 @@ export function useWorkbench(catalog: Catalog, reloadCatalog: () => Promise<void
 
   function startFrom(runs: readonly Run[], plan: Plan, resume?: string): void {
     attempt(async () => {
-      const isForeign = (await Promise.all(runs.map(({ id }) => call('loadRun', id)))).some(({ imported }) => imported);
+      const isForeign = (await Promise.all(runs.map(({ id }) => call('loadPlan', id)))).some(
+        ({ imported }) => imported,
+      );
       draft.replace(plan, isForeign);
       start(plan, isForeign, resume);
     });
