@@ -26,10 +26,7 @@ export function spanOf(plan: Plan, expectedLatencyMs = 0): Span {
   if (plan.ops !== undefined) return { warmupMs: plan.warmupMs ?? 0, windowMs: Infinity, ops: plan.ops };
   if (plan.durationMs !== undefined)
     return { warmupMs: plan.warmupMs ?? warmupMs, windowMs: plan.durationMs, ops: undefined };
-  const stretch = Math.min(
-    MOST_STRETCH,
-    Math.max(1, Math.floor((LATENCIES_PER_WINDOW * expectedLatencyMs) / windowMs)),
-  );
+  const stretch = Math.min(MOST_STRETCH, Math.max(1, Math.ceil((LATENCIES_PER_WINDOW * expectedLatencyMs) / windowMs)));
   return { warmupMs: plan.warmupMs ?? warmupMs * stretch, windowMs: windowMs * stretch, ops: undefined };
 }
 

@@ -76,7 +76,7 @@ test('an edit wins over the Quick form, and only an unfixed window stretches', (
     atItsEffort(editPlan({ effort: 'quick', ops: 9, quick: { ops: 5, clients: '2' } }, { durationMs: '1s' })),
   ).toEqual({ effort: 'quick', durationMs: '1s', clients: '2' });
   expect([spanOf(parsePlan({}), 700).windowMs, spanOf(parsePlan({ durationMs: 1000 }), 700).windowMs]).toEqual([
-    3000, 1000,
+    4000, 1000,
   ]);
 });
 

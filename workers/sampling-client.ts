@@ -3,7 +3,9 @@ import { Client, type Beginning } from './client.ts';
 import type { Session } from './session.ts';
 
 /** Timing costs over 1 % of an operation shorter than this. */
-const FAST_OPERATION_MS = 0.008;
+const FAST_OPERATION_MS = 0.04;
+/** The untimed stretch is kept this short, so that its ordinary spread cannot pass for a stall. */
+const UNTIMED_STRETCH_MS = 0.1;
 const MEAN_UNTIMED = 31;
 const MOST_UNTIMED = 4 * MEAN_UNTIMED;
 const SMOOTHING = 1 / 64;
@@ -54,7 +56,10 @@ export class SamplingClient extends Client<Session> {
   private runUntimed(): void {
     const { performer } = this;
     const { scheduler, meter } = this.shift;
-    const planned = Math.min(MOST_UNTIMED, Math.floor(this.random.exponential() * MEAN_UNTIMED));
+    const planned = Math.min(
+      MOST_UNTIMED,
+      Math.floor(this.random.exponential() * Math.min(MEAN_UNTIMED, UNTIMED_STRETCH_MS / this.typicalMs)),
+    );
     this.untimed = performer.repeatUntimed(planned);
     const nowMs = scheduler.tick();
     if (performer.failure && meter.covers(nowMs)) meter.fail(0, performer.failure);

@@ -120,8 +120,8 @@ export class SqliteConnection implements Connection, Task {
       this.prepare(statement, statement.pasted ? renderSql(statement, values) : statement.sql);
     const count = parameters.length;
     for (let index = 0; index < count; index++) {
-  if (sources[index] !== values[index]) parameters[index] = toParameter((sources[index] = values[index]!));
-}
+      if (sources[index] !== values[index]) parameters[index] = toParameter((sources[index] = values[index]!));
+    }
     if (!returnsRows) {
       const { changes } = count === 1 ? handle.run(parameters[0]) : handle.run(...parameters);
       if (statement.keepsRows) caller.results = [{ columns: [], rows: [], changed: changes }];

@@ -139,7 +139,9 @@ export class Host implements Part {
       this.sessions.length === 1 &&
       accessNeverWaits &&
       !scripts[0]!.some(({ kind }) => kind === SLEEP);
-    return neverWaits && scripts.length === 1 && rate === undefined && ops === undefined
+    // With several scripts or a write, operations differ too much for one to stand for its neighbours.
+    const isUniform = scripts.length === 1 && scripts[0]!.every(({ statement }) => !statement?.writes);
+    return neverWaits && isUniform && rate === undefined && ops === undefined
       ? new SamplingClient(shift, session)
       : new Client(shift, session);
   }
