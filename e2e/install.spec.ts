@@ -1,9 +1,9 @@
-import { cpSync, globSync, mkdirSync } from 'node:fs';
+import { cpSync, existsSync, globSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { electronPath } from '../cli/electron-binary.ts';
 import { serverAccount } from '../engine/postgres/local-server.ts';
 import { expect, launch, test } from './support/app.ts';
-import { BRIEF, descendantsOf, parseCsv, ROOT, until } from './support/sandbox.ts';
+import { BRIEF, parseCsv, ROOT, until } from './support/sandbox.ts';
 
 const BOTH = [
   'run',
@@ -76,11 +76,9 @@ for (const source of ['a tarball', 'a git URL']) {
     };
     for (const account of [{ env: userEnv }, ordinary]) {
       const app = box.start([], { command, ...account, env: { ...account.env, ...display } });
-      await until(
-        () =>
-          app.child.exitCode !== null ||
-          descendantsOf(app.child.pid).some((each) => each.command.includes('--type=renderer')),
-      );
+      // A window that has loaded remembers its plan.
+      const log = join(account.env.KILOHERTZ_HOME ?? box.env.KILOHERTZ_HOME, 'history.db-wal');
+      await until(() => app.child.exitCode !== null || (existsSync(log) && readFileSync(log).includes('lastPlan')), 90_000);
       expect({ exitCode: app.child.exitCode, said: app.stderr }).toMatchObject({ exitCode: null });
       app.child.kill('SIGTERM');
       await app.ended;

@@ -53,8 +53,6 @@ export function takeThreads(count: number): Thread[] {
   return pool.slice(0, count);
 }
 
-export const liveThreads = (): readonly Thread[] => pool;
-
 export async function endThreads(): Promise<void> {
   const ended = pool
     .splice(0)
