@@ -43,8 +43,9 @@ for (const source of ['a tarball', 'a git URL']) {
       await shell(['npm', 'pack', '--pack-destination', box.path()], ROOT);
       spec = box.path(globSync('*.tgz', { cwd: box.path() })[0]);
     }
-    await shell(['npm', 'install', '--global', '--prefix', box.path('my tools'), spec]);
-    const command = [box.path('my tools', 'bin', 'kilohertz')];
+    const isGlobal = source === 'a tarball';
+    await shell(['npm', 'install', ...(isGlobal ? ['--global'] : []), '--prefix', box.path('my tools'), spec]);
+    const command = [box.path('my tools', isGlobal ? 'bin' : 'node_modules/.bin', 'kilohertz')];
     mkdirSync(box.path('theirs'), { mode: 0o777 });
     await shell(['chmod', '777', 'theirs']);
     const ordinary = {
@@ -78,7 +79,10 @@ for (const source of ['a tarball', 'a git URL']) {
       const app = box.start([], { command, ...account, env: { ...account.env, ...display } });
       // A window that has loaded remembers its plan.
       const log = join(account.env.KILOHERTZ_HOME ?? box.env.KILOHERTZ_HOME, 'history.db-wal');
-      await until(() => app.child.exitCode !== null || (existsSync(log) && readFileSync(log).includes('lastPlan')), 90_000);
+      await until(
+        () => app.child.exitCode !== null || (existsSync(log) && readFileSync(log).includes('lastPlan')),
+        90_000,
+      );
       expect({ exitCode: app.child.exitCode, said: app.stderr }).toMatchObject({ exitCode: null });
       app.child.kill('SIGTERM');
       await app.ended;

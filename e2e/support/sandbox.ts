@@ -83,7 +83,8 @@ export function sandbox() {
     },
     leftovers: () => readdirSync(path('tmp')).filter((name) => name.startsWith('kilohertz-')),
     async remove() {
-      for (const { child } of started) if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
+      for (const { child } of started)
+        if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
       await Promise.all(started.map(({ ended }) => ended));
       rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
     },
