@@ -16,7 +16,8 @@ import { checkWrites, tally } from './tally.ts';
 const POLL_MS = 100;
 const MOST_RETAKES = 3;
 const PRIMING_MS = 100;
-const PRIMING_HTTP_MS = 1000;
+const LONG_PRIMING_MS = 1000;
+const MANY_BACKENDS = 48;
 const PRIMING_CPU_MS_PER_THREAD = 80;
 const NO_DATABASE: Endpoint = { database: 'sqlite', file: '', settings: {} };
 
@@ -35,7 +36,7 @@ export class Sampler {
   private readonly stage: Stage;
   private readonly run: Sampled;
   private readonly onLive: (khz: number | undefined) => void;
-  private readonly primedThreads = new Map<string, number>();
+  private readonly primed = new Map<string, { threads: number; backends: number }>();
   private taken: number;
 
   constructor(stage: Stage, run: Sampled, onLive: (khz: number | undefined) => void) {
@@ -61,19 +62,28 @@ export class Sampler {
 
   /**
    * A thread compiles its code as it first runs it, and with many threads to a core that outlasts any warm-up. So new
-   * threads first run a sample that is thrown away, on a database of its own.
+   * threads first run a sample that is thrown away, on a database of its own. So does a server with more backends than
+   * it has had, whose first sample is slower than those after it.
    */
   private async prime(order: Order): Promise<void> {
     const { series, clients, span } = order;
     const kind = `${series.database} ${series.driver} ${accessKind(series.access)} ${series.http}`;
-    const threads = place(series, clients, HOST.cores).hosts.length;
-    const coldThreads = threads - (this.primedThreads.get(kind) ?? 0);
-    if (coldThreads <= 0 || span.warmupMs === 0 || series.inPlace || typeof series.http === 'string') return;
+    const { hosts, connections } = place(series, clients, HOST.cores);
+    const backends = series.database === 'postgres' && connections >= MANY_BACKENDS ? connections : 0;
+    const primed = this.primed.get(kind) ?? { threads: 0, backends: 0 };
+    const coldThreads = Math.max(0, hosts.length - primed.threads);
+    if (
+      (coldThreads === 0 && backends <= primed.backends) ||
+      span.warmupMs === 0 ||
+      series.inPlace ||
+      typeof series.http === 'string'
+    )
+      return;
     const windowMs =
-      (series.http ? PRIMING_HTTP_MS : PRIMING_MS) +
+      (series.http || backends ? LONG_PRIMING_MS : PRIMING_MS) +
       (PRIMING_CPU_MS_PER_THREAD * coldThreads) / (series.cores ?? HOST.cores);
     await this.attempt({ ...order, span: { warmupMs: 0, windowMs, ops: undefined } }, true);
-    this.primedThreads.set(kind, threads);
+    this.primed.set(kind, { threads: primed.threads + coldThreads, backends: Math.max(backends, primed.backends) });
   }
 
   private async attempt(order: Order, isPriming = false): Promise<{ sample: Sample; pauseMs: number | undefined }> {

@@ -64,7 +64,7 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
       <Line
         data={[{ x: chart.x.min, y: chart.y.min }]}
         dataKey="y"
-        dot={false}
+        dot={() => null}
         activeDot={false}
         stroke="none"
         isAnimationActive={false}
