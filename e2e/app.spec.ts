@@ -118,7 +118,7 @@ test("the command line's runs are named, searched, compared, exported, deleted a
       name,
     ]);
   const saved = page.getByRole('list', { name: 'Saved runs' });
-  await button(/^After .* \d{4}-/).click();
+  await button(/^After .*\d{4}-/).click();
   await field('Name of this run').fill('After <i>é</i>');
   await field('Notes').fill('the slow one');
   await field('Search runs').fill('slow');
@@ -159,13 +159,13 @@ test("the command line's runs are named, searched, compared, exported, deleted a
   await expect(saved.getByRole('listitem').first()).toContainText('Interleaved');
   await expect(button('Run')).toBeVisible();
 
-  await button(/^After .* \d{4}-/).click();
+  await button(/^After .*\d{4}-/).click();
   await expect(field('Name of this run')).toHaveValue(/^After/);
   await button('Delete').click();
   await expect(saved.getByRole('listitem')).toHaveCount(2);
   await button('Undo').click();
   await expect(saved.getByRole('listitem')).toHaveCount(3);
-  await button(/^After .* \d{4}-/).click();
+  await button(/^After .*\d{4}-/).click();
   await button('Delete').click();
   const dataTransfer = await page.evaluateHandle((text) => {
     const transfer = new DataTransfer();
