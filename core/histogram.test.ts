@@ -15,8 +15,8 @@ function of(values) {
   return histogram.stored();
 }
 
-test('quantiles are within 1 % of exact ones, and min and max are exact', () => {
-  fc.assert(
+test('quantiles are within 1 % of exact ones, and min and max are exact', async () => {
+  await fc.assert(
     fc.property(latencies, fc.integer({ min: 1, max: 1000 }), (values, perMille) => {
       const sorted = values.toSorted((a, b) => a - b);
       const exact = sorted[Math.ceil((perMille * sorted.length) / 1000) - 1];
@@ -27,8 +27,8 @@ test('quantiles are within 1 % of exact ones, and min and max are exact', () => 
   );
 });
 
-test('merging equals recording together', () => {
-  fc.assert(
+test('merging equals recording together', async () => {
+  await fc.assert(
     fc.property(latencies, latencies, (a, b) => {
       const { buckets, count, minMs, maxMs } = of([...a, ...b]);
       expect(mergeHistograms([of(a), of([]), of(b)])).toMatchObject({ buckets, count, minMs, maxMs });
@@ -43,9 +43,10 @@ test('mean and deviation, and no figure from nothing', () => {
   expect([quantileMs(of([]), 0.5), meanMs(of([]))]).toEqual([null, null]);
 });
 
-test('an open-ended timeline loses no count as it coarsens', () => {
-  fc.assert(
-    fc.property(latencies, latencies, (...lists) => {
+test('an open-ended timeline loses no count as it coarsens', async () => {
+  await fc.assert(
+    fc.property(latencies, latencies, (first, second) => {
+      const lists = [first, second];
       const timelines = lists.map((moments) => {
         const timeline = new Timeline(Infinity, added);
         for (const ms of moments) timeline.record(ms, 1);

@@ -16,13 +16,13 @@ import { clientsText, durationText, parseClients, parseDurationMs } from './type
 const HOST = { platform: 'linux', cores: 8, memoryBytes: 8 * 2 ** 30 };
 const expand = (plan, host = HOST) => expandPlan(parsePlan(plan), builtInWorkloads(), host).series;
 
-test('values read as people type them', () => {
+test('values read as people type them', async () => {
   expect(parsePlan({ clients: '1, 2 4, 8 .. 20', durationMs: '2 S', rate: '10,000' })).toMatchObject({
     clients: [1, 2, 4, 8, 16, 20],
     durationMs: 2000,
     rate: 10_000,
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.uniqueArray(fc.integer({ min: 1, max: 4096 }), { minLength: 1 }), fc.nat(1e7), (counts, ms) => {
       const sorted = counts.toSorted((a, b) => a - b);
       expect([parseClients(clientsText(sorted)), parseDurationMs(durationText(ms))]).toEqual([sorted, ms]);
@@ -122,8 +122,8 @@ test('a password is taken out of a URL wherever it is, escaped or not', () => {
   expect(parsePostgresUrl('postgres:///db?host=%2Ftmp')).toEqual({ dbname: 'db', host: '/tmp' });
 });
 
-test('sharing out loses no client, and gives every connection one', () => {
-  fc.assert(
+test('sharing out loses no client, and gives every connection one', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.integer({ min: 1, max: 300 }), { minLength: 3, maxLength: 3 }), (numbers) => {
       const [threads, connections, clients] = numbers.toSorted((a, b) => a - b);
       const shares = shareOut(clients, connections, threads);

@@ -40,9 +40,9 @@ test.each([
   if (points > 1) expect(share(0.05, 100)).toBeGreaterThan(0.2);
 });
 
-test('the interval excludes no change exactly when the verdict is clear', () => {
+test('the interval excludes no change exactly when the verdict is clear', async () => {
   const values = fc.uniqueArray(fc.integer({ min: 1, max: 1e6 }), { minLength: 14, maxLength: 14 });
-  fc.assert(
+  await fc.assert(
     fc.property(values, fc.constantFrom(1.000001, 2.000001, 9.000001), (all, factor) => {
       const { verdict, lowPercent, highPercent } = judge(
         all.slice(0, 7),

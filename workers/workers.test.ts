@@ -8,8 +8,8 @@ import { readResponse } from './http/response.ts';
 import { Scheduler } from './scheduler.ts';
 import { Timers } from './timers.ts';
 
-test('timers come out in order', () => {
-  fc.assert(
+test('timers come out in order', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.nat(50), { size: 'medium' }), (dues) => {
       const timers = new Timers();
       for (const due of dues) timers.add(due, due);
@@ -38,8 +38,8 @@ test('a channel carries every kind of value, in order, larger than its ring', ()
   expect(received).toEqual(sent);
 });
 
-test('under any schedule the lock excludes, serves writers in order, and strands nobody', () => {
-  fc.assert(
+test('under any schedule the lock excludes, serves writers in order, and strands nobody', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.tuple(fc.nat(8), fc.boolean()), { maxLength: 200, size: 'max' }), (moves) => {
       const control = createControl();
       const rung = new Set();

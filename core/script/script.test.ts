@@ -64,7 +64,7 @@ test.each([
   expect(() => program(text)).toThrow(message);
 });
 
-test('any text gives a program or an error with a position', () => {
+test('any text gives a program or an error with a position', async () => {
   const pieces = fc.constantFrom(
     ...[
       '\\set x ',
@@ -116,7 +116,7 @@ test('any text gives a program or an error with a position', () => {
     fc.array(pieces, { maxLength: 25, size: 'max' }).map((parts) => parts.join('')),
     fc.string({ unit: 'binary' }),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(texts, fc.constantFrom('sqlite', 'postgres'), fc.boolean(), (text, dialect, isSetup) => {
       try {
         expect(program(text, { dialect, isSetup }).scripts).toHaveLength(1);
@@ -129,9 +129,9 @@ test('any text gives a program or an error with a position', () => {
   );
 });
 
-test('integer arithmetic is exact over 64 bits, or says that it overflows', () => {
+test('integer arithmetic is exact over 64 bits, or says that it overflows', async () => {
   const integer = fc.oneof(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), fc.bigInt(-(2n ** 27n), 2n ** 27n)).filter(Boolean);
-  fc.assert(
+  await fc.assert(
     fc.property(integer, integer, (a, b) => {
       for (const [operator, exact] of Object.entries({ '+': a + b, '-': a - b, '*': a * b, '/': a / b, '%': a % b })) {
         const evaluate = drawer(`(${a}) ${operator} (${b})`);
