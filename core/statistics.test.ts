@@ -28,7 +28,7 @@ test.each([
   [11, 7],
   [33, 7],
   [11, 10],
-])('identical sweeps of %i points and %i repeats differ at most 5 %% of the time', (points, repeats) => {
+])('identical sweeps of %i points and %i repeats differ at most one time in twenty', (points, repeats) => {
   const random = new Random(points, repeats);
   const draw = () => Array.from({ length: repeats }, () => 10 * Math.exp(0.2 * random.normal()));
   const differs = (alpha) =>
