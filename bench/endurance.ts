@@ -1,54 +1,15 @@
 // Linux only: these read /proc.
-import { spawn } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { clockMs } from '../core/clock.ts';
-import { formatBytes } from '../core/format.ts';
 import { Random } from '../core/script/random.ts';
 import { median } from '../core/statistics.ts';
-import { readIfThere } from '../engine/disk.ts';
-import { bundlePath } from '../engine/paths.ts';
-import { openApp, type OpenApp } from './app.ts';
 import { report } from './harness.ts';
+import { openApp, type OpenApp } from './open-app.ts';
+import { statusField } from './process-status.ts';
 
 const CYCLES = 200;
 const LONG_RUN_MINUTES = 15;
-
-const statusField = (pid: number, name: string): number =>
-  Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(readIfThere(`/proc/${pid}/status`) ?? '')?.[1] ?? 0);
-
-async function peakBytesOf(duration: string): Promise<number> {
-  const child = spawn(
-    process.execPath,
-    [
-      bundlePath('cli.js'),
-      'run',
-      '--workload',
-      'read-post',
-      '--clients',
-      '2',
-      '--repeats',
-      '1',
-      '--duration',
-      duration,
-    ],
-    { stdio: 'ignore' },
-  );
-  let peakKib = 0;
-  for (; child.exitCode === null; await delay(500)) peakKib = Math.max(peakKib, statusField(child.pid!, 'VmHWM'));
-  if (child.exitCode !== 0) throw new Error(`The ${duration} sample failed.`);
-  return peakKib * 1024;
-}
-
-export async function memory(): Promise<void> {
-  const [short, long] = [await peakBytesOf('1min'), await peakBytesOf('10min')];
-  report(
-    'peak memory, 10-minute sample / 1-minute',
-    [long / short],
-    { atMost: 1.1 },
-    `${formatBytes(long)} against ${formatBytes(short)}`,
-  );
-}
 
 type Usage = Record<'memory (MiB)' | 'threads' | 'descriptors', number>;
 

@@ -5,11 +5,14 @@ import { oneOf } from '../core/errors.ts';
 import { probeMachine } from '../engine/machine.ts';
 import { defaultScratchRoot } from '../engine/scratch.ts';
 import { endThreads } from '../engine/threads.ts';
-import { appAgainstCommandLine, largeHistory } from './app.ts';
-import { cycles, longRun, memory } from './endurance.ts';
+import { appAgainstCommandLine } from './app.ts';
+import { cycles, longRun } from './endurance.ts';
+import { largeHistory } from './history.ts';
 import { http } from './http.ts';
+import { memory } from './memory.ts';
 import { postgres } from './postgres.ts';
-import { sqlite, wallTime } from './sqlite.ts';
+import { sqlite } from './sqlite.ts';
+import { wallTime } from './wall-time.ts';
 
 const USUAL = { sqlite, postgres, http, app: appAgainstCommandLine, history: largeHistory, 'wall-time': wallTime };
 /** Ten minutes or more each, so they run only by name. */

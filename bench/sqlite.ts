@@ -6,10 +6,10 @@ import { parsePlan } from '../core/plan.ts';
 import type { Series } from '../core/run.ts';
 import { khzOf } from '../core/sample.ts';
 import { compileScripts } from '../core/workload.ts';
-import { withStage, type Staged } from '../engine/run-plan.ts';
 import { Sampler } from '../engine/sampler.ts';
+import { withStage, type Staged } from '../engine/with-stage.ts';
 import type { BareJob } from './bare-loop.ts';
-import { alternate, NEVER, report, runHere } from './harness.ts';
+import { alternate, NEVER } from './harness.ts';
 
 const SPAN = { warmupMs: 200, windowMs: 600, ops: undefined };
 const CONNECT_MS = 30;
@@ -81,19 +81,4 @@ export async function sqlite(): Promise<void> {
     },
   );
   await Promise.all(workers.map((worker) => worker.terminate()));
-}
-
-export async function wallTime(): Promise<void> {
-  const startMs = clockMs();
-  const { samples } = await runHere({ workloads: ['write-post'], clients: '1..1024' });
-  const tookMs = clockMs() - startMs;
-  // At Standard effort a warm-up is a fifth of its window, stretched or not.
-  const measuredMs = samples.reduce((ms, { seconds }) => ms + seconds * 1200, 0);
-  report(
-    'write-post sweep 1..1024, wall time / windows',
-    [tookMs / measuredMs],
-    { atMost: 1.3 },
-    `${Math.round(tookMs / 1000)} s for ${samples.length} samples`,
-  );
-  report('peak memory so far, with 1,024 clients (GB)', [process.resourceUsage().maxRSS / 1e6], { atMost: 2 });
 }

@@ -2,9 +2,15 @@ import { Command, CommanderError } from 'commander';
 import { codeOf, InputError, messageOf } from '../core/errors.ts';
 import { VERSION } from '../engine/machine.ts';
 import { endThreads } from '../engine/threads.ts';
+import { addCompareCommand } from './commands/compare.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
+import { addHistoryCommands } from './commands/history.ts';
 import { addMeasuringCommands } from './commands/measure.ts';
-import { addResultCommands } from './commands/results.ts';
-import { addToolCommands } from './commands/tools.ts';
+import { addPgbenchCommand } from './commands/pgbench.ts';
+import { addPresetsCommand } from './commands/presets.ts';
+import { addServeCommand } from './commands/serve.ts';
+import { addShowingCommands } from './commands/show.ts';
+import { addTryCommand } from './commands/try.ts';
 import { EXIT } from './exit.ts';
 import { openApp, whyNoWindow } from './open-app.ts';
 import { history } from './stored.ts';
@@ -33,8 +39,14 @@ async function main(words: string[]): Promise<void> {
     .configureOutput({ outputError: (text, write) => write(hidePasswords(text)) })
     .addHelpText('after', HELP);
   addMeasuringCommands(program);
-  addResultCommands(program);
-  addToolCommands(program);
+  addShowingCommands(program);
+  addCompareCommand(program);
+  addHistoryCommands(program);
+  addPresetsCommand(program);
+  addTryCommand(program);
+  addServeCommand(program);
+  addPgbenchCommand(program);
+  addDoctorCommand(program);
 
   if (words.length > 0) return void (await program.parseAsync(words, { from: 'user' }));
   const obstacle = whyNoWindow();

@@ -1,31 +1,12 @@
 import { extname } from 'node:path';
-import { answerOf } from '../core/answer.ts';
-import { unique } from '../core/collections.ts';
-import type { Comparison } from '../core/compare.ts';
-import { databaseVersionsOf, describeMachine, durabilityText } from '../core/describe.ts';
-import { cautionsOf, summaryOf } from '../core/differences.ts';
 import { InputError, oneOf } from '../core/errors.ts';
+import { type Block } from '../core/export/blocks.ts';
 import { EXPORT_FORMATS, exportText, type ExportFormat, type ExportOptions } from '../core/export/index.ts';
-import {
-  breakdownBlocks,
-  differencesTable,
-  findingLines,
-  heading,
-  list,
-  paragraph,
-  section,
-  statusText,
-  table,
-} from '../core/export/report.ts';
-import { changesTable, pointColumns, pointsTable } from '../core/export/tables.ts';
-import { formatMs } from '../core/format.ts';
-import { METRICS } from '../core/compare.ts';
-import { latencyKind, pointsOf } from '../core/points.ts';
 import type { Run } from '../core/run.ts';
-import { targetName } from '../core/target.ts';
 import { exportContents } from '../engine/export.ts';
 import { checkDestination, writeAtomically } from '../engine/files.ts';
-import { blocksText, say } from './terminal.ts';
+import { blocksText } from './layout.ts';
+import { say } from './terminal.ts';
 
 export const FILE_FORMATS = Object.keys(EXPORT_FORMATS) as ExportFormat[];
 
@@ -76,47 +57,12 @@ export async function deliverExport(
   );
 }
 
-export function runText(run: Run): string {
-  const points = pointsOf(run);
-  const conditions = unique(
-    run.series.flatMap((series) => {
-      const roundTrip =
-        series.facts?.roundTripMs !== undefined &&
-        (series.latencyMs > 0 || series.target !== 'postgres') &&
-        `round trip ${formatMs(series.facts.roundTripMs)}`;
-      const parts = [durabilityText(series), roundTrip].filter(Boolean).join(', ');
-      return parts ? `${[targetName(series.target), series.variant].filter(Boolean).join(' ')}: ${parts}` : [];
-    }),
+/** For a command whose result is a table for people, or JSON for programs. */
+export function deliverListing(flags: { format?: unknown }, value: unknown, blocks: Block[]): void {
+  deliver(
+    destinationOf(flags, ['table', 'json'], 'table').format === 'json'
+      ? `${JSON.stringify(value)}\n`
+      : blocksText(blocks),
+    undefined,
   );
-  const isOwnSql = run.plan.workloads.some((workload) => typeof workload !== 'string');
-  return blocksText([
-    heading(1, `${run.name} (run ${run.id})`),
-    paragraph(
-      `${[describeMachine(run.machine), ...databaseVersionsOf(run).map((fact) => fact.join(' '))].join('; ')}.`,
-    ),
-    ...[statusText(run) ?? [], answerOf(run), run.notices, run.notes || []].flat().map(paragraph),
-    ...(points.length > 0
-      ? [
-          table(
-            pointsTable(
-              pointColumns(run, points).filter(({ essential }) => essential),
-              points,
-            ),
-          ),
-          paragraph([`Latency is ${latencyKind(run)}`, ...conditions].join('. ') + '.'),
-        ]
-      : []),
-    ...(isOwnSql ? breakdownBlocks(run, 3) : []),
-    ...section(2, 'Findings', list(findingLines(run))),
-    ...section(2, 'Published elsewhere, on other hardware', list(run.plan.published ?? [])),
-  ]);
-}
-
-export function comparisonText(comparison: Comparison): string {
-  const differences = differencesTable(comparison);
-  return blocksText([
-    ...[...summaryOf(comparison), ...cautionsOf(comparison)].map(paragraph),
-    ...section(2, 'What differs', differences.rows.length > 0 ? [table(differences)] : []),
-    ...METRICS.map((metric) => table(changesTable(comparison, metric))),
-  ]);
 }

@@ -3,10 +3,10 @@ import { InputError } from '../core/errors.ts';
 import type { Preset } from '../core/ipc.ts';
 import type { Run } from '../core/run.ts';
 import { builtInPresets } from '../engine/catalog.ts';
-import { readRunFile } from '../engine/export.ts';
 import { History } from '../engine/history/history.ts';
 import { Library } from '../engine/history/library.ts';
 import { homePath } from '../engine/paths.ts';
+import { readRunFile } from '../engine/run-file.ts';
 import { say } from './terminal.ts';
 
 export const history = new History(say);

@@ -1,7 +1,7 @@
 import { InputError, oneOf } from './errors.ts';
 import { MAX_CLIENTS } from './typed-values.ts';
 
-export const PLAIN_ACCESSES = ['direct', 'rwlock', 'single-writer', 'write-behind'] as const;
+const PLAIN_ACCESSES = ['direct', 'rwlock', 'single-writer', 'write-behind'] as const;
 export type AccessKind = (typeof PLAIN_ACCESSES)[number] | 'pool';
 
 export function parseAccess(text: string): string {

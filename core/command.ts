@@ -37,7 +37,7 @@ export const QUEUE_FLAGS = {
   readPool: '--queue-read-pool',
 } as const satisfies Record<keyof Plan['queue'], string>;
 
-export function shellWord(word: string): string {
+function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 

@@ -8,7 +8,7 @@ import { ALPHA, mannWhitneyP, median, ratioInterval, repeatsNeeded } from './sta
 export const MAX_COMPARED = 8;
 export const METRICS = ['khz', ...(Object.keys(PERCENTILES) as Percentile[])] as const;
 export type Metric = (typeof METRICS)[number];
-export type Verdict = 'faster' | 'slower' | 'no clear difference' | 'too few repeats';
+type Verdict = 'faster' | 'slower' | 'no clear difference' | 'too few repeats';
 
 /** One party to a comparison: a run, or some of its series. */
 export interface Side {

@@ -1,11 +1,11 @@
 import { unique } from './collections.ts';
+import { DATABASES } from './databases/index.ts';
 import { DURABILITY_NAMES } from './durability.ts';
 import { formatBytes, formatCount, formatMs, plural } from './format.ts';
 import { repeatsOf, spanOf } from './load.ts';
 import type { Machine, Run, Series } from './run.ts';
 import { targetName } from './target.ts';
 import { clientsText } from './typed-values.ts';
-import { DIALECT_NAMES } from './workload.ts';
 
 export type Fact = [name: string, value: string];
 
@@ -19,7 +19,7 @@ export function describeMachine({ cpu, cores, memoryBytes, os, disk }: Machine):
 
 export function databaseVersionsOf(run: Run): Fact[] {
   const versions = run.series.flatMap(({ database, facts }) =>
-    facts?.version ? [[DIALECT_NAMES[database], facts.version] as Fact] : [],
+    facts?.version ? [[DATABASES[database].name, facts.version] as Fact] : [],
   );
   return [...new Map(versions.map((fact) => [fact.join(), fact])).values()];
 }

@@ -6,7 +6,7 @@ const floatBits = new Int32Array(float.buffer);
 const LOWEST_EXPONENT = -20;
 const FIRST_BUCKET_BITS = (127 + LOWEST_EXPONENT) * 128;
 /** From 1 ns to 70 minutes. */
-export const BUCKET_COUNT = 42 * 128;
+const BUCKET_COUNT = 42 * 128;
 
 const COUNT = 0;
 const MIN = 1;

@@ -1,3 +1,5 @@
+import { sum, unique } from './collections.ts';
+import { databaseOf, DATABASES, type Dialect } from './databases/index.ts';
 import type { Plan } from './plan.ts';
 
 const EFFORT_LOADS = {
@@ -34,16 +36,14 @@ export const CAPACITY_SEARCH_STEPS = 7;
 const GUESSED_OPS_PER_MS = 10;
 
 /** A first guess at one sample's wall time. The engine corrects it as samples finish. */
-export function guessSampleMs(plan: Plan, database: string, clients: number): number {
+export function guessSampleMs(plan: Plan, database: Dialect, clients: number): number {
   const { warmupMs, windowMs, ops } = spanOf(plan);
   const measuredMs = ops === undefined ? windowMs : ops / (plan.rate ? plan.rate / 1000 : GUESSED_OPS_PER_MS);
-  return warmupMs + measuredMs + (database === 'postgres' ? 200 + 3 * clients : 80 + clients / 2);
+  return warmupMs + measuredMs + DATABASES[database].guessBetweenSamplesMs(clients);
 }
 
-export function guessRunMs(plan: Plan, series: readonly { database: string }[]): number {
-  const uses = (database: string): number => Number(series.some((each) => each.database === database));
-  // Starting the server, and starting and priming SQLite's threads.
-  const startUpMs = 2500 * uses('postgres') + 100 * Math.min(64, plan.clients.at(-1)!) * uses('sqlite');
+export function guessRunMs(plan: Plan, series: readonly { database: Dialect }[]): number {
+  const startUpMs = sum(unique(series.map(databaseOf)).map((each) => each.guessStartUpMs(plan.clients.at(-1)!)));
   const sweepMs = (levels: number[]): number =>
     series.reduce(
       (total, { database }) => levels.reduce((ms, clients) => ms + guessSampleMs(plan, database, clients), total),

@@ -1,7 +1,6 @@
 import { accessKind, poolSizeOf } from './access.ts';
+import { databaseOf } from './databases/index.ts';
 import type { Series } from './run.ts';
-
-export const DEFAULT_SQLITE_THREADS = 64;
 
 export interface ThreadShare {
   firstClient: number;
@@ -32,9 +31,7 @@ export const poolSizeIn = (series: Series): number | undefined => poolSizeOf(ser
 
 export function place(series: Series, clients: number, machineCores: number): Placement {
   const hosted = Math.min(clients, poolSizeIn(series) ?? clients);
-  // SQLite calls block, so each connection wants a thread. PostgreSQL's wait on sockets, and share.
-  const mostThreads =
-    series.threads ?? (series.database === 'sqlite' ? DEFAULT_SQLITE_THREADS : (series.cores ?? machineCores));
+  const mostThreads = series.threads ?? databaseOf(series).mostThreads ?? series.cores ?? machineCores;
   const ownerConnections = accessKind(series.access) === 'single-writer' ? 1 : (series.queue?.writers ?? 0);
   return {
     hosts: shareOut(clients, hosted, Math.min(hosted, mostThreads)),

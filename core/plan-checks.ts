@@ -1,8 +1,9 @@
 import { accessKind } from './access.ts';
 import { own } from './collections.ts';
+import { DATABASES } from './databases/index.ts';
+import { isPragma, PRAGMAS } from './databases/pragmas.ts';
 import { InputError, suggest } from './errors.ts';
 import type { Experiment } from './plan.ts';
-import { isPragma, PRAGMAS } from './pragmas.ts';
 import type { Series } from './run.ts';
 import type { Program } from './script/program.ts';
 import { interpret, Real } from './script/value.ts';
@@ -70,7 +71,7 @@ export function checkNames(experiment: Experiment, variables: ReadonlySet<string
   const addsLatency =
     experiment.latencyMs > 0 || experiment.vary.some(({ name }) => name === 'latency' && !variables.has(name));
   refuseIf(
-    addsLatency && !dialects.includes('postgres'),
+    addsLatency && dialects.every((dialect) => DATABASES[dialect].isEmbedded),
     'latencyMs',
     'Latency is added to PostgreSQL round trips, and SQLite has none. Add PostgreSQL, or remove it.',
   );

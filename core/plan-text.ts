@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { DIALECTS } from './databases/index.ts';
 import { planSchema, withoutPasswords, type Plan } from './plan.ts';
 
-const SQL_KEYS = new Set(['setup', 'sql', 'check', 'sqlite', 'postgres']);
+const SQL_KEYS = new Set(['setup', 'sql', 'check', ...DIALECTS]);
 
 export function isDefault(key: keyof Plan, value: unknown): boolean {
   return JSON.stringify(value) === JSON.stringify(planSchema.shape[key].parse(undefined));

@@ -3,7 +3,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { builtInPresets, builtInWorkloads } from '../engine/catalog.ts';
 import { parsePlanText } from '../engine/plan-file.ts';
-import { durabilityOf } from './durability.ts';
+import { DATABASES } from './databases/index.ts';
 import { spanOf } from './load.ts';
 import { shareOut } from './placement.ts';
 import { planFileText, planJsonSchema } from './plan-text.ts';
@@ -104,7 +104,7 @@ test('macOS cannot confine cores, and flushes for real only when told to', () =>
   expect(() => expand({ cores: 1 }, mac)).toThrow(/Only Linux/);
   const levels = (plan) =>
     expand({ databases: ['sqlite', 'postgres'], ...plan }, mac).map(({ database, settings }) =>
-      durabilityOf(database, settings, 'darwin'),
+      DATABASES[database].durability(settings, 'darwin'),
     );
   expect([levels({ settings: { synchronous: 'FULL' } }), levels({ durability: 'full' })]).toEqual([
     ['cached', 'cached'],

@@ -11,8 +11,8 @@ import { scalarText, workloadSchema } from './workload.ts';
 
 export const PLAN_VERSION = 1;
 export const EFFORTS = ['quick', 'standard', 'thorough'] as const;
-export const DURABILITIES = ['none', 'relaxed', 'full'] as const;
-export const PROFILES = ['default', 'tuned'] as const;
+const DURABILITIES = ['none', 'relaxed', 'full'] as const;
+const PROFILES = ['default', 'tuned'] as const;
 
 const DAY_MS = 864e5;
 
@@ -122,7 +122,7 @@ const experimentShape = {
   inPlace: z.boolean().default(false),
   readOnly: z.boolean().default(false),
 };
-export const experimentSchema = strictKeys(experimentShape);
+const experimentSchema = strictKeys(experimentShape);
 
 export const planSchema = strictKeys({
   $schema: z.string().optional(),

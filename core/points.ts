@@ -1,4 +1,5 @@
 import { addCounts, groupsOf, mean, sum } from './collections.ts';
+import { databaseOf } from './databases/index.ts';
 import { meanMs, mergeHistograms, quantileMs } from './histogram.ts';
 import { seriesById, type FindingCode, type Run, type Series } from './run.ts';
 import { khzOf, type Cpu, type Sample, type StoredHistogram } from './sample.ts';
@@ -33,12 +34,12 @@ export interface Point extends Totals {
 }
 
 // A live run gains one sample at a time, so every other point's merged histograms can be kept.
-const totalsByLastSample = new WeakMap<Sample, Totals>();
+const totalsByFirstSample = new WeakMap<Sample, Totals>();
 
 function totalsOf(samples: Sample[]): Totals {
   const last = samples.at(-1)!;
-  const known = totalsByLastSample.get(last);
-  if (known?.samples.length === samples.length) return known;
+  const known = totalsByFirstSample.get(samples[0]!);
+  if (known?.samples.length === samples.length && known.samples.at(-1) === last) return known;
   const rates = samples.map(khzOf);
   const { low, high, confidence } = medianInterval(rates);
   const errorsByCode = addCounts(samples.map(({ errors }) => errors));
@@ -67,7 +68,7 @@ function totalsOf(samples: Sample[]): Totals {
       available: last.cpu.available,
     },
   };
-  totalsByLastSample.set(last, totals);
+  totalsByFirstSample.set(samples[0]!, totals);
   return totals;
 }
 
@@ -111,7 +112,7 @@ export function findingCodesAt(run: Run, point: Point): FindingCode[] {
 
 /** Whether SQLite clients with connections of their own had to take turns on threads. */
 export function sharesThreads({ series, clients, threads }: Point): boolean {
-  return series.database === 'sqlite' && !series.http && !series.access.startsWith('pool') && threads < clients;
+  return databaseOf(series).isEmbedded && !series.http && !series.access.startsWith('pool') && threads < clients;
 }
 
 export const latencyKind = (run: Run): string =>

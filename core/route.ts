@@ -1,3 +1,4 @@
+import type { Dialect } from './databases/index.ts';
 import type { Route, Workload } from './workload.ts';
 
 export const HEALTH_PATH = '/health';
@@ -13,7 +14,7 @@ export function routeOf(workload: Workload, script: number): Route {
 /** What a server says of itself, so that a run on another machine labels its series truly. */
 export interface ServerDescription {
   workload: string;
-  database: 'sqlite' | 'postgres';
+  database: Dialect;
   access: string;
   variables: Record<string, string>;
   facts: unknown;

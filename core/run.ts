@@ -1,12 +1,13 @@
 import { z } from 'zod';
+import { DIALECTS } from './databases/index.ts';
 import { DURABILITY_LEVELS } from './durability.ts';
 import { planSchema, queueSchema } from './plan.ts';
 import { sampleSchema } from './sample.ts';
-import { DIALECTS, workloadSchema } from './workload.ts';
+import { workloadSchema } from './workload.ts';
 
 export const RUN_FORMAT = 'kilohertz-run';
 export const RUN_VERSION = 1;
-export const RUN_STATUSES = ['running', 'done', 'stopped', 'failed', 'interrupted'] as const;
+const RUN_STATUSES = ['running', 'done', 'stopped', 'failed', 'interrupted'] as const;
 export const FINDING_CODES = [
   'errors',
   'rate-missed',

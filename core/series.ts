@@ -1,4 +1,5 @@
 import { own, unique } from './collections.ts';
+import { DATABASES } from './databases/index.ts';
 import { inField, InputError, suggest } from './errors.ts';
 import { checkNames, checkSeries } from './plan-checks.ts';
 import { experimentsOf, type Experiment, type Plan } from './plan.ts';
@@ -8,7 +9,7 @@ import { dialectOf, splitPassword, targetKind, targetName } from './target.ts';
 import { variantsOf } from './vary.ts';
 import { compileScripts, isHealthCheck, type BuiltInWorkloads, type Workload } from './workload.ts';
 
-export const MAX_SERIES = 96;
+const MAX_SERIES = 96;
 
 export interface Expansion {
   series: Series[];
@@ -78,7 +79,7 @@ function* seriesOf(
             batch: isBaseline ? undefined : each.batch,
             queue: access === 'write-behind' ? each.queue : undefined,
             http: each.http || isBaseline,
-            latencyMs: dialect === 'postgres' ? each.latencyMs : 0,
+            latencyMs: DATABASES[dialect].isEmbedded ? 0 : each.latencyMs,
             cores: each.cores,
             threads: each.threads,
             retries: each.retries,

@@ -1,8 +1,6 @@
-import { isPragma, normalPragmaValue } from './pragmas.ts';
+import type { Settings } from './databases/database.ts';
+import { DATABASES, type Dialect } from './databases/index.ts';
 import type { Experiment } from './plan.ts';
-import type { Dialect } from './script/scan.ts';
-
-export type Settings = Record<string, string>;
 
 /** What the settings of a plan depend on. */
 export interface Host {
@@ -10,13 +8,6 @@ export interface Host {
   cores: number;
   memoryBytes: number;
 }
-
-const SQLITE_DEFAULTS: Settings = {
-  journal_mode: 'WAL',
-  synchronous: 'NORMAL',
-  foreign_keys: 'ON',
-  busy_timeout: '10000',
-};
 
 /** The gateway report's advice, with its figures for 8 GB kept as shares of this machine's memory. */
 function tunedProfile({ memoryBytes, platform }: Host): Settings {
@@ -51,8 +42,6 @@ function matchedDurability({ durability }: Experiment, { platform }: Host, ownsS
   return { synchronous: 'FULL', synchronous_commit: 'on', ...realFlush };
 }
 
-export const dialectOfSetting = (name: string): Dialect => (isPragma(name) ? 'sqlite' : 'postgres');
-
 /** The settings to ask of one database. Later layers win. */
 export function settingsFor(
   dialect: Dialect,
@@ -61,8 +50,9 @@ export function settingsFor(
   host: Host,
   ownsServer: boolean,
 ): Settings {
+  const { defaultSettings, ownsSetting, normalValue } = DATABASES[dialect];
   const layers = [
-    SQLITE_DEFAULTS,
+    defaultSettings,
     ofWorkload,
     experiment.profile === 'tuned' ? tunedProfile(host) : {},
     matchedDurability(experiment, host, ownsServer),
@@ -71,8 +61,6 @@ export function settingsFor(
   const entries = layers
     .flatMap((layer) => Object.entries(layer))
     .map(([name, value]) => [name.toLowerCase(), value] as const)
-    .filter(([name]) => dialectOfSetting(name) === dialect);
-  return Object.fromEntries(
-    entries.map(([name, value]) => [name, dialect === 'sqlite' ? normalPragmaValue(name, value) : value]),
-  );
+    .filter(([name]) => ownsSetting(name));
+  return Object.fromEntries(entries.map(([name, value]) => [name, normalValue(name, value)]));
 }

@@ -1,4 +1,4 @@
-import type { Dialect } from './script/scan.ts';
+import type { Dialect } from './databases/index.ts';
 import type { Source } from './script/script-error.ts';
 import type { Sql, Workload } from './workload.ts';
 

@@ -78,7 +78,7 @@ export function mannWhitneyP(a: readonly number[], b: readonly number[]): number
 }
 
 /** Whether samples of these sizes could reach `alpha` at all. */
-export function canReach(n: number, m: number, alpha: number): boolean {
+function canReach(n: number, m: number, alpha: number): boolean {
   return 2 / choose(n + m, n) <= alpha;
 }
 

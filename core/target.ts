@@ -1,17 +1,9 @@
-import { own } from './collections.ts';
+import { DATABASES, DIALECTS, type Dialect } from './databases/index.ts';
 import { InputError, suggest } from './errors.ts';
-import type { Dialect } from './script/scan.ts';
 
 /** Where a series' database lives: a scratch file, a copy of the user's file, a throwaway server or the user's server. */
 export type TargetKind = 'scratch' | 'file' | 'local' | 'server';
 
-const ALIASES: Record<string, Dialect> = {
-  sqlite: 'sqlite',
-  sqlite3: 'sqlite',
-  postgres: 'postgres',
-  postgresql: 'postgres',
-  pg: 'postgres',
-};
 const POSTGRES_URL = /^postgres(ql)?:\/\//i;
 
 export function parseTarget(text: string): string {
@@ -20,10 +12,10 @@ export function parseTarget(text: string): string {
   // None of these is echoed, because it may hold a password.
   if (/:\/|password\s*=|:.*@/i.test(trimmed))
     throw new InputError('A server is given as postgres://user@host:5432/database.');
-  const alias = own(ALIASES, trimmed.toLowerCase());
+  const alias = DIALECTS.find((dialect) => [dialect, ...DATABASES[dialect].aliases].includes(trimmed.toLowerCase()));
   if (alias ?? /[./\\]/.test(trimmed)) return alias ?? trimmed;
   throw new InputError(
-    `Unknown database "${text}". ${suggest(text, ['sqlite', 'postgres'])} A postgres:// URL or the path of a SQLite file works too.`,
+    `Unknown database "${text}". ${suggest(text, DIALECTS)} A postgres:// URL or the path of a SQLite file works too.`,
   );
 }
 
@@ -89,9 +81,9 @@ export function splitPassword(target: string): { target: string; password: strin
 
 export function targetName(target: string): string {
   const kind = targetKind(target);
-  if (kind === 'scratch') return 'SQLite';
-  if (kind === 'local') return 'PostgreSQL';
-  if (kind === 'file') return `SQLite (${target.split(/[/\\]/).at(-1)})`;
+  const { name } = DATABASES[dialectOf(target)];
+  if (kind === 'scratch' || kind === 'local') return name;
+  if (kind === 'file') return `${name} (${target.split(/[/\\]/).at(-1)})`;
   const { host = 'default host', port, dbname } = parsePostgresUrl(target);
-  return `PostgreSQL (${host}${port ? `:${port}` : ''}${dbname ? `/${dbname}` : ''})`;
+  return `${name} (${host}${port ? `:${port}` : ''}${dbname ? `/${dbname}` : ''})`;
 }

@@ -1,10 +1,9 @@
 import { parseAccess } from './access.ts';
 import { own } from './collections.ts';
+import { DATABASES, type Dialect } from './databases/index.ts';
 import { inField, oneOf } from './errors.ts';
 import { dimensions, type Experiment } from './plan.ts';
-import { isPragma, normalPragmaValue } from './pragmas.ts';
-import type { Dialect } from './script/scan.ts';
-import { dialectOfSetting, type Host } from './settings.ts';
+import type { Host } from './settings.ts';
 import { validate } from './validate.ts';
 
 const DIMENSIONS: Record<string, (value: string, host: Host) => Partial<Experiment>> = {
@@ -39,9 +38,12 @@ function change(base: Experiment, name: string, value: string, varying: Varying)
   if (varying.ownVariables.has(name)) return { variables: { ...base.variables, [name]: value } };
   if (varying.allVariables.has(name)) return undefined;
   const dimension = own(DIMENSIONS, name)?.(value, varying.host);
-  if (dimension) return name === 'latency' && varying.dialect === 'sqlite' ? undefined : dimension;
-  if (isPragma(name)) normalPragmaValue(name.toLowerCase(), value);
-  return dialectOfSetting(name) === varying.dialect ? { settings: { ...base.settings, [name]: value } } : undefined;
+  const { isEmbedded, ownsSetting, normalValue } = DATABASES[varying.dialect];
+  if (dimension) return name === 'latency' && isEmbedded ? undefined : dimension;
+  if (!ownsSetting(name)) return undefined;
+  // Checked here, so that a mistake is shown beside the values that vary.
+  normalValue(name.toLowerCase(), value);
+  return { settings: { ...base.settings, [name]: value } };
 }
 
 export function variantsOf(experiment: Experiment, varying: Varying): Variant[] {

@@ -1,11 +1,8 @@
 import { z } from 'zod';
+import type { Dialect } from './databases/index.ts';
 import { compile, type Program } from './script/program.ts';
-import type { Dialect } from './script/scan.ts';
 import { scriptSources } from './sources.ts';
 import { choiceOf, strictKeys } from './validate.ts';
-
-export const DIALECTS = ['sqlite', 'postgres'] as const;
-export const DIALECT_NAMES: Record<Dialect, string> = { sqlite: 'SQLite', postgres: 'PostgreSQL' };
 
 /** A value typed as a number or a boolean means the same as its text. */
 export const scalarText = z.union([z.string().max(65536), z.number(), z.boolean()]).transform(String);

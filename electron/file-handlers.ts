@@ -5,10 +5,11 @@ import { planFileText } from '../core/plan-text.ts';
 import { parseRunFile } from '../core/run-file.ts';
 import { MAX_SETUP_CHARACTERS } from '../core/script/program.ts';
 import { decodeText } from '../core/text.ts';
-import { exportContents, readRunFile } from '../engine/export.ts';
+import { exportContents } from '../engine/export.ts';
 import { readText, writeAtomically } from '../engine/files.ts';
 import type { History } from '../engine/history/history.ts';
 import { readPlanFile } from '../engine/plan-file.ts';
+import { readRunFile } from '../engine/run-file.ts';
 import type { Handlers } from './gateway.ts';
 
 type FileHandlers = Pick<

@@ -5,14 +5,15 @@ import { parsePlan, planSchema, withoutPasswords, type Plan } from '../core/plan
 import { seriesById } from '../core/run.ts';
 import { parseTarget, splitPassword, targetKind } from '../core/target.ts';
 import { builtInPresets, builtInWorkloads } from '../engine/catalog.ts';
-import { diagnose, testConnection } from '../engine/doctor.ts';
+import { diagnose } from '../engine/doctor.ts';
 import type { History } from '../engine/history/history.ts';
 import type { Library } from '../engine/history/library.ts';
 import { tryOnceSafely } from '../engine/isolated.ts';
 import { HOST } from '../engine/machine.ts';
 import { checkAgainstPgbench, findPgbench, USER_CHECK } from '../engine/pgbench.ts';
 import { findPrograms, installAdvice } from '../engine/postgres/programs.ts';
-import type { RunRequest } from '../engine/run-plan.ts';
+import { testConnection } from '../engine/postgres/test-connection.ts';
+import type { RunRequest } from '../engine/with-stage.ts';
 import { fileHandlers } from './file-handlers.ts';
 import type { Handlers } from './gateway.ts';
 import { Keychain } from './keychain.ts';

@@ -6,7 +6,7 @@ import type { Activity, AppEvent } from '../core/ipc.ts';
 import type { History } from '../engine/history/history.ts';
 import { recordRun } from '../engine/recorder.ts';
 import { ANOTHER_RUN, takeRunLock } from '../engine/run-lock.ts';
-import type { RunRequest } from '../engine/run-plan.ts';
+import type { RunRequest } from '../engine/with-stage.ts';
 import { problemOf } from './gateway.ts';
 
 /** Every repaint takes CPU from the measurement. */

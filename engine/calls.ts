@@ -8,7 +8,7 @@ export function describeError(error: unknown): Failure {
   return { message: messageOf(error), isInput, field: isInput ? error.field : undefined };
 }
 
-export const reviveError = ({ message, isInput, field }: Failure): Error =>
+const reviveError = ({ message, isInput, field }: Failure): Error =>
   isInput ? new InputError(message, field) : new Error(message);
 
 /** Calls to a thread or a child process that have not been answered yet. */

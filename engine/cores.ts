@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { InputError } from '../core/errors.ts';
-import { readIfThere } from './disk.ts';
+import { readIfThere } from './files.ts';
 
 function allowedCores(): number[] | undefined {
   const list = /^Cpus_allowed_list:\s*(.+)$/m.exec(readIfThere('/proc/self/status') ?? '')?.[1];

@@ -1,7 +1,7 @@
 import os from 'node:os';
 import { clockMs } from '../core/clock.ts';
 import { sum } from '../core/collections.ts';
-import { readIfThere } from './disk.ts';
+import { readIfThere } from './files.ts';
 
 const MS_PER_JIFFY = 10;
 

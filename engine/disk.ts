@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, realpathSync, statfsSync } from 'node:fs';
+import { existsSync, realpathSync, statfsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { maxBy } from '../core/collections.ts';
 import type { Disk } from '../core/run.ts';
+import { readIfThere } from './files.ts';
 
 const TMPFS = 0x01021994;
 const RAMFS = 0x858458f6;
@@ -9,14 +10,6 @@ const MOST_RESERVE_BYTES = 2 * 1024 ** 3;
 
 export const isInMemory = (folder: string): boolean =>
   process.platform === 'linux' && [TMPFS, RAMFS].includes(statfsSync(folder).type);
-
-export function readIfThere(path: string): string | undefined {
-  try {
-    return readFileSync(path, 'utf8').trim();
-  } catch {
-    return undefined;
-  }
-}
 
 interface Mount {
   point: string;

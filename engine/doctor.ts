@@ -8,8 +8,6 @@ import { median } from '../core/statistics.ts';
 import { spaceIn } from './disk.ts';
 import { descriptorLimit, probeMachine, softwareVersions, usableMemoryBytes } from './machine.ts';
 import { userPath } from './paths.ts';
-import { Admin } from './postgres/admin.ts';
-import { loginsFor } from './postgres/login.ts';
 import { findPrograms, installAdvice } from './postgres/programs.ts';
 import { defaultScratchRoot, removeLeftovers, Scratch } from './scratch.ts';
 
@@ -117,15 +115,4 @@ export async function diagnose(dir: string | undefined, postgresBin: string | un
       ok: true,
     },
   ];
-}
-
-/** For "Test connection". It only reads. */
-export async function testConnection(url: string, password: string | undefined): Promise<string> {
-  const admin = await Admin.connect(await loginsFor(url, password), AbortSignal.timeout(30_000));
-  try {
-    const [row] = await admin.query("SELECT split_part(current_setting('server_version'), ' ', 1) AS version");
-    return `Connected to PostgreSQL ${row!.version} ${admin.login.tls ? 'with' : 'without'} TLS. ${plural(await admin.freeConnections(), 'connection')} free.`;
-  } finally {
-    admin.close();
-  }
 }

@@ -1,13 +1,11 @@
 import { forSpreadsheets } from '../core/export/csv.ts';
 import { EXPORT_FORMATS, exportText, type ExportFormat, type ExportOptions } from '../core/export/index.ts';
-import { MAX_RUN_FILE_BYTES, parseRunFile } from '../core/run-file.ts';
 import type { Run } from '../core/run.ts';
-import { readText } from './files.ts';
 import { bundlePath } from './paths.ts';
 
 const PNG_ZOOM = 2;
 
-export async function svgToPng(svg: string): Promise<Buffer> {
+async function svgToPng(svg: string): Promise<Buffer> {
   const { Resvg } = await import('@resvg/resvg-js');
   // The bundled font makes a chart the same on a bare server. The system's are searched only for scripts that it lacks.
   const font = {
@@ -27,8 +25,4 @@ export async function exportContents(
   if (format === 'png') return svgToPng(exportText(runs, 'svg', options));
   const text = exportText(runs, format, options);
   return EXPORT_FORMATS[format].extension === 'csv' ? forSpreadsheets(text) : text;
-}
-
-export function readRunFile(path: string): Run[] {
-  return parseRunFile(readText(path, MAX_RUN_FILE_BYTES), path);
 }

@@ -5,6 +5,7 @@ import {
   mkdirSync,
   mkdtempSync,
   openSync,
+  readFileSync,
   readSync,
   rmdirSync,
   statSync,
@@ -29,6 +30,14 @@ const REASONS: Record<string, string> = {
 const CHUNK_BYTES = 1024 * 1024;
 
 export const reasonOf = (error: unknown): string => REASONS[codeOf(error) ?? ''] ?? messageOf(error);
+
+export function readIfThere(path: string): string | undefined {
+  try {
+    return readFileSync(path, 'utf8').trim();
+  } catch {
+    return undefined;
+  }
+}
 
 /** Reads in chunks, so that the limit also holds for a pipe. `-` is standard input. */
 export function readText(path: string, maxBytes: number): string {

@@ -2,8 +2,9 @@ import type { RunEvent } from '../core/events.ts';
 import type { Trial } from '../core/trial.ts';
 import { atMost } from './calls.ts';
 import { serveParent } from './child.ts';
-import { runPlan, type RunRequest } from './run-plan.ts';
+import { runPlan } from './run-plan.ts';
 import { tryPlanOnce } from './try-once.ts';
+import type { RunRequest } from './with-stage.ts';
 
 const LAST_CLEAN_UP_MS = 2000;
 

@@ -5,9 +5,10 @@ import { targetKind } from '../core/target.ts';
 import type { Trial } from '../core/trial.ts';
 import { Child } from './child.ts';
 import type { IsolatedApi } from './isolated-main.ts';
-import { runPlan, type RunRequest } from './run-plan.ts';
+import { runPlan } from './run-plan.ts';
 import { removeLeftovers } from './scratch.ts';
 import type { Emit } from './sweep.ts';
+import type { RunRequest } from './with-stage.ts';
 
 const STOP_GRACE_MS = 1500;
 

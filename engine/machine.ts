@@ -4,7 +4,8 @@ import os from 'node:os';
 import { join } from 'node:path';
 import type { Machine } from '../core/run.ts';
 import type { Host } from '../core/settings.ts';
-import { diskUnder, readIfThere } from './disk.ts';
+import { diskUnder } from './disk.ts';
+import { readIfThere } from './files.ts';
 import { PACKAGE_ROOT } from './paths.ts';
 
 /** Read once, before any run narrows the cores that this process may use. */

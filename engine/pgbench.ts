@@ -11,10 +11,10 @@ import type { Run, Series } from '../core/run.ts';
 import { khzOf } from '../core/sample.ts';
 import { HOST } from './machine.ts';
 import { findPrograms, programPath } from './postgres/programs.ts';
-import { withStage, type RunRequest } from './run-plan.ts';
 import { Sampler } from './sampler.ts';
 import { Scratch } from './scratch.ts';
 import type { Stage } from './stage.ts';
+import { withStage, type RunRequest } from './with-stage.ts';
 
 /** Long enough to steady, and short enough to wait for. */
 export const USER_CHECK = { rounds: 3, seconds: 2 };

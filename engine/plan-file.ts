@@ -7,7 +7,7 @@ import { targetKind } from '../core/target.ts';
 import { positionIn } from '../core/text.ts';
 import { readText } from './files.ts';
 
-export const MAX_PLAN_BYTES = 20 * 1024 * 1024;
+const MAX_PLAN_BYTES = 20 * 1024 * 1024;
 const MAX_PLAN_NESTING = 32;
 
 /** Checked first, because the parser recurses. */

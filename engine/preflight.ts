@@ -1,3 +1,4 @@
+import { databaseOf } from '../core/databases/index.ts';
 import { InputError } from '../core/errors.ts';
 import { formatBytes, formatCount } from '../core/format.ts';
 import { place } from '../core/placement.ts';
@@ -10,18 +11,17 @@ const MIB = 1024 * 1024;
 const BASE_DESCRIPTORS = 64;
 const DESCRIPTORS_PER_THREAD = 5;
 const BYTES_PER_THREAD = 16 * MIB;
-const BYTES_PER_SQLITE_CONNECTION = MIB / 2;
-const BYTES_PER_BACKEND = 2.5 * MIB;
+
 const BYTES_PER_QUEUED_WRITE = 400;
 
 function descriptorsFor(series: Series, clients: number): number {
   if (typeof series.http === 'string') return BASE_DESCRIPTORS + clients;
   const { hosts, connections } = place(series, clients, HOST.cores);
-  // A SQLite connection holds the database and its WAL open.
+
   return (
     BASE_DESCRIPTORS +
     hosts.length * DESCRIPTORS_PER_THREAD +
-    connections * (series.database === 'sqlite' ? 2 : 1) +
+    connections * databaseOf(series).connection.descriptors +
     (series.http ? clients : 0)
   );
 }
@@ -29,12 +29,7 @@ function descriptorsFor(series: Series, clients: number): number {
 function memoryBytesFor(series: Series, clients: number): number {
   if (typeof series.http === 'string') return BYTES_PER_THREAD;
   const { hosts, connections } = place(series, clients, HOST.cores);
-  const perConnection =
-    series.database === 'sqlite'
-      ? BYTES_PER_SQLITE_CONNECTION
-      : targetKind(series.target) === 'local'
-        ? BYTES_PER_BACKEND
-        : 0;
+  const perConnection = targetKind(series.target) === 'server' ? 0 : databaseOf(series).connection.memoryBytes;
   return (
     hosts.length * BYTES_PER_THREAD +
     connections * perConnection +

@@ -7,14 +7,14 @@ import type { History } from './history/history.ts';
 import { runPlanSafely } from './isolated.ts';
 import { HOST } from './machine.ts';
 import { ANOTHER_RUN, takeRunLock } from './run-lock.ts';
-import type { RunRequest } from './run-plan.ts';
+import type { RunRequest } from './with-stage.ts';
 
 export interface Recording extends RunRequest {
   /** Whether to wait for another run to finish, rather than fail. */
   waits: boolean;
 }
 
-export function checkResumable(run: Run): void {
+function checkResumable(run: Run): void {
   if (run.status === 'done')
     throw new InputError(`Run ${run.id} finished, so there is nothing to resume. Run its plan again instead.`);
   if (run.status === 'running') throw new InputError(`Run ${run.id} is still running. Stop it first.`);

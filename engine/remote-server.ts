@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { DIALECTS } from '../core/databases/index.ts';
 import { codeOf, InputError, messageOf } from '../core/errors.ts';
 import { DESCRIPTION_PATH, HTTP_TIMEOUT_MS } from '../core/route.ts';
 import { runSchema, type Series } from '../core/run.ts';
-import { compileScripts, DIALECTS, type Workload } from '../core/workload.ts';
+import { compileScripts, type Workload } from '../core/workload.ts';
 
 const descriptionSchema = z.object({
   workload: z.string(),

@@ -1,24 +1,19 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { clockMs } from '../core/clock.ts';
-import { accessKind } from '../core/access.ts';
 import type { Span } from '../core/load.ts';
-import { place } from '../core/placement.ts';
 import type { Run, Series } from '../core/run.ts';
 import type { Cpu, Sample } from '../core/sample.ts';
 import type { Endpoint, Window } from '../workers/messages.ts';
 import { CpuGauge, machineCpuClock, ownCpuMs, processesCpuClock } from './cpu.ts';
 import { HOST } from './machine.ts';
 import { PauseWatch } from './pause-watch.ts';
+import { Priming } from './priming.ts';
 import { Rig, type Outcome } from './rig.ts';
 import type { Stage } from './stage.ts';
 import { checkWrites, tally } from './tally.ts';
 
 const POLL_MS = 100;
 const MOST_RETAKES = 3;
-const PRIMING_MS = 100;
-const LONG_PRIMING_MS = 1000;
-const MANY_BACKENDS = 48;
-const PRIMING_CPU_MS_PER_THREAD = 80;
 const NO_DATABASE: Endpoint = { database: 'sqlite', file: '', settings: {} };
 
 type Sampled = Pick<Run, 'id' | 'plan' | 'samples'>;
@@ -36,7 +31,7 @@ export class Sampler {
   private readonly stage: Stage;
   private readonly run: Sampled;
   private readonly onLive: (khz: number | undefined) => void;
-  private readonly primed = new Map<string, { threads: number; backends: number }>();
+  private readonly priming = new Priming();
   private taken: number;
 
   constructor(stage: Stage, run: Sampled, onLive: (khz: number | undefined) => void) {
@@ -48,7 +43,9 @@ export class Sampler {
 
   /** A sample during which the process was paused is thrown away and taken again. */
   async take(order: Order): Promise<Sample> {
-    await this.prime(order);
+    const primingMs = order.span.warmupMs > 0 ? this.priming.claimMs(order.series, order.clients) : 0;
+    if (primingMs > 0)
+      await this.attempt({ ...order, span: { warmupMs: 0, windowMs: primingMs, ops: undefined } }, true);
     const pausesMs: number[] = [];
     while (pausesMs.length <= MOST_RETAKES) {
       const { sample, pauseMs } = await this.attempt(order);
@@ -58,32 +55,6 @@ export class Sampler {
     throw new Error(
       `The machine slept or Kilohertz was paused in ${pausesMs.length} tries at one sample. Keep it awake, then resume the run.`,
     );
-  }
-
-  /**
-   * A thread compiles its code as it first runs it, and with many threads to a core that outlasts any warm-up. So new
-   * threads first run a sample that is thrown away, on a database of its own. So does a server with more backends than
-   * it has had, whose first sample is slower than those after it.
-   */
-  private async prime(order: Order): Promise<void> {
-    const { series, clients, span } = order;
-    const kind = `${series.database} ${series.driver} ${accessKind(series.access)} ${series.http}`;
-    const { hosts, connections } = place(series, clients, HOST.cores);
-    const backends = series.database === 'postgres' && connections >= MANY_BACKENDS ? connections : 0;
-    const primed = this.primed.get(kind) ?? { threads: 0, backends: 0 };
-    const coldThreads = Math.max(0, hosts.length - primed.threads);
-    if (
-      (coldThreads === 0 && backends <= primed.backends) ||
-      span.warmupMs === 0 ||
-      series.inPlace ||
-      typeof series.http === 'string'
-    )
-      return;
-    const windowMs =
-      (series.http || backends ? LONG_PRIMING_MS : PRIMING_MS) +
-      (PRIMING_CPU_MS_PER_THREAD * coldThreads) / (series.cores ?? HOST.cores);
-    await this.attempt({ ...order, span: { warmupMs: 0, windowMs, ops: undefined } }, true);
-    this.primed.set(kind, { threads: primed.threads + coldThreads, backends: Math.max(backends, primed.backends) });
   }
 
   private async attempt(order: Order, isPriming = false): Promise<{ sample: Sample; pauseMs: number | undefined }> {

@@ -3,10 +3,10 @@ import { InputError } from '../core/errors.ts';
 import { HEALTH_PATH, routeOf } from '../core/route.ts';
 import { unlessAborted } from './calls.ts';
 import { describeServer } from './rig.ts';
-import { withStage, type RunRequest } from './run-plan.ts';
 import { expandPlan } from '../core/series.ts';
 import { builtInWorkloads } from './catalog.ts';
 import { HOST } from './machine.ts';
+import { withStage, type RunRequest } from './with-stage.ts';
 
 export interface Serving {
   address: string;

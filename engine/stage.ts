@@ -1,13 +1,10 @@
-import { join } from 'node:path';
 import { groupsOf } from '../core/collections.ts';
-import { InputError } from '../core/errors.ts';
+import { PRAGMAS } from '../core/databases/pragmas.ts';
 import { DEFAULT_TIMEOUT_MS } from '../core/load.ts';
 import { place } from '../core/placement.ts';
 import type { Passwords, Plan } from '../core/plan.ts';
-import { PRAGMAS } from '../core/pragmas.ts';
 import type { Facts, Series } from '../core/run.ts';
 import { sqlFor } from '../core/sources.ts';
-import { targetKind } from '../core/target.ts';
 import { isHealthCheck, type Workload } from '../core/workload.ts';
 import type { Blueprint, Endpoint, Inspected } from '../workers/messages.ts';
 import { Child } from './child.ts';
@@ -18,14 +15,11 @@ import { makeWritableFolder } from './files.ts';
 import type { HttpServerApi } from './http-server-main.ts';
 import { HOST } from './machine.ts';
 import { userPath } from './paths.ts';
-import { serverCanEnter } from './postgres/local-server.ts';
 import type { Programs } from './postgres/programs.ts';
 import { checkDiskHasRoom, checkMachineCanCarry } from './preflight.ts';
 import { defaultScratchRoot, removeLeftovers, Scratch } from './scratch.ts';
-import { LocalPostgresStore } from './stores/local-postgres-store.ts';
-import { SqliteStore } from './stores/sqlite-store.ts';
+import { createStore, type Site } from './stores/index.ts';
 import type { Checkout, Seed, Store } from './stores/store.ts';
-import { UserPostgresStore } from './stores/user-postgres-store.ts';
 
 const DEFAULT_SETUP_TIMEOUT_MS = 600_000;
 
@@ -51,7 +45,7 @@ export class Stage {
   private readonly emergency = new AbortController();
   private readonly stores = new Map<string, Store>();
   private readonly inspections = new Map<number, Inspected[]>();
-  private readonly scratches: Scratch[] = [];
+  private readonly scratches = new Map<string, Scratch>();
   private readonly watches: (() => void)[] = [];
   private http: Child<HttpServerApi> | undefined;
 
@@ -67,11 +61,19 @@ export class Stage {
 
   /** Checks what can be checked, then starts what the series need. */
   async open(all: readonly Series[], clients: number): Promise<void> {
-    const { plan, report } = this.setting;
+    const { plan } = this.setting;
     checkMachineCanCarry(all, clients);
     if (all.some(({ cores = HOST.cores }) => cores < HOST.cores)) Confinement.check();
     await removeLeftovers();
-    const scratch = this.createScratch(this.scratchRoot);
+    const { signal, notices, scratchRoot } = this;
+    const site: Site = {
+      ...this.setting,
+      signal,
+      notices,
+      scratchRoot,
+      scratchUnder: (root) => this.scratchUnder(root),
+    };
+    this.scratchUnder(scratchRoot);
     if (plan.keep) makeWritableFolder(userPath(plan.keep), 'keep');
     const groups = groupsOf(
       all.filter(({ http }) => typeof http !== 'string'),
@@ -82,8 +84,7 @@ export class Stage {
       (a, b) => Number(b[0].target.includes('://')) - Number(a[0].target.includes('://')),
     )) {
       const target = this.targetOf(group[0]);
-      if (target === 'postgres') report('Starting a local PostgreSQL server');
-      this.stores.set(target, this.createStore(target, scratch));
+      this.stores.set(target, createStore(site, target));
       await this.stores
         .get(target)!
         .open(Math.max(...group.map((series) => place(series, clients, HOST.cores).connections)));
@@ -136,7 +137,7 @@ export class Stage {
     for (const stop of this.watches) stop();
     await this.http?.kill();
     await Promise.allSettled([...this.stores.values()].map((store) => store.close()));
-    await Promise.allSettled(this.scratches.map((scratch) => scratch.remove()));
+    await Promise.allSettled([...this.scratches.values()].map((scratch) => scratch.remove()));
     this.confinement.apply(undefined, []);
   }
 
@@ -170,40 +171,12 @@ export class Stage {
     return { key, series, fill };
   }
 
-  private createScratch(root: string): Scratch {
-    const scratch = new Scratch(root);
-    this.scratches.push(scratch);
-    checkDiskHasRoom(root);
-    this.watches.push(watchDisk(root, this.emergency));
-    return scratch;
-  }
-
-  private createStore(target: string, scratch: Scratch): Store {
-    const { plan, passwords, programs, report } = this.setting;
-    const { signal } = this;
-    const kind = targetKind(target);
-    if (kind === 'server') return new UserPostgresStore(target, passwords[target], signal);
-    if (kind !== 'local')
-      return new SqliteStore({
-        folder: scratch.path,
-        source: kind === 'file' ? userPath(target) : undefined,
-        keepFolder: plan.keep && userPath(plan.keep),
-        signal,
-        report,
-      });
-
-    const root = [this.scratchRoot, defaultScratchRoot(), '/var/tmp'].find(serverCanEnter);
-    if (!root)
-      throw new InputError(
-        `PostgreSQL cannot run as root, and its account cannot enter ${this.scratchRoot}. Choose a folder that all users may enter.`,
-        'dir',
-      );
-    if (root !== this.scratchRoot)
-      this.notices.push(
-        `PostgreSQL cannot run as root, and its account cannot enter ${this.scratchRoot}, so its data is under ${root}.`,
-      );
-    const home = root === this.scratchRoot ? scratch : this.createScratch(root);
-    home.allowPassage();
-    return new LocalPostgresStore(programs!, join(home.path, 'postgres'), signal);
+  private scratchUnder(root: string): Scratch {
+    if (!this.scratches.has(root)) {
+      this.scratches.set(root, new Scratch(root));
+      checkDiskHasRoom(root);
+      this.watches.push(watchDisk(root, this.emergency));
+    }
+    return this.scratches.get(root)!;
   }
 }

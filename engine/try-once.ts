@@ -3,7 +3,7 @@ import { InputError } from '../core/errors.ts';
 import { targetName } from '../core/target.ts';
 import type { Trial } from '../core/trial.ts';
 import { Crew } from './crew.ts';
-import { withStage, type RunRequest } from './run-plan.ts';
+import { withStage, type RunRequest } from './with-stage.ts';
 
 /** Runs one operation of each script on each database, on freshly seeded data. */
 export function tryPlanOnce(

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { build } from 'electron-builder';
 import { execFileSync } from 'node:child_process';
 import { electronPath } from '../cli/electron-binary.ts';
-import { manifestIn, runtimeDependencies, withDependencies } from './notices.ts';
+import { manifestIn, runtimeDependencies, withDependencies } from './manifests.ts';
 import { ROOT } from './tools.ts';
 
 const RELEASE = join(ROOT, 'release');

@@ -1,3 +1,4 @@
+import { DATABASES } from '../core/databases/index.ts';
 import { addStatement, compile, type Program } from '../core/script/program.ts';
 import type { Statement } from '../core/script/statement.ts';
 import { SQL, step, type Step } from '../core/script/steps.ts';
@@ -28,8 +29,9 @@ export function compileBlueprint({ series, workload, endpoint, inspected }: Blue
 
   const ownStatements = program.statements.length;
   const anyWrites = program.statements.some(({ writes }) => writes);
-  const begin = addStatement(program, dialect === 'sqlite' ? 'BEGIN IMMEDIATE' : 'BEGIN', dialect);
-  begin.needsWriter = anyWrites || dialect === 'sqlite';
+  const { batchBegin } = DATABASES[dialect];
+  const begin = addStatement(program, batchBegin.sql, dialect);
+  begin.needsWriter = anyWrites || batchBegin.takesWriteLock;
   const commit = addStatement(program, 'COMMIT', dialect);
   const rollback = addStatement(program, 'ROLLBACK', dialect);
   const stepFor = (statement: Statement): Step => step(SQL, statement, { statement });

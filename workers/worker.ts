@@ -30,7 +30,7 @@ async function handle({ id, name, parameters }: Request): Promise<unknown> {
   const report = (share: number): void => post({ id, share });
   switch (name) {
     case 'copyFile':
-      return (await import('./drivers/sqlite.ts')).copyDatabase(...parameters, report);
+      return (await import('./errands/copy-database.ts')).copyDatabase(...parameters, report);
     case 'setUp':
       return (await import('./errands/set-up.ts')).setUp(...parameters, report);
     case 'inspect':

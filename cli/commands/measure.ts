@@ -10,12 +10,15 @@ import { expandPlan } from '../../core/series.ts';
 import { builtInWorkloads } from '../../engine/catalog.ts';
 import { HOST } from '../../engine/machine.ts';
 import { recordRun } from '../../engine/recorder.ts';
-import type { RunRequest } from '../../engine/run-plan.ts';
+import type { RunRequest } from '../../engine/with-stage.ts';
 import { EXIT } from '../exit.ts';
-import { deliver, deliverExport, destinationOf, FILE_FORMATS, runText } from '../output.ts';
-import { addPlanFlags, planFrom, type Flags } from '../plan-flags.ts';
+import { interruption } from '../interruption.ts';
+import { deliver, deliverExport, destinationOf, FILE_FORMATS } from '../output.ts';
+import { addPlanFlags, type Flags } from '../plan-flags.ts';
+import { planFrom } from '../plan-from-flags.ts';
 import { allPresets, history, postgresBinOf, runsNamed } from '../stored.ts';
-import { interruption, say, showProgress } from '../terminal.ts';
+import { runText } from '../summaries.ts';
+import { say, showProgress } from '../terminal.ts';
 
 const FORMATS = ['table', 'ndjson', ...FILE_FORMATS.filter((format) => format !== 'changes')] as const;
 

@@ -4,8 +4,8 @@ import { describeMachine } from '../describe.ts';
 import { formatChange, plural } from '../format.ts';
 import { latencyMs, pointsOf, type Point } from '../points.ts';
 import type { Run } from '../run.ts';
+import { dotOf, THROUGHPUT_LABEL, throughputDot } from './dots.ts';
 import { layOut, type Curve } from './plot.ts';
-import { dotOf, THROUGHPUT_LABEL, throughputDot } from './run-charts.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
 
 export const COMPARISON_CHARTS: ChartKind[] = ['overlay', 'side-by-side', 'ratio'];

@@ -1,50 +1,21 @@
 import { describeMachine } from '../describe.ts';
-import { castsDoubt } from '../findings/index.ts';
-import { formatCount, formatKhz, formatMs, formatShort, plural } from '../format.ts';
+import { formatCount, formatMs, formatShort, plural } from '../format.ts';
 import { quantileMs } from '../histogram.ts';
 import { repeatsOf } from '../load.ts';
-import {
-  findingCodesAt,
-  groupIntoPoints,
-  latencyKind,
-  latencyMs,
-  pointsOf,
-  sharesThreads,
-  type Point,
-} from '../points.ts';
+import { groupIntoPoints, latencyKind, latencyMs, pointsOf, sharesThreads, type Point } from '../points.ts';
 import type { Run } from '../run.ts';
 import type { Sample } from '../sample.ts';
 import { linearScale, type Scale } from './axes.ts';
+import { dotOf, THROUGHPUT_LABEL, throughputDot } from './dots.ts';
 import { layOut, type Curve, type Plot } from './plot.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
 import { stylesOf } from './styles.ts';
 
-export const THROUGHPUT_LABEL = 'Throughput (kHz = 1,000 op/s)';
 const CPU_PARTS = ['Clients', 'HTTP server', 'Database server', 'Kernel and others'];
 const NINES = ['0', '90', '99', '99.9', '99.99', '99.999'];
 
 type Drawing = Omit<Plot, 'machine' | 'log' | 'title'> & { subject: string; log?: boolean };
 type Drawer = (run: Run, points: Point[], options: ChartOptions) => Drawing;
-
-export function dotOf(run: Run, point: Point, x: number, y: number): Dot {
-  const codes = findingCodesAt(run, point);
-  const range = point.samples.length > 1 ? ` (${formatShort(point.khzLow)}–${formatShort(point.khzHigh)})` : '';
-  const percentile = (name: 'p50' | 'p99'): string =>
-    `${name} ${point.latency.count ? formatMs(latencyMs(point.latency, name)!) : '–'}`;
-  const tip = [
-    point.series.label,
-    `${plural(point.clients, 'client')} on ${plural(point.threads, 'thread')}`,
-    formatKhz(point.khz) + range,
-    `${percentile('p50')}, ${percentile('p99')}`,
-  ];
-  return { x, y, doubtful: codes.some(castsDoubt), tip: codes.length > 0 ? [...tip, codes.join(', ')] : tip };
-}
-
-export const throughputDot = (run: Run, point: Point): Dot => ({
-  ...dotOf(run, point, point.clients, point.khz),
-  low: point.khzLow,
-  high: point.khzHigh,
-});
 
 /** A curve for every series, even one with no points yet, so that the layout holds still while a run fills it. */
 function curvesOf(run: Run, points: readonly Point[], dots: (point: Point) => Dot[], dense = false): Curve[] {

@@ -39,7 +39,7 @@ export interface Trace {
   dense?: boolean;
 }
 
-export interface Bar extends Dot {
+interface Bar extends Dot {
   style: number;
   halfWidth: number;
   from: number;

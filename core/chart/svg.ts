@@ -3,7 +3,7 @@ import { ticksThatFit } from './axes.ts';
 import { columnsFor, type Chart, type Dot, type Panel } from './spec.ts';
 import { lookOf, type Theme } from './theme.ts';
 
-export const CHART_WIDTH = 960;
+const CHART_WIDTH = 960;
 const MARGIN = 28;
 const Y_LABEL_WIDTH = 22;
 const TICK_WIDTH = 46;

@@ -1,7 +1,7 @@
 import { chartSvg } from '../chart/svg.ts';
 import type { Theme } from '../chart/theme.ts';
 import { escapeMarkup } from '../text.ts';
-import type { Block } from './report.ts';
+import type { Block } from './blocks.ts';
 
 const tag = (name: string, text: string, attributes = ''): string =>
   `<${name}${attributes}>${escapeMarkup(text)}</${name}>`;

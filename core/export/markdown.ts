@@ -1,5 +1,5 @@
 import { oneLine } from '../text.ts';
-import type { Block } from './report.ts';
+import type { Block } from './blocks.ts';
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 

@@ -1,32 +1,20 @@
 import { answerOf } from '../answer.ts';
 import { comparisonChart } from '../chart/comparison-charts.ts';
 import { chartKindsOf, runChart } from '../chart/run-charts.ts';
-import type { Chart } from '../chart/spec.ts';
 import { groupsOf, maxBy, unique } from '../collections.ts';
 import { commandFor } from '../command.ts';
 import { compare, METRICS, sidesWithin, type Comparison } from '../compare.ts';
+import { databaseOf } from '../databases/index.ts';
 import { environmentOf, loadFactsOf, seriesFactsOf, type Fact } from '../describe.ts';
-import { cautionsOf, differencesOf, summaryOf } from '../differences.ts';
+import { differencesOf } from '../differences.ts';
 import { describeWhere } from '../findings/index.ts';
 import { formatDate, plural } from '../format.ts';
 import { latencyKind, pointsBySeries, pointsOf } from '../points.ts';
 import type { Run } from '../run.ts';
+import { cautionsOf, summaryOf } from '../verdicts.ts';
+import { heading, list, paragraph, section, table, type Block } from './blocks.ts';
 import { breakdownTable, changesTable, plainTable, pointColumns, pointsTable, type Table } from './tables.ts';
 
-/** A report before it is Markdown, HTML or terminal text. Every string is plain text. */
-export type Block =
-  | { kind: 'heading'; level: number; text: string }
-  | { kind: 'paragraph' | 'code'; text: string }
-  | { kind: 'list'; items: string[] }
-  | { kind: 'table'; table: Table }
-  | { kind: 'chart'; chart: Chart };
-
-export const heading = (level: number, text: string): Block => ({ kind: 'heading', level, text });
-export const paragraph = (text: string): Block => ({ kind: 'paragraph', text });
-export const table = (contents: Table): Block => ({ kind: 'table', table: contents });
-export const section = (level: number, title: string, blocks: Block[]): Block[] =>
-  blocks.length > 0 ? [heading(level, title), ...blocks] : [];
-export const list = (items: string[]): Block[] => (items.length > 0 ? [{ kind: 'list', items }] : []);
 const factsTable = (facts: Fact[]): Block => table(plainTable(['Item', 'Value'], facts));
 
 export function statusText(run: Run): string | undefined {
@@ -74,7 +62,7 @@ export function settingsTable(run: Run): Table {
       const who = isAll(run.series)
         ? 'all'
         : isAll(ofOneDatabase)
-          ? `all on ${holders[0]!.database}`
+          ? `all on ${databaseOf(holders[0]!).name}`
           : holders.map(({ label }) => label).join('; ');
       return [group[0].name, group[0].value, who];
     }),

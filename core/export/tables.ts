@@ -133,7 +133,7 @@ export function breakdownTable(run: Run, { series, samples }: Point): Table {
   return plainTable(['Script or statement', 'Share of time', 'Count', 'mean ms', 'max ms', 'Errors'], rows, 1);
 }
 
-export function intervalText({ lowPercent, highPercent }: Change): string {
+function intervalText({ lowPercent, highPercent }: Change): string {
   return lowPercent === null && highPercent === null
     ? ''
     : `${formatChange(lowPercent)} to ${formatChange(highPercent)}`;

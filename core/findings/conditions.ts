@@ -1,4 +1,5 @@
 import { groupsOf, unique } from '../collections.ts';
+import { DATABASES } from '../databases/index.ts';
 import { DURABILITY_NAMES } from '../durability.ts';
 import type { Series } from '../run.ts';
 import { targetName } from '../target.ts';
@@ -23,7 +24,7 @@ export function durabilityGap(series: readonly Series[]): string | undefined {
   const known = series.filter((each) => writes(each) && each.facts?.durability);
   if (unique(known.map(({ facts }) => facts!.durability)).length < 2) return undefined;
   const describe = ({ target, database, facts }: Series): string => {
-    const name = database === 'sqlite' ? 'synchronous' : 'synchronous_commit';
+    const name = DATABASES[database].flushSetting;
     return `${targetName(target)} with ${name}=${facts!.settings[name]} (${DURABILITY_NAMES[facts!.durability!]})`;
   };
   return `The series do not flush alike: ${unique(known.map(describe)).join(', against ')}.`;

@@ -1,3 +1,4 @@
+import { databaseOf } from '../databases/index.ts';
 import { formatShare, formatShort, plural } from '../format.ts';
 import { perPoint } from './rule.ts';
 
@@ -22,7 +23,7 @@ export const clientBound = perPoint(
   'client-bound',
   'Read this as a floor for the server. Use the tuned driver, more threads, or another machine for the clients.',
   ({ cpu, series, threads }) => {
-    if (series.database === 'sqlite' && !series.http) return false;
+    if (databaseOf(series).isEmbedded && !series.http) return false;
     const server = (cpu.http ?? 0) + (cpu.database ?? 0);
     const threadShare = Math.min(1, cpu.clients / threads);
     if (threadShare >= FULL_THREAD) {

@@ -1,4 +1,5 @@
 import { ascending, maxBy, mean, sum } from '../collections.ts';
+import { databaseOf } from '../databases/index.ts';
 import { formatBytes, formatCount, formatKhz, formatMs, formatShare, formatShort, plural } from '../format.ts';
 import { khzOf, type Sample } from '../sample.ts';
 import { median } from '../statistics.ts';
@@ -54,7 +55,7 @@ export const noisy = perPoint(
   'Close other programs, or use more repeats and longer windows.',
   ({ samples, khz, cpu, series }) => {
     // Where the server's own CPU cannot be seen, it would pass for another program.
-    const serverIsSeen = typeof series.http !== 'string' && (series.database === 'sqlite' || cpu.database !== null);
+    const serverIsSeen = typeof series.http !== 'string' && (databaseOf(series).isEmbedded || cpu.database !== null);
     const others = cpu.machine - cpu.clients - (cpu.http ?? 0) - (cpu.database ?? 0);
     if (serverIsSeen && others >= 0.4 && others / cpu.available >= OTHER_PROGRAMS_SHARE) {
       return {

@@ -1,4 +1,5 @@
-import { wordsOf, type Dialect, type SqlToken } from './scan.ts';
+import type { Dialect } from '../databases/index.ts';
+import { wordsOf, type SqlToken } from './scan.ts';
 
 /** psql commands that pg_dump writes and that do nothing to the schema. */
 export const DUMP_COMMANDS = new Set(['restrict', 'unrestrict']);

@@ -1,7 +1,8 @@
 import { own } from '../collections.ts';
+import { DATABASES, type Dialect } from '../databases/index.ts';
 import { suggest } from '../errors.ts';
 import { DUMP_COMMANDS, intoSchema, isDumpNoise } from './dumps.ts';
-import { scan, splitAtJoins, wordsOf, type Command, type Dialect } from './scan.ts';
+import { scan, splitAtJoins, wordsOf, type Command } from './scan.ts';
 import { AUTOMATIC_VARIABLES, Slots } from './scope.ts';
 import { ScriptError, type Source } from './script-error.ts';
 import { buildStatement, type Statement, type Variables } from './statement.ts';
@@ -102,7 +103,7 @@ function compileScript(
       if (options.isSetup && isDumpNoise(command.tokens, options.dialect)) continue;
       const tokens = options.schema ? intoSchema(command.tokens, options.schema) : command.tokens;
       // PostgreSQL takes statements joined by \; in one round trip. SQLite has no round trips to save.
-      for (const part of options.dialect === 'sqlite' ? splitAtJoins(tokens) : [tokens]) {
+      for (const part of DATABASES[options.dialect].isEmbedded ? splitAtJoins(tokens) : [tokens]) {
         const place = { index: program.statements.length, script: program.scripts.length, source: source.name, line };
         const statement = buildStatement(part, options.dialect, variables, place);
         program.statements.push(statement);

@@ -1,6 +1,5 @@
+import type { Dialect } from '../databases/index.ts';
 import { ScriptError, type Source } from './script-error.ts';
-
-export type Dialect = 'sqlite' | 'postgres';
 
 export interface SqlToken {
   /** `body` is dollar-quoted text; `name` is a quoted identifier; `join` is pgbench's `\;`. */

@@ -1,5 +1,6 @@
+import { DATABASES, type Dialect } from '../databases/index.ts';
 import { acceptsParameters, controlOf, isPlainRead, type Control } from './classify.ts';
-import { splitAtJoins, wordsOf, type Dialect, type SqlToken } from './scan.ts';
+import { splitAtJoins, wordsOf, type SqlToken } from './scan.ts';
 import type { Place } from './script-error.ts';
 import { toText, type Value } from './value.ts';
 
@@ -99,7 +100,7 @@ export function buildStatement(
   return {
     ...place,
     text: tokens.map((token) => token.text).join(''),
-    sql: pieces.reduce((sql, piece, index) => sql + (dialect === 'sqlite' ? '?' : `$${index}`) + piece),
+    sql: pieces.reduce((sql, piece, index) => sql + DATABASES[dialect].placeholder(index) + piece),
     slots,
     pieces,
     pastings,

@@ -2,9 +2,9 @@ import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { runFileText } from '../../core/run-file.ts';
 import { sandbox } from '../../e2e/support/sandbox.ts';
-import { readRunFile } from '../export.ts';
 import { makeFolder } from '../files.ts';
 import { readPlanFile } from '../plan-file.ts';
+import { readRunFile } from '../run-file.ts';
 import { History } from './history.ts';
 import { Library } from './library.ts';
 

@@ -1,6 +1,6 @@
+import type { Settings } from '../../core/databases/database.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Disk, Series } from '../../core/run.ts';
-import type { Settings } from '../../core/settings.ts';
 import type { Endpoint } from '../../workers/messages.ts';
 import { diskUnder } from '../disk.ts';
 import { Admin } from '../postgres/admin.ts';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import type { Settings } from '../../core/databases/database.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
-import type { Settings } from '../../core/settings.ts';
 import type { Endpoint } from '../../workers/messages.ts';
 import { Admin } from '../postgres/admin.ts';
 import { loginsFor } from '../postgres/login.ts';

@@ -4,7 +4,7 @@ import { lintGutter, setDiagnostics } from '@codemirror/lint';
 import { tags } from '@lezer/highlight';
 import { basicSetup, EditorView } from 'codemirror';
 import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
-import type { Dialect } from '../../core/script/scan.ts';
+import type { Dialect } from '../../core/databases/index.ts';
 
 const COLORS = HighlightStyle.define([
   { tag: tags.keyword, color: 'var(--accent-text)' },

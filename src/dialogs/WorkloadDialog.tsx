@@ -1,10 +1,10 @@
 import { useDeferredValue, useMemo, useState, type ReactNode } from 'react';
+import { DATABASES, DIALECTS, type Dialect } from '../../core/databases/index.ts';
 import { InputError } from '../../core/errors.ts';
 import { editPlan, parsePlan, type PlanInput } from '../../core/plan.ts';
-import type { Dialect } from '../../core/script/scan.ts';
 import { setupSource, sqlFor } from '../../core/sources.ts';
 import type { Trial } from '../../core/trial.ts';
-import { DIALECT_NAMES, DIALECTS, workloadSchema, type Sql, type Workload } from '../../core/workload.ts';
+import { workloadSchema, type Sql, type Workload } from '../../core/workload.ts';
 import { call } from '../api.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Check, Segments, TextField } from '../controls/fields.tsx';
@@ -183,7 +183,7 @@ export function WorkloadDialog({
             <Segments<Dialect>
               label="Dialect"
               value={dialect}
-              options={DIALECTS.map((each) => [each, DIALECT_NAMES[each]])}
+              options={DIALECTS.map((each) => [each, DATABASES[each].name])}
               onChange={setDialect}
             />
           )}

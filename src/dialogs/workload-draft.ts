@@ -1,5 +1,5 @@
+import type { Dialect } from '../../core/databases/index.ts';
 import { compile } from '../../core/script/program.ts';
-import type { Dialect } from '../../core/script/scan.ts';
 import { ScriptError } from '../../core/script/script-error.ts';
 import { scriptSources, setupSource } from '../../core/sources.ts';
 import type { Workload } from '../../core/workload.ts';

@@ -1,14 +1,12 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { queueSchema, type PlanInput } from '../../core/plan.ts';
-import { PRAGMAS } from '../../core/pragmas.ts';
-import { durationText, splitList } from '../../core/typed-values.ts';
-import { DIMENSION_NAMES } from '../../core/vary.ts';
+import { durationText } from '../../core/typed-values.ts';
 import { call } from '../api.ts';
 import { AssignmentsField, Check, SelectField, TextField } from '../controls/fields.tsx';
 import { attempt } from '../state/toasts.ts';
-import type { Draft } from '../state/use-draft.ts';
 import type { Workbench } from '../state/use-workbench.ts';
 import { errorAt, listOf } from './pickers.tsx';
+import { VaryFields } from './VaryFields.tsx';
 
 const TEXT_FIELDS = {
   name: ['Run name', 'From the plan'],
@@ -51,35 +49,6 @@ export const ADVANCED_FIELDS = [
 function asTyped(key: string, value: unknown): string {
   if (typeof value === 'number') return key.endsWith('Ms') ? durationText(value) : String(value);
   return typeof value === 'string' ? value : '';
-}
-
-function VaryFields({ draft, variables }: { draft: Draft; variables: string[] }): ReactNode {
-  const [first, ...rest] = draft.shown.vary ?? [];
-  const [typed, setTyped] = useState({ name: first?.name ?? '', values: first?.values.join(', ') ?? '' });
-  function type(name: string, values: string): void {
-    setTyped({ name, values });
-    draft.edit({ vary: name.trim() ? [{ name: name.trim(), values: splitList(values) }, ...rest] : rest });
-  }
-  const example = PRAGMAS[typed.name]?.words?.join(', ') ?? '1, 10, 100';
-  return (
-    <>
-      <TextField
-        label="Vary"
-        hint="One series for each value"
-        placeholder="synchronous"
-        suggestions={[...DIMENSION_NAMES, ...variables, 'synchronous', 'journal_mode', 'synchronous_commit']}
-        value={typed.name}
-        onChange={(name) => type(name, typed.values)}
-      />
-      <TextField
-        label="Values"
-        placeholder={typed.name ? example : 'OFF, NORMAL, FULL'}
-        error={errorAt(draft, 'vary')}
-        value={typed.values}
-        onChange={(values) => type(typed.name, values)}
-      />
-    </>
-  );
 }
 
 export function Advanced({ bench: { draft, catalog, reloadCatalog } }: { bench: Workbench }): ReactNode {

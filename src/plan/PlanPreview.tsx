@@ -2,21 +2,8 @@ import type { ReactNode } from 'react';
 import { formatMs, plural } from '../../core/format.ts';
 import { repeatsOf, spanOf } from '../../core/load.ts';
 import { clientsText } from '../../core/typed-values.ts';
+import { Published } from '../results/Published.tsx';
 import type { Workbench } from '../state/use-workbench.ts';
-
-export function Published({ figures }: { figures: string[] | undefined }): ReactNode {
-  if (!figures?.length) return null;
-  return (
-    <section className="published">
-      <h3>Published elsewhere, on other hardware</h3>
-      <ul>
-        {figures.map((figure) => (
-          <li key={figure}>{figure}</li>
-        ))}
-      </ul>
-    </section>
-  );
-}
 
 export function PlanPreview({ bench: { draft, live, perform, setDialog } }: { bench: Workbench }): ReactNode {
   const { shown, plan, series } = draft;

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { accessKind } from '../../core/access.ts';
 import { unique } from '../../core/collections.ts';
+import { DIALECTS } from '../../core/databases/index.ts';
 import { targetName } from '../../core/target.ts';
 import { splitList } from '../../core/typed-values.ts';
 import { call } from '../api.ts';
@@ -92,7 +93,7 @@ export function DatabasePicker({ bench: { draft, catalog, setDialog } }: { bench
     );
   return (
     <Picker label="Database" error={errorAt(draft, 'databases')} chosen={chosen.map(targetName)}>
-      {unique(['sqlite', 'postgres', ...catalog.connections, ...chosen]).map((target) => (
+      {unique([...DIALECTS, ...catalog.connections, ...chosen]).map((target) => (
         <Check
           key={target}
           label={targetName(target)}

@@ -1,8 +1,9 @@
 import { memo, useEffect, useRef, useState, type MouseEvent, type ReactNode } from 'react';
 import { columnsFor, type Chart } from '../../core/chart/spec.ts';
-import { lookOf, THEMES } from '../../core/chart/theme.ts';
+import { THEMES } from '../../core/chart/theme.ts';
 import { useThemeName } from '../state/use-theme.ts';
 import { ChartPanel } from './ChartPanel.tsx';
+import { Swatch } from './Swatch.tsx';
 
 const TITLE_HEIGHT = 20;
 const SMALLEST_PANEL_HEIGHT = 170;
@@ -13,22 +14,6 @@ const Panel = memo(ChartPanel, (a, b) => {
     JSON.stringify([chart.x, chart.y, panel, theme, width, height]);
   return drawn(a) === drawn(b);
 });
-
-export function Swatch({ style, isBar = false }: { style: number; isBar?: boolean }): ReactNode {
-  const { color, shape, dash } = lookOf(style, THEMES[useThemeName()]);
-  return (
-    <svg className="swatch" width={24} height={12} aria-hidden>
-      {isBar ? (
-        <rect x={6} width={12} height={12} fill={color} />
-      ) : (
-        <>
-          <line x2={24} y1={6} y2={6} stroke={color} strokeWidth={2} strokeDasharray={dash} />
-          <path d={shape} transform="translate(12 6)" fill={color} />
-        </>
-      )}
-    </svg>
-  );
-}
 
 export function ChartView({ chart }: { chart: Chart }): ReactNode {
   const theme = THEMES[useThemeName()];

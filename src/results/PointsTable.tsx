@@ -3,7 +3,7 @@ import { stylesOf } from '../../core/chart/styles.ts';
 import { pointColumns } from '../../core/export/tables.ts';
 import type { Point } from '../../core/points.ts';
 import type { Run } from '../../core/run.ts';
-import { Swatch } from './ChartView.tsx';
+import { Swatch } from './Swatch.tsx';
 
 export function PointsTable({
   run,

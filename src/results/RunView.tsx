@@ -3,73 +3,19 @@ import { answerOf } from '../../core/answer.ts';
 import { chartKindsOf, runChart } from '../../core/chart/run-charts.ts';
 import type { ChartOptions } from '../../core/chart/spec.ts';
 import { ascending, unique } from '../../core/collections.ts';
-import { environmentOf, loadFactsOf } from '../../core/describe.ts';
-import { breakdownBlocks, settingsTable, statusText } from '../../core/export/report.ts';
-import { plainTable } from '../../core/export/tables.ts';
-import { castsDoubt, describeWhere } from '../../core/findings/index.ts';
+import { statusText } from '../../core/export/report.ts';
 import { latencyKind, pointsOf, type Point } from '../../core/points.ts';
 import type { Run } from '../../core/run.ts';
 import { call } from '../api.ts';
-import { DataTable } from '../controls/DataTable.tsx';
-import { Field } from '../controls/fields.tsx';
-import { Published } from '../plan/PlanPreview.tsx';
 import { attempt } from '../state/toasts.ts';
 import type { Workbench } from '../state/use-workbench.ts';
 import { ChartTools } from './ChartTools.tsx';
 import { ChartView } from './ChartView.tsx';
+import { Conditions } from './Conditions.tsx';
 import { ExportMenu } from './ExportMenu.tsx';
+import { Findings } from './Findings.tsx';
 import { PointDialog } from './PointDialog.tsx';
 import { PointsTable } from './PointsTable.tsx';
-
-function Findings({ run }: { run: Run }): ReactNode {
-  return (
-    <ul className="findings" aria-label="Findings">
-      {run.findings.map((finding, index) => (
-        <li key={index}>
-          <b className={castsDoubt(finding.code) ? 'code doubt' : 'code'}>{finding.code}</b>
-          <div>
-            {finding.evidence} {finding.nextStep}
-            <small>{describeWhere(finding, run)}</small>
-          </div>
-        </li>
-      ))}
-    </ul>
-  );
-}
-
-function Conditions({ run, onNotes }: { run: Run; onNotes(notes: string): void }): ReactNode {
-  return (
-    <>
-      {breakdownBlocks(run, 3).map((block, index) =>
-        block.kind === 'table' ? (
-          <DataTable key={index} label="Time by statement" table={block.table} />
-        ) : (
-          block.kind === 'heading' && <h3 key={index}>Time by statement: {block.text}</h3>
-        ),
-      )}
-      <Published figures={run.plan.published} />
-      <h3>Machine and settings in force</h3>
-      <div className="columns">
-        <DataTable
-          label="Machine"
-          table={plainTable(['Item', 'Value'], [['Run', run.id], ...environmentOf(run), ...loadFactsOf(run)])}
-        />
-        <DataTable label="Settings in force" table={settingsTable(run)} />
-      </div>
-      <Field label="Notes">
-        {(described) => (
-          <textarea
-            {...described}
-            rows={3}
-            defaultValue={run.notes}
-            placeholder="What changed, and why you ran this"
-            onBlur={({ target }) => target.value !== run.notes && onNotes(target.value)}
-          />
-        )}
-      </Field>
-    </>
-  );
-}
 
 export function RunView({ run, bench }: { run: Run; bench: Workbench }): ReactNode {
   const [options, setOptions] = useState<ChartOptions>({});

@@ -15,12 +15,12 @@ import { checkPlan, useDraft, type Draft } from './use-draft.ts';
 import { useHistory, type SavedRuns } from './use-history.ts';
 
 /** With no ids the plan is shown, with one a run, and with more, or `compares`, a comparison. */
-export interface View {
+interface View {
   ids: string[];
   compares?: boolean;
 }
 
-export type OpenDialog =
+type OpenDialog =
   | { kind: 'workload'; isNew: boolean }
   | { kind: 'connection'; url: string; reason?: string }
   | { kind: 'review'; plan: Plan; isForeign: boolean; proceed(changes?: Partial<Plan>): void }

@@ -1,3 +1,4 @@
+import type { Database } from '../../core/databases/database.ts';
 import type { Facts } from '../../core/run.ts';
 import type { Statement } from '../../core/script/statement.ts';
 import type { Value } from '../../core/script/value.ts';
@@ -51,11 +52,9 @@ export interface Connecting {
   isSetup?: boolean;
 }
 
-/** All that the rest of Kilohertz knows of a database. */
+/** All that a thread knows of a database. */
 export interface Driver {
-  name: string;
-  /** Its calls block the thread, and it has no sockets. */
-  blocks: boolean;
+  database: Database;
   connect(connecting: Connecting): Promise<Connection>;
   /** Throws if the statement cannot be prepared. Otherwise says whether it writes, if the database knows. */
   examine(connection: Connection, sql: string): Promise<boolean | undefined>;

@@ -1,4 +1,4 @@
-import type { Dialect } from '../../core/script/scan.ts';
+import type { Dialect } from '../../core/databases/index.ts';
 import type { Connecting, Connection, Driver } from './connection.ts';
 import { DelayedConnection } from './delayed.ts';
 

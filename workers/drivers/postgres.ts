@@ -1,11 +1,12 @@
 import pg from 'pg';
-import { durabilityOf } from '../../core/durability.ts';
+import { postgres } from '../../core/databases/postgres.ts';
 import { codeOf, InputError, messageOf } from '../../core/errors.ts';
 import { clientConfig } from '../../core/postgres-client.ts';
 import { LeanSocket } from '../lean-socket.ts';
 import type { Blueprint, Endpoint } from '../messages.ts';
 import type { Connecting, Connection, Driver } from './connection.ts';
 import type { PostgresConnection } from './postgres-base.ts';
+import { isSameSetting } from './postgres-settings.ts';
 import { StockConnection } from './postgres-stock.ts';
 import { TunedConnection } from './postgres-tuned.ts';
 import { adHoc, awaited, query, quoteLiteral } from './query.ts';
@@ -74,39 +75,8 @@ async function connect(connecting: Connecting): Promise<Connection> {
   }
 }
 
-/** Whether the server's value is the one asked for, allowing for units, synonyms and letter case. */
-function isSameSetting(asked: string, shown: string, rawValue: string, unit: string): boolean {
-  const scales: Record<string, number> = {
-    b: 1,
-    kb: 1024,
-    mb: 2 ** 20,
-    gb: 2 ** 30,
-    tb: 2 ** 40,
-    us: 0.001,
-    ms: 1,
-    s: 1000,
-    min: 6e4,
-    h: 36e5,
-    d: 864e5,
-  };
-  const size = (text: string): number | undefined => {
-    const [, amount, suffix] = /^(-?[\d.]*)\s*([a-z]*)$/.exec(text.toLowerCase()) ?? [];
-    return suffix && scales[suffix] ? Number(amount || 1) * scales[suffix] : undefined;
-  };
-  const plain = (text: string): string =>
-    text
-      .toLowerCase()
-      .replace(/^(true|yes|1)$/, 'on')
-      .replace(/^(false|no|0)$/, 'off')
-      .replace(/[\s'"]/g, '');
-  const askedSize = size(asked);
-  if (askedSize !== undefined && size(unit) !== undefined) return askedSize === Number(rawValue) * size(unit)!;
-  return plain(asked) === plain(shown) || Number(asked) === Number(rawValue) || asked === '-1';
-}
-
 export const driver: Driver = {
-  name: 'PostgreSQL',
-  blocks: false,
+  database: postgres,
   connect,
 
   async examine(connection, sql) {
@@ -135,7 +105,7 @@ export const driver: Driver = {
       version: version!,
       settings,
       ignored,
-      durability: durabilityOf('postgres', settings, /darwin/i.test(build!) ? 'darwin' : 'other'),
+      durability: postgres.durability(settings, /darwin/i.test(build!) ? 'darwin' : 'other'),
     };
   },
 

@@ -1,7 +1,6 @@
 import Database from 'better-sqlite3';
-import { durabilityOf } from '../../core/durability.ts';
-import { InputError, messageOf } from '../../core/errors.ts';
-import { normalPragmaValue, PRAGMAS } from '../../core/pragmas.ts';
+import { normalPragmaValue, PRAGMAS } from '../../core/databases/pragmas.ts';
+import { sqlite } from '../../core/databases/sqlite.ts';
 import type { Blueprint, Endpoint } from '../messages.ts';
 import type { Connecting, Connection, Driver } from './connection.ts';
 import { query } from './query.ts';
@@ -75,8 +74,7 @@ function connect(connecting: Connecting): Connection {
 }
 
 export const driver: Driver = {
-  name: 'SQLite',
-  blocks: true,
+  database: sqlite,
 
   connect(connecting) {
     try {
@@ -103,7 +101,7 @@ export const driver: Driver = {
       settings[name] === value ? [] : [{ name, asked: value, inForce: settings[name] ?? 'nothing' }],
     );
     const version = (await query(connection, 'SELECT sqlite_version()'))[0]![0]!;
-    return { version, settings, ignored, durability: durabilityOf('sqlite', settings, process.platform) };
+    return { version, settings, ignored, durability: sqlite.durability(settings, process.platform) };
   },
 
   async explain(connection, sql) {
@@ -123,25 +121,3 @@ export const driver: Driver = {
     );
   },
 };
-
-/** SQLite's backup takes a consistent copy, with whatever is in the WAL, while other programs go on writing. */
-export async function copyDatabase(from: string, to: string, report: (share: number) => void): Promise<void> {
-  let source: Database.Database | undefined;
-  try {
-    source = new Database(from, { readonly: true, fileMustExist: true });
-    // One read transaction for the whole copy, or each of another program's writes would restart it.
-    source.exec('BEGIN; SELECT count(*) FROM sqlite_schema');
-    const progress = ({ totalPages, remainingPages }: Database.BackupMetadata): number => {
-      report(1 - remainingPages / totalPages);
-      return 4096;
-    };
-    await source.backup(to, { progress });
-  } catch (error) {
-    throw new InputError(
-      `Cannot copy ${from}: ${messageOf(error)}. Give the path of a readable SQLite database.`,
-      'databases',
-    );
-  } finally {
-    source?.close();
-  }
-}

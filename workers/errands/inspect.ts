@@ -61,7 +61,7 @@ async function examine(
       ))
   )
     return { writes, pasted: true };
-  throw scriptFault(statement, `${driver.name} says: ${asPrepared.problem}`);
+  throw scriptFault(statement, `${driver.database.name} says: ${asPrepared.problem}`);
 }
 
 export function inspect(job: ErrandJob): Promise<{ inspected: Inspected[]; facts: Facts }> {
@@ -81,7 +81,9 @@ export function inspect(job: ErrandJob): Promise<{ inspected: Inspected[]; facts
       writes: inspected[index]!.writes && blueprint.workload.scripts[script]!.weight > 0,
       prepared: blueprint.series.prepare && !inspected[index]!.pasted,
     }));
-    const roundTripMs = errand.driver.blocks ? undefined : await measureRoundTripMs(errand, blueprint.series.latencyMs);
+    const roundTripMs = errand.driver.database.isEmbedded
+      ? undefined
+      : await measureRoundTripMs(errand, blueprint.series.latencyMs);
     return {
       inspected,
       facts: { ...(await errand.driver.readSettings(errand.connection, blueprint)), roundTripMs, statements },

@@ -56,7 +56,7 @@ export function setUp(job: ErrandJob, report: (share: number) => void): Promise<
         }
         if (!statement) continue;
         const sql = renderSql(statement, values);
-        if (loop && !driver.blocks && !statement.capture) {
+        if (loop && !driver.database.isEmbedded && !statement.capture) {
           line = statement.line;
           if ((unsent += `${sql};`).length > ROUND_TRIP_CHARACTERS) await flush();
           continue;
@@ -71,7 +71,7 @@ export function setUp(job: ErrandJob, report: (share: number) => void): Promise<
       await driver.finishSetup(connection, job.blueprint);
     } catch (error) {
       throw error instanceof QueryError && error.failure.kind !== 'fatal'
-        ? scriptFault({ source: source.name, line }, `${driver.name} says: ${error.message}`)
+        ? scriptFault({ source: source.name, line }, `${driver.database.name} says: ${error.message}`)
         : error;
     }
     return scope.sequenceEnd;

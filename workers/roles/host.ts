@@ -40,7 +40,7 @@ export class Host implements Part {
     this.job = job;
     this.role = role;
     this.driver = driver;
-    this.scheduler = new Scheduler(job.control, job.thread, driver.blocks);
+    this.scheduler = new Scheduler(job.control, job.thread, driver.database.isEmbedded);
     this.program = compileBlueprint(job.blueprint);
     this.owner = role.owner && new Channel(this.scheduler, role.owner);
     this.front = role.front && new Channel(this.scheduler, role.front);
@@ -73,7 +73,7 @@ export class Host implements Part {
 
   async go(window: Window): Promise<ThreadResult> {
     const { job, scheduler, sessions, owner, front } = this;
-    const takeTurns = this.driver.blocks && sessions.length > 1;
+    const takeTurns = this.driver.database.isEmbedded && sessions.length > 1;
     const clientsWait = job.blueprint.series.access !== 'direct' || window.rate !== undefined || takeTurns;
     // A request that has arrived is always answered, so a server abandons nothing when the window closes.
     const meter = new Meter(
@@ -135,7 +135,7 @@ export class Host implements Part {
     const { rate, ops } = shift.meter.window;
     const accessNeverWaits = series.access === 'rwlock' ? this.role.clients === 1 : this.owner === undefined;
     const neverWaits =
-      this.driver.blocks &&
+      this.driver.database.isEmbedded &&
       this.sessions.length === 1 &&
       accessNeverWaits &&
       !scripts[0]!.some(({ kind }) => kind === SLEEP);

@@ -12,7 +12,7 @@ import type { Part } from './role.ts';
 /** The thread that owns the single writer, or the write-behind queue and its writers. */
 export function createOwner(job: Job, role: Role & { kind: 'owner' }, driver: Driver): Part {
   const { blueprint } = job;
-  const scheduler = new Scheduler(job.control, job.thread, driver.blocks);
+  const scheduler = new Scheduler(job.control, job.thread, driver.database.isEmbedded);
   const program = compileBlueprint(blueprint);
   const channels = role.hosts.map((link) => new Channel(scheduler, link));
   const connections: Connection[] = [];

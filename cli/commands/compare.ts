@@ -1,0 +1,89 @@
+import type { Command } from 'commander';
+import { regressionGate } from '../../core/compare.ts';
+import { differencesOf } from '../../core/differences.ts';
+import { InputError } from '../../core/errors.ts';
+import { comparisonRecords } from '../../core/export/csv.ts';
+import { comparisonOf } from '../../core/export/index.ts';
+import { plural } from '../../core/format.ts';
+import { interleavedPlan } from '../../core/interleave.ts';
+import { planFileText } from '../../core/plan-text.ts';
+import { oneLine } from '../../core/text.ts';
+import { parseNumber } from '../../core/typed-values.ts';
+import { cautionsOf } from '../../core/verdicts.ts';
+import { EXIT } from '../exit.ts';
+import { addFormatFlags, exportOptionsOf } from '../export-flags.ts';
+import { addCommand, RUN_HELP } from '../help.ts';
+import { deliver, deliverExport, destinationOf } from '../output.ts';
+import type { Flags } from '../plan-flags.ts';
+import { runsNamed } from '../stored.ts';
+import { comparisonText } from '../summaries.ts';
+import { say } from '../terminal.ts';
+
+async function compareRuns(names: string[], flags: Flags): Promise<void> {
+  const { format, out } = destinationOf(
+    flags,
+    ['table', 'csv', 'json', 'ndjson', 'markdown', 'html', 'svg', 'png', 'plan'],
+    'table',
+  );
+  const allowedPercent =
+    flags.failOnRegression === undefined
+      ? undefined
+      : parseNumber((flags.failOnRegression as string).replace(/\s*%$/, ''));
+  if (allowedPercent !== undefined && allowedPercent < 0)
+    throw new InputError('--fail-on-regression takes a percentage from 0 up, such as 5.');
+  const runs = names.flatMap(runsNamed);
+  const comparison = comparisonOf(runs);
+  const changes = comparisonRecords(comparison);
+  if (format === 'table') deliver(comparisonText(comparison), out);
+  else if (format === 'plan') deliver(planFileText(interleavedPlan(comparison)), out);
+  else if (format === 'json')
+    deliver(
+      `${JSON.stringify({ cautions: cautionsOf(comparison), differences: differencesOf(comparison.sides), changes })}\n`,
+      out,
+    );
+  else if (format === 'ndjson') deliver(changes.map((change) => `${JSON.stringify(change)}\n`).join(''), out);
+  else
+    await deliverExport(
+      runs,
+      { format: format === 'csv' ? 'changes' : format, out },
+      { ...exportOptionsOf(flags), comparing: { baseline: 0, pairings: {} } },
+    );
+
+  const gate = allowedPercent === undefined ? undefined : regressionGate(comparison, allowedPercent);
+  if (gate?.outcome === 'regressed') {
+    say(
+      `Clearly slower by more than ${allowedPercent} %: ${gate.rows.map(({ pair, clients }) => `${oneLine(pair.series.label)} at ${plural(clients, 'client')}`).join('; ')}.`,
+    );
+    process.exitCode = EXIT.failed;
+  } else if (gate?.outcome === 'undecided') {
+    const hasPairs = comparison.rows.some(({ changes: each }) => each.khz);
+    say(
+      hasPairs
+        ? `Too few repeats to tell. Run both with --repeats ${comparison.repeatsNeeded}.`
+        : 'These runs have no point in common, so there is nothing to judge.',
+    );
+    process.exitCode = EXIT.badInput;
+  }
+}
+
+export function addCompareCommand(program: Command): void {
+  const compareExamples = [
+    'compare r1a2b3 last',
+    'compare main.json branch.json --fail-on-regression 5',
+    'compare r1a2b3 r4c5d6 --format plan | kilohertz run -    # both again, interleaved',
+  ];
+  addFormatFlags(
+    addCommand(
+      program,
+      'compare',
+      'compare runs with the first, or the series of one run',
+      ...compareExamples,
+    ).argument('<runs...>', RUN_HELP),
+    ['table, csv, json, ndjson, markdown, html, svg, png, plan'],
+  )
+    .option(
+      '--fail-on-regression <percent>',
+      'exit 1 on a clear slowdown of more than this, and 2 when the repeats are too few to tell',
+    )
+    .action(compareRuns);
+}

@@ -1,0 +1,69 @@
+import type { Command } from 'commander';
+import { plainTable } from '../../core/export/tables.ts';
+import { formatDate } from '../../core/format.ts';
+import { oneLine } from '../../core/text.ts';
+import { readRunFile } from '../../engine/run-file.ts';
+import { addCommand, RUN_HELP } from '../help.ts';
+import { tableText } from '../layout.ts';
+import { deliver, destinationOf } from '../output.ts';
+import type { Flags } from '../plan-flags.ts';
+import { history, runsNamed } from '../stored.ts';
+import { say } from '../terminal.ts';
+
+function listRuns(search: string | undefined, flags: Flags): void {
+  const words = (search ?? '').toLowerCase();
+  const runs = history.list().filter((run) => Object.values(run).join(' ').toLowerCase().includes(words));
+  if (destinationOf(flags, ['table', 'json'], 'table').format === 'json')
+    return deliver(`${JSON.stringify(runs)}\n`, undefined);
+  if (runs.length === 0) return say(search ? 'No run matches.' : 'No runs yet. Start with "kilohertz run tour".');
+  const rows = runs.map(({ id, startedAt, status, name, subject }) => [
+    id,
+    formatDate(startedAt),
+    status,
+    name,
+    subject,
+  ]);
+  deliver(`${tableText(plainTable(['Run', 'Started', 'Status', 'Name', 'Measured'], rows))}\n`, undefined);
+}
+
+export function addHistoryCommands(program: Command): void {
+  addCommand(program, 'list', 'list saved runs, newest first', 'list', 'list write-post --format json')
+    .argument('[search]')
+    .option('--format <format>', 'table or json')
+    .action(listRuns);
+
+  addCommand(program, 'import', 'add exported runs to the history, and print their ids', 'import server.json')
+    .argument('<files...>')
+    .action((files: string[]) => {
+      for (const run of files.flatMap(readRunFile)) {
+        say(`${history.import(run) ? 'Imported' : 'Already in the history:'} ${oneLine(run.name)}`);
+        deliver(`${run.id}\n`, undefined);
+      }
+    });
+
+  addCommand(
+    program,
+    'annotate',
+    "change a run's name or notes",
+    'annotate last --name "After the index" --notes "Same laptop"',
+  )
+    .argument('<run>')
+    .option('--name <text>')
+    .option('--notes <text>')
+    .action((name: string, flags: { name?: string; notes?: string }) =>
+      history.annotate(runsNamed(name)[0]!.id, flags),
+    );
+
+  addCommand(program, 'delete', 'remove runs from the history', 'delete r1a2b3')
+    .argument('<runs...>', RUN_HELP)
+    .action((names: string[]) => {
+      for (const { id } of names.flatMap(runsNamed)) {
+        history.delete(id);
+        say(`Deleted. Undo within 30 days with "kilohertz restore ${id}".`);
+      }
+    });
+
+  addCommand(program, 'restore', 'undo a delete', 'restore r1a2b3')
+    .argument('<run>')
+    .action((id: string) => history.restore(id));
+}

@@ -1,0 +1,50 @@
+import type { Command } from 'commander';
+import { InputError } from '../../core/errors.ts';
+import { paragraph } from '../../core/export/blocks.ts';
+import { formatKhz, formatShort, plural } from '../../core/format.ts';
+import { median } from '../../core/statistics.ts';
+import { parseClients } from '../../core/typed-values.ts';
+import { checkAgainstPgbench, USER_CHECK } from '../../engine/pgbench.ts';
+import { ANOTHER_RUN, takeRunLock } from '../../engine/run-lock.ts';
+import { interruptibly } from '../interruption.ts';
+import { blocksText } from '../layout.ts';
+import { deliver } from '../output.ts';
+import type { Flags } from '../plan-flags.ts';
+import { postgresBinOf, runsNamed } from '../stored.ts';
+import { say } from '../terminal.ts';
+
+export function addPgbenchCommand(program: Command): void {
+  program
+    .command('pgbench')
+    .description("check a run's PostgreSQL series against pgbench")
+    .argument('<run>')
+    .option('--clients <n>', 'the point to check (the first)')
+    .option('--postgres-bin <folder>', "where PostgreSQL's programs are")
+    .addHelpText('after', '\nExamples:\n  kilohertz pgbench last --clients 8')
+    .action((name: string, flags: Flags) =>
+      interruptibly(async (signal) => {
+        const run = runsNamed(name)[0]!;
+        const [clients] = parseClients((flags.clients as string | undefined) ?? run.plan.clients);
+        const all = run.series.filter(({ database }) => database === 'postgres');
+        if (all.length === 0)
+          throw new InputError('That run has no PostgreSQL series, and pgbench measures nothing else.');
+        const lock = await takeRunLock(signal, () => say(`${ANOTHER_RUN} Waiting for it to finish.`));
+        for (const series of all) {
+          const check = await checkAgainstPgbench(
+            { run, series, clients: clients!, ...USER_CHECK, postgresBin: postgresBinOf(flags) },
+            signal,
+          );
+          const [ours, theirs] = [median(check.kilohertzKhz), median(check.pgbenchKhz)];
+          deliver(
+            blocksText([
+              paragraph(
+                `${series.label}, ${plural(clients!, 'client')}: Kilohertz ${formatKhz(ours)}, pgbench ${formatKhz(theirs)}, ratio ${formatShort(ours / theirs)}.`,
+              ),
+            ]),
+            undefined,
+          );
+        }
+        lock.release();
+      }),
+    );
+}

@@ -1,0 +1,36 @@
+import type { Command } from 'commander';
+import { addFormatFlags, exportOptionsOf } from '../export-flags.ts';
+import { addCommand, RUN_HELP } from '../help.ts';
+import { deliver, deliverExport, destinationOf, FILE_FORMATS } from '../output.ts';
+import type { Flags } from '../plan-flags.ts';
+import { runsNamed } from '../stored.ts';
+import { runText } from '../summaries.ts';
+
+export function addShowingCommands(program: Command): void {
+  addFormatFlags(
+    addCommand(program, 'show', 'print a saved run', 'show last', 'show server.json --format csv').argument(
+      '<run>',
+      RUN_HELP,
+    ),
+    ['table', ...FILE_FORMATS],
+  ).action(async (name: string, flags: Flags) => {
+    const { format, out } = destinationOf(flags, ['table', ...FILE_FORMATS], 'table');
+    if (format === 'table') deliver(runsNamed(name).map(runText).join('\n'), out);
+    else await deliverExport(runsNamed(name), { format, out }, exportOptionsOf(flags));
+  });
+
+  const exportExamples = [
+    'export last --out report.html',
+    'export last --chart latency --theme dark --out p99.png',
+    'export r1a2b3 r4c5d6 --chart ratio --out ratio.svg',
+  ];
+  addFormatFlags(
+    addCommand(program, 'export', 'write a run, or a comparison of several, as a file', ...exportExamples).argument(
+      '<runs...>',
+      RUN_HELP,
+    ),
+    FILE_FORMATS,
+  ).action((names: string[], flags: Flags) =>
+    deliverExport(names.flatMap(runsNamed), destinationOf(flags, FILE_FORMATS, undefined), exportOptionsOf(flags)),
+  );
+}

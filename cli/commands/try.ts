@@ -1,0 +1,47 @@
+import type { Command } from 'commander';
+import { heading, list, type Block } from '../../core/export/blocks.ts';
+import { formatMs, plural } from '../../core/format.ts';
+import type { TriedStatement } from '../../core/trial.ts';
+import { tryOnceSafely } from '../../engine/isolated.ts';
+import { EXIT } from '../exit.ts';
+import { interruptibly } from '../interruption.ts';
+import { deliverListing } from '../output.ts';
+import { addPlanFlags, type Flags } from '../plan-flags.ts';
+import { planFrom } from '../plan-from-flags.ts';
+import { allPresets, postgresBinOf } from '../stored.ts';
+import { say, showProgress } from '../terminal.ts';
+
+function trialBlocks(database: string, tried: TriedStatement): Block[] {
+  const outcome = tried.error ? `Failed: ${tried.error}` : `${plural(tried.rowCount, 'row')} in ${formatMs(tried.ms)}`;
+  const parameters = tried.parameters.map(([name, value]) => `:${name} = ${value}`);
+  return [
+    heading(2, `${database}, ${tried.script} line ${tried.line}: ${tried.text}`),
+    ...list([...parameters, outcome, ...tried.plan.map((line) => `Plan: ${line}`), ...tried.hints]),
+  ];
+}
+
+export function addTryCommand(program: Command): void {
+  addPlanFlags(
+    program
+      .command('try')
+      .description("run one operation, and show each statement's values, rows, time and plan")
+      .argument('[plan]'),
+  )
+    .option('--format <format>', 'table or json')
+    .addHelpText('after', '\nExamples:\n  kilohertz try --setup schema.sql --script read.sql --db sqlite --db postgres')
+    .action((source: string | undefined, flags: Flags) =>
+      interruptibly(async (signal) => {
+        const request = { plan: planFrom(source, flags, allPresets()), postgresBin: postgresBinOf(flags) };
+        const trials = await tryOnceSafely(request, signal, (event) =>
+          event.type === 'progress' ? showProgress(event) : undefined,
+        );
+        say('');
+        deliverListing(
+          flags,
+          trials,
+          trials.flatMap(({ database, statements }) => statements.flatMap((tried) => trialBlocks(database, tried))),
+        );
+        if (trials.some(({ statements }) => statements.some(({ error }) => error))) process.exitCode = EXIT.failed;
+      }),
+    );
+}

@@ -1,0 +1,27 @@
+import { castsDoubt } from '../findings/index.ts';
+import { formatKhz, formatMs, formatShort, plural } from '../format.ts';
+import { findingCodesAt, latencyMs, type Point } from '../points.ts';
+import type { Run } from '../run.ts';
+import type { Dot } from './spec.ts';
+
+export const THROUGHPUT_LABEL = 'Throughput (kHz = 1,000 op/s)';
+
+export function dotOf(run: Run, point: Point, x: number, y: number): Dot {
+  const codes = findingCodesAt(run, point);
+  const range = point.samples.length > 1 ? ` (${formatShort(point.khzLow)}–${formatShort(point.khzHigh)})` : '';
+  const percentile = (name: 'p50' | 'p99'): string =>
+    `${name} ${point.latency.count ? formatMs(latencyMs(point.latency, name)!) : '–'}`;
+  const tip = [
+    point.series.label,
+    `${plural(point.clients, 'client')} on ${plural(point.threads, 'thread')}`,
+    formatKhz(point.khz) + range,
+    `${percentile('p50')}, ${percentile('p99')}`,
+  ];
+  return { x, y, doubtful: codes.some(castsDoubt), tip: codes.length > 0 ? [...tip, codes.join(', ')] : tip };
+}
+
+export const throughputDot = (run: Run, point: Point): Dot => ({
+  ...dotOf(run, point, point.clients, point.khz),
+  low: point.khzLow,
+  high: point.khzHigh,
+});

@@ -1,0 +1,30 @@
+import { useEffect, useEffectEvent, type ReactNode } from 'react';
+import type { Diagnosis } from '../../core/ipc.ts';
+import { call } from '../api.ts';
+import { Dialog } from '../controls/Dialog.tsx';
+import { useJob } from '../state/use-job.ts';
+
+export function DoctorDialog({ dir, onClose }: { dir: string | undefined; onClose(): void }): ReactNode {
+  const job = useJob<Diagnosis[]>();
+  const examine = useEffectEvent(() => job.start(() => call('doctor', dir)));
+  useEffect(() => examine(), []);
+  return (
+    <Dialog title="This machine" size="wide" onClose={onClose}>
+      {!job.result && <p className={job.error ? 'field-error' : 'muted'}>{job.error ?? 'Timing the disk…'}</p>}
+      <dl className="diagnoses">
+        {job.result?.map(({ name, value, meaning, ok }) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>
+              {value}
+              <small className={ok ? undefined : 'warning'}>
+                {ok ? '' : '! '}
+                {meaning}
+              </small>
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </Dialog>
+  );
+}

@@ -1,0 +1,39 @@
+import { useState, type ReactNode } from 'react';
+import { parsePlan } from '../../core/plan.ts';
+import { call } from '../api.ts';
+import { Dialog } from '../controls/Dialog.tsx';
+import { TextField } from '../controls/fields.tsx';
+import { useJob } from '../state/use-job.ts';
+import type { Workbench } from '../state/use-workbench.ts';
+
+export function PresetDialog({ bench, onClose }: { bench: Workbench; onClose(): void }): ReactNode {
+  const { draft, catalog } = bench;
+  const [name, setName] = useState(draft.typed.name ? `${draft.typed.name.replace(/ \(mine\)$/, '')} (mine)` : '');
+  const job = useJob<void>();
+  async function save(): Promise<void> {
+    const plan = parsePlan({ ...draft.typed, name: name.trim() });
+    await call('savePreset', plan);
+    await bench.reloadCatalog();
+    bench.showPlan(plan);
+    onClose();
+  }
+  const replaces = catalog.ownPresets.some(({ id }) => id === name.trim());
+  return (
+    <Dialog
+      title="Save as a preset"
+      onClose={onClose}
+      actions={
+        <button className="main" disabled={draft.isForeign} onClick={() => job.start(save)}>
+          {replaces ? 'Replace' : 'Save'}
+        </button>
+      }
+    >
+      <TextField
+        label="Preset name"
+        value={name}
+        error={draft.isForeign ? 'This plan came from a file. Review it by running it once, then save it.' : job.error}
+        onChange={setName}
+      />
+    </Dialog>
+  );
+}
