@@ -34,8 +34,14 @@ const userEnv = {
 
 test.setTimeout(600_000);
 
-for (const source of ['a tarball', 'a git URL']) {
-  test(`installed from ${source}, it runs and opens from a path with spaces`, async ({ box }) => {
+for (const [source, isGlobal] of [
+  ['a tarball', true],
+  ['a git URL', true],
+  ['a git URL', false],
+]) {
+  test(`installed ${isGlobal ? 'globally' : 'in a project'} from ${source}, it runs and opens from a path with spaces`, async ({
+    box,
+  }) => {
     const shell = (words, cwd = box.path()) =>
       box.ok(words.slice(1), { command: words.slice(0, 1), cwd, env: userEnv });
     let spec = `git+file://${ROOT}`;
@@ -43,7 +49,7 @@ for (const source of ['a tarball', 'a git URL']) {
       await shell(['npm', 'pack', '--pack-destination', box.path()], ROOT);
       spec = box.path(globSync('*.tgz', { cwd: box.path() })[0]);
     }
-    const isGlobal = source === 'a tarball';
+
     await shell(['npm', 'install', ...(isGlobal ? ['--global'] : []), '--prefix', box.path('my tools'), spec]);
     const command = [box.path('my tools', isGlobal ? 'bin' : 'node_modules/.bin', 'kilohertz')];
     mkdirSync(box.path('theirs'), { mode: 0o777 });

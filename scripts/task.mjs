@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { undoTemporaryLink } from './git-install.mjs';
 import { continueAs } from './runtime.mjs';
 
 const root = new URL('..', import.meta.url);
@@ -10,6 +11,7 @@ const stamp = new URL('node_modules/.kilohertz-installed', root);
 const wanted = createHash('sha256')
   .update(readFileSync(new URL('package-lock.json', root)))
   .digest('hex');
+if (process.argv[2] === 'prepare') undoTemporaryLink(fileURLToPath(root));
 // During `npm install`, npm has just done the installing, except for a global install from git.
 const npmJustInstalled = process.argv[2] === 'prepare' && existsSync(new URL('node_modules/vite', root));
 
