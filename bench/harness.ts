@@ -2,10 +2,11 @@ import { formatFigure } from '../core/format.ts';
 import { fold } from '../core/events.ts';
 import { parsePlan, type PlanInput } from '../core/plan.ts';
 import type { Run } from '../core/run.ts';
-import { median } from '../core/statistics.ts';
+import { median, medianInterval } from '../core/statistics.ts';
 import { runPlan } from '../engine/run-plan.ts';
 
-export const ROUNDS = 7;
+/** Many short pairs, since a noisy machine changes speed between one second and the next. */
+export const ROUNDS = 15;
 export const NEVER = new AbortController().signal;
 
 export type Target = { atLeast: number } | { atMost: number };
@@ -13,12 +14,14 @@ export type Target = { atLeast: number } | { atMost: number };
 export function report(name: string, values: readonly number[], target: Target, detail = ''): void {
   const middle = median(values);
   const isMet = 'atLeast' in target ? middle >= target.atLeast : middle <= target.atMost;
-  const spread = values.length > 1 ? `(${formatFigure(Math.min(...values))}–${formatFigure(Math.max(...values))})` : '';
+  const { low, high } = medianInterval(values);
+  const range = (from: number, to: number): string => `${formatFigure(from)}–${formatFigure(to)}`;
+  const spread = values.length > 1 ? `${range(low, high)} (${range(Math.min(...values), Math.max(...values))})` : '';
   const goal = 'atLeast' in target ? `≥ ${target.atLeast}` : `≤ ${target.atMost}`;
   console.log(
     name.padEnd(52),
     formatFigure(middle).padStart(6),
-    spread.padEnd(15),
+    spread.padEnd(27),
     `${goal} ${isMet ? 'met' : 'MISSED'}`.padEnd(14),
     detail,
   );
@@ -40,9 +43,10 @@ export async function alternate(
   atLeast: number,
   ours: () => Promise<number>,
   theirs: () => Promise<number>,
+  rounds = ROUNDS,
 ): Promise<void> {
   const results: [number[], number[]] = [[], []];
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     for (const side of round % 2 ? [1, 0] : [0, 1]) results[side]!.push(await [ours, theirs][side]!());
   }
   reportPairs(name, ...results, atLeast);

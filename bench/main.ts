@@ -22,7 +22,9 @@ const asked = process.argv.slice(2);
 const names = (asked.length > 0 ? asked : Object.keys(USUAL)).map((name) =>
   oneOf('benchmark', name, Object.keys(ALL) as (keyof typeof ALL)[]),
 );
-console.log(`${describeMachine(await probeMachine(defaultScratchRoot()))}\nMedian (lowest–highest), and the target.\n`);
+console.log(
+  `${describeMachine(await probeMachine(defaultScratchRoot()))}\nMedian, its 95 % interval (lowest–highest), and the target.\n`,
+);
 for (const name of names) {
   const home = (process.env.KILOHERTZ_HOME = mkdtempSync(join(defaultScratchRoot(), 'kilohertz-bench-')));
   try {

@@ -11,12 +11,15 @@ import { withStage, type Staged } from '../engine/with-stage.ts';
 import type { BareJob } from './bare-loop.ts';
 import { alternate, NEVER } from './harness.ts';
 
-const SPAN = { warmupMs: 200, windowMs: 600, ops: undefined };
+const SPAN = { warmupMs: 100, windowMs: 300, ops: undefined };
+/** These targets are within 3 % of the peer, which takes more pairs to resolve. */
+const PAIRS = 61;
 const CONNECT_MS = 30;
 
 async function bareKhz({ stage, workloads }: Staged, series: Series, workers: Worker[]): Promise<number> {
   const checkout = await stage.checkOut(series, 'bare');
   if (checkout.endpoint.database !== 'sqlite') throw new Error('The bare loop is for SQLite.');
+  await stage.quiet();
   const counters = new Int32Array(new SharedArrayBuffer(1024));
   const statements = compileScripts(workloads[series.workload]!, 'sqlite', {}).statements.map(({ sql }) => sql);
   const job = {
@@ -49,11 +52,11 @@ export async function sqlite(): Promise<void> {
     () => {},
     async (staged) => {
       const sampler = new Sampler(staged.stage, { id: 'bench', plan, samples: [] }, () => {});
-      // A core for each client, which holds for the bare loop too: a virtual machine's cores are not equally fast.
+
       const ours = (series: Series, clients: number) => async (): Promise<number> =>
         khzOf(
           await sampler.take({
-            series: { ...series, cores: clients },
+            series,
             clients,
             repeat: 0,
             rate: undefined,
@@ -68,6 +71,7 @@ export async function sqlite(): Promise<void> {
             name === 'select-1' ? 0.9 : 0.97,
             ours(direct, clients),
             () => bareKhz(staged, direct, workers.slice(0, clients)),
+            PAIRS,
           );
         }
         if (name !== 'select-1')
@@ -76,6 +80,7 @@ export async function sqlite(): Promise<void> {
             0.95,
             ours(staged.series[direct.id + 1]!, 1),
             ours(direct, 1),
+            PAIRS,
           );
       }
     },

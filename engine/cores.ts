@@ -17,6 +17,8 @@ export class Confinement {
   /** The cores in use; undefined where the OS does not name them. */
   cores = ALL_CORES;
   private everNarrowed = false;
+  /** The cores that each process was last given. */
+  private readonly given = new Map<number, string>();
 
   static check(): void {
     if (spawnSync('taskset', ['--version']).error)
@@ -32,8 +34,12 @@ export class Confinement {
     this.everNarrowed ||= this.cores.length < ALL_CORES.length;
     if (!this.everNarrowed) return;
     // A server's process may have ended since it was listed, so only our own result is checked.
-    for (const pid of [process.pid, ...otherPids])
-      spawnSync('taskset', ['--all-tasks', '--pid', '--cpu-list', this.cores.join(), String(pid)]);
+    const list = this.cores.join();
+    for (const pid of [process.pid, ...otherPids]) {
+      // Only on a change: after a fork every page that a thread writes faults once, which would slow the sample.
+      if (this.given.get(pid) !== list) spawnSync('taskset', ['--all-tasks', '--pid', '--cpu-list', list, String(pid)]);
+      this.given.set(pid, list);
+    }
     if (allowedCores()?.length !== this.cores.length)
       throw new Error('The OS refused to confine Kilohertz to those cores. Remove the limit on cores.');
   }

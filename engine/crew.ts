@@ -15,7 +15,8 @@ import type { Blueprint, Requests, Role, ThreadResult, Window } from '../workers
 import { atMost, unlessAborted } from './calls.ts';
 import { takeThreads, type Thread } from './threads.ts';
 
-const STUCK_POLL_MS = 100;
+const POLLS_PER_TIMEOUT = 10;
+const LONGEST_POLL_MS = 1000;
 const STOPPED_CLOSE_MS = 600;
 const CLOSE_MS = 60_000;
 
@@ -118,6 +119,7 @@ export class Crew {
   /** Stops every thread when one fails, the run is stopped, or a SQLite statement outlasts the timeout. */
   private async supervise<T>(work: () => Promise<T>, allowanceMs: number): Promise<T> {
     const { timeoutMs } = this.blueprint;
+    const pollMs = Math.min(LONGEST_POLL_MS, Math.max(100, timeoutMs / POLLS_PER_TIMEOUT));
     const seen = this.threads.map(() => ({ pulse: 0, polls: 0 }));
     // Counted in polls, so that time for which the whole process was paused does not count against a statement.
     const watch = setInterval(() => {
@@ -125,14 +127,14 @@ export class Crew {
         const pulse = Atomics.load(this.words, lineOf(thread) + PULSE);
         last.polls = pulse === last.pulse && pulse % 2 !== 0 ? last.polls + 1 : 0;
         last.pulse = pulse;
-        if (last.polls * STUCK_POLL_MS < timeoutMs + allowanceMs) return;
+        if (last.polls * pollMs < timeoutMs + allowanceMs) return;
         this.stopper.abort(
           new Error(
             `A SQLite statement ran past the statement timeout of ${formatMs(timeoutMs)}. Make it faster, or raise the timeout.`,
           ),
         );
       });
-    }, STUCK_POLL_MS);
+    }, pollMs);
     try {
       this.signal.throwIfAborted();
       return await unlessAborted(unlessAborted(work(), this.stopper.signal), this.signal);

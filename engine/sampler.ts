@@ -75,6 +75,7 @@ export class Sampler {
       stage.confinement.apply(series.cores, [...(await serverPids()), ...rig.serverPids]);
       await rig.open(clients);
       const rowsBefore = await rig.countWrites();
+      await stage.quiet();
       const { outcomes, window, cpu, pauseMs } = await this.measure(rig, order, await serverPids());
       const rowsAfter = await rig.countWrites();
       const checkedWrites = rowsAfter === undefined ? undefined : checkWrites(outcomes, rowsAfter - rowsBefore!);

@@ -7,6 +7,7 @@ import type { Facts, Series } from '../core/run.ts';
 import { sqlFor } from '../core/sources.ts';
 import { isHealthCheck, type Workload } from '../core/workload.ts';
 import type { Blueprint, Endpoint, Inspected } from '../workers/messages.ts';
+import { unlessAborted } from './calls.ts';
 import { Child } from './child.ts';
 import { Confinement } from './cores.ts';
 import { Crew } from './crew.ts';
@@ -105,6 +106,11 @@ export class Stage {
   async checkOut(series: Series, name: string): Promise<Checkout> {
     const writes = this.inspections.get(series.id)!.some((statement) => statement.writes);
     return this.storeOf(series).checkOut(this.seedOf(series), writes, name);
+  }
+
+  /** Settles when nothing of an earlier sample is still using the machine. */
+  async quiet(): Promise<void> {
+    await unlessAborted(Promise.all([...this.stores.values()].flatMap(({ tidied }) => tidied ?? [])), this.signal);
   }
 
   storeOf(series: Series): Store {

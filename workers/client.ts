@@ -42,7 +42,7 @@ export class Client<P extends Performer = Performer> implements Task {
   protected readonly performer: P;
   protected script = 0;
   /** When the previous operation ended or this one fell due, so that latency includes any wait for the thread. */
-  protected startedMs: number;
+  protected startedMs = 0;
   private underWay = false;
   private hasDueTime = false;
 

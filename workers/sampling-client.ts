@@ -5,8 +5,8 @@ import type { Session } from './session.ts';
 /** Timing costs over 1 % of an operation shorter than this. */
 const FAST_OPERATION_MS = 0.04;
 /** The untimed stretch is kept this short, so that its ordinary spread cannot pass for a stall. */
-const UNTIMED_STRETCH_MS = 0.1;
-const MEAN_UNTIMED = 31;
+const UNTIMED_STRETCH_MS = 0.2;
+const MEAN_UNTIMED = 63;
 const MOST_UNTIMED = 4 * MEAN_UNTIMED;
 const SMOOTHING = 1 / 64;
 const STALL_MS = 0.25;

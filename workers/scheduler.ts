@@ -117,9 +117,9 @@ export class Scheduler {
   private runSlice(isDone: () => boolean): boolean {
     this.sliceEndMs = this.tick() + (this.blocks ? BLOCKING_SLICE_MS : SOCKET_SLICE_MS);
     while (this.nowMs < this.sliceEndMs) {
-      const bell = Atomics.load(this.words, this.line + BELL);
-      if (bell !== this.bellSeen) {
-        this.bellSeen = bell;
+      // A plain read is far cheaper, and a stale one is safe: no wait begins on a value that has changed.
+      if (this.words[this.line + BELL] !== this.bellSeen) {
+        this.bellSeen = Atomics.load(this.words, this.line + BELL);
         if (this.isStopped) throw new Error('Stopped.');
         for (const listener of this.listeners) listener.run();
       }

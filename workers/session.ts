@@ -16,6 +16,10 @@ const EXECUTING = 2;
 const SLEEPING = 3;
 const NO_STEPS: Step[] = [];
 
+const isPlainStep = ({ kind, statement }: Step): boolean =>
+  kind === SET ||
+  (kind === SQL && !statement!.needsWriter && !statement!.control && !statement!.capture && !statement!.pasted);
+
 /** What the sessions of one thread share. */
 export interface Workplace {
   scheduler: Scheduler;
@@ -49,6 +53,7 @@ export class Session implements Performer, Caller {
   private readonly workplace: Workplace;
   private readonly scheduler: Scheduler;
   private readonly access: Access;
+  private readonly isStraight: boolean;
   private readonly values: Value[] = [];
   private readonly randomAtStart = new Int32Array(4);
 
@@ -72,6 +77,7 @@ export class Session implements Performer, Caller {
     this.statement = workplace.program.rollback;
     this.scope = scope;
     this.ownConnection = ownConnection;
+    this.isStraight = workplace.retries === 0 && (workplace.program.scripts[0]?.every(isPlainStep) ?? false);
   }
 
   get deferred(): boolean {
@@ -117,10 +123,38 @@ export class Session implements Performer, Caller {
   repeatUntimed(count: number): number {
     this.weight = 0;
     this.failure = undefined;
+    if (this.isStraight) return this.repeatStraight(count);
     for (let done = 0; done < count; done++) {
       this.start(0);
       this.advance();
       if (this.failure !== undefined) return done;
+    }
+    return count;
+  }
+
+  /** The same steps, locks and statements, less the state that waiting, transactions and retries need. */
+  private repeatStraight(count: number): number {
+    const { access, scope, values, program } = this;
+    const steps = program.scripts[0]!;
+    this.statementFailure = undefined;
+    for (let done = 0; done < count; done++) {
+      for (let next = 0; next < steps.length; next++) {
+        const step = steps[next]!;
+        const { statement } = step;
+        if (statement === undefined) {
+          scope.variables[step.slot] = evaluate(step, scope);
+          continue;
+        }
+        if (statement.slots.length > 0) gather(statement, scope, values, program.slots);
+        access.acquire(this, false);
+        this.connection!.execute(statement, values, this);
+        if (this.statementFailure !== undefined) {
+          this.statement = statement;
+          this.settle();
+          return done;
+        }
+        access.release(this);
+      }
     }
     return count;
   }

@@ -1,6 +1,6 @@
 import { constants, existsSync, statSync } from 'node:fs';
-import { chmod, copyFile, open, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { chmod, copyFile, open, rename, rm, type FileHandle } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { formatBytes } from '../../core/format.ts';
 import type { Disk } from '../../core/run.ts';
@@ -11,6 +11,8 @@ import { takeThreads } from '../threads.ts';
 import type { Checkout, Seed, Store } from './store.ts';
 
 const SIDE_FILES = ['', '-wal', '-shm', '-journal'];
+/** A copy this large may need the room that the last sample's files are still giving back. */
+const LARGE_BYTES = 16 * 1024 * 1024;
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
 export interface SqliteSite {
@@ -22,12 +24,22 @@ export interface SqliteSite {
   report(activity: string): void;
 }
 
+/** Clients that close at the same moment can each leave the WAL to another, so it moves with its database. */
+async function keep(file: string, folder: string): Promise<void> {
+  for (const path of [file, `${file}-wal`].filter(existsSync)) {
+    const kept = join(folder, basename(path));
+    await rename(path, kept).catch(() => copyFile(path, kept));
+  }
+}
+
 /** Seeds one template file, and copies it for each sample. */
 export class SqliteStore implements Store {
   readonly folder: string;
   disk: Disk | undefined;
+  tidied: Promise<unknown> = Promise.resolve();
   private readonly site: SqliteSite;
   private readonly templates = new Map<string, string>();
+  private readonly handles = new Set<FileHandle>();
   private static templateCount = 0;
 
   constructor(site: SqliteSite) {
@@ -73,18 +85,16 @@ export class SqliteStore implements Store {
     const { settings } = seed.series;
     const { keepFolder, signal } = this.site;
     const file = join(this.folder, `${name}.db`);
+    if (sizeOf(template) > LARGE_BYTES) await this.tidied;
     this.checkRoom(sizeOf(template));
     // Safe with fs only because no connection has either file open.
     await unlessAborted(copyFile(template, file, constants.COPYFILE_FICLONE), signal);
     // Flushed now, or the sample's first checkpoint would pay for the copy.
+    // It stays open until every connection has closed, so that freeing the file falls to us and not to a client.
     const handle = await open(file, 'r+');
-    await unlessAborted(
-      handle.sync().finally(() => handle.close()),
-      signal,
-    );
-
-    const discard = async (): Promise<void> =>
-      void (await Promise.all(SIDE_FILES.map((suffix) => rm(file + suffix, { force: true }))));
+    this.handles.add(handle);
+    await unlessAborted(handle.sync(), signal);
+    const letGo = (): Promise<void> => (this.handles.delete(handle), handle.close());
     const expectedBytes = (Number(settings.wal_autocheckpoint) || 1000) * (Number(settings.page_size) || 4096);
     return {
       endpoint: { database: 'sqlite', file, settings },
@@ -92,14 +102,11 @@ export class SqliteStore implements Store {
       // SQLite skips its closing checkpoint for a file that is gone. Windows cannot remove an open one.
       beforeClose: async () => (keepFolder || process.platform === 'win32' ? undefined : rm(file, { force: true })),
       afterClose: async (isThrownAway) => {
-        // Clients that close at the same moment can each leave the WAL to another, so it moves with its database.
-        for (const suffix of keepFolder && !isThrownAway
-          ? ['', '-wal'].filter((each) => existsSync(file + each))
-          : []) {
-          const kept = join(keepFolder!, `${name}.db${suffix}`);
-          await rename(file + suffix, kept).catch(() => copyFile(file + suffix, kept));
-        }
-        await discard();
+        const closing = letGo();
+        if (keepFolder && !isThrownAway) await closing.then(() => keep(file, keepFolder));
+        // Freeing a large file takes a tenth of a second, so it goes on while the next sample connects.
+        const removals = SIDE_FILES.map((suffix) => rm(file + suffix, { force: true, maxRetries: 5 }));
+        this.tidied = Promise.allSettled([this.tidied, closing, ...removals]).then(() => {});
       },
     };
   }
@@ -109,8 +116,8 @@ export class SqliteStore implements Store {
   }
 
   /** The files go with the scratch folder. */
-  close(): Promise<void> {
-    return Promise.resolve();
+  async close(): Promise<void> {
+    await Promise.allSettled([this.tidied, ...[...this.handles].map((handle) => handle.close())]);
   }
 
   private checkRoom(bytes: number): void {

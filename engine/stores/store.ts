@@ -29,6 +29,8 @@ export interface Store {
   seeded(seed: Seed): Promise<Endpoint>;
   /** A database in the seeded state, which the sample may change if it `writes`. */
   checkOut(seed: Seed, writes: boolean, name: string): Promise<Checkout>;
+  /** Settles once what earlier samples left has been cleared away, which no window may overlap. */
+  readonly tidied?: Promise<unknown>;
   /** The server's processes, where it is ours. */
   pids(): Promise<number[]>;
   close(): Promise<void>;

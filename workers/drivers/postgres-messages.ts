@@ -24,6 +24,8 @@ export class Request {
   private readonly parametersStart: number;
   private readonly count: number;
   private readonly tail: Buffer;
+  /** What the buffer holds now. */
+  private readonly encoded: Value[] = [];
 
   /** With no name, the statement is parsed and described on every call. */
   constructor(name: string, sql: string, count: number) {
@@ -43,11 +45,13 @@ export class Request {
 
   /** Returns the request's length. */
   fill(values: readonly Value[]): number {
-    const { buffer, tail } = this;
-    if (this.count === 0 && buffer.end > this.parametersStart) return buffer.end;
+    const { buffer, tail, encoded } = this;
+    let same = 0;
+    while (same < this.count && encoded[same] === values[same]) same++;
+    if (same === this.count && buffer.end > this.parametersStart) return buffer.end;
     buffer.end = this.parametersStart;
     for (let index = 0; index < this.count; index++) {
-      const text = toParameter(values[index]!);
+      const text = toParameter((encoded[index] = values[index]!));
       const bytes = buffer.reserve(4 + (text === null ? 0 : text.length * 3));
       const length = text === null ? 0 : bytes.write(text, buffer.end + 4);
       buffer.end = bytes.writeInt32BE(text === null ? -1 : length, buffer.end) + length;

@@ -7,16 +7,25 @@ import type { Caller, Connecting } from './connection.ts';
 import { PostgresConnection, postgresFailure, valueParser } from './postgres-base.ts';
 import { parseAndDescribe, Request, simpleQuery } from './postgres-messages.ts';
 
-const [DATA_ROW, READY, ROW_DESCRIPTION, ERROR, COMPLETE, IDLE] = [...Buffer.from('DZTECI')];
+const [DATA_ROW, READY, ROW_DESCRIPTION, ERROR, COMPLETE, IDLE, MINUS, ZERO] = [...Buffer.from('DZTECI-0')];
+const SMALL_INTEGERS: number[] = [pg.types.builtins.INT2, pg.types.builtins.INT4];
 
 interface Columns {
   names: string[];
-  parsers: ((text: string) => unknown)[];
+  /** None for a 32-bit integer, which is read straight from its digits. */
+  parsers: (((text: string) => unknown) | undefined)[];
 }
 
 const NO_COLUMNS: Columns = { names: [], parsers: [] };
 const int32At = (bytes: Buffer, at: number): number =>
   (bytes[at]! << 24) | (bytes[at + 1]! << 16) | (bytes[at + 2]! << 8) | bytes[at + 3]!;
+
+function integerAt(bytes: Buffer, start: number, end: number): number {
+  const isNegative = bytes[start] === MINUS;
+  let value = 0;
+  for (let at = isNegative ? start + 1 : start; at < end; at++) value = value * 10 + bytes[at]! - ZERO!;
+  return isNegative ? -value : value;
+}
 
 // A thread's connections run the same statements and write one at a time, so they share the encoded requests.
 const requestsByProgram = new WeakMap<readonly Statement[], Request[]>();
@@ -92,7 +101,10 @@ export class TunedConnection extends PostgresConnection {
     for (let column = 0, at = start; column < parsers.length; column++) {
       const length = int32At(bytes, at);
       at += 4;
-      row[column] = length < 0 ? null : parsers[column]!(bytes.toString('utf8', at, (at += length)));
+      const parse = parsers[column];
+      if (length < 0) row[column] = null;
+      else
+        row[column] = parse ? parse(bytes.toString('utf8', at, (at += length))) : integerAt(bytes, at, (at += length));
     }
     this.keptRows?.push(row as Value[]);
   }
@@ -112,9 +124,8 @@ export class TunedConnection extends PostgresConnection {
       this.columns.names.push(bytes.toString('utf8', at, (at = bytes.indexOf(0, at))));
       const type = bytes.readUInt32BE(at + 7);
       // The same parsers as stock pg, so that both do the same decoding.
-      this.columns.parsers.push(
-        keepsRows ? valueParser(type) : (pg.types.getTypeParser(type, 'text') as (text: string) => unknown),
-      );
+      const parse = keepsRows ? valueParser(type) : (pg.types.getTypeParser(type, 'text') as (text: string) => unknown);
+      this.columns.parsers.push(SMALL_INTEGERS.includes(type) ? undefined : parse);
     }
     if (!pasted) this.described[index] = this.columns;
   }
