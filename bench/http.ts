@@ -11,9 +11,10 @@ import { servePlan } from '../engine/serve.ts';
 import { alternate, runHere } from './harness.ts';
 
 const SEEDED_THINGS = 1000;
+const PAIRS = 31;
 
 async function wrkKhz(...words: string[]): Promise<number> {
-  const { stdout } = await promisify(execFile)('wrk', ['--threads=1', '--connections=100', '--duration=2s', ...words]);
+  const { stdout } = await promisify(execFile)('wrk', ['--threads=1', '--connections=100', '--duration=1s', ...words]);
   if (/Non-2xx|Socket errors/.test(stdout)) throw new Error(`wrk met errors:\n${stdout}`);
   return Number(/Requests\/sec:\s+([\d.]+)/.exec(stdout)![1]) / 1000;
 }
@@ -36,12 +37,18 @@ export async function http(): Promise<void> {
   );
   const ours = (workload: string) => async (): Promise<number> =>
     khzOf(
-      (await runHere({ workloads: [workload], http: url, clients: 100, durationMs: 2000, warmupMs: 0, repeats: 1 }))
+      (await runHere({ workloads: [workload], http: url, clients: 100, durationMs: 1000, warmupMs: 0, repeats: 1 }))
         .samples[0]!,
     );
   try {
-    await alternate('HTTP health at 100 / wrk', 0.9, ours('health'), () => wrkKhz(`${url}/health`));
-    await alternate('HTTP get-thing at 100 / wrk', 0.9, ours('get-thing'), () => wrkKhz(`--script=${script}`, url));
+    await alternate('HTTP health at 100 / wrk', 0.9, ours('health'), () => wrkKhz(`${url}/health`), PAIRS);
+    await alternate(
+      'HTTP get-thing at 100 / wrk',
+      0.9,
+      ours('get-thing'),
+      () => wrkKhz(`--script=${script}`, url),
+      PAIRS,
+    );
   } finally {
     stopper.abort();
     await serving;

@@ -13,6 +13,8 @@ const SOCKET_SLICE_MS = 0.25;
 // Node's timers are a millisecond coarse, which would show as latency. The last stretch is taken in short naps.
 const COARSE_TIMER_MS = 2;
 const NAP_MS = 0.03;
+// Below this, replies seldom arrive together, and waiting for the rest of them costs more than it saves.
+const FEWEST_SOCKETS_TO_GATHER = 6;
 
 /**
  * Runs one thread's clients in turn. A client never waits by blocking: it returns, and is woken by a socket, a
@@ -31,6 +33,7 @@ export class Scheduler {
   private bellSeen = -1;
   private sliceEndMs = 0;
   private pumping = false;
+  private gathersReplies = false;
   private bellArmed = false;
   private immediateSet = false;
   private coarseTimer: NodeJS.Timeout | undefined;
@@ -68,9 +71,19 @@ export class Scheduler {
     });
   }
 
+  /**
+   * With many sockets, every reply that has arrived is read before any request is sent. Each send may hand the core to
+   * the server, and reading between sends would start from cold caches every time.
+   */
+  expectSockets(count: number): void {
+    this.gathersReplies = count >= FEWEST_SOCKETS_TO_GATHER;
+  }
+
   wake(task: Task): void {
     this.ready.push(task);
-    this.pump();
+    if (this.pumping) return;
+    if (this.gathersReplies) this.pumpSoon();
+    else this.pump();
   }
 
   at(dueMs: number, task: Task): void {

@@ -56,6 +56,9 @@ export class Host implements Part {
     const connecting = { blueprint, scheduler, statements: program.statements, hasNeighbours: share.connections > 1 };
     await openMany(share.connections, connections, scheduler, () => connect(this.driver, connecting));
 
+    // The stock driver stands for ordinary application code, which answers each reply as it comes.
+    if (!this.driver.database.isEmbedded && series.driver === 'tuned') scheduler.expectSockets(connections.length);
+
     const batches = series.batch !== undefined;
     const workplace = {
       scheduler,

@@ -14,6 +14,7 @@ const TIMEOUT_SWEEP_MS = 100;
 export function createLoad(job: Job, { share, clients, url }: Role & { kind: 'load' }): Part {
   const { blueprint } = job;
   const scheduler = new Scheduler(job.control, job.thread, false);
+  scheduler.expectSockets(share.clients);
   const program = compileBlueprint(blueprint);
   const server = new URL(url);
   const builders = requestBuilders(blueprint.workload, program, server.host);
