@@ -1,6 +1,6 @@
 import { groupsOf, maxBy, unique } from './collections.ts';
 import { judge, valuesOf } from './compare.ts';
-import { castsDoubt } from './findings/index.ts';
+import { doubtsAbout } from './findings/index.ts';
 import {
   formatClientRanges,
   formatFigure,
@@ -12,7 +12,7 @@ import {
   plural,
 } from './format.ts';
 import { capacityAnswer, goalAnswer, SECONDS_PER_DAY } from './goal.ts';
-import { findingCodesAt, latencyMs, pointsBySeries, pointsOf, type Point } from './points.ts';
+import { latencyMs, pointsBySeries, pointsOf, type Point } from './points.ts';
 import type { Run } from './run.ts';
 import { ALPHA, repeatsNeeded } from './statistics.ts';
 import { isHealthCheck } from './workload.ts';
@@ -21,11 +21,6 @@ const NEAR_PEAK = 0.95;
 const COLLAPSED = 0.5;
 
 const peakOf = (curve: readonly Point[]): Point => maxBy(curve, ({ khz }) => khz)!;
-
-function doubtsAbout(run: Run, points: readonly Point[]): string {
-  const codes = unique(points.flatMap((point) => findingCodesAt(run, point))).filter(castsDoubt);
-  return codes.length > 0 ? ` (in doubt: ${codes.join(', ')})` : '';
-}
 
 function describePeak(run: Run, curve: readonly Point[]): string {
   const peak = peakOf(curve);

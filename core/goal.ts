@@ -1,7 +1,7 @@
 import { maxBy } from './collections.ts';
-import { castsDoubt } from './findings/index.ts';
+import { doubtsAbout } from './findings/index.ts';
 import { formatCount, formatFigure, formatKhz, formatLarge, formatMs, plural } from './format.ts';
-import { findingCodesAt, latencyMs, pointsBySeries, type Point } from './points.ts';
+import { latencyMs, pointsBySeries, type Point } from './points.ts';
 import { seriesById, type Run } from './run.ts';
 
 export const SECONDS_PER_DAY = 86_400;
@@ -26,7 +26,7 @@ export function capacityAnswer(run: Run, points: readonly Point[]): string[] {
     if (rate === null || !point)
       return `${label} did not hold ${goal} without errors at any rate tried, with ${plural(clients, 'client')}.`;
     const evidence = `p99 was ${formatMs(latencyMs(point.latency, 'p99')!)} over ${plural(point.samples.length, 'repeat')}`;
-    return `${label} takes ${formatCount(rate)} operations a second (${formatLarge(rate * SECONDS_PER_DAY)} a day) with ${goal}, using ${plural(clients, 'client')}; ${evidence}.`;
+    return `${label} takes ${formatCount(rate)} operations a second (${formatLarge(rate * SECONDS_PER_DAY)} a day) with ${goal}, using ${plural(clients, 'client')}; ${evidence}${doubtsAbout(run, [point])}.`;
   });
 }
 
@@ -43,7 +43,7 @@ function judgeSeries(run: Run, curve: readonly Point[]): string {
     return `${label} misses the goal: no point was free of errors${p99Ms < Infinity ? ` with p99 under ${formatMs(p99Ms)}` : ''}.`;
 
   const rate = best.khz * 1000;
-  const doubts = findingCodesAt(run, best).filter(castsDoubt);
+
   let verdict = `carries ${formatKhz(best.khz)}`;
   if (targetRate !== undefined) {
     // A fixed rate is kept to within a hair, not exceeded.
@@ -58,7 +58,7 @@ function judgeSeries(run: Run, curve: readonly Point[]): string {
   const price = cost
     ? ` Fully used, that costs $${twoDigits.format(cost.perMillionOps)} per million operations, or $${twoDigits.format(cost.monthlyPerOpsPerSecond)} a month per op/s.`
     : '';
-  return `${label} ${verdict} at ${plural(best.clients, 'client')}${doubts.length > 0 ? ` (in doubt: ${doubts.join(', ')})` : ''}.${price}`;
+  return `${label} ${verdict} at ${plural(best.clients, 'client')}${doubtsAbout(run, [best])}.${price}`;
 }
 
 /** Sets each series against the user's target rate, latency goal and price, where given. */

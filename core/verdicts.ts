@@ -15,12 +15,12 @@ export function summaryOf(comparison: Comparison): string[] {
     );
     if (verdicts.length === 0) return `${name} has no point in common with ${sides[0]!.name}.`;
     const counts = unique(verdicts).map(
-      (verdict) => `${verdict} at ${verdicts.filter((each) => each === verdict).length}`,
+      (verdict) => `${verdict} at ${plural(verdicts.filter((each) => each === verdict).length, 'point')}`,
     );
     const needs = verdicts.includes('too few repeats')
       ? ` A verdict needs ${comparison.repeatsNeeded} repeats on each side.`
       : '';
-    return `${name} against ${sides[0]!.name}, in kHz over ${plural(verdicts.length, 'point')}: ${counts.join(', ')}.${needs}`;
+    return `${name} against ${sides[0]!.name}, in kHz: ${counts.join(', ')}.${needs}`;
   });
 }
 

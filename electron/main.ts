@@ -61,6 +61,8 @@ function start(): void {
 
 app.setPath('userData', homePath('window'));
 registerScheme();
+// For the window alone. Left to itself it piles up over 100 MB of old charts, and then sweeps them inside a sample.
+app.commandLine.appendSwitch('js-flags', '--max-semi-space-size=4 --heap-growing-percent=30');
 if (app.requestSingleInstanceLock()) {
   app
     .whenReady()

@@ -50,18 +50,27 @@ export function clientsScale(counts: readonly number[], forBars: boolean): Scale
   const place = (clients: number): number => (forBars ? levels.indexOf(clients) : Math.log2(clients));
   const ticks = levels.map((clients) => ({ at: place(clients), label: String(clients) }));
   const [first, last] = [ticks[0]?.at ?? 0, ticks.at(-1)?.at ?? 0];
-  const margin = forBars || first === last ? 0.55 : (last - first) * 0.04;
+  const margin = first === last ? 0.9 : forBars ? 0.55 : (last - first) * 0.04;
   return { axis: { label: 'Parallelism (clients)', min: first - margin, max: last + margin, ticks }, place };
 }
 
-/** The ticks whose labels fit side by side in `width` pixels. */
+/** A guide's label goes on its roomier side. */
+export const hasRoomOnLeft = ({ min, max }: Axis, at: number): boolean => at > (min + max) / 2;
+
+/** The ticks whose labels fit side by side in `width` pixels: every one, or else every second or third. */
 export function ticksThatFit({ ticks, min, max }: Axis, width: number): Axis['ticks'] {
-  let rightEdge = -Infinity;
-  return ticks.filter(({ at, label }) => {
-    const centre = ((at - min) / (max - min)) * width;
-    const half = label.length * 3.5 + 3;
-    if (centre - half < rightEdge) return false;
-    rightEdge = centre + half;
-    return true;
-  });
+  const withoutOverlaps = (wanted: Axis['ticks']): Axis['ticks'] => {
+    let rightEdge = -Infinity;
+    return wanted.filter(({ at, label }) => {
+      const centre = ((at - min) / (max - min)) * width;
+      const half = label.length * 3.5 + 4;
+      if (centre - half < rightEdge) return false;
+      rightEdge = centre + half;
+      return true;
+    });
+  };
+  const strides = [1, 2, 3].map((stride) => ticks.filter((_, index) => index % stride === 0));
+  const even = strides.find((wanted) => withoutOverlaps(wanted).length === wanted.length);
+  // Levels that bunch up, such as 1, 100, 101 and 102, would lose labels that have room.
+  return even && even.at(-1) === ticks.at(-1) ? even : withoutOverlaps(ticks);
 }

@@ -79,5 +79,15 @@ export function layOut({ title, note, machine, curves, x: across, yLabel, log, b
   const doubt = dots.some(({ doubtful }) => doubtful)
     ? ' Points marked ! have a finding that casts doubt on them.'
     : '';
-  return { title, note: (note + doubt).trim(), machine, x: x.axis, y: y.axis, panels, legend, hasBars: Boolean(bars) };
+  return {
+    title,
+    note: (note + doubt).trim(),
+    machine,
+    x: x.axis,
+    y: y.axis,
+    panels,
+    legend,
+    hasBars: Boolean(bars),
+    isEmpty: dots.length === 0,
+  };
 }

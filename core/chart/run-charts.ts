@@ -1,7 +1,7 @@
+import { unique } from '../collections.ts';
 import { describeMachine } from '../describe.ts';
 import { formatCount, formatMs, formatShort, plural } from '../format.ts';
 import { quantileMs } from '../histogram.ts';
-import { repeatsOf } from '../load.ts';
 import { groupIntoPoints, latencyKind, latencyMs, pointsOf, sharesThreads, type Point } from '../points.ts';
 import type { Run } from '../run.ts';
 import type { Sample } from '../sample.ts';
@@ -87,24 +87,37 @@ function latencyByLoad(
   };
 }
 
+/** From the repeats taken, which in an unfinished run are fewer than its plan's. */
+function repeatsNote(points: readonly Point[]): string {
+  const counts = points.map(({ samples }) => samples.length);
+  const [fewest, most] = [Math.min(...counts), Math.max(...counts)];
+  if (points.length === 0) return '';
+  if (most === 1) return 'One repeat a point, so no interval.';
+  const spread = fewest >= 6 ? 'a 95 % interval' : 'their range';
+  return `Median of ${unique([fewest, most]).join(' or ')} repeats, with ${spread}.`;
+}
+
+const queueDepth = overTime('queue depth', 'Queued writes', ({ queue }, step) => queue && (queue.depths[step] ?? 0));
+
 const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
   throughput(run, points, { bars }) {
-    const repeats = repeatsOf(run.plan);
-    const firstShared = points.filter(sharesThreads).sort((a, b) => a.clients - b.clients)[0];
+    const shared = points.filter(sharesThreads).sort((a, b) => a.clients - b.clients);
+    const [firstShared] = shared;
+    const styles = stylesOf(run);
     const lastOwn = firstShared && run.plan.clients.findLast((clients) => clients < firstShared.clients);
     return {
       subject: 'throughput',
-      note:
-        repeats === 1
-          ? 'One repeat a point, so no interval.'
-          : `Median of ${repeats} repeats, with ${repeats < 6 ? 'their range' : 'a 95 % interval'}.`,
+      note: repeatsNote(points),
       curves: curvesOf(run, points, (point) => [throughputDot(run, point)]),
       x: run.plan.clients,
       yLabel: THROUGHPUT_LABEL,
       bars: (bars ?? run.plan.clients.length < 3) && 'grouped',
-      guides: firstShared
-        ? [{ axis: 'x', at: lastOwn ?? firstShared.clients, label: 'SQLite clients share threads →' }]
-        : [],
+      guides: unique(shared.map(({ series }) => styles.get(series.id)!.panel)).map((panel) => ({
+        panel,
+        axis: 'x',
+        at: lastOwn ?? firstShared!.clients,
+        label: 'SQLite shares threads →',
+      })),
     };
   },
 
@@ -124,11 +137,11 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
     THROUGHPUT_LABEL,
     ({ timeline }, step) => (timeline.ops[step] ?? 0) / timeline.stepMs,
   ),
-  queue: overTime(
-    'queue depth',
-    'Writes accepted but not committed',
-    ({ queue }, step) => queue && (queue.depths[step] ?? 0),
-  ),
+  queue(run, points, options) {
+    const drawing = queueDepth(run, points, options);
+    const curves = drawing.curves.filter((_, index) => run.series[index]!.queue);
+    return { ...drawing, curves, note: `Writes accepted but not yet committed. ${drawing.note}` };
+  },
 
   cpu(run, points) {
     const partsOf = ({ cpu }: Point): number[] => [

@@ -12,6 +12,7 @@ export interface Chart {
   panels: Panel[];
   legend: { label: string; style: number }[];
   hasBars: boolean;
+  isEmpty: boolean;
 }
 
 export interface Axis {

@@ -1,5 +1,5 @@
 import { escapeMarkup, oneLine } from '../text.ts';
-import { ticksThatFit } from './axes.ts';
+import { hasRoomOnLeft, ticksThatFit } from './axes.ts';
 import { columnsFor, type Chart, type Dot, type Panel } from './spec.ts';
 import { lookOf, type Theme } from './theme.ts';
 
@@ -81,7 +81,10 @@ function drawPanel(
         ];
       return [
         line(x(at), top, x(at), top + height, theme.muted, dashed),
-        label(text, 11, 999, { x: x(at) - 4, y: top + 13, 'text-anchor': 'end' }),
+        label(text, 11, 999, {
+          y: top + 13,
+          ...(hasRoomOnLeft(chart.x, at) ? { x: x(at) - 4, 'text-anchor': 'end' } : { x: x(at) + 4 }),
+        }),
       ];
     }),
     ...panel.bars.flatMap((bar) => [

@@ -1,6 +1,6 @@
 import { ascending, unique } from '../collections.ts';
 import { formatClientRanges } from '../format.ts';
-import { pointsOf } from '../points.ts';
+import { findingCodesAt, pointsOf, type Point } from '../points.ts';
 import { FINDING_CODES, seriesById, type Finding, type FindingCode, type Run } from '../run.ts';
 import { memoryDisk, settingIgnored, unequalDurability } from './conditions.ts';
 import { errors } from './errors.ts';
@@ -28,6 +28,12 @@ const MOST_PLACES_NAMED = 4;
 
 /** Some findings explain a number that is right; the others cast doubt on it. */
 export const castsDoubt = (code: FindingCode): boolean => !EXPLAINING.includes(code);
+
+/** What a sentence about these points must end with. */
+export function doubtsAbout(run: Run, points: readonly Point[]): string {
+  const codes = unique(points.flatMap((point) => findingCodesAt(run, point))).filter(castsDoubt);
+  return codes.length > 0 ? ` (in doubt: ${codes.join(', ')})` : '';
+}
 
 export function findingsOf(run: Run): Finding[] {
   const points = pointsOf(run);

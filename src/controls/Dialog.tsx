@@ -1,4 +1,4 @@
-import { useEffect, useId, useRef, type ReactNode } from 'react';
+import { useId, useLayoutEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
 
 interface Props {
   title: string;
@@ -11,7 +11,17 @@ interface Props {
 export function Dialog({ title, size, onClose, actions, children }: Props): ReactNode {
   const element = useRef<HTMLDialogElement>(null);
   const titleId = useId();
-  useEffect(() => element.current!.showModal(), []);
+  useLayoutEffect(() => {
+    const dialog = element.current!;
+    dialog.showModal();
+    // Closed before it is removed, which hands the focus back to whatever opened it.
+    return () => dialog.close();
+  }, []);
+  function submitOnEnter(event: KeyboardEvent): void {
+    if (event.key !== 'Enter' || size === 'full' || !(event.target instanceof HTMLInputElement)) return;
+    event.preventDefault();
+    element.current!.querySelector<HTMLButtonElement>('footer .main')?.click();
+  }
   // A full-size dialog holds work that a stray Escape must not throw away.
   return (
     <dialog
@@ -19,6 +29,7 @@ export function Dialog({ title, size, onClose, actions, children }: Props): Reac
       className={size}
       aria-labelledby={titleId}
       onClose={onClose}
+      onKeyDown={submitOnEnter}
       closedby={size === 'full' ? 'none' : 'closerequest'}
     >
       <h2 id={titleId}>{title}</h2>

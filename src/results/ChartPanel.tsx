@@ -1,10 +1,11 @@
 import type { MouseEvent, ReactNode } from 'react';
 import { CartesianGrid, ComposedChart, ErrorBar, Line, ReferenceArea, ReferenceLine, XAxis, YAxis } from 'recharts';
-import { ticksThatFit } from '../../core/chart/axes.ts';
+import { hasRoomOnLeft, ticksThatFit } from '../../core/chart/axes.ts';
 import type { Axis, Chart, Dot, Panel } from '../../core/chart/spec.ts';
 import { lookOf, type Theme } from '../../core/chart/theme.ts';
 
 const Y_AXIS_WIDTH = 48;
+const RIGHT_MARGIN = 22;
 
 interface Props {
   chart: Chart;
@@ -54,12 +55,16 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
     <ComposedChart
       width={width}
       height={height}
-      margin={{ top: 12, right: 16, bottom: 0, left: 0 }}
+      margin={{ top: 12, right: RIGHT_MARGIN, bottom: 0, left: 0 }}
       accessibilityLayer={false}
     >
       <CartesianGrid stroke={theme.grid} vertical={false} />
-      <XAxis dataKey="x" height={24} {...axis(chart.x, ticksThatFit(chart.x, width - Y_AXIS_WIDTH))} />
-      <YAxis width={Y_AXIS_WIDTH} {...axis(chart.y, chart.y.ticks)} />
+      <XAxis dataKey="x" height={24} {...axis(chart.x, ticksThatFit(chart.x, width - Y_AXIS_WIDTH - RIGHT_MARGIN))} />
+      <YAxis
+        width={Y_AXIS_WIDTH}
+        {...axis(chart.y, chart.y.ticks)}
+        {...(chart.isEmpty && { tickFormatter: () => '' })}
+      />
       {/* Recharts draws no axes without data, and a panel is empty until its first point. */}
       <Line
         data={[{ x: chart.x.min, y: chart.y.min }]}
@@ -77,7 +82,8 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
           strokeDasharray="3 3"
           label={{
             value: label,
-            position: along === 'x' ? 'insideTopRight' : 'insideBottomLeft',
+            position:
+              along === 'y' ? 'insideBottomLeft' : hasRoomOnLeft(chart.x, at) ? 'insideTopRight' : 'insideTopLeft',
             fill: theme.muted,
             fontSize: 11,
           }}

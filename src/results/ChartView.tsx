@@ -7,15 +7,16 @@ import { Swatch } from './Swatch.tsx';
 
 const TITLE_HEIGHT = 20;
 const SMALLEST_PANEL_HEIGHT = 170;
+const SMALLEST_PLOT_HEIGHT = 250;
 
 /** A sample changes one panel, and redrawing the others would only take CPU from the next. */
 const Panel = memo(ChartPanel, (a, b) => {
   const drawn = ({ chart, panel, theme, width, height }: typeof a): string =>
-    JSON.stringify([chart.x, chart.y, panel, theme, width, height]);
+    JSON.stringify([chart.x, chart.y, chart.isEmpty, panel, theme, width, height]);
   return drawn(a) === drawn(b);
 });
 
-export function ChartView({ chart }: { chart: Chart }): ReactNode {
+export function ChartView({ chart, whyEmpty }: { chart: Chart; whyEmpty: string }): ReactNode {
   const theme = THEMES[useThemeName()];
   const area = useRef<HTMLDivElement>(null);
   const [size, setSize] = useState({ width: 0, height: 0 });
@@ -38,17 +39,24 @@ export function ChartView({ chart }: { chart: Chart }): ReactNode {
         {chart.legend.map(({ label, style }) => (
           <li key={style}>
             <Swatch style={style} isBar={chart.hasBars} />
-            <span className="one-line">{label}</span>
+            <span className="one-line" title={label}>
+              {label}
+            </span>
           </li>
         ))}
       </ul>
-      <div className="plot" style={{ minHeight: rows * SMALLEST_PANEL_HEIGHT }}>
+      <div className="plot" style={{ minHeight: Math.max(SMALLEST_PLOT_HEIGHT, rows * SMALLEST_PANEL_HEIGHT) }}>
         <span className="y-label">{chart.y.label}</span>
+        {chart.isEmpty && <p className="why-empty">{whyEmpty}</p>}
         <div ref={area} className="panels">
           {size.width > 0 &&
             chart.panels.map((panel) => (
               <div key={panel.title} style={{ width: Math.floor(size.width / columns) }}>
-                {panel.title && <h3 className="one-line">{panel.title}</h3>}
+                {panel.title && (
+                  <h3 className="one-line" title={panel.title}>
+                    {panel.title}
+                  </h3>
+                )}
                 <Panel
                   chart={chart}
                   panel={panel}

@@ -65,7 +65,10 @@ export function CompareView({ runs, bench }: { runs: Run[]; bench: Workbench }):
             onChange={setMetric}
           />
         </ChartTools>
-        <ChartView chart={chart} />
+        <ChartView
+          chart={chart}
+          whyEmpty="No point is on both sides. Choose the pairs below, or run them again, interleaved."
+        />
       </div>
       <section className="answer" aria-label="Answer">
         {summaryOf(comparison).map((sentence, index) => (

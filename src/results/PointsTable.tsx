@@ -25,7 +25,7 @@ export function PointsTable({
     );
   };
   return (
-    <div className="scrolls">
+    <div className="scrolls points">
       <table aria-label="Points">
         <thead>
           <tr>
@@ -46,7 +46,11 @@ export function PointsTable({
           {(key ? points.toSorted(order) : points).map((point) => (
             <tr key={`${point.series.id} ${point.clients}`}>
               <td>
-                <button className="link" title="Details of this point" onClick={() => onPick(point)}>
+                <button
+                  className="link"
+                  title={`${point.series.label}: details of this point`}
+                  onClick={() => onPick(point)}
+                >
                   <Swatch style={styles.get(point.series.id)!.style} />
                   {point.series.label}
                 </button>

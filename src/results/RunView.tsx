@@ -66,7 +66,10 @@ export function RunView({ run, bench }: { run: Run; bench: Workbench }): ReactNo
           levels={ascending(unique(points.map(({ clients }) => clients)))}
           onChange={setOptions}
         />
-        <ChartView chart={chart} />
+        <ChartView
+          chart={chart}
+          whyEmpty={isRunning ? 'Measuring the first point…' : 'This run has no points to draw here.'}
+        />
       </div>
       <section className="answer" aria-label="Answer">
         {answer.length === 0 && (
