@@ -137,3 +137,10 @@ test('sharing out loses no client, and gives every connection one', async () => 
     { seed: 6 },
   );
 });
+
+test('numbers that were saved as text read as numbers', () => {
+  expect(parsePlanText('{"version": "1", "clients": ["1", 2, "8..32"]}', 'plan')).toMatchObject({
+    version: 1,
+    clients: [1, 2, 8, 16, 32],
+  });
+});

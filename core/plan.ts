@@ -64,7 +64,7 @@ function parseHttpUrl(text: string): string {
   return url.origin;
 }
 
-const clients = z.union([z.string(), z.number(), z.array(z.number()).max(200)]).transform(parsedBy(parseClients));
+const clients = z.union([z.string(), z.number(), z.array(numberOrText).max(200)]).transform(parsedBy(parseClients));
 const namedValues = z.record(z.string().regex(/^[\p{L}_][\p{L}\d_.]*$/u), scalarText);
 const windowMs = duration('The duration', 10, DAY_MS);
 const ops = count('The number of operations', 1, 1e9);
@@ -127,7 +127,11 @@ const experimentSchema = strictKeys(experimentShape);
 export const planSchema = strictKeys({
   $schema: z.string().optional(),
   version: z
-    .literal(PLAN_VERSION, 'This plan was written by a newer Kilohertz. Upgrade to open it.')
+    .literal(
+      [PLAN_VERSION, `${PLAN_VERSION}`],
+      `This Kilohertz reads plans of version ${PLAN_VERSION}. Upgrade it, or correct "version".`,
+    )
+    .transform((): typeof PLAN_VERSION => PLAN_VERSION)
     .default(PLAN_VERSION),
   name: z.string().max(200).default(''),
   description: z.string().max(2000).optional(),

@@ -91,7 +91,8 @@ export const runSchema = z.object({
   id: z.string().regex(/^[\w-]{1,64}$/),
   name: z.string().max(200),
   notes: z.string().max(20_000),
-  startedAt: z.iso.datetime(),
+  // A tool that rewrites JSON may give the time an offset, and the history sorts by this text.
+  startedAt: z.iso.datetime({ offset: true }).transform((time) => new Date(time).toISOString()),
   status: z.enum(RUN_STATUSES),
   /** Why it failed. */
   message: z.string().optional(),

@@ -60,15 +60,16 @@ function expandRange(item: string): number[] {
   return [...counts, last];
 }
 
-export function parseClients(typed: string | number | readonly number[]): number[] {
-  const counts =
-    typeof typed === 'string'
-      ? typed
+export function parseClients(typed: string | number | readonly (string | number)[]): number[] {
+  const counts = [typed].flat().flatMap((item) =>
+    typeof item === 'string'
+      ? item
           .replace(/\s*(\.\.\.?|…)\s*/g, '..')
           .split(/[,\s]+/)
           .filter(Boolean)
           .flatMap(expandRange)
-      : [typed].flat().map(checkClientCount);
+      : checkClientCount(item),
+  );
   if (counts.length === 0) throw new InputError('Give at least one number of clients, such as 1,2,4 or 1..64.');
   return ascending(unique(counts));
 }

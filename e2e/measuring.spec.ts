@@ -33,6 +33,8 @@ test('an operation of known duration gives the expected kHz and percentiles', as
     'postgres',
     '--clients',
     '1,8',
+    '--threads',
+    '1',
     '--vary',
     'driver=tuned,stock',
     ...once('1500ms'),
@@ -251,6 +253,20 @@ test('a rare stall shows in the maximum, though most operations go untimed', asy
   expect(point.p99_ms).toBeLessThan(1);
   // One client is always in one operation, so the latencies must add up to the window.
   expectBetween((point.mean_ms * point.ops) / 1500, 0.97, 1.03);
+});
+
+test('every error is counted, though most operations go untimed', async ({ box }) => {
+  const overflows = 'SELECT abs(CASE WHEN :n % 1000 = 0 THEN -9223372036854775808 ELSE 1 END)';
+  const script = box.write('seldom.sql', `\\set n :n + 1\nSELECT 1;\n${overflows};`);
+  const words = ['--script', script, '-D', 'n=0', '--access', 'direct,rwlock', '--clients', '1', '--warmup', '0ms'];
+  const points = await box.points([...words, ...once('700ms')]);
+  expect(points).toHaveLength(2);
+  for (const { ops, errors, timed_share } of points) {
+    expect(timed_share).toBeLessThan(0.8);
+    // The stretch that the window's end cuts is not counted, and may hold one more.
+    expectBetween(errors - Math.floor((ops + errors) / 1000), 0, 1);
+    expect(errors).toBeGreaterThan(10);
+  }
 });
 
 test('at a fixed rate, pausing the server for 1 s of 5 puts p95 near 750 ms', async ({ box, server }) => {

@@ -77,6 +77,8 @@ for (const sslmode of ['disable', 'require']) {
 \\set words concat('naïve 😀 ''', lorem(:i * 70000))
 SELECT repeat('é😀', 200000) AS big, NULL::text AS absent, ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid() \\gset
 SELECT n, NULL, now(), '{"a": 1}'::jsonb FROM generate_series(1, 5000) n;
+SELECT (-2147483648)::int AS least, 0::smallint AS zero, 2147483647 AS most, NULL::int AS none \\gset
+\\set sure 1 / (CASE WHEN :least = -2147483648 AND :zero = 0 AND :most = 2147483647 AND :none IS NULL THEN 1 ELSE 0 END)
 DO $$ BEGIN RAISE NOTICE 'only a notice'; END $$;
 BEGIN;
 INSERT INTO copy VALUES (:i, :nothing, :words, :big, :absent, :ssl);

@@ -60,6 +60,8 @@ function start(): void {
 }
 
 app.setPath('userData', homePath('window'));
+// Windows shows notifications only for an app with the id of its installer.
+if (process.platform === 'win32') app.setAppUserModelId('app.kilohertz');
 registerScheme();
 // For the window alone. Left to itself it piles up over 100 MB of old charts, and then sweeps them inside a sample.
 app.commandLine.appendSwitch('js-flags', '--max-semi-space-size=4 --heap-growing-percent=30');

@@ -10,7 +10,7 @@ import { place } from '../core/placement.ts';
 import type { Run, Series } from '../core/run.ts';
 import { khzOf } from '../core/sample.ts';
 import { HOST } from './machine.ts';
-import { findPrograms, programPath } from './postgres/programs.ts';
+import { findPrograms, programEnvironment, programPath } from './postgres/programs.ts';
 import { Sampler } from './sampler.ts';
 import { Scratch } from './scratch.ts';
 import type { Stage } from './stage.ts';
@@ -48,7 +48,7 @@ async function runPgbench(
   );
   // The password goes in the environment, where other users cannot list it.
   const env = {
-    PATH: process.env.PATH,
+    ...programEnvironment(),
     PGHOST: login.host,
     PGPORT: String(login.port),
     PGUSER: login.user,

@@ -75,7 +75,8 @@ function tokenAt(source: Source, offset: number, dialect: Dialect): SqlToken {
   }
   for (const [kind, pattern] of PATTERNS) {
     const match = matchAt(pattern, text, offset);
-    if (match) return { kind, text: match, offset };
+    // SQL copied from a web page has no-break spaces, which both databases would take for letters.
+    if (match) return { kind, text: kind === 'space' ? match.replace(/[^\S\t\r\n]/g, ' ') : match, offset };
   }
   return { kind: 'symbol', text: first, offset };
 }

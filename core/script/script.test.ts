@@ -167,3 +167,9 @@ test('generators give what they say, and a seed repeats them', () => {
     1500,
   );
 });
+
+test('no-break spaces between words are spaces, and inside text are kept', () => {
+  const text = "SELECT\u00a0'a\u00a0b'\n\u00a0\u00a0FROM t;";
+  const { statements } = compile([{ name: 'pasted', text }], { dialect: 'sqlite', variables: {} });
+  expect(statements[0].sql).toBe("SELECT 'a\u00a0b'\n  FROM t");
+});

@@ -48,3 +48,9 @@ test('a history from a newer version is left alone', () => {
   history.close();
   expect(() => history.list()).toThrow(/newer Kilohertz/);
 });
+
+test('a run whose time another tool gave an offset is the same run', () => {
+  const run = { ...readRunFile('e2e/fixtures/run-v1.json')[0], startedAt: '2026-03-01T12:00:00.250+05:30' };
+  box.write('run.json', JSON.stringify(run));
+  expect(readRunFile(box.path('run.json'))[0].startedAt).toBe('2026-03-01T06:30:00.250Z');
+});

@@ -9,11 +9,12 @@ import { promisify } from 'node:util';
 import type { Settings } from '../../core/databases/database.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { PostgresLogin } from '../../core/postgres-client.ts';
+import { oneLine } from '../../core/text.ts';
 import { atMost, unlessAborted } from '../calls.ts';
 import { readIfThere } from '../files.ts';
-import { bundlePath, nodeEnvironment } from '../paths.ts';
+import { bundlePath } from '../paths.ts';
 import type { Guarded } from './guardian-main.ts';
-import { programPath, type Programs } from './programs.ts';
+import { programEnvironment, programPath, type Programs } from './programs.ts';
 
 const USER = 'kilohertz';
 const START_TIMEOUT_MS = 60_000;
@@ -59,9 +60,6 @@ async function freePort(): Promise<number> {
   await new Promise((resolve) => probe.close(resolve));
   return port;
 }
-
-const withoutPgVariables = (): NodeJS.ProcessEnv =>
-  Object.fromEntries(Object.entries(nodeEnvironment()).filter(([name]) => !name.startsWith('PG')));
 
 /** A throwaway PostgreSQL server on loopback. */
 export class LocalServer {
@@ -113,7 +111,7 @@ export class LocalServer {
     const initdb = promisify(execFile)(programPath(this.programs, 'initdb'), options, {
       ...account,
       cwd: folder,
-      env: withoutPgVariables(),
+      env: programEnvironment(),
       windowsHide: true,
     });
     try {
@@ -143,7 +141,7 @@ export class LocalServer {
     const guardian = spawn(process.execPath, [bundlePath('guardian.js'), JSON.stringify(guarded)], {
       detached: true,
       stdio: ['pipe', 'ignore', 'ignore'],
-      env: withoutPgVariables(),
+      env: programEnvironment(),
       windowsHide: true,
     });
     guardian.stdin.on('error', () => {});
@@ -155,10 +153,14 @@ export class LocalServer {
       waitedMs += 10
     ) {
       if (guardian.exitCode !== null || waitedMs > START_TIMEOUT_MS) {
-        const said = [...(readIfThere(guarded.logFile) ?? '').matchAll(/(?:FATAL|DETAIL|HINT): +(.+)/g)]
+        const log = readIfThere(guarded.logFile) ?? '';
+        const said = [...log.matchAll(/(?:FATAL|DETAIL|HINT): +(.+)/g)]
           .map((match) => match[1]!.replace(/\.?$/, '.'))
           .join(' ');
-        throw new InputError(`The local PostgreSQL server did not start. ${said || 'It gave no reason.'}`, 'settings');
+        throw new InputError(
+          `The local PostgreSQL server did not start. ${said || oneLine(log, 400) || 'It gave no reason.'}`,
+          'settings',
+        );
       }
       await delay(10, undefined, { signal });
     }

@@ -3,7 +3,7 @@ import { existsSync, globSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
-import { userPath } from '../paths.ts';
+import { nodeEnvironment, userPath } from '../paths.ts';
 
 /** DROP DATABASE … WITH (FORCE) came with this version. */
 const OLDEST_MAJOR = 13;
@@ -28,6 +28,12 @@ export interface Programs {
 }
 
 export const programPath = ({ folder }: Pick<Programs, 'folder'>, name: string): string => join(folder, name + SUFFIX);
+
+/** The user's PG* variables must not steer our own server. With no locale at all, PostgreSQL on macOS will not start. */
+export const programEnvironment = (): NodeJS.ProcessEnv => ({
+  ...Object.fromEntries(Object.entries(nodeEnvironment()).filter(([name]) => !name.startsWith('PG'))),
+  LC_ALL: 'C',
+});
 
 function programsIn(folder: string): Programs | undefined {
   if (!['postgres', 'initdb'].every((name) => existsSync(programPath({ folder }, name)))) return undefined;

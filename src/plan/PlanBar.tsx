@@ -50,7 +50,9 @@ export function PlanBar({ bench }: { bench: Workbench }): ReactNode {
           label="Clients"
           hint="A list such as 1, 2, 4, or a doubling range such as 1..1024"
           error={errorAt(draft, 'clients')}
-          value={Array.isArray(shown.clients) ? clientsText(shown.clients, ', ') : String(shown.clients ?? '')}
+          value={
+            Array.isArray(shown.clients) ? clientsText(shown.clients.map(Number), ', ') : String(shown.clients ?? '')
+          }
           onChange={(clients) => draft.edit({ clients })}
         />
       </div>
