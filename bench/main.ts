@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeMachine } from '../core/describe.ts';
-import { oneOf } from '../core/errors.ts';
+import { suggest } from '../core/errors.ts';
 import { probeMachine } from '../engine/machine.ts';
 import { defaultScratchRoot } from '../engine/scratch.ts';
 import { endThreads } from '../engine/threads.ts';
@@ -19,9 +19,12 @@ const USUAL = { sqlite, postgres, http, app: appAgainstCommandLine, history: lar
 const ALL = { ...USUAL, memory, cycles, 'long-run': longRun };
 
 const asked = process.argv.slice(2);
-const names = (asked.length > 0 ? asked : Object.keys(USUAL)).map((name) =>
-  oneOf('benchmark', name, Object.keys(ALL) as (keyof typeof ALL)[]),
-);
+const unknown = asked.find((name) => !Object.hasOwn(ALL, name));
+if (unknown !== undefined) {
+  console.error(`Unknown benchmark "${unknown}". ${suggest(unknown, Object.keys(ALL))}`);
+  process.exit(2);
+}
+const names = (asked.length > 0 ? asked : Object.keys(USUAL)) as (keyof typeof ALL)[];
 console.log(
   `${describeMachine(await probeMachine(defaultScratchRoot()))}\nMedian, its 95 % interval (lowest–highest), and the target.\n`,
 );

@@ -50,14 +50,14 @@ function describePeak(run: Run, curve: readonly Point[]): string {
 }
 
 /** A collapse is where a curve falls below half its peak and stays there. */
-function describeCollapse(curve: readonly Point[]): string | undefined {
+function describeCollapse(run: Run, curve: readonly Point[]): string | undefined {
   const peak = peakOf(curve);
   const fallen = curve.slice(curve.findLastIndex(({ khz }) => khz >= peak.khz * COLLAPSED) + 1);
   // One low sample is an accident until another agrees with it.
   const collapse = fallen.flatMap(({ samples }) => samples).length > 1 ? fallen[0] : undefined;
   return (
     collapse &&
-    `${peak.series.label} collapses from ${plural(collapse.clients, 'client')}, to ${formatShare(collapse.khz / peak.khz)} of its peak.`
+    `${peak.series.label} collapses from ${plural(collapse.clients, 'client')}, to ${formatShare(collapse.khz / peak.khz)} of its peak${doubtsAbout(run, [peak, collapse])}.`
   );
 }
 
@@ -118,7 +118,7 @@ export function answerOf(run: Run): string[] {
   const duelCount = contests.reduce((total, curves) => total + (curves.length > 1 ? curves[0]!.length : 0), 0);
   const paragraphs = contests.map((curves) => {
     const best = maxBy(curves, (curve) => peakOf(curve).khz)!;
-    const collapses = curves.flatMap((curve) => describeCollapse(curve) ?? []).slice(0, 2);
+    const collapses = curves.flatMap((curve) => describeCollapse(run, curve) ?? []).slice(0, 2);
     return [describePeak(run, best), describeContest(run, curves, ALPHA / Math.max(1, duelCount)), ...collapses]
       .filter(Boolean)
       .join(' ');

@@ -63,6 +63,8 @@ export class SamplingClient extends Client<Session> {
     this.untimed = performer.repeatUntimed(planned);
     const nowMs = scheduler.tick();
     if (performer.failure && meter.covers(nowMs)) meter.fail(0, performer.failure);
+    // Counted now, so the stall below must not be taken for the same failure.
+    performer.failure = undefined;
     this.untimedMs = nowMs - this.startedMs;
     const longestMs = this.untimedMs - (this.untimed - 1) * this.typicalMs;
     if (this.untimed > 0 && longestMs > STALL_MS + this.untimed * this.typicalMs && meter.covers(nowMs)) {

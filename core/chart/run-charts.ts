@@ -5,12 +5,14 @@ import { quantileMs } from '../histogram.ts';
 import { groupIntoPoints, latencyKind, latencyMs, pointsOf, sharesThreads, type Point } from '../points.ts';
 import type { Run } from '../run.ts';
 import type { Sample } from '../sample.ts';
+import { oneLine } from '../text.ts';
 import { linearScale, type Scale } from './axes.ts';
 import { dotOf, THROUGHPUT_LABEL, throughputDot } from './dots.ts';
 import { layOut, type Curve, type Plot } from './plot.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
 import { stylesOf } from './styles.ts';
 
+const LONGEST_TITLE = 84;
 const CPU_PARTS = ['Clients', 'HTTP server', 'Database server', 'Kernel and others'];
 const NINES = ['0', '90', '99', '99.9', '99.99', '99.999'];
 
@@ -260,8 +262,10 @@ export function chartKindsOf(run: Run): ChartKind[] {
 
 export function runChart(run: Run, options: ChartOptions): Chart {
   const { subject, ...drawing } = DRAWERS[options.kind ?? chartKindsOf(run)[0]!]!(run, pointsOf(run), options);
-  const title = run.name.endsWith('?')
-    ? `${run.name} ${subject.replace(/^(?!p\d)./, (first) => first.toUpperCase())}`
-    : `${run.name}: ${subject}`;
+  // The name gives way, since the subject is what tells one chart of a run from another.
+  const name = oneLine(run.name, LONGEST_TITLE - subject.length);
+  const title = name.endsWith('?')
+    ? `${name} ${subject.replace(/^(?!p\d)./, (first) => first.toUpperCase())}`
+    : `${name}: ${subject}`;
   return layOut({ log: options.log, ...drawing, title, machine: describeMachine(run.machine) });
 }

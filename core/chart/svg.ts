@@ -167,7 +167,12 @@ export function chartSvg(chart: Chart, theme: Theme): string {
   const parts = [
     element('title', {}, escapeMarkup(oneLine(chart.title))),
     element('rect', { width: CHART_WIDTH, height, fill: theme.background }),
-    label(chart.title, 18, textWidth, { x: MARGIN, y: 40, fill: theme.text, 'font-weight': 600 }),
+    label(chart.title, chart.title.length > 70 ? 16 : 18, textWidth * 0.95, {
+      x: MARGIN,
+      y: 40,
+      fill: theme.text,
+      'font-weight': 600,
+    }),
     ...legend.parts,
     ...drawn,
     label(chart.y.label, 12, 999, {

@@ -41,7 +41,7 @@ export function toHtml(blocks: readonly Block[], theme: Theme): string {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 ${tag('title', title)}
 <style>
-body { max-width: 1080px; margin: 40px auto; padding: 0 20px; font: 15px/1.55 Inter, system-ui, sans-serif; color: ${theme.text}; background: ${theme.background}; }
+body { max-width: 1320px; margin: 40px auto; padding: 0 20px; font: 15px/1.55 Inter, system-ui, sans-serif; color: ${theme.text}; background: ${theme.background}; }
 h1, h2, h3, h4 { line-height: 1.25; overflow-wrap: anywhere; }
 h2 { margin-top: 2em; }
 p, li { max-width: 85ch; }
@@ -49,9 +49,9 @@ figure { margin: 20px 0; }
 svg { max-width: 100%; height: auto; border: 1px solid ${theme.grid}; border-radius: 8px; }
 .scrolls { overflow-x: auto; margin: 16px 0; }
 table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; }
-th, td { padding: 5px 8px; text-align: left; vertical-align: top; border-bottom: 1px solid ${theme.grid}; }
-th { color: ${theme.muted}; font-weight: 600; }
-td:first-child, .number { white-space: nowrap; }
+th, td { padding: 5px 6px; text-align: left; vertical-align: top; border-bottom: 1px solid ${theme.grid}; }
+th { vertical-align: bottom; color: ${theme.muted}; font-weight: 600; }
+td:first-child, td.number, td.number + td { white-space: nowrap; }
 .number { text-align: right; }
 pre { padding: 12px; white-space: pre-wrap; overflow-wrap: anywhere; font-size: 13px; border: 1px solid ${theme.grid}; border-radius: 8px; }
 </style>
