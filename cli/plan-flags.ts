@@ -30,9 +30,11 @@ const GROUPS: Record<string, [flags: string, help: string, repeatable?: true][]>
   ],
   'Your own SQL:': [
     ['--script <file[@weight]>', 'a pgbench script', true],
+    ['--script-sqlite <file[@weight]>', 'a script whose SQL differs by database, as SQLite needs it', true],
+    ['--script-postgres <file>', 'the same script as PostgreSQL needs it, in the same order', true],
     ['--setup <file>', 'the schema and seed data', true],
-    ['--setup-sqlite <file>', 'the same, for SQLite alone', true],
-    ['--setup-postgres <file>', 'the same, for PostgreSQL alone', true],
+    ['--setup-sqlite <file>', 'a set-up for SQLite alone, run before --setup', true],
+    ['--setup-postgres <file>', 'a set-up for PostgreSQL alone, run before --setup', true],
     ['--check <sql>', 'a query for a number that grows by one with each operation that writes'],
     ['--in-place', 'run on the existing tables of the server at --db, and never reset them'],
     ['--read-only', 'have the database refuse writes'],

@@ -98,7 +98,12 @@ function describeContest(run: Run, curves: readonly Point[][], alpha: number): s
     );
   };
   const leads = [lead('faster', leader, rival), lead('slower', second[0]!.series.label, leader)].filter(Boolean);
-  return leads.length > 0 ? leads.join(' ') : `There is no clear difference between ${leader} and ${rival}.`;
+  if (leads.length === 0) return `There is no clear difference between ${leader} and ${rival}.`;
+  const levelsOf = (some: typeof duels): number[] => some.map(({ a }) => a.clients);
+  const drawn = duels.filter(({ change }) => change.verdict === 'no clear difference');
+  if (drawn.length > 0)
+    leads.push(`At ${formatClientRanges(levelsOf(drawn), levelsOf(duels))}, there is no clear difference.`);
+  return leads.join(' ');
 }
 
 /** Series compete only when they do the same work: the same workload with the same variables. */

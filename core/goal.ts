@@ -1,8 +1,11 @@
 import { maxBy } from './collections.ts';
 import { doubtsAbout } from './findings/index.ts';
+import { keptRate } from './findings/steadiness.ts';
 import { formatCount, formatFigure, formatKhz, formatLarge, formatMs, plural } from './format.ts';
+import { mergeHistograms, quantileMs } from './histogram.ts';
 import { latencyMs, pointsBySeries, type Point } from './points.ts';
 import { seriesById, type Run } from './run.ts';
+import type { Sample } from './sample.ts';
 
 export const SECONDS_PER_DAY = 86_400;
 const DAYS_PER_MONTH = 30;
@@ -16,6 +19,15 @@ export function costOf(
     perMillionOps: (monthlyPrice * 1e6) / (opsPerSecond * SECONDS_PER_DAY * DAYS_PER_MONTH),
     monthlyPerOpsPerSecond: monthlyPrice / opsPerSecond,
   };
+}
+
+/** Whether a fixed rate held: kept up, with no errors, and p99 within the goal. */
+export function meetsGoal(samples: readonly Sample[], p99Ms: number): boolean {
+  const isSound = (sample: Sample): boolean => keptRate(sample) && Object.keys(sample.errors).length === 0;
+  return (
+    samples.every(isSound) &&
+    (quantileMs(mergeHistograms(samples.map(({ latency }) => latency)), 0.99) ?? Infinity) <= p99Ms
+  );
 }
 
 export function capacityAnswer(run: Run, points: readonly Point[]): string[] {
@@ -52,7 +64,7 @@ function judgeSeries(run: Run, curve: readonly Point[]): string {
       verdict = `meets the goal with ${best.rate === undefined || run.plan.capacity ? `${formatFigure(rate / targetRate)}× the target rate` : 'headroom not measured'}: ${formatKhz(best.khz)}`;
     else if (best.khzHigh * 1000 >= targetRate) verdict = `is too close to the target to call: ${formatKhz(best.khz)}`;
     else
-      verdict = `${best.rate === undefined || run.plan.capacity ? 'misses the target' : 'was not tried at the target'}: ${formatKhz(best.khz)}`;
+      verdict = `${best.rate === undefined || run.plan.capacity ? 'misses the target' : 'was not tried at the target'} of ${formatKhz(targetRate / 1000)}: ${formatKhz(best.khz)}`;
   }
   const cost = monthlyPrice !== undefined && rate > 0 && costOf(monthlyPrice, rate);
   const price = cost

@@ -10,6 +10,7 @@ export const RUN_VERSION = 1;
 const RUN_STATUSES = ['running', 'done', 'stopped', 'failed', 'interrupted'] as const;
 export const FINDING_CODES = [
   'errors',
+  'no-rows',
   'rate-missed',
   'unequal-durability',
   'memory-disk',

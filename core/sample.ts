@@ -56,6 +56,8 @@ export const sampleSchema = z.object({
   checkedWrites: amount.optional(),
   scripts: z.array(timingSchema),
   statements: z.array(timingSchema),
+  /** The indexes of those that never returned or changed a row, in the warm-up or the window. */
+  emptyStatements: z.array(z.int().nonnegative()).optional(),
   queue: z.object({ accepted: amount, maxDepth: amount, depths: z.array(amount), drainMs: amount }).optional(),
   bytes: amount.optional(),
   wal: z.object({ bytes: amount, expectedBytes: amount }).optional(),

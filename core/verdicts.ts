@@ -3,7 +3,7 @@ import { isInterleaved, type Comparison } from './compare.ts';
 import { describeMachine } from './describe.ts';
 import { durabilityGap, MATCH_DURABILITY } from './findings/conditions.ts';
 import { castsDoubt } from './findings/index.ts';
-import { plural } from './format.ts';
+import { formatCount, plural } from './format.ts';
 import { findingCodesAt } from './points.ts';
 
 /** What a comparison comes to, in sentences. */
@@ -34,6 +34,15 @@ export function cautionsOf(comparison: Comparison): string[] {
       "These runs were taken at different times, so they also differ by the machine's mood. Running them again, interleaved, settles it.",
     );
   }
+  const loads = unique(
+    sides.map(({ run }) =>
+      run.plan.capacity ? 'the capacity found' : run.plan.rate ? `${formatCount(run.plan.rate)} a second` : 'flat out',
+    ),
+  );
+  if (loads.length > 1)
+    cautions.push(
+      `These runs had different loads (${loads.join(', against ')}), so neither their kHz nor their latencies measure the same thing.`,
+    );
   const gap = pairs.map(({ series, baseline }) => baseline && durabilityGap([baseline, series])).find(Boolean);
   if (gap) cautions.push(`unequal-durability: ${gap} ${MATCH_DURABILITY}`);
   sides.forEach(({ name, run }, side) => {

@@ -15,6 +15,7 @@ const own = (box, script, setup = 'CREATE TABLE t (n int)') => [
 ];
 
 const PROVOCATIONS = {
+  'no-rows': (box) => [...own(box, 'UPDATE t SET n = 2 WHERE n = 1'), '--clients', '1', ...once('200ms')],
   'cpu-bound': () => ['--workload', 'read-post', '--clients', String(CORES * 2), ...once('700ms')],
   'client-bound': () => [
     '--workload',
@@ -144,4 +145,16 @@ test('the answer names a winner only with enough repeats, and prices the goal', 
   expect(text).toMatch(
     /SQLite meets the goal with [\d.]+× the target.*per million operations.*PostgreSQL misses the target/,
   );
+});
+
+test('keys that only PostgreSQL fills in cast doubt on SQLite, whatever the driver', async ({ box }) => {
+  const setup = 'CREATE TABLE t (id serial PRIMARY KEY, n int); INSERT INTO t (n) VALUES (0)';
+  const script = 'SELECT n FROM t WHERE id = 1; DELETE FROM t WHERE n < 0; SELECT 1 FROM t WHERE n < 0';
+  const both = ['--db', 'sqlite', '--db', 'postgres', '--vary', 'driver=tuned,stock', '--clients', '1'];
+  const { findings, series } = await box.run([...own(box, script, setup), ...both, ...once('400ms')]);
+  const found = findings.filter(({ code }) => code === 'no-rows');
+  expect(found.map(({ evidence, where }) => [evidence, where.map((each) => series[each.series].database)])).toEqual([
+    [expect.stringMatching(/id = 1" never returned a row, though on PostgreSQL it did/), ['sqlite', 'sqlite']],
+    [expect.stringMatching(/DELETE.* never changed a row\.$/), ['sqlite', 'sqlite', 'postgres', 'postgres']],
+  ]);
 });

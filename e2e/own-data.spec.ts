@@ -302,3 +302,23 @@ test('trying once counts changed rows, and sees a write that changes none and a 
   ];
   expect(trials).toMatchObject([{ statements }, { statements }]);
 });
+
+test('each database can have its own script, and a mistake in a set-up names its file', async ({ box }) => {
+  const tables = ['--setup-sqlite', box.write('lite.sql', 'CREATE TABLE t (\nn int\n);')];
+  tables.push('--setup-postgres', box.write('pg.sql', 'CREATE TABLE t (n int);'));
+  const scripts = ['--script-sqlite', box.write('a.sql', 'SELECT sqlite_version() FROM t')];
+  scripts.push('--script-postgres', box.write('b.sql', 'SELECT n FROM t FOR UPDATE'));
+  const words = ['try', ...tables, ...scripts, '--db', 'sqlite', '--db', 'postgres', '--format', 'json'];
+  const trials = JSON.parse(await box.ok([...words, '--setup', box.write('seed.sql', 'INSERT INTO t VALUES (7)')]));
+  expect(trials.map(({ statements }) => statements[0].rows)).toEqual([[[expect.stringMatching(/^3\./)]], [['7']]]);
+  expect(
+    await box.cli([...words, '--setup', box.write('bad.sql', 'SELECT 1;\nINSERT INTO u VALUES (7)')]),
+  ).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('no such table: u. That is line 2 of bad.sql.'),
+  });
+  expect(await box.cli(['try', ...scripts.slice(0, 2)])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('needs its --script-postgres'),
+  });
+});

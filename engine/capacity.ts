@@ -1,6 +1,6 @@
 import { maxBy } from '../core/collections.ts';
 import { keptRate } from '../core/findings/steadiness.ts';
-import { mergeHistograms, quantileMs } from '../core/histogram.ts';
+import { meetsGoal } from '../core/goal.ts';
 import { CAPACITY_SEARCH_STEPS, repeatsOf } from '../core/load.ts';
 import type { Capacity, Series } from '../core/run.ts';
 import { khzOf, type Sample } from '../core/sample.ts';
@@ -12,14 +12,6 @@ const BACK_OFF = 0.85;
 const MOST_CONFIRMATIONS = 8;
 
 const rounded = (rate: number): number => Number(rate.toPrecision(3));
-
-function meetsGoal(samples: readonly Sample[], p99Ms: number): boolean {
-  const isSound = (sample: Sample): boolean => keptRate(sample) && Object.keys(sample.errors).length === 0;
-  return (
-    samples.every(isSound) &&
-    (quantileMs(mergeHistograms(samples.map(({ latency }) => latency)), 0.99) ?? Infinity) <= p99Ms
-  );
-}
 
 async function findCapacity(sweep: Sweep, series: Series): Promise<Capacity> {
   const { plan } = sweep.run;

@@ -1,25 +1,26 @@
 import { randomBytes } from 'node:crypto';
-import { unique } from '../core/collections.ts';
+import { groupsOf, unique } from '../core/collections.ts';
+import { databaseOf } from '../core/databases/index.ts';
 import { subjectOf } from '../core/describe.ts';
 import { InputError, messageOf } from '../core/errors.ts';
-import { RUN_FORMAT, RUN_VERSION, type Machine, type Run, type Series } from '../core/run.ts';
+import { RUN_FORMAT, RUN_VERSION, type Machine, type Run } from '../core/run.ts';
 import { searchCapacities } from './capacity.ts';
 import { probeMachine, softwareVersions } from './machine.ts';
 import { runSweep, Sweep, type Emit } from './sweep.ts';
 import { withStage, type RunRequest, type Staged } from './with-stage.ts';
 
-function unpreparedNotices(all: readonly Series[]): string[] {
-  return all.flatMap(({ facts, prepare, workloadName, database }) => {
-    const lines = prepare ? (facts?.statements ?? []).filter(({ prepared }) => !prepared).map(({ line }) => line) : [];
-    return lines.length > 0
-      ? [
-          `${workloadName} runs unprepared on ${database} at line ${unique(lines).join(', ')}: values are written into the SQL text, as pgbench does by default.`,
-        ]
-      : [];
+function unpreparedNotices({ series: all, workloads }: Staged): string[] {
+  return all.flatMap((series) => {
+    const unprepared = series.prepare ? (series.facts?.statements ?? []).filter(({ prepared }) => !prepared) : [];
+    return groupsOf(unprepared, ({ script }) => script).map((statements) => {
+      const { name } = workloads[series.workload]!.scripts[statements[0].script]!;
+      return `${name} runs unprepared on ${databaseOf(series).name} at line ${unique(statements.map(({ line }) => line)).join(', ')}: values are written into the SQL text, as pgbench does by default. If only a value's type is unclear, a CAST lets it be prepared.`;
+    });
   });
 }
 
-function startRun({ stage, plan, seed, workloads, series }: Staged, machine: Machine, resumes: Run | undefined): Run {
+function startRun(staged: Staged, machine: Machine, resumes: Run | undefined): Run {
+  const { stage, plan, seed, workloads, series } = staged;
   if (resumes) {
     if (resumes.machine.cpu !== machine.cpu || resumes.machine.cores !== machine.cores) {
       throw new InputError(
@@ -43,7 +44,7 @@ function startRun({ stage, plan, seed, workloads, series }: Staged, machine: Mac
     notes: '',
     startedAt: new Date().toISOString(),
     status: 'running',
-    notices: unique([...stage.notices, ...unpreparedNotices(series)]),
+    notices: unique([...stage.notices, ...unpreparedNotices(staged)]),
     plan,
     seed,
     machine,

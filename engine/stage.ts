@@ -1,9 +1,11 @@
 import { groupsOf } from '../core/collections.ts';
 import { PRAGMAS } from '../core/databases/pragmas.ts';
+import { InputError } from '../core/errors.ts';
 import { DEFAULT_TIMEOUT_MS } from '../core/load.ts';
 import { place } from '../core/placement.ts';
 import type { Passwords, Plan } from '../core/plan.ts';
 import type { Facts, Series } from '../core/run.ts';
+import { withSetupFile } from '../core/setup-files.ts';
 import { sqlFor } from '../core/sources.ts';
 import { isHealthCheck, type Workload } from '../core/workload.ts';
 import type { Blueprint, Endpoint, Inspected } from '../workers/messages.ts';
@@ -171,7 +173,13 @@ export class Stage {
         key,
         await Crew.errand('setUp', blueprint, this.signal, (share) =>
           report(`${activity}, ${Math.floor(share * 100)} %`),
-        ),
+        ).catch((error: unknown) => {
+          if (!(error instanceof InputError)) throw error;
+          throw new InputError(
+            withSetupFile(error.message, sqlFor(blueprint.workload.setup, series.database)),
+            error.field,
+          );
+        }),
       );
     };
     return { key, series, fill };

@@ -31,6 +31,8 @@ export function tally({ clients, server, backlog }: Outcome, window: Window): Ta
   const ops = sum(timeline.ops);
   const latency = mergeHistograms(clients.map((result) => result.latency));
   const services = clients.flatMap(({ service }) => service ?? []);
+  const statements = addTimings(all.map((result) => result.statements));
+  const empty = [...statements.keys()].filter((index) => !all.some(({ withRows }) => withRows.includes(index)));
   const depths = queue && coarsen(queue.depths, timeline.stepMs, Math.max).ops;
   return {
     rate: window.rate,
@@ -49,7 +51,8 @@ export function tally({ clients, server, backlog }: Outcome, window: Window): Ta
     starvedClients:
       (window.rate ?? window.ops) === undefined ? countStarved(clients.flatMap(({ opsByClient }) => opsByClient)) : 0,
     scripts: addTimings(clients.map(({ scripts }) => scripts)),
-    statements: addTimings(all.map(({ statements }) => statements)),
+    statements,
+    emptyStatements: empty.length > 0 ? empty : undefined,
     queue: depths && { accepted: latency.count, maxDepth: Math.max(0, ...depths), depths, drainMs: queue.drainMs },
     bytes: total('bytes', clients) || undefined,
   };
@@ -62,6 +65,6 @@ export function checkWrites(outcomes: readonly Outcome[], rowsAdded: number): nu
   const uncertain = sum(results.map(({ uncertainWrites }) => uncertainWrites));
   if (rowsAdded >= acknowledged && rowsAdded <= acknowledged + uncertain) return rowsAdded;
   throw new Error(
-    `${formatCount(acknowledged)} writes were acknowledged, but the workload's check found ${formatCount(rowsAdded)}, so the sample was thrown away. The check must grow by one for each operation that writes.`,
+    `${formatCount(acknowledged)} writes were acknowledged, but the workload's check found ${formatCount(rowsAdded)}, so the sample was thrown away. The check must grow by one for each operation that writes. To count UPDATEs too, add a column that they raise, as in count(*) + sum(version).`,
   );
 }

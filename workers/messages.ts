@@ -86,6 +86,8 @@ export interface ThreadResult {
   opsByClient: number[];
   scripts: Timing[];
   statements: Timing[];
+  /** The statements that returned or changed a row on this thread. */
+  withRows: number[];
   /** When the last thing that this thread counted finished. */
   lastMs: number;
   /** These two cover the warm-up and the drain as well as the window. A request that got no reply is uncertain. */

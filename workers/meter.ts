@@ -98,6 +98,7 @@ export class Meter {
       opsByClient: [],
       scripts: this.scripts.list(),
       statements: this.statements.list(),
+      withRows: [],
       lastMs: this.lastMs,
       acknowledgedWrites: this.acknowledgedWrites,
       uncertainWrites: this.uncertainWrites,

@@ -20,6 +20,9 @@ export interface RunnableProgram extends Program {
   rollbackSteps: Step[];
 }
 
+export const statementsWithRows = ({ statements }: Program): number[] =>
+  statements.filter(({ metRows }) => metRows).map(({ index }) => index);
+
 export function compileBlueprint({ series, workload, endpoint, inspected }: Blueprint): RunnableProgram {
   const dialect = series.database;
   const schema = endpoint.database === 'postgres' ? endpoint.schema : undefined;

@@ -28,7 +28,7 @@ export function addServeCommand(program: Command): void {
       interruptibly((signal) => {
         const port = /^\d{1,5}$/.test(flags.port as string) ? Number(flags.port) : Infinity;
         if (port > 65535) throw new InputError(`${flags.port as string} is not a port. Give a number from 0 to 65535.`);
-        const defaults = (source ?? flags.script) ? {} : { workload: ['get-thing'] };
+        const defaults = (source ?? flags.script ?? flags.scriptSqlite) ? {} : { workload: ['get-thing'] };
         const plan = planFrom(source, { clients: DEFAULT_HANDLERS, ...defaults, ...flags }, allPresets());
         const onListening = (url: string, routes: string[]): void => {
           say(`Listening on ${url} for ${routes.join(', ')}. Ctrl-C stops it.`);

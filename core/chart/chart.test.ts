@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { readRunFile } from '../../engine/run-file.ts';
+import { comparisonOf } from '../export/index.ts';
 import { clientsScale, ticksThatFit } from './axes.ts';
+import { comparisonChart } from './comparison-charts.ts';
 import { runChart } from './run-charts.ts';
 
 const [run] = readRunFile('e2e/fixtures/run-v1.json');
@@ -32,4 +34,28 @@ test('a narrow axis of clients is thinned evenly, and keeps both ends', () => {
   );
   expect(ticksThatFit(axis, 280).map(({ label }) => label)).toEqual(['1', '4', '16', '64', '256', '1024']);
   expect(ticksThatFit(axis, 900)).toHaveLength(11);
+});
+
+test('a doubt about either side marks the ratio', () => {
+  const [{ series, clients }] = run.samples;
+  const doubtful = (findings) =>
+    comparisonChart(comparisonOf([{ ...run, findings }]), { kind: 'ratio', bars: false }).panels[0].traces[0].dots.map(
+      (dot) => dot.doubtful,
+    );
+  expect(doubtful([])).toEqual([false, false]);
+  expect(doubtful([{ code: 'noisy', where: [{ series, clients: [clients] }] }])).toEqual([true, false]);
+});
+
+test('the search chart rings the capacity, at the rate asked for, and hollows what failed', () => {
+  const tried = (rate, unfinished) => ({ ...run.samples[0], rate, unfinished, errors: {} });
+  const searched = {
+    ...run,
+    plan: { ...run.plan, capacity: true, p99Ms: 1e6 },
+    samples: [{ ...tried(3000, 1e6), probe: true }, tried(2000, 0)],
+    capacities: [{ series: 0, clients: 1, rate: 2000 }],
+  };
+  expect(runChart(searched, {}).panels[0].traces[0].dots).toMatchObject([
+    { x: 2, ringed: true, hollow: false },
+    { x: 3, ringed: false, hollow: true },
+  ]);
 });

@@ -1,8 +1,10 @@
 import { groupsOf, unique } from '../collections.ts';
 import { verdictText, type Comparison, type Metric, type Row } from '../compare.ts';
 import { describeMachine } from '../describe.ts';
+import { durabilityGap } from '../findings/conditions.ts';
+import { castsDoubt } from '../findings/index.ts';
 import { formatChange, plural } from '../format.ts';
-import { latencyMs, pointsOf, type Point } from '../points.ts';
+import { findingCodesAt, latencyMs, pointsOf, type Point } from '../points.ts';
 import type { Run } from '../run.ts';
 import { dotOf, THROUGHPUT_LABEL, throughputDot } from './dots.ts';
 import { layOut, type Curve } from './plot.ts';
@@ -10,7 +12,7 @@ import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
 
 export const COMPARISON_CHARTS: ChartKind[] = ['overlay', 'side-by-side', 'ratio'];
 
-function ratioDots(comparison: Comparison, { pair, clients, changes }: Row, metric: Metric): Dot[] {
+function ratioDots(comparison: Comparison, { pair, clients, changes, before, after }: Row, metric: Metric): Dot[] {
   const change = changes[metric];
   if (!change || change.percent === null) return [];
   const ratio = (percent: number | null): number | undefined => (percent === null ? undefined : 1 + percent / 100);
@@ -19,9 +21,31 @@ function ratioDots(comparison: Comparison, { pair, clients, changes }: Row, metr
     plural(clients, 'client'),
     `${formatChange(change.percent)}: ${verdictText(change, comparison)}`,
   ];
+  const { sides } = comparison;
+  const codes = unique([...findingCodesAt(sides[0]!.run, before!), ...findingCodesAt(sides[pair.side]!.run, after!)]);
+  if (codes.length > 0) tip.push(codes.join(', '));
   return [
-    { x: clients, y: ratio(change.percent)!, low: ratio(change.lowPercent), high: ratio(change.highPercent), tip },
+    {
+      doubtful: codes.some(castsDoubt),
+      x: clients,
+      y: ratio(change.percent)!,
+      low: ratio(change.lowPercent),
+      high: ratio(change.highPercent),
+      tip,
+    },
   ];
+}
+
+function noteOf({ pairs, rows }: Comparison, kind: ChartKind, metric: Metric): string {
+  const hasIntervals = rows.some(({ changes }) => changes[metric] && changes[metric].verdict !== 'too few repeats');
+  return [
+    pairs.some(({ series, baseline }) => baseline && durabilityGap([baseline, series])) &&
+      'The sides do not flush alike.',
+    kind === 'ratio' &&
+      `Ratio of the medians, with ${hasIntervals ? 'a corrected interval' : 'too few repeats for an interval'}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** In every view a side has one look, except side by side, where each side has a panel and paired series look alike. */
@@ -82,10 +106,7 @@ export function comparisonChart(
   const levels = unique(rows.map(({ clients }) => clients));
   return layOut({
     title: `${quantity}: ${sides.length === 2 ? sides[1]!.name : plural(sides.length - 1, 'other')} against ${sides[0]!.name}`,
-    note:
-      kind === 'ratio'
-        ? 'Ratio of the medians, with an interval corrected for the number of points where the repeats allow one.'
-        : '',
+    note: noteOf(comparison, kind, metric),
     machine: unique(sides.map(({ run }) => describeMachine(run.machine))).join(' | '),
     curves,
     x: levels,

@@ -2,32 +2,21 @@ import { unique } from '../collections.ts';
 import { describeMachine } from '../describe.ts';
 import { formatCount, formatMs, formatShort, plural } from '../format.ts';
 import { quantileMs } from '../histogram.ts';
-import { groupIntoPoints, latencyKind, latencyMs, pointsOf, sharesThreads, type Point } from '../points.ts';
+import { latencyKind, latencyMs, pointsOf, sharesThreads, type Point } from '../points.ts';
 import type { Run } from '../run.ts';
 import type { Sample } from '../sample.ts';
 import { oneLine } from '../text.ts';
 import { linearScale, type Scale } from './axes.ts';
+import { cpuUse } from './cpu-chart.ts';
 import { dotOf, THROUGHPUT_LABEL, throughputDot } from './dots.ts';
-import { layOut, type Curve, type Plot } from './plot.ts';
+import { curvesOf, type Drawer, type Drawing } from './drawer.ts';
+import { layOut } from './plot.ts';
+import { capacitySearch } from './search-chart.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
 import { stylesOf } from './styles.ts';
 
 const LONGEST_TITLE = 84;
-const CPU_PARTS = ['Clients', 'HTTP server', 'Database server', 'Kernel and others'];
 const NINES = ['0', '90', '99', '99.9', '99.99', '99.999'];
-
-type Drawing = Omit<Plot, 'machine' | 'log' | 'title'> & { subject: string; log?: boolean };
-type Drawer = (run: Run, points: Point[], options: ChartOptions) => Drawing;
-
-/** A curve for every series, even one with no points yet, so that the layout holds still while a run fills it. */
-function curvesOf(run: Run, points: readonly Point[], dots: (point: Point) => Dot[], dense = false): Curve[] {
-  const styles = stylesOf(run);
-  return run.series.map(({ id }) => ({
-    ...styles.get(id)!,
-    dense,
-    dots: points.filter(({ series }) => series.id === id).flatMap(dots),
-  }));
-}
 
 function atLevel(points: readonly Point[], { clients }: ChartOptions, run: Run): { chosen: Point[]; level: string } {
   if (run.plan.capacity) return { chosen: [...points], level: 'the rate found' };
@@ -145,44 +134,7 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
     return { ...drawing, curves, note: `Writes accepted but not yet committed. ${drawing.note}` };
   },
 
-  cpu(run, points) {
-    const partsOf = ({ cpu }: Point): number[] => [
-      cpu.clients,
-      cpu.http ?? 0,
-      cpu.database ?? 0,
-      Math.max(0, cpu.machine - cpu.clients - (cpu.http ?? 0) - (cpu.database ?? 0)),
-    ];
-    const shown = CPU_PARTS.map((_, part) => part).filter(
-      (part) => part % 3 === 0 || points.some((point) => partsOf(point)[part]! > 0),
-    );
-    const dot = (point: Point, part: number): Dot => {
-      const parts = partsOf(point);
-      return {
-        x: point.clients,
-        y: parts.slice(0, part + 1).reduce((a, b) => a + b),
-        tip: [point.series.label, `${CPU_PARTS[part]}: ${formatShort(parts[part]!)} cores`],
-      };
-    };
-    const curves = run.series.flatMap(({ id, label }) =>
-      shown.map((part) => ({
-        panel: label,
-        label: CPU_PARTS[part]!,
-        style: [0, 2, 1, 6][part]!,
-        dots: points.filter(({ series }) => series.id === id).map((point) => dot(point, part)),
-      })),
-    );
-    const note = 'SQLite runs inside its callers, so its CPU counts as theirs.';
-    return {
-      subject: 'CPU use',
-      note,
-      curves,
-      x: run.plan.clients,
-      yLabel: 'CPU (cores busy)',
-      bars: 'stacked',
-      log: false,
-      guides: [{ axis: 'y', at: run.machine.cores, label: '' }],
-    };
-  },
+  cpu: cpuUse,
 
   load: (run, points, { statistic = 'p99' }) => ({
     subject: `${statistic} latency against throughput`,
@@ -190,21 +142,7 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
     ...latencyByLoad(run, points, statistic),
   }),
 
-  search(run, _, { log }) {
-    const tried = groupIntoPoints(
-      run,
-      run.samples.filter(({ rate }) => rate !== undefined),
-    );
-    const goalMs = run.plan.p99Ms ?? 1;
-    const subject = `the search for p99 under ${formatMs(goalMs)}`;
-    return {
-      subject,
-      note: 'Each mark is a rate that was tried.',
-      ...latencyByLoad({ ...run, findings: [] }, tried, 'p99'),
-      log: log ?? true,
-      guides: [{ axis: 'y', at: goalMs, label: 'goal' }],
-    };
-  },
+  search: capacitySearch,
 
   percentiles(run, points, options) {
     const { chosen, level } = atLevel(points, options, run);

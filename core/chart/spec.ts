@@ -29,6 +29,8 @@ export interface Dot {
   high?: number;
   /** Drawn hollow, with a mark. */
   doubtful?: boolean;
+  hollow?: boolean;
+  ringed?: boolean;
   tip: string[];
 }
 

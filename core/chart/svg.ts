@@ -59,8 +59,16 @@ function drawPanel(
           line(x(dot.x), y(dot.low), x(dot.x), y(dot.high), color),
           ...[dot.low, dot.high].map((end) => line(x(dot.x) - 3, y(end), x(dot.x) + 3, y(end), color)),
         ]),
+    ...(dot.ringed ? [element('circle', { cx: x(dot.x), cy: y(dot.y), r: 9, fill: 'none', stroke: theme.text })] : []),
     ...(dot.doubtful
-      ? [label('!', 11, 20, { x: x(dot.x) + 5, y: y(dot.y) - 6, fill: theme.warning, 'font-weight': 600 })]
+      ? [
+          label('!', 11, 20, {
+            x: x(dot.x) + (dot.ringed ? 10 : 5),
+            y: y(dot.y) - 6,
+            fill: theme.warning,
+            'font-weight': 600,
+          }),
+        ]
       : []),
   ];
   return [
@@ -111,7 +119,10 @@ function drawPanel(
         }),
         ...dots
           .filter((_, index) => !dense || index % 10 === 0)
-          .flatMap((dot) => [...extras(dot, color), marker(style, theme, x(dot.x), y(dot.y), dot.doubtful)]),
+          .flatMap((dot) => [
+            ...extras(dot, color),
+            marker(style, theme, x(dot.x), y(dot.y), dot.hollow ?? dot.doubtful),
+          ]),
       ];
     }),
   ];
@@ -184,7 +195,7 @@ export function chartSvg(chart: Chart, theme: Theme): string {
       y: bottom + 12,
       'text-anchor': 'middle',
     }),
-    label(chart.note, 11, textWidth * 1.08, { x: MARGIN, y: bottom + 40 }),
+    label(chart.note, 11, textWidth * 1.15, { x: MARGIN, y: bottom + 40 }),
     label(`Kilohertz on ${chart.machine}`, 11, textWidth * 1.08, { x: MARGIN, y: bottom + 57 }),
   ];
   const root = {

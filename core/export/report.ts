@@ -83,7 +83,7 @@ function methodOf(runs: readonly Run[]): Block[] {
     'kHz is the operations that succeeded inside the window, in thousands a second. Failures are counted apart. Every row was fetched and decoded.',
     'Repeats were interleaved. A point is their median, with a 95 % interval from six repeats and their range below that.',
     `Latency is what a client waited, ${unique(runs.map(latencyKind)).join(' or ')}, including any wait for a lock, connection or thread. Percentiles are within 1 %.`,
-    `After each sample, the rows in the database had to equal the writes acknowledged.${unchecked.length > 0 ? ` Not checked: ${unchecked.join(', ')}.` : ''}`,
+    `${unchecked.length > 0 ? `The writes of ${unchecked.join(', ')} were not checked against the rows in the database. ` : ''}Where a workload has a check, the rows had to equal the writes acknowledged after each sample.`,
   ]);
 }
 
@@ -99,7 +99,7 @@ function changeBlocks(comparison: Comparison, level: number): Block[] {
   ];
 }
 
-function runBlocks(run: Run, level: number): Block[] {
+function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
   const points = pointsOf(run);
   const summary = [statusText(run), ...answerOf(run), ...run.notices, run.notes].filter((text): text is string =>
     Boolean(text),
@@ -119,6 +119,7 @@ function runBlocks(run: Run, level: number): Block[] {
           ]
         : [],
     ),
+    ...section(level, 'Changes in percent', changes),
     ...section(level, 'Time by statement', breakdownBlocks(run, level + 1)),
     ...section(level, 'Published elsewhere, on other hardware', list(run.plan.published ?? [])),
     ...section(level, 'Environment', [factsTable(environmentOf(run))]),
@@ -146,12 +147,7 @@ export function runReport(run: Run): Block[] {
       table(changesTable(comparison, 'p99')),
     ];
   });
-  return [
-    heading(1, run.name),
-    ...runBlocks(run, 2),
-    ...section(2, 'Changes in percent', changes),
-    ...section(2, 'Method', methodOf([run])),
-  ];
+  return [heading(1, run.name), ...runBlocks(run, 2, changes), ...section(2, 'Method', methodOf([run]))];
 }
 
 export function differencesTable({ sides }: Comparison): Table {

@@ -122,7 +122,11 @@ export function breakdownTable(run: Run, { series, samples }: Point): Table {
     if (weight === 0 || !scripts[script]) return [];
     const share = (ms: number): string => (allMs > 0 ? formatShare(ms / allMs) : NO_VALUE);
     return [
-      [name, share(sum(own.map(({ timing }) => timing.totalMs))), ...figures(scripts[script])],
+      [
+        samples[0]!.service ? `${name}, with its waits` : name,
+        share(sum(own.map(({ timing }) => timing.totalMs))),
+        ...figures(scripts[script]),
+      ],
       ...own.map(({ line, text, timing }) => [
         `line ${line}: ${oneLine(text, 70)}`,
         share(timing.totalMs),

@@ -5,6 +5,7 @@ import { FINDING_CODES, seriesById, type Finding, type FindingCode, type Run } f
 import { memoryDisk, settingIgnored, unequalDurability } from './conditions.ts';
 import { errors } from './errors.ts';
 import { clientBound, cpuBound } from './limits.ts';
+import { noRows } from './rows.ts';
 import type { Rule } from './rule.ts';
 import { drift, interrupted, noisy, rateMissed, starved, walGrowth } from './steadiness.ts';
 
@@ -15,6 +16,7 @@ const RULES: Record<FindingCode, Rule> = {
   errors,
   interrupted,
   'memory-disk': memoryDisk,
+  'no-rows': noRows,
   noisy,
   'rate-missed': rateMissed,
   'setting-ignored': settingIgnored,

@@ -1,17 +1,30 @@
 import { databaseOf } from '../databases/index.ts';
 import { formatShare, formatShort, plural } from '../format.ts';
+import type { Point } from '../points.ts';
 import { perPoint } from './rule.ts';
 
 const FULL_MACHINE = 0.92;
 const FULL_THREAD = 0.9;
+const OTHER_PROGRAMS_SHARE = 0.3;
+
+/** The cores that other programs kept busy, or 0 when that was too little to matter. */
+export function coresTakenByOthers({ cpu, series }: Point): number {
+  // Where the server's own CPU cannot be seen, it would pass for another program.
+  const serverIsSeen = typeof series.http !== 'string' && (databaseOf(series).isEmbedded || cpu.database !== null);
+  const others = cpu.machine - cpu.clients - (cpu.http ?? 0) - (cpu.database ?? 0);
+  return serverIsSeen && others >= 0.4 && others / cpu.available >= OTHER_PROGRAMS_SHARE ? others : 0;
+}
 
 export const cpuBound = perPoint(
   'cpu-bound',
   'More parallelism cannot help here. Use more cores, or do less work per operation.',
-  ({ cpu }) => {
+  (point) => {
+    const { cpu } = point;
     const share = Math.min(1, cpu.machine / cpu.available);
+    // More clients would win CPU from other programs, so a machine that they fill is only noisy.
     return (
-      share >= FULL_MACHINE && {
+      share >= FULL_MACHINE &&
+      coresTakenByOthers(point) === 0 && {
         severity: share,
         evidence: `The CPU was ${formatShare(share)} busy across ${plural(cpu.available, 'core')}`,
       }

@@ -1,15 +1,15 @@
 import { ascending, maxBy, mean, sum } from '../collections.ts';
-import { databaseOf } from '../databases/index.ts';
 import { formatBytes, formatCount, formatKhz, formatMs, formatShare, formatShort, plural } from '../format.ts';
 import { khzOf, type Sample } from '../sample.ts';
 import { median } from '../statistics.ts';
+import { coresTakenByOthers } from './limits.ts';
 import { perPoint } from './rule.ts';
 
 const DRIFT_RATIO = 1.3;
 const LONE_DRIFT_RATIO = 1.6;
 const FEWEST_OPS_TO_JUDGE = 300;
 const NOISY_SPREAD = 0.25;
-const OTHER_PROGRAMS_SHARE = 0.3;
+
 const RATE_KEPT = 0.98;
 
 /** Operations in each third of the window. */
@@ -50,31 +50,26 @@ export const drift = perPoint(
   },
 );
 
-export const noisy = perPoint(
-  'noisy',
-  'Close other programs, or use more repeats and longer windows.',
-  ({ samples, khz, cpu, series }) => {
-    // Where the server's own CPU cannot be seen, it would pass for another program.
-    const serverIsSeen = typeof series.http !== 'string' && (databaseOf(series).isEmbedded || cpu.database !== null);
-    const others = cpu.machine - cpu.clients - (cpu.http ?? 0) - (cpu.database ?? 0);
-    if (serverIsSeen && others >= 0.4 && others / cpu.available >= OTHER_PROGRAMS_SHARE) {
-      return {
-        severity: 10 + others,
-        evidence: `Other programs used ${formatShort(others)} of ${plural(cpu.available, 'core')}`,
-      };
+export const noisy = perPoint('noisy', 'Close other programs, or use more repeats and longer windows.', (point) => {
+  const { samples, khz, cpu } = point;
+  const others = coresTakenByOthers(point);
+  if (others > 0) {
+    return {
+      severity: 10 + others,
+      evidence: `Other programs used ${formatShort(others)} of ${plural(cpu.available, 'core')}`,
+    };
+  }
+  // One stray repeat at each end does not move a median, so it is no cause for alarm.
+  const rates = ascending(samples.map(khzOf));
+  const middle = rates.length >= 5 ? rates.slice(1, -1) : rates;
+  const spread = khz > 0 ? (middle.at(-1)! - middle[0]!) / khz : 0;
+  return (
+    spread >= NOISY_SPREAD && {
+      severity: spread,
+      evidence: `The repeats ranged from ${formatKhz(rates[0]!)} to ${formatKhz(rates.at(-1)!)}`,
     }
-    // One stray repeat at each end does not move a median, so it is no cause for alarm.
-    const rates = ascending(samples.map(khzOf));
-    const middle = rates.length >= 5 ? rates.slice(1, -1) : rates;
-    const spread = khz > 0 ? (middle.at(-1)! - middle[0]!) / khz : 0;
-    return (
-      spread >= NOISY_SPREAD && {
-        severity: spread,
-        evidence: `The repeats ranged from ${formatKhz(rates[0]!)} to ${formatKhz(rates.at(-1)!)}`,
-      }
-    );
-  },
-);
+  );
+});
 
 export const starved = perPoint(
   'starved',

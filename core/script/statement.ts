@@ -28,6 +28,8 @@ export interface Statement extends Place {
   needsWriter: boolean;
   capture: { mode: 'gset' | 'aset'; prefix: string } | undefined;
   keepsRows: boolean;
+  /** Set by a driver the first time that it returns or changes a row. */
+  metRows: boolean;
 }
 
 export interface Variables {
@@ -111,6 +113,7 @@ export function buildStatement(
     needsWriter: writes,
     capture: undefined,
     keepsRows: false,
+    metRows: false,
   };
 }
 

@@ -41,10 +41,10 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
       onMouseEnter={(event) => onHover(event, dot.tip)}
       onMouseLeave={onHover}
     >
-      <circle r={9} fill="transparent" />
+      <circle r={9} fill="transparent" stroke={dot.ringed ? theme.text : undefined} />
       {marker}
       {dot.doubtful && (
-        <text x={5} y={-6} fill={theme.warning} fontSize={11} fontWeight={600}>
+        <text x={dot.ringed ? 10 : 5} y={-6} fill={theme.warning} fontSize={11} fontWeight={600}>
           !
         </text>
       )}
@@ -125,7 +125,12 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
         const { color, shape, dash } = lookOf(style, theme);
         const marker = (at: number): ReactNode =>
           (!dense || at % 10 === 0) && (
-            <path d={shape} fill={dots[at]!.doubtful ? theme.background : color} stroke={color} strokeWidth={1.5} />
+            <path
+              d={shape}
+              fill={(dots[at]!.hollow ?? dots[at]!.doubtful) ? theme.background : color}
+              stroke={color}
+              strokeWidth={1.5}
+            />
           );
         return (
           dots.length > 0 && (

@@ -38,6 +38,7 @@ export class StockConnection extends PostgresConnection {
       .query(statement.keepsRows ? ({ ...config, rowMode: 'array', types: asValues } as pg.QueryConfig) : config)
       .then(
         (result) => {
+          statement.metRows ||= [result].flat().some(({ rowCount }) => rowCount !== 0);
           if (statement.keepsRows) {
             caller.results = [result].flat().map(({ fields, rows }) => ({
               columns: fields.map(({ name }) => name),

@@ -7,7 +7,7 @@ import type { Caller, Connecting } from './connection.ts';
 import { PostgresConnection, postgresFailure, valueParser } from './postgres-base.ts';
 import { parseAndDescribe, Request, simpleQuery } from './postgres-messages.ts';
 
-const [DATA_ROW, READY, ROW_DESCRIPTION, ERROR, COMPLETE, IDLE, MINUS, ZERO] = [...Buffer.from('DZTECI-0')];
+const [DATA_ROW, READY, ROW_DESCRIPTION, ERROR, COMPLETE, IDLE, MINUS, ZERO, SPACE] = [...Buffer.from('DZTECI-0 ')];
 const SMALL_INTEGERS: number[] = [pg.types.builtins.INT2, pg.types.builtins.INT4];
 
 interface Columns {
@@ -110,6 +110,8 @@ export class TunedConnection extends PostgresConnection {
   }
 
   private endResult(bytes: Buffer, tagStart: number, tagEnd: number): void {
+    // The tag ends with the number of rows.
+    if (bytes[tagEnd - 1] !== ZERO || bytes[tagEnd - 2] !== SPACE) this.statement!.metRows = true;
     if (!this.keptRows) return;
     const changed = Number(bytes.toString('latin1', tagStart, tagEnd).split(' ').at(-1)) || 0;
     this.caller?.results.push({ columns: this.columns.names, rows: this.keptRows, changed });

@@ -52,6 +52,7 @@ export function adHoc(sql: string): Statement {
     pasted: true,
     ...effects,
     keepsRows: true,
+    metRows: false,
   };
 }
 

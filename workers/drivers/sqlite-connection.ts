@@ -124,6 +124,7 @@ export class SqliteConnection implements Connection, Task {
     }
     if (!returnsRows) {
       const { changes } = count === 1 ? handle.run(parameters[0]) : handle.run(...parameters);
+      if (changes > 0) statement.metRows = true;
       if (statement.keepsRows) caller.results = [{ columns: [], rows: [], changed: changes }];
       return;
     }
@@ -131,6 +132,7 @@ export class SqliteConnection implements Connection, Task {
     const rows = (
       count === 0 ? handle.all() : count === 1 ? handle.all(parameters[0]) : handle.all(...parameters)
     ) as unknown[][];
+    if (rows.length > 0) statement.metRows = true;
     if (statement.keepsRows)
       caller.results = [{ columns: this.columnsOf(handle), rows: rows.map((row) => row.map(toValue)) }];
   }

@@ -60,3 +60,11 @@ export async function timed<T>(action: () => Promise<T>): Promise<[result: T, ms
   const startMs = clockMs();
   return [await action(), clockMs() - startMs];
 }
+
+/** What the database said against a statement, with the usual way out of a syntax error. */
+export function refusal({ database }: Driver, message: string): string {
+  const fix = /syntax error/.test(message)
+    ? '. If the databases need different SQL here, give each its own (--setup-sqlite, --script-postgres and so on, or "Differs by database")'
+    : '';
+  return `${database.name} says: ${message}${fix}`;
+}

@@ -7,7 +7,7 @@ import { query, QueryError } from '../drivers/query.ts';
 import type { Inspected } from '../messages.ts';
 import { compileBlueprint } from '../program.ts';
 import { scriptFault } from '../variables.ts';
-import { timed, withConnection, type Errand, type ErrandJob } from './errand.ts';
+import { refusal, timed, withConnection, type Errand, type ErrandJob } from './errand.ts';
 
 const ROUND_TRIPS_TIMED = 11;
 
@@ -61,7 +61,7 @@ async function examine(
       ))
   )
     return { writes, pasted: true };
-  throw scriptFault(statement, `${driver.database.name} says: ${asPrepared.problem}`);
+  throw scriptFault(statement, refusal(driver, asPrepared.problem));
 }
 
 export function inspect(job: ErrandJob): Promise<{ inspected: Inspected[]; facts: Facts }> {

@@ -7,7 +7,7 @@ import { toDouble } from '../../core/script/value.ts';
 import { setupSource } from '../../core/sources.ts';
 import { adHoc, execute, query, QueryError } from '../drivers/query.ts';
 import { capture, scriptFault } from '../variables.ts';
-import { walk, withConnection, type ErrandJob } from './errand.ts';
+import { refusal, walk, withConnection, type ErrandJob } from './errand.ts';
 
 const ROUND_TRIP_CHARACTERS = 256 * 1024;
 const REPORT_EVERY_MS = 100;
@@ -71,7 +71,7 @@ export function setUp(job: ErrandJob, report: (share: number) => void): Promise<
       await driver.finishSetup(connection, job.blueprint);
     } catch (error) {
       throw error instanceof QueryError && error.failure.kind !== 'fatal'
-        ? scriptFault({ source: source.name, line }, `${driver.database.name} says: ${error.message}`)
+        ? scriptFault({ source: source.name, line }, refusal(driver, error.message))
         : error;
     }
     return scope.sequenceEnd;

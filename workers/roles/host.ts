@@ -18,7 +18,7 @@ import { query } from '../drivers/query.ts';
 import { serveRequests } from '../http/handler.ts';
 import type { Job, Role, ThreadResult, Window } from '../messages.ts';
 import { Meter } from '../meter.ts';
-import { compileBlueprint, type RunnableProgram } from '../program.ts';
+import { compileBlueprint, statementsWithRows, type RunnableProgram } from '../program.ts';
 import { SamplingClient } from '../sampling-client.ts';
 import { Scheduler } from '../scheduler.ts';
 import { Session } from '../session.ts';
@@ -93,7 +93,8 @@ export class Host implements Part {
       await scheduler.runUntil(() => owner.isFlushed);
     }
     const statements = meter.statements.list().slice(0, this.program.ownStatements);
-    return meter.result({ opsByClient, statements, sequenceEnd: sequenceEndOf(sessions) });
+    const withRows = statementsWithRows(this.program);
+    return meter.result({ opsByClient, statements, withRows, sequenceEnd: sequenceEndOf(sessions) });
   }
 
   async countWrites(): Promise<number> {

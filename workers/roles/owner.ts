@@ -5,7 +5,7 @@ import type { Connection, Driver } from '../drivers/connection.ts';
 import { connect, openMany } from '../drivers/index.ts';
 import type { Job, Role } from '../messages.ts';
 import { Meter } from '../meter.ts';
-import { compileBlueprint } from '../program.ts';
+import { compileBlueprint, statementsWithRows } from '../program.ts';
 import { Scheduler } from '../scheduler.ts';
 import type { Part } from './role.ts';
 
@@ -31,6 +31,7 @@ export function createOwner(job: Job, role: Role & { kind: 'owner' }, driver: Dr
       await scheduler.runUntil(() => channels.every(({ peerIsDone }) => peerIsDone) && (queue?.isDrained ?? true));
       for (const channel of channels) channel.peerIsDone = false;
       return meter.result({
+        withRows: statementsWithRows(program),
         queue: queue && { depths: queue.depths.steps(), drainMs: Math.max(0, meter.lastMs - window.endMs) },
       });
     },

@@ -1,0 +1,42 @@
+import { formatMs } from '../format.ts';
+import { meetsGoal } from '../goal.ts';
+import { groupIntoPoints, latencyMs, type Point } from '../points.ts';
+import { linearScale } from './axes.ts';
+import { dotOf } from './dots.ts';
+import { curvesOf, type Drawer } from './drawer.ts';
+import type { Dot } from './spec.ts';
+
+export const capacitySearch: Drawer = (run, points, { log }) => {
+  const tried = groupIntoPoints(
+    run,
+    run.samples.filter(({ rate }) => rate !== undefined),
+  );
+  const goalMs = run.plan.p99Ms ?? 1;
+  const targetKhz = run.plan.targetRate === undefined ? [] : [run.plan.targetRate / 1000];
+  const dots = (point: Point): Dot[] => {
+    const isFound = run.capacities.some(({ series, rate }) => series === point.series.id && rate === point.rate);
+    // The capacity's figures are those of its repeats, without the try that led to it.
+    const shown = isFound ? points.find(({ series }) => series.id === point.series.id)! : point;
+    if (shown.latency.count === 0) return [];
+    const dot = dotOf(
+      isFound ? run : { ...run, findings: [] },
+      shown,
+      point.rate! / 1000,
+      latencyMs(shown.latency, 'p99')!,
+    );
+    return [{ ...dot, ringed: isFound, hollow: !meetsGoal(shown.samples, goalMs) }];
+  };
+  const subject = `the search for p99 under ${formatMs(goalMs)}`;
+  return {
+    subject,
+    note: 'Each mark is a rate that was tried. Hollow ones did not hold, and the ring is the capacity found.',
+    curves: curvesOf(run, tried, dots),
+    x: linearScale('Rate asked for (kHz = 1,000 op/s)', [...tried.map(({ rate }) => rate! / 1000), ...targetKhz]),
+    yLabel: 'p99 latency (ms)',
+    log: log ?? true,
+    guides: [
+      { axis: 'y', at: goalMs, label: 'goal' },
+      ...targetKhz.map((at) => ({ axis: 'x' as const, at, label: 'target' })),
+    ],
+  };
+};
