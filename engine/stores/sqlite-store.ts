@@ -40,6 +40,7 @@ export class SqliteStore implements Store {
   private readonly site: SqliteSite;
   private readonly templates = new Map<string, string>();
   private readonly handles = new Set<FileHandle>();
+  private latestName = '';
   private static templateCount = 0;
 
   constructor(site: SqliteSite) {
@@ -85,7 +86,9 @@ export class SqliteStore implements Store {
     const { settings } = seed.series;
     const { keepFolder, signal } = this.site;
     const file = join(this.folder, `${name}.db`);
-    if (sizeOf(template) > LARGE_BYTES) await this.tidied;
+    // The last sample's files may still be on their way out, and must not take this one with them.
+    if (sizeOf(template) > LARGE_BYTES || name === this.latestName) await this.tidied;
+    this.latestName = name;
     this.checkRoom(sizeOf(template));
     // Safe with fs only because no connection has either file open.
     await unlessAborted(copyFile(template, file, constants.COPYFILE_FICLONE), signal);
