@@ -1,22 +1,19 @@
 import { Worker } from 'node:worker_threads';
 import type { Reply, Requests } from '../workers/messages.ts';
 import { atMost, Calls } from './calls.ts';
-import { HOST } from './machine.ts';
 import { bundlePath } from './paths.ts';
 
-// A small young generation is collected often, which costs a busy thread 2 %. But only one thread a core can be that
-// busy, and 64 large ones would take gigabytes.
-const youngGenerationMb = (thread: number): number => (thread < Math.min(HOST.cores, 16) ? 48 : 12);
+// Left alone, each of 64 threads would grow a young generation several times this size, a step every few minutes.
+const YOUNG_GENERATION_MB = 12;
 
 export class Thread {
   private readonly calls = new Calls();
-  readonly worker: Worker;
+  readonly worker = new Worker(bundlePath('worker.js'), {
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
+    execArgv: [],
+  });
 
-  constructor(index: number) {
-    this.worker = new Worker(bundlePath('worker.js'), {
-      resourceLimits: { maxYoungGenerationSizeMb: youngGenerationMb(index) },
-      execArgv: [],
-    });
+  constructor() {
     const crashed = (reason: string): void =>
       this.calls.end(new Error(`A worker thread crashed (${reason}). Run again, or with fewer clients if it recurs.`));
     this.worker.on('message', (reply: Reply) => {
@@ -51,7 +48,7 @@ export function takeThreads(count: number): Thread[] {
   for (let index = 0; index < count; index++) {
     if (pool[index]?.isFree) continue;
     pool[index]?.call('exit', []).catch(() => {});
-    pool[index] = new Thread(index);
+    pool[index] = new Thread();
   }
   return pool.slice(0, count);
 }
