@@ -3,6 +3,8 @@ export interface TriedStatement {
   script: string;
   line: number;
   text: string;
+  /** What the database was sent, where values had to be written into the text. */
+  pastedText?: string;
   parameters: [name: string, value: string][];
   columns: string[];
   rows: string[][];

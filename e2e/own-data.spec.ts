@@ -303,6 +303,18 @@ test('trying once counts changed rows, and sees a write that changes none and a 
   expect(trials).toMatchObject([{ statements }, { statements }]);
 });
 
+test('trying once shows pasted values in place, and warns of a foreign key only where it scans', async ({ box }) => {
+  const schema = 'CREATE TABLE a (id integer PRIMARY KEY); CREATE TABLE b (a_id int REFERENCES a)';
+  const script = "\\set n 7\nINSERT INTO a VALUES (:n) RETURNING id; DELETE FROM a WHERE id = :n; SELECT 'n is :n'";
+  const words = ['--setup', box.write('t.sql', schema), '--script', box.write('s.sql', script), '--format', 'json'];
+  const [{ statements }] = JSON.parse(await box.ok(['try', ...words]));
+  expect(statements).toMatchObject([
+    { plan: ['SCAN b'], hints: [] },
+    { hints: [expect.stringContaining('Full scan of b')] },
+    { pastedText: "SELECT 'n is 7'" },
+  ]);
+});
+
 test('each database can have its own script, and a mistake in a set-up names its file', async ({ box }) => {
   const tables = ['--setup-sqlite', box.write('lite.sql', 'CREATE TABLE t (\nn int\n);')];
   tables.push('--setup-postgres', box.write('pg.sql', 'CREATE TABLE t (n int);'));

@@ -14,9 +14,10 @@ import { say, showProgress } from '../terminal.ts';
 function trialBlocks(database: string, tried: TriedStatement): Block[] {
   const outcome = tried.error ? `Failed: ${tried.error}` : `${plural(tried.rowCount, 'row')} in ${formatMs(tried.ms)}`;
   const parameters = tried.parameters.map(([name, value]) => `:${name} = ${value}`);
+  const sent = tried.pastedText ? [`Sent as: ${tried.pastedText}`] : [];
   return [
     heading(2, `${database}, ${tried.script} line ${tried.line}: ${tried.text}`),
-    ...list([...parameters, outcome, ...tried.plan.map((line) => `Plan: ${line}`), ...tried.hints]),
+    ...list([...parameters, ...sent, outcome, ...tried.plan.map((line) => `Plan: ${line}`), ...tried.hints]),
   ];
 }
 

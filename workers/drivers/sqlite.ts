@@ -108,7 +108,9 @@ export const driver: Driver = {
     const lines = (await query(connection, `EXPLAIN QUERY PLAN ${sql}`)).map((row) => row[3]!);
     const stopsEarly = (line: string): boolean =>
       /USING (COVERING )?INDEX/.test(line) && /\blimit\b/i.test(sql) && !/\bwhere\b/i.test(sql);
-    const scans = lines.filter((line) => !stopsEarly(line) && !line.includes('VIRTUAL TABLE'));
+    // An insert's plan lists the tables that refer to it, which are searched only while a foreign key is violated.
+    const onlyInserts = /^insert\b/i.test(sql) && !/\b(select|replace|update)\b/i.test(sql);
+    const scans = onlyInserts ? [] : lines.filter((line) => !stopsEarly(line) && !line.includes('VIRTUAL TABLE'));
     return { lines, scannedTables: scans.flatMap((line) => /^SCAN (?!CONSTANT|\d|\()(\S+)/.exec(line)?.[1] ?? []) };
   },
 

@@ -10,6 +10,7 @@ import { capture } from '../variables.ts';
 import { timed, walk, withConnection, type Errand, type ErrandJob } from './errand.ts';
 
 const ROWS_SHOWN = 5;
+const LONGEST_TEXT = 1000;
 const shown = (value: Value): string => oneLine(toText(value), 120);
 
 async function explain(
@@ -65,8 +66,9 @@ export function tryOnce(job: ErrandJob): Promise<TriedStatement[]> {
           hints.push(
             'It changed no rows, which is cheaper than changing some. Check the seed data and the parameters.',
           );
-        if (statement.pasted && values.length > 0)
-          hints.push('Its values are written into its text, so it is not prepared.');
+        const pastedText =
+          statement.pasted && values.length > 0 ? oneLine(renderSql(statement, values), LONGEST_TEXT) : undefined;
+        if (pastedText) hints.push('Its values are written into its text, so it is not prepared.');
         const parameters = statement.slots.map((slot, at): [string, string] => [
           program.slots.names[slot]!,
           shown(values[at]!),
@@ -76,6 +78,7 @@ export function tryOnce(job: ErrandJob): Promise<TriedStatement[]> {
           script,
           line: statement.line,
           text: statement.text,
+          pastedText,
           parameters,
           columns,
           rows: sample,
