@@ -13,7 +13,6 @@ import { curvesOf, type Drawer, type Drawing } from './drawer.ts';
 import { layOut } from './plot.ts';
 import { capacitySearch } from './search-chart.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
-import { stylesOf } from './styles.ts';
 
 const LONGEST_TITLE = 84;
 const NINES = ['0', '90', '99', '99.9', '99.99', '99.999'];
@@ -60,22 +59,16 @@ function overTime(
   };
 }
 
-function latencyByLoad(
+function latencyCurves(
   run: Run,
   points: Point[],
   statistic: NonNullable<ChartOptions['statistic']>,
-): Pick<Drawing, 'curves' | 'x' | 'yLabel'> {
+  against: 'clients' | 'khz',
+): Pick<Drawing, 'curves' | 'yLabel'> {
   const curves = curvesOf(run, points, (point) =>
-    point.latency.count ? [dotOf(run, point, point.khz, latencyMs(point.latency, statistic)!)] : [],
+    point.latency.count ? [dotOf(run, point, point[against], latencyMs(point.latency, statistic)!)] : [],
   );
-  return {
-    curves,
-    x: linearScale(
-      THROUGHPUT_LABEL,
-      points.map(({ khz }) => khz),
-    ),
-    yLabel: `${statistic} latency (ms)`,
-  };
+  return { curves, yLabel: `${statistic} latency (ms)` };
 }
 
 /** From the repeats taken, which in an unfinished run are fewer than its plan's. */
@@ -94,32 +87,31 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
   throughput(run, points, { bars }) {
     const shared = points.filter(sharesThreads).sort((a, b) => a.clients - b.clients);
     const [firstShared] = shared;
-    const styles = stylesOf(run);
+    const curves = curvesOf(run, points, (point) => [throughputDot(run, point)]);
     const lastOwn = firstShared && run.plan.clients.findLast((clients) => clients < firstShared.clients);
     return {
       subject: 'throughput',
       note: repeatsNote(points),
-      curves: curvesOf(run, points, (point) => [throughputDot(run, point)]),
+      curves,
       x: run.plan.clients,
       yLabel: THROUGHPUT_LABEL,
       bars: (bars ?? run.plan.clients.length < 3) && 'grouped',
-      guides: unique(shared.map(({ series }) => styles.get(series.id)!.panel)).map((panel) => ({
-        panel,
-        axis: 'x',
-        at: lastOwn ?? firstShared!.clients,
-        label: 'SQLite shares threads →',
-      })),
+      guides: unique(shared.map(({ series }) => curves[run.series.findIndex(({ id }) => id === series.id)]!.panel)).map(
+        (panel) => ({
+          panel,
+          axis: 'x',
+          at: lastOwn ?? firstShared!.clients,
+          label: 'SQLite shares threads →',
+        }),
+      ),
     };
   },
 
   latency: (run, points, { statistic = 'p99', bars }) => ({
     subject: `${statistic} latency`,
     note: `Latency ${latencyKind(run)}, over all repeats.`,
-    curves: curvesOf(run, points, (point) =>
-      point.latency.count ? [dotOf(run, point, point.clients, latencyMs(point.latency, statistic)!)] : [],
-    ),
+    ...latencyCurves(run, points, statistic, 'clients'),
     x: run.plan.clients,
-    yLabel: `${statistic} latency (ms)`,
     bars: (bars ?? run.plan.clients.length < 3) && 'grouped',
   }),
 
@@ -139,7 +131,11 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
   load: (run, points, { statistic = 'p99' }) => ({
     subject: `${statistic} latency against throughput`,
     note: `Each mark is a client count. Latency ${latencyKind(run)}.`,
-    ...latencyByLoad(run, points, statistic),
+    ...latencyCurves(run, points, statistic, 'khz'),
+    x: linearScale(
+      THROUGHPUT_LABEL,
+      points.map(({ khz }) => khz),
+    ),
   }),
 
   search: capacitySearch,

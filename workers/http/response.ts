@@ -14,10 +14,10 @@ function endOfChunks(bytes: Buffer, start: number, end: number): number {
     if (lineEnd < 0 || lineEnd + 2 > end) return Infinity;
     const size = parseInt(bytes.toString('latin1', at, lineEnd), 16);
     if (!(size >= 0)) return NaN;
-    if (size === 0)
-      return bytes.indexOf(HEAD_END, lineEnd) + HEAD_END.length > lineEnd
-        ? bytes.indexOf(HEAD_END, lineEnd) + HEAD_END.length
-        : Infinity;
+    if (size === 0) {
+      const trailersEnd = bytes.indexOf(HEAD_END, lineEnd);
+      return trailersEnd < 0 ? Infinity : trailersEnd + HEAD_END.length;
+    }
     at = lineEnd + 2 + size + 2;
   }
 }
