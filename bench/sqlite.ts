@@ -18,12 +18,13 @@ const CONNECT_MS = 30;
 
 async function bareKhz({ stage, workloads }: Staged, series: Series, workers: Worker[]): Promise<number> {
   const checkout = await stage.checkOut(series, 'bare');
-  if (checkout.endpoint.database !== 'sqlite') throw new Error('The bare loop is for SQLite.');
+
   await stage.quiet();
   const counters = new Int32Array(new SharedArrayBuffer(1024));
   const statements = compileScripts(workloads[series.workload]!, 'sqlite', {}).statements.map(({ sql }) => sql);
   const job = {
-    ...checkout.endpoint,
+    file: checkout.endpoint.address as string,
+    settings: checkout.endpoint.settings,
     workload: series.workloadName,
     statements,
     counters,

@@ -1,8 +1,14 @@
 import { Option, type Command } from 'commander';
+import { DATABASES, DIALECTS } from '../core/databases/index.ts';
 
 export type Flags = Record<string, string | string[] | boolean | undefined>;
 
-const GROUPS: Record<string, [flags: string, help: string, repeatable?: true][]> = {
+type Flag = [flags: string, help: string, repeatable?: true];
+
+const flagForEachDialect = (prefix: string, argument: string, help: (name: string) => string): Flag[] =>
+  DIALECTS.map((dialect) => [`${prefix}-${dialect} ${argument}`, help(DATABASES[dialect].name), true]);
+
+const GROUPS: Record<string, Flag[]> = {
   'What to measure:': [
     ['--workload <names>', 'built-in workloads, separated by commas (see "presets")', true],
     [
@@ -30,11 +36,13 @@ const GROUPS: Record<string, [flags: string, help: string, repeatable?: true][]>
   ],
   'Your own SQL:': [
     ['--script <file[@weight]>', 'a pgbench script', true],
-    ['--script-sqlite <file[@weight]>', 'a script whose SQL differs by database, as SQLite needs it', true],
-    ['--script-postgres <file>', 'the same script as PostgreSQL needs it, in the same order', true],
+    ...flagForEachDialect(
+      '--script',
+      '<file[@weight]>',
+      (name) => `a script that differs by database, as ${name} needs it`,
+    ),
     ['--setup <file>', 'the schema and seed data', true],
-    ['--setup-sqlite <file>', 'a set-up for SQLite alone, run before --setup', true],
-    ['--setup-postgres <file>', 'a set-up for PostgreSQL alone, run before --setup', true],
+    ...flagForEachDialect('--setup', '<file>', (name) => `a set-up for ${name} alone, run before --setup`),
     ['--check <sql>', 'a query for a number that grows by one with each operation that writes'],
     ['--in-place', 'run on the existing tables of the server at --db, and never reset them'],
     ['--read-only', 'have the database refuse writes'],

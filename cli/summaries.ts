@@ -9,7 +9,7 @@ import { formatMs } from '../core/format.ts';
 import { METRICS } from '../core/compare.ts';
 import { latencyKind, pointsOf } from '../core/points.ts';
 import type { Run } from '../core/run.ts';
-import { targetName } from '../core/target.ts';
+import { targetKind, targetName } from '../core/target.ts';
 import { cautionsOf, summaryOf } from '../core/verdicts.ts';
 import { blocksText } from './layout.ts';
 
@@ -19,7 +19,7 @@ export function runText(run: Run): string {
     run.series.flatMap((series) => {
       const roundTrip =
         series.facts?.roundTripMs !== undefined &&
-        (series.latencyMs > 0 || series.target !== 'postgres') &&
+        (series.latencyMs > 0 || targetKind(series.target) !== 'local') &&
         `round trip ${formatMs(series.facts.roundTripMs)}`;
       const parts = [durabilityText(series), roundTrip].filter(Boolean).join(', ');
       return parts ? `${[targetName(series.target), series.variant].filter(Boolean).join(' ')}: ${parts}` : [];

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { CHART_KINDS, CHART_STATISTICS } from './chart/spec.ts';
+import type { Host } from './databases/database.ts';
 import type { Progress, RunEvent } from './events.ts';
 import { EXPORT_FORMATS, type ExportFormat } from './export/index.ts';
 import type { MenuCommand, Operation } from './ipc-names.ts';
 import { planSchema, type Plan } from './plan.ts';
 import type { Run, RunSummary } from './run.ts';
-import type { Host } from './settings.ts';
 import type { Trial } from './trial.ts';
 import type { BuiltInWorkloads } from './workload.ts';
 

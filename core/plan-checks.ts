@@ -1,13 +1,12 @@
 import { accessKind } from './access.ts';
 import { own } from './collections.ts';
-import { DATABASES } from './databases/index.ts';
-import { isPragma, PRAGMAS } from './databases/pragmas.ts';
+import type { Database, Host } from './databases/database.ts';
+import { databaseOf, DATABASES } from './databases/index.ts';
 import { InputError, suggest } from './errors.ts';
 import type { Experiment } from './plan.ts';
 import type { Series } from './run.ts';
 import type { Program } from './script/program.ts';
 import { interpret, Real } from './script/value.ts';
-import type { Host } from './settings.ts';
 import { scriptSources } from './sources.ts';
 import { dialectOf, targetKind } from './target.ts';
 import { DIMENSION_NAMES } from './vary.ts';
@@ -36,27 +35,29 @@ function checkRemote(experiment: Experiment, variables: ReadonlySet<string>): vo
   );
 }
 
+function checkSetting(name: string, inPlan: readonly Database[], field: string, alsoKnown: string[]): void {
+  if (inPlan.some(({ ownsSetting }) => ownsSetting(name))) return;
+  const owner = Object.values(DATABASES).find(({ ownsSetting }) => ownsSetting(name))!;
+  refuseIf(
+    owner.settingNames.length > 0,
+    field,
+    `${name} is a ${owner.name} ${owner.settingNoun}, and this plan has no ${owner.name} series. Remove it, or add ${owner.name}.`,
+  );
+  const hint = suggest(name, [...inPlan.flatMap(({ settingNames }) => settingNames), ...alsoKnown]);
+  throw new InputError(
+    `Unknown ${field === 'vary' ? 'setting or variable' : inPlan[0]!.settingNoun} "${name}". ${hint} For a ${owner.name} ${owner.settingNoun}, add ${owner.name} to the plan.`,
+    field,
+  );
+}
+
 /** Names that would otherwise be ignored in silence. PostgreSQL's own are checked against the server. */
 export function checkNames(experiment: Experiment, variables: ReadonlySet<string>): void {
   if (typeof experiment.http === 'string') checkRemote(experiment, variables);
-  const dialects = experiment.databases.map(dialectOf);
-  const checkSetting = (name: string, field: string, alsoKnown: string[]): void => {
-    const unknown = `Unknown ${field === 'vary' ? 'setting or variable' : 'pragma'} "${name}". ${suggest(name, [...Object.keys(PRAGMAS), ...alsoKnown])}`;
-    refuseIf(
-      !isPragma(name) && !dialects.includes('postgres'),
-      field,
-      `${unknown} For a PostgreSQL setting, add PostgreSQL to the plan.`,
-    );
-    refuseIf(
-      isPragma(name) && !dialects.includes('sqlite'),
-      field,
-      `${name} is a SQLite pragma, and this plan has no SQLite series. Remove it, or add SQLite.`,
-    );
-  };
-  for (const name of Object.keys(experiment.settings)) checkSetting(name, 'settings', []);
+  const databases = experiment.databases.map((target) => DATABASES[dialectOf(target)]);
+  for (const name of Object.keys(experiment.settings)) checkSetting(name, databases, 'settings', []);
   for (const { name } of experiment.vary) {
     if (!variables.has(name) && !DIMENSION_NAMES.includes(name))
-      checkSetting(name, 'vary', [...DIMENSION_NAMES, ...variables]);
+      checkSetting(name, databases, 'vary', [...DIMENSION_NAMES, ...variables]);
   }
   // pgbench command lines often define more than their script uses, so only built-in workloads are strict.
   for (const name of experiment.workloads.every((workload) => typeof workload === 'string')
@@ -71,7 +72,7 @@ export function checkNames(experiment: Experiment, variables: ReadonlySet<string
   const addsLatency =
     experiment.latencyMs > 0 || experiment.vary.some(({ name }) => name === 'latency' && !variables.has(name));
   refuseIf(
-    addsLatency && dialects.every((dialect) => DATABASES[dialect].isEmbedded),
+    addsLatency && databases.every(({ isEmbedded }) => isEmbedded),
     'latencyMs',
     'Latency is added to PostgreSQL round trips, and SQLite has none. Add PostgreSQL, or remove it.',
   );
@@ -122,6 +123,18 @@ export function checkSeries(series: Series, workload: Workload, program: Program
     'Only Linux lets Kilohertz confine an experiment to some cores. Remove the limit, or run in a virtual machine of that size.',
   );
   if (isHealthCheck(workload)) return;
+
+  const parts = { 'the set-up': workload.setup, 'the check': workload.check };
+  for (const [part, sql] of [
+    ...Object.entries(parts),
+    ...workload.scripts.map(({ name, sql }) => [name, sql] as const),
+  ]) {
+    refuseIf(
+      typeof sql === 'object' && sql[series.database] === undefined,
+      'workloads',
+      `In ${workload.name}, ${part} has no SQL for ${databaseOf(series).name}. Add it under "${series.database}", or leave that database out.`,
+    );
+  }
 
   refuseIf(
     workload.scripts.every(({ weight }) => weight === 0),

@@ -9,7 +9,7 @@ import { shareOut } from './placement.ts';
 import { planFileText, planJsonSchema } from './plan-text.ts';
 import { atItsEffort, editPlan, parsePlan } from './plan.ts';
 import { expandPlan } from './series.ts';
-import { parsePostgresUrl, splitPassword } from './target.ts';
+import { parseServerUrl, splitPassword } from './target.ts';
 import { decodeText } from './text.ts';
 import { clientsText, durationText, parseClients, parseDurationMs } from './typed-values.ts';
 
@@ -51,6 +51,15 @@ test('every preset expands at every effort, with distinct labels, and survives a
       expect(new Set(labels).size).toBe(labels.length);
     }
     expect(parsePlanText(planFileText(plan), 'plan')).toEqual(plan);
+  }
+});
+
+test('SQL written for some databases runs on those, and is refused on the others', () => {
+  const sql = { sqlite: 'SELECT 1' };
+  for (const parts of [{ scripts: [{ name: 'read', sql }] }, { setup: sql }, { check: sql }]) {
+    const workloads = [{ name: 'mine', scripts: [{ name: 'read', sql: 'SELECT 1' }], ...parts }];
+    expect(expand({ workloads, databases: ['sqlite'] })).toHaveLength(1);
+    expect(() => expand({ workloads, databases: ['sqlite', 'postgres'] })).toThrow(/has no SQL for PostgreSQL/);
   }
 });
 
@@ -119,7 +128,7 @@ test('a password is taken out of a URL wherever it is, escaped or not', () => {
   ]) {
     expect(splitPassword(url)).toEqual({ target: 'postgres://me@[::1]:5433/db?sslmode=require', password: 'p@s/s#1' });
   }
-  expect(parsePostgresUrl('postgres:///db?host=%2Ftmp')).toEqual({ dbname: 'db', host: '/tmp' });
+  expect(parseServerUrl('postgres:///db?host=%2Ftmp')).toEqual({ dbname: 'db', host: '/tmp' });
 });
 
 test('sharing out loses no client, and gives every connection one', async () => {

@@ -1,10 +1,11 @@
 import { own, unique } from './collections.ts';
+import type { Host } from './databases/database.ts';
 import { DATABASES } from './databases/index.ts';
 import { inField, InputError, suggest } from './errors.ts';
 import { checkNames, checkSeries } from './plan-checks.ts';
 import { experimentsOf, type Experiment, type Plan } from './plan.ts';
 import type { Series } from './run.ts';
-import { settingsFor, type Host } from './settings.ts';
+import { settingsFor } from './settings.ts';
 import { dialectOf, splitPassword, targetKind, targetName } from './target.ts';
 import { variantsOf } from './vary.ts';
 import { compileScripts, isHealthCheck, type BuiltInWorkloads, type Workload } from './workload.ts';

@@ -3,7 +3,7 @@ import type { Source } from './script/script-error.ts';
 import type { Sql, Workload } from './workload.ts';
 
 export function sqlFor(sql: Sql, dialect: Dialect): string {
-  return typeof sql === 'string' ? sql : sql[dialect];
+  return typeof sql === 'string' ? sql : (sql[dialect] ?? '');
 }
 
 export function scriptSources(workload: Workload, dialect: Dialect): Source[] {

@@ -4,11 +4,18 @@ import { InputError, suggest } from './errors.ts';
 /** Where a series' database lives: a scratch file, a copy of the user's file, a throwaway server or the user's server. */
 export type TargetKind = 'scratch' | 'file' | 'local' | 'server';
 
-const POSTGRES_URL = /^postgres(ql)?:\/\//i;
+const SCHEME = /^(\w+):\/\//;
+
+function dialectOfUrl(text: string): Dialect | undefined {
+  const scheme = SCHEME.exec(text)?.[1]!.toLowerCase() ?? '';
+  return DIALECTS.find((dialect) => DATABASES[dialect].urlSchemes.includes(scheme));
+}
+
+const dialectNamed = (text: string): Dialect | undefined => DIALECTS.find((dialect) => dialect === text);
 
 export function parseTarget(text: string): string {
   const trimmed = text.trim();
-  if (POSTGRES_URL.test(trimmed)) return trimmed;
+  if (dialectOfUrl(trimmed)) return trimmed;
   // None of these is echoed, because it may hold a password.
   if (/:\/|password\s*=|:.*@/i.test(trimmed))
     throw new InputError('A server is given as postgres://user@host:5432/database.');
@@ -20,13 +27,13 @@ export function parseTarget(text: string): string {
 }
 
 export function targetKind(target: string): TargetKind {
-  if (target === 'sqlite') return 'scratch';
-  if (target === 'postgres') return 'local';
-  return POSTGRES_URL.test(target) ? 'server' : 'file';
+  const named = dialectNamed(target);
+  if (named) return DATABASES[named].isEmbedded ? 'scratch' : 'local';
+  return dialectOfUrl(target) ? 'server' : 'file';
 }
 
-export const dialectOf = (target: string): Dialect =>
-  ['scratch', 'file'].includes(targetKind(target)) ? 'sqlite' : 'postgres';
+/** A path is always a SQLite file. */
+export const dialectOf = (target: string): Dialect => dialectNamed(target) ?? dialectOfUrl(target) ?? 'sqlite';
 
 function decode(text: string): string {
   try {
@@ -37,8 +44,8 @@ function decode(text: string): string {
 }
 
 /** The parts of a connection URL, under libpq's names. An unescaped @, / or # in the password is understood. */
-export function parsePostgresUrl(url: string): Record<string, string> {
-  const rest = url.replace(POSTGRES_URL, '');
+export function parseServerUrl(url: string): Record<string, string> {
+  const rest = url.replace(SCHEME, '');
   const queryAt = rest.search(/\?[a-z_]+=/);
   const beforeQuery = queryAt < 0 ? rest : rest.slice(0, queryAt);
   const at = beforeQuery.lastIndexOf('@');
@@ -67,7 +74,7 @@ export function parsePostgresUrl(url: string): Record<string, string> {
 /** Takes the password out of a target, so that what remains can be stored and shown. */
 export function splitPassword(target: string): { target: string; password: string | undefined } {
   if (targetKind(target) !== 'server') return { target, password: undefined };
-  const { user, password, sslpassword, host = '', port, dbname, ...query } = parsePostgresUrl(target);
+  const { user, password, sslpassword, host = '', port, dbname, ...query } = parseServerUrl(target);
   if (sslpassword)
     throw new InputError('sslpassword is not supported. Use a key file with no pass phrase.', 'databases');
   if (password === undefined) return { target, password };
@@ -76,7 +83,7 @@ export function splitPassword(target: string): { target: string; password: strin
   const search = Object.entries(query)
     .map(([name, value]) => `${name}=${encode(value)}`)
     .join('&');
-  return { target: `postgres://${address}/${encode(dbname ?? '')}${search ? `?${search}` : ''}`, password };
+  return { target: `${dialectOf(target)}://${address}/${encode(dbname ?? '')}${search ? `?${search}` : ''}`, password };
 }
 
 export function targetName(target: string): string {
@@ -84,6 +91,6 @@ export function targetName(target: string): string {
   const { name } = DATABASES[dialectOf(target)];
   if (kind === 'scratch' || kind === 'local') return name;
   if (kind === 'file') return `${name} (${target.split(/[/\\]/).at(-1)})`;
-  const { host = 'default host', port, dbname } = parsePostgresUrl(target);
+  const { host = 'default host', port, dbname } = parseServerUrl(target);
   return `${name} (${host}${port ? `:${port}` : ''}${dbname ? `/${dbname}` : ''})`;
 }

@@ -1,9 +1,9 @@
 import { parseAccess } from './access.ts';
 import { own } from './collections.ts';
+import type { Host } from './databases/database.ts';
 import { DATABASES, type Dialect } from './databases/index.ts';
 import { inField, oneOf } from './errors.ts';
 import { dimensions, type Experiment } from './plan.ts';
-import type { Host } from './settings.ts';
 import { validate } from './validate.ts';
 
 const DIMENSIONS: Record<string, (value: string, host: Host) => Partial<Experiment>> = {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Dialect } from './databases/index.ts';
+import { forEachDialect, type Dialect } from './databases/index.ts';
 import { compile, type Program } from './script/program.ts';
 import { scriptSources } from './sources.ts';
 import { choiceOf, strictKeys } from './validate.ts';
@@ -11,7 +11,7 @@ export const scalarText = z.union([z.string().max(65536), z.number(), z.boolean(
 const sqlText = z
   .union([z.string(), z.array(z.string())])
   .transform((sql) => [sql].flat().join('\n').replaceAll('\r\n', '\n'));
-const sqlSchema = z.union([sqlText, strictKeys({ sqlite: sqlText, postgres: sqlText })]);
+const sqlSchema = z.union([sqlText, strictKeys(forEachDialect(() => sqlText.optional()))]);
 
 const routeSchema = strictKeys({
   method: choiceOf('method', ['GET', 'POST']),
@@ -44,6 +44,7 @@ export const workloadSchema = strictKeys({
   settings: z.record(z.string(), scalarText).default({}),
 });
 
+/** One text for all databases, or a text for each that it was written for. */
 export type Sql = z.output<typeof sqlSchema>;
 export type Route = z.output<typeof routeSchema>;
 export type Workload = z.output<typeof workloadSchema>;

@@ -1,4 +1,5 @@
 import { sum } from '../core/collections.ts';
+import { databaseOf } from '../core/databases/index.ts';
 import { formatMs } from '../core/format.ts';
 import {
   CLOSING,
@@ -110,15 +111,14 @@ export class Crew {
   }
 
   private onAll<T>(call: (thread: Thread, index: number) => Promise<T>): Promise<T[]> {
-    const { endpoint } = this.blueprint;
-    const busyMs =
-      endpoint.database === 'sqlite' && this.threads.length > 1 ? Number(endpoint.settings.busy_timeout) : 0;
+    const { series, endpoint } = this.blueprint;
+    const busyMs = this.threads.length > 1 ? databaseOf(series).longestBlockMs(endpoint.settings) : 0;
     return this.supervise(() => Promise.all(this.threads.map(call)), busyMs);
   }
 
-  /** Stops every thread when one fails, the run is stopped, or a SQLite statement outlasts the timeout. */
+  /** Stops every thread when one fails, the run is stopped, or a blocking statement outlasts the timeout. */
   private async supervise<T>(work: () => Promise<T>, allowanceMs: number): Promise<T> {
-    const { timeoutMs } = this.blueprint;
+    const { series, timeoutMs } = this.blueprint;
     const pollMs = Math.min(LONGEST_POLL_MS, Math.max(100, timeoutMs / POLLS_PER_TIMEOUT));
     const seen = this.threads.map(() => ({ pulse: 0, polls: 0 }));
     // Counted in polls, so that time for which the whole process was paused does not count against a statement.
@@ -130,7 +130,7 @@ export class Crew {
         if (last.polls * pollMs < timeoutMs + allowanceMs) return;
         this.stopper.abort(
           new Error(
-            `A SQLite statement ran past the statement timeout of ${formatMs(timeoutMs)}. Make it faster, or raise the timeout.`,
+            `A ${databaseOf(series).name} statement ran past the statement timeout of ${formatMs(timeoutMs)}. Make it faster, or raise the timeout.`,
           ),
         );
       });

@@ -7,8 +7,10 @@ import { InputError } from '../core/errors.ts';
 import type { PgbenchCheck } from '../core/ipc.ts';
 import { forPgbench, whyNotPgbench } from '../core/pgbench-script.ts';
 import { place } from '../core/placement.ts';
+import type { PostgresLogin } from '../core/postgres-client.ts';
 import type { Run, Series } from '../core/run.ts';
 import { khzOf } from '../core/sample.ts';
+import type { Endpoint } from '../workers/messages.ts';
 import { HOST } from './machine.ts';
 import { findPrograms, programEnvironment, programPath } from './postgres/programs.ts';
 import { Sampler } from './sampler.ts';
@@ -34,8 +36,7 @@ async function runPgbench(
 ): Promise<number> {
   const checkout = await stage.checkOut(series, 'pgbench');
   const { endpoint, workload } = stage.blueprint(series, checkout.endpoint, []);
-  if (endpoint.database !== 'postgres') throw new Error('pgbench needs PostgreSQL.');
-  const { login, schema, settings } = endpoint;
+  const { address: login, schema, settings } = endpoint as Endpoint<PostgresLogin>;
   const { scripts, variables } = forPgbench(workload, series.variables);
   const files = await Promise.all(
     scripts.map(async ({ text, weight }, index) => {

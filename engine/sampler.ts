@@ -14,7 +14,7 @@ import { checkWrites, tally } from './tally.ts';
 
 const POLL_MS = 100;
 const MOST_RETAKES = 3;
-const NO_DATABASE: Endpoint = { database: 'sqlite', file: '', settings: {} };
+const NO_DATABASE: Endpoint = { address: undefined, settings: {} };
 
 type Sampled = Pick<Run, 'id' | 'plan' | 'samples'>;
 

@@ -1,5 +1,5 @@
 import { groupsOf } from '../core/collections.ts';
-import { PRAGMAS } from '../core/databases/pragmas.ts';
+import { databaseOf } from '../core/databases/index.ts';
 import { InputError } from '../core/errors.ts';
 import { DEFAULT_TIMEOUT_MS } from '../core/load.ts';
 import { place } from '../core/placement.ts';
@@ -7,6 +7,7 @@ import type { Passwords, Plan } from '../core/plan.ts';
 import type { Facts, Series } from '../core/run.ts';
 import { withSetupFile } from '../core/setup-files.ts';
 import { sqlFor } from '../core/sources.ts';
+import { targetKind } from '../core/target.ts';
 import { isHealthCheck, type Workload } from '../core/workload.ts';
 import type { Blueprint, Endpoint, Inspected } from '../workers/messages.ts';
 import { unlessAborted } from './calls.ts';
@@ -21,8 +22,8 @@ import { userPath } from './paths.ts';
 import type { Programs } from './postgres/programs.ts';
 import { checkDiskHasRoom, checkMachineCanCarry } from './preflight.ts';
 import { defaultScratchRoot, removeLeftovers, Scratch } from './scratch.ts';
-import { createStore, type Site } from './stores/index.ts';
-import type { Checkout, Seed, Store } from './stores/store.ts';
+import { createStore } from './stores/index.ts';
+import type { Checkout, Seed, Site, Store } from './stores/store.ts';
 
 const DEFAULT_SETUP_TIMEOUT_MS = 600_000;
 
@@ -83,9 +84,8 @@ export class Stage {
       (series) => this.targetOf(series),
     );
     // The user's server first: it is the likeliest to refuse, and then nothing has been started in vain.
-    for (const group of groups.sort(
-      (a, b) => Number(b[0].target.includes('://')) - Number(a[0].target.includes('://')),
-    )) {
+    const isUsers = ([{ target }]: [Series, ...Series[]]): number => Number(targetKind(target) === 'server');
+    for (const group of groups.sort((a, b) => isUsers(b) - isUsers(a))) {
       const target = this.targetOf(group[0]);
       this.stores.set(target, createStore(site, target));
       await this.stores
@@ -137,8 +137,8 @@ export class Stage {
   seedKey(series: Series): string {
     const setup = sqlFor(this.setting.workloads[series.workload]!.setup, series.database);
     const variables = Object.entries(series.variables).filter(([name]) => setup.includes(`:${name}`));
-    const ofFile = Object.entries(series.settings).filter(([name, value]) => PRAGMAS[name]?.ofFile || value === 'WAL');
-    return JSON.stringify([this.targetOf(series), series.inPlace, setup, variables, ofFile]);
+    const fixed = Object.entries(series.settings).filter((each) => databaseOf(series).isFixedBySeeding(...each));
+    return JSON.stringify([this.targetOf(series), series.inPlace, setup, variables, fixed]);
   }
 
   async close(): Promise<void> {

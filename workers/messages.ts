@@ -1,5 +1,4 @@
 import type { ThreadShare } from '../core/placement.ts';
-import type { PostgresLogin } from '../core/postgres-client.ts';
 import type { ServerDescription } from '../core/route.ts';
 import type { Facts, Series } from '../core/run.ts';
 import type { StoredHistogram, Timing } from '../core/sample.ts';
@@ -8,10 +7,14 @@ import type { Steps } from '../core/timeline.ts';
 import type { TriedStatement } from '../core/trial.ts';
 import type { Workload } from '../core/workload.ts';
 
-export type Endpoint =
-  | { database: 'sqlite'; file: string; settings: Record<string, string> }
-  /** `settings` are those that a session can set. With no `schema`, scripts see the user's own tables. */
-  | { database: 'postgres'; login: PostgresLogin; schema: string | undefined; settings: Record<string, string> };
+export interface Endpoint<Address = unknown> {
+  /** A file or a login, which only the database's own store and driver read. */
+  address: Address;
+  /** Those that a connection can set. */
+  settings: Record<string, string>;
+  /** Stands in for `public`. Without it, scripts see the tables as they are. */
+  schema?: string;
+}
 
 /** What the database said of one statement. */
 export interface Inspected {

@@ -25,7 +25,7 @@ export const statementsWithRows = ({ statements }: Program): number[] =>
 
 export function compileBlueprint({ series, workload, endpoint, inspected }: Blueprint): RunnableProgram {
   const dialect = series.database;
-  const schema = endpoint.database === 'postgres' ? endpoint.schema : undefined;
+  const { schema } = endpoint;
   const program = compile(scriptSources(workload, dialect), { dialect, variables: series.variables, schema });
   inspected.forEach((facts, index) => Object.assign(program.statements[index]!, facts));
   markWritingTransactions(program);

@@ -2,9 +2,13 @@ import type { Database } from './database.ts';
 import { postgres } from './postgres.ts';
 import { sqlite } from './sqlite.ts';
 
-export const DIALECTS = ['sqlite', 'postgres'] as const;
-export type Dialect = (typeof DIALECTS)[number];
+export const DATABASES = { sqlite, postgres };
 
-export const DATABASES: Record<Dialect, Database> = { sqlite, postgres };
+export type Dialect = keyof typeof DATABASES;
+export const DIALECTS = Object.keys(DATABASES) as [Dialect, ...Dialect[]];
 
 export const databaseOf = ({ database }: { database: Dialect }): Database => DATABASES[database];
+
+export function forEachDialect<T>(valueFor: (dialect: Dialect) => T): Record<Dialect, T> {
+  return Object.fromEntries(DIALECTS.map((dialect) => [dialect, valueFor(dialect)])) as Record<Dialect, T>;
+}

@@ -1,28 +1,12 @@
-import type { Dialect } from '../databases/index.ts';
+import { DATABASES, type Dialect } from '../databases/index.ts';
 import { wordsOf, type SqlToken } from './scan.ts';
 
 /** psql commands that pg_dump writes and that do nothing to the schema. */
 export const DUMP_COMMANDS = new Set(['restrict', 'unrestrict']);
 
-const NOISE: Record<Dialect, RegExp> = {
-  // SQLite makes its own tables, and refuses to be told to.
-  sqlite: /^create table (if not exists )?["']?sqlite_|^(delete from|insert into) ["']?sqlite_sequence/,
-  // Owners and grants name roles of another server, and these settings would outlive the set-up or not exist here.
-  postgres: new RegExp(
-    [
-      "^select pg_catalog \\. set_config \\( 'search_path'",
-      '^set (\\w+_timeout|search_path|client_encoding|row_security|default_with_oids|session authorization)\\b',
-      '^(grant|revoke|alter default privileges) ',
-      '^alter .* owner to \\S+$',
-      '^(create|drop|comment on) schema (if (not )?exists )?"?public"?( |$)',
-      '^comment on extension ',
-    ].join('|'),
-  ),
-};
-
 /** Whether a set-up's statement is bookkeeping from `.schema`, `.dump` or pg_dump. */
 export function isDumpNoise(tokens: readonly SqlToken[], dialect: Dialect): boolean {
-  return NOISE[dialect].test(wordsOf(tokens.slice(0, 200)).join(' '));
+  return DATABASES[dialect].syntax.dumpNoise.test(wordsOf(tokens.slice(0, 200)).join(' '));
 }
 
 const isPublic = (token: SqlToken | undefined): boolean => /^(public|"public")$/i.test(token?.text ?? '');

@@ -1,4 +1,5 @@
-import type { Dialect } from '../databases/index.ts';
+import type { Quote, Syntax } from '../databases/database.ts';
+import { DATABASES, type Dialect } from '../databases/index.ts';
 import { ScriptError, type Source } from './script-error.ts';
 
 export interface SqlToken {
@@ -19,6 +20,10 @@ const PATTERNS: [SqlToken['kind'], RegExp][] = [
   ['variable', /:[\p{L}_][\p{L}\d_]*/uy],
   ['join', /\\;/y],
 ];
+const STANDARD_QUOTES: Quote[] = [
+  { kind: 'string', opener: "'", closer: "'" },
+  { kind: 'name', opener: '"', closer: '"' },
+];
 const DOLLAR_TAG = /\$(?:[\p{L}_][\p{L}\d_]*)?\$/uy;
 const META_NAME = /\\([a-z]*)/iy;
 
@@ -27,8 +32,8 @@ function matchAt(pattern: RegExp, text: string, offset: number): string | undefi
   return pattern.exec(text)?.[0];
 }
 
-function endOfQuoted(text: string, start: number, closer: string, backslashEscapes: boolean): number {
-  for (let at = start; at < text.length; at++) {
+function endOfQuoted(text: string, start: number, { opener, closer, backslashEscapes }: Quote): number {
+  for (let at = start + opener.length; at < text.length; at++) {
     if (backslashEscapes && text[at] === '\\') at++;
     else if (text[at] === closer && text[++at] !== closer) return at;
   }
@@ -48,30 +53,22 @@ function endOfComment(text: string, start: number, nests: boolean): number {
   return -1;
 }
 
-function tokenAt(source: Source, offset: number, dialect: Dialect): SqlToken {
+function tokenAt(source: Source, offset: number, syntax: Syntax): SqlToken {
   const { text } = source;
   const first = text[offset]!;
   const until = (kind: SqlToken['kind'], end: number, what: string): SqlToken => {
     if (end < 0) throw new ScriptError(`this ${what} is never closed.`, source, offset);
     return { kind, text: text.slice(offset, end), offset };
   };
-  const quoted = (kind: SqlToken['kind'], closer: string): SqlToken =>
-    until(kind, endOfQuoted(text, offset + 1, closer, false), 'quote');
+  const opensHere = ({ opener }: Quote): boolean => text.startsWith(opener, offset);
 
-  if (first === "'") return quoted('string', "'");
-  if (first === '"') return quoted('name', '"');
-  if (text.startsWith('/*', offset))
-    return until('space', endOfComment(text, offset, dialect === 'postgres'), 'comment');
-  if (dialect === 'sqlite') {
-    if (first === '`' || first === '[') return quoted('name', first === '[' ? ']' : '`');
-  } else {
-    if (/e/i.test(first) && text[offset + 1] === "'")
-      return until('string', endOfQuoted(text, offset + 2, "'", true), 'quote');
-    const tag = first === '$' && matchAt(DOLLAR_TAG, text, offset);
-    if (tag) {
-      const closing = text.indexOf(tag, offset + tag.length);
-      return until('body', closing < 0 ? -1 : closing + tag.length, 'dollar quote');
-    }
+  const quote = syntax.quotes.find(opensHere) ?? STANDARD_QUOTES.find(opensHere);
+  if (quote) return until(quote.kind, endOfQuoted(text, offset, quote), 'quote');
+  if (text.startsWith('/*', offset)) return until('space', endOfComment(text, offset, syntax.nestsComments), 'comment');
+  const tag = first === '$' && syntax.hasDollarQuotes && matchAt(DOLLAR_TAG, text, offset);
+  if (tag) {
+    const closing = text.indexOf(tag, offset + tag.length);
+    return until('body', closing < 0 ? -1 : closing + tag.length, 'dollar quote');
   }
   for (const [kind, pattern] of PATTERNS) {
     const match = matchAt(pattern, text, offset);
@@ -132,7 +129,7 @@ export function* scan(source: Source, dialect: Dialect): Generator<Command> {
   }
 
   for (let offset = 0; offset < text.length;) {
-    const token = tokenAt(source, offset, dialect);
+    const token = tokenAt(source, offset, DATABASES[dialect].syntax);
     offset += token.text.length;
     if (token.text === '\\') {
       yield* flush(false);

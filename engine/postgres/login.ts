@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import pgpass from 'pgpass';
 import { inField, InputError, oneOf, suggest } from '../../core/errors.ts';
 import type { PostgresLogin } from '../../core/postgres-client.ts';
-import { parsePostgresUrl } from '../../core/target.ts';
+import { parseServerUrl } from '../../core/target.ts';
 import { readText } from '../files.ts';
 
 const ENVIRONMENT_NAMES: Record<string, string> = {
@@ -66,7 +66,7 @@ function tlsAttempts(given: Parameters, overSocketFile: boolean): PostgresLogin[
 
 /** The ways to log in to `url`, in order, with the PG* variables and the password file meaning what they do to psql. */
 export async function loginsFor(url: string, password: string | undefined): Promise<PostgresLogin[]> {
-  const inUrl = parsePostgresUrl(url);
+  const inUrl = parseServerUrl(url);
   const known = [...Object.keys(ENVIRONMENT_NAMES), ...WITHOUT_EFFECT];
   const unknown = Object.keys(inUrl).find((name) => !known.includes(name));
   if (unknown)

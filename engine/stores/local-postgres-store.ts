@@ -1,5 +1,6 @@
 import type { Settings } from '../../core/databases/database.ts';
 import { InputError } from '../../core/errors.ts';
+import type { PostgresLogin } from '../../core/postgres-client.ts';
 import type { Disk, Series } from '../../core/run.ts';
 import type { Endpoint } from '../../workers/messages.ts';
 import { diskUnder } from '../disk.ts';
@@ -83,10 +84,9 @@ export class LocalPostgresStore implements Store {
     await this.server.destroy();
   }
 
-  private endpoint(database: string, settings: Settings): Endpoint {
+  private endpoint(database: string, settings: Settings): Endpoint<PostgresLogin> {
     return {
-      database: 'postgres',
-      login: { ...this.server.login, database, applicationName: CLIENT_NAME },
+      address: { ...this.server.login, database, applicationName: CLIENT_NAME },
       schema: 'public',
       settings,
     };

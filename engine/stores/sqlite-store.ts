@@ -1,35 +1,26 @@
 import { constants, existsSync, statSync } from 'node:fs';
 import { chmod, copyFile, open, rename, rm, type FileHandle } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { formatBytes } from '../../core/format.ts';
 import type { Disk } from '../../core/run.ts';
+import { targetKind } from '../../core/target.ts';
 import type { Endpoint } from '../../workers/messages.ts';
 import { unlessAborted } from '../calls.ts';
 import { diskUnder, spaceIn } from '../disk.ts';
+import { userPath } from '../paths.ts';
 import { takeThreads } from '../threads.ts';
-import type { Checkout, Seed, Store } from './store.ts';
+import type { Checkout, Seed, Site, Store } from './store.ts';
 
 const SIDE_FILES = ['', '-wal', '-shm', '-journal'];
 /** A copy this large may need the room that the last sample's files are still giving back. */
 const LARGE_BYTES = 16 * 1024 * 1024;
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
-export interface SqliteSite {
-  folder: string;
-  /** The user's database, which is only ever copied. */
-  source: string | undefined;
-  keepFolder: string | undefined;
-  signal: AbortSignal;
-  report(activity: string): void;
-}
-
 /** Clients that close at the same moment can each leave the WAL to another, so it moves with its database. */
-async function keep(file: string, folder: string): Promise<void> {
-  for (const path of [file, `${file}-wal`].filter(existsSync)) {
-    const kept = join(folder, basename(path));
-    await rename(path, kept).catch(() => copyFile(path, kept));
-  }
+async function keep(file: string, keptAs: string): Promise<void> {
+  for (const suffix of ['', '-wal'].filter((each) => existsSync(file + each)))
+    await rename(file + suffix, keptAs + suffix).catch(() => copyFile(file + suffix, keptAs + suffix));
 }
 
 /** Seeds one template file, and copies it for each sample. */
@@ -37,19 +28,21 @@ export class SqliteStore implements Store {
   readonly folder: string;
   disk: Disk | undefined;
   tidied: Promise<unknown> = Promise.resolve();
-  private readonly site: SqliteSite;
+  private readonly site: Site;
+  /** The user's database, which is only ever copied. */
+  private readonly source: string | undefined;
   private readonly templates = new Map<string, string>();
   private readonly handles = new Set<FileHandle>();
-  private latestName = '';
-  private static templateCount = 0;
+  private static fileCount = 0;
 
-  constructor(site: SqliteSite) {
+  constructor(site: Site, target: string) {
     this.site = site;
-    this.folder = site.folder;
+    this.source = targetKind(target) === 'file' ? userPath(target) : undefined;
+    this.folder = site.scratchUnder(site.scratchRoot).path;
   }
 
   async open(): Promise<void> {
-    const { source } = this.site;
+    const { source } = this;
     if (source && !statSync(source, { throwIfNoEntry: false })?.isFile()) {
       throw new InputError(
         `There is no SQLite database at ${source}. Check the path, or use "sqlite" for a scratch one.`,
@@ -62,9 +55,10 @@ export class SqliteStore implements Store {
   }
 
   async seeded(seed: Seed): Promise<Endpoint> {
-    const { source, signal, report } = this.site;
-    const file = this.templates.get(seed.key) ?? join(this.folder, `template-${++SqliteStore.templateCount}.db`);
-    const endpoint: Endpoint = { database: 'sqlite', file, settings: seed.series.settings };
+    const { source } = this;
+    const { signal, report } = this.site;
+    const file = this.templates.get(seed.key) ?? this.newFile('template');
+    const endpoint = { address: file, settings: seed.series.settings };
     if (!this.templates.has(seed.key)) {
       if (source)
         await unlessAborted(
@@ -84,11 +78,10 @@ export class SqliteStore implements Store {
   async checkOut(seed: Seed, _writes: boolean, name: string): Promise<Checkout> {
     const template = this.templates.get(seed.key)!;
     const { settings } = seed.series;
-    const { keepFolder, signal } = this.site;
-    const file = join(this.folder, `${name}.db`);
-    // The last sample's files may still be on their way out, and must not take this one with them.
-    if (sizeOf(template) > LARGE_BYTES || name === this.latestName) await this.tidied;
-    this.latestName = name;
+    const { plan, signal } = this.site;
+    const keptAs = plan.keep && join(userPath(plan.keep), `${name}.db`);
+    const file = this.newFile('sample');
+    if (sizeOf(template) > LARGE_BYTES) await this.tidied;
     this.checkRoom(sizeOf(template));
     // Safe with fs only because no connection has either file open.
     await unlessAborted(copyFile(template, file, constants.COPYFILE_FICLONE), signal);
@@ -100,13 +93,13 @@ export class SqliteStore implements Store {
     const letGo = (): Promise<void> => (this.handles.delete(handle), handle.close());
     const expectedBytes = (Number(settings.wal_autocheckpoint) || 1000) * (Number(settings.page_size) || 4096);
     return {
-      endpoint: { database: 'sqlite', file, settings },
+      endpoint: { address: file, settings },
       wal: () => (settings.journal_mode === 'WAL' ? { bytes: sizeOf(`${file}-wal`), expectedBytes } : undefined),
       // SQLite skips its closing checkpoint for a file that is gone. Windows cannot remove an open one.
-      beforeClose: async () => (keepFolder || process.platform === 'win32' ? undefined : rm(file, { force: true })),
+      beforeClose: async () => (keptAs || process.platform === 'win32' ? undefined : rm(file, { force: true })),
       afterClose: async (isThrownAway) => {
         const closing = letGo();
-        if (keepFolder && !isThrownAway) await closing.then(() => keep(file, keepFolder));
+        if (keptAs && !isThrownAway) await closing.then(() => keep(file, keptAs));
         // Freeing a large file takes a tenth of a second, so it goes on while the next sample connects.
         const removals = SIDE_FILES.map((suffix) => rm(file + suffix, { force: true, maxRetries: 5 }));
         this.tidied = Promise.allSettled([this.tidied, closing, ...removals]).then(() => {});
@@ -121,6 +114,11 @@ export class SqliteStore implements Store {
   /** The files go with the scratch folder. */
   async close(): Promise<void> {
     await Promise.allSettled([this.tidied, ...[...this.handles].map((handle) => handle.close())]);
+  }
+
+  /** No name is used twice: stores share the folder, and the last sample's files may still be on their way out. */
+  private newFile(kind: string): string {
+    return join(this.folder, `${kind}-${++SqliteStore.fileCount}.db`);
   }
 
   private checkRoom(bytes: number): void {

@@ -1,6 +1,22 @@
+import type { Passwords, Plan } from '../../core/plan.ts';
 import type { Disk, Series } from '../../core/run.ts';
 import type { Sample } from '../../core/sample.ts';
 import type { Endpoint } from '../../workers/messages.ts';
+import type { Programs } from '../postgres/programs.ts';
+import type { Scratch } from '../scratch.ts';
+
+/** What a run offers its stores. */
+export interface Site {
+  plan: Plan;
+  passwords: Passwords;
+  programs: Programs | undefined;
+  signal: AbortSignal;
+  notices: string[];
+  scratchRoot: string;
+  /** The run's scratch folder under `root`, which the run watches and removes. */
+  scratchUnder(root: string): Scratch;
+  report(activity: string): void;
+}
 
 /** A series' wish for seeded data. Series with the same `key` share it. */
 export interface Seed {
@@ -27,7 +43,7 @@ export interface Store {
   open(connections: number): Promise<void>;
   /** Seeds, the first time that a key is seen. The endpoint is for looking at, not for writing to. */
   seeded(seed: Seed): Promise<Endpoint>;
-  /** A database in the seeded state, which the sample may change if it `writes`. */
+  /** A database in the seeded state, which the sample may change if it `writes`. A kept one is called `name`. */
   checkOut(seed: Seed, writes: boolean, name: string): Promise<Checkout>;
   /** Settles once what earlier samples left has been cleared away, which no window may overlap. */
   readonly tidied?: Promise<unknown>;

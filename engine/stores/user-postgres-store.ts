@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Settings } from '../../core/databases/database.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
+import type { PostgresLogin } from '../../core/postgres-client.ts';
 import type { Endpoint } from '../../workers/messages.ts';
 import { Admin } from '../postgres/admin.ts';
 import { loginsFor } from '../postgres/login.ts';
@@ -107,10 +108,9 @@ export class UserPostgresStore implements Store {
     }
   }
 
-  private endpoint(schema: string | undefined, settings: Settings): Endpoint {
+  private endpoint(schema: string | undefined, settings: Settings): Endpoint<PostgresLogin> {
     return {
-      database: 'postgres',
-      login: { ...this.admin!.login, applicationName: clientNameOf(this.owner) },
+      address: { ...this.admin!.login, applicationName: clientNameOf(this.owner) },
       schema,
       settings,
     };

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { unique } from '../../core/collections.ts';
+import { DATABASES, DIALECTS } from '../../core/databases/index.ts';
 import type { Catalog } from '../../core/ipc.ts';
 import { experimentsOf, type Experiment, type Plan } from '../../core/plan.ts';
 import { findWorkload } from '../../core/series.ts';
@@ -27,7 +28,9 @@ function targetLines({ databases, inPlace, readOnly, http, settings, variables, 
 }
 
 const sqlText = (sql: Sql): string =>
-  typeof sql === 'string' ? sql : `-- SQLite\n${sql.sqlite}\n-- PostgreSQL\n${sql.postgres}`;
+  typeof sql === 'string'
+    ? sql
+    : DIALECTS.flatMap((dialect) => (sql[dialect] ? `-- ${DATABASES[dialect].name}\n${sql[dialect]}` : [])).join('\n');
 
 interface Props {
   plan: Plan;

@@ -1,5 +1,5 @@
 import { useDeferredValue, useMemo, useState, type ReactNode } from 'react';
-import { DATABASES, DIALECTS, type Dialect } from '../../core/databases/index.ts';
+import { DATABASES, DIALECTS, forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import { InputError } from '../../core/errors.ts';
 import { editPlan, parsePlan, type PlanInput } from '../../core/plan.ts';
 import { setupSource, sqlFor } from '../../core/sources.ts';
@@ -175,9 +175,7 @@ export function WorkloadDialog({
           <Check
             label="Differs by database"
             checked={typeof sql !== 'string'}
-            onChange={(differs) =>
-              setSql(differs ? { sqlite: sql as string, postgres: sql as string } : sqlFor(sql, dialect))
-            }
+            onChange={(differs) => setSql(differs ? forEachDialect(() => sql as string) : sqlFor(sql, dialect))}
           />
           {typeof sql !== 'string' && (
             <Segments<Dialect>

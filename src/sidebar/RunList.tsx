@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { MAX_COMPARED } from '../../core/compare.ts';
+import { DATABASES } from '../../core/databases/index.ts';
 import { formatDate } from '../../core/format.ts';
 import type { RunSummary } from '../../core/run.ts';
 import type { Workbench } from '../state/use-workbench.ts';
@@ -9,8 +10,9 @@ const FILTERS: Record<string, (run: RunSummary) => boolean> = {
   All: () => true,
   Done: ({ status }) => status === 'done',
   Unfinished: ({ status }) => status !== 'done',
-  SQLite: ({ subject }) => subject.includes('SQLite'),
-  PostgreSQL: ({ subject }) => subject.includes('PostgreSQL'),
+  ...Object.fromEntries(
+    Object.values(DATABASES).map(({ name }) => [name, ({ subject }: RunSummary) => subject.includes(name)]),
+  ),
 };
 
 export function RunList({ bench }: { bench: Workbench }): ReactNode {

@@ -1,9 +1,8 @@
 import pg from 'pg';
 import { postgres } from '../../core/databases/postgres.ts';
 import { codeOf, InputError, messageOf } from '../../core/errors.ts';
-import { clientConfig } from '../../core/postgres-client.ts';
+import { clientConfig, type PostgresLogin } from '../../core/postgres-client.ts';
 import { LeanSocket } from '../lean-socket.ts';
-import type { Blueprint, Endpoint } from '../messages.ts';
 import type { Connecting, Connection, Driver } from './connection.ts';
 import type { PostgresConnection } from './postgres-base.ts';
 import { isSameSetting } from './postgres-settings.ts';
@@ -27,12 +26,9 @@ const CONNECT_FIXES: Record<string, string> = {
   EMFILE: 'Kilohertz is out of file descriptors: raise ulimit -n, or use fewer clients.',
 };
 
-const endpointOf = ({ endpoint }: Blueprint): Endpoint & { database: 'postgres' } =>
-  endpoint as Endpoint & { database: 'postgres' };
-
 /** Set after connecting, because poolers refuse most settings in the start-up packet. */
 function sessionSql({ blueprint, isSetup }: Connecting): string {
-  const { schema, settings } = endpointOf(blueprint);
+  const { schema, settings } = blueprint.endpoint;
   const all = {
     statement_timeout: String(Math.ceil(blueprint.timeoutMs)),
     standard_conforming_strings: 'on',
@@ -49,7 +45,7 @@ async function connect(connecting: Connecting): Promise<Connection> {
   const { blueprint, statements } = connecting;
   const socket = blueprint.series.driver === 'tuned' ? new LeanSocket() : undefined;
   const client = new pg.Client({
-    ...clientConfig(endpointOf(blueprint).login),
+    ...clientConfig(blueprint.endpoint.address as PostgresLogin),
     ...(socket && { stream: () => socket.plain }),
   });
   client.on('error', () => {});
@@ -116,7 +112,7 @@ export const driver: Driver = {
 
   async finishSetup(connection, blueprint) {
     if (connection.inTransaction) await query(connection, 'COMMIT');
-    const { schema } = endpointOf(blueprint);
+    const { schema } = blueprint.endpoint;
     if (!schema) throw new InputError('A set-up is never run on tables used in place.', 'inPlace');
     // Fresh rows need their hint bits and statistics, or the first sample would pay for them. An empty table is
     // left alone: statistics that call it empty would make every plan a full scan while the sample fills it.

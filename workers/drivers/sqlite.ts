@@ -1,7 +1,7 @@
 import Database from 'better-sqlite3';
 import { normalPragmaValue, PRAGMAS } from '../../core/databases/pragmas.ts';
 import { sqlite } from '../../core/databases/sqlite.ts';
-import type { Blueprint, Endpoint } from '../messages.ts';
+import type { Endpoint } from '../messages.ts';
 import type { Connecting, Connection, Driver } from './connection.ts';
 import { query } from './query.ts';
 import { SqliteConnection, sqliteFailure } from './sqlite-connection.ts';
@@ -20,8 +20,6 @@ const ALWAYS_RECORDED = [
 ];
 const OPENING_TIMEOUT_MS = 10_000;
 
-const endpointOf = ({ endpoint }: Blueprint): Endpoint & { database: 'sqlite' } =>
-  endpoint as Endpoint & { database: 'sqlite' };
 const databaseOf = (connection: Connection): Database.Database => (connection as SqliteConnection).database;
 
 // Names and values were checked against a closed list when the plan was expanded.
@@ -45,7 +43,7 @@ function configureForSetup(database: Database.Database, settings: Record<string,
 }
 
 function connect(connecting: Connecting): Connection {
-  const { file, settings } = endpointOf(connecting.blueprint);
+  const { address: file, settings } = connecting.blueprint.endpoint as Endpoint<string>;
   const database = new Database(file, { timeout: OPENING_TIMEOUT_MS, fileMustExist: !connecting.isSetup });
   try {
     if (connecting.isSetup) {
@@ -54,7 +52,7 @@ function connect(connecting: Connecting): Connection {
     }
     // WAL is a property of the file, and is already on. The timeout comes last, so that opening can still wait.
     const isSettled = ([name, value]: [string, string]): boolean =>
-      PRAGMAS[name]!.ofFile || name === 'busy_timeout' || value === 'WAL';
+      sqlite.isFixedBySeeding(name, value) || name === 'busy_timeout';
     setPragmas(
       database,
       Object.entries(settings).filter((setting) => !isSettled(setting)),
@@ -91,7 +89,7 @@ export const driver: Driver = {
   },
 
   async readSettings(connection, blueprint) {
-    const asked = endpointOf(blueprint).settings;
+    const asked = blueprint.endpoint.settings;
     const settings: Record<string, string> = {};
     for (const name of new Set([...ALWAYS_RECORDED, ...Object.keys(asked)])) {
       const reported = PRAGMAS[name]!.unreadable ? asked[name] : (await query(connection, `PRAGMA ${name}`))[0]?.[0];
@@ -119,7 +117,7 @@ export const driver: Driver = {
     // Switched on once, here: many connections switching at once fail as locked.
     await query(
       connection,
-      `PRAGMA journal_mode = ${endpointOf(blueprint).settings.journal_mode === 'WAL' ? 'WAL' : 'DELETE'}`,
+      `PRAGMA journal_mode = ${blueprint.endpoint.settings.journal_mode === 'WAL' ? 'WAL' : 'DELETE'}`,
     );
   },
 };

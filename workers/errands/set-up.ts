@@ -16,7 +16,7 @@ const REPORT_EVERY_MS = 100;
 export function setUp(job: ErrandJob, report: (share: number) => void): Promise<number> {
   const { workload, series, endpoint, seeding } = job.blueprint;
   const source = setupSource(workload, series.database);
-  const schema = endpoint.database === 'postgres' ? endpoint.schema : undefined;
+  const { schema } = endpoint;
   const program = compile([source], { dialect: series.database, variables: series.variables, isSetup: true, schema });
   const steps = program.scripts[0]!;
   const scope = new Scope(program.slots, series.variables, seeding);

@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+import { InputError } from '../../core/errors.ts';
+import { targetKind } from '../../core/target.ts';
+import { serverCanEnter } from '../postgres/local-server.ts';
+import { defaultScratchRoot } from '../scratch.ts';
+import { LocalPostgresStore } from './local-postgres-store.ts';
+import type { Site, Store } from './store.ts';
+import { UserPostgresStore } from './user-postgres-store.ts';
+
+function serverFolder({ notices, scratchRoot, scratchUnder }: Site): string {
+  const root = [scratchRoot, defaultScratchRoot(), '/var/tmp'].find(serverCanEnter);
+  const obstacle = `PostgreSQL cannot run as root, and its account cannot enter ${scratchRoot}`;
+  if (!root) throw new InputError(`${obstacle}. Choose a folder that all users may enter.`, 'dir');
+  if (root !== scratchRoot) notices.push(`${obstacle}, so its data is under ${root}.`);
+  const home = scratchUnder(root);
+  home.allowPassage();
+  return join(home.path, 'postgres');
+}
+
+export function createPostgresStore(site: Site, target: string): Store {
+  if (targetKind(target) === 'server') return new UserPostgresStore(target, site.passwords[target], site.signal);
+  site.report('Starting a local PostgreSQL server');
+  return new LocalPostgresStore(site.programs!, serverFolder(site), site.signal);
+}
