@@ -10,7 +10,8 @@ export class Thread {
   private readonly calls = new Calls();
   readonly worker = new Worker(bundlePath('worker.js'), {
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
-    execArgv: [],
+    // Node calls vm.measureMemory experimental, and would say so once for each thread.
+    execArgv: ['--disable-warning=ExperimentalWarning'],
   });
 
   constructor() {

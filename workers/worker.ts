@@ -1,6 +1,7 @@
 import { parentPort } from 'node:worker_threads';
 import { InputError, messageOf } from '../core/errors.ts';
 import { loadDriver } from './drivers/index.ts';
+import { collectIfDue } from './garbage.ts';
 import type { Job, Reply, Request } from './messages.ts';
 import { Host } from './roles/host.ts';
 import { createOwner } from './roles/owner.ts';
@@ -21,6 +22,14 @@ async function createPart(job: Job): Promise<Part> {
   return role.kind === 'host' ? new Host(job, role, driver) : createOwner(job, role, driver);
 }
 
+async function openPart(job: Job): Promise<number | void> {
+  part = await createPart(job);
+  const listeningOn = await part.open();
+  // Only now, so that the new clients keep the compiled code alive.
+  await collectIfDue();
+  return listeningOn;
+}
+
 function closePart(): void {
   part?.close();
   part = undefined;
@@ -38,8 +47,7 @@ async function handle({ id, name, parameters }: Request): Promise<unknown> {
     case 'tryOnce':
       return (await import('./errands/try-once.ts')).tryOnce(...parameters);
     case 'prepare':
-      part = await createPart(...parameters);
-      return part.open();
+      return openPart(...parameters);
     case 'go':
       return part!.go(...parameters);
     case 'countWrites':
