@@ -16,6 +16,7 @@ export const FINDING_CODES = [
   'memory-disk',
   'starved',
   'wal-growth',
+  'short-window',
   'drift',
   'noisy',
   'client-bound',

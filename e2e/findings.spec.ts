@@ -48,6 +48,11 @@ const PROVOCATIONS = {
     '4',
     ...once('300ms'),
   ],
+  // A batch takes 0.35 s, so the window holds two or three, and kHz is 0.1 or 0.15 where the truth is between.
+  'short-window': () => [
+    ...['--workload', 'insert-user', '--db', 'postgres', '--latency', '7ms', '--clients', '1'],
+    ...['--access', 'write-behind', '--queue-batch', '50', '--queue-capacity', '100', ...once('1s')],
+  ],
   'wal-growth': () => ['--workload', 'write-post', '--clients', '4', ...once('2s')],
   'memory-disk': () => ['--workload', 'insert-user', '--clients', '1', '--dir', '/dev/shm', ...BRIEF],
   'unequal-durability': () => [

@@ -7,6 +7,7 @@ import { errors } from './errors.ts';
 import { clientBound, cpuBound } from './limits.ts';
 import { noRows } from './rows.ts';
 import type { Rule } from './rule.ts';
+import { shortWindow } from './short-window.ts';
 import { drift, interrupted, noisy, rateMissed, starved, walGrowth } from './steadiness.ts';
 
 const RULES: Record<FindingCode, Rule> = {
@@ -20,6 +21,7 @@ const RULES: Record<FindingCode, Rule> = {
   noisy,
   'rate-missed': rateMissed,
   'setting-ignored': settingIgnored,
+  'short-window': shortWindow,
   starved,
   'unequal-durability': unequalDurability,
   'wal-growth': walGrowth,

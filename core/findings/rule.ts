@@ -19,10 +19,14 @@ export function whereOf(points: readonly Point[]): Finding['where'] {
 }
 
 /** One finding for all the points where `observe` sees something. */
-export function perPoint(code: FindingCode, nextStep: string, observe: (point: Point) => Observation | false): Rule {
-  return (points) => {
+export function perPoint(
+  code: FindingCode,
+  nextStep: string,
+  observe: (point: Point, run: Run) => Observation | false,
+): Rule {
+  return (points, run) => {
     const seen = points.flatMap((point) => {
-      const observation = observe(point);
+      const observation = observe(point, run);
       return observation ? [{ point, ...observation }] : [];
     });
     const worst = maxBy(seen, ({ severity }) => severity);
