@@ -1,5 +1,5 @@
 import { answerOf } from '../core/answer.ts';
-import { unique } from '../core/collections.ts';
+import { groupsOf } from '../core/collections.ts';
 import type { Comparison } from '../core/compare.ts';
 import { databaseVersionsOf, describeMachine, durabilityText } from '../core/describe.ts';
 import { heading, list, paragraph, section, table } from '../core/export/blocks.ts';
@@ -8,23 +8,29 @@ import { changesTable, pointColumns, pointsTable } from '../core/export/tables.t
 import { formatMs } from '../core/format.ts';
 import { METRICS } from '../core/compare.ts';
 import { latencyKind, pointsOf } from '../core/points.ts';
-import type { Run } from '../core/run.ts';
+import type { Run, Series } from '../core/run.ts';
+import { median } from '../core/statistics.ts';
 import { targetKind, targetName } from '../core/target.ts';
 import { cautionsOf, summaryOf } from '../core/verdicts.ts';
 import { blocksText } from './layout.ts';
 
+/** Series that differ only in workload or access each measure the same round trip, so it is given once. */
+function conditionsOf(run: Run): string[] {
+  const placeOf = ({ target, variant }: Series): string => [targetName(target), variant].filter(Boolean).join(' ');
+  const alike = groupsOf(run.series, (series) => [placeOf(series), durabilityText(series), series.latencyMs].join());
+  return alike.flatMap((group) => {
+    const [series] = group;
+    const roundTripsMs = group.flatMap(({ facts }) => facts?.roundTripMs ?? []);
+    const isFar = series.latencyMs > 0 || targetKind(series.target) !== 'local';
+    const roundTrip = isFar && roundTripsMs.length > 0 && `round trip ${formatMs(median(roundTripsMs))}`;
+    const parts = [durabilityText(series), roundTrip].filter(Boolean).join(', ');
+    return parts ? `${placeOf(series)}: ${parts}` : [];
+  });
+}
+
 export function runText(run: Run): string {
   const points = pointsOf(run);
-  const conditions = unique(
-    run.series.flatMap((series) => {
-      const roundTrip =
-        series.facts?.roundTripMs !== undefined &&
-        (series.latencyMs > 0 || targetKind(series.target) !== 'local') &&
-        `round trip ${formatMs(series.facts.roundTripMs)}`;
-      const parts = [durabilityText(series), roundTrip].filter(Boolean).join(', ');
-      return parts ? `${[targetName(series.target), series.variant].filter(Boolean).join(' ')}: ${parts}` : [];
-    }),
-  );
+
   const isOwnSql = run.plan.workloads.some((workload) => typeof workload !== 'string');
   return blocksText([
     heading(1, `${run.name} (run ${run.id})`),
@@ -40,7 +46,7 @@ export function runText(run: Run): string {
               points,
             ),
           ),
-          paragraph([`Latency is ${latencyKind(run)}`, ...conditions].join('. ') + '.'),
+          paragraph([`Latency is ${latencyKind(run)}`, ...conditionsOf(run)].join('. ') + '.'),
         ]
       : []),
     ...(isOwnSql ? breakdownBlocks(run, 3) : []),
