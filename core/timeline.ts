@@ -33,6 +33,11 @@ export class Timeline {
     this.values[step] = this.combine(this.values[step]!, value);
   }
 
+  /** For a level, such as a depth, that held all that time. No step is passed over. */
+  recordThroughout(fromMs: number, toMs: number, value: number): void {
+    for (let atMs = fromMs; atMs < toMs; atMs += this.stepMs / 2) this.record(atMs, value);
+  }
+
   steps(): Steps {
     return { stepMs: this.stepMs, ops: [...this.values.subarray(0, this.length)] };
   }

@@ -191,6 +191,17 @@ test('a full queue pushes back, and the headline is what was committed', async (
   expectBetween(full.round_trip_ms, 2, 5);
 });
 
+test('a queue behind a stalled writer is never shown as empty', async ({ box }) => {
+  const slow = 'WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 300000)';
+  const { samples } = await box.run([
+    ...['--setup', box.write('t.sql', 'CREATE TABLE t (n int)'), '--clients', '1', ...once('300ms')],
+    ...['--script', box.write('s.sql', `${slow} INSERT INTO t SELECT max(n) FROM c`)],
+    ...['--access', 'write-behind', '--queue-batch', '1', '--queue-capacity', '5'],
+  ]);
+  expect(samples[0].queue.depths).toHaveLength(30);
+  expectBetween(Math.min(...samples[0].queue.depths), 4, 5);
+});
+
 test('1,024 clients work on both databases', async ({ box }) => {
   const points = await box.points([
     '--workload',

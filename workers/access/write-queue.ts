@@ -79,6 +79,9 @@ export class WriteQueue implements Task {
   private readonly channels: readonly Channel[];
   private readonly entries = new Fifo<Entry>();
   private readonly idle: Writer[];
+  private notedMs = 0;
+  /** The least that the depth has been since then, as only a commit lowers it. */
+  private leastDepth = 0;
 
   constructor(
     scheduler: Scheduler,
@@ -128,7 +131,7 @@ export class WriteQueue implements Task {
         scheduler.nowMs,
         batch.reduce((total, { operations }) => total + operations, 0),
       );
-    Atomics.sub(scheduler.words, QUEUE_DEPTH, batch.length);
+    this.leastDepth = Atomics.sub(scheduler.words, QUEUE_DEPTH, batch.length) - batch.length;
     // A different thread hears first each time, so that none is always last to the room.
     const first = Math.floor(Math.random() * this.channels.length);
     this.channels.forEach((_, offset) => scheduler.ring((first + offset) % this.channels.length));
@@ -137,9 +140,14 @@ export class WriteQueue implements Task {
   }
 
   private noteDepth(): void {
-    const { meter, scheduler } = this;
-    if (meter.covers(scheduler.nowMs))
-      this.depths.record(scheduler.nowMs - meter.window.startMs, Atomics.load(scheduler.words, QUEUE_DEPTH));
+    const { meter, depths } = this;
+    const { nowMs, words } = this.scheduler;
+    const { startMs, endMs } = meter.window;
+    // A slow commit blocks this thread for many steps, in which the queue was anything but empty.
+    depths.recordThroughout(Math.max(0, this.notedMs - startMs), Math.min(nowMs, endMs) - startMs, this.leastDepth);
+    this.notedMs = nowMs;
+    this.leastDepth = Atomics.load(words, QUEUE_DEPTH);
+    if (meter.covers(nowMs)) depths.record(nowMs - startMs, this.leastDepth);
   }
 
   private dispatch(): void {
