@@ -3,6 +3,7 @@ import { readRunFile } from '../../engine/run-file.ts';
 import { comparisonOf } from '../export/index.ts';
 import { clientsScale, ticksThatFit } from './axes.ts';
 import { comparisonChart } from './comparison-charts.ts';
+import { legendOf } from './legend.ts';
 import { runChart } from './run-charts.ts';
 
 const [run] = readRunFile('e2e/fixtures/run-v1.json');
@@ -34,6 +35,23 @@ test('a narrow axis of clients is thinned evenly, and keeps both ends', () => {
   );
   expect(ticksThatFit(axis, 280).map(({ label }) => label)).toEqual(['1', '4', '16', '64', '256', '1024']);
   expect(ticksThatFit(axis, 900)).toHaveLength(11);
+});
+
+test('a long legend says once what its entries share, unless that would leave one nameless', () => {
+  const legendFor = (labels) => {
+    const { shared, entries } = legendOf(labels.map((label, style) => ({ label, style, dots: [] })));
+    return [shared, ...entries.map(({ label }) => label)];
+  };
+  const long = ['direct', 'pool:2'].flatMap((access) =>
+    [1, 2, 3].map((size) => `SQLite · ${access} · cache_size=${size} synchronous=OFF (never flushes)`),
+  );
+  expect(legendFor(long).slice(0, 3)).toEqual([
+    'SQLite · … · cache_size=… synchronous=OFF (never flushes)',
+    'direct · 1',
+    'direct · 2',
+  ]);
+  for (const labels of [long.slice(0, 2), [...long, 'PostgreSQL'], [long.join()]])
+    expect(legendFor(labels)).toEqual(['', ...labels]);
 });
 
 test('a doubt about either side marks the ratio', () => {

@@ -1,5 +1,6 @@
-import { groupsOf, unique } from '../collections.ts';
+import { groupsOf } from '../collections.ts';
 import { clientsScale, linearScale, logScale, wantsLog, type Scale } from './axes.ts';
+import { legendOf } from './legend.ts';
 import type { Chart, Dot, Panel, Trace } from './spec.ts';
 
 /** A line in the data's own units. */
@@ -72,10 +73,7 @@ export function layOut({ title, note, machine, curves, x: across, yLabel, log, b
       bars: bars ? barsOf(traces, bars === 'stacked', y.axis.min) : [],
     };
   });
-  const legend = unique(curves.map(({ style }) => style)).map((style) => ({
-    style,
-    label: curves.find((curve) => curve.style === style)!.label,
-  }));
+
   const doubt = dots.some(({ doubtful }) => doubtful)
     ? ' Points marked ! have a finding that casts doubt on them.'
     : '';
@@ -86,7 +84,7 @@ export function layOut({ title, note, machine, curves, x: across, yLabel, log, b
     x: x.axis,
     y: y.axis,
     panels,
-    legend,
+    legend: legendOf(curves),
     hasBars: Boolean(bars),
     isEmpty: dots.length === 0,
   };

@@ -10,9 +10,15 @@ export interface Chart {
   x: Axis;
   y: Axis;
   panels: Panel[];
-  legend: { label: string; style: number }[];
+  legend: Legend;
   hasBars: boolean;
   isEmpty: boolean;
+}
+
+export interface Legend {
+  /** What was taken out of every entry, with an ellipsis for the rest. Empty when they are whole. */
+  shared: string;
+  entries: { label: string; style: number }[];
 }
 
 export interface Axis {

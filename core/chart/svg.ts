@@ -129,8 +129,10 @@ function drawPanel(
 }
 
 function drawLegend(chart: Chart, theme: Theme, top: number): { parts: string[]; bottom: number } {
-  let [x, y] = [MARGIN, top];
-  const parts = chart.legend.flatMap(({ label: text, style }) => {
+  const { shared, entries } = chart.legend;
+  const heading = shared ? [label(shared, 12, CHART_WIDTH - 2 * MARGIN, { x: MARGIN, y: top })] : [];
+  let [x, y] = [MARGIN, top + heading.length * LEGEND_ROW];
+  const parts = entries.flatMap(({ label: text, style }) => {
     const width = 44 + text.length * 12 * EM_PER_CHARACTER;
     if (x > MARGIN && x + width > CHART_WIDTH - MARGIN) [x, y] = [MARGIN, y + LEGEND_ROW];
     const { color, dash } = lookOf(style, theme);
@@ -152,7 +154,7 @@ function drawLegend(chart: Chart, theme: Theme, top: number): { parts: string[];
     x += width;
     return [...key, name];
   });
-  return { parts, bottom: y };
+  return { parts: [...heading, ...parts], bottom: y };
 }
 
 /** A chart as one self-contained SVG, with its title, legend and machine inside and every colour written out. */
@@ -206,6 +208,7 @@ export function chartSvg(chart: Chart, theme: Theme): string {
     role: 'img',
     'font-family': 'Inter, system-ui, Helvetica, Arial, sans-serif',
     fill: theme.muted,
+    style: 'font-variant-ligatures: no-contextual',
   };
   return `${element('svg', root, `\n${parts.join('\n')}\n`)}\n`;
 }

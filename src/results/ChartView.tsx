@@ -36,7 +36,14 @@ export function ChartView({ chart, whyEmpty }: { chart: Chart; whyEmpty: string 
   return (
     <figure className="chart" aria-label={chart.title}>
       <ul className="legend">
-        {chart.legend.map(({ label, style }) => (
+        {chart.legend.shared && (
+          <li className="shared muted">
+            <span className="one-line" title={chart.legend.shared}>
+              {chart.legend.shared}
+            </span>
+          </li>
+        )}
+        {chart.legend.entries.map(({ label, style }) => (
           <li key={style}>
             <Swatch style={style} isBar={chart.hasBars} />
             <span className="one-line" title={label}>
