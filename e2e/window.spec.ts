@@ -98,6 +98,8 @@ test('twelve series with long names fit the smallest window and full HD, and a m
       await expect(page.locator('.point').first()).toBeAttached();
       await expect.poll(() => page.evaluate(spills)).toEqual([]);
     }
+    await expect(page.getByText('Parallelism (clients)')).toBeInViewport();
+    await expect(page.locator('figcaption')).toHaveCSS('font-variant-ligatures', 'no-contextual');
     expect(await ui.seriousAccessibilityProblems()).toEqual([]);
 
     const before = await page.locator('.content').boundingBox();

@@ -41,7 +41,7 @@ export function toHtml(blocks: readonly Block[], theme: Theme): string {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 ${tag('title', title)}
 <style>
-body { max-width: 1320px; margin: 40px auto; padding: 0 20px; font: 15px/1.55 Inter, system-ui, sans-serif; color: ${theme.text}; background: ${theme.background}; }
+body { max-width: 1320px; margin: 40px auto; padding: 0 20px; font: 15px/1.55 Inter, system-ui, sans-serif; font-variant-ligatures: no-contextual; color: ${theme.text}; background: ${theme.background}; }
 h1, h2, h3, h4 { line-height: 1.25; overflow-wrap: anywhere; }
 h2 { margin-top: 2em; }
 p, li { max-width: 85ch; }
