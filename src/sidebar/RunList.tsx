@@ -44,7 +44,7 @@ export function RunList({ bench }: { bench: Workbench }): ReactNode {
           className="quiet"
           disabled={chosen.length < 2}
           title="Tick two to eight runs"
-          onClick={() => bench.setView({ ids: chosen, compares: true })}
+          onClick={() => bench.showRuns(...chosen)}
         >
           Compare{chosen.length > 0 && ` ${chosen.length}`}
         </button>
@@ -75,7 +75,7 @@ export function RunList({ bench }: { bench: Workbench }): ReactNode {
                 setTicked(target.checked ? [...chosen, id] : chosen.filter((each) => each !== id))
               }
             />
-            <button className="entry" title={`${name}\n${subject}`} onClick={() => bench.showRun(id)}>
+            <button className="entry" title={`${name}\n${subject}`} onClick={() => bench.showRuns(id)}>
               <span className="one-line">{name}</span>
               <small>
                 {formatDate(startedAt)} {status !== 'done' && <b className={`status ${status}`}>{status}</b>}

@@ -38,7 +38,8 @@ export interface Workbench {
   dialog: OpenDialog | undefined;
   setDialog(dialog: OpenDialog | undefined): void;
   showPlan(plan: PlanInput, isForeign?: boolean): void;
-  showRun(id: string): void;
+  /** Several are compared. The plan on screen becomes the first one's. */
+  showRuns(...ids: string[]): void;
   /** Shows the SQL and targets first, where the plan is foreign or touches the user's own tables. */
   start(typed: PlanInput, isForeign: boolean, resume?: string): void;
   /** Starts a plan made from saved runs, which is foreign if any of them was imported. */
@@ -65,10 +66,10 @@ export function useWorkbench(catalog: Catalog, reloadCatalog: () => Promise<void
     setView({ ids: [] });
   }
 
-  function showRun(id: string): void {
-    setView({ ids: [id] });
+  function showRuns(...ids: string[]): void {
+    setView({ ids, compares: ids.length > 1 });
     attempt(async () => {
-      const { plan, imported } = await call('loadPlan', id);
+      const { plan, imported } = await call('loadPlan', ids[0]!);
       draft.replace(plan, imported);
     });
   }
@@ -117,7 +118,7 @@ export function useWorkbench(catalog: Catalog, reloadCatalog: () => Promise<void
       const added = imported.filter(({ isNew }) => isNew).length;
       toast({ text: added > 0 ? `Imported ${plural(added, 'run')}.` : 'That run is already in the history.' });
       history.refresh();
-      showRun(imported[0].id);
+      showRuns(imported[0].id);
     });
   }
 
@@ -160,7 +161,7 @@ export function useWorkbench(catalog: Catalog, reloadCatalog: () => Promise<void
     dialog,
     setDialog,
     showPlan,
-    showRun,
+    showRuns,
     start,
     startFrom,
     importFile,
