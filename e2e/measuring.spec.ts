@@ -266,6 +266,14 @@ test('a rare stall shows in the maximum, though most operations go untimed', asy
   expectBetween((point.mean_ms * point.ops) / 1500, 0.97, 1.03);
 });
 
+test('stalls that come often keep their share, though the other operations are very fast', async ({ box }) => {
+  const slow = 'WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 8000) SELECT count(*) FROM c';
+  const script = box.write('skew.sql', `\\set n :n + 1\n\\if :n % 80 = 0\n${slow};\n\\else\nSELECT 1;\n\\endif`);
+  const [point] = await box.points(['--script', script, '-D', 'n=0', '--clients', '1', ...once('1s')]);
+  // One in 80 is slow, and takes nearly all the time.
+  expect(point.p99_ms).toBeGreaterThan(point.mean_ms * 30);
+});
+
 test('every error is counted, though most operations go untimed', async ({ box }) => {
   const overflows = 'SELECT abs(CASE WHEN :n % 1000 = 0 THEN -9223372036854775808 ELSE 1 END)';
   const script = box.write('seldom.sql', `\\set n :n + 1\nSELECT 1;\n${overflows};`);
