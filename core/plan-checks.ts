@@ -158,6 +158,11 @@ export function checkSeries(series: Series, workload: Workload, program: Program
       "A batch cannot be used with write-behind, which makes its own batches. Set the queue's batch size instead.",
     );
     refuseIf(
+      series.retries,
+      'batch',
+      'A batch cannot be used with retries: one failure rolls back all its operations. Remove one of them.',
+    );
+    refuseIf(
       ownTransaction,
       'batch',
       `A batch cannot be used with ${workload.name}, which has its own BEGIN. Remove one of them.`,

@@ -94,6 +94,7 @@ test.each([
   [{ workloads: [{ name: 'w', scripts: [{ name: 's', sql: 'SELECT 1', wieght: 2 }] }] }, /Did you mean "weight"/],
   [{ batch: 5, http: true }, /batch cannot be used with HTTP/],
   [{ batch: 5, accesses: 'write-behind' }, /makes its own batches/],
+  [{ batch: 5, retries: 2 }, /batch cannot be used with retries/],
   [{ batch: 5, workloads: ['tpcb-like'] }, /its own BEGIN/],
   [{ accesses: 'write-behind', workloads: ['tpcb-like'] }, /transaction cannot be queued/],
   [

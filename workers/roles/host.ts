@@ -59,13 +59,12 @@ export class Host implements Part {
     // The stock driver stands for ordinary application code, which answers each reply as it comes.
     if (!this.driver.database.isEmbedded && series.driver === 'tuned') scheduler.expectSockets(connections.length);
 
-    const batches = series.batch !== undefined;
     const workplace = {
       scheduler,
       program,
       access: this.createAccess(),
-      retries: batches ? 0 : series.retries,
-      batches,
+      retries: series.retries,
+      batches: series.batch !== undefined,
       defersWrites: series.queue !== undefined,
     };
     this.sessions = Array.from({ length: share.clients }, (_, index) => {
