@@ -47,7 +47,7 @@ test('a plan is edited, saved, run, read, exported and compared by keyboard alon
   await press(button('kHz'));
   const first = ui.rows.first().getByRole('button');
   await press(first);
-  await expect(page.getByRole('dialog')).toContainText('Share of time');
+  await expect(page.getByRole('dialog')).toContainText('Share of SQL time');
   await page.keyboard.press('Escape');
   await expect(first).toBeFocused();
   await ui.answerDialogs(box.path('chart.svg'));

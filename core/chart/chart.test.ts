@@ -5,6 +5,8 @@ import { clientsScale, ticksThatFit } from './axes.ts';
 import { comparisonChart } from './comparison-charts.ts';
 import { legendOf } from './legend.ts';
 import { runChart } from './run-charts.ts';
+import { chartSvg } from './svg.ts';
+import { THEMES } from './theme.ts';
 
 const [run] = readRunFile('e2e/fixtures/run-v1.json');
 
@@ -62,6 +64,14 @@ test('a doubt about either side marks the ratio', () => {
     );
   expect(doubtful([])).toEqual([false, false]);
   expect(doubtful([{ code: 'noisy', where: [{ series, clients: [clients] }] }])).toEqual([true, false]);
+});
+
+test("a curve drawn from one point carries that point's doubt, on a marker", () => {
+  for (const kind of ['timeline', 'percentiles', 'queue']) {
+    const marks = (findings) =>
+      chartSvg(runChart({ ...run, findings }, { kind }), THEMES.light).split('>!<').length - 1;
+    expect([marks([]), marks([{ code: 'noisy', where: [{ series: 1, clients: [2] }] }])]).toEqual([0, 1]);
+  }
 });
 
 test('the search chart rings the capacity, at the rate asked for, and hollows what failed', () => {

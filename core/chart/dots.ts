@@ -2,7 +2,7 @@ import { castsDoubt } from '../findings/index.ts';
 import { formatKhz, formatMs, formatShort, plural } from '../format.ts';
 import { findingCodesAt, latencyMs, type Point } from '../points.ts';
 import type { Run } from '../run.ts';
-import type { Dot } from './spec.ts';
+import { DOTS_PER_DENSE_MARKER, type Dot } from './spec.ts';
 
 export const THROUGHPUT_LABEL = 'Throughput (kHz = 1,000 op/s)';
 
@@ -18,6 +18,13 @@ export function dotOf(run: Run, point: Point, x: number, y: number): Dot {
     `${percentile('p50')}, ${percentile('p99')}`,
   ];
   return { x, y, doubtful: codes.some(castsDoubt), tip: codes.length > 0 ? [...tip, codes.join(', ')] : tip };
+}
+
+/** A curve drawn from one point carries that point's doubt, on its last marker. */
+export function withDoubt(run: Run, point: Point, dots: Dot[]): Dot[] {
+  const marked = dots.length - 1 - ((dots.length - 1) % DOTS_PER_DENSE_MARKER);
+  const doubtful = findingCodesAt(run, point).some(castsDoubt);
+  return dots.map((dot, index) => (index === marked ? { ...dot, doubtful } : dot));
 }
 
 export const throughputDot = (run: Run, point: Point): Dot => ({

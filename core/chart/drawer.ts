@@ -1,5 +1,6 @@
 import type { Point } from '../points.ts';
 import type { Run } from '../run.ts';
+import { withDoubt } from './dots.ts';
 import type { Curve, Plot } from './plot.ts';
 import type { ChartOptions, Dot } from './spec.ts';
 import { stylesOf } from './styles.ts';
@@ -14,6 +15,8 @@ export function curvesOf(run: Run, points: readonly Point[], dots: (point: Point
   return run.series.map(({ id }) => ({
     ...styles.get(id)!,
     dense,
-    dots: points.filter(({ series }) => series.id === id).flatMap(dots),
+    dots: points
+      .filter(({ series }) => series.id === id)
+      .flatMap((point) => (dense ? withDoubt(run, point, dots(point)) : dots(point))),
   }));
 }

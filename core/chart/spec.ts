@@ -48,6 +48,8 @@ export interface Trace {
   dense?: boolean;
 }
 
+export const DOTS_PER_DENSE_MARKER = 10;
+
 interface Bar extends Dot {
   style: number;
   halfWidth: number;

@@ -1,6 +1,6 @@
 import { escapeMarkup, oneLine } from '../text.ts';
 import { hasRoomOnLeft, ticksThatFit } from './axes.ts';
-import { columnsFor, type Chart, type Dot, type Panel } from './spec.ts';
+import { columnsFor, DOTS_PER_DENSE_MARKER, type Chart, type Dot, type Panel } from './spec.ts';
 import { lookOf, type Theme } from './theme.ts';
 
 const CHART_WIDTH = 960;
@@ -118,7 +118,7 @@ function drawPanel(
           'stroke-linejoin': 'round',
         }),
         ...dots
-          .filter((_, index) => !dense || index % 10 === 0)
+          .filter((_, index) => !dense || index % DOTS_PER_DENSE_MARKER === 0)
           .flatMap((dot) => [
             ...extras(dot, color),
             marker(style, theme, x(dot.x), y(dot.y), dot.hollow ?? dot.doubtful),

@@ -134,7 +134,7 @@ export function breakdownTable(run: Run, { series, samples }: Point): Table {
       ]),
     ];
   });
-  return plainTable(['Script or statement', 'Share of time', 'Count', 'mean ms', 'max ms', 'Errors'], rows, 1);
+  return plainTable(['Script or statement', 'Share of SQL time', 'Count', 'mean ms', 'max ms', 'Errors'], rows, 1);
 }
 
 function intervalText({ lowPercent, highPercent }: Change): string {

@@ -1,7 +1,7 @@
 import type { MouseEvent, ReactNode } from 'react';
 import { CartesianGrid, ComposedChart, ErrorBar, Line, ReferenceArea, ReferenceLine, XAxis, YAxis } from 'recharts';
 import { hasRoomOnLeft, ticksThatFit } from '../../core/chart/axes.ts';
-import type { Axis, Chart, Dot, Panel } from '../../core/chart/spec.ts';
+import { DOTS_PER_DENSE_MARKER, type Axis, type Chart, type Dot, type Panel } from '../../core/chart/spec.ts';
 import { lookOf, type Theme } from '../../core/chart/theme.ts';
 
 const Y_AXIS_WIDTH = 48;
@@ -124,7 +124,7 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
       {panel.traces.map(({ dots, style, dense }, index) => {
         const { color, shape, dash } = lookOf(style, theme);
         const marker = (at: number): ReactNode =>
-          (!dense || at % 10 === 0) && (
+          (!dense || at % DOTS_PER_DENSE_MARKER === 0) && (
             <path
               d={shape}
               fill={(dots[at]!.hollow ?? dots[at]!.doubtful) ? theme.background : color}
