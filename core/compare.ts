@@ -85,6 +85,12 @@ export function valuesOf(point: Point, metric: Metric): number[] {
   );
 }
 
+/** A search is one trial, however often the rate that it found was then repeated. */
+function trialsOf({ plan }: Run, point: Point, metric: Metric): number[] {
+  const values = valuesOf(point, metric);
+  return plan.capacity && values.length > 0 ? [median(values)] : values;
+}
+
 function likeness(a: Series, b: Series): number {
   const same = (key: keyof Series, weight: number): number => (a[key] === b[key] ? weight : 0);
   return same('workloadName', 16) + same('database', 8) + same('access', 4) + same('variant', 2) + same('target', 1);
@@ -167,7 +173,10 @@ export function compare(sides: Side[], pairings: Pairings = {}): Comparison {
   const alpha = ALPHA / Math.max(1, matched.length);
   for (const row of matched) {
     for (const metric of METRICS) {
-      const [before, after] = [valuesOf(row.before!, metric), valuesOf(row.after!, metric)];
+      const [before, after] = [
+        trialsOf(base.run, row.before!, metric),
+        trialsOf(sides[row.pair.side]!.run, row.after!, metric),
+      ];
       if (before.length > 0 && after.length > 0) row.changes[metric] = judge(before, after, alpha, metric === 'khz');
     }
   }
@@ -176,26 +185,9 @@ export function compare(sides: Side[], pairings: Pairings = {}): Comparison {
 
 export const isInterleaved = ({ sides }: Comparison): boolean => sides.every(({ run }) => run.id === sides[0]!.run.id);
 
-export function verdictText(change: Change, comparison: Comparison): string {
-  return change.verdict === 'too few repeats' ? `too few repeats (needs ${comparison.repeatsNeeded})` : change.verdict;
-}
+export const hasSearch = ({ sides }: Comparison): boolean => sides.some(({ run }) => run.plan.capacity);
 
-export type Gate = { outcome: 'regressed'; rows: Row[] } | { outcome: 'undecided' | 'passed' };
-
-/** For CI. At a fixed rate throughput cannot show a slowdown, so p99 is judged too. */
-export function regressionGate(comparison: Comparison, allowedPercent: number): Gate {
-  const matched = comparison.rows.filter(({ changes }) => changes.khz);
-  const judged = matched.filter(
-    ({ pair }) =>
-      comparison.sides[pair.side]!.run.id !== comparison.sides[0]!.run.id || pair.series.id !== pair.baseline?.id,
-  );
-  const isRegression = (change: Change | undefined): boolean =>
-    change?.verdict === 'slower' && Math.abs(change.percent ?? Infinity) > allowedPercent;
-  const sameFixedRate = ({ before, after }: Row): boolean => before?.rate !== undefined && before.rate === after?.rate;
-  const rows = judged.filter(
-    (row) => isRegression(row.changes.khz) || (sameFixedRate(row) && isRegression(row.changes.p99)),
-  );
-  if (rows.length > 0) return { outcome: 'regressed', rows };
-  const cannotTell = matched.length === 0 || judged.some(({ changes }) => changes.khz!.verdict === 'too few repeats');
-  return { outcome: cannotTell ? 'undecided' : 'passed' };
+export function verdictText({ verdict }: Change, comparison: Comparison): string {
+  if (verdict !== 'too few repeats') return verdict;
+  return `too few repeats (${hasSearch(comparison) ? 'one search' : `needs ${comparison.repeatsNeeded}`})`;
 }

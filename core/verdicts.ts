@@ -1,10 +1,30 @@
 import { unique } from './collections.ts';
-import { isInterleaved, type Comparison } from './compare.ts';
+import { hasSearch, isInterleaved, type Comparison } from './compare.ts';
 import { describeMachine } from './describe.ts';
 import { durabilityGap, MATCH_DURABILITY } from './findings/conditions.ts';
 import { castsDoubt } from './findings/index.ts';
-import { formatCount, plural } from './format.ts';
+import { plural } from './format.ts';
 import { findingCodesAt } from './points.ts';
+
+export const whatAVerdictNeeds = (comparison: Comparison): string =>
+  hasSearch(comparison)
+    ? 'A capacity search is a single trial. For a verdict, run both at one fixed rate.'
+    : `A verdict needs ${comparison.repeatsNeeded} repeats on each side.`;
+
+export function loadGap({ sides }: Comparison): string | undefined {
+  const loads = unique(
+    sides.map(({ run }) =>
+      run.plan.capacity
+        ? 'the capacity found'
+        : run.plan.rate
+          ? `${run.plan.rate.toLocaleString('en-US')} a second`
+          : 'flat out',
+    ),
+  );
+  return loads.length > 1
+    ? `These runs had different loads (${loads.join(', against ')}), so neither their kHz nor their latencies measure the same thing.`
+    : undefined;
+}
 
 /** What a comparison comes to, in sentences. */
 export function summaryOf(comparison: Comparison): string[] {
@@ -17,9 +37,7 @@ export function summaryOf(comparison: Comparison): string[] {
     const counts = unique(verdicts).map(
       (verdict) => `${verdict} at ${plural(verdicts.filter((each) => each === verdict).length, 'point')}`,
     );
-    const needs = verdicts.includes('too few repeats')
-      ? ` A verdict needs ${comparison.repeatsNeeded} repeats on each side.`
-      : '';
+    const needs = verdicts.includes('too few repeats') ? ` ${whatAVerdictNeeds(comparison)}` : '';
     return `${name} against ${sides[0]!.name}, in kHz: ${counts.join(', ')}.${needs}`;
   });
 }
@@ -34,15 +52,8 @@ export function cautionsOf(comparison: Comparison): string[] {
       "These runs were taken at different times, so they also differ by the machine's mood. Running them again, interleaved, settles it.",
     );
   }
-  const loads = unique(
-    sides.map(({ run }) =>
-      run.plan.capacity ? 'the capacity found' : run.plan.rate ? `${formatCount(run.plan.rate)} a second` : 'flat out',
-    ),
-  );
-  if (loads.length > 1)
-    cautions.push(
-      `These runs had different loads (${loads.join(', against ')}), so neither their kHz nor their latencies measure the same thing.`,
-    );
+  const loads = loadGap(comparison);
+  if (loads) cautions.push(loads);
   const gap = pairs.map(({ series, baseline }) => baseline && durabilityGap([baseline, series])).find(Boolean);
   if (gap) cautions.push(`unequal-durability: ${gap} ${MATCH_DURABILITY}`);
   sides.forEach(({ name, run }, side) => {

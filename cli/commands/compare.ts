@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { regressionGate } from '../../core/compare.ts';
 import { differencesOf } from '../../core/differences.ts';
 import { InputError } from '../../core/errors.ts';
 import { comparisonRecords } from '../../core/export/csv.ts';
 import { comparisonOf } from '../../core/export/index.ts';
 import { plural } from '../../core/format.ts';
+import { regressionGate } from '../../core/gate.ts';
 import { interleavedPlan } from '../../core/interleave.ts';
 import { planFileText } from '../../core/plan-text.ts';
 import { oneLine } from '../../core/text.ts';
@@ -56,12 +56,7 @@ async function compareRuns(names: string[], flags: Flags): Promise<void> {
     );
     process.exitCode = EXIT.failed;
   } else if (gate?.outcome === 'undecided') {
-    const hasPairs = comparison.rows.some(({ changes: each }) => each.khz);
-    say(
-      hasPairs
-        ? `Too few repeats to tell. Run both with --repeats ${comparison.repeatsNeeded}.`
-        : 'These runs have no point in common, so there is nothing to judge.',
-    );
+    say(gate.reason);
     process.exitCode = EXIT.badInput;
   }
 }
@@ -83,7 +78,7 @@ export function addCompareCommand(program: Command): void {
   )
     .option(
       '--fail-on-regression <percent>',
-      'exit 1 on a clear slowdown of more than this, and 2 when the repeats are too few to tell',
+      'exit 1 on a clear slowdown of more than this, and 2 when these runs cannot tell',
     )
     .action(compareRuns);
 }

@@ -6,6 +6,7 @@ import { castsDoubt } from '../findings/index.ts';
 import { formatChange, plural } from '../format.ts';
 import { findingCodesAt, latencyMs, pointsOf, type Point } from '../points.ts';
 import type { Run } from '../run.ts';
+import { loadGap } from '../verdicts.ts';
 import { dotOf, THROUGHPUT_LABEL, throughputDot } from './dots.ts';
 import { layOut, type Curve } from './plot.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
@@ -36,9 +37,11 @@ function ratioDots(comparison: Comparison, { pair, clients, changes, before, aft
   ];
 }
 
-function noteOf({ pairs, rows }: Comparison, kind: ChartKind, metric: Metric): string {
+function noteOf(comparison: Comparison, kind: ChartKind, metric: Metric): string {
+  const { pairs, rows } = comparison;
   const hasIntervals = rows.some(({ changes }) => changes[metric] && changes[metric].verdict !== 'too few repeats');
   return [
+    loadGap(comparison) && 'The sides had different loads.',
     pairs.some(({ series, baseline }) => baseline && durabilityGap([baseline, series])) &&
       'The sides do not flush alike.',
     kind === 'ratio' &&

@@ -1,4 +1,5 @@
 import { METRICS, type Comparison } from '../compare.ts';
+import { findingsOf } from '../findings/index.ts';
 import { standardDeviationMs } from '../histogram.ts';
 import {
   findingCodesAt,
@@ -11,6 +12,7 @@ import {
 } from '../points.ts';
 import type { Run } from '../run.ts';
 import { sum } from '../collections.ts';
+import { loadGap } from '../verdicts.ts';
 
 type Cell = string | number | boolean | null | undefined;
 
@@ -106,9 +108,14 @@ export function pointsCsv(runs: readonly Run[]): string {
 
 /** The same columns, for each sample alone. */
 export function samplesCsv(runs: readonly Run[]): string {
-  const entries = runs.flatMap((run) =>
-    run.samples.map((sample) => ({ run, point: groupIntoPoints(run, [sample])[0]! })),
-  );
+  const entries = runs.flatMap((run) => {
+    const inResults = new Set(pointsOf(run).flatMap(({ samples }) => samples));
+    return run.samples.map((sample) => {
+      const points = groupIntoPoints(run, [sample]);
+      // The run's findings are about its results, and a step of a search is not one.
+      return { run: inResults.has(sample) ? run : { ...run, findings: findingsOf(run, points) }, point: points[0]! };
+    });
+  });
   const shared = Object.entries(POINT_COLUMNS).filter(
     ([name]) => !['repeats', 'khz_low', 'khz_high', 'confidence'].includes(name),
   );
@@ -120,7 +127,9 @@ export function samplesCsv(runs: readonly Run[]): string {
 }
 
 /** One record for each point and metric. A level that only one side has keeps its value and has no verdict. */
-export function comparisonRecords({ rows, sides, repeatsNeeded }: Comparison): Record<string, Cell>[] {
+export function comparisonRecords(comparison: Comparison): Record<string, Cell>[] {
+  const { rows, sides, repeatsNeeded } = comparison;
+  const sameLoad = loadGap(comparison) === undefined;
   return rows.flatMap(({ pair, clients, before, after, changes }) =>
     METRICS.map((metric) => {
       const alone = (point: Point | undefined): Cell =>
@@ -148,6 +157,7 @@ export function comparisonRecords({ rows, sides, repeatsNeeded }: Comparison): R
             ...(after ? findingCodesAt(side.run, after) : []),
           ]),
         ].join(' '),
+        same_load: sameLoad,
       };
     }),
   );

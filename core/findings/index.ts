@@ -5,10 +5,12 @@ import { FINDING_CODES, seriesById, type Finding, type FindingCode, type Run } f
 import { memoryDisk, settingIgnored, unequalDurability } from './conditions.ts';
 import { errors } from './errors.ts';
 import { clientBound, cpuBound } from './limits.ts';
+import { uncommitted } from './queue.ts';
+import { rateMissed } from './rate.ts';
 import { noRows } from './rows.ts';
 import type { Rule } from './rule.ts';
 import { shortWindow } from './short-window.ts';
-import { drift, interrupted, noisy, rateMissed, starved, walGrowth } from './steadiness.ts';
+import { drift, interrupted, noisy, starved, walGrowth } from './steadiness.ts';
 
 const RULES: Record<FindingCode, Rule> = {
   'client-bound': clientBound,
@@ -23,6 +25,7 @@ const RULES: Record<FindingCode, Rule> = {
   'setting-ignored': settingIgnored,
   'short-window': shortWindow,
   starved,
+  uncommitted,
   'unequal-durability': unequalDurability,
   'wal-growth': walGrowth,
 };
@@ -39,8 +42,7 @@ export function doubtsAbout(run: Run, points: readonly Point[]): string {
   return codes.length > 0 ? ` (in doubt: ${codes.join(', ')})` : '';
 }
 
-export function findingsOf(run: Run): Finding[] {
-  const points = pointsOf(run);
+export function findingsOf(run: Run, points = pointsOf(run)): Finding[] {
   return FINDING_CODES.flatMap((code) => RULES[code](points, run));
 }
 
