@@ -1,9 +1,9 @@
 import { maxBy } from './collections.ts';
 import { doubtsAbout } from './findings/index.ts';
-import { keptRate } from './findings/steadiness.ts';
+import { keptRate } from './findings/rate.ts';
 import { formatCount, formatFigure, formatKhz, formatLarge, formatMs, plural } from './format.ts';
-import { mergeHistograms, quantileMs } from './histogram.ts';
-import { latencyMs, pointsBySeries, type Point } from './points.ts';
+import { mergeHistograms } from './histogram.ts';
+import { latencyMs, p99WithCutOffMs, pointsBySeries, type Point } from './points.ts';
 import { seriesById, type Run } from './run.ts';
 import type { Sample } from './sample.ts';
 
@@ -21,14 +21,19 @@ export function costOf(
   };
 }
 
-/** Whether a fixed rate held: kept up, with no errors, and p99 within the goal. */
-export function meetsGoal(samples: readonly Sample[], p99Ms: number): boolean {
-  const isSound = (sample: Sample): boolean => keptRate(sample) && Object.keys(sample.errors).length === 0;
+function isSound(samples: readonly Sample[], goalMs = Infinity): boolean {
   return (
-    samples.every(isSound) &&
-    (quantileMs(mergeHistograms(samples.map(({ latency }) => latency)), 0.99) ?? Infinity) <= p99Ms
+    samples.some(({ latency }) => latency.count > 0) &&
+    samples.every(({ errors }) => Object.keys(errors).length === 0) &&
+    [latencyMs(mergeHistograms(samples.map(({ latency }) => latency)), 'p99')!, p99WithCutOffMs(samples)!].every(
+      (ms) => ms <= goalMs,
+    )
   );
 }
+
+/** Whether a fixed rate held: kept up, with no errors, and p99 within the goal. */
+export const meetsGoal = (run: Run, samples: readonly Sample[]): boolean =>
+  samples.every((sample) => keptRate(run, sample)) && isSound(samples, run.plan.p99Ms);
 
 export function capacityAnswer(run: Run, points: readonly Point[]): string[] {
   const goal = `p99 under ${formatMs(run.plan.p99Ms!)}`;
@@ -42,30 +47,33 @@ export function capacityAnswer(run: Run, points: readonly Point[]): string[] {
   });
 }
 
+function againstTarget(run: Run, { rate, khz, khzLow, khzHigh }: Point, targetRate: number): string {
+  const target = formatKhz(targetRate / 1000);
+  const wasPushed = rate === undefined || run.plan.capacity;
+  // A fixed rate is kept to within a hair, not exceeded.
+  if (khzLow * 1000 >= targetRate * (rate === undefined ? 1 : 0.98))
+    return `meets the goal with ${wasPushed ? `${formatFigure((khz * 1000) / targetRate)}× the target rate` : 'headroom not measured'}`;
+  if (khzHigh * 1000 >= targetRate) return 'is too close to the target to call';
+  return wasPushed || rate >= targetRate
+    ? `misses the target of ${target}`
+    : `was not tried at the target of ${target}`;
+}
+
 function judgeSeries(run: Run, curve: readonly Point[]): string {
   const { p99Ms = Infinity, targetRate, monthlyPrice } = run.plan;
   const { label } = curve[0]!.series;
+  const sound = curve.filter(({ samples }) => isSound(samples, p99Ms));
   const best = maxBy(
-    curve.filter(
-      ({ latency, errors }) => errors === 0 && (latencyMs(latency, 'p99') ?? Infinity) <= p99Ms && latency.count > 0,
-    ),
+    sound.filter(({ rate, samples }) => rate === undefined || meetsGoal(run, samples)),
     ({ khz }) => khz,
   );
+  if (!best && sound[0])
+    return `${label} misses the goal: it did not keep up with ${formatKhz(sound[0].rate! / 1000)}.`;
   if (!best)
     return `${label} misses the goal: no point was free of errors${p99Ms < Infinity ? ` with p99 under ${formatMs(p99Ms)}` : ''}.`;
 
   const rate = best.khz * 1000;
-
-  let verdict = `carries ${formatKhz(best.khz)}`;
-  if (targetRate !== undefined) {
-    // A fixed rate is kept to within a hair, not exceeded.
-    const margin = best.rate === undefined ? 1 : 0.98;
-    if (best.khzLow * 1000 >= targetRate * margin)
-      verdict = `meets the goal with ${best.rate === undefined || run.plan.capacity ? `${formatFigure(rate / targetRate)}× the target rate` : 'headroom not measured'}: ${formatKhz(best.khz)}`;
-    else if (best.khzHigh * 1000 >= targetRate) verdict = `is too close to the target to call: ${formatKhz(best.khz)}`;
-    else
-      verdict = `${best.rate === undefined || run.plan.capacity ? 'misses the target' : 'was not tried at the target'} of ${formatKhz(targetRate / 1000)}: ${formatKhz(best.khz)}`;
-  }
+  const verdict = `${targetRate === undefined ? 'carries' : `${againstTarget(run, best, targetRate)}:`} ${formatKhz(best.khz)}`;
   const cost = monthlyPrice !== undefined && rate > 0 && costOf(monthlyPrice, rate);
   const price = cost
     ? ` Fully used, that costs $${twoDigits.format(cost.perMillionOps)} per million operations, or $${twoDigits.format(cost.monthlyPerOpsPerSecond)} a month per op/s.`

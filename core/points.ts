@@ -99,6 +99,11 @@ export function latencyMs(histogram: StoredHistogram, statistic: LatencyStatisti
   return quantileMs(histogram, PERCENTILES[statistic]);
 }
 
+/** Latency counts only what finished, and the slowest operations are the likeliest not to have. */
+export function p99WithCutOffMs(samples: readonly Sample[]): number | null {
+  return latencyMs(mergeHistograms(samples.flatMap(({ latency, cutOff }) => [latency, cutOff ?? []].flat())), 'p99');
+}
+
 export function meanWaitMs({ latency, service }: Point): number | null {
   return service && latency.count > 0 ? Math.max(0, latency.sumMs - service.sumMs) / latency.count : null;
 }

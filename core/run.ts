@@ -12,6 +12,7 @@ export const FINDING_CODES = [
   'errors',
   'no-rows',
   'rate-missed',
+  'uncommitted',
   'unequal-durability',
   'memory-disk',
   'starved',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { sum } from './collections.ts';
 
 const amount = z.number().nonnegative();
 
@@ -28,6 +29,17 @@ const cpuSchema = z.object({
   available: amount,
 });
 
+const queueSchema = z.object({
+  /** Every operation that was answered, reads too. */
+  accepted: amount,
+  /** The operations that the queue committed, and in how many steps of the timeline. */
+  committed: amount.optional(),
+  bursts: amount.optional(),
+  maxDepth: amount,
+  depths: z.array(amount),
+  drainMs: amount,
+});
+
 export const sampleSchema = z.object({
   series: z.int().nonnegative(),
   clients: z.int().positive(),
@@ -50,6 +62,8 @@ export const sampleSchema = z.object({
   timeline: z.object({ stepMs: z.number().positive(), ops: z.array(amount) }),
   /** Begun or due, but not finished, when the window closed. */
   unfinished: amount,
+  /** How long those that were begun had taken when last seen, which their latency is at least. */
+  cutOff: histogramSchema.optional(),
   starvedClients: amount,
   cpu: cpuSchema,
   /** Absent when the workload declares no check. */
@@ -58,7 +72,7 @@ export const sampleSchema = z.object({
   statements: z.array(timingSchema),
   /** The indexes of those that never returned or changed a row, in the warm-up or the window. */
   emptyStatements: z.array(z.int().nonnegative()).optional(),
-  queue: z.object({ accepted: amount, maxDepth: amount, depths: z.array(amount), drainMs: amount }).optional(),
+  queue: queueSchema.optional(),
   bytes: amount.optional(),
   wal: z.object({ bytes: amount, expectedBytes: amount }).optional(),
   /** The pauses, in milliseconds, that made Kilohertz take this sample again. */
@@ -71,6 +85,10 @@ export type Cpu = z.output<typeof cpuSchema>;
 export type Sample = z.output<typeof sampleSchema>;
 
 export const khzOf = (sample: Sample): number => sample.ops / sample.seconds / 1000;
+
+/** The operations that clients saw to an end, whether or not they succeeded or have been committed. */
+export const attemptsOf = ({ ops, queue, errors }: Sample): number =>
+  Math.max(ops, queue?.accepted ?? 0) + sum(Object.values(errors));
 
 export function addTimings(lists: readonly Timing[][]): Timing[] {
   const length = Math.max(0, ...lists.map((list) => list.length));

@@ -43,6 +43,9 @@ export class Timeline {
   }
 }
 
+/** Operations end in bursts when they are slow, or commit together. One step holds one at most. */
+export const burstsIn = ({ ops }: Steps): number => ops.filter((count) => count > 0).length;
+
 export function coarsen({ stepMs, ops }: Steps, toStepMs: number, combine: Combine): Steps {
   const merged: number[] = [];
   ops.forEach((value, step) => {

@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { FINDING_CODES } from '../core/run.ts';
 import { expect, test } from './support/app.ts';
-import { BRIEF } from './support/sandbox.ts';
+import { BRIEF, until } from './support/sandbox.ts';
 
 const CORES = availableParallelism();
 const once = (duration) => ['--duration', duration, '--repeats', '1'];
@@ -119,8 +119,18 @@ test('interrupted is found after a pause, and that sample is taken again', async
   expect(samples[0].latency.maxMs).toBeLessThan(500);
 });
 
+test("uncommitted is found where a remote server's queue hides what it commits", async ({ box }) => {
+  const workload = ['--workload', 'insert-user'];
+  const server = box.start(['serve', ...workload, '--access', 'write-behind', '--port', '0']);
+  const url = (await until(() => server.stdout)).trim();
+  const [point] = await box.points([...workload, '--http', url, '--clients', '1', ...BRIEF]);
+  expect(point.findings).toContain('uncommitted');
+});
+
 test('healthy runs, flat out and at a rate, have none of them', async ({ box }) => {
-  expect([...Object.keys(PROVOCATIONS), 'noisy', 'interrupted'].sort()).toEqual([...FINDING_CODES].sort());
+  expect([...Object.keys(PROVOCATIONS), 'noisy', 'interrupted', 'uncommitted'].sort()).toEqual(
+    [...FINDING_CODES].sort(),
+  );
   const words = [
     ...own(box, 'INSERT INTO t VALUES (1);\n\\sleep 5 ms'),
     '--db',

@@ -1,5 +1,5 @@
 import { maxBy } from '../core/collections.ts';
-import { keptRate } from '../core/findings/steadiness.ts';
+import { keptRate } from '../core/findings/rate.ts';
 import { meetsGoal } from '../core/goal.ts';
 import { CAPACITY_SEARCH_STEPS, repeatsOf } from '../core/load.ts';
 import type { Capacity, Series } from '../core/run.ts';
@@ -14,7 +14,8 @@ const MOST_CONFIRMATIONS = 8;
 const rounded = (rate: number): number => Number(rate.toPrecision(3));
 
 async function findCapacity(sweep: Sweep, series: Series): Promise<Capacity> {
-  const { plan } = sweep.run;
+  const { run } = sweep;
+  const { plan } = run;
   const flatOut: Sample[] = [];
   for (const clients of plan.clients)
     flatOut.push(await sweep.take({ series, clients, repeat: 0, rate: undefined, probe: true }));
@@ -24,7 +25,7 @@ async function findCapacity(sweep: Sweep, series: Series): Promise<Capacity> {
   let [holds, fails] = [0, peakKhz * 1000 * CLOSE_ENOUGH];
   for (let step = 0; step < CAPACITY_SEARCH_STEPS && fails > holds * CLOSE_ENOUGH; step++) {
     const rate = rounded((holds + fails) / 2);
-    if (meetsGoal([await sweep.take({ series, clients, repeat: 0, rate, probe: true })], plan.p99Ms!)) holds = rate;
+    if (meetsGoal(run, [await sweep.take({ series, clients, repeat: 0, rate, probe: true })])) holds = rate;
     else fails = rate;
   }
 
@@ -38,9 +39,9 @@ async function findCapacity(sweep: Sweep, series: Series): Promise<Capacity> {
     const repeats = sweep.samples.filter(
       (sample) => sample.series === series.id && sample.rate === rate && !sample.probe,
     );
-    while (repeats.length < repeatsOf(plan) && repeats.every(keptRate))
+    while (repeats.length < repeatsOf(plan) && repeats.every((sample) => keptRate(run, sample)))
       repeats.push(await sweep.take({ series, clients, repeat: repeats.length, rate }));
-    if (meetsGoal(repeats, plan.p99Ms!)) return { series: series.id, clients, rate };
+    if (meetsGoal(run, repeats)) return { series: series.id, clients, rate };
   }
   return { series: series.id, clients, rate: null };
 }

@@ -51,8 +51,7 @@ export async function asServed(
       'workloads',
     );
   }
-  if (served.access === 'write-behind')
-    notices.push(`${url} queues its writes. From here only the accepted rate can be seen, and that is the kHz shown.`);
+
   return {
     ...series,
     database: served.database,

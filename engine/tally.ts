@@ -2,7 +2,7 @@ import { addCounts, sum } from '../core/collections.ts';
 import { formatCount } from '../core/format.ts';
 import { mergeHistograms } from '../core/histogram.ts';
 import { addTimings, type Sample } from '../core/sample.ts';
-import { addTimelines, coarsen } from '../core/timeline.ts';
+import { addTimelines, burstsIn, coarsen } from '../core/timeline.ts';
 import type { ThreadResult, Window } from '../workers/messages.ts';
 import type { Outcome } from './rig.ts';
 
@@ -17,19 +17,28 @@ function countStarved(opsByClient: readonly number[]): number {
   return evenShare >= FEWEST_TURNS_TO_JUDGE ? opsByClient.filter((ops) => ops < evenShare * STARVED_SHARE).length : 0;
 }
 
+function endOf({ ops, rate, poisson, startMs, endMs }: Window, results: readonly ThreadResult[]): number {
+  if (ops === undefined) return endMs;
+  // The first of an even schedule is due at once, so the last has its gap still to run.
+  const scheduledMs = rate === undefined || poisson ? 0 : startMs + (ops / rate) * 1000;
+  return Math.max(scheduledMs, ...results.map(({ lastMs }) => lastMs));
+}
+
 /** Merges every thread's counters for one window. */
 export function tally({ clients, server, backlog }: Outcome, window: Window): Tally {
   const all = [...clients, ...server];
   const total = (field: 'retries' | 'unfinished' | 'untimedOps' | 'bytes', results: readonly ThreadResult[]): number =>
     sum(results.map((result) => result[field]));
-  const endMs = window.ops === undefined ? window.endMs : Math.max(...all.map(({ lastMs }) => lastMs));
-  const queue = all.find((result) => result.queue)?.queue;
+  const endMs = endOf(window, all);
+  const owner = all.find((result) => result.queue);
+  const queue = owner?.queue;
   const timeline = addTimelines(
     all.map((result) => result.timeline),
     queue?.depths.stepMs,
   );
   const ops = sum(timeline.ops);
   const latency = mergeHistograms(clients.map((result) => result.latency));
+  const cutOff = mergeHistograms(clients.map((result) => result.cutOff));
   const services = clients.flatMap(({ service }) => service ?? []);
   const statements = addTimings(all.map((result) => result.statements));
   const empty = [...statements.keys()].filter((index) => !all.some(({ withRows }) => withRows.includes(index)));
@@ -47,13 +56,21 @@ export function tally({ clients, server, backlog }: Outcome, window: Window): Ta
     timedShare: ops > 0 ? Math.max(0, 1 - total('untimedOps', clients) / ops) : 1,
     timeline,
     unfinished: total('unfinished', clients) + backlog,
+    cutOff: cutOff.count > 0 ? cutOff : undefined,
     // Only flat out for a set time is every client owed the same number of turns.
     starvedClients:
       (window.rate ?? window.ops) === undefined ? countStarved(clients.flatMap(({ opsByClient }) => opsByClient)) : 0,
     scripts: addTimings(clients.map(({ scripts }) => scripts)),
     statements,
     emptyStatements: empty.length > 0 ? empty : undefined,
-    queue: depths && { accepted: latency.count, maxDepth: Math.max(0, ...depths), depths, drainMs: queue.drainMs },
+    queue: depths && {
+      accepted: latency.count,
+      committed: sum(owner.timeline.ops),
+      bursts: burstsIn(owner.timeline),
+      maxDepth: Math.max(0, ...depths),
+      depths,
+      drainMs: queue.drainMs,
+    },
     bytes: total('bytes', clients) || undefined,
   };
 }

@@ -107,15 +107,17 @@ export class Client<P extends Performer = Performer> implements Task {
   protected record(script: number, startedMs: number, waitedMs: number, weight: number): void {
     const { meter, scheduler } = this.shift;
     const { nowMs } = scheduler;
+    const wasDueInWarmup = meter.window.rate !== undefined && startedMs < meter.window.startMs;
     if (!meter.covers(nowMs)) {
-      if (nowMs >= meter.window.endMs) meter.unfinished++;
+      if (nowMs < meter.window.endMs) return;
+      meter.unfinished++;
+      if (!wasDueInWarmup) meter.cutOff.record(nowMs - startedMs, 1);
       return;
     }
     meter.lastMs = nowMs;
     this.finishedOps += weight;
     if (this.performer.failure) return meter.fail(script, this.performer.failure);
     if (!this.performer.deferred) meter.count(nowMs, weight);
-    const wasDueInWarmup = meter.window.rate !== undefined && startedMs < meter.window.startMs;
     if (!wasDueInWarmup) meter.time(script, nowMs - startedMs, waitedMs, weight);
   }
 

@@ -86,6 +86,7 @@ export interface ThreadResult {
   errorMessages: Record<string, string>;
   retries: number;
   unfinished: number;
+  cutOff: StoredHistogram;
   opsByClient: number[];
   scripts: Timing[];
   statements: Timing[];

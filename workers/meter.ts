@@ -39,6 +39,7 @@ export class Meter {
   readonly window: Window;
   readonly latency = new Histogram();
   readonly service: Histogram | undefined;
+  readonly cutOff = new Histogram();
   readonly scripts: Timings;
   readonly statements: Timings;
   untimedOps = 0;
@@ -95,6 +96,7 @@ export class Meter {
       errorMessages: Object.fromEntries(errors.map(([code, { message }]) => [code, message])),
       retries: this.retries,
       unfinished: this.unfinished,
+      cutOff: this.cutOff.stored(),
       opsByClient: [],
       scripts: this.scripts.list(),
       statements: this.statements.list(),

@@ -24,7 +24,7 @@ export const capacitySearch: Drawer = (run, points, { log }) => {
       point.rate! / 1000,
       latencyMs(shown.latency, 'p99')!,
     );
-    return [{ ...dot, ringed: isFound, hollow: !meetsGoal(shown.samples, goalMs) }];
+    return [{ ...dot, ringed: isFound, hollow: !meetsGoal(run, shown.samples) }];
   };
   const subject = `the search for p99 under ${formatMs(goalMs)}`;
   return {

@@ -1,30 +1,88 @@
+import { mean } from '../collections.ts';
 import { formatMs, plural } from '../format.ts';
-import type { Sample } from '../sample.ts';
+import { latencyMs, p99WithCutOffMs, type Point } from '../points.ts';
+import type { Run } from '../run.ts';
+import { attemptsOf, type Sample } from '../sample.ts';
 import { median } from '../statistics.ts';
+import { burstsIn } from '../timeline.ts';
+import { queueTraffic } from './queue.ts';
 import { perPoint } from './rule.ts';
 
-/** With fewer, one burst more or less inside the window moves kHz by over a tenth. */
-const FEWEST_BURSTS = 10;
+/** How far the edges of a window may move kHz. */
+const TOLERANCE = 0.1;
+const FEWEST_BURSTS = 1 / TOLERANCE;
+/** Clients all start together, and take a few turns to fall out of step. */
+const FEWEST_TURNS = 3;
+/** Under a fixed count they also stop one by one. */
+const FEWEST_COUNTED_TURNS = 10;
+const HIDDEN_TAIL_RATIO = 1.5;
+const FEWEST_FOR_P99 = 100;
 
-/** Operations end in bursts when they are slow, or commit together. Each step of the timeline holds one at most. */
-const burstsIn = ({ timeline }: Sample): number => timeline.ops.filter((ops) => ops > 0).length;
+/** Gives the evidence, if the window was too short in this way. */
+type Symptom = (point: Point, run: Run) => string | false;
+
+const typical = ({ samples }: Point, figure: (sample: Sample) => number): number => median(samples.map(figure));
+const windowOf = (point: Point): string => `a window of ${formatMs(typical(point, ({ seconds }) => seconds * 1000))}`;
+
+const hiddenTail: Symptom = ({ samples, latency }) => {
+  const [shownMs, atLeastMs] = [latencyMs(latency, 'p99'), p99WithCutOffMs(samples)];
+  return (
+    shownMs !== null &&
+    atLeastMs! > shownMs * HIDDEN_TAIL_RATIO &&
+    `With the operations that the end of the window cut off, p99 is at least ${formatMs(atLeastMs!)}, not ${formatMs(shownMs)}`
+  );
+};
+
+const fewCommits: Symptom = (point, { plan }) => {
+  if (plan.ops !== undefined || !point.series.queue) return false;
+  const commits = Math.round(typical(point, ({ queue, timeline }) => queue?.bursts ?? burstsIn(timeline)));
+  const queuedShare = mean(
+    point.samples.map((each) => queueTraffic(each).queued / Math.max(1, each.queue?.accepted ?? 0)),
+  );
+  return (
+    queuedShare / Math.max(1, commits) > TOLERANCE &&
+    `The queue committed ${commits ? `in only ${plural(commits, 'burst')}` : 'nothing'} in ${windowOf(point)}`
+  );
+};
+
+const fewBursts: Symptom = (point, { plan }) => {
+  const { rate, khz, series, ops, errors } = point;
+  const matchesRate = rate !== undefined && !series.batch && Math.abs((khz * 1000) / rate - 1) <= TOLERANCE;
+  if (plan.ops !== undefined || matchesRate || errors > ops) return false;
+  const bursts = Math.round(typical(point, ({ timeline }) => burstsIn(timeline)));
+  return (
+    bursts < FEWEST_BURSTS &&
+    `${bursts ? `Operations ended in only ${plural(bursts, 'burst')}` : 'No operation ended'} in ${windowOf(point)}`
+  );
+};
+
+const fewTurns: Symptom = (point, { plan }) => {
+  const attempts = Math.round(typical(point, attemptsOf));
+  const fewest = plan.ops === undefined ? FEWEST_TURNS * (point.series.batch ?? 1) : FEWEST_COUNTED_TURNS;
+  return (
+    point.rate === undefined &&
+    point.clients > 1 &&
+    attempts < fewest * point.clients &&
+    `${plural(point.clients, 'client')} finished only ${plural(attempts, 'operation')} between them in ${windowOf(point)}`
+  );
+};
+
+const fewForGoal: Symptom = ({ latency }, { plan }) =>
+  plan.p99Ms !== undefined &&
+  latency.count < FEWEST_FOR_P99 &&
+  `The p99 set against the goal rests on only ${plural(latency.count, 'operation')}`;
+
+/** The gravest first. */
+const SYMPTOMS = [hiddenTail, fewCommits, fewBursts, fewTurns, fewForGoal];
 
 export const shortWindow = perPoint(
   'short-window',
-  'One burst more or less would change kHz by over a tenth. Lengthen the window (--duration), or use smaller batches.',
-  ({ samples, series, rate, ops, errors }, { plan }) => {
-    const commitsTogether = series.queue !== undefined || (series.batch ?? 1) > 1;
-    // A fixed count has no edge to fall either side of, and a fixed rate sets the pace itself.
-    if (plan.ops !== undefined || (rate !== undefined && !commitsTogether) || errors > ops) return false;
-    const bursts = Math.round(median(samples.map(burstsIn)));
-    const window = `a window of ${formatMs(samples[0]!.seconds * 1000)}`;
-    return (
-      bursts < FEWEST_BURSTS && {
-        severity: -bursts,
-        evidence: bursts
-          ? `Operations ended in only ${plural(bursts, 'burst')} in ${window}`
-          : `No operation ended in ${window}`,
-      }
-    );
+  'The figures depend on where the window began and ended. Lengthen it (--duration or --ops), or use smaller batches.',
+  (point, run) => {
+    for (const [rank, symptom] of SYMPTOMS.entries()) {
+      const evidence = symptom(point, run);
+      if (evidence) return { severity: -rank, evidence };
+    }
+    return false;
   },
 );

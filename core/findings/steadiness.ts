@@ -1,16 +1,15 @@
-import { ascending, maxBy, mean, sum } from '../collections.ts';
+import { ascending, maxBy, sum } from '../collections.ts';
 import { formatBytes, formatCount, formatKhz, formatMs, formatShare, formatShort, plural } from '../format.ts';
 import { khzOf, type Sample } from '../sample.ts';
 import { median } from '../statistics.ts';
 import { coresTakenByOthers } from './limits.ts';
+import { queueIsFilling } from './queue.ts';
 import { perPoint } from './rule.ts';
 
 const DRIFT_RATIO = 1.3;
 const LONE_DRIFT_RATIO = 1.6;
 const FEWEST_OPS_TO_JUDGE = 300;
 const NOISY_SPREAD = 0.25;
-
-const RATE_KEPT = 0.98;
 
 /** Operations in each third of the window. */
 function thirdsOf({ timeline, seconds }: Sample): [number, number, number] {
@@ -26,7 +25,8 @@ export const drift = perPoint(
   (point) => {
     const queued = median(point.samples.map(({ queue, ops }) => (queue?.accepted ?? 0) - ops));
     // A queue that keeps up holds a batch or two. One that is filling lets reads run at a pace that cannot last.
-    if (queued > 2 * (point.series.queue?.batchSize ?? Infinity)) {
+    const isFilling = point.samples.every((sample) => queueIsFilling(sample, point.series));
+    if (isFilling || queued > 2 * (point.series.queue?.batchSize ?? Infinity)) {
       return {
         severity: 100 + queued,
         evidence: `The queue grew by ${plural(Math.round(queued), 'write')} in the window, so clients ran faster than they can once it is full`,
@@ -97,27 +97,6 @@ export const walGrowth = perPoint(
         evidence: `The WAL grew to ${formatBytes(bytes)}, where checkpoints that keep up hold it near ${formatBytes(expectedBytes)}`,
       }
     );
-  },
-);
-
-/** Poisson arrivals stray from their mean, so what counts is how much was left undone, not the rate reached. */
-export function keptRate({ ops, unfinished, clients, errors }: Sample): boolean {
-  const attempted = ops + sum(Object.values(errors));
-  return unfinished <= Math.max(Math.min(clients, attempted / 4), 1, (attempted + unfinished) * (1 - RATE_KEPT));
-}
-
-export const rateMissed = perPoint(
-  'rate-missed',
-  'Latency here grows with the length of the window. Lower the rate, add clients, or run a capacity search.',
-  ({ rate, samples, khz }) => {
-    if (rate === undefined) return false;
-    const queueFellBehind = ({ queue, ops }: Sample): boolean => !!queue && ops < queue.accepted * 0.75;
-    if (samples.every((sample) => keptRate(sample) && !queueFellBehind(sample))) return false;
-    const waiting = mean(samples.map(({ unfinished }) => unfinished));
-    return {
-      severity: rate / Math.max(1, khz * 1000),
-      evidence: `${formatKhz(rate / 1000)} was asked for and ${formatKhz(khz)} reached, with ${plural(Math.round(waiting), 'operation')} still waiting at the end`,
-    };
   },
 );
 

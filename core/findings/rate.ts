@@ -1,0 +1,50 @@
+import { mean } from '../collections.ts';
+import { formatKhz, formatMs, plural } from '../format.ts';
+import { meanMs } from '../histogram.ts';
+import { seriesById, type Run } from '../run.ts';
+import { attemptsOf, type Sample } from '../sample.ts';
+import { queueFellBehind } from './queue.ts';
+import { perPoint } from './rule.ts';
+
+const RATE_KEPT = 0.98;
+
+/** Poisson arrivals stray from their mean, so what counts is how much was left undone, not the rate reached. */
+function leftLittleUndone(sample: Sample): boolean {
+  const { unfinished, clients, seconds, service, latency } = sample;
+  const attempted = attemptsOf(sample);
+  // By Little's law, on service time: those that only wait for a lock or a connection are a backlog.
+  const usuallyUnderWay = ((attempted / seconds) * (meanMs(service ?? latency) ?? 0)) / 1000;
+  const underWay = Math.min(clients, attempted / 4, 2 * usuallyUnderWay + 2);
+  return unfinished <= Math.max(underWay, 1, (attempted + unfinished) * (1 - RATE_KEPT));
+}
+
+/** A fixed count leaves nothing undone, but takes longer than its schedule. */
+function finishedOnTime(sample: Sample, isPoisson: boolean): boolean {
+  const { rate, seconds, service, latency } = sample;
+  const attempted = attemptsOf(sample);
+  const chance = isPoisson ? 3 * Math.sqrt(attempted) : 0;
+  return seconds <= (attempted / RATE_KEPT + chance) / rate! + (service ?? latency).maxMs / 1000;
+}
+
+export function keptRate(run: Run, sample: Sample): boolean {
+  const { ops, arrivals } = run.plan;
+  if (ops !== undefined) return finishedOnTime(sample, arrivals === 'poisson');
+  return leftLittleUndone(sample) && !queueFellBehind(sample, seriesById(run, sample.series));
+}
+
+export const rateMissed = perPoint(
+  'rate-missed',
+  'The backlog grows with the length of the window. Lower the rate, add clients, or run a capacity search.',
+  ({ rate, samples, series, khz }, run) => {
+    if (rate === undefined || samples.every((sample) => keptRate(run, sample))) return false;
+    const waiting = Math.round(mean(samples.map(({ unfinished }) => unfinished)));
+    const behind = samples.find((sample) => queueFellBehind(sample, series));
+    const left = behind
+      ? `, and the queue took ${formatMs(behind.queue!.drainMs)} more to empty`
+      : waiting > 0 && `, with ${plural(waiting, 'operation')} still waiting at the end`;
+    return {
+      severity: rate / Math.max(1, khz * 1000),
+      evidence: `${formatKhz(rate / 1000)} was asked for and ${formatKhz(khz)} reached${left || ''}`,
+    };
+  },
+);
