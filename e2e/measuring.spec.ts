@@ -267,10 +267,10 @@ test('a rare stall shows in the maximum, though most operations go untimed', asy
 });
 
 test('stalls that come often keep their share, though the other operations are very fast', async ({ box }) => {
-  const slow = 'WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 8000) SELECT count(*) FROM c';
-  const script = box.write('skew.sql', `\\set n :n + 1\n\\if :n % 80 = 0\n${slow};\n\\else\nSELECT 1;\n\\endif`);
-  const [point] = await box.points(['--script', script, '-D', 'n=0', '--clients', '1', ...once('1s')]);
-  // One in 80 is slow, and takes nearly all the time.
+  const slow = 'WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 4000) SELECT count(*) FROM c';
+  const script = box.write('skew.sql', `\\if random(1, 1000) <= 12\n${slow};\n\\else\nSELECT 1;\n\\endif`);
+  const [point] = await box.points(['--script', script, '--seed', '1', '--clients', '1', ...once('3s')]);
+  // The slow 1.2 % take nearly all the time.
   expect(point.p99_ms).toBeGreaterThan(point.mean_ms * 30);
 });
 
