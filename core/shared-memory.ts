@@ -37,7 +37,8 @@ export function createControl(): SharedArrayBuffer {
 export function ring(words: Int32Array, thread: number): void {
   const line = lineOf(thread);
   Atomics.add(words, line + BELL, 1);
-  if (Atomics.exchange(words, line + ASLEEP, 0) === 1) Atomics.notify(words, line + BELL);
+  // Only the sleeper clears this. It may already have seen this ring and be about to wait for the next.
+  if (Atomics.load(words, line + ASLEEP) === 1) Atomics.notify(words, line + BELL);
 }
 
 export const PIPE_BYTES = 256 * 1024;

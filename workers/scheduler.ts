@@ -179,6 +179,7 @@ export class Scheduler {
 
   private readonly onBell = (): void => {
     this.bellArmed = false;
+    Atomics.store(this.words, this.line + ASLEEP, 0);
     this.pump();
   };
 

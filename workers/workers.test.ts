@@ -1,7 +1,10 @@
 import * as fc from 'fast-check';
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
 import { expect, test } from 'vitest';
+import { Random } from '../core/script/random.ts';
 import { Real } from '../core/script/value.ts';
-import { createControl, createPipe } from '../core/shared-memory.ts';
+import { createControl, createPipe, ring, STOP } from '../core/shared-memory.ts';
 import { ReadWriteLock } from './access/rwlock.ts';
 import { Channel, REQUEST } from './channel.ts';
 import { readResponse } from './http/response.ts';
@@ -95,3 +98,27 @@ test.each(['Content-Length: 5\r\n\r\nhello', 'transfer-encoding: chunked\r\n\r\n
     expect(response).toMatchObject({ status: 503, end: bytes.length, closes: false });
   },
 );
+
+test('a thread that is rung at any moment of falling asleep still wakes', async () => {
+  const control = createControl();
+  const words = new Int32Array(control);
+  const sleeper = new Worker(
+    `const { parentPort, workerData: { control, url } } = require('node:worker_threads');
+    setInterval(() => {}, 1000);
+    import(url).then(({ Scheduler }) => {
+      parentPort.postMessage('ready');
+      new Scheduler(control, 0, false).runUntil(() => false).catch(() => parentPort.postMessage('stopped'));
+    });`,
+    { eval: true, workerData: { control, url: new URL('scheduler.ts', import.meta.url).href } },
+  );
+  await once(sleeper, 'message');
+  const random = new Random(9);
+  for (let rings = 0; rings < 4e6; rings++) {
+    ring(words, 0);
+    for (let pause = random.uint32() % 64; pause > 0; pause--) Atomics.load(words, STOP);
+  }
+  Atomics.store(words, STOP, 1);
+  ring(words, 0);
+  const answer = once(sleeper, 'message', { signal: AbortSignal.timeout(10_000) });
+  expect(await answer.finally(() => sleeper.terminate())).toEqual(['stopped']);
+});
