@@ -62,7 +62,7 @@ async function runPgbench(
   const threads = place(series, clients, HOST.cores).hosts.length;
   const options = [
     '--no-vacuum',
-    '--protocol=prepared',
+    `--protocol=${series.prepare ? 'prepared' : 'extended'}`,
     `--client=${clients}`,
     `--jobs=${threads}`,
     `--time=${seconds}`,
