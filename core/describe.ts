@@ -3,6 +3,7 @@ import { DATABASES } from './databases/index.ts';
 import { DURABILITY_NAMES } from './durability.ts';
 import { formatBytes, formatCount, formatMs, plural } from './format.ts';
 import { repeatsOf, spanOf } from './load.ts';
+import type { Plan } from './plan.ts';
 import type { Machine, Run, Series } from './run.ts';
 import { targetName } from './target.ts';
 import { clientsText } from './typed-values.ts';
@@ -41,6 +42,11 @@ export function environmentOf(run: Run): Fact[] {
   ];
 }
 
+export function loadText({ capacity, rate, arrivals }: Plan): string {
+  if (!capacity && rate === undefined) return 'flat out';
+  return `${capacity ? 'capacity search' : `${rate!.toLocaleString('en-US')} a second`}, ${arrivals} arrivals`;
+}
+
 export function loadFactsOf({ plan }: Run): Fact[] {
   const { warmupMs, windowMs, ops } = spanOf(plan);
   return stated([
@@ -48,14 +54,7 @@ export function loadFactsOf({ plan }: Run): Fact[] {
     ['Window', ops === undefined ? formatMs(windowMs) : plural(ops, 'operation')],
     ['Warm-up', formatMs(warmupMs)],
     ['Repeats', repeatsOf(plan)],
-    [
-      'Load',
-      plan.capacity
-        ? `capacity search, ${plan.arrivals} arrivals`
-        : plan.rate
-          ? `${formatCount(plan.rate)} a second, ${plan.arrivals} arrivals`
-          : 'flat out',
-    ],
+    ['Load', loadText(plan)],
   ]);
 }
 

@@ -29,6 +29,8 @@ test('different loads decide nothing, and the records say so', () => {
   const runs = [runOf('a', 100, { rate: 1000 }), runOf('b', 1000)];
   expect(gate(...runs)).toEqual({ outcome: 'undecided', reason: expect.stringContaining('different loads') });
   expect(comparisonRecords(comparisonOf(runs))[0].same_load).toBe(false);
+  const poisson = { ...runs[0], id: 'c', plan: { ...runs[0].plan, arrivals: 'poisson' } };
+  expect(gate(runs[0], poisson).outcome).toBe('undecided');
 });
 
 test('the repeats of a capacity are one trial', () => {

@@ -1,6 +1,6 @@
 import { unique } from './collections.ts';
 import { hasSearch, isInterleaved, type Comparison } from './compare.ts';
-import { describeMachine } from './describe.ts';
+import { describeMachine, loadText } from './describe.ts';
 import { durabilityGap, MATCH_DURABILITY } from './findings/conditions.ts';
 import { castsDoubt } from './findings/index.ts';
 import { plural } from './format.ts';
@@ -12,17 +12,9 @@ export const whatAVerdictNeeds = (comparison: Comparison): string =>
     : `A verdict needs ${comparison.repeatsNeeded} repeats on each side.`;
 
 export function loadGap({ sides }: Comparison): string | undefined {
-  const loads = unique(
-    sides.map(({ run }) =>
-      run.plan.capacity
-        ? 'the capacity found'
-        : run.plan.rate
-          ? `${run.plan.rate.toLocaleString('en-US')} a second`
-          : 'flat out',
-    ),
-  );
+  const loads = unique(sides.map(({ run }) => loadText(run.plan)));
   return loads.length > 1
-    ? `These runs had different loads (${loads.join(', against ')}), so neither their kHz nor their latencies measure the same thing.`
+    ? `These runs had different loads (${loads.join('; against ')}), so neither their kHz nor their latencies measure the same thing.`
     : undefined;
 }
 
