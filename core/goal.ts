@@ -47,16 +47,17 @@ export function capacityAnswer(run: Run, points: readonly Point[]): string[] {
   });
 }
 
-function againstTarget(run: Run, { rate, khz, khzLow, khzHigh }: Point, targetRate: number): string {
+/** A fixed rate that was kept up is carried whole, however many operations fell inside the window. */
+const carriedRate = ({ rate, khz }: Point): number => rate ?? khz * 1000;
+
+function againstTarget(run: Run, point: Point, targetRate: number): string {
+  const { rate, khzLow, khzHigh } = point;
   const target = formatKhz(targetRate / 1000);
   const wasPushed = rate === undefined || run.plan.capacity;
-  // A fixed rate is kept to within a hair, not exceeded.
-  if (khzLow * 1000 >= targetRate * (rate === undefined ? 1 : 0.98))
-    return `meets the goal with ${wasPushed ? `${formatFigure((khz * 1000) / targetRate)}× the target rate` : 'headroom not measured'}`;
-  if (khzHigh * 1000 >= targetRate) return 'is too close to the target to call';
-  return wasPushed || rate >= targetRate
-    ? `misses the target of ${target}`
-    : `was not tried at the target of ${target}`;
+  if ((rate ?? khzLow * 1000) >= targetRate)
+    return `meets the goal with ${wasPushed ? `${formatFigure(carriedRate(point) / targetRate)}× the target rate` : 'headroom not measured'}`;
+  if ((rate ?? khzHigh * 1000) >= targetRate) return 'is too close to the target to call';
+  return `${wasPushed ? 'misses' : 'was not tried at'} the target of ${target}`;
 }
 
 function judgeSeries(run: Run, curve: readonly Point[]): string {
@@ -72,8 +73,8 @@ function judgeSeries(run: Run, curve: readonly Point[]): string {
   if (!best)
     return `${label} misses the goal: no point was free of errors${p99Ms < Infinity ? ` with p99 under ${formatMs(p99Ms)}` : ''}.`;
 
-  const rate = best.khz * 1000;
-  const verdict = `${targetRate === undefined ? 'carries' : `${againstTarget(run, best, targetRate)}:`} ${formatKhz(best.khz)}`;
+  const rate = carriedRate(best);
+  const verdict = `${targetRate === undefined ? 'carries' : `${againstTarget(run, best, targetRate)}:`} ${formatKhz(rate / 1000)}`;
   const cost = monthlyPrice !== undefined && rate > 0 && costOf(monthlyPrice, rate);
   const price = cost
     ? ` Fully used, that costs $${twoDigits.format(cost.perMillionOps)} per million operations, or $${twoDigits.format(cost.monthlyPerOpsPerSecond)} a month per op/s.`

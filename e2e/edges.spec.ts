@@ -65,3 +65,22 @@ test('too few operations are doubted: one wave, one arrival, or fewer than the c
   ])
     expect(await said(box, words)).toMatch(evidence);
 });
+
+test('slow operations, an open batch and Poisson arrivals are no backlog', async ({ box }) => {
+  const slow = [...nap(box, 300), '--clients', '64', '--threads', '2', '--rate', '100', '--target-rate', '100'];
+  expect(await said(box, slow)).toMatch(/meets the goal.*0.100 kHz was kept up, but 0.0\d+ kHz ended inside/);
+  const batched = [...nap(box, 1), '--clients', '1', '--batch', '50', '--rate', '530'];
+  const [point] = await box.points([...batched, ...ONCE]);
+  expect([point.ops % 50, point.findings]).toEqual([0, expect.not.stringContaining('rate-missed')]);
+  const random = [...nap(box, 10), '--clients', '8', '--arrivals', 'poisson', '--rate', '50', '--target-rate', '50'];
+  expect(await said(box, [...random, '--seed', '2'])).toContain('meets the goal');
+});
+
+test('capacity is found for slow operations, and for a batch that fills too slowly at low rates', async ({ box }) => {
+  const found = async (words) => parseCsv(await box.ok(['capacity', ...words, ...ONCE, '--format', 'csv']))[0].rate;
+  const slow = await found([...nap(box, 300), '--clients', '64', '--threads', '2', '--p99', '1s']);
+  // 64 clients allow 213 a second.
+  expect(Math.abs(slow - 195)).toBeLessThanOrEqual(25);
+  // A batch of 20 takes 190 ms to fill at half the peak of 200.
+  expect(await found([...nap(box, 5), '--clients', '1', '--batch', '20', '--p99', '160ms'])).toBeGreaterThan(120);
+});

@@ -2,7 +2,7 @@ import { maxBy } from '../core/collections.ts';
 import { keptRate } from '../core/findings/rate.ts';
 import { meetsGoal } from '../core/goal.ts';
 import { CAPACITY_SEARCH_STEPS, repeatsOf } from '../core/load.ts';
-import type { Capacity, Series } from '../core/run.ts';
+import type { Capacity, Run, Series } from '../core/run.ts';
 import { khzOf, type Sample } from '../core/sample.ts';
 import type { Sweep } from './sweep.ts';
 
@@ -13,6 +13,12 @@ const MOST_CONFIRMATIONS = 8;
 
 const rounded = (rate: number): number => Number(rate.toPrecision(3));
 
+/** A batch takes longer to fill at a lower rate, so there the way to meet the goal is up. */
+function fillsTooSlowly(run: Run, { batch = 1 }: Series, sample: Sample): boolean {
+  const fillMs = ((batch - 1) * sample.clients * 1000) / sample.rate!;
+  return fillMs > run.plan.p99Ms! && keptRate(run, sample);
+}
+
 async function findCapacity(sweep: Sweep, series: Series): Promise<Capacity> {
   const { run } = sweep;
   const { plan } = run;
@@ -22,11 +28,13 @@ async function findCapacity(sweep: Sweep, series: Series): Promise<Capacity> {
   const peakKhz = khzOf(maxBy(flatOut, khzOf)!);
   const { clients } = flatOut.find((sample) => khzOf(sample) >= peakKhz * NEAR_PEAK)!;
 
-  let [holds, fails] = [0, peakKhz * 1000 * CLOSE_ENOUGH];
-  for (let step = 0; step < CAPACITY_SEARCH_STEPS && fails > holds * CLOSE_ENOUGH; step++) {
-    const rate = rounded((holds + fails) / 2);
-    if (meetsGoal(run, [await sweep.take({ series, clients, repeat: 0, rate, probe: true })])) holds = rate;
-    else fails = rate;
+  let [holds, low, high] = [0, 0, peakKhz * 1000 * CLOSE_ENOUGH];
+  for (let step = 0; step < CAPACITY_SEARCH_STEPS && high > low * CLOSE_ENOUGH; step++) {
+    const rate = rounded((low + high) / 2);
+    const sample = await sweep.take({ series, clients, repeat: 0, rate, probe: true });
+    if (meetsGoal(run, [sample])) holds = rate;
+    if (holds === rate || (holds === 0 && fillsTooSlowly(run, series, sample))) low = rate;
+    else high = rate;
   }
 
   // One window can be lucky, so the rate must hold over all the repeats together, or a lower one is tried.

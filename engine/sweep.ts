@@ -2,6 +2,7 @@ import { clockMs } from '../core/clock.ts';
 import { sum } from '../core/collections.ts';
 import type { RunEvent } from '../core/events.ts';
 import { formatKhz, plural } from '../core/format.ts';
+import { meanMs } from '../core/histogram.ts';
 import { guessSampleMs, repeatsOf, spanOf } from '../core/load.ts';
 import type { Run, Series } from '../core/run.ts';
 import { khzOf, type Sample } from '../core/sample.ts';
@@ -71,11 +72,20 @@ export class Sweep {
 
   /** By Little's law, from the first pass at the level below, so that all of a point's repeats get the same window. */
   private expectedLatencyMs({ series, clients, rate }: Step): number {
+    if (rate !== undefined) return this.flatOutLatencyMs(series, clients);
     const below = this.samples.findLast(
       (sample) =>
         sample.series === series.id && sample.repeat === 0 && sample.clients < clients && sample.rate === undefined,
     );
-    return rate === undefined && below?.ops ? (clients * (series.batch ?? 1)) / khzOf(below) : 0;
+    return below?.ops ? (clients * (series.batch ?? 1)) / khzOf(below) : 0;
+  }
+
+  /** Known only in a capacity search, which runs flat out first. */
+  private flatOutLatencyMs({ id }: Series, clients: number): number {
+    const flatOut = this.samples.find(
+      (each) => each.series === id && each.clients === clients && each.rate === undefined,
+    );
+    return (flatOut && meanMs(flatOut.latency)) ?? 0;
   }
 
   private expectedMs({ series, clients }: Pick<Step, 'series' | 'clients'>): number {

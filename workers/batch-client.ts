@@ -1,4 +1,4 @@
-import { Client, OVER, STARTED, type Beginning, type Shift } from './client.ts';
+import { Client, OVER, STARTED, WAITING, type Beginning, type Shift } from './client.ts';
 import type { Session } from './session.ts';
 
 /** Puts several operations in each transaction. They end, and are counted, when it commits. */
@@ -22,6 +22,12 @@ export class BatchClient extends Client<Session> {
     if (this.size < this.limit) {
       const beginning = super.begin();
       if (beginning !== OVER || this.size === 0) return beginning;
+      const { scheduler, meter } = this.shift;
+      // A fixed rate runs out just before the window does. Committing then would count a batch that was not yet due.
+      if (meter.window.ops === undefined && scheduler.nowMs < meter.window.endMs) {
+        scheduler.at(meter.window.endMs, this);
+        return WAITING;
+      }
     }
     this.committing = true;
     this.performer.startSteps(this.performer.program.commitSteps);

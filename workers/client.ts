@@ -31,7 +31,7 @@ export interface Shift {
 }
 
 export const STARTED = 0;
-const WAITING = 1;
+export const WAITING = 1;
 export const OVER = 2;
 export type Beginning = typeof STARTED | typeof WAITING | typeof OVER;
 

@@ -1,7 +1,7 @@
 import { mean } from '../collections.ts';
 import { formatKhz, formatMs, plural } from '../format.ts';
 import { meanMs } from '../histogram.ts';
-import { seriesById, type Run } from '../run.ts';
+import { seriesById, type Run, type Series } from '../run.ts';
 import { attemptsOf, type Sample } from '../sample.ts';
 import { queueFellBehind } from './queue.ts';
 import { perPoint } from './rule.ts';
@@ -9,12 +9,14 @@ import { perPoint } from './rule.ts';
 const RATE_KEPT = 0.98;
 
 /** Poisson arrivals stray from their mean, so what counts is how much was left undone, not the rate reached. */
-function leftLittleUndone(sample: Sample): boolean {
+function leftLittleUndone(sample: Sample, { batch = 1 }: Series, isPoisson: boolean): boolean {
   const { unfinished, clients, seconds, service, latency } = sample;
   const attempted = attemptsOf(sample);
   // By Little's law, on service time: those that only wait for a lock or a connection are a backlog.
   const usuallyUnderWay = ((attempted / seconds) * (meanMs(service ?? latency) ?? 0)) / 1000;
-  const underWay = Math.min(clients, attempted / 4, 2 * usuallyUnderWay + 2);
+  const chance = isPoisson ? 3 * Math.sqrt(usuallyUnderWay) + 2 : 0;
+  // A batch is half full on average, and may be nearly full at the end. A backlog inside the database is twice its mean.
+  const underWay = Math.min(clients * batch, (batch > 1 ? 2 : 1.5) * usuallyUnderWay + 2) + chance;
   return unfinished <= Math.max(underWay, 1, (attempted + unfinished) * (1 - RATE_KEPT));
 }
 
@@ -29,7 +31,8 @@ function finishedOnTime(sample: Sample, isPoisson: boolean): boolean {
 export function keptRate(run: Run, sample: Sample): boolean {
   const { ops, arrivals } = run.plan;
   if (ops !== undefined) return finishedOnTime(sample, arrivals === 'poisson');
-  return leftLittleUndone(sample) && !queueFellBehind(sample, seriesById(run, sample.series));
+  const series = seriesById(run, sample.series);
+  return leftLittleUndone(sample, series, arrivals === 'poisson') && !queueFellBehind(sample, series);
 }
 
 export const rateMissed = perPoint(
@@ -41,7 +44,7 @@ export const rateMissed = perPoint(
     const behind = samples.find((sample) => queueFellBehind(sample, series));
     const left = behind
       ? `, and the queue took ${formatMs(behind.queue!.drainMs)} more to empty`
-      : waiting > 0 && `, with ${plural(waiting, 'operation')} still waiting at the end`;
+      : waiting > 0 && `, with ${plural(waiting, 'operation')} still waiting at the end of an average window`;
     return {
       severity: rate / Math.max(1, khz * 1000),
       evidence: `${formatKhz(rate / 1000)} was asked for and ${formatKhz(khz)} reached${left || ''}`,

@@ -1,15 +1,17 @@
 import { mean } from '../collections.ts';
-import { formatMs, plural } from '../format.ts';
+import { formatKhz, formatMs, plural } from '../format.ts';
 import { latencyMs, p99WithCutOffMs, type Point } from '../points.ts';
 import type { Run } from '../run.ts';
 import { attemptsOf, type Sample } from '../sample.ts';
 import { median } from '../statistics.ts';
 import { burstsIn } from '../timeline.ts';
 import { queueTraffic } from './queue.ts';
+import { keptRate } from './rate.ts';
 import { perPoint } from './rule.ts';
 
 /** How far the edges of a window may move kHz. */
 const TOLERANCE = 0.1;
+const RATE_TOLERANCE = 0.05;
 const FEWEST_BURSTS = 1 / TOLERANCE;
 /** Clients all start together, and take a few turns to fall out of step. */
 const FEWEST_TURNS = 3;
@@ -56,6 +58,17 @@ const fewBursts: Symptom = (point, { plan }) => {
   );
 };
 
+/** Operations slower than the warm-up, or than the gaps of a fixed count, end outside the window that they belong to. */
+const strayedFromRate: Symptom = (point, run) => {
+  const { rate, khz, samples, errors } = point;
+  if (rate === undefined || errors > 0 || !samples.every((sample) => keptRate(run, sample))) return false;
+  const chance = run.plan.arrivals === 'poisson' ? 3 / Math.sqrt(typical(point, attemptsOf)) : 0;
+  return (
+    Math.abs((khz * 1000) / rate - 1) > RATE_TOLERANCE + chance &&
+    `${formatKhz(rate / 1000)} was kept up, but ${formatKhz(khz)} ended inside ${windowOf(point)}`
+  );
+};
+
 const fewTurns: Symptom = (point, { plan }) => {
   const attempts = Math.round(typical(point, attemptsOf));
   const fewest = plan.ops === undefined ? FEWEST_TURNS * (point.series.batch ?? 1) : FEWEST_COUNTED_TURNS;
@@ -73,7 +86,7 @@ const fewForGoal: Symptom = ({ latency }, { plan }) =>
   `The p99 set against the goal rests on only ${plural(latency.count, 'operation')}`;
 
 /** The gravest first. */
-const SYMPTOMS = [hiddenTail, fewCommits, fewBursts, fewTurns, fewForGoal];
+const SYMPTOMS = [hiddenTail, fewCommits, fewBursts, strayedFromRate, fewTurns, fewForGoal];
 
 export const shortWindow = perPoint(
   'short-window',
