@@ -1,4 +1,4 @@
-import { contextBridge, ipcRenderer } from 'electron';
+import { contextBridge, ipcRenderer, webFrame } from 'electron';
 import { EVENT_CHANNEL, OPERATIONS, REQUEST_CHANNEL } from '../core/ipc-names.ts';
 import type { AppEvent } from '../core/ipc.ts';
 
@@ -12,4 +12,9 @@ contextBridge.exposeInMainWorld('kilohertz', {
     ipcRenderer.on(EVENT_CHANNEL, relay);
     return () => void ipcRenderer.off(EVENT_CHANNEL, relay);
   },
+});
+
+// Blink keeps the pages that old charts lived on until it is told to let go. Between runs that disturbs no sample.
+ipcRenderer.on(EVENT_CHANNEL, (_, event: AppEvent) => {
+  if (event.type === 'activity' && !event.activity.current) webFrame.clearCache();
 });
