@@ -1,9 +1,8 @@
 import { maxBy } from './collections.ts';
 import { doubtsAbout } from './findings/index.ts';
-import { keptRate } from './findings/rate.ts';
+import { keptUp } from './findings/rate.ts';
 import { formatCount, formatFigure, formatKhz, formatLarge, formatMs, plural } from './format.ts';
-import { mergeHistograms } from './histogram.ts';
-import { latencyMs, p99WithCutOffMs, pointsBySeries, type Point } from './points.ts';
+import { groupIntoPoints, latencyMs, pointsBySeries, type Point } from './points.ts';
 import { seriesById, type Run } from './run.ts';
 import type { Sample } from './sample.ts';
 
@@ -21,19 +20,15 @@ export function costOf(
   };
 }
 
-function isSound(samples: readonly Sample[], goalMs = Infinity): boolean {
-  return (
-    samples.some(({ latency }) => latency.count > 0) &&
-    samples.every(({ errors }) => Object.keys(errors).length === 0) &&
-    [latencyMs(mergeHistograms(samples.map(({ latency }) => latency)), 'p99')!, p99WithCutOffMs(samples)!].every(
-      (ms) => ms <= goalMs,
-    )
-  );
+function isSound({ latency, errors, p99WithCutOffMs }: Point, goalMs = Infinity): boolean {
+  return latency.count > 0 && errors === 0 && Math.max(latencyMs(latency, 'p99')!, p99WithCutOffMs!) <= goalMs;
 }
 
 /** Whether a fixed rate held: kept up, with no errors, and p99 within the goal. */
-export const meetsGoal = (run: Run, samples: readonly Sample[]): boolean =>
-  samples.every((sample) => keptRate(run, sample)) && isSound(samples, run.plan.p99Ms);
+export function meetsGoal(run: Run, repeats: readonly Sample[]): boolean {
+  const point = groupIntoPoints(run, repeats)[0]!;
+  return keptUp(run, point) && isSound(point, run.plan.p99Ms);
+}
 
 export function capacityAnswer(run: Run, points: readonly Point[]): string[] {
   const goal = `p99 under ${formatMs(run.plan.p99Ms!)}`;
@@ -63,9 +58,9 @@ function againstTarget(run: Run, point: Point, targetRate: number): string {
 function judgeSeries(run: Run, curve: readonly Point[]): string {
   const { p99Ms = Infinity, targetRate, monthlyPrice } = run.plan;
   const { label } = curve[0]!.series;
-  const sound = curve.filter(({ samples }) => isSound(samples, p99Ms));
+  const sound = curve.filter((point) => isSound(point, p99Ms));
   const best = maxBy(
-    sound.filter(({ rate, samples }) => rate === undefined || meetsGoal(run, samples)),
+    sound.filter((point) => keptUp(run, point)),
     ({ khz }) => khz,
   );
   if (!best && sound[0])

@@ -23,6 +23,8 @@ interface Totals {
   khzHigh: number;
   confidence: number;
   latency: StoredHistogram;
+  /** Latency counts only what finished, and the slowest operations are the likeliest not to have. */
+  p99WithCutOffMs: number | null;
   service: StoredHistogram | undefined;
   acceptedKhz: number | undefined;
   cpu: Cpu;
@@ -44,6 +46,7 @@ function totalsOf(samples: Sample[]): Totals {
   const { low, high, confidence } = medianInterval(rates);
   const errorsByCode = addCounts(samples.map(({ errors }) => errors));
   const cpuMean = (part: keyof Cpu): number => mean(samples.map(({ cpu }) => cpu[part] ?? 0));
+  const latency = mergeHistograms(samples.map((sample) => sample.latency));
   const totals: Totals = {
     samples,
     clients: last.clients,
@@ -57,8 +60,9 @@ function totalsOf(samples: Sample[]): Totals {
     khzLow: low,
     khzHigh: high,
     confidence,
-    latency: mergeHistograms(samples.map(({ latency }) => latency)),
-    service: last.service && mergeHistograms(samples.map(({ service, latency }) => service ?? latency)),
+    latency,
+    p99WithCutOffMs: latencyMs(mergeHistograms([latency, ...samples.flatMap(({ cutOff }) => cutOff ?? [])]), 'p99'),
+    service: last.service && mergeHistograms(samples.map((sample) => sample.service ?? sample.latency)),
     acceptedKhz: last.queue && median(samples.map(({ queue, seconds }) => (queue?.accepted ?? 0) / seconds / 1000)),
     cpu: {
       clients: cpuMean('clients'),
@@ -97,11 +101,6 @@ export function latencyMs(histogram: StoredHistogram, statistic: LatencyStatisti
   if (statistic === 'mean') return meanMs(histogram);
   if (statistic === 'min' || statistic === 'max') return histogram[`${statistic}Ms`];
   return quantileMs(histogram, PERCENTILES[statistic]);
-}
-
-/** Latency counts only what finished, and the slowest operations are the likeliest not to have. */
-export function p99WithCutOffMs(samples: readonly Sample[]): number | null {
-  return latencyMs(mergeHistograms(samples.flatMap(({ latency, cutOff }) => [latency, cutOff ?? []].flat())), 'p99');
 }
 
 export function meanWaitMs({ latency, service }: Point): number | null {

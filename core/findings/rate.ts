@@ -1,6 +1,7 @@
 import { mean } from '../collections.ts';
 import { formatKhz, formatMs, plural } from '../format.ts';
 import { meanMs } from '../histogram.ts';
+import type { Point } from '../points.ts';
 import { seriesById, type Run, type Series } from '../run.ts';
 import { attemptsOf, type Sample } from '../sample.ts';
 import { queueFellBehind } from './queue.ts';
@@ -17,7 +18,7 @@ function leftLittleUndone(sample: Sample, { batch = 1 }: Series, isPoisson: bool
   const chance = isPoisson ? 3 * Math.sqrt(usuallyUnderWay) + 2 : 0;
   // A batch is half full on average, and may be nearly full at the end. A backlog inside the database is twice its mean.
   const underWay = Math.min(clients * batch, (batch > 1 ? 2 : 1.5) * usuallyUnderWay + 2) + chance;
-  return unfinished <= Math.max(underWay, 1, (attempted + unfinished) * (1 - RATE_KEPT));
+  return unfinished <= Math.max(underWay, (attempted + unfinished) * (1 - RATE_KEPT));
 }
 
 /** A fixed count leaves nothing undone, but takes longer than its schedule. */
@@ -35,11 +36,16 @@ export function keptRate(run: Run, sample: Sample): boolean {
   return leftLittleUndone(sample, series, arrivals === 'poisson') && !queueFellBehind(sample, series);
 }
 
+/** Flat out there is no rate to miss. */
+export const keptUp = (run: Run, { rate, samples }: Point): boolean =>
+  rate === undefined || samples.every((sample) => keptRate(run, sample));
+
 export const rateMissed = perPoint(
   'rate-missed',
   'The backlog grows with the length of the window. Lower the rate, add clients, or run a capacity search.',
-  ({ rate, samples, series, khz }, run) => {
-    if (rate === undefined || samples.every((sample) => keptRate(run, sample))) return false;
+  (point, run) => {
+    const { rate, samples, series, khz } = point;
+    if (rate === undefined || keptUp(run, point)) return false;
     const waiting = Math.round(mean(samples.map(({ unfinished }) => unfinished)));
     const behind = samples.find((sample) => queueFellBehind(sample, series));
     const left = behind

@@ -1,12 +1,12 @@
 import { mean } from '../collections.ts';
 import { formatKhz, formatMs, plural } from '../format.ts';
-import { latencyMs, p99WithCutOffMs, type Point } from '../points.ts';
+import { latencyMs, type Point } from '../points.ts';
 import type { Run } from '../run.ts';
 import { attemptsOf, type Sample } from '../sample.ts';
 import { median } from '../statistics.ts';
 import { burstsIn } from '../timeline.ts';
 import { queueTraffic } from './queue.ts';
-import { keptRate } from './rate.ts';
+import { keptUp } from './rate.ts';
 import { perPoint } from './rule.ts';
 
 /** How far the edges of a window may move kHz. */
@@ -26,8 +26,8 @@ type Symptom = (point: Point, run: Run) => string | false;
 const typical = ({ samples }: Point, figure: (sample: Sample) => number): number => median(samples.map(figure));
 const windowOf = (point: Point): string => `a window of ${formatMs(typical(point, ({ seconds }) => seconds * 1000))}`;
 
-const hiddenTail: Symptom = ({ samples, latency }) => {
-  const [shownMs, atLeastMs] = [latencyMs(latency, 'p99'), p99WithCutOffMs(samples)];
+const hiddenTail: Symptom = ({ latency, p99WithCutOffMs: atLeastMs }) => {
+  const shownMs = latencyMs(latency, 'p99');
   return (
     shownMs !== null &&
     atLeastMs! > shownMs * HIDDEN_TAIL_RATIO &&
@@ -60,8 +60,8 @@ const fewBursts: Symptom = (point, { plan }) => {
 
 /** Operations slower than the warm-up, or than the gaps of a fixed count, end outside the window that they belong to. */
 const strayedFromRate: Symptom = (point, run) => {
-  const { rate, khz, samples, errors } = point;
-  if (rate === undefined || errors > 0 || !samples.every((sample) => keptRate(run, sample))) return false;
+  const { rate, khz, errors } = point;
+  if (rate === undefined || errors > 0 || !keptUp(run, point)) return false;
   const chance = run.plan.arrivals === 'poisson' ? 3 / Math.sqrt(typical(point, attemptsOf)) : 0;
   return (
     Math.abs((khz * 1000) / rate - 1) > RATE_TOLERANCE + chance &&
