@@ -42,7 +42,7 @@ for (const [source, isGlobal] of [
   ['a git URL', true],
   ['a git URL', false],
 ]) {
-  test(`installed ${isGlobal ? 'globally' : 'in a project'} from ${source}, it runs and opens from a path with spaces`, async ({
+  test(`installed ${isGlobal ? 'globally' : 'in a project'} from ${source}, it runs and opens from a path with spaces @slow`, async ({
     box,
   }) => {
     const shell = (words, cwd = box.path()) =>

@@ -31,6 +31,7 @@ const TASKS: Record<string, () => unknown> = {
   cli: commandLine,
   check,
   test: async () => (await import('./test.ts')).test(words),
+  'test:slow': async () => (await import('./test.ts')).testSlow(words),
   'test:versions': async () => (await import('./test-versions.ts')).testVersions(words),
   bench: async () => (await import('./display.ts')).underDisplay(join(ROOT, 'bench', 'main.ts'), words),
   package: async () => (await import('./package.ts')).packageApp(words),

@@ -1,16 +1,13 @@
 // Runs the tests tagged @versions on the oldest PostgreSQL that we support and on the newest.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { serverCanEnter } from '../engine/postgres/local-server.ts';
 import { likelyFolders, OLDEST_MAJOR, programPath, programsIn, type Programs } from '../engine/postgres/programs.ts';
-import { underDisplay } from './display.ts';
-import { TEST_PROGRAMS } from './test.ts';
-import { ROOT } from './tools.ts';
+import { endToEndTests, report } from './test.ts';
 
 const NEWEST_MAJOR = 18;
-const REPORT = join(ROOT, 'test-results', 'playwright.json');
 
 /** Root's servers run as nobody, who is usually kept out of root's home. */
 function cacheFolder(): string {
@@ -46,18 +43,10 @@ function bringPostgres(major: number): Programs {
 export function testVersions(words: string[]): void {
   const versions = [OLDEST_MAJOR, NEWEST_MAJOR].map(bringPostgres);
   process.env.KILOHERTZ_TEST_PSQL = programPath(versions.at(-1)!, 'psql');
-  let [passed, failed] = [0, 0];
-  for (const { folder, version } of versions) {
+  const tallies = versions.map(({ folder, version }) => {
     console.log(`\nPostgreSQL ${version}`);
     process.env.KILOHERTZ_POSTGRES_BIN = folder;
-    rmSync(REPORT, { force: true });
-    const playwright = join(ROOT, 'node_modules/@playwright/test/cli.js');
-    const isOk = underDisplay(playwright, ['test', '--grep=@versions', ...words], TEST_PROGRAMS);
-    const report = existsSync(REPORT) ? (JSON.parse(readFileSync(REPORT, 'utf8')) as { stats: object }) : undefined;
-    const { expected = 0, unexpected = 0, flaky = 0, skipped = 0 }: Record<string, number> = { ...report?.stats };
-    passed += expected;
-    failed += Math.max(unexpected + flaky + skipped, Number(!isOk));
-  }
-  console.log(`\n${passed} passed, ${failed} failed`);
-  process.exitCode = failed > 0 ? 1 : 0;
+    return endToEndTests(['--grep=@versions', ...words]);
+  });
+  report(tallies);
 }

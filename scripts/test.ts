@@ -31,11 +31,18 @@ function unitTests(words: string[]): Tally {
   return { passed: numPassedTests, failed: Math.max(numTotalTests - numPassedTests, Number(!ok)) };
 }
 
-function endToEndTests(words: string[]): Tally {
+export function endToEndTests(words: string[]): Tally {
+  rmSync(join(RESULTS, 'playwright.json'), { force: true });
   const ok = underDisplay(join(ROOT, 'node_modules/@playwright/test/cli.js'), ['test', ...words], TEST_PROGRAMS);
   const { stats = {} } = readReport<{ stats: Record<string, number> }>('playwright.json') ?? {};
   const { expected = 0, unexpected = 0, flaky = 0, skipped = 0 } = stats;
   return { passed: expected, failed: Math.max(unexpected + flaky + skipped, Number(!ok)) };
+}
+
+export function report(tallies: Tally[]): void {
+  const total = (kind: keyof Tally): number => tallies.reduce((count, tally) => count + tally[kind], 0);
+  console.log(`\n${total('passed')} passed, ${total('failed')} failed`);
+  process.exitCode = total('failed') > 0 ? 1 : 0;
 }
 
 /** Whether any of `files` is asked for. Playwright also takes FILE:LINE. */
@@ -54,11 +61,13 @@ export function test(words: string[]): void {
   if (selects(words, endToEndFiles)) bringPrerequisites(TEST_PROGRAMS);
   rmSync(RESULTS, { recursive: true, force: true });
   mkdirSync(RESULTS);
-  const tallies = [
+  report([
     ...(selects(words, unitFiles) ? [unitTests(words)] : []),
-    ...(selects(words, endToEndFiles) ? [endToEndTests(words)] : []),
-  ];
-  const total = (kind: keyof Tally): number => tallies.reduce((count, tally) => count + tally[kind], 0);
-  console.log(`\n${total('passed')} passed, ${total('failed')} failed`);
-  process.exitCode = total('failed') > 0 ? 1 : 0;
+    ...(selects(words, endToEndFiles) ? [endToEndTests(['--grep-invert=@slow', ...words])] : []),
+  ]);
+}
+
+export function testSlow(words: string[]): void {
+  bringPrerequisites(TEST_PROGRAMS);
+  report([endToEndTests(['--grep=@slow', ...words])]);
 }
