@@ -13,8 +13,9 @@ import {
 import { doubtsAbout } from '../findings/index.ts';
 import { latencyMs, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
-import { answerOf, type Conclusion, type Contest } from './answer.ts';
+import { conclusionsOf, type Conclusion, type Contest } from './answer.ts';
 import { SECONDS_PER_DAY, type Standing } from './goal.ts';
+import { kind } from './statement.ts';
 import { CONCURRENCIES } from '../plan/concurrency.ts';
 
 const twoDigits = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 2 });
@@ -112,4 +113,19 @@ function conclusionText(run: Run, it: Conclusion): string {
 
 /** A paragraph for each group of conclusions. */
 export const answerText = (run: Run): string[] =>
-  answerOf(run).map((group) => group.map((each) => conclusionText(run, each)).join(' '));
+  conclusionsOf(run).map((group) => group.map((each) => conclusionText(run, each)).join(' '));
+
+export const measured = kind(
+  (run) => conclusionsOf(run).flat(),
+  (it, run) => ({
+    place: ['peak', 'idle', 'fixed rate', 'capacity', 'no capacity'].includes(it.kind) ? 'leads' : 'qualifies',
+    text: conclusionText(run, it),
+    figures:
+      'point' in it
+        ? [
+            { value: formatKhz(it.point.khz), label: it.point.series.label, detail: `at ${clientsOf(it.point)}` },
+            { value: p99Of(it.point), label: 'p99 latency' },
+          ]
+        : [],
+  }),
+);

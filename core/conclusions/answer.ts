@@ -85,7 +85,7 @@ function capacitiesOf(run: Run, points: readonly Point[]): Conclusion[] {
 }
 
 /** What the run says: a group for each piece of work measured, led by its headline, and then one for each goal. */
-export function answerOf(run: Run): Conclusion[][] {
+export function conclusionsOf(run: Run): Conclusion[][] {
   const points = pointsOf(run);
   const goals = goalConclusions(run, points);
   const caveats = concurrencyCaveats(points);

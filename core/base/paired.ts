@@ -1,0 +1,60 @@
+// A t-test on the log ratios of paired values that stays valid however often it is looked at, so sampling may stop
+// as soon as it decides. It assumes that pairs are independent, which takes a random order inside each.
+import { mean, sum } from './collections.ts';
+
+/** Two things are the same when neither is more than this many times the other. */
+export const SAME_WITHIN = 1.05;
+/** The test mixes over effect sizes with this precision. A small one favours large gaps, which should end soonest. */
+const PRIOR_PRECISION = 0.1;
+/** Percentiles and small counts are rounded, so pairs that agree exactly do not show that there is no noise. */
+const LEAST_DEVIATION = 0.005;
+/** Stands for the ratio of something to nothing. */
+const MOST_LOG_RATIO = Math.log(1e6);
+
+export interface PairedVerdict {
+  /** How `after` stands to `before`. */
+  outcome: 'faster' | 'slower' | 'same' | 'undecided';
+  /** The geometric mean of after ÷ before. */
+  ratio: number;
+  /** Holds the true ratio at every number of pairs at once. It is 0 to Infinity while there are too few. */
+  low: number;
+  high: number;
+  pairs: number;
+}
+
+/** How many standard errors the interval reaches on each side of the mean. */
+export function standardErrorsFor(pairs: number, alpha: number): number {
+  const shrinkage = PRIOR_PRECISION / (PRIOR_PRECISION + pairs);
+  const level = (shrinkage * alpha ** 2) ** (1 / pairs);
+  return level > shrinkage ? Math.sqrt(((pairs - 1) * (1 - level)) / (level - shrinkage)) : Infinity;
+}
+
+/** The fewest pairs that can decide anything. */
+export function pairsNeeded(alpha: number): number {
+  let pairs = 2;
+  while (standardErrorsFor(pairs, alpha) === Infinity) pairs++;
+  return pairs;
+}
+
+const logRatio = (before: number, after: number): number =>
+  before === after ? 0 : Math.max(-MOST_LOG_RATIO, Math.min(MOST_LOG_RATIO, Math.log(after / before)));
+
+/** The lists pair by position. The chance that any look at them, ever, gives a wrong verdict is at most `alpha`. */
+export function pairedVerdict(
+  before: readonly number[],
+  after: readonly number[],
+  alpha: number,
+  higherIsFaster = true,
+): PairedVerdict {
+  const logs = before.slice(0, after.length).map((value, index) => logRatio(value, after[index]!));
+  const pairs = logs.length;
+  const centre = pairs > 0 ? mean(logs) : 0;
+  const deviation = Math.sqrt(sum(logs.map((log) => (log - centre) ** 2)) / (pairs - 1));
+  const reach =
+    pairs > 1 ? (Math.max(deviation, LEAST_DEVIATION) * standardErrorsFor(pairs, alpha)) / Math.sqrt(pairs) : Infinity;
+  const [low, high] = [Math.exp(centre - reach), Math.exp(centre + reach)];
+  const direction = low > 1 === higherIsFaster ? 'faster' : 'slower';
+  const outcome =
+    low >= 1 / SAME_WITHIN && high <= SAME_WITHIN ? 'same' : low > 1 || high < 1 ? direction : 'undecided';
+  return { outcome, ratio: Math.exp(centre), low, high, pairs };
+}

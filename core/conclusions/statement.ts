@@ -1,0 +1,73 @@
+// The shape of an answer. Every string is plain text, ready to show.
+import type { PlanInput } from '../plan/plan.ts';
+import type { Point } from '../run/points.ts';
+import type { Run } from '../run/run.ts';
+
+export interface Figure {
+  /** With its unit, such as "18.6 kHz" or "3.80×". */
+  value: string;
+  label: string;
+  /** Its interval, or where it was measured. */
+  detail?: string;
+}
+
+/** A button in the window, which applies `changes` with `editPlan` and runs again. */
+export interface Offer {
+  label: string;
+  changes: PlanInput;
+}
+
+export interface Sentence {
+  /** With its full stop. */
+  text: string;
+  offer?: Offer;
+}
+
+/** A conclusion in words, and its place in the answer. */
+export interface Statement extends Sentence {
+  /** The first that leads is the headline. Any other that leads goes under it. */
+  place: 'leads' | 'under' | 'overturns' | 'qualifies';
+  /** Shown only if it is the headline. */
+  figures?: Figure[];
+}
+
+export interface Answer {
+  /** One line, with no full stop. Empty when nothing has been measured. */
+  headline: string;
+  /** At most three. */
+  figures: Figure[];
+  /** Shown under the figures. */
+  sentences: Sentence[];
+  /** Reasons not to believe the headline, which are always shown. */
+  overturning: Sentence[];
+  /** Folded away. */
+  qualifications: Sentence[];
+  /** What the answer is about, and so what its chart and table open on. */
+  metric: 'khz' | 'p99';
+}
+
+export type Kind = (run: Run, points: readonly Point[]) => Statement[];
+
+/** A kind of conclusion: how to find it, as data, and then how to say it. */
+export const kind =
+  <T>(find: (run: Run, points: readonly Point[]) => T[], say: (found: T, run: Run) => Statement | Statement[]): Kind =>
+  (run, points) =>
+    find(run, points).flatMap((found) => say(found, run));
+
+const MOST_FIGURES = 3;
+
+export function arrange(statements: readonly Statement[], metric: Answer['metric']): Answer {
+  const lead = statements.find(({ place }) => place === 'leads');
+  const placed = (...places: Statement['place'][]): Sentence[] =>
+    statements
+      .filter((each) => each !== lead && places.includes(each.place))
+      .map(({ text, offer }) => ({ text, ...(offer && { offer }) }));
+  return {
+    headline: lead?.text.replace(/\.$/, '') ?? '',
+    figures: lead?.figures?.slice(0, MOST_FIGURES) ?? [],
+    sentences: placed('leads', 'under'),
+    overturning: placed('overturns'),
+    qualifications: placed('qualifies'),
+    metric,
+  };
+}
