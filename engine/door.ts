@@ -57,6 +57,7 @@ export class Door {
       const { plan } = request as Partial<EngineRequest>;
       // A user's SQL, or a trigger in a user's file, may never return, and only killing a process ends a SQLite statement.
       const isIsolated = plan && name !== 'serve' && (hasOwnSql(plan) || hasTarget(plan, 'file'));
+      if (name === 'derive') return await inChild(false)(name, request, user);
       return await (isIsolated ? inChild(hasTarget(plan, 'server')) : inProcess)(name, request, user);
     } finally {
       lock?.release();

@@ -3,6 +3,7 @@ import { planSchema } from '../plan/plan.ts';
 import { runEventSchema } from '../run/events.ts';
 import { runSchema } from '../run/run.ts';
 import type { Trial } from '../run/trial.ts';
+import { deriveRequest, type Derivation } from './derive.ts';
 
 const planRequest = z.object({
   plan: planSchema,
@@ -22,6 +23,7 @@ export const ENGINE_REQUESTS = {
   checkPgbench: planRequest
     .required({ stored: true })
     .extend({ series: z.int(), clients: z.int(), rounds: z.int().optional(), seconds: z.int().optional() }),
+  derive: deriveRequest,
   doctor: z.object({ dir: z.string().optional(), postgresBin: z.string().optional() }),
 };
 
@@ -47,6 +49,7 @@ export interface EngineResults {
   tryOnce: Trial[];
   serve: void;
   checkPgbench: PgbenchCheck;
+  derive: Derivation;
   doctor: Diagnosis[];
 }
 

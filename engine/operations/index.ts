@@ -1,6 +1,7 @@
 // What the engine can be asked to do, one file each. An operation sets up all that it needs, and takes it all down
 // however it ends. It asks for no consent and takes no lock: engine/index.ts has done both.
 import type { Caller, Engine, EngineOperation, EngineRequest, EngineResults } from '../../core/contracts/engine.ts';
+import { derive } from '../derive/derive.ts';
 import { doctor } from './doctor.ts';
 import { checkPgbench } from './pgbench.ts';
 import { run } from './run.ts';
@@ -9,6 +10,6 @@ import { tryOnce } from './try-once.ts';
 
 const OPERATIONS: {
   [Name in EngineOperation]: (request: EngineRequest<Name>, caller: Caller) => Promise<EngineResults[Name]>;
-} = { run, tryOnce, serve, checkPgbench, doctor };
+} = { run, tryOnce, serve, checkPgbench, derive, doctor };
 
 export const inProcess: Engine = (name, request, caller) => OPERATIONS[name](request, caller);

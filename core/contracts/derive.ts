@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import type { Block } from '../export/blocks.ts';
+import type { Omission } from '../plan/omission.ts';
+
+export const DATA_MODES = ['copy', 'lookalike'] as const;
+
+/** Paths are absolute. */
+export const deriveRequest = z.object({
+  /** A postgres:// URL, or the path of a SQLite file, a dump or a schema. */
+  source: z.string(),
+  /** For a URL that has none in it. */
+  password: z.string().optional(),
+  /** The folder to write, which must be new or empty. */
+  out: z.string(),
+  logs: z.array(z.string()).optional(),
+  queries: z.array(z.string()).optional(),
+  /** Queries that were pasted, as a file of them would read. */
+  pastedQueries: z.string().optional(),
+  /** By default lookalike for a server, a bare schema or another size, and otherwise copy. */
+  data: z.enum(DATA_MODES).optional(),
+  scale: z.number().optional(),
+  /** Of the largest table. The others keep their proportion to it. */
+  rows: z.number().optional(),
+  postgresBin: z.string().optional(),
+});
+
+export type DeriveRequest = z.output<typeof deriveRequest>;
+export type DataMode = (typeof DATA_MODES)[number];
+
+export interface Derivation {
+  planFile: string;
+  data: DataMode;
+  tables: { name: string; rows: number }[];
+  omissions: Omission[];
+  /** What the folder's report.md says. */
+  report: Block[];
+}

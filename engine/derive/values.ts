@@ -1,0 +1,59 @@
+// One value on the two databases. catalog.ts has the table of how each kind is stored.
+import pg from 'pg';
+import { quoteText, type ValueType } from './catalog.ts';
+
+export type SqliteValue = string | number | bigint | Buffer | null;
+
+const TEXT_ARRAY_OID = 1009;
+type Nested = string | null | Nested[];
+const parseArray = pg.types.getTypeParser(TEXT_ARRAY_OID as number) as (text: string) => Nested[];
+
+function jsonOf(element: ValueType, value: Nested): string {
+  if (Array.isArray(value)) return `[${value.map((each) => jsonOf(element, each)).join()}]`;
+  if (value === null) return 'null';
+  if (element.kind === 'boolean') return String(value === 't');
+  const isBare = element.kind === 'json' || (/^(integer|decimal|float)$/.test(element.kind) && isFinite(Number(value)));
+  return isBare ? value : JSON.stringify(element.kind === 'timestamptz' ? toSqlite(element, value) : value);
+}
+
+/** From PostgreSQL's text, as a session in UTC gives it. */
+export function toSqlite(type: ValueType, text: string | null): SqliteValue {
+  if (text === null) return null;
+  switch (type.kind) {
+    case 'integer':
+    case 'decimal':
+    case 'float':
+      // SQLite would turn NaN into NULL, so that stays text.
+      if (/^-?\d+$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text)) return BigInt(text);
+      return isNaN(Number(text)) ? text : Number(text);
+    case 'boolean':
+      return /^[ty1]|^on/i.test(text) ? 1n : 0n;
+    case 'bytes':
+      return Buffer.from(text.slice(2), 'hex');
+    case 'timestamptz':
+      return text.replace(/\+00$/, '');
+    case 'array':
+      return jsonOf(type.element!, parseArray(text));
+    default:
+      return text;
+  }
+}
+
+/** To PostgreSQL's text. */
+export function fromSqlite({ kind }: ValueType, value: SqliteValue): string | null {
+  if (value === null) return null;
+  if (kind === 'bytes') return `\\x${Buffer.from(Buffer.isBuffer(value) ? value : String(value)).toString('hex')}`;
+  return kind === 'boolean' ? (Number(value) ? 't' : 'f') : String(value);
+}
+
+export function sqliteLiteral(value: SqliteValue): string {
+  if (value === null) return 'NULL';
+  if (typeof value === 'bigint') return String(value);
+  if (typeof value === 'number')
+    return String(value)
+      .replace(/^-?\d+$/, '$&.0')
+      .replace('Infinity', '9e999');
+  if (typeof value !== 'string') return `X'${value.toString('hex')}'`;
+  // A loader may take a carriage return for the end of a line, and SQL ends at a NUL.
+  return /[\r\0]/.test(value) ? `CAST(${sqliteLiteral(Buffer.from(value))} AS TEXT)` : quoteText(value);
+}
