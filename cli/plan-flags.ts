@@ -25,7 +25,7 @@ const GROUPS: Record<string, Flag[]> = {
     ],
     [
       '--vary <name=a,b>',
-      'one series per value of a setting, a variable, batch, concurrency, cores, latency, pool, profile, durability, driver, prepare or threads',
+      'one series per value of a setting, a variable, batch, concurrency, cores, latency, pipeline, pool, profile, durability, driver, prepare or threads',
       true,
     ],
     ['--set <name=value>', 'a pragma or a server setting, for the database that knows it', true],
@@ -73,6 +73,7 @@ const GROUPS: Record<string, Flag[]> = {
     ['--queue-capacity <n>', 'writes held before clients must wait (10000)'],
     ['--queue-writers <n>', 'connections that write (1)'],
     ['--queue-read-pool <n>', 'share this many connections for reads, in place of one for each client'],
+    ['--queue-pipeline <on|off>', 'send a batch to PostgreSQL in one round trip (on), or one for each write'],
   ],
   'Your goal:': [
     ['--p99 <duration>', 'the latency goal'],

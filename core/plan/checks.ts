@@ -12,6 +12,7 @@ import { remoteUrlOf, dialectOf, targetKind } from '../databases/target.ts';
 import { DIMENSION_NAMES } from './vary.ts';
 import { isHealthCheck, type Workload } from './workload.ts';
 import { concurrencyKind } from './concurrency.ts';
+import { END_PIPELINE } from '../script/steps.ts';
 
 function refuseIf(condition: unknown, field: string, reason: string): void {
   if (condition) throw new InputError(reason, field);
@@ -77,6 +78,12 @@ export function checkNames(experiment: Experiment, variables: ReadonlySet<string
     addsLatency && databases.every(({ isEmbedded }) => isEmbedded),
     'latencyMs',
     'Latency is added to PostgreSQL round trips, and SQLite has none. Add PostgreSQL, or remove it.',
+  );
+  refuseIf(
+    experiment.vary.some(({ name }) => name === 'pipeline' && !variables.has(name)) &&
+      (!experiment.accesses.includes('write-behind') || databases.every(({ isEmbedded }) => isEmbedded)),
+    'vary',
+    'pipeline is how the write-behind queue sends a batch to PostgreSQL. Add both, or vary something else.',
   );
   const hasServer = experiment.databases.some((target) => targetKind(target) === 'server');
   refuseIf(
@@ -146,6 +153,18 @@ export function checkSeries(series: Series, workload: Workload, program: Program
   });
   const ownTransaction = program.statements.some(({ control, text }) => control || /^begin\b/i.test(text));
   const queued = accessKind(series.access) === 'write-behind';
+  if (program.scripts.flat().some(({ kind }) => kind === END_PIPELINE)) {
+    refuseIf(
+      queued || accessKind(series.access) === 'single-writer',
+      'accesses',
+      `${series.access} cannot be used with ${workload.name}: a pipeline needs the client's own connection. Choose another access.`,
+    );
+    refuseIf(
+      series.driver === 'stock',
+      'driver',
+      `The stock driver cannot send the pipeline of ${workload.name}. Choose the tuned driver.`,
+    );
+  }
   if (series.batch) {
     refuseIf(
       series.http,

@@ -36,6 +36,7 @@ export const QUEUE_FLAGS = {
   capacity: '--queue-capacity',
   writers: '--queue-writers',
   readPool: '--queue-read-pool',
+  pipeline: '--queue-pipeline',
 } as const satisfies Record<keyof Plan['queue'], string>;
 
 function shellWord(word: string): string {

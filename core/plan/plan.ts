@@ -90,6 +90,9 @@ export const queueSchema = strictKeys({
   capacity: count("The queue's capacity", 1, 1e7).default(10_000),
   writers: count('The number of writers', 1, 256).default(1),
   readPool: count('The pool for reads', 1, 4096).optional(),
+  pipeline: choiceOf('value of pipeline', ['on', 'off'])
+    .optional()
+    .describe('On, a batch goes to PostgreSQL in one round trip. Off, each write makes its own'),
 });
 
 const experimentShape = {

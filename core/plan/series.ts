@@ -1,7 +1,7 @@
 import { own, unique } from '../base/collections.ts';
 import type { Host } from '../databases/database.ts';
 import { HEALTH_PATH } from '../contracts/route.ts';
-import { DATABASES } from '../databases/index.ts';
+import { DATABASES, type Dialect } from '../databases/index.ts';
 import { inField, InputError, suggest } from '../base/errors.ts';
 import { checkNames, checkSeries } from './checks.ts';
 import { experimentsOf, type Experiment, type Plan } from './plan.ts';
@@ -9,7 +9,7 @@ import type { Series } from '../run/run.ts';
 import { settingsFor } from './settings.ts';
 import { dialectOf, remoteUrlOf, splitPassword, targetKind, targetName, type TargetKind } from '../databases/target.ts';
 import { variantsOf, variantText } from './vary.ts';
-import { compileScripts } from '../script/sources.ts';
+import { compileScripts, scriptSources } from '../script/sources.ts';
 import { isHealthCheck, type BuiltInWorkloads, type Workload } from './workload.ts';
 
 const MAX_SERIES = 96;
@@ -47,6 +47,18 @@ function variablesOf(workload: Workload, isBuiltIn: boolean): Set<string> {
     ? []
     : JSON.stringify([workload.setup, workload.scripts]).matchAll(/(?<![:"]):([\p{L}_][\p{L}\d_]*)/gu);
   return new Set([...Object.keys(workload.variables), ...[...mentioned].map((match) => match[1]!)]);
+}
+
+/** Says whether batches are pipelined. A stored series that does not say made a round trip for each write. */
+function queueOf({ queue, driver }: Experiment, workload: Workload, dialect: Dialect): Series['queue'] {
+  if (DATABASES[dialect].isEmbedded) return { ...queue, pipeline: undefined };
+  const canPipeline = driver === 'tuned' && !scriptSources(workload, dialect).some(({ text }) => text.includes('\\;'));
+  if (queue.pipeline === 'on' && !canPipeline)
+    throw new InputError(
+      'Pipelining needs the tuned driver, and statements that are not joined by \\;. Change that, or turn it off.',
+      'queue',
+    );
+  return { ...queue, pipeline: queue.pipeline ?? (canPipeline ? 'on' : 'off') };
 }
 
 function* seriesOf(
@@ -99,7 +111,7 @@ function* seriesOf(
             driver: each.driver,
             prepare: each.prepare,
             batch: isBaseline ? undefined : each.batch,
-            queue: access === 'write-behind' ? each.queue : undefined,
+            queue: access === 'write-behind' ? queueOf(each, workload, dialect) : undefined,
             http: each.http || isBaseline,
             latencyMs: DATABASES[dialect].isEmbedded ? 0 : each.latencyMs,
             cores: each.cores,

@@ -3,17 +3,18 @@ import { own } from '../base/collections.ts';
 import type { Host } from '../databases/database.ts';
 import { DATABASES, type Dialect } from '../databases/index.ts';
 import { inField, oneOf } from '../base/errors.ts';
-import { dimensions, type Experiment } from './plan.ts';
+import { dimensions, queueSchema, type Experiment } from './plan.ts';
 import type { Series } from '../run/run.ts';
 import { validate } from '../base/validate.ts';
 
-const DIMENSIONS: Record<string, (value: string, host: Host) => Partial<Experiment>> = {
+const DIMENSIONS: Record<string, (value: string, host: Host, base?: Experiment) => Partial<Experiment>> = {
   batch: (value) => ({ batch: validate(dimensions.batch, value) }),
   concurrency: (value) => ({ concurrency: validate(dimensions.concurrency, value) }),
   cores: (value, host) => ({ cores: value === 'all' ? host.cores : validate(dimensions.cores, value) }),
   driver: (value) => ({ driver: validate(dimensions.driver, value) }),
   durability: (value) => ({ durability: validate(dimensions.durability, value) }),
   latency: (value) => ({ latencyMs: validate(dimensions.latencyMs, value) }),
+  pipeline: (value, _, base) => ({ queue: validate(queueSchema, { ...base?.queue, pipeline: value }) }),
   pool: (value) => ({ accesses: [parseAccess(`pool:${value}`)] }),
   prepare: (value) => ({ prepare: oneOf('value of prepare', value, ['on', 'off']) === 'on' }),
   profile: (value) => ({ profile: validate(dimensions.profile, value) }),
@@ -41,9 +42,9 @@ export interface Varying {
 function change(base: Experiment, name: string, value: string, varying: Varying): Partial<Experiment> | undefined {
   if (varying.ownVariables.has(name)) return { variables: { ...base.variables, [name]: value } };
   if (varying.allVariables.has(name)) return undefined;
-  const dimension = own(DIMENSIONS, name)?.(value, varying.host);
+  const dimension = own(DIMENSIONS, name)?.(value, varying.host, base);
   const { isEmbedded, ownsSetting, normalValue } = DATABASES[varying.dialect];
-  if (dimension) return name === 'latency' && isEmbedded ? undefined : dimension;
+  if (dimension) return ['latency', 'pipeline'].includes(name) && isEmbedded ? undefined : dimension;
   if (!ownsSetting(name)) return undefined;
   // Checked here, so that a mistake is shown beside the values that vary.
   normalValue(name.toLowerCase(), value);
@@ -54,7 +55,7 @@ function change(base: Experiment, name: string, value: string, varying: Varying)
 export function canonicalValue(name: string, value: string, isVariable: boolean, dialect: Dialect, host: Host): string {
   if (isVariable || value === 'all') return value.trim();
   const dimension = own(DIMENSIONS, name)?.(value, host);
-  if (dimension) return String(Object.values(dimension)[0]);
+  if (dimension) return String(dimension.queue?.pipeline ?? Object.values(dimension)[0]);
   const word = DATABASES[dialect].normalValue(name.toLowerCase(), value).toLowerCase().replace(/\s/g, '');
   return own(SWITCH_WORDS, word) ?? word;
 }

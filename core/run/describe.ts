@@ -75,7 +75,7 @@ export function seriesFactsOf(series: Series): Fact[] {
     [
       'Queue',
       queue &&
-        `batches of ${queue.batchSize} every ${formatMs(queue.flushMs)}, room for ${formatCount(queue.capacity)}, ${plural(queue.writers, 'writer')}${queue.readPool ? `, reads through pool:${queue.readPool}` : ''}`,
+        `batches of ${queue.batchSize} every ${formatMs(queue.flushMs)}, room for ${formatCount(queue.capacity)}, ${plural(queue.writers, 'writer')}${queue.readPool ? `, reads through pool:${queue.readPool}` : ''}${queue.pipeline === 'on' ? ', pipelined' : ''}`,
     ],
     ['HTTP', series.http === true ? 'local server' : series.http],
     ['Added latency', series.latencyMs > 0 && formatMs(series.latencyMs)],

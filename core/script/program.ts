@@ -8,7 +8,8 @@ import { scan, splitAtJoins, wordsOf, type Command } from './scan.ts';
 import { AUTOMATIC_VARIABLES, Slots } from './scope.ts';
 import { ScriptError, type Source } from './script-error.ts';
 import { buildStatement, type Statement, type Variables } from './statement.ts';
-import { SQL, step, StepList, type Step } from './steps.ts';
+import { StepList, type Step } from './steps.ts';
+import { withPipelines } from './pipelines.ts';
 
 export const MAX_SCRIPT_CHARACTERS = 256 * 1024;
 export const MAX_SETUP_CHARACTERS = 8 * 1024 * 1024;
@@ -121,7 +122,7 @@ function compileScript(
         const statement = buildStatement(part, options.dialect, variables, place);
         program.statements.push(statement);
         latest.push(statement);
-        list.steps.push(step(SQL, place, { statement }));
+        list.addSql(statement);
       }
     } else if (isCapture(command)) {
       const prefix = argumentOf(source, command);
@@ -169,7 +170,7 @@ function scanWhole(source: Source, options: CompileOptions): Scanned {
     }
     commands.push(command);
   }
-  return { source, commands };
+  return { source, commands: withPipelines(commands, source, options.dialect) };
 }
 
 /** Compiles scripts that share their variables. Any text gives a program or a ScriptError. */

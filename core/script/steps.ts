@@ -17,10 +17,14 @@ export const BRANCH = 2;
 export const SLEEP = 3;
 /** A set-up's loop has come round again; `expression` gives the share of it that is done. */
 export const PROGRESS = 4;
+/** Adds `statement` to a pipeline, or a sync if there is none. */
+export const PIPED = 5;
+/** Adds the last sync, sends the pipeline, and waits for its answers. */
+export const END_PIPELINE = 6;
 
 /** Every step has every field, so the loop that runs them sees one shape. */
 export interface Step extends Place {
-  kind: typeof SQL | typeof SET | typeof BRANCH | typeof SLEEP | typeof PROGRESS;
+  kind: typeof SQL | typeof SET | typeof BRANCH | typeof SLEEP | typeof PROGRESS | typeof PIPED | typeof END_PIPELINE;
   statement: Statement | undefined;
   expression: Expression;
   slot: number;
@@ -55,16 +59,16 @@ const MS_PER_SLEEP_UNIT: Record<string, number> = { us: 0.001, ms: 1, s: 1000 };
 const REFUSED: Record<string, string> = {
   shell: "Kilohertz never runs a script's shell commands. Remove it",
   setshell: "Kilohertz never runs a script's shell commands. Compute the value with \\set, or pass it with -D",
-  startpipeline: 'pipelines are not supported. Remove it, or join the statements with \\;',
-  endpipeline: 'pipelines are not supported. Remove it, or join the statements with \\;',
-  syncpipeline: 'pipelines are not supported. Remove it, or join the statements with \\;',
 };
-const KNOWN = ['set', 'sleep', 'if', 'elif', 'else', 'endif', 'gset', 'aset', 'repeat', 'endrepeat'];
+const KNOWN = 'set sleep if elif else endif gset aset repeat endrepeat startpipeline syncpipeline endpipeline'.split(
+  ' ',
+);
 
 /** Turns backslash commands into a flat list of steps, with blocks as relative jumps. */
 export class StepList {
   readonly steps: Step[] = [];
   private readonly blocks: Block[] = [];
+  private isInPipeline = false;
   private readonly source: Source;
   private readonly slots: Slots;
   private readonly findSlot: SlotFinder;
@@ -76,6 +80,10 @@ export class StepList {
     this.source = source;
     this.slots = slots;
     this.findSlot = findSlot;
+  }
+
+  addSql(statement: Statement): void {
+    this.steps.push(step(this.isInPipeline ? PIPED : SQL, statement, { statement }));
   }
 
   add(meta: Meta, place: Place): void {
@@ -117,6 +125,12 @@ export class StepList {
         this.steps.push(step(BRANCH, place, { skip: block.test! - this.steps.length - 1 }));
         return this.close(block);
       }
+      case 'startpipeline':
+        return void (this.isInPipeline = true);
+      case 'syncpipeline':
+      case 'endpipeline':
+        this.isInPipeline = meta.name === 'syncpipeline';
+        return void this.steps.push(step(this.isInPipeline ? PIPED : END_PIPELINE, place, {}));
       default:
         if (Object.hasOwn(REFUSED, meta.name)) this.fail(`\\${meta.name} is refused: ${REFUSED[meta.name]}.`, meta);
         this.fail(`unknown command \\${meta.name}. ${suggest(meta.name, KNOWN)}`, meta);

@@ -4,7 +4,7 @@ import type { Value } from '../../core/script/value.ts';
 import { QUEUE_DEPTH } from '../../core/contracts/shared-memory.ts';
 import { Timeline } from '../../core/run/timeline.ts';
 import { FAREWELL, type Channel } from '../runtime/channel.ts';
-import type { Connection } from '../drivers/connection.ts';
+import type { Call, Connection } from '../drivers/connection.ts';
 import { PlainCaller } from '../drivers/query.ts';
 import { Fifo } from '../runtime/fifo.ts';
 import type { Meter } from '../runtime/meter.ts';
@@ -15,7 +15,7 @@ const MOST_BATCH_TRIES = 20;
 const DEPTH_WATCH_MS = 10;
 const NO_VALUES: Value[] = [];
 
-interface Entry {
+interface Entry extends Call {
   statement: Statement;
   values: Value[];
   operations: number;
@@ -59,6 +59,7 @@ class Writer implements Task {
       this.position = this.connection.inTransaction ? -2 : -1;
     }
     if (this.position > batch.length) return queue.committed(this, batch);
+    if (this.position === -1 && queue.options.pipeline === 'on') return this.pipeline();
     const position = this.position++;
     const entry = position >= 0 && position < batch.length ? batch[position] : undefined;
     const statement =
@@ -66,6 +67,14 @@ class Writer implements Task {
     if (!this.connection.execute(statement, entry?.values ?? NO_VALUES, caller)) return;
     scheduler.tick();
     scheduler.wake(this);
+  }
+
+  private pipeline(): void {
+    const { program, scheduler } = this.queue;
+    const bare = (statement?: Statement): Call => ({ statement, values: NO_VALUES });
+    const calls = [bare(program.begin), ...this.batch, bare(program.commit), bare()];
+    this.position = calls.length;
+    if (this.connection.pipeline!(calls, this.caller)) scheduler.wake(this);
   }
 }
 
@@ -75,7 +84,7 @@ export class WriteQueue implements Task {
   readonly program: RunnableProgram;
   readonly depths: Timeline;
   private readonly meter: Meter;
-  private readonly options: NonNullable<Series['queue']>;
+  readonly options: NonNullable<Series['queue']>;
   private readonly channels: readonly Channel[];
   private readonly entries = new Fifo<Entry>();
   private readonly idle: Writer[];

@@ -1,13 +1,21 @@
 import type { Scope } from '../../core/script/scope.ts';
 import type { Statement } from '../../core/script/statement.ts';
-import { BRANCH, SET, SQL, type Step } from '../../core/script/steps.ts';
+import { BRANCH, END_PIPELINE, PIPED, SET, SQL, type Step } from '../../core/script/steps.ts';
 import { isTrue, toDouble, type Value } from '../../core/script/value.ts';
 import type { Executor } from './client.ts';
-import { ABANDONED, type Caller, type Connection, type Failure, type ResultSet } from '../drivers/connection.ts';
+import {
+  ABANDONED,
+  type Call,
+  type Caller,
+  type Connection,
+  type Failure,
+  type ResultSet,
+} from '../drivers/connection.ts';
 import type { Meter } from '../runtime/meter.ts';
 import type { RunnableProgram } from './program.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
 import { capture, evaluate, gather, scriptFault } from './variables.ts';
+import { effectsOf } from './pipeline.ts';
 
 /** How a thread's clients reach the database. A hold lasts for one statement, or from BEGIN to its end. */
 export interface Access {
@@ -68,6 +76,8 @@ export class Session implements Executor, Caller {
   private next = 0;
   private stage = READY;
   private statement: Statement;
+  /** The pipeline that is being built or sent. */
+  private calls: Call[] | undefined;
   private issuedMs = 0;
   private tries = 0;
   private holding = false;
@@ -166,6 +176,7 @@ export class Session implements Executor, Caller {
   }
 
   private compute(step: Step): boolean {
+    if (step.kind === PIPED || step.kind === END_PIPELINE) return this.pipe(step);
     const value = evaluate(step, this.scope);
     this.clockIsStale = true;
     if (step.kind === SET) this.scope.variables[step.slot] = value;
@@ -180,8 +191,19 @@ export class Session implements Executor, Caller {
   private issue(statement: Statement): boolean {
     this.statement = statement;
     if (statement.slots.length > 0) gather(statement, this.scope, this.values, this.program.slots);
+    return this.acquire(statement.needsWriter);
+  }
+
+  private pipe({ kind, statement }: Step): boolean {
+    const values: Value[] = [];
+    if (statement) gather((this.statement = statement), this.scope, values, this.program.slots);
+    (this.calls ??= []).push({ statement, values });
+    return kind === PIPED || this.acquire(this.calls.some((call) => call.statement?.needsWriter));
+  }
+
+  private acquire(writes: boolean): boolean {
     this.issuedMs = this.scheduler.nowMs;
-    if (this.holding || this.access.acquire(this, statement.needsWriter)) return this.send();
+    if (this.holding || this.access.acquire(this, writes)) return this.send();
     this.stage = ACQUIRING;
     return false;
   }
@@ -189,7 +211,8 @@ export class Session implements Executor, Caller {
   private send(): boolean {
     this.holding = true;
     this.statementFailure = undefined;
-    if (!this.connection!.execute(this.statement, this.values, this)) {
+    const { connection, calls } = this;
+    if (!(calls ? connection!.pipeline!(calls, this) : connection!.execute(this.statement, this.values, this))) {
       this.stage = EXECUTING;
       return false;
     }
@@ -215,15 +238,13 @@ export class Session implements Executor, Caller {
   }
 
   private settle(): void {
+    if (this.calls) return this.settlePipeline(this.calls);
     const { statement, meter } = this;
     let failure = this.statementFailure;
     this.clockIsStale = false;
     if (failure === undefined) {
       this.transcript?.push(...this.results);
-      if (statement.writes && !this.wrote) {
-        this.wrote = true;
-        this.uncommittedWrites++;
-      }
+      if (statement.writes) this.noteWrite();
       if (this.weight > 0 && meter.covers(this.scheduler.nowMs))
         meter.statements.record(statement.index, this.scheduler.nowMs - this.issuedMs, this.weight);
     } else if (failure.kind === 'fatal') {
@@ -238,18 +259,50 @@ export class Session implements Executor, Caller {
     this.fail(failure);
   }
 
-  private letGo(committed: boolean): void {
-    if (this.uncommittedWrites > 0) {
-      if (committed) this.meter.acknowledgedWrites += this.uncommittedWrites;
-      else this.wrote = false;
-      this.uncommittedWrites = 0;
+  /** Each statement's time is the whole pipeline's, since that is when its answer came. */
+  private settlePipeline(calls: readonly Call[]): void {
+    const { meter, statementFailure: failure } = this;
+    const { nowMs } = this.scheduler;
+    this.calls = undefined;
+    this.clockIsStale = false;
+    if (failure?.kind === 'fatal') throw new Error(failure.message);
+    for (const effect of effectsOf(calls)) {
+      if (effect === 'write') this.noteWrite();
+      else this.endTransaction(effect === 'commit');
     }
+    if (meter.covers(nowMs)) {
+      for (const { statement, hasSucceeded } of calls)
+        if (statement && hasSucceeded && this.weight > 0)
+          meter.statements.record(statement.index, nowMs - this.issuedMs, this.weight);
+      const failed = calls.find(({ hasSucceeded }) => !hasSucceeded)?.statement;
+      if (failed) meter.statements.fail(failed.index);
+    }
+    if (!this.connection!.inTransaction) this.letGo(false);
+    if (failure) this.fail(failure);
+    else this.transcript?.push(...this.results);
+  }
+
+  private noteWrite(): void {
+    if (!this.wrote) this.uncommittedWrites++;
+    this.wrote = true;
+  }
+
+  private endTransaction(committed: boolean): void {
+    if (this.uncommittedWrites === 0) return;
+    if (committed) this.meter.acknowledgedWrites += this.uncommittedWrites;
+    else this.wrote = false;
+    this.uncommittedWrites = 0;
+  }
+
+  private letGo(committed: boolean): void {
+    this.endTransaction(committed);
     this.holding = false;
     this.access.release(this);
   }
 
   private fail(failure: Failure): void {
     this.failure = failure;
+    this.calls = undefined;
     this.steps = this.holding ? this.program.rollbackSteps : NO_STEPS;
     this.next = 0;
   }

@@ -36,10 +36,21 @@ export interface Caller {
   resume(): void;
 }
 
+/** A statement of a pipeline, or with none a sync. The connection fills in what became of it. */
+export interface Call {
+  statement: Statement | undefined;
+  values: readonly Value[];
+  hasSucceeded?: boolean;
+  /** Of a sync. */
+  leftTransactionOpen?: boolean;
+}
+
 export interface Connection {
   readonly inTransaction: boolean;
   /** Returns true if the statement has finished. Otherwise `caller.resume` follows, and `values` must stay as they are. */
   execute(statement: Statement, values: readonly Value[], caller: Caller): boolean;
+  /** The same for many calls in one round trip, the last of them a sync. The caller hears of the first failure. */
+  pipeline?(calls: readonly Call[], caller: Caller): boolean;
   close(): void;
 }
 

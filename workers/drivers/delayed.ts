@@ -1,7 +1,7 @@
 import type { Statement } from '../../core/script/statement.ts';
 import type { Value } from '../../core/script/value.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
-import type { Caller, Connection } from './connection.ts';
+import type { Call, Caller, Connection } from './connection.ts';
 
 /** Adds a network's delay to each round trip by holding the request back. A proxy would also cost the machine CPU. */
 export class DelayedConnection implements Connection, Task {
@@ -10,6 +10,7 @@ export class DelayedConnection implements Connection, Task {
   private readonly delayMs: number;
   private statement!: Statement;
   private values!: readonly Value[];
+  private calls: readonly Call[] | undefined;
   private caller!: Caller;
 
   constructor(inner: Connection, scheduler: Scheduler, delayMs: number) {
@@ -25,17 +26,27 @@ export class DelayedConnection implements Connection, Task {
   execute(statement: Statement, values: readonly Value[], caller: Caller): boolean {
     this.statement = statement;
     this.values = values;
-    this.caller = caller;
-    this.scheduler.at(this.scheduler.tick() + this.delayMs, this);
-    return false;
+    return this.hold(undefined, caller);
+  }
+
+  pipeline(calls: readonly Call[], caller: Caller): boolean {
+    return this.hold(calls, caller);
   }
 
   run(): void {
-    if (this.inner.execute(this.statement, this.values, this.caller)) this.caller.resume();
+    const { inner, calls, caller } = this;
+    if (calls ? inner.pipeline!(calls, caller) : inner.execute(this.statement, this.values, caller)) caller.resume();
   }
 
   close(): void {
     this.inner.close();
+  }
+
+  private hold(calls: readonly Call[] | undefined, caller: Caller): false {
+    this.calls = calls;
+    this.caller = caller;
+    this.scheduler.at(this.scheduler.tick() + this.delayMs, this);
+    return false;
   }
 }
 

@@ -2,7 +2,7 @@
 import { clockMs } from '../../core/base/clock.ts';
 import type { Scope, Slots } from '../../core/script/scope.ts';
 import type { Statement } from '../../core/script/statement.ts';
-import { BRANCH, SET, SQL, type Step } from '../../core/script/steps.ts';
+import { BRANCH, SET, type Step } from '../../core/script/steps.ts';
 import { isTrue, type Value } from '../../core/script/value.ts';
 import type { Connecting, Connection, Driver } from '../drivers/connection.ts';
 import { loadDriver } from '../drivers/index.ts';
@@ -51,7 +51,7 @@ export function* walk(
     else if (step.kind === BRANCH) next += isTrue(evaluate(step, scope)) ? 0 : step.skip;
     else {
       const values: Value[] = [];
-      if (step.kind === SQL) gather(step.statement!, scope, values, slots);
+      if (step.statement) gather(step.statement, scope, values, slots);
       yield { step, statement: step.statement, values };
     }
   }

@@ -59,8 +59,9 @@ export abstract class PostgresConnection implements Connection {
   private readonly isPooled: boolean;
   private readonly goodbye: Buffer;
   /** Through a transaction pooler a session's setting would pass to other clients, so each transaction is told. */
-  private readonly marksReadOnly: boolean;
-  private sentCount = 0;
+  protected readonly marksReadOnly: boolean;
+  /** Grows with each request, and with each answer in a pipeline. */
+  protected progress = 0;
   private readonly watchdog: NodeJS.Timeout;
 
   constructor(client: pg.Client, { spec, statements }: Connecting) {
@@ -78,10 +79,10 @@ export abstract class PostgresConnection implements Connection {
       ),
     );
 
-    let watched = { sentCount: -1, sinceMs: 0 };
+    let watched = { progress: -1, sinceMs: 0 };
     this.watchdog = setInterval(() => {
-      if (!this.caller || watched.sentCount !== this.sentCount)
-        watched = { sentCount: this.caller ? this.sentCount : -1, sinceMs: clockMs() };
+      if (!this.caller || watched.progress !== this.progress)
+        watched = { progress: this.caller ? this.progress : -1, sinceMs: clockMs() };
       else if (clockMs() - watched.sinceMs > spec.timeoutMs + SILENCE_GRACE_MS) {
         this.lose(
           `PostgreSQL did not answer within the timeout of ${formatMs(spec.timeoutMs)}. Check the server, or raise the timeout.`,
@@ -122,7 +123,7 @@ export abstract class PostgresConnection implements Connection {
   protected accept(caller: Caller): boolean {
     if (this.lost) caller.statementFailure = this.lost;
     else this.caller = caller;
-    this.sentCount++;
+    this.progress++;
     return this.lost === undefined;
   }
 

@@ -3,6 +3,8 @@ import { ByteQueue } from '../../runtime/byte-queue.ts';
 import { toParameter } from './connection.ts';
 import type { Shape } from './shapes.ts';
 
+type Unprepared = Pick<Shape, 'sql' | 'oids'>;
+
 function message(type: string, body: string): Buffer {
   const bytes = Buffer.from(`${type}\0\0\0\0${body}`);
   bytes.writeInt32BE(bytes.length - 1, 1);
@@ -13,7 +15,7 @@ export const SYNC = message('S', '');
 const EXECUTE = message('E', '\0\0\0\0\0');
 const NO_RESULT_FORMATS = Buffer.alloc(2);
 
-function parse(name: string, { sql, oids }: Shape): Buffer {
+function parse(name: string, { sql, oids }: Unprepared): Buffer {
   const bytes = message('P', `${name}\0${sql}\0\0\0${'\0'.repeat(4 * oids.length)}`);
   const typesStart = bytes.length - 4 * oids.length;
   bytes.writeUInt16BE(oids.length, typesStart - 2);
@@ -36,7 +38,7 @@ export class Request {
   private readonly encoded: Value[] = [];
 
   /** With no name, the statement is parsed and described on every call. */
-  constructor(name: string, shape: Shape) {
+  constructor(name: string, shape: Unprepared) {
     const count = shape.oids.length;
     const prelude = name ? Buffer.alloc(0) : parse('', shape);
     const head = Buffer.concat([prelude, message('B', `\0${name}\0\0\0\0\0`)]);

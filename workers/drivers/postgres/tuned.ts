@@ -1,12 +1,13 @@
 import type { Socket } from 'node:net';
 import pg from 'pg';
-import type { Statement } from '../../../core/script/statement.ts';
+import { renderSql, type Statement } from '../../../core/script/statement.ts';
 import type { Value } from '../../../core/script/value.ts';
 import type { LeanSocket } from '../../runtime/lean-socket.ts';
-import type { Caller, Connecting } from '../connection.ts';
+import { fatal, type Call, type Caller, type Connecting } from '../connection.ts';
 import { PostgresConnection, postgresFailure, valueParser } from './connection.ts';
 import { parseAndDescribe, Request, simpleQuery, SYNC } from './messages.ts';
 import type { Shape, Shapes } from './shapes.ts';
+import { ByteQueue } from '../../runtime/byte-queue.ts';
 
 const [DATA_ROW, READY, ROW_DESCRIPTION, ERROR, COMPLETE, PARSED, IDLE, MINUS, ZERO, NINE, SPACE] = [
   ...Buffer.from('DZTEC1I-09 '),
@@ -32,6 +33,11 @@ function integerAt(bytes: Buffer, start: number, end: number): number {
 
 // A thread's connections run the same statements and write one at a time, so they share the encoded requests.
 const requestsByProgram = new WeakMap<Shapes, Request[]>();
+const outgoing = new ByteQueue();
+
+const UNGUARDED_PIPELINE = fatal(
+  'A pipeline cannot be kept read-only through a pooler in transaction mode. Connect to the server itself, or remove the pipeline.',
+);
 
 /** Speaks the wire protocol itself once pg has authenticated: one write per round trip, and no promise. */
 export class TunedConnection extends PostgresConnection {
@@ -46,6 +52,8 @@ export class TunedConnection extends PostgresConnection {
   private statement: Statement | undefined;
   private columns = NO_COLUMNS;
   private keptRows: Value[][] | undefined;
+  /** The pipeline under way, and the call of it that is being answered. */
+  private piped: { calls: readonly Call[]; shapes: (Shape | undefined)[]; at: number; hasFailed: boolean } | undefined;
 
   constructor(client: pg.Client, connecting: Connecting, socket: LeanSocket) {
     super(client, connecting);
@@ -62,8 +70,65 @@ export class TunedConnection extends PostgresConnection {
     return false;
   }
 
+  pipeline(calls: readonly Call[], caller: Caller): boolean {
+    if (this.marksReadOnly) caller.statementFailure = UNGUARDED_PIPELINE;
+    if (this.marksReadOnly || !this.accept(caller)) return true;
+    caller.results = [];
+    const parsed = new Set<Shape>();
+    const shapes = calls.map(({ statement, values }) =>
+      statement && !statement.pasted ? this.shapes.of(statement, values) : undefined,
+    );
+    outgoing.start = outgoing.end = 0;
+    for (const [index, call] of calls.entries()) {
+      const { statement, values } = call;
+      const shape = shapes[index];
+      call.hasSucceeded = false;
+      if (!statement) {
+        outgoing.append(SYNC, 0, SYNC.length);
+        continue;
+      }
+      if (shape && this.prepares && !this.described[shape.id] && !parsed.has(shape)) {
+        const preparation = parseAndDescribe(shape);
+        outgoing.append(preparation, 0, preparation.length);
+        parsed.add(shape);
+      }
+      const request = shape ? this.requestFor(shape) : new Request('', { sql: renderSql(statement, values), oids: [] });
+      const length = request.fill(values);
+      outgoing.append(request.bytes, 0, length - SYNC.length);
+    }
+    this.piped = { calls, shapes, at: 0, hasFailed: false };
+    this.expectPiped();
+    this.socket.write(outgoing.bytes, outgoing.end);
+    return false;
+  }
+
+  private requestFor(shape: Shape): Request {
+    return (this.requests[shape.id] ??= new Request(this.prepares ? shape.name : '', shape));
+  }
+
+  private expectPiped(): void {
+    const { calls, shapes, at } = this.piped!;
+    const [{ statement }, shape] = [calls[at]!, shapes[at]];
+    const columns = shape && this.described[shape.id];
+    if (statement) this.expect(statement, columns ?? NO_COLUMNS, !columns && this.prepares ? shape : undefined);
+    this.progress++;
+  }
+
+  /** After an error, the server skips every statement up to the next sync. */
+  private endSync(): void {
+    const piped = this.piped!;
+    while (piped.calls[piped.at]!.statement) piped.at++;
+    const sync = piped.calls[piped.at++]!;
+    sync.hasSucceeded = !piped.hasFailed;
+    sync.leftTransactionOpen = this.inTransaction;
+    piped.hasFailed = false;
+    if (piped.at < piped.calls.length) return this.expectPiped();
+    this.piped = undefined;
+    this.finish();
+  }
+
   protected sendBound(statement: Statement, shape: Shape, values: readonly Value[]): void {
-    const request = (this.requests[shape.id] ??= new Request(this.prepares ? shape.name : '', shape));
+    const request = this.requestFor(shape);
     const length = request.fill(values);
     const columns = this.described[shape.id];
     const isNew = columns === undefined && this.prepares;
@@ -97,9 +162,15 @@ export class TunedConnection extends PostgresConnection {
       if (type === DATA_ROW) this.readRow(bytes, at + 7);
       else if (type === READY) {
         this.inTransaction = bytes[at + 5] !== IDLE;
-        this.finish();
-      } else if (type === COMPLETE) this.endResult(bytes, at + 5, next - 1);
-      else if (type === ROW_DESCRIPTION) this.readColumns(bytes, at + 7, next);
+        if (this.piped) this.endSync();
+        else this.finish();
+      } else if (type === COMPLETE) {
+        this.endResult(bytes, at + 5, next - 1);
+        if (this.piped) {
+          this.piped.calls[this.piped.at++]!.hasSucceeded = true;
+          this.expectPiped();
+        }
+      } else if (type === ROW_DESCRIPTION) this.readColumns(bytes, at + 7, next);
       else if (type === ERROR) this.readError(bytes.toString('utf8', at + 5, next));
       else if (type === PARSED && this.preparing) this.described[this.preparing.id] = NO_COLUMNS;
       at = next;
@@ -152,6 +223,10 @@ export class TunedConnection extends PostgresConnection {
         .split('\0')
         .find((each) => each.startsWith(letter))
         ?.slice(1) ?? '';
-    if (this.caller) this.caller.statementFailure = postgresFailure(field('C'), field('M'));
+    const failure = postgresFailure(field('C'), field('M'));
+    if (this.piped) this.piped.hasFailed = true;
+    // Later errors in a pipeline mostly follow from its first.
+    const isEcho = this.piped && this.caller?.statementFailure && failure.kind !== 'fatal';
+    if (this.caller && !isEcho) this.caller.statementFailure = failure;
   }
 }
