@@ -12,6 +12,7 @@ import { cycles, longRun } from './endurance.ts';
 import { largeHistory, longTable } from './history.ts';
 import { http } from './http.ts';
 import { memory } from './memory.ts';
+import { pipeline } from './pipeline.ts';
 import { postgres } from './postgres.ts';
 import { sqlite } from './sqlite.ts';
 import { wallTime } from './wall-time.ts';
@@ -25,6 +26,7 @@ const USUAL = {
   accuracy,
   sqlite,
   concurrency,
+  pipeline,
   postgres,
   http,
   app: appAgainstCommandLine,
