@@ -5,11 +5,10 @@ import { unique } from '../core/base/collections.ts';
 import { DIALECTS, forEachDialect } from '../core/databases/index.ts';
 import { InputError } from '../core/base/errors.ts';
 import type { Plan, PlanInput } from '../core/plan/plan.ts';
-import { MAX_SCRIPT_CHARACTERS, MAX_SETUP_CHARACTERS } from '../core/script/program.ts';
+import { MAX_SCRIPT_CHARACTERS } from '../core/script/program.ts';
 import { findWorkload } from '../core/plan/series.ts';
-import { joinSetupFiles } from '../core/script/setup-files.ts';
 import type { Sql, Workload } from '../core/plan/workload.ts';
-import { builtInWorkloads, readText } from '../engine/index.ts';
+import { builtInWorkloads, readSetup, readText } from '../engine/index.ts';
 import type { Flags } from './plan-flags.ts';
 
 function scriptFrom(argument: string): { name: string; weight: number; sql: string } {
@@ -50,11 +49,7 @@ function scriptsThatDiffer(flags: Flags): Workload['scripts'] {
 function setupFrom(flags: Flags): Sql | undefined {
   const paths = forEachDialect((dialect) => [...filesOf(flags, `--setup-${dialect}`), ...filesOf(flags, '--setup')]);
   if (Object.values(paths).flat().length === 0) return undefined;
-  const texts = forEachDialect((dialect) =>
-    joinSetupFiles(
-      paths[dialect].map((path) => ({ name: basename(path), text: readText(path, 2 * MAX_SETUP_CHARACTERS) })),
-    ),
-  );
+  const texts = forEachDialect((dialect) => readSetup(paths[dialect].map((file) => ({ file }))));
   const distinct = unique(Object.values(texts));
   return distinct.length === 1 ? distinct[0] : texts;
 }

@@ -10,6 +10,7 @@ import { ownWorkload } from './own-workload.ts';
 import type { Flags } from './plan-flags.ts';
 import { hasTarget } from '../core/plan/reach.ts';
 import { remoteUrlOf } from '../core/databases/target.ts';
+import { referencedFiles } from '../core/plan/files.ts';
 
 function basePlan(source: string | undefined, presets: readonly Preset[]): ReturnType<typeof readPlanFile> {
   if (source === undefined) return { plan: parsePlan({}), isFromRun: false };
@@ -78,7 +79,9 @@ export function planFrom(
     prepare: base.prepare && flags.prepare !== false,
   };
   if (flags.duration && flags.ops) throw new InputError('Give --duration or --ops, not both.');
-  // Naming a file is consent to its SQL, as with any plan. The server that somebody else's run was on is another matter.
+  // Naming a file is consent to its SQL, as with any plan. The server and files of somebody else's run are another matter.
   const loadsItsServer = (hasTarget(base, 'server') && !flags.db) || (remoteUrlOf(base) !== undefined && !flags.http);
-  return { plan: parsePlan(editPlan(base, { ...changes, ...forced })), isForeign: isFromRun && loadsItsServer };
+  const plan = parsePlan(editPlan(base, { ...changes, ...forced }));
+  const readsItsFiles = referencedFiles(base).length > 0 && !flags.setup && !flags.workload;
+  return { plan, isForeign: isFromRun && (loadsItsServer || readsItsFiles) };
 }

@@ -3,6 +3,7 @@
 export { builtInPresets, builtInWorkloads } from './documents/catalog.ts';
 export { exportContents } from './documents/export.ts';
 export { checkDestination, makeWritableFolder, readIfThere, readText, writeAtomically } from './documents/files.ts';
+export { readSetup } from './documents/named-files.ts';
 export { readPlanFile } from './documents/plan-file.ts';
 export { readRunFile } from './documents/run-file.ts';
 export { Door, type User } from './door.ts';

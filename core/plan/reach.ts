@@ -1,6 +1,7 @@
 import { unique } from '../base/collections.ts';
 import { remoteUrlOf, targetKind, targetName } from '../databases/target.ts';
 import { experimentsOf, type Experiment, type Plan } from './plan.ts';
+import { referencedFiles } from './files.ts';
 
 /** Whether any of it runs on the existing tables of the user's server. */
 export const isInPlace = (plan: Plan): boolean => experimentsOf(plan).some(({ inPlace }) => inPlace);
@@ -30,6 +31,12 @@ function reachOfExperiment(experiment: Experiment): (string | false | undefined)
 /** All by which a plan could do more than load scratch databases, which is what a stranger's plan needs consent for. */
 export function reachOf(plan: Plan): string[] {
   const folders = [plan.dir, plan.keep].map((folder) => folder && `the folder ${folder}`);
-  const all = [hasOwnSql(plan) && 'SQL of its own', ...experimentsOf(plan).flatMap(reachOfExperiment), ...folders];
+  const files = referencedFiles(plan).map(({ file }) => `the file ${file}`);
+  const all = [
+    hasOwnSql(plan) && 'SQL of its own',
+    ...files,
+    ...experimentsOf(plan).flatMap(reachOfExperiment),
+    ...folders,
+  ];
   return unique(all.filter((each) => typeof each === 'string'));
 }

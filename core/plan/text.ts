@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DIALECTS } from '../databases/index.ts';
 import { planSchema, withoutPasswords, type Plan } from './plan.ts';
+import { referenceIn } from '../script/load-line.ts';
 
 const SQL_KEYS = new Set(['setup', 'sql', 'check', ...DIALECTS]);
 
@@ -14,8 +15,11 @@ export function planFileText(plan: Plan): string {
   const stated = Object.entries(withoutPasswords(plan).plan).filter(
     ([key, value]) => alwaysStated.includes(key) || !isDefault(key as keyof Plan, value),
   );
-  const asLines = (key: string, value: unknown): unknown =>
-    SQL_KEYS.has(key) && typeof value === 'string' && value.includes('\n') ? value.split('\n') : value;
+  const asLines = (key: string, value: unknown): unknown => {
+    if (!SQL_KEYS.has(key) || typeof value !== 'string') return value;
+    const lines = value.split('\n').map((line) => referenceIn(line) ?? line);
+    return lines.length > 1 ? lines : lines[0];
+  };
   return `${JSON.stringify(Object.fromEntries(stated), asLines, 2)}\n`;
 }
 

@@ -1,15 +1,27 @@
 import { z } from 'zod';
 import { forEachDialect } from '../databases/index.ts';
 import { choiceOf, strictKeys } from '../base/validate.ts';
+import { loadLine } from '../script/load-line.ts';
 
 /** A value typed as a number or a boolean means the same as its text. */
 export const scalarText = z.union([z.string().max(65536), z.number(), z.boolean()]).transform(String);
 
+const fileSchema = strictKeys({
+  file: z.string().min(1).max(4096).describe('A path, relative to the plan'),
+  bytes: z.int().nonnegative().optional(),
+  sha256: z
+    .string()
+    .regex(/^[\da-f]{64}$/)
+    .optional()
+    .describe('With bytes: refuse the file if it has changed'),
+}).transform(loadLine);
+
 // Lines in an array keep a plan's diffs readable.
-const sqlText = z
-  .union([z.string(), z.array(z.string())])
+const sqlLines = z
+  .union([z.string(), z.array(z.union([z.string(), fileSchema]))])
   .transform((sql) => [sql].flat().join('\n').replaceAll('\r\n', '\n'));
-const sqlSchema = z.union([sqlText, strictKeys(forEachDialect(() => sqlText.optional()))]);
+const sqlText = z.union([sqlLines, fileSchema]);
+const sqlSchema = z.union([sqlLines, strictKeys(forEachDialect(() => sqlText.optional())), fileSchema]);
 
 const routeSchema = strictKeys({
   method: choiceOf('method', ['GET', 'POST']),

@@ -17,6 +17,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { codeOf, InputError, messageOf } from '../../core/base/errors.ts';
 import { formatBytes } from '../../core/base/format.ts';
 import { decodeText } from '../../core/base/decode.ts';
+import { FORMAT_BYTES, formatOf } from '../../core/script/dump-format.ts';
 
 const REASONS: Record<string, string> = {
   ENOENT: 'it does not exist',
@@ -67,12 +68,18 @@ export function readText(path: string, maxBytes: number): string {
 
 const isSpecial = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() === false;
 
-function isSqliteFile(path: string): boolean {
-  const header = Buffer.alloc(15);
-  const descriptor = openSync(path, 'r');
-  readSync(descriptor, header);
-  closeSync(descriptor);
-  return header.toString() === 'SQLite format 3';
+/** The first bytes of a file, or none if it cannot be read. */
+export function readStart(path: string, bytes: number): Buffer {
+  const start = Buffer.alloc(bytes);
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(path, 'r');
+    return start.subarray(0, readSync(descriptor, start));
+  } catch {
+    return Buffer.alloc(0);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
 }
 
 /** A result may replace an earlier result, but never a database or SQL, which a slip of the tab key could name. */
@@ -81,7 +88,7 @@ export function checkDestination(path: string): void {
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing?.isDirectory()) throw Object.assign(new Error(), { code: 'EISDIR' });
     if (existing) accessSync(path, constants.W_OK);
-    if (existing?.isFile() && (/\.sql$/i.test(path) || isSqliteFile(path)))
+    if (existing?.isFile() && (/\.sql$/i.test(path) || formatOf(readStart(path, FORMAT_BYTES)) === 'sqlite'))
       throw new Error('that would replace a database or a script');
     if (!isSpecial(path)) checkWritable(dirname(path));
   } catch (error) {

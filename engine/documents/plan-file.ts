@@ -6,6 +6,8 @@ import { isRunFileText, parseRunFile } from '../../core/run/file.ts';
 import { targetKind } from '../../core/databases/target.ts';
 import { positionIn } from '../../core/base/text.ts';
 import { readText } from './files.ts';
+import { withFilesRead } from './named-files.ts';
+import { mapWorkloads } from '../../core/plan/files.ts';
 
 const MAX_PLAN_BYTES = 20 * 1024 * 1024;
 const MAX_PLAN_NESTING = 32;
@@ -54,7 +56,10 @@ export function parsePlanText(text: string, name: string): Plan {
 /** Paths in a plan file are relative to the file, so that it works from any folder of a checkout. */
 export function readPlanFile(path: string): { plan: Plan; isFromRun: boolean } {
   const text = readText(path, MAX_PLAN_BYTES);
-  const plan = parsePlanText(text, path === '-' ? 'The plan' : path);
+  const isFromRun = isRunFileText(text);
+  const written = parsePlanText(text, path === '-' ? 'The plan' : path);
+  // What somebody else's run names is not read before the user agrees.
+  const plan = isFromRun ? written : mapWorkloads(written, (workload) => withFilesRead(workload, dirname(path)));
   const beside = (file: string): string => (file.startsWith('~') ? file : resolve(dirname(path), file));
   const withPaths = <T extends Experiment>(each: T): T => ({
     ...each,
@@ -66,5 +71,5 @@ export function readPlanFile(path: string): { plan: Plan; isFromRun: boolean } {
     dir: plan.dir && beside(plan.dir),
     keep: plan.keep && beside(plan.keep),
   };
-  return { plan: placed, isFromRun: isRunFileText(text) };
+  return { plan: placed, isFromRun };
 }

@@ -9,6 +9,7 @@ import { HOST } from '../os/machine.ts';
 import { findPrograms, installAdvice } from '../postgres/programs.ts';
 import { Resources } from './resources.ts';
 import { SeededData } from './seeded-data.ts';
+import { pinFiles } from '../documents/named-files.ts';
 
 export interface PreparedPlan extends Expansion {
   resources: Resources;
@@ -24,7 +25,7 @@ export async function withPreparedPlan<T>(
   use: (prepared: PreparedPlan) => Promise<T>,
 ): Promise<T> {
   const { stored } = request;
-  const { plan, passwords } = withoutPasswords(atItsEffort(request.plan));
+  const { plan, passwords } = withoutPasswords(await pinFiles(atItsEffort(request.plan), signal));
   const { series: asked, workloads } = stored ?? expandPlan(plan, builtInWorkloads(), HOST);
   const needsLocalServer = (series: Series): boolean => targetOf(series, workloads).kind === 'local';
   const programs = asked.some(needsLocalServer) ? findPrograms(request.postgresBin) : undefined;

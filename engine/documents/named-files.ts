@@ -1,0 +1,99 @@
+// Reads the files that a plan or a flag names: small ones into the plan's text, and the others only for their hashes.
+import { createHash } from 'node:crypto';
+import { createReadStream, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { InputError } from '../../core/base/errors.ts';
+import { mapSql, referencedFiles, repointFiles } from '../../core/plan/files.ts';
+import { loadLine, partsOf, type FileReference } from '../../core/script/load-line.ts';
+import type { Plan } from '../../core/plan/plan.ts';
+import type { Workload } from '../../core/plan/workload.ts';
+import { FORMAT_BYTES, formatOf } from '../../core/script/dump-format.ts';
+import { MAX_SCRIPT_CHARACTERS, MAX_SETUP_CHARACTERS } from '../../core/script/program.ts';
+import { joinSetupFiles } from '../../core/script/setup-files.ts';
+import { readStart, readText, reasonOf } from './files.ts';
+
+/** Room for the lines that join a part to the others. */
+const MARKER_BYTES = 1024;
+const CHUNK_BYTES = 1024 * 1024;
+
+const placed = (folder: string, file: string): string => resolve(folder, file.replace(/^~(?=[/\\])/, homedir()));
+
+/** A pipe can be read only once, and only the whole text of a UTF-16 file can be decoded. */
+function isStreamed(path: string, roomBytes: number): boolean {
+  const stats = path === '-' ? undefined : statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return false;
+  const format = formatOf(readStart(path, FORMAT_BYTES));
+  if (format === 'sqlite')
+    throw new InputError(`${path} is a SQLite database, not SQL. Measure a copy of it with --db ${path}.`);
+  return format === 'text' ? stats.size > roomBytes : format !== 'utf-16';
+}
+
+/** Files and texts as one set-up. */
+export function readSetup(parts: readonly (string | FileReference)[], folder = '.'): string {
+  let roomBytes = MAX_SETUP_CHARACTERS - parts.length * MARKER_BYTES;
+  return joinSetupFiles(
+    parts.map((part) => {
+      if (typeof part === 'string') return { name: "the plan's own SQL", text: part };
+      const path = folder === '.' && !part.file.startsWith('~') ? part.file : placed(folder, part.file);
+      const staysFile = part.sha256 !== undefined || isStreamed(path, roomBytes);
+      const text = staysFile ? loadLine({ ...part, file: resolve(path) }) : readText(path, 2 * MAX_SETUP_CHARACTERS);
+      roomBytes -= text.length;
+      return { name: basename(path), text };
+    }),
+  );
+}
+
+/** The workload with the files that it names read from `folder`. */
+export function withFilesRead(workload: Workload, folder: string): Workload {
+  const readScript = (text: string): string =>
+    partsOf(text)
+      .map((part) => (typeof part === 'string' ? part : readText(placed(folder, part.file), 2 * MAX_SCRIPT_CHARACTERS)))
+      .join('\n');
+  return {
+    ...workload,
+    setup: mapSql(workload.setup, (text) => readSetup(partsOf(text), resolve(folder))),
+    scripts: workload.scripts.map((script) => ({ ...script, sql: mapSql(script.sql, readScript) })),
+    ...(workload.check && { check: mapSql(workload.check, readScript) }),
+  };
+}
+
+/** By a file's identity and the time of its last change, so that asking again before each seeding costs nothing. */
+const hashes = new Map<string, string>();
+
+/** The reference with the size and hash of its file, which must be those that it already has. */
+export async function pinFile(reference: FileReference, signal: AbortSignal): Promise<Required<FileReference>> {
+  const { file } = reference;
+  const another = 'run the plan anew with --setup FILE, or load the file again in the workload';
+  const changed = new InputError(
+    `${file} has changed since it was measured, so results would not be comparable. Put the earlier file back, or ${another}.`,
+    'workloads',
+  );
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile()) throw new Error('it is not a regular file');
+    if (reference.sha256 && stats.size !== reference.bytes) throw changed;
+    const key = [file, stats.ino, stats.size, stats.ctimeMs].join();
+    if (!hashes.has(key)) {
+      const hash = createHash('sha256');
+      await pipeline(createReadStream(file, { highWaterMark: CHUNK_BYTES }), hash, { signal });
+      hashes.set(key, hash.digest('hex'));
+    }
+    const sha256 = hashes.get(key)!;
+    if (reference.sha256 && sha256 !== reference.sha256) throw changed;
+    return { file, bytes: stats.size, sha256 };
+  } catch (error) {
+    if (error === changed || signal.aborted) throw error;
+    throw new InputError(
+      `Cannot read the set-up ${file}: ${reasonOf(error)}. If it has moved, put it or a link to it back there, or ${another}.`,
+      'workloads',
+    );
+  }
+}
+
+export async function pinFiles(plan: Plan, signal: AbortSignal): Promise<Plan> {
+  const pinned = new Map<string, FileReference>();
+  for (const reference of referencedFiles(plan)) pinned.set(reference.file, await pinFile(reference, signal));
+  return repointFiles(plan, ({ file }) => pinned.get(file)!);
+}
