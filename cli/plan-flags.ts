@@ -9,6 +9,7 @@ const flagForEachDialect = (prefix: string, argument: string, help: (name: strin
   DIALECTS.map((dialect) => [`${prefix}-${dialect} ${argument}`, help(DATABASES[dialect].name), true]);
 
 export const TRUST_FLAG = ['--trust', 'agree to the SQL and targets of a run that came from a file'] as const;
+export const SSH_CONFIG_FLAG = ['--ssh-config <file>', 'passed to ssh as -F'] as const;
 
 const GROUPS: Record<string, Flag[]> = {
   'What to measure:': [
@@ -79,6 +80,13 @@ const GROUPS: Record<string, Flag[]> = {
     ['--p99 <duration>', 'the latency goal'],
     ['--target-rate <per-second>', 'the rate that you need'],
     ['--price <per-month>', 'what the machine costs, in dollars'],
+  ],
+  'Other machines:': [
+    ['--on <ssh://host>', 'run there, and watch and save here; several, each with ?price=N, are compared', true],
+    ['--load-from <url>', 'run the clients on ssh://[user@]host[:port] or kubernetes://namespace?pods=N', true],
+    [...SSH_CONFIG_FLAG],
+    ['--image <name>', "the pods' image (node:24-slim)"],
+    ['--listen <address[:port]>', 'where agents reach the HTTP server (the address that ssh used)'],
   ],
   'Places:': [
     ['--name <text>', 'the name of the run'],

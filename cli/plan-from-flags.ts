@@ -11,6 +11,7 @@ import type { Flags } from './plan-flags.ts';
 import { hasTarget } from '../core/plan/reach.ts';
 import { remoteUrlOf } from '../core/databases/target.ts';
 import { referencedFiles } from '../core/plan/files.ts';
+import { MACHINE_FLAGS } from '../core/plan/machines.ts';
 
 function basePlan(source: string | undefined, presets: readonly Preset[]): ReturnType<typeof readPlanFile> {
   if (source === undefined) return { plan: parsePlan({}), isFromRun: false };
@@ -62,6 +63,7 @@ export function planFrom(
   const changes: PlanInput = {
     ...given({
       ...SIMPLE_FLAGS,
+      ...MACHINE_FLAGS,
       clients: '--clients',
       databases: '--db',
       http: '--http',
@@ -83,5 +85,9 @@ export function planFrom(
   const loadsItsServer = (hasTarget(base, 'server') && !flags.db) || (remoteUrlOf(base) !== undefined && !flags.http);
   const plan = parsePlan(editPlan(base, { ...changes, ...forced }));
   const readsItsFiles = referencedFiles(base).length > 0 && !flags.setup && !flags.workload;
-  return { plan, isForeign: isFromRun && (loadsItsServer || readsItsFiles) };
+  // So are the machines of any file, since they are entered with the user's own keys.
+  const entersItsMachines =
+    !presets.some(({ id }) => id === source) &&
+    Object.keys(MACHINE_FLAGS).some((key) => base[key as keyof Plan] !== undefined && !(key in changes));
+  return { plan, isForeign: entersItsMachines || (isFromRun && (loadsItsServer || readsItsFiles)) };
 }

@@ -15,6 +15,7 @@ import type { Run } from '../run/run.ts';
 import { hasOneLoad } from '../conclusions/verdicts.ts';
 import { concurrencyKind, processCount } from '../plan/concurrency.ts';
 import { remoteUrlOf } from '../databases/target.ts';
+import { sum } from '../base/collections.ts';
 
 type Cell = string | number | boolean | null | undefined;
 
@@ -96,7 +97,12 @@ const POINT_COLUMNS: Record<string, (entry: Entry) => Cell> = {
   timed_share: ({ point }) => point.timedShare,
   name: ({ run }) => run.name,
   concurrency: ({ point }) => concurrencyKind(point.series),
-  processes: ({ point }) => (remoteUrlOf(point.series) ? undefined : processCount(point.series, point.clients)),
+  processes: ({ point }) => {
+    const { series, samples } = point;
+    const machines = series.http ? [point] : (samples[0]!.agents ?? [point]);
+    return remoteUrlOf(series) ? undefined : sum(machines.map(({ clients }) => processCount(series, clients)));
+  },
+  agents: ({ point }) => point.samples[0]!.agents?.length ?? 0,
 };
 
 export function pointsCsv(runs: readonly Run[]): string {

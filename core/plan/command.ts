@@ -1,5 +1,6 @@
 import { isDefault, planFileText } from './text.ts';
 import { atItsEffort, withoutPasswords, type Plan } from './plan.ts';
+import { machineFlagsOf } from './machines.ts';
 import { clientsText, durationText } from '../base/typed-values.ts';
 
 /** The plan's fields that are one flag with one value. */
@@ -70,6 +71,7 @@ function flagsOf(plan: Plan): string[] {
     ...(plan.inPlace ? ['--in-place'] : []),
     ...(plan.readOnly ? ['--read-only'] : []),
     ...(plan.http ? ['--http', ...(plan.http === true ? [] : [plan.http])] : []),
+    ...machineFlagsOf(plan).flat(),
   ];
 }
 
@@ -79,5 +81,7 @@ export function commandFor(typed: Plan): string {
   const verb = plan.capacity ? 'capacity' : 'run';
   const fitsFlags = !plan.alongside?.length && plan.workloads.every((workload) => typeof workload === 'string');
   if (fitsFlags) return ['kilohertz', verb, ...flagsOf(plan)].map(shellWord).join(' ');
-  return `kilohertz ${verb} -${plan.inPlace ? ' --in-place' : ''} <<'PLAN'\n${planFileText(plan)}PLAN`;
+  // What a file alone may not ask for.
+  const agreed = [...(plan.inPlace ? ['--in-place'] : []), ...machineFlagsOf(plan).flat()];
+  return `${['kilohertz', verb, '-', ...agreed].map(shellWord).join(' ')} <<'PLAN'\n${planFileText(plan)}PLAN`;
 }

@@ -11,6 +11,7 @@ import { durationText, parseClients, parseDurationMs, parseNumber, splitList } f
 import { choiceOf, parsedBy, strictKeys, validate } from '../base/validate.ts';
 import { scalarText, workloadSchema } from './workload.ts';
 import { parseConcurrency } from './concurrency.ts';
+import { machineShape } from './machines.ts';
 
 export const PLAN_VERSION = 1;
 export const EFFORTS = ['quick', 'standard', 'thorough'] as const;
@@ -162,6 +163,7 @@ export const planSchema = strictKeys({
   monthlyPrice: numberWithin('The monthly price', 0, 1e9, 'a number').optional(),
   dir: z.string().min(1).optional(),
   keep: z.string().min(1).optional(),
+  ...machineShape,
   quick: strictKeys({ clients: clients.optional(), durationMs: windowMs.optional(), ops: ops.optional() })
     .optional()
     .describe('What Quick effort changes'),

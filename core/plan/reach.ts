@@ -2,6 +2,7 @@ import { unique } from '../base/collections.ts';
 import { remoteUrlOf, targetKind, targetName } from '../databases/target.ts';
 import { experimentsOf, type Experiment, type Plan } from './plan.ts';
 import { referencedFiles } from './files.ts';
+import { machineFlagsOf } from './machines.ts';
 
 /** Whether any of it runs on the existing tables of the user's server. */
 export const isInPlace = (plan: Plan): boolean => experimentsOf(plan).some(({ inPlace }) => inPlace);
@@ -33,6 +34,7 @@ export function reachOf(plan: Plan): string[] {
   const folders = [plan.dir, plan.keep].map((folder) => folder && `the folder ${folder}`);
   const files = referencedFiles(plan).map(({ file }) => `the file ${file}`);
   const all = [
+    ...machineFlagsOf(plan).map((words) => words.join(' ')),
     hasOwnSql(plan) && 'SQL of its own',
     ...files,
     ...experimentsOf(plan).flatMap(reachOfExperiment),

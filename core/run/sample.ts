@@ -41,6 +41,21 @@ const queueSchema = z.object({
   drainMs: amount,
 });
 
+/** One agent's part in a sample. */
+const agentSchema = z.object({
+  name: z.string(),
+  clients: z.int().positive(),
+  threads: z.int().positive(),
+  ops: amount,
+  /** Of its own machine. */
+  cpu: cpuSchema.pick({ clients: true, machine: true, available: true }),
+  /** From it to the server. */
+  roundTripMs: amount,
+  /** How long after the first agent it began, and by how much its clock may have been misjudged. */
+  beganMs: amount,
+  clockErrorMs: amount,
+});
+
 export const sampleSchema = z.object({
   series: z.int().nonnegative(),
   clients: z.int().positive(),
@@ -67,6 +82,8 @@ export const sampleSchema = z.object({
   cutOff: histogramSchema.optional(),
   starvedClients: amount,
   cpu: cpuSchema,
+  /** Where the clients ran, if on other machines. `cpu` is then of the machine that has the run. */
+  agents: z.array(agentSchema).optional(),
   /** Absent when the workload declares no check. */
   checkedWrites: amount.optional(),
   scripts: z.array(timingSchema),
@@ -89,6 +106,7 @@ export const sampleSchema = z.object({
 export type StoredHistogram = z.output<typeof histogramSchema>;
 export type Timing = z.output<typeof timingSchema>;
 export type Cpu = z.output<typeof cpuSchema>;
+export type AgentPart = z.output<typeof agentSchema>;
 export type Sample = z.output<typeof sampleSchema>;
 
 export const khzOf = (sample: Sample): number => sample.ops / sample.seconds / 1000;
