@@ -109,6 +109,10 @@ export interface Window {
   ops: number | undefined;
   rate: number | undefined;
   poisson: boolean;
+  /** Set for a window that is to be read in steps of this length. */
+  stepMs?: number;
+  /** Where one thread counts those steps. Its own group adds this. */
+  stepMemory?: Uint8Array;
 }
 
 export interface ThreadResult {
@@ -156,6 +160,8 @@ export interface Requests {
   /** Returns the port, when the assignment listens on one. */
   prepare(job: Job): number | undefined;
   go(window: Window): ThreadResult;
+  /** What `go` has counted so far. */
+  peek(): ThreadResult | undefined;
   /** Runs the workload's check on a prepared thread of clients. */
   countWrites(): number;
   close(): void;

@@ -50,6 +50,7 @@ const requests: { [Name in keyof Requests]: (...parameters: Parameters<Requests[
   tryOnce: async (job) => (await import('./jobs/try-once.ts')).tryOnce(job),
   prepare: openWork,
   go: (window) => work!.go(window),
+  peek: () => work?.peek?.(),
   countWrites: () => work!.countWrites!(),
   close: closeWork,
   exit() {

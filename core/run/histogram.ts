@@ -8,23 +8,29 @@ const FIRST_BUCKET_BITS = (127 + LOWEST_EXPONENT) * 128;
 /** From 1 ns to 70 minutes. */
 const BUCKET_COUNT = 42 * 128;
 
-const COUNT = 0;
-const MIN = 1;
-const MAX = 2;
-const SUM = 3;
-const SQUARES = 4;
+const MIN = 0;
+const MAX = 1;
+const SUM = 2;
+const SQUARES = 3;
+const TOTALS = 4;
+export const HISTOGRAM_FLOATS = TOTALS + BUCKET_COUNT;
 
 /** Latencies in milliseconds. Recording allocates nothing; count, sum, min and max are exact. */
 export class Histogram {
-  private readonly buckets = new Float64Array(BUCKET_COUNT);
-  private readonly totals = Float64Array.of(0, Infinity, 0, 0, 0);
+  private readonly buckets: Float64Array;
+  private readonly totals: Float64Array;
+
+  constructor(zeroes: Float64Array = new Float64Array(HISTOGRAM_FLOATS)) {
+    this.totals = zeroes.subarray(0, TOTALS);
+    this.buckets = zeroes.subarray(TOTALS);
+    this.totals[MIN] = Infinity;
+  }
 
   record(ms: number, weight: number): void {
     float[0] = ms;
     const bucket = (floatBits[0]! >> 16) - FIRST_BUCKET_BITS;
     this.buckets[bucket < 0 ? 0 : bucket < BUCKET_COUNT ? bucket : BUCKET_COUNT - 1]! += weight;
     const { totals } = this;
-    totals[COUNT]! += weight;
     totals[SUM]! += ms * weight;
     totals[SQUARES]! += ms * ms * weight;
     if (ms < totals[MIN]!) totals[MIN] = ms;
@@ -45,7 +51,6 @@ export class Histogram {
       this.buckets[bucket]! += other.buckets[at + 1]!;
     }
     const { totals } = this;
-    totals[COUNT]! += other.count;
     totals[SUM]! += other.sumMs;
     totals[SQUARES]! += other.sumOfSquares;
     totals[MIN] = Math.min(totals[MIN]!, other.minMs);
@@ -54,21 +59,31 @@ export class Histogram {
 
   stored(): StoredHistogram {
     const buckets = [];
+    // From the buckets, so that the two agree even if another thread is recording.
+    let count = 0;
     for (let bucket = 0, previous = 0; bucket < BUCKET_COUNT; bucket++) {
       if (this.buckets[bucket] === 0) continue;
       buckets.push(bucket - previous, this.buckets[bucket]!);
+      count += buckets.at(-1)!;
       previous = bucket;
     }
     const { totals } = this;
-    const count = totals[COUNT]!;
     return {
       count,
-      minMs: count ? totals[MIN]! : 0,
+      minMs: count ? Math.min(totals[MIN]!, totals[MAX]!) : 0,
       maxMs: totals[MAX]!,
       sumMs: totals[SUM]!,
       sumOfSquares: totals[SQUARES]!,
       buckets,
     };
+  }
+
+  /** Leaves it empty, without touching the pages that were never used. */
+  take(): StoredHistogram {
+    const stored = this.stored();
+    for (let at = 0, bucket = 0; at < stored.buckets.length; at += 2) this.buckets[(bucket += stored.buckets[at]!)] = 0;
+    this.totals.fill(0)[MIN] = Infinity;
+    return stored;
   }
 }
 

@@ -57,8 +57,14 @@ export class CpuGauge {
   read(): number {
     this.timers.forEach(clearTimeout);
     while (this.readings.length < 2) this.take();
-    const [first, last] = this.readings;
-    return Math.max(0, (last!.cpuMs - first!.cpuMs) / Math.max(1, last!.atMs - first!.atMs));
+    return this.soFar();
+  }
+
+  /** Leaves it running. */
+  soFar(): number {
+    const now = { cpuMs: this.clock(), atMs: clockMs() };
+    const [first = now, last = now] = this.readings;
+    return Math.max(0, (last.cpuMs - first.cpuMs) / Math.max(1, last.atMs - first.atMs));
   }
 
   private take(): void {

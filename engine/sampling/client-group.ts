@@ -8,6 +8,8 @@ import { place, placeLoad, shareOut } from '../../core/plan/placement.ts';
 import { HOST } from '../os/machine.ts';
 import { shareOfWindow } from './process-group.ts';
 import { databaseAssignments, loadAssignments } from './assignments.ts';
+import type { ProcessOutcome } from './client-process-main.ts';
+import { joinReadings, type Reading } from './reading.ts';
 import type { Resources } from './resources.ts';
 import { ThreadGroup } from './thread-group.ts';
 
@@ -31,13 +33,18 @@ export interface ClientGroup {
   readonly threads: number;
   /** How far ahead a window must begin for every client to have heard of it. */
   readonly leadMs: number;
-  /** Undefined where it cannot be followed as it goes. */
-  readonly opsDone: number | undefined;
   /** Its processes other than this one. */
   readonly pids: number[];
   open(): Promise<void>;
   /** The window's moments count from now. */
   run(window: Window): Promise<Outcome>;
+  /**
+   * The next `steps` of a window with a `stepMs`, asked for once they have ended. With 0, only the totals. It answers
+   * from the call of `run` until `close`, even after Stop. Several groups' readings merge with `joinReadings`.
+   */
+  read(steps: number): Promise<Reading>;
+  /** What `run` would give if the window ended now, but for threads that are too busy to say. It too outlasts Stop. */
+  peek(): Promise<Outcome>;
   countWrites(): Promise<number>;
   close(failed: boolean): Promise<void>;
 }
@@ -72,14 +79,19 @@ function threadClients(resources: Resources, spec: SeriesSpec, clients: number):
     series.http ? placeLoad(series, clients, HOST.cores) : place(series, clients, HOST.cores).clientThreads
   ).length;
   let group: ThreadGroup | undefined;
+  let nowMs = 0;
+  const outcomeOf = (results: ThreadResult[], served: ProcessOutcome | undefined, backlog: number): Outcome => ({
+    clients: since(nowMs, results),
+    server: since(nowMs, served?.results),
+    clientCores: 0,
+    serverCores: served?.cores ?? null,
+    backlog,
+  });
 
   return {
     pids: servers?.pids ?? [],
     threads,
     leadMs: 3 + threads / 4 + (series.http ? 5 : 0) + (servers ? servers.pids.length - 1 : 0) * LEAD_MS_PER_PROCESS,
-    get opsDone() {
-      return series.http && series.queue ? undefined : (group?.opsDone ?? 0);
-    },
 
     async open() {
       // A port each, so that every server gets its share of the connections. The kernel would deal them by a hash.
@@ -97,20 +109,25 @@ function threadClients(resources: Resources, spec: SeriesSpec, clients: number):
     },
 
     async run(relative) {
-      const nowMs = clockMs();
+      nowMs = clockMs();
       const window = onClock(relative, nowMs);
       const load = group!.go(window).then(async (results) => {
         await servers?.endLoad();
         return results;
       });
       const [results, served] = await guarded(Promise.all([load, servers?.go(() => window)]));
-      return {
-        clients: since(nowMs, results),
-        server: since(nowMs, served?.results),
-        clientCores: 0,
-        serverCores: served?.cores ?? null,
-        backlog: group!.backlog(window),
-      };
+      return outcomeOf(results, served, group!.backlog(window));
+    },
+
+    async read(steps) {
+      const own = group!.read(steps);
+      // Only a queue's commits are counted by the server. It has no schedule of its own to fall behind.
+      return servers && series.queue ? joinReadings([own, { ...(await servers.read(steps)), backlog: 0 }]) : own;
+    },
+
+    async peek() {
+      const [results, served] = await Promise.all([group!.peek(), servers?.peek()]);
+      return outcomeOf(results, served, group!.read(0).backlog);
     },
 
     countWrites: () => (servers ?? group!).countWrites(),
@@ -127,20 +144,25 @@ function processClients(resources: Resources, spec: SeriesSpec, clients: number)
   const group = resources.processesFor(spec.series, clients);
   const clientsOfEach = shareOut(clients, clients, group.pids.length).map((share) => share.clients);
   const threads = place(spec.series, clients, HOST.cores).clientThreads.length;
+  let nowMs = 0;
+  const outcomeOf = ({ results, cores, backlog }: ProcessOutcome): Outcome => ({
+    clients: since(nowMs, results),
+    server: [],
+    clientCores: cores,
+    serverCores: null,
+    backlog,
+  });
   return {
     pids: group.pids,
     threads,
     leadMs: 5 + threads / 4 + group.pids.length * LEAD_MS_PER_PROCESS,
-    // Asking would wake every process inside the window.
-    opsDone: undefined,
     open: async () => void (await group.open(spec, clients)),
     async run(relative) {
-      const nowMs = clockMs();
-      const { results, cores, backlog } = await group.go((index) =>
-        shareOfWindow(onClock(relative, nowMs), index, clientsOfEach),
-      );
-      return { clients: since(nowMs, results), server: [], clientCores: cores, serverCores: null, backlog };
+      nowMs = clockMs();
+      return outcomeOf(await group.go((index) => shareOfWindow(onClock(relative, nowMs), index, clientsOfEach)));
     },
+    read: (steps) => group.read(steps),
+    peek: async () => outcomeOf(await group.peek()),
     countWrites: () => group.countWrites(),
     close: (failed) => group.close(failed),
   };

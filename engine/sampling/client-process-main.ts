@@ -4,8 +4,16 @@ import { serveParent } from '../os/child.ts';
 import { CpuGauge, ownCpuMs } from '../probes/cpu.ts';
 import { databaseAssignments, type Listening } from './assignments.ts';
 import { ThreadGroup } from './thread-group.ts';
+import type { Reading } from './reading.ts';
+
+export interface ProcessOutcome {
+  results: ThreadResult[];
+  cores: number;
+  backlog: number;
+}
 
 let threadGroup: ThreadGroup | undefined;
+let gauge: CpuGauge;
 
 /** One process of the application: its share of the clients, or with `listening` of the HTTP server's handlers. */
 const api = {
@@ -18,10 +26,16 @@ const api = {
     return threadGroup.open(assignments);
   },
 
-  async go(window: Window): Promise<{ results: ThreadResult[]; cores: number; backlog: number }> {
-    const gauge = new CpuGauge(ownCpuMs, window.startMs, window.endMs);
+  async go(window: Window): Promise<ProcessOutcome> {
+    gauge = new CpuGauge(ownCpuMs, window.startMs, window.endMs);
     const results = await threadGroup!.go(window);
     return { results, cores: gauge.read(), backlog: threadGroup!.backlog(window) };
+  },
+
+  read: (steps: number): Reading => threadGroup!.read(steps),
+
+  async peek(): Promise<ProcessOutcome> {
+    return { results: await threadGroup!.peek(), cores: gauge.soFar(), backlog: threadGroup!.read(0).backlog };
   },
 
   endLoad: (): void => threadGroup!.endLoad(),

@@ -1,9 +1,10 @@
 import { sum } from '../../core/base/collections.ts';
-import type { SeriesSpec, ThreadResult, Window } from '../../workers/messages.ts';
+import type { SeriesSpec, Window } from '../../workers/messages.ts';
 import { whileAlive, type Child } from '../os/child.ts';
 import { atMost, unlessAborted } from '../os/waiting.ts';
 import type { Listening } from './assignments.ts';
-import type { ClientProcessApi } from './client-process-main.ts';
+import type { ClientProcessApi, ProcessOutcome } from './client-process-main.ts';
+import { joinReadings, type Reading } from './reading.ts';
 
 const STOPPED_CLOSE_MS = 300;
 const CLOSE_MS = 60_000;
@@ -21,6 +22,12 @@ export function shareOfWindow(window: Window, index: number, clientsOfEach: read
     rate: rate && (rate * clientsOfEach[index]!) / clients,
   };
 }
+
+const joinOutcomes = (all: readonly ProcessOutcome[]): ProcessOutcome => ({
+  results: all.flatMap(({ results }) => results),
+  cores: sum(all.map(({ cores }) => cores)),
+  backlog: sum(all.map(({ backlog }) => backlog)),
+});
 
 /** The processes of one sample. They read one monotonic clock, so a window means the same to all. */
 export class ProcessGroup {
@@ -46,13 +53,17 @@ export class ProcessGroup {
     return ports as number[];
   }
 
-  async go(windowOf: (index: number) => Window): Promise<{ results: ThreadResult[]; cores: number; backlog: number }> {
-    const all = await this.onAll((child, index) => child.call('go', windowOf(index)));
-    return {
-      results: all.flatMap(({ results }) => results),
-      cores: sum(all.map(({ cores }) => cores)),
-      backlog: sum(all.map(({ backlog }) => backlog)),
-    };
+  async go(windowOf: (index: number) => Window): Promise<ProcessOutcome> {
+    return joinOutcomes(await this.onAll((child, index) => child.call('go', windowOf(index))));
+  }
+
+  /** It outlasts Stop, so that what was measured can still be fetched. So does `peek`. */
+  async read(steps: number): Promise<Reading> {
+    return joinReadings(await Promise.all(this.children.map((child) => child.call('read', steps))));
+  }
+
+  async peek(): Promise<ProcessOutcome> {
+    return joinOutcomes(await Promise.all(this.children.map((child) => child.call('peek'))));
   }
 
   /** Unlike `go`, it outlasts Stop, so that what was accepted can still be finished. */

@@ -13,8 +13,8 @@ import { clientGroupFor, type ClientGroup, type Outcome } from './client-group.t
 import type { PreparedPlan } from './prepared-plan.ts';
 import { Priming } from './priming.ts';
 import { checkWrites, tally } from './tally.ts';
+import { followRate } from './live-rate.ts';
 
-const LIVE_EVERY_MS = 100;
 const MOST_RETAKES = 3;
 
 export interface Order {
@@ -140,21 +140,16 @@ export class Sampler {
     const outcomes = warmsApart ? [await group.run(windowOf(0, span.warmupMs))] : [];
     const window = windowOf(warmsApart ? 0 : span.warmupMs, span.windowMs, span.ops);
 
-    const opsBefore = group.opsDone;
     const [startMs, endMs] = [clockMs() + window.startMs, clockMs() + window.endMs];
     const stopProbes = startProbes({ ...watched, startMs, endMs });
-    const live = setInterval(() => {
-      const elapsedMs = Math.min(clockMs(), endMs) - startMs;
-      const isKnown = elapsedMs > LIVE_EVERY_MS / 2 && opsBefore !== undefined;
-      this.onLive(isKnown ? (group.opsDone! - opsBefore) / elapsedMs : undefined);
-    }, LIVE_EVERY_MS);
+    const stopLive = followRate(group, startMs, endMs, this.onLive);
     let metrics: Metrics;
     try {
       outcomes.push(await group.run(window));
       // At a low rate the last operation may end well before the window does.
       if (span.ops === undefined) await delay(Math.max(0, endMs - clockMs()), undefined, { signal });
     } finally {
-      clearInterval(live);
+      stopLive();
       metrics = await stopProbes();
     }
     return { outcomes, window, metrics };

@@ -16,11 +16,16 @@ import type { SeriesSpec, Requests, Assignment, ThreadResult, Window } from '../
 import { atMost, unlessAborted } from '../os/waiting.ts';
 import { takeThreads, type Thread } from './threads.ts';
 import { concurrencyKind } from '../../core/plan/concurrency.ts';
+import { addStepCounts, RING_BYTES, StepRing } from '../../core/run/step-counts.ts';
+import { clockMs } from '../../core/base/clock.ts';
+import type { Reading } from './reading.ts';
 
 const POLLS_PER_TIMEOUT = 10;
 const LONGEST_POLL_MS = 1000;
 const STOPPED_CLOSE_MS = 600;
 const CLOSE_MS = 60_000;
+/** A thread that blocks looks at its messages twice in this time, unless it is stuck in a statement. */
+const PEEK_MS = 100;
 
 type JobName = 'setUp' | 'rehearse' | 'inspect' | 'tryOnce';
 
@@ -32,6 +37,9 @@ export class ThreadGroup {
   private readonly words = new Int32Array(this.control);
   private readonly stopper = new AbortController();
   private readonly signal: AbortSignal;
+  private current: { window: Window; rings: StepRing[]; stepsRead: number } | undefined;
+  private readonly peeked = new Map<Thread, ThreadResult | undefined>();
+  private readonly peeking = new Set<Thread>();
 
   constructor(spec: SeriesSpec, threads: number, signal: AbortSignal) {
     this.spec = spec;
@@ -68,16 +76,47 @@ export class ThreadGroup {
   go(window: Window): Promise<ThreadResult[]> {
     this.words[OPS_CLAIMED] = this.words[CLOSING] = 0;
     nextDueCell(this.control)[0] = 0n;
-    return this.onAll((thread) => thread.call('go', window));
+    const counters = new Float64Array(this.control);
+    this.threads.forEach((_, thread) => (counters[opsDoneIndex(thread)] = 0));
+    const { startMs, stepMs } = window;
+    const shared = stepMs && new SharedArrayBuffer(this.threads.length * RING_BYTES);
+    const memories = shared
+      ? this.threads.map((_, index) => new Uint8Array(shared, index * RING_BYTES, RING_BYTES))
+      : [];
+    this.current = { window, rings: memories.map((memory) => new StepRing(memory, startMs, stepMs!)), stepsRead: 0 };
+    this.peeked.clear();
+    return this.onAll((thread, index) => thread.call('go', { ...window, stepMemory: memories[index] }));
+  }
+
+  /** Takes the window's next `steps`, which must have ended. It wakes no thread. */
+  read(steps: number): Reading {
+    const current = this.current!;
+    const { window, rings, stepsRead } = current;
+    const counters = new Float64Array(this.control);
+    current.stepsRead += steps;
+    return {
+      opsDone: sum(this.threads.map((_, thread) => counters[opsDoneIndex(thread)]!)),
+      backlog: this.backlog({ ...window, endMs: Math.min(window.endMs, clockMs()) }),
+      steps: Array.from({ length: steps }, (_, step) =>
+        addStepCounts(rings.map((ring) => ring.take(stepsRead + step))),
+      ),
+    };
+  }
+
+  /** What each thread has counted so far, or for one that is stuck, when it last answered. */
+  async peek(): Promise<ThreadResult[]> {
+    const { peeked, peeking } = this;
+    const ask = async (thread: Thread): Promise<void> => {
+      peeking.add(thread);
+      peeked.set(thread, await thread.call('peek'));
+      peeking.delete(thread);
+    };
+    await atMost(PEEK_MS, Promise.all(this.threads.filter((thread) => !peeking.has(thread)).map(ask)));
+    return this.threads.flatMap((thread) => peeked.get(thread) ?? []);
   }
 
   countWrites(): Promise<number> {
     return this.supervise(() => this.threads[0]!.call('countWrites'), 0, 'The check');
-  }
-
-  get opsDone(): number {
-    const counters = new Float64Array(this.control);
-    return sum(this.threads.map((_, thread) => counters[opsDoneIndex(thread)]!));
   }
 
   /** How many operations of a fixed rate fell due inside the window and were never begun. */

@@ -43,6 +43,7 @@ export class SamplingClient extends Client<Session> {
     const { untimed, executor } = this;
     const failed = executor.failure !== undefined;
     if (untimed > 0 && meter.covers(scheduler.nowMs)) {
+      meter.lastMs = scheduler.nowMs;
       meter.untimedOps += untimed;
       // With no timed operation to stand for them, their own typical time does.
       if (failed) meter.count(scheduler.nowMs, untimed);
@@ -53,8 +54,7 @@ export class SamplingClient extends Client<Session> {
     if (untimed > 0 && meter.covers(scheduler.nowMs)) {
       // The timed operation also paid for the clock, and those it stands for did not.
       const recordedMs = failed || this.isStall(timedMs, untimed) ? this.typicalMs : timedMs;
-      meter.latency.correct(untimed, recordedMs, this.untimedMs);
-      meter.service?.correct(untimed, recordedMs, this.untimedMs);
+      meter.correct(untimed, recordedMs, this.untimedMs);
     }
     if (timedMs > STALL_MS) this.noteStall();
     const ms = Math.min(timedMs, 4 * FAST_OPERATION_MS);

@@ -4,6 +4,7 @@ import { opsDoneIndex } from '../../core/contracts/shared-memory.ts';
 import { added, Timeline } from '../../core/run/timeline.ts';
 import type { Failure } from '../drivers/connection.ts';
 import type { Job, ThreadResult, Window } from '../messages.ts';
+import { StepRing } from '../../core/run/step-counts.ts';
 
 const MOST_ERROR_CODES = 50;
 
@@ -51,6 +52,7 @@ export class Meter {
   lastMs = 0;
   private readonly timeline: Timeline;
   private readonly opsDone: Float64Array;
+  private readonly steps: StepRing | undefined;
   private readonly errors = new Map<string, { count: number; message: string; byScript: number[] }>();
 
   constructor(job: Omit<Job, 'assignment'>, window: Window, statements: number, clientsWait: boolean) {
@@ -60,6 +62,7 @@ export class Meter {
     this.statements = new Timings(statements);
     this.timeline = new Timeline(window.endMs - window.startMs, added);
     this.opsDone = new Float64Array(job.control, opsDoneIndex(job.thread) * 8, 1);
+    this.steps = window.stepMemory && new StepRing(window.stepMemory, window.startMs, window.stepMs!);
   }
 
   covers(ms: number): boolean {
@@ -70,12 +73,21 @@ export class Meter {
   count(nowMs: number, ops: number): void {
     this.timeline.record(nowMs - this.window.startMs, ops);
     this.opsDone[0]! += ops;
+    this.steps?.count(nowMs, ops);
   }
 
   time(script: number, latencyMs: number, waitedMs: number, weight: number): void {
     this.latency.record(latencyMs, weight);
     this.service?.record(latencyMs > waitedMs ? latencyMs - waitedMs : 0, weight);
     this.scripts.record(script, latencyMs, weight);
+    this.steps?.latencyAt(this.lastMs).record(latencyMs, weight);
+  }
+
+  /** `count` operations were timed as `recordedMs` each, but their true total is known. */
+  correct(count: number, recordedMs: number, trueTotalMs: number): void {
+    this.latency.correct(count, recordedMs, trueTotalMs);
+    this.service?.correct(count, recordedMs, trueTotalMs);
+    this.steps?.latencyAt(this.lastMs).correct(count, recordedMs, trueTotalMs);
   }
 
   fail(script: number, { code, message }: Failure): void {
@@ -85,6 +97,7 @@ export class Meter {
     tally.count++;
     tally.byScript[script] = (tally.byScript[script] ?? 0) + 1;
     this.scripts.fail(script);
+    this.steps?.fail(this.lastMs);
   }
 
   result(extra: Partial<ThreadResult> = {}): ThreadResult {

@@ -27,6 +27,7 @@ import { concurrencyKind } from '../../core/plan/concurrency.ts';
 
 /** A thread with clients and the connections that they use. */
 export class ClientThread implements ThreadWork {
+  peek: (() => ThreadResult) | undefined;
   private readonly job: Job;
   private readonly assignment: Assignment & { kind: 'clients' };
   private readonly driver: Driver;
@@ -88,6 +89,10 @@ export class ClientThread implements ThreadWork {
       clientsWait,
     );
     const rowsMet = watchRows(this.program, scheduler, window);
+    this.peek = () => {
+      const statements = meter.statements.list().slice(0, this.program.ownStatements);
+      return meter.result({ statements, ...rowsMet(), sequenceEnd: sequenceEndOf(sessions) });
+    };
     const opsByClient = listener
       ? await serveRequests(job, scheduler, listener, meter, sessions)
       : await runClients(job, scheduler, meter, sessions, (context, session) => this.createClient(context, session));
@@ -95,8 +100,7 @@ export class ClientThread implements ThreadWork {
       writer.sayFarewell();
       await scheduler.runUntil(() => writer.isFlushed);
     }
-    const statements = meter.statements.list().slice(0, this.program.ownStatements);
-    return meter.result({ opsByClient, statements, ...rowsMet(), sequenceEnd: sequenceEndOf(sessions) });
+    return { ...this.peek(), opsByClient };
   }
 
   async countWrites(): Promise<number> {

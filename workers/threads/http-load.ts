@@ -37,6 +37,7 @@ export function createLoad(job: Job, { share, clients, urls }: Assignment & { ki
 
     async go(window) {
       const meter = new Meter(job, window, 0, window.rate !== undefined);
+      this.peek = () => meter.result();
       const opsByClient = await runClients(job, scheduler, meter, requesters);
       return meter.result({ opsByClient, sequenceEnd: sequenceEndOf(requesters) });
     },

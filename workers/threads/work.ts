@@ -11,6 +11,7 @@ import type { Scheduler } from '../runtime/scheduler.ts';
 export interface ThreadWork {
   open(): Promise<number | void>;
   go(window: Window): Promise<ThreadResult>;
+  peek?(): ThreadResult | undefined;
   countWrites?(): Promise<number>;
   close(): void;
 }

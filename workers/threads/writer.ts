@@ -3,7 +3,7 @@ import { WriteQueue } from '../access/write-queue.ts';
 import { Channel } from '../runtime/channel.ts';
 import type { Connection, Driver } from '../drivers/connection.ts';
 import { connect, openMany } from '../drivers/index.ts';
-import type { Job, Assignment } from '../messages.ts';
+import type { Job, Assignment, ThreadResult } from '../messages.ts';
 import { Meter } from '../runtime/meter.ts';
 import { compileSpec, watchRows } from '../clients/program.ts';
 import { Scheduler } from '../runtime/scheduler.ts';
@@ -28,12 +28,15 @@ export function createWriter(job: Job, assignment: Assignment & { kind: 'writer'
       const options = spec.series.queue;
       const queue = options && new WriteQueue(scheduler, program, meter, options, connections, channels);
       if (!queue) new SingleWriter(scheduler, program, connections[0]!, channels);
+      const result = (): ThreadResult =>
+        meter.result({
+          ...rowsMet(),
+          queue: queue && { depths: queue.depths.steps(), drainMs: Math.max(0, meter.lastMs - window.endMs) },
+        });
+      this.peek = result;
       await scheduler.runUntil(() => channels.every(({ peerIsDone }) => peerIsDone) && (queue?.isDrained ?? true));
       for (const channel of channels) channel.peerIsDone = false;
-      return meter.result({
-        ...rowsMet(),
-        queue: queue && { depths: queue.depths.steps(), drainMs: Math.max(0, meter.lastMs - window.endMs) },
-      });
+      return result();
     },
 
     close: () => connections.forEach((connection) => connection.close()),
