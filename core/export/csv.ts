@@ -16,6 +16,8 @@ import { hasOneLoad } from '../conclusions/verdicts.ts';
 import { concurrencyKind, processCount } from '../plan/concurrency.ts';
 import { remoteUrlOf } from '../databases/target.ts';
 import { sum } from '../base/collections.ts';
+import { SHARES } from '../run/waits.ts';
+import { whyOf } from '../why/shares.ts';
 
 type Cell = string | number | boolean | null | undefined;
 
@@ -103,6 +105,10 @@ const POINT_COLUMNS: Record<string, (entry: Entry) => Cell> = {
     return remoteUrlOf(series) ? undefined : sum(machines.map(({ clients }) => processCount(series, clients)));
   },
   agents: ({ point }) => point.samples[0]!.agents?.length ?? 0,
+  bottleneck: ({ point }) => whyOf(point.samples)?.bottleneck,
+  ...Object.fromEntries(
+    SHARES.map((share) => [`share_${share}`, ({ point }: Entry) => whyOf(point.samples)?.shares[share]]),
+  ),
 };
 
 export function pointsCsv(runs: readonly Run[]): string {

@@ -69,6 +69,8 @@ const factsSchema = z.object({
       writes: z.boolean(),
       prepared: z.boolean(),
       genericPlan: genericPlanSchema.optional(),
+      /** The lines of its plan on the seeded data. */
+      plan: z.array(z.string()).optional(),
     }),
   ),
 });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { sum } from '../base/collections.ts';
+import { waitSchema } from './waits.ts';
 
 // A check that aborts lets a long list of bad numbers be refused at its first.
 const amount = z.number().nonnegative({ abort: true });
@@ -97,6 +98,9 @@ export const sampleSchema = z.object({
   queue: queueSchema.optional(),
   bytes: amount.optional(),
   wal: z.object({ bytes: amount, expectedBytes: amount }).optional(),
+  /** Where the clients' time went, and how often one was seen at work. Absent when nothing watched them. */
+  waits: z.array(waitSchema).optional(),
+  sightings: amount.optional(),
   /** Whatever else the probes saw, by name. */
   metrics: z.record(z.string(), z.number()).optional(),
   /** The pauses, in milliseconds, that made Kilohertz take this sample again. */

@@ -1,0 +1,131 @@
+// Joins what was seen of the clients with what was seen of the server. A client only knows that it is waiting for an
+// answer. That time is handed to whoever was seen working on one, and the rest of it stays unknown.
+import { z } from 'zod';
+import { sum } from '../base/collections.ts';
+import { addWaits, totalMsOf, waitSchema, type Wait } from '../run/waits.ts';
+import { ownWait, type OwnWait } from './wait-names.ts';
+
+/** An empty round trip within one machine takes up to this long, nearly all of it work at the two ends. */
+const LOOPBACK_TRIP_MS = 0.1;
+
+/** One thread over one stretch of time. Those of any threads, processes and machines merge by joining their lists. */
+export const threadSeenSchema = z.object({
+  role: z.enum(['clients', 'single-writer', 'queue-writers', 'load', 'listener']),
+  watchedMs: z.number(),
+  /** How often one of its clients was seen in the middle of an operation. */
+  sightings: z.number(),
+  waits: z.array(waitSchema),
+  clients: z.number(),
+  /** Calls into SQLite, or round trips to PostgreSQL. */
+  calls: z.number(),
+  /** For a call that does nothing: how long it takes in SQLite, or how long the thread waits for PostgreSQL. */
+  emptyCallMs: z.number(),
+  /** Time on a core and waiting for one, and bytes read and written. Absent where the OS does not say. */
+  os: z
+    .object({ runMs: z.number(), runnableMs: z.number(), readBytes: z.number(), writtenBytes: z.number() })
+    .optional(),
+});
+
+export type ThreadSeen = z.output<typeof threadSeenSchema>;
+
+/** The clients' backends over the same stretch. */
+export interface ServerSeen {
+  waits: Wait[];
+  /** Absent unless they are on this machine. */
+  os?: { runMs: number; runnableMs: number };
+}
+
+const named = (waits: readonly Wait[], name: OwnWait): Wait[] => waits.filter((wait) => wait.name === name);
+const without = (waits: readonly Wait[], name: OwnWait): Wait[] => waits.filter((wait) => wait.name !== name);
+
+/** The same waits, in proportion, adding up to `ms` and going by `name` if one is given. */
+function scaledTo(waits: readonly Wait[], ms: number, name?: OwnWait): Wait[] {
+  const factor = Math.max(0, ms) / (totalMsOf(waits) || 1);
+  return waits.map((wait) =>
+    name ? ownWait(name, wait.ms * factor, wait.statement) : { ...wait, ms: wait.ms * factor },
+  );
+}
+
+/** From outside, the driver's work looks like SQLite's. A call that does nothing shows how much of it is the driver's. */
+function withDriver({ waits, calls, emptyCallMs, os }: ThreadSeen): Wait[] {
+  const computing = named(waits, 'computing');
+  if (!os?.runMs || computing.length === 0) return waits;
+  const computingMs = totalMsOf(computing);
+  const runningMs = computingMs + totalMsOf(named(waits, 'script'));
+  const driverMs = Math.min(computingMs, (runningMs * calls * emptyCallMs) / os.runMs);
+  return [
+    ...without(waits, 'computing'),
+    ...scaledTo(computing, computingMs - driverMs),
+    ...scaledTo(computing, driverMs, 'driver'),
+  ];
+}
+
+/** The most that answers can have waited for this thread: a queue at a server that is busy for this share of the time. */
+function mostBehindMs({ os, watchedMs, clients }: ThreadSeen): number {
+  const busy = os ? Math.min(1, (os.runMs + os.runnableMs) / watchedMs) : 0;
+  return watchedMs * Math.min(busy * clients, busy / (1 - busy));
+}
+
+function explainSent(sent: readonly Wait[], threads: readonly ThreadSeen[], server: ServerSeen): Wait[] {
+  const inServer = scaledTo(server.waits, Math.min(totalMsOf(server.waits), totalMsOf(sent)));
+  const outside = addWaits(sent).map((wait) => ({
+    ...wait,
+    ms: Math.max(0, wait.ms - totalMsOf(inServer.filter(({ statement }) => statement === wait.statement))),
+  }));
+  let leftMs = Math.max(0, totalMsOf(sent) - totalMsOf(inServer));
+  const take = (ms: number, name: OwnWait): Wait[] => {
+    const takenMs = Math.min(leftMs, ms);
+    leftMs -= takenMs;
+    return scaledTo(outside, takenMs, name);
+  };
+  const tripsMs = (ofOne: (emptyCallMs: number) => number): number =>
+    sum(threads.map(({ calls, emptyCallMs }) => calls * ofOne(emptyCallMs)));
+
+  const onWire = take(
+    tripsMs((ms) => Math.max(0, ms - LOOPBACK_TRIP_MS)),
+    'round-trip',
+  );
+  // A backend that has been sent a request goes on calling itself idle until it gets a core.
+  const backendsMs = server.os ? server.os.runMs + server.os.runnableMs : 0;
+  const wakingMs = Math.max(0, backendsMs - totalMsOf(named(inServer, 'computing')));
+  const driverMs = sum(threads.map(mostBehindMs));
+  // Both ends may be busy with one request at once, so neither's claim goes first.
+  const granted = Math.min(1, leftMs / (wakingMs + driverMs || 1));
+  return [
+    ...inServer,
+    ...onWire,
+    ...take(wakingMs * granted, 'waking'),
+    ...take(driverMs * granted, 'driver'),
+    ...take(
+      tripsMs((ms) => Math.min(ms, LOOPBACK_TRIP_MS)),
+      'round-trip',
+    ),
+    ...take(leftMs, 'sent'),
+  ];
+}
+
+/** The clients' time, once each: what a writer or a handler does for a client replaces that client's wait for it. */
+export function attribute(threads: readonly ThreadSeen[], server?: ServerSeen): Wait[] {
+  const waitsOf = (...roles: ThreadSeen['role'][]): Wait[] =>
+    threads.filter(({ role }) => roles.includes(role)).flatMap(withDriver);
+  const [ofClients, ofWriters, ofLoad] = [
+    waitsOf('clients', 'queue-writers'),
+    waitsOf('single-writer'),
+    waitsOf('load'),
+  ];
+  const forWriter = named(ofClients, 'writer');
+  const served = [
+    ...without(ofClients, 'writer'),
+    ...scaledTo(forWriter, totalMsOf(forWriter) - totalMsOf(ofWriters)),
+    ...ofWriters,
+  ];
+  const requests = named(ofLoad, 'request');
+  const inHttpMs = totalMsOf(requests) - totalMsOf(served) + totalMsOf(waitsOf('queue-writers'));
+  const isServerOurs = threads.some(({ role }) => role === 'listener');
+  const connected = threads.filter(({ calls }) => calls > 0);
+  return addWaits([
+    ...(server ? [...without(served, 'sent'), ...explainSent(named(served, 'sent'), connected, server)] : served),
+    ...without(ofLoad, 'request'),
+    ...scaledTo(requests, inHttpMs, isServerOurs ? 'http' : 'request'),
+  ]);
+}
