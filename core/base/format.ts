@@ -19,7 +19,11 @@ export const formatShort = (value: number): string => threeDigits.format(value);
 export const formatCount = (value: number): string => whole.format(value);
 export const formatLarge = (value: number): string => spoken.format(value);
 export const formatShare = (share: number): string => `${whole.format(share * 100)} %`;
-export const formatKhz = (khz: number): string => `${formatFigure(khz)} kHz`;
+
+/** A rate that would show as a fraction of a kHz is given in operations a second. */
+export function formatKhz(khz: number): string {
+  return khz < 0.9995 ? `${formatShort(khz * 1000)} op/s` : `${formatFigure(khz)} kHz`;
+}
 
 export function formatMs(ms: number): string {
   return ms >= 1000 ? `${formatShort(ms / 1000)} s` : `${formatShort(ms)} ms`;

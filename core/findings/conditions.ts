@@ -4,7 +4,7 @@ import { DURABILITY_NAMES } from '../databases/durability.ts';
 import { variantKey } from '../plan/vary.ts';
 import type { Series } from '../run/run.ts';
 import { targetName } from '../databases/target.ts';
-import { whereOf, type Rule } from './rule.ts';
+import { whereOf, type Advice, type Rule } from './rule.ts';
 
 const DURABILITY_SETTINGS = [
   'durability',
@@ -23,7 +23,13 @@ export const memoryDisk: Rule = (points) => {
   if (!affected[0]) return [];
   const evidence = `The database was on ${affected[0].series.facts!.disk!.fileSystem}, which is memory: 0 bytes reached a disk, and a flush cost nothing.`;
   return [
-    { code: 'memory-disk', where: whereOf(affected), evidence, nextStep: 'Choose a folder on a real disk (--dir).' },
+    {
+      code: 'memory-disk',
+      where: whereOf(affected),
+      evidence,
+      nextStep: 'Choose a folder on a real disk (--dir).',
+      inWindow: 'Choose a Scratch folder on a real disk, under Advanced.',
+    },
   ];
 };
 
@@ -46,6 +52,16 @@ export const MATCH_DURABILITY =
 
 const isDurability = ({ name }: { name: string }): boolean => DURABILITY_SETTINGS.includes(name.toLowerCase());
 
+const matchDurability: Advice = {
+  nextStep: MATCH_DURABILITY,
+  inWindow: 'Choose Match durability under Advanced, so that speed is not bought with safety.',
+  // A setting that the user gave by name would win over the match.
+  offer: ({ durability, settings, vary }) =>
+    durability === 'full' || [...vary, ...Object.keys(settings).map((name) => ({ name }))].some(isDurability)
+      ? undefined
+      : { label: 'Run with every commit flushed', changes: { durability: 'full' } },
+};
+
 export const unequalDurability: Rule = (points) => {
   // Where durability is the very thing compared, only series of one variant should agree.
   const groups = groupsOf(
@@ -55,7 +71,7 @@ export const unequalDurability: Rule = (points) => {
   const affected = groups.filter((group) => flushesUnalike(group.map(({ series }) => series))).flat();
   const evidence = durabilityGap(affected.map(({ series }) => series));
   return affected.length > 0
-    ? [{ code: 'unequal-durability', where: whereOf(affected), evidence, nextStep: MATCH_DURABILITY }]
+    ? [{ code: 'unequal-durability', where: whereOf(affected), evidence, ...matchDurability }]
     : [];
 };
 

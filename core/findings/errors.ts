@@ -4,10 +4,13 @@ import { oneLine } from '../base/text.ts';
 import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { addTimings } from '../run/sample.ts';
-import { withLockAdvice, perPoint, type Rule } from './rule.ts';
+import { withLockAdvice, namingTryOnce, perPoint, type Advice, type Rule } from './rule.ts';
 import { place } from '../plan/placement.ts';
+import { longerWindow, withRetries } from './offers.ts';
 
 const DUPLICATE = 'Two operations wrote the same key. Use sequence() or uuid() for keys.';
+
+const CURED_BY_RETRIES = ['40001', '40P01', 'SQLITE_BUSY_SNAPSHOT'];
 
 const USUAL_CAUSES: Record<string, string> = {
   SQLITE_CONSTRAINT_UNIQUE: DUPLICATE,
@@ -18,15 +21,19 @@ const USUAL_CAUSES: Record<string, string> = {
   '40001': 'Transactions could not be serialised. Allow retries, as an application must.',
   '40P01': 'Transactions locked rows in different orders. Use one order, or allow retries.',
   '57014': 'A statement ran past the statement timeout. Make it faster, or raise the timeout.',
-  GSET_ROWS: '\\gset needs exactly one row. Check the query with "Try once" (kilohertz try), or use \\aset.',
   HTTP_404: 'The server has no such route or row. Give both sides the same workload and variables.',
   HTTP_TIMEOUT: 'The server took over 10 s to answer. Use fewer connections, or a pool.',
 };
 
-function usualCauses(lockWouldHelp: boolean): Record<string, string> {
+function usualCauses(lockWouldHelp: boolean, tryOnce: string): Record<string, string> {
   const upgrade = `A deferred transaction that reads and then writes fails at once, whatever the busy timeout. Use BEGIN IMMEDIATE${lockWouldHelp ? ', rwlock' : ''} or retries.`;
   const busy = `Writers waited past busy_timeout, or a transaction could not upgrade. ${upgrade}`;
-  return { ...USUAL_CAUSES, SQLITE_BUSY: busy, SQLITE_BUSY_SNAPSHOT: upgrade };
+  return {
+    ...USUAL_CAUSES,
+    SQLITE_BUSY: busy,
+    SQLITE_BUSY_SNAPSHOT: upgrade,
+    GSET_ROWS: `\\gset needs exactly one row. Check the query with ${tryOnce}, or use \\aset.`,
+  };
 }
 
 const MOST_SCRIPTS_NAMED = 3;
@@ -59,11 +66,15 @@ export const errors = withLockAdvice(
     unique(points.flatMap(({ errorsByCode }) => Object.keys(errorsByCode))).flatMap((code) => {
       const isLockedOut =
         code === 'SQLITE_BUSY' && points.some((point) => locksOthersOut(point) && own(point.errorsByCode, code));
-      const cause = isLockedOut
-        ? EXCLUSIVE
-        : (own(usualCauses(lockWouldHelp), code) ??
-          'Use "Try once" (kilohertz try) to see the failing statement and its values.');
-      const rule = perPoint('errors', `${cause} Failed operations are left out of kHz and latency.`, (point) => {
+      const words = namingTryOnce((tryOnce) => {
+        const cause = isLockedOut
+          ? EXCLUSIVE
+          : (own(usualCauses(lockWouldHelp, tryOnce), code) ??
+            `Use ${tryOnce} to see the failing statement and its values.`);
+        return `${cause} Failed operations are left out of kHz and latency.`;
+      });
+      const offer = CURED_BY_RETRIES.includes(code) ? withRetries : undefined;
+      const rule = perPoint('errors', { ...words, offer }, (point) => {
         const count = own(point.errorsByCode, code) ?? 0;
         const share = count / (point.ops + point.errors);
         const message = point.samples.map(({ errorMessages }) => own(errorMessages, code)).find(Boolean) ?? '';
@@ -78,8 +89,8 @@ export const errors = withLockAdvice(
     }),
 );
 
-const nothingEnded = (isLockedOut: boolean, nextStep: string): Rule =>
-  perPoint('no-operations', nextStep, (point) => {
+const nothingEnded = (isLockedOut: boolean, advice: string | Advice): Rule =>
+  perPoint('no-operations', advice, (point) => {
     if (point.ops + point.errors > 0 || locksOthersOut(point) !== isLockedOut) return false;
     const longestMs = Math.max(0, ...point.samples.map(({ cutOff }) => cutOff?.maxMs ?? 0));
     const age = longestMs > 0 ? `, and one had taken ${formatMs(longestMs)} when last seen` : '';
@@ -88,8 +99,11 @@ const nothingEnded = (isLockedOut: boolean, nextStep: string): Rule =>
 
 export const noOperations: Rule = (points, run) => [
   ...nothingEnded(true, EXCLUSIVE)(points, run),
-  ...nothingEnded(
-    false,
-    'Nothing was measured. See how long one takes with "Try once" (kilohertz try), then lengthen the window (--duration) or ask for a count (--ops).',
-  )(points, run),
+  ...nothingEnded(false, {
+    nextStep:
+      'Nothing was measured. See how long one takes with "Try once" (kilohertz try), then lengthen the window (--duration) or ask for a count (--ops).',
+    inWindow:
+      'Nothing was measured. See how long one takes with Try once in the SQL editor, then lengthen the Window or ask for a count of Operations, under Advanced.',
+    offer: longerWindow,
+  })(points, run),
 ];

@@ -3,6 +3,8 @@ import { histogramOf, repeatsOf, runOf, sampleOf } from '../../e2e/support/made-
 import { parseCsv } from '../../e2e/support/sandbox.ts';
 import { exportText } from '../export/index.ts';
 import { FINDING_CODES, runSchema } from '../run/run.ts';
+import { findingsInWindow } from './index.ts';
+import { editPlan, parsePlan } from '../plan/plan.ts';
 
 const BOTH = { databases: ['sqlite', 'postgres'] };
 const POSTGRES = { databases: ['postgres'] };
@@ -114,9 +116,9 @@ const CASES = {
     raised: {
       '2.5 % left waiting': [
         atRate(1000, { ops: 975, unfinished: 25 }),
-        '1.00 kHz was asked for and 0.975 kHz reached, with 25 operations still waiting',
+        '1.00 kHz was asked for and 975 op/s reached, with 25 operations still waiting',
       ],
-      'a fixed count that overran': [atRate(1000, { seconds: 1.03 }, { ops: 1000 }), '0.971 kHz reached.'],
+      'a fixed count that overran': [atRate(1000, { seconds: 1.03 }, { ops: 1000 }), '971 op/s reached.'],
       'a queue that drained late': [
         atRate(1000, { queue: queue({ drainMs: 160 }) }, QUEUE),
         'the queue took 160 ms more to empty',
@@ -206,7 +208,7 @@ const CASES = {
       'no operation': [one({ ops: 0 }), 'No operation ended in a window of 1 s'],
       'a rate kept up, but not shown': [
         atRate(100, { ops: 90, unfinished: 30, clients: 64, ms: 300 }),
-        '0.100 kHz was kept up, but 0.0900 kHz ended inside',
+        '100 op/s was kept up, but 90 op/s ended inside',
       ],
       'under three turns each': [one({ clients: 64, ops: 191 }), '64 clients finished only 191 operations'],
       'under three batches each': [one({ clients: 4 }, { batch: 100 }), '4 clients finished only 1,000 operations'],
@@ -248,7 +250,7 @@ const CASES = {
   },
   noisy: {
     raised: {
-      'repeats a quarter apart': [repeats(870, 1000, 1130), 'The repeats ranged from 0.870 kHz to 1.13 kHz'],
+      'repeats a quarter apart': [repeats(870, 1000, 1130), 'The repeats ranged from 870 op/s to 1.13 kHz'],
       'other programs': [one({ cpu: { machine: 1.75 } }), 'Other programs used 1.25 of 4 cores'],
     },
     quiet: {
@@ -311,6 +313,17 @@ describe.each(Object.entries(CASES))('%s', (code, { raised, quiet }) => {
     ]);
   });
 
+  test.each(Object.entries(raised))(
+    'names no flag in the window, and offers only a valid change, for %s',
+    (_, [made]) => {
+      const run = runOf(made);
+      for (const { nextStep, offer } of findingsInWindow(run)) {
+        expect(nextStep).not.toMatch(/--\w|kilohertz \w/);
+        if (offer) expect(parsePlan(editPlan(run.plan, offer.changes))).not.toEqual(run.plan);
+      }
+    },
+  );
+
   test.each(Object.entries(quiet))('is not raised by %s', (_, made) => {
     expect(found(made, code)).toEqual([]);
   });
@@ -342,6 +355,14 @@ test('a finding is said once for all its points, and the worst speaks for them',
       ],
     },
   ]);
+});
+
+test('an offer follows from the plan, is never stored, and is dropped where it would reach one side alone', () => {
+  const starving = (plan) => runOf({ plan, samples: [sampleOf({ clients: 8, starvedClients: 2 })] });
+  const offerFor = (plan) => findingsInWindow(starving(plan))[0].offer;
+  expect(offerFor({})).toEqual({ label: 'Compare with rwlock', changes: { accesses: ['direct', 'rwlock'] } });
+  expect([offerFor({ accesses: 'direct,rwlock' }), offerFor({ alongside: [{}] })]).toEqual([undefined, undefined]);
+  expect(Object.keys(starving({}).findings[0])).toEqual(['code', 'where', 'evidence', 'nextStep']);
 });
 
 test('each error code has a finding of its own, which names its usual cause', () => {

@@ -11,10 +11,12 @@ import { genericPlan } from './plans.ts';
 import { uncommitted } from './queue.ts';
 import { rateMissed } from './rate.ts';
 import { noRows } from './rows.ts';
-import type { Rule } from './rule.ts';
+import type { AdvisedFinding, Rule } from './rule.ts';
 import { shortWindow } from './short-window.ts';
 import { drift, interrupted, noisy, starved } from './steadiness.ts';
 import { walGrowth } from './wal.ts';
+import type { Offer } from '../conclusions/statement.ts';
+import { experimentOf, type Plan } from '../plan/plan.ts';
 
 const RULES: Record<FindingCode, Rule> = {
   'client-bound': clientBound,
@@ -45,8 +47,27 @@ export const castsDoubt = (code: FindingCode): boolean => !EXPLAINING.includes(c
 export const doubtsAbout = (run: Run, points: readonly Point[]): FindingCode[] =>
   unique(points.flatMap((point) => findingCodesAt(run, point))).filter(castsDoubt);
 
+const applyRules = (run: Run, points: Point[]): AdvisedFinding[] =>
+  FINDING_CODES.flatMap((code) => RULES[code](points, run));
+
+/** As they are stored. */
 export function findingsOf(run: Run, points = pointsOf(run)): Finding[] {
-  return FINDING_CODES.flatMap((code) => RULES[code](points, run));
+  return applyRules(run, points).map(({ code, where, evidence, nextStep }) => ({ code, where, evidence, nextStep }));
+}
+
+/** A run's findings for the window. Offers are never stored, so an old run has them, and an import cannot forge one. */
+export function findingsInWindow(run: Run): (Finding & { offer?: Offer })[] {
+  const advised = applyRules(run, pointsOf(run));
+  const keyOf = ({ code, where }: Finding): string => JSON.stringify([code, where]);
+  return run.findings.map((finding) => {
+    const index = advised.findIndex((each) => keyOf(each) === keyOf(finding));
+    if (index < 0) return finding;
+    const { nextStep, inWindow = nextStep, offer: offerFor } = advised.splice(index, 1)[0]!;
+    const offer = offerFor?.(run.plan);
+    // A change to an experiment would reach only the first of several that are interleaved.
+    const reachesAll = !run.plan.alongside || Object.keys(experimentOf({ ...offer?.changes } as Plan)).length === 0;
+    return { ...finding, nextStep: inWindow, offer: reachesAll ? offer : undefined };
+  });
 }
 
 export function describeWhere(finding: Finding, run: Run): string {

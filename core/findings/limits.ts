@@ -3,6 +3,7 @@ import { formatShare, formatShort, plural } from '../base/format.ts';
 import type { Point } from '../run/points.ts';
 import { perPoint } from './rule.ts';
 import { remoteUrlOf } from '../databases/target.ts';
+import { tunedDriver } from './offers.ts';
 
 const FULL_MACHINE = 0.92;
 const FULL_THREAD = 0.9;
@@ -35,7 +36,11 @@ export const cpuBound = perPoint(
 
 export const clientBound = perPoint(
   'client-bound',
-  'Read this as a floor for the server. Use the tuned driver, more threads, or another machine for the clients.',
+  {
+    nextStep:
+      'Read this as a floor for the server. Use the tuned driver, more threads, or another machine for the clients.',
+    offer: tunedDriver,
+  },
   ({ cpu, series, threads }) => {
     if (databaseOf(series).isEmbedded && !series.http) return false;
     const server = (cpu.http ?? 0) + (cpu.database ?? 0);

@@ -1,12 +1,17 @@
 import { groupsOf, sum } from '../base/collections.ts';
 import { formatCount, plural } from '../base/format.ts';
 import { oneLine } from '../base/text.ts';
-import { whereOf, type Rule } from './rule.ts';
+import { whereOf, type Advice, type Rule } from './rule.ts';
+import { customPlans } from './offers.ts';
 
 /** PostgreSQL plans this many calls on each connection for their own values. */
 const CUSTOM_PLANS = 5;
-const NEXT_STEP =
-  'An application that prepares this statement pays the same, and pgbench by default does not. Compare with --vary plan_cache_mode=auto,force_custom_plan, or with --no-prepare.';
+const WHO_PAYS = 'An application that prepares this statement pays the same, and pgbench by default does not.';
+const ADVICE: Advice = {
+  nextStep: `${WHO_PAYS} Compare with --vary plan_cache_mode=auto,force_custom_plan, or with --no-prepare.`,
+  inWindow: `${WHO_PAYS} Under Advanced, vary plan_cache_mode, or untick Prepare statements.`,
+  offer: customPlans,
+};
 
 export const genericPlan: Rule = (points, run) => {
   const cases = points.flatMap((point) =>
@@ -25,7 +30,7 @@ export const genericPlan: Rule = (points, run) => {
       code: 'generic-plan',
       where: whereOf([...new Set(group.map((each) => each.point))]),
       evidence: `In ${name}, "${oneLine(text, 70)}" switches to a generic plan (${plan.generic}). Planned for ${oneLine(plan.values.join(', '), 60)}, it would use ${plan.custom || 'no scan'}${cost}.`,
-      nextStep: NEXT_STEP,
+      ...ADVICE,
     };
   });
 };

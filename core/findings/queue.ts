@@ -40,7 +40,11 @@ export function queueFellBehind(sample: Sample, series: Series): boolean {
 
 export const uncommitted = perPoint(
   'uncommitted',
-  'The database may commit far fewer. Run with --http and no URL on that machine, which counts commits.',
+  {
+    nextStep: 'The database may commit far fewer. Run with --http and no URL on that machine, which counts commits.',
+    inWindow:
+      'The database may commit far fewer. Run on that machine with Behind HTTP and no Remote server, which counts commits.',
+  },
   ({ series, samples }) =>
     remoteUrlOf(series) !== undefined &&
     series.access === 'write-behind' &&

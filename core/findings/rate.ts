@@ -6,6 +6,7 @@ import { seriesById, type Run, type Series } from '../run/run.ts';
 import { attemptsOf, type Sample } from '../run/sample.ts';
 import { queueFellBehind } from './queue.ts';
 import { perPoint } from './rule.ts';
+import { capacitySearch } from './offers.ts';
 
 const RATE_KEPT = 0.98;
 
@@ -42,7 +43,10 @@ export const keptUp = (run: Run, { rate, samples }: Point): boolean =>
 
 export const rateMissed = perPoint(
   'rate-missed',
-  'The backlog grows with the length of the window. Lower the rate, add clients, or run a capacity search.',
+  {
+    nextStep: 'The backlog grows with the length of the window. Lower the rate, add clients, or run a capacity search.',
+    offer: capacitySearch,
+  },
   (point, run) => {
     const { rate, samples, series, khz } = point;
     if (rate === undefined || keptUp(run, point)) return false;

@@ -4,13 +4,15 @@ import { targetName } from '../databases/target.ts';
 import { oneLine } from '../base/text.ts';
 import { formatShort } from '../base/format.ts';
 import { rowEffectOf } from '../script/classify.ts';
-import { whereOf, type Rule } from './rule.ts';
+import { namingTryOnce, whereOf, type Rule } from './rule.ts';
 
 /** With fewer runs than this, a statement that often finds nothing could look like one that never does. */
 const FEWEST_RUNS_TO_JUDGE = 50;
 const NEARLY_ALWAYS = 0.9;
-const NEXT_STEP =
-  'Finding nothing is cheaper than doing the work. Check the seed data and the keys with "Try once" (kilohertz try). In SQLite only INTEGER PRIMARY KEY numbers rows by itself; serial leaves them NULL.';
+const ADVICE = namingTryOnce(
+  (tryOnce) =>
+    `Finding nothing is cheaper than doing the work. Check the seed data and the keys with ${tryOnce}. In SQLite only INTEGER PRIMARY KEY numbers rows by itself; serial leaves them NULL.`,
+);
 
 interface Observed {
   point: Point;
@@ -63,7 +65,7 @@ export const noRows: Rule = (points, run) =>
         code: 'no-rows',
         where: whereOf([...new Set(affected.map((each) => each.point))]),
         evidence,
-        nextStep: NEXT_STEP,
+        ...ADVICE,
       },
     ];
   });

@@ -3,8 +3,27 @@ import { plural } from '../base/format.ts';
 import { pointsBySeries, type Point } from '../run/points.ts';
 import type { Finding, FindingCode, Run } from '../run/run.ts';
 import { processCount } from '../plan/concurrency.ts';
+import type { Offer } from '../conclusions/statement.ts';
+import type { Plan } from '../plan/plan.ts';
 
-export type Rule = (points: Point[], run: Run) => Finding[];
+export interface Advice {
+  /** For the terminal and the exports, so it may name flags. */
+  nextStep: string;
+  /** The same step by the names of the window's controls, where `nextStep` names a flag or a command. */
+  inWindow?: string;
+  /** The step as a change to the plan, which a button makes. Undefined where this plan leaves none to make. */
+  offer?(plan: Plan): Offer | undefined;
+}
+
+export type AdvisedFinding = Finding & Advice;
+
+export type Rule = (points: Point[], run: Run) => AdvisedFinding[];
+
+/** Advice that sends the user to try an operation once, which the terminal and the window each do their own way. */
+export const namingTryOnce = (words: (tryOnce: string) => string): Advice => ({
+  nextStep: words('"Try once" (kilohertz try)'),
+  inWindow: words('Try once in the SQL editor'),
+});
 
 export interface Observation {
   /** The point that scores highest speaks for the rest. */
@@ -22,7 +41,7 @@ export function whereOf(points: readonly Point[]): Finding['where'] {
 /** One finding for all the points where `observe` sees something. */
 export function perPoint(
   code: FindingCode,
-  nextStep: string,
+  advice: string | Advice,
   observe: (point: Point, run: Run) => Observation | false,
 ): Rule {
   return (points, run) => {
@@ -34,9 +53,9 @@ export function perPoint(
     if (!worst) return [];
     const example =
       seen.length > 1 ? ` (the worst: ${worst.point.series.label}, ${plural(worst.point.clients, 'client')})` : '';
-    return [
-      { code, where: whereOf(seen.map(({ point }) => point)), evidence: `${worst.evidence}${example}.`, nextStep },
-    ];
+    const where = whereOf(seen.map(({ point }) => point));
+    const advised = typeof advice === 'string' ? { nextStep: advice } : advice;
+    return [{ code, where, evidence: `${worst.evidence}${example}.`, ...advised }];
   };
 }
 

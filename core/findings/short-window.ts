@@ -8,6 +8,7 @@ import { burstsIn } from '../run/timeline.ts';
 import { queueTraffic } from './queue.ts';
 import { keptUp } from './rate.ts';
 import { perPoint } from './rule.ts';
+import { longerWindow } from './offers.ts';
 
 /** How far the edges of a window may move kHz. */
 const TOLERANCE = 0.1;
@@ -90,7 +91,13 @@ const SYMPTOMS = [hiddenTail, fewCommits, fewBursts, strayedFromRate, fewTurns, 
 
 export const shortWindow = perPoint(
   'short-window',
-  'The figures depend on where the window began and ended. Lengthen it (--duration or --ops), or use smaller batches.',
+  {
+    nextStep:
+      'The figures depend on where the window began and ended. Lengthen it (--duration or --ops), or use smaller batches.',
+    inWindow:
+      'The figures depend on where the window began and ended. Under Advanced, raise Window or Operations, or lower Batch size.',
+    offer: longerWindow,
+  },
   (point, run) => {
     for (const [rank, symptom] of SYMPTOMS.entries()) {
       const evidence = symptom(point, run);

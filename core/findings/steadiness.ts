@@ -5,6 +5,7 @@ import { median } from '../base/statistics.ts';
 import { coresTakenByOthers } from './limits.ts';
 import { queueIsFilling } from './queue.ts';
 import { withLockAdvice, perPoint } from './rule.ts';
+import { besideAccess, moreRepeats, longerWarmup } from './offers.ts';
 
 const DRIFT_RATIO = 1.3;
 const LONE_DRIFT_RATIO = 1.6;
@@ -21,7 +22,11 @@ function thirdsOf({ timeline, seconds }: Sample): [number, number, number] {
 
 export const drift = perPoint(
   'drift',
-  'The figure depends on the length of the window. Lengthen the warm-up, or use a workload whose data stays the same size.',
+  {
+    nextStep:
+      'The figure depends on the length of the window. Lengthen the warm-up, or use a workload whose data stays the same size.',
+    offer: longerWarmup,
+  },
   (point) => {
     const queued = median(point.samples.map(({ queue, ops }) => (queue?.accepted ?? 0) - ops));
     // A queue that keeps up holds a batch or two. One that is filling lets reads run at a pace that cannot last.
@@ -50,31 +55,38 @@ export const drift = perPoint(
   },
 );
 
-export const noisy = perPoint('noisy', 'Close other programs, or use more repeats and longer windows.', (point) => {
-  const { samples, khz, cpu } = point;
-  const others = coresTakenByOthers(point);
-  if (others > 0) {
-    return {
-      severity: 10 + others,
-      evidence: `Other programs used ${formatShort(others)} of ${plural(cpu.available, 'core')}`,
-    };
-  }
-  // One stray repeat at each end does not move a median, so it is no cause for alarm.
-  const rates = ascending(samples.map(khzOf));
-  const middle = rates.length >= 5 ? rates.slice(1, -1) : rates;
-  const spread = khz > 0 ? (middle.at(-1)! - middle[0]!) / khz : 0;
-  return (
-    spread >= NOISY_SPREAD && {
-      severity: spread,
-      evidence: `The repeats ranged from ${formatKhz(rates[0]!)} to ${formatKhz(rates.at(-1)!)}`,
+export const noisy = perPoint(
+  'noisy',
+  { nextStep: 'Close other programs, or use more repeats and longer windows.', offer: moreRepeats },
+  (point) => {
+    const { samples, khz, cpu } = point;
+    const others = coresTakenByOthers(point);
+    if (others > 0) {
+      return {
+        severity: 10 + others,
+        evidence: `Other programs used ${formatShort(others)} of ${plural(cpu.available, 'core')}`,
+      };
     }
-  );
-});
+    // One stray repeat at each end does not move a median, so it is no cause for alarm.
+    const rates = ascending(samples.map(khzOf));
+    const middle = rates.length >= 5 ? rates.slice(1, -1) : rates;
+    const spread = khz > 0 ? (middle.at(-1)! - middle[0]!) / khz : 0;
+    return (
+      spread >= NOISY_SPREAD && {
+        severity: spread,
+        evidence: `The repeats ranged from ${formatKhz(rates[0]!)} to ${formatKhz(rates.at(-1)!)}`,
+      }
+    );
+  },
+);
 
 export const starved = withLockAdvice((lockWouldHelp) =>
   perPoint(
     'starved',
-    `Percentiles count only finished operations, so they hide this wait. ${lockWouldHelp ? 'Use a fair access: rwlock, single-writer or a pool.' : 'Use fewer processes, or send all writes to one of them.'}`,
+    {
+      nextStep: `Percentiles count only finished operations, so they hide this wait. ${lockWouldHelp ? 'Use a fair access: rwlock, single-writer or a pool.' : 'Use fewer processes, or send all writes to one of them.'}`,
+      offer: lockWouldHelp ? besideAccess('rwlock') : undefined,
+    },
     ({ samples, clients }) => {
       const count = Math.floor(median(samples.map(({ starvedClients }) => starvedClients)));
       return (

@@ -6,6 +6,7 @@ import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { addTimings, type Timing } from '../run/sample.ts';
 import { withLockAdvice, perPoint, type Observation, type Rule } from './rule.ts';
+import { besideAccess } from './offers.ts';
 
 const LONG_READ_MS = 10;
 
@@ -61,7 +62,10 @@ const behindReader = perPoint(
 const behindWriters = withLockAdvice((lockWouldHelp) =>
   perPoint(
     'wal-growth',
-    `This rate borrows from a checkpoint that has not run. ${lockWouldHelp ? 'Serialise the writers' : 'Use fewer processes'}, or measure for longer to see what can be kept up.`,
+    {
+      nextStep: `This rate borrows from a checkpoint that has not run. ${lockWouldHelp ? 'Serialise the writers' : 'Use fewer processes'}, or measure for longer to see what can be kept up.`,
+      offer: lockWouldHelp ? besideAccess('single-writer') : undefined,
+    },
     (point, run) => {
       const growth = growthOf(point);
       return growth && !longReaderOf(point, run) && growth;
