@@ -8,32 +8,42 @@ import { counted, descendantsOf, parseCsv, stillAlive, until } from './support/s
 const CLIPBOARD = { lock: 'clipboard' };
 const SHORT = { Window: '100ms', 'Warm-up': '0ms' };
 
-test('one click runs the tour on both databases, plotting as it goes', async ({ ui, box }) => {
-  const { page, button, rows } = ui;
+test('one click runs the tour, plotting as it goes, and a point is checked against pgbench @slow', async ({ ui }) => {
+  const { page, button } = ui;
   await button('Run preset: Where do I start?').click();
   await expect(page.locator('.point').first()).toBeVisible();
   expect(await page.locator('.point').count()).toBeLessThan(20);
   await expect(page.getByText(/ left$/)).toBeVisible();
   await ui.finished();
-  await expect(page.locator('.point')).toHaveCount(20);
-  await expect(page.getByRole('region', { name: 'Answer' })).toContainText(/SQLite .* kHz/);
+  await button('read-post · PostgreSQL').first().click();
+  await button('Check against pgbench').click();
+  await expect(page.getByRole('dialog')).toContainText(/Kilohertz [\d.]+ (kHz|op\/s), pgbench [\d.]+/, {
+    timeout: 60_000,
+  });
+});
+
+test('the tour, cut short, draws both databases on every chart', async ({ ui, box }) => {
+  const { page, button, rows } = ui;
+  await button('Where do I start?').click();
+  await ui.field('Effort').selectOption('Quick');
+  await ui.set({ Clients: '1, 2, 4', ...SHORT });
+  await button('Run').click();
+  await ui.finished();
+  await expect(page.locator('.point')).toHaveCount(12);
+  await expect(page.getByRole('region', { name: 'Answer' })).toContainText(/SQLite.* kHz/);
   await button('kHz').click();
   const best = Math.max(...parseCsv(await box.ok(['show', 'last', '--format', 'csv'])).map(({ khz }) => khz));
-  expect(Number((await rows.first().locator('td').nth(3).innerText()).replace(',', ''))).toBe(
+  expect(Number((await rows.first().locator('td').nth(2).innerText()).replace(',', ''))).toBe(
     Number(best.toPrecision(3)),
   );
   for (const tab of ['Latency', 'Over time', 'CPU', 'Latency by load', 'Percentiles']) {
     await page.getByRole('radio', { name: tab, exact: true }).check();
     await expect(page.locator('.point').first()).toBeAttached();
   }
-  await button('Advanced').click();
   for (const colorScheme of ['light', 'dark']) {
     await page.emulateMedia({ colorScheme });
     expect(await ui.seriousAccessibilityProblems()).toEqual([]);
   }
-  await button('read-post · PostgreSQL').first().click();
-  await button('Check against pgbench').click();
-  await expect(page.getByRole('dialog')).toContainText(/Kilohertz [\d.]+ kHz, pgbench [\d.]+ kHz/, { timeout: 60_000 });
   expect(box.leftovers()).toEqual([]);
 });
 
@@ -42,6 +52,7 @@ test('a run survives a reload and a crash of the window; Stop keeps its points; 
   box,
 }) => {
   const { page, button, rows } = ui;
+  await ui.field('Effort').selectOption('Quick');
   await ui.set({ Clients: '1, 2', Window: '700ms' });
   await page.keyboard.press('Control+Enter');
   await expect(rows.first()).toBeVisible();
@@ -216,10 +227,13 @@ test('a workload is written, tried, run, queued and kept as a preset', async ({ 
   await expect(trial).toContainText(/SQLite.*:n = 7.*Full scan of items.*no rows.*PostgreSQL.*Seq Scan/);
   expect(await ui.seriousAccessibilityProblems()).toEqual([]);
   await button('Use this workload').click();
+  await field('Effort').selectOption('Quick');
   await ui.set({ Clients: '1', ...SHORT });
   await ui.choose('Plan', 'Save as preset…');
   await field('Preset name').fill('Mine');
   await button('Save').click();
+  await expect(page.getByRole('heading', { name: 'Mine' })).toBeVisible();
+  await button('Start').click();
   await button('Run preset: Mine').click();
   await button('Queue').click();
   await expect(page.getByText('2 runs finished.')).toBeVisible({ timeout: 60_000 });
@@ -244,6 +258,7 @@ test(
     await ui.button('Test connection').click();
     await expect(ui.page.getByRole('dialog')).toContainText(/Connected to PostgreSQL .* with TLS/);
     await ui.button('Use this server').click();
+    await ui.field('Effort').selectOption('Quick');
     await ui.set({ Clients: '3', ...SHORT });
     await ui.button('Run').click();
     await ui.finished();

@@ -29,14 +29,14 @@ test('a plan is edited, saved, run, read, exported and compared by keyboard alon
   await page.keyboard.press('Escape');
   await expect(button('Workload')).toBeFocused();
   await type(field('Clients'), '1, 2');
-  await press(page.getByRole('radio', { name: 'Standard' }), 'ArrowLeft');
+  await press(field('Effort'), 'q');
   await press(button('Advanced'));
   await type(field('Window'), '100ms');
   await press(button('Advanced'));
   await press(button('Plan'));
   await press(button('Save as preset…'));
   await type(field('Preset name'), 'Typed\n');
-  await expect(button('Run preset: Typed')).toBeVisible();
+  await expect(page.getByRole('heading', { name: 'Typed' })).toBeVisible();
   await expect(button('Plan')).toBeFocused();
 
   await page.keyboard.press('Control+Enter');

@@ -1,29 +1,31 @@
-import { useEffect, type ReactNode } from 'react';
+import { useEffect, useRef, type ReactNode } from 'react';
 import { parsePlan } from '../core/plan/plan.ts';
 import { call } from './api.ts';
 import { Toasts } from './controls/Toasts.tsx';
 import { Dialogs } from './dialogs/Dialogs.tsx';
+import { Advanced, ADVANCED_FIELDS } from './plan/Advanced.tsx';
 import { PlanBar } from './plan/PlanBar.tsx';
 import { PlanPreview } from './plan/PlanPreview.tsx';
 import { CompareView } from './results/CompareView.tsx';
 import { RunView } from './results/RunView.tsx';
 import { UnreadableRun } from './results/UnreadableRun.tsx';
 import { Sidebar } from './sidebar/Sidebar.tsx';
+import { StartPage } from './start/StartPage.tsx';
 import { liveStore } from './state/activity.ts';
 import { draftStore } from './state/draft.ts';
 import { importRuns, useRuns } from './state/history.ts';
 import { useStore } from './state/store.ts';
 import { attempt } from './state/toasts.ts';
-import { dialogStore, viewStore } from './state/view.ts';
+import { advancedStore, dialogStore, viewStore } from './state/view.ts';
 
 const REMEMBER_AFTER_MS = 500;
 
 function Content(): ReactNode {
-  const { ids, compares } = useStore(viewStore);
+  const { ids, compares, isStart } = useStore(viewStore);
   const live = useStore(liveStore);
   const isLive = !compares && ids[0] !== undefined && ids[0] === live.run?.id;
   const { saved, unreadable } = useRuns(isLive ? [] : ids);
-  if (ids.length === 0) return <PlanPreview />;
+  if (ids.length === 0) return isStart ? <StartPage /> : <PlanPreview />;
   const damaged = unreadable.find(({ id }) => !isLive && ids.includes(id));
   if (damaged) return <UnreadableRun run={damaged} />;
   if (compares) return saved.map(({ id }) => id).join() === ids.join() && <CompareView key={ids.join()} runs={saved} />;
@@ -32,7 +34,14 @@ function Content(): ReactNode {
 }
 
 export function App(): ReactNode {
-  const { typed, plan, isForeign } = useStore(draftStore);
+  const { typed, plan, isForeign, problem, edition } = useStore(draftStore);
+  const page = useRef<HTMLDivElement>(null);
+  useEffect(() => viewStore.subscribe(() => page.current?.scrollTo(0, 0)), []);
+  const isAdvancedOpen = useStore(advancedStore);
+  useEffect(() => {
+    // A mistake must not be out of sight.
+    if (ADVANCED_FIELDS.includes(problem?.field ?? '')) advancedStore.set(true);
+  }, [problem, isAdvancedOpen]);
   useEffect(() => {
     const timer =
       plan && !isForeign
@@ -55,7 +64,8 @@ export function App(): ReactNode {
         <Sidebar />
         <main>
           <PlanBar />
-          <div className="content">
+          {isAdvancedOpen && <Advanced key={edition} />}
+          <div ref={page} className="content">
             <Content />
           </div>
         </main>

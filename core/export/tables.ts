@@ -11,6 +11,8 @@ import { oneLine } from '../base/text.ts';
 export interface Table {
   columns: { title: string; numeric: boolean }[];
   rows: string[][];
+  /** What each row is, where scripts are listed with their statements. */
+  roles?: ('script' | 'statement')[];
 }
 
 export interface PointColumn {
@@ -104,7 +106,7 @@ export function breakdownTable(run: Run, { series, samples }: Point): Table {
     formatFigure(maxMs),
     formatCount(errors),
   ];
-  const rows = run.workloads[series.workload]!.scripts.flatMap(({ name, weight }, script) => {
+  const groups = run.workloads[series.workload]!.scripts.map(({ name, weight }, script) => {
     const own = (series.facts?.statements ?? []).flatMap((statement, index) =>
       statement.script === script && statements[index] ? [{ ...statement, timing: statements[index] }] : [],
     );
@@ -123,7 +125,14 @@ export function breakdownTable(run: Run, { series, samples }: Point): Table {
       ]),
     ];
   });
-  return plainTable(['Script or statement', 'Share of SQL time', 'Count', 'mean ms', 'max ms', 'Errors'], rows, 1);
+  return {
+    ...plainTable(
+      ['Script or statement', 'Share of SQL time', 'Count', 'mean ms', 'max ms', 'Errors'],
+      groups.flat(),
+      1,
+    ),
+    roles: groups.flatMap((rows) => rows.map((_, index) => (index === 0 ? 'script' : 'statement'))),
+  };
 }
 
 function intervalText({ lowPercent, highPercent }: Change): string {

@@ -3,7 +3,7 @@ import type { Table } from '../../core/export/tables.ts';
 
 export function DataTable({
   label,
-  table: { columns, rows },
+  table: { columns, rows, roles },
   rowClass,
 }: {
   label: string;
@@ -25,7 +25,7 @@ export function DataTable({
         </thead>
         <tbody>
           {rows.map((row, index) => (
-            <tr key={index} className={rowClass?.(index)}>
+            <tr key={index} className={rowClass?.(index) ?? roles?.[index]}>
               {row.map((cell, at) => (
                 <td key={at} className={classOf(at)}>
                   {cell}

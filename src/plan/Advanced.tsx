@@ -97,12 +97,12 @@ export function Advanced(): ReactNode {
   const queueDefaults = queueSchema.parse({});
 
   return (
-    <div className="advanced">
+    <aside className="advanced" aria-label="Advanced controls">
       <fieldset>
         <legend>Compare and set</legend>
         <VaryFields draft={draft} variables={declared.map(([name]) => name)} />
         {select('durability', 'Match durability', {
-          '': 'Each its default',
+          '': 'Leave as is',
           full: 'Flush each commit',
           relaxed: 'No flush on commit',
           none: 'Never flush',
@@ -214,6 +214,6 @@ export function Advanced(): ReactNode {
         </div>
         {error('postgresBin')}
       </fieldset>
-    </div>
+    </aside>
   );
 }

@@ -28,7 +28,7 @@ export function PlanPreview(): ReactNode {
             ))}
           </ul>
           <p className="muted">
-            At {clientsText(plan.clients, ', ')} clients: {plural(repeatsOf(plan), 'repeat')} of{' '}
+            {series.length} series, at {clientsText(plan.clients, ', ')} clients: {plural(repeatsOf(plan), 'repeat')} of{' '}
             {span.ops ? plural(span.ops, 'operation') : formatMs(span.windowMs)} each.
           </p>
         </>

@@ -80,6 +80,12 @@ export function WorkloadPicker(): ReactNode {
   );
 }
 
+export const addDatabaseFile = (): void =>
+  attempt(async () => {
+    const path = await call('choosePath', 'database');
+    if (path) editDraft({ databases: unique([...listOf(draftStore.value.shown.databases), path]) });
+  });
+
 export function DatabasePicker(): ReactNode {
   const draft = useStore(draftStore);
   const catalog = useStore(catalogStore);
@@ -89,10 +95,6 @@ export function DatabasePicker(): ReactNode {
     sqlite: 'A scratch file',
     postgres: version ? `A throwaway local server, version ${version}` : `Not found. ${advice}`,
   };
-  const addFile = (): void =>
-    attempt(() =>
-      call('choosePath', 'database').then((path) => path && editDraft({ databases: unique([...chosen, path]) })),
-    );
   return (
     <Picker label="Database" error={errorAt(draft, 'databases')} chosen={chosen.map(targetName)}>
       {unique([...DIALECTS, ...catalog.connections, ...chosen]).map((target) => (
@@ -105,7 +107,7 @@ export function DatabasePicker(): ReactNode {
         />
       ))}
       <button onClick={() => dialogStore.set({ kind: 'connection', url: '' })}>Your PostgreSQL server…</button>
-      <button onClick={addFile}>A copy of a SQLite file…</button>
+      <button onClick={addDatabaseFile}>A copy of a SQLite file…</button>
     </Picker>
   );
 }

@@ -7,7 +7,7 @@ import { differencesTable } from '../../core/export/report.ts';
 import { changesTable } from '../../core/export/tables.ts';
 import { interleavedPlan } from '../../core/plan/interleave.ts';
 import type { Run } from '../../core/run/run.ts';
-import { cautionsText, summaryText } from '../../core/conclusions/comparison-text.ts';
+import { comparisonAnswer } from '../../core/conclusions/index.ts';
 import { DataTable } from '../controls/DataTable.tsx';
 import { Segments, SelectField } from '../controls/fields.tsx';
 import { attempt } from '../state/toasts.ts';
@@ -16,13 +16,17 @@ import { viewStore } from '../state/view.ts';
 import { ChartTools } from './ChartTools.tsx';
 import { ChartView } from './ChartView.tsx';
 import { ExportMenu } from './ExportMenu.tsx';
+import { Section } from '../controls/Section.tsx';
+import { AnswerView } from './AnswerView.tsx';
 
 export function CompareView({ runs }: { runs: Run[] }): ReactNode {
   const [comparing, setComparing] = useState<Comparing>({ baseline: 0, pairings: {} });
-  const [metric, setMetric] = useState<Metric>('khz');
+  const [chosenMetric, setMetric] = useState<Metric>();
   const [chosen, setOptions] = useState<ChartOptions>({});
   const names = useMemo(() => comparisonOf(runs).sides.map(({ name }) => name), [runs]);
   const comparison = useMemo(() => comparisonOf(runs, comparing), [runs, comparing]);
+  const answer = useMemo(() => comparisonAnswer(comparison), [comparison]);
+  const metric = chosenMetric ?? answer.metric;
   const options = { ...chosen, statistic: metric === 'khz' ? undefined : metric };
   const chart = comparisonChart(comparison, options);
   const { sides, pairs, rows } = comparison;
@@ -35,8 +39,8 @@ export function CompareView({ runs }: { runs: Run[] }): ReactNode {
   return (
     <article className="results">
       <div className="overview">
-        <header className="row">
-          <h2 className="title">Compared with</h2>
+        <header className="row page-header">
+          <span className="muted">Compared with</span>
           <select
             className="baseline"
             aria-label="Baseline"
@@ -58,11 +62,12 @@ export function CompareView({ runs }: { runs: Run[] }): ReactNode {
           )}
           <ExportMenu ids={runs.map(({ id }) => id)} chart={options} comparing={comparing} />
         </header>
+        <AnswerView answer={answer} run={sides[0]!.run} whyNone="Nothing to compare" />
         <ChartTools chart={chart} kinds={COMPARISON_CHARTS} options={options} onChange={setOptions}>
           <Segments<Metric>
             label="Metric"
             value={metric}
-            options={METRICS.map((each) => [each, each === 'khz' ? 'kHz' : each])}
+            options={METRICS.map((each) => [each, each === 'khz' ? 'Rate' : each])}
             onChange={setMetric}
           />
         </ChartTools>
@@ -71,47 +76,38 @@ export function CompareView({ runs }: { runs: Run[] }): ReactNode {
           whyEmpty="No point is on both sides. Choose the pairs below, or run them again, interleaved."
         />
       </div>
-      <section className="answer" aria-label="Answer">
-        {summaryText(comparison).map((sentence, index) => (
-          <p key={index}>{sentence}</p>
-        ))}
-        {cautionsText(comparison).map((caution) => (
-          <p key={caution} className="warning">
-            {caution}
-          </p>
-        ))}
-      </section>
-      <h3>
-        Changes <small>Exact rank test, corrected for the number of points.</small>
-      </h3>
-      <DataTable
-        label="Changes"
-        table={changesTable(comparison, metric)}
-        rowClass={(index) => ['faster', 'slower'].find((each) => each === rows[index]!.changes[metric]?.verdict)}
-      />
-      <h3>What differs</h3>
-      {differences.rows.length > 0 ? (
-        <DataTable label="What differs" table={differences} />
-      ) : (
-        <p className="muted">Nothing that Kilohertz records.</p>
-      )}
-      <h3>Pairs</h3>
-      <div className="columns">
-        {pairs.map((pair) => (
-          <SelectField
-            key={pairKey(pair)}
-            label={`${sides[pair.side]!.name === pair.series.label ? '' : `${sides[pair.side]!.name}: `}${pair.series.label}, against`}
-            value={String(pair.baseline?.id ?? '')}
-            options={partners}
-            onChange={(id) =>
-              setComparing({
-                ...comparing,
-                pairings: { ...comparing.pairings, [pairKey(pair)]: id ? Number(id) : null },
-              })
-            }
-          />
-        ))}
-      </div>
+      <Section title="Changes" note="Corrected for the number of points.">
+        <DataTable
+          label="Changes"
+          table={changesTable(comparison, metric)}
+          rowClass={(index) => ['faster', 'slower'].find((each) => each === rows[index]!.changes[metric]?.verdict)}
+        />
+      </Section>
+      <Section title="What differs">
+        {differences.rows.length > 0 ? (
+          <DataTable label="What differs" table={differences} />
+        ) : (
+          <p className="muted">Nothing that Kilohertz records.</p>
+        )}
+      </Section>
+      <Section title="Pairs">
+        <div className="columns">
+          {pairs.map((pair) => (
+            <SelectField
+              key={pairKey(pair)}
+              label={`${sides[pair.side]!.name === pair.series.label ? '' : `${sides[pair.side]!.name}: `}${pair.series.label}, against`}
+              value={String(pair.baseline?.id ?? '')}
+              options={partners}
+              onChange={(id) =>
+                setComparing({
+                  ...comparing,
+                  pairings: { ...comparing.pairings, [pairKey(pair)]: id ? Number(id) : null },
+                })
+              }
+            />
+          ))}
+        </div>
+      </Section>
     </article>
   );
 }

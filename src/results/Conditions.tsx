@@ -4,39 +4,44 @@ import { breakdownBlocks, settingsTable } from '../../core/export/report.ts';
 import { plainTable } from '../../core/export/tables.ts';
 import type { Run } from '../../core/run/run.ts';
 import { DataTable } from '../controls/DataTable.tsx';
-import { Field } from '../controls/fields.tsx';
+import { Section } from '../controls/Section.tsx';
+import { annotateRun } from '../state/history.ts';
 import { Published } from './Published.tsx';
 
-export function Conditions({ run, onNotes }: { run: Run; onNotes(notes: string): void }): ReactNode {
+export function Conditions({ run }: { run: Run }): ReactNode {
+  const breakdowns = breakdownBlocks(run, 3);
   return (
     <>
-      {breakdownBlocks(run, 3).map((block, index) =>
-        block.kind === 'table' ? (
-          <DataTable key={index} label="Time by statement" table={block.table} />
-        ) : (
-          block.kind === 'heading' && <h3 key={index}>Time by statement: {block.text}</h3>
-        ),
+      {breakdowns.length > 0 && (
+        <Section title="Time by statement">
+          {breakdowns.map((block, index) =>
+            block.kind === 'table' ? (
+              <DataTable key={index} label="Time by statement" table={block.table} />
+            ) : (
+              block.kind === 'heading' && <h4 key={index}>{block.text}</h4>
+            ),
+          )}
+        </Section>
       )}
       <Published figures={run.plan.published} />
-      <h3>Machine and settings in force</h3>
-      <div className="columns">
-        <DataTable
-          label="Machine"
-          table={plainTable(['Item', 'Value'], [['Run', run.id], ...environmentOf(run), ...loadFactsOf(run)])}
-        />
-        <DataTable label="Settings in force" table={settingsTable(run)} />
-      </div>
-      <Field label="Notes">
-        {(described) => (
-          <textarea
-            {...described}
-            rows={3}
-            defaultValue={run.notes}
-            placeholder="What changed, and why you ran this"
-            onBlur={({ target }) => target.value !== run.notes && onNotes(target.value)}
+      <Section title="Machine and settings in force">
+        <div className="columns">
+          <DataTable
+            label="Machine"
+            table={plainTable(['Item', 'Value'], [['Run', run.id], ...environmentOf(run), ...loadFactsOf(run)])}
           />
-        )}
-      </Field>
+          <DataTable label="Settings in force" table={settingsTable(run)} />
+        </div>
+      </Section>
+      <Section title="Notes">
+        <textarea
+          aria-label="Notes"
+          rows={3}
+          defaultValue={run.notes}
+          placeholder="What changed, and why you ran this"
+          onBlur={({ target }) => target.value !== run.notes && annotateRun(run, { notes: target.value })}
+        />
+      </Section>
     </>
   );
 }

@@ -1,19 +1,57 @@
-import type { ReactNode } from 'react';
-import { castsDoubt, describeWhere } from '../../core/findings/index.ts';
+import { useMemo, type ReactNode } from 'react';
+import { plural } from '../../core/base/format.ts';
+import { castsDoubt, describeWhere, findingsInWindow } from '../../core/findings/index.ts';
 import type { Run } from '../../core/run/run.ts';
+import { Section } from '../controls/Section.tsx';
+import { OfferButton } from './OfferButton.tsx';
+
+/** Says above the fold that there are doubts below it. */
+export function FindingsLink({ run }: { run: Run }): ReactNode {
+  const doubts = run.findings.filter(({ code }) => castsDoubt(code)).length;
+  const text = doubts > 0 ? plural(doubts, 'doubt') : plural(run.findings.length + run.notices.length, 'note');
+  function jump(): void {
+    document.querySelector('.findings')!.scrollIntoView({ block: 'center' });
+    document.querySelector<HTMLElement>('.findings summary')!.focus();
+  }
+  return (
+    run.findings.length + run.notices.length > 0 && (
+      <button className={doubts > 0 ? 'quiet doubt' : 'quiet'} onClick={jump}>
+        {text} ↓
+      </button>
+    )
+  );
+}
 
 export function Findings({ run }: { run: Run }): ReactNode {
+  const findings = useMemo(() => findingsInWindow(run), [run]);
+  if (findings.length + run.notices.length === 0) return null;
   return (
-    <ul className="findings" aria-label="Findings">
-      {run.findings.map((finding, index) => (
-        <li key={index}>
-          <b className={castsDoubt(finding.code) ? 'code doubt' : 'code'}>{finding.code}</b>
-          <div>
-            {finding.evidence} {finding.nextStep}
-            <small>{describeWhere(finding, run)}</small>
-          </div>
-        </li>
-      ))}
-    </ul>
+    <Section title="Findings">
+      <ul className="findings" aria-label="Findings">
+        {findings.map((finding, index) => (
+          <li key={`${finding.code} ${index}`}>
+            <details>
+              <summary>
+                <b className={castsDoubt(finding.code) ? 'code doubt' : 'code'}>{finding.code}</b>
+                <span>{finding.evidence}</span>
+              </summary>
+              <p>{finding.nextStep}</p>
+              <small>{describeWhere(finding, run)}</small>
+            </details>
+            <OfferButton run={run} offer={finding.offer} />
+          </li>
+        ))}
+        {run.notices.map((notice) => (
+          <li key={notice}>
+            <details>
+              <summary>
+                <b className="code">note</b>
+                <span>{notice}</span>
+              </summary>
+            </details>
+          </li>
+        ))}
+      </ul>
+    </Section>
   );
 }

@@ -1,15 +1,15 @@
 import type { ReactNode } from 'react';
+import { Section } from '../controls/Section.tsx';
 
 export function Published({ figures }: { figures: string[] | undefined }): ReactNode {
   if (!figures?.length) return null;
   return (
-    <section className="published">
-      <h3>Published elsewhere, on other hardware</h3>
-      <ul>
+    <Section title="Published elsewhere" note="On other hardware.">
+      <ul className="published">
         {figures.map((figure) => (
           <li key={figure}>{figure}</li>
         ))}
       </ul>
-    </section>
+    </Section>
   );
 }

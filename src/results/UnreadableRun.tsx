@@ -1,13 +1,12 @@
 import type { ReactNode } from 'react';
+import { EmptyState } from '../controls/EmptyState.tsx';
 import { deleteRun, type Unreadable } from '../state/history.ts';
 import { attempt } from '../state/toasts.ts';
 
 export function UnreadableRun({ run }: { run: Unreadable }): ReactNode {
   return (
-    <section className="unreadable" role="alert">
-      <h2>{run.name}</h2>
-      <p>{run.reason}</p>
+    <EmptyState icon="warning" title={run.name} reason={run.reason} isError>
       <button onClick={() => attempt(() => deleteRun(run))}>Delete</button>
-    </section>
+    </EmptyState>
   );
 }

@@ -6,7 +6,7 @@ import type { Run, RunSummary } from '../../core/run/run.ts';
 import { call } from '../api.ts';
 import { Store, useStore } from './store.ts';
 import { attempt, toast } from './toasts.ts';
-import { showRuns, viewStore } from './view.ts';
+import { showRuns, showStart } from './view.ts';
 
 export const historyStore = new Store<RunSummary[]>([]);
 /** Counts imports, which can mend a run and leave its row in the list as it was. */
@@ -14,9 +14,12 @@ const importsStore = new Store(0);
 
 export const refreshHistory = (): void => attempt(async () => historyStore.set(await call('listRuns')));
 
+export const annotateRun = ({ id }: Run, words: { name?: string; notes?: string }): void =>
+  attempt(() => call('annotateRun', { id, ...words }).then(refreshHistory));
+
 export async function deleteRun({ id, name }: Pick<Run, 'id' | 'name'>): Promise<void> {
   await call('deleteRun', id);
-  viewStore.set({ ids: [] });
+  showStart();
   refreshHistory();
   toast({ text: `Deleted "${name}".`, undo: () => call('restoreRun', id).then(refreshHistory) });
 }

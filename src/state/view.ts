@@ -10,11 +10,18 @@ type OpenDialog =
   | { kind: 'review'; plan: Plan; isForeign: boolean; proceed(changes?: Partial<Plan>): void }
   | { kind: 'doctor' | 'preset' };
 
-/** With no ids the plan is shown, with one a run, and with more, or `compares`, a comparison. */
-export const viewStore = new Store<{ ids: string[]; compares?: boolean }>({ ids: [] });
+/** With no ids the first screen or the plan is shown, with one a run, and with more, or `compares`, a comparison. */
+export const viewStore = new Store<{ ids: string[]; compares?: boolean; isStart?: boolean }>({
+  ids: [],
+  isStart: true,
+});
+/** Whether the pane of advanced controls is open. */
+export const advancedStore = new Store(false);
 export const dialogStore = new Store<OpenDialog | undefined>(undefined);
 
 export const editWorkload = (): void => dialogStore.set({ kind: 'workload', isNew: false });
+
+export const showStart = (): void => viewStore.set({ ids: [], isStart: true });
 
 export function showPlan(plan: PlanInput, isForeign = false): void {
   replaceDraft(plan, isForeign);

@@ -1,0 +1,34 @@
+import type { ReactNode } from 'react';
+import type { ChartOptions } from '../../core/chart/spec.ts';
+import type { Run } from '../../core/run/run.ts';
+import { annotateRun, deleteRun } from '../state/history.ts';
+import { startFrom } from '../state/start.ts';
+import { attempt } from '../state/toasts.ts';
+import { viewStore } from '../state/view.ts';
+import { ExportMenu } from './ExportMenu.tsx';
+
+/** A run's name, and what can be done with the whole of it once it has ended. */
+export function RunHeader({ run, chart }: { run: Run; chart: ChartOptions }): ReactNode {
+  return (
+    <header className="row page-header">
+      <input
+        className="title"
+        aria-label="Name of this run"
+        maxLength={200}
+        defaultValue={run.name}
+        onKeyDown={(event) => event.key === 'Enter' && event.currentTarget.blur()}
+        onBlur={({ target }) => target.value !== run.name && annotateRun(run, { name: target.value })}
+      />
+      {run.status !== 'running' && (
+        <>
+          {run.series.length > 1 && (
+            <button onClick={() => viewStore.set({ ids: [run.id], compares: true })}>Compare series</button>
+          )}
+          <button onClick={() => startFrom([run], run.plan)}>Run again</button>
+          <button onClick={() => attempt(() => deleteRun(run))}>Delete</button>
+        </>
+      )}
+      <ExportMenu ids={[run.id]} chart={chart} />
+    </header>
+  );
+}
