@@ -29,6 +29,7 @@ const GROUPS: Record<string, Flag[]> = {
       'one series per value of a setting, a variable, batch, concurrency, cores, latency, pipeline, pool, profile, durability, driver, prepare or threads',
       true,
     ],
+    ['--variant <name=file>', 'one more series, with this SQL applied after the set-up', true],
     ['--set <name=value>', 'a pragma or a server setting, for the database that knows it', true],
     ['-D, --define <name=value>', 'a script variable', true],
     ['--profile <name>', 'default or tuned'],

@@ -5,13 +5,20 @@ import { InputError, suggest } from '../core/base/errors.ts';
 import type { Preset } from '../core/contracts/ipc.ts';
 import { editPlan, parsePlan, type Plan, type PlanInput } from '../core/plan/plan.ts';
 import { splitAssignment, splitList } from '../core/base/typed-values.ts';
-import { builtInWorkloads, readPlanFile } from '../engine/index.ts';
+import { readText, builtInWorkloads, readPlanFile } from '../engine/index.ts';
 import { ownWorkload } from './own-workload.ts';
 import type { Flags } from './plan-flags.ts';
 import { hasTarget } from '../core/plan/reach.ts';
 import { remoteUrlOf } from '../core/databases/target.ts';
 import { referencedFiles } from '../core/plan/files.ts';
 import { MACHINE_FLAGS } from '../core/plan/machines.ts';
+import { MAX_SCRIPT_CHARACTERS } from '../core/script/program.ts';
+import type { SchemaVariant } from '../core/plan/variants.ts';
+
+function variantFrom(argument: string): SchemaVariant {
+  const [name, path] = splitAssignment(argument, 'with-index=add-index.sql');
+  return { name, sql: readText(path, 2 * MAX_SCRIPT_CHARACTERS) };
+}
 
 function basePlan(source: string | undefined, presets: readonly Preset[]): ReturnType<typeof readPlanFile> {
   if (source === undefined) return { plan: parsePlan({}), isFromRun: false };
@@ -75,6 +82,7 @@ export function planFrom(
       base.workloads,
     accesses: list('access')?.flatMap(splitList) ?? base.accesses,
     vary: [...base.vary.filter(({ name }) => !(fixed as Flags)[name]), ...varied],
+    variants: list('variant')?.map(variantFrom) ?? base.variants,
     settings: { ...base.settings, ...settings },
     variables: { ...base.variables, ...variables },
     queue: { ...base.queue, ...given(QUEUE_FLAGS) },

@@ -24,9 +24,9 @@ export const isSameData = (a: unknown, b: unknown): boolean =>
 function followsItsPlan(run: Run): boolean {
   const expanded = expandPlan(run.plan, builtInWorkloads(), HOST);
   const termsOf = (series: Series, { workloads }: Pick<Run, 'workloads'>): unknown => {
-    const { http, target, inPlace, readOnly, settings, variables, workload } = series;
+    const { http, target, inPlace, readOnly, settings, variables, workload, change } = series;
     // A remote server chose the rest.
-    return [http, workloads[workload], remoteUrlOf(series) ?? [target, inPlace, readOnly, settings, variables]];
+    return [http, workloads[workload], remoteUrlOf(series) ?? [target, inPlace, readOnly, settings, variables, change]];
   };
   return run.series.every((series) => {
     const planned = expanded.series[series.id];

@@ -4,6 +4,7 @@ import { pointsOf } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { measured } from './answer-text.ts';
 import { arrange, type Answer, type Kind } from './statement.ts';
+import { variantEffects } from './variant-effects.ts';
 
 export { comparisonAnswer } from './comparison-answer.ts';
 
@@ -11,6 +12,7 @@ export { comparisonAnswer } from './comparison-answer.ts';
 const KINDS: Kind[] = [
   // What was measured leads, unless a kind above it does.
   measured,
+  variantEffects,
 ];
 
 export function answerOf(run: Run): Answer {

@@ -135,7 +135,11 @@ export function samplesCsv(runs: readonly Run[]): string {
     repeat: ({ point }) => point.samples[0]!.repeat + 1,
     probe: ({ point }) => point.samples[0]!.probe ?? false,
   };
-  return entriesCsv(entries, Object.fromEntries([...shared.slice(0, 7), ...Object.entries(own), ...shared.slice(7)]));
+  return entriesCsv(entries, {
+    ...Object.fromEntries([...shared.slice(0, 7), ...Object.entries(own), ...shared.slice(7)]),
+    only_script: ({ run, point: { series, samples } }) =>
+      run.workloads[series.workload]!.scripts[samples[0]!.script ?? -1]?.name,
+  });
 }
 
 /** One record for each point and metric. A level that only one side has keeps its value and has no verdict. */

@@ -13,6 +13,7 @@ import { DIMENSION_NAMES } from './vary.ts';
 import { isHealthCheck, type Workload } from './workload.ts';
 import { concurrencyKind } from './concurrency.ts';
 import { END_PIPELINE } from '../script/steps.ts';
+import { VARIANT } from './variants.ts';
 
 function refuseIf(condition: unknown, field: string, reason: string): void {
   if (condition) throw new InputError(reason, field);
@@ -84,6 +85,16 @@ export function checkNames(experiment: Experiment, variables: ReadonlySet<string
       (!experiment.accesses.includes('write-behind') || databases.every(({ isEmbedded }) => isEmbedded)),
     'vary',
     'pipeline is how the write-behind queue sends a batch to PostgreSQL. Add both, or vary something else.',
+  );
+  refuseIf(
+    experiment.variants?.length && (experiment.inPlace || remoteUrlOf(experiment)),
+    'variants',
+    'A variant changes the schema, so it never runs on existing tables or a remote server. Use a scratch database with a set-up.',
+  );
+  refuseIf(
+    experiment.variants?.length && experiment.vary.some(({ name }) => name === VARIANT),
+    'vary',
+    `"${VARIANT}" names the changes to the schema here. Rename the variable.`,
   );
   const hasServer = experiment.databases.some((target) => targetKind(target) === 'server');
   refuseIf(

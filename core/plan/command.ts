@@ -2,6 +2,7 @@ import { isDefault, planFileText } from './text.ts';
 import { atItsEffort, withoutPasswords, type Plan } from './plan.ts';
 import { machineFlagsOf } from './machines.ts';
 import { clientsText, durationText } from '../base/typed-values.ts';
+import { hasOwnSql } from './reach.ts';
 
 /** The plan's fields that are one flag with one value. */
 export const SIMPLE_FLAGS = {
@@ -79,7 +80,7 @@ function flagsOf(plan: Plan): string[] {
 export function commandFor(typed: Plan): string {
   const { plan } = withoutPasswords(atItsEffort(typed));
   const verb = plan.capacity ? 'capacity' : 'run';
-  const fitsFlags = !plan.alongside?.length && plan.workloads.every((workload) => typeof workload === 'string');
+  const fitsFlags = !plan.alongside?.length && !hasOwnSql(plan);
   if (fitsFlags) return ['kilohertz', verb, ...flagsOf(plan)].map(shellWord).join(' ');
   // What a file alone may not ask for.
   const agreed = [...(plan.inPlace ? ['--in-place'] : []), ...machineFlagsOf(plan).flat()];

@@ -12,6 +12,7 @@ import { choiceOf, parsedBy, strictKeys, validate } from '../base/validate.ts';
 import { scalarText, workloadSchema } from './workload.ts';
 import { parseConcurrency } from './concurrency.ts';
 import { machineShape } from './machines.ts';
+import { variantsSchema } from './variants.ts';
 
 export const PLAN_VERSION = 1;
 export const EFFORTS = ['quick', 'standard', 'thorough'] as const;
@@ -115,6 +116,7 @@ const experimentShape = {
     )
     .max(3)
     .default([]),
+  variants: variantsSchema.optional(),
   settings: namedValues.default({}),
   variables: namedValues.default({}),
   profile: dimensions.profile.default('default'),

@@ -11,7 +11,9 @@ export const hasTarget = (plan: Plan, kind: ReturnType<typeof targetKind>): bool
   experimentsOf(plan).some(({ databases }) => databases.some((target) => targetKind(target) === kind));
 
 export const hasOwnSql = (plan: Plan): boolean =>
-  experimentsOf(plan).some(({ workloads }) => workloads.some((each) => typeof each !== 'string'));
+  experimentsOf(plan).some(
+    ({ workloads, variants }) => variants?.length || workloads.some((each) => typeof each !== 'string'),
+  );
 
 function reachOfExperiment(experiment: Experiment): (string | false | undefined)[] {
   const { databases, settings, variables, vary } = experiment;

@@ -86,11 +86,12 @@ function* seriesOf(
         ? {
             ...experiment,
             accesses: ['direct'],
+            variants: undefined,
             vary: experiment.vary.filter(({ name }) => name === 'cores' || name === 'concurrency'),
           }
         : experiment;
       const varying = { dialect, host, ownVariables: variablesByWorkload[position]!, allVariables };
-      for (const { experiment: each, varied } of variantsOf(asked, varying)) {
+      for (const { experiment: each, varied, change } of variantsOf(asked, varying)) {
         for (const access of each.accesses) {
           yield {
             id: 0,
@@ -104,6 +105,7 @@ function* seriesOf(
             concurrency: each.concurrency,
             variant: variantText(varied),
             varied,
+            change,
             settings: inField('settings', () =>
               settingsFor(dialect, each, workload.settings, host, targetKind(target) === 'local'),
             ),

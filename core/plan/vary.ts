@@ -6,6 +6,7 @@ import { inField, oneOf } from '../base/errors.ts';
 import { dimensions, queueSchema, type Experiment } from './plan.ts';
 import type { Series } from '../run/run.ts';
 import { validate } from '../base/validate.ts';
+import { schemaChangesFor, VARIANT } from './variants.ts';
 
 const DIMENSIONS: Record<string, (value: string, host: Host, base?: Experiment) => Partial<Experiment>> = {
   batch: (value) => ({ batch: validate(dimensions.batch, value) }),
@@ -28,6 +29,8 @@ type Varied = Series['varied'];
 interface Variant {
   experiment: Experiment;
   varied: Varied;
+  /** SQL to apply after the set-up. */
+  change?: string;
 }
 
 export interface Varying {
@@ -80,5 +83,13 @@ export function variantsOf(experiment: Experiment, varying: Varying): Variant[] 
       return next.length > 0 ? next : [base];
     });
   }
-  return variants;
+  const changes = schemaChangesFor(experiment.variants ?? [], varying.dialect);
+  if (changes.length === 0) return variants;
+  return variants.flatMap((base) =>
+    changes.map(([value, change]) => ({
+      ...base,
+      varied: [...base.varied, { name: VARIANT, value, canonical: value }],
+      change,
+    })),
+  );
 }

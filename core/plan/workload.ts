@@ -21,7 +21,7 @@ const sqlLines = z
   .union([z.string(), z.array(z.union([z.string(), fileSchema]))])
   .transform((sql) => [sql].flat().join('\n').replaceAll('\r\n', '\n'));
 const sqlText = z.union([sqlLines, fileSchema]);
-const sqlSchema = z.union([sqlLines, strictKeys(forEachDialect(() => sqlText.optional())), fileSchema]);
+export const sqlSchema = z.union([sqlLines, strictKeys(forEachDialect(() => sqlText.optional())), fileSchema]);
 
 const routeSchema = strictKeys({
   method: choiceOf('method', ['GET', 'POST']),

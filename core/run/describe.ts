@@ -7,6 +7,7 @@ import type { Plan } from '../plan/plan.ts';
 import type { Machine, Run, Series } from './run.ts';
 import { targetName } from '../databases/target.ts';
 import { clientsText } from '../base/typed-values.ts';
+import { oneLine } from '../base/text.ts';
 
 export type Fact = [name: string, value: string];
 
@@ -67,6 +68,7 @@ export function seriesFactsOf(series: Series): Fact[] {
   return stated([
     ['Workload', series.workloadName],
     ['Database', targetName(series.target) + (series.inPlace ? ', in place' : '')],
+    ['After the set-up', series.change && oneLine(series.change, 200)],
     ['Access', series.access],
     ['Concurrency', series.concurrency !== 'threads' && series.concurrency],
     ['Durability', durabilityText(series)],

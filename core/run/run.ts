@@ -59,6 +59,8 @@ const factsSchema = z.object({
   durability: z.enum(DURABILITY_LEVELS).optional(),
   disk: diskSchema.optional(),
   roundTripMs: z.number().optional(),
+  /** The size of its tables and indexes after the set-up. */
+  seededBytes: z.number().optional(),
   /** The mode of the pooler in front of the server, if there is one. */
   pooler: z.enum(['session', 'transaction']).optional(),
   statements: z.array(
@@ -91,6 +93,8 @@ const seriesSchema = z.object({
   variant: z.string(),
   /** `value` is as typed, and `canonical` is the same for all its spellings. */
   varied: z.array(z.object({ name: z.string(), value: z.string(), canonical: z.string() })).default([]),
+  /** SQL applied after the set-up. */
+  change: z.string().optional(),
   settings: texts,
   variables: texts,
   driver: z.enum(['tuned', 'stock']),

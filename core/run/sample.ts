@@ -65,6 +65,8 @@ export const sampleSchema = z.object({
   rate: amount.optional(),
   /** A step of a capacity search, which is not a result. */
   probe: z.boolean().optional(),
+  /** The one script that ran, in a probe of its own cost. */
+  script: z.int().nonnegative().optional(),
   threads: z.int().positive(),
   seconds: z.number().positive(),
   ops: amount,

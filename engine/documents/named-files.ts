@@ -8,7 +8,7 @@ import { InputError } from '../../core/base/errors.ts';
 import { mapSql, referencedFiles, repointFiles } from '../../core/plan/files.ts';
 import { loadLine, partsOf, type FileReference } from '../../core/script/load-line.ts';
 import type { Plan } from '../../core/plan/plan.ts';
-import type { Workload } from '../../core/plan/workload.ts';
+import type { Sql, Workload } from '../../core/plan/workload.ts';
 import { FORMAT_BYTES, formatOf } from '../../core/script/dump-format.ts';
 import { MAX_SCRIPT_CHARACTERS, MAX_SETUP_CHARACTERS } from '../../core/script/program.ts';
 import { joinSetupFiles } from '../../core/script/setup-files.ts';
@@ -45,17 +45,20 @@ export function readSetup(parts: readonly (string | FileReference)[], folder = '
   );
 }
 
-/** The workload with the files that it names read from `folder`. */
-export function withFilesRead(workload: Workload, folder: string): Workload {
-  const readScript = (text: string): string =>
+/** SQL that is always kept as text, with the files that it names read from `folder`. */
+export const readSql = (sql: Sql, folder: string): Sql =>
+  mapSql(sql, (text) =>
     partsOf(text)
       .map((part) => (typeof part === 'string' ? part : readText(placed(folder, part.file), 2 * MAX_SCRIPT_CHARACTERS)))
-      .join('\n');
+      .join('\n'),
+  );
+
+export function withFilesRead(workload: Workload, folder: string): Workload {
   return {
     ...workload,
     setup: mapSql(workload.setup, (text) => readSetup(partsOf(text), resolve(folder))),
-    scripts: workload.scripts.map((script) => ({ ...script, sql: mapSql(script.sql, readScript) })),
-    ...(workload.check && { check: mapSql(workload.check, readScript) }),
+    scripts: workload.scripts.map((script) => ({ ...script, sql: readSql(script.sql, folder) })),
+    ...(workload.check && { check: readSql(workload.check, folder) }),
   };
 }
 

@@ -6,7 +6,7 @@ import { isRunFileText, parseRunFile } from '../../core/run/file.ts';
 import { targetKind } from '../../core/databases/target.ts';
 import { positionIn } from '../../core/base/text.ts';
 import { readText } from './files.ts';
-import { withFilesRead } from './named-files.ts';
+import { readSql, withFilesRead } from './named-files.ts';
 import { mapWorkloads } from '../../core/plan/files.ts';
 
 const MAX_PLAN_BYTES = 20 * 1024 * 1024;
@@ -64,6 +64,7 @@ export function readPlanFile(path: string): { plan: Plan; isFromRun: boolean } {
   const withPaths = <T extends Experiment>(each: T): T => ({
     ...each,
     databases: each.databases.map((target) => (targetKind(target) === 'file' ? beside(target) : target)),
+    variants: each.variants?.map(({ name, sql }) => ({ name, sql: isFromRun ? sql : readSql(sql, dirname(path)) })),
   });
   const placed = {
     ...withPaths(plan),

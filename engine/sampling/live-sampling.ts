@@ -10,7 +10,9 @@ import { ProgressTracker } from './progress.ts';
 import { Sampler } from './sampler.ts';
 
 function expectedLatencyMs({ samples }: Run, { series, clients, rate }: Step): number {
-  const flatOut = samples.filter((sample) => sample.series === series.id && sample.rate === undefined);
+  const flatOut = samples.filter(
+    (sample) => sample.series === series.id && (sample.rate ?? sample.script) === undefined,
+  );
   if (rate !== undefined) {
     // Known only in a capacity search, which runs flat out first.
     const same = flatOut.find((sample) => sample.clients === clients);
@@ -38,8 +40,8 @@ export function liveSampling(prepared: PreparedPlan, started: Run, emit: Caller[
     async takeSample(step, later) {
       progress.begin(step, later);
       report();
-      const span = spanOf(run.plan, expectedLatencyMs(run, step));
-      const sample = { ...(await sampler.take({ ...step, span })), probe: step.probe };
+      const span = step.span ?? spanOf(run.plan, expectedLatencyMs(run, step));
+      const sample = { ...(await sampler.take({ ...step, span })), probe: step.probe, script: step.script };
       await add({ type: 'sample', sample });
       progress.finish(step);
       return sample;

@@ -22,6 +22,7 @@ export interface Order {
   clients: number;
   repeat: number;
   span: Span;
+  script?: number;
   rate: number | undefined;
 }
 
@@ -82,7 +83,7 @@ export class Sampler {
     const checkout = await data.checkOut(series, name);
     // Data that is never reset must not meet the same keys twice. Otherwise every series draws the same numbers.
     const keepsData = this.keepsData(series);
-    const spec = data.spec(series, checkout.endpoint, [keepsData ? this.taken : repeat]);
+    const spec = data.spec(series, checkout.endpoint, [keepsData ? this.taken : repeat], order.script);
     const isChecked = spec.workload.check && !keepsData;
     const group = clientGroupFor(resources, spec, clients);
     let failed = true;

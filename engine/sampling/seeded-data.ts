@@ -9,6 +9,7 @@ import type { Endpoint, Inspected, SeriesSpec } from '../../workers/messages.ts'
 import type { Checkout, Seed } from '../stores/store.ts';
 import type { Resources } from './resources.ts';
 import { ThreadGroup } from './thread-group.ts';
+import { variantName, withChange } from '../../core/plan/variants.ts';
 
 const DEFAULT_SETUP_TIMEOUT_MS = 600_000;
 
@@ -61,10 +62,14 @@ export class SeededData {
     return this.resources.storeOf(series).checkOut(this.seedOf(series), writes, name);
   }
 
-  spec(series: Series, endpoint: Endpoint, stream: number[]): SeriesSpec {
+  spec(series: Series, endpoint: Endpoint, stream: number[], onlyScript?: number): SeriesSpec {
+    const workload = endpoint.workload ?? this.workloadOf(series);
+    const scripts = workload.scripts.map((each, index) =>
+      onlyScript === undefined ? each : { ...each, weight: Number(index === onlyScript) },
+    );
     return {
       series: { ...series, prepare: series.prepare && endpoint.pooler !== 'transaction' },
-      workload: endpoint.workload ?? this.workloads[series.workload]!,
+      workload: { ...workload, scripts },
       endpoint,
       inspected: this.inspections.get(series.id) ?? [],
       seeding: { seed: this.randomSeed, stream, sequenceStart: this.sequenceEnds.get(this.keyOf(series)) ?? 0 },
@@ -85,8 +90,12 @@ export class SeededData {
     );
   }
 
+  private workloadOf(series: Series): Workload {
+    return withChange(this.workloads[series.workload]!, series);
+  }
+
   private keyOf(series: Series): string {
-    const setup = sqlFor(this.workloads[series.workload]!.setup, series.database);
+    const setup = sqlFor(this.workloadOf(series).setup, series.database);
     const variables = Object.entries(series.variables).filter(([name]) => setup.includes(`:${name}`));
     const fixed = Object.entries(series.settings).filter((each) => databaseOf(series).isFixedBySeeding(...each));
     return JSON.stringify([series.target, series.inPlace, setup, variables, fixed]);
@@ -95,11 +104,14 @@ export class SeededData {
   private seedOf(series: Series): Seed {
     const { plan, report, signal } = this.resources.context;
     const key = this.keyOf(series);
-    const fill = async (endpoint: Endpoint): Promise<Settings> => {
-      const activity = `Seeding ${series.workloadName}`;
+    const base = series.change === undefined ? undefined : this.seedOf({ ...series, change: undefined });
+    const fill = async (endpoint: Endpoint, isOnlyTheChange = false): Promise<Settings> => {
+      const activity = isOnlyTheChange ? `Applying ${variantName(series)}` : `Seeding ${series.workloadName}`;
       report(activity);
-      this.sequenceEnds.delete(key);
+      this.sequenceEnds.set(key, (isOnlyTheChange && this.sequenceEnds.get(base!.key)) || 0);
       const spec = { ...this.spec(series, endpoint, [-1]), timeoutMs: plan.timeoutMs ?? DEFAULT_SETUP_TIMEOUT_MS };
+      if (isOnlyTheChange)
+        spec.workload = { ...spec.workload, name: `the variant ${variantName(series)}`, setup: series.change! };
       const { sequenceEnd, settings } = await ThreadGroup.runJob('setUp', spec, signal, (share) =>
         report(`${activity}, ${Math.floor(share * 100)} %`),
       ).catch((error: unknown) => {
@@ -108,6 +120,7 @@ export class SeededData {
       this.sequenceEnds.set(key, sequenceEnd);
       return settings;
     };
-    return { key, series, workload: this.workloads[series.workload]!, fill };
+    const from = base && { seed: base, fill: (endpoint: Endpoint) => fill(endpoint, true) };
+    return { key, series, workload: this.workloadOf(series), fill, from };
   }
 }

@@ -4,5 +4,12 @@ import type { Plan } from '../../core/plan/plan.ts';
 import { capacity } from './capacity.ts';
 import type { Schedule } from './schedule.ts';
 import { sweep } from './sweep.ts';
+import { ownCosts } from './own-costs.ts';
 
-export const scheduleFor = (plan: Plan): Schedule => (plan.capacity ? capacity : sweep);
+const inTurn =
+  (...schedules: Schedule[]): Schedule =>
+  async (sampling) => {
+    for (const schedule of schedules) await schedule(sampling);
+  };
+
+export const scheduleFor = (plan: Plan): Schedule => (plan.capacity ? capacity : inTurn(sweep, ownCosts));

@@ -1,5 +1,6 @@
 import type { Capacity, Run, Series } from '../../core/run/run.ts';
 import type { Sample } from '../../core/run/sample.ts';
+import type { Span } from '../../core/plan/load.ts';
 
 export interface Level {
   series: Series;
@@ -11,6 +12,10 @@ export interface Step extends Level {
   rate: number | undefined;
   /** A step of a search, which is not a result. */
   probe?: boolean;
+  /** Only this script runs. */
+  script?: number;
+  /** In place of the plan's. */
+  span?: Span;
 }
 
 /** All that a schedule can see and do. */

@@ -25,6 +25,7 @@ export class LocalPostgresStore implements Store {
   private readonly splits = new Map<number, Awaited<ReturnType<typeof splitSettings>>>();
   private admin!: Admin;
   private connections = 0;
+  private seedsBegun = 0;
   private runningWith = '';
 
   constructor(programs: Programs, folder: string, signal: AbortSignal) {
@@ -43,9 +44,13 @@ export class LocalPostgresStore implements Store {
   async seeded(seed: Seed): Promise<Endpoint> {
     const settings = await this.configureFor(seed.series);
     if (!this.templates.has(seed.key)) {
-      const database = `seed_${this.templates.size + 1}`;
-      await this.admin.query(`CREATE DATABASE ${database}`);
-      this.templates.set(seed.key, { database, settings: await seed.fill(this.endpoint(database, settings)) });
+      if (seed.from) await this.seeded(seed.from.seed);
+      const base = seed.from && this.templates.get(seed.from.seed.key)!;
+      const database = `seed_${++this.seedsBegun}`;
+      if (base) await cloneDatabase(this.admin, base.database, database);
+      else await this.admin.query(`CREATE DATABASE ${database}`);
+      const chosen = await (seed.from ?? seed).fill(this.endpoint(database, { ...base?.settings, ...settings }));
+      this.templates.set(seed.key, { database, settings: { ...base?.settings, ...chosen } });
       // Written out now, or a sample would share the disk with the seed's checkpoint.
       if (await isLarge(this.admin, database)) await this.admin.query('CHECKPOINT', [], COPY_TIMEOUT_MS);
     }

@@ -60,12 +60,16 @@ export class SqliteStore implements Store {
     const file = this.templates.get(seed.key) ?? this.newFile('template');
     const endpoint = { address: file, settings: seed.series.settings };
     if (!this.templates.has(seed.key)) {
-      if (source) {
+      if (seed.from) {
+        const template = (await this.seeded(seed.from.seed)).address as string;
+        this.checkRoom(2 * sizeOf(template));
+        await unlessAborted(copyFile(template, file, constants.COPYFILE_FICLONE), signal);
+      } else if (source) {
         const [thread] = takeThreads(1);
         thread!.onProgress = (share) => report(`Copying ${source}, ${Math.round(share * 100)} %`);
         await unlessAborted(thread!.call('copyFile', source, file), signal);
       }
-      await seed.fill(endpoint);
+      await (seed.from ?? seed).fill(endpoint);
       // The folder may be open to passage for PostgreSQL's sake, and this may be the user's data.
       await chmod(file, 0o600);
       this.templates.set(seed.key, file);

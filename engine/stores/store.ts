@@ -27,6 +27,8 @@ export interface Seed {
   workload: Workload;
   /** Runs the set-up. Returns the settings that it chose, which the scripts must have too. */
   fill(endpoint: Endpoint): Promise<Settings>;
+  /** A quicker way for a store that can copy: a copy of this other seed, and then what is left to run. */
+  from?: { seed: Seed; fill: Seed['fill'] };
 }
 
 /** The database of one sample. */

@@ -105,6 +105,8 @@ export interface Driver {
     calls: readonly Value[][],
     spec: SeriesSpec,
   ): Promise<GenericPlan | undefined>;
+  /** The size of the workload's tables and indexes. */
+  dataBytes(connection: Connection, spec: SeriesSpec): Promise<number>;
   runnerFor(connection: Connection, spec: SeriesSpec): Runner;
   /** Leaves freshly seeded data in the state that every sample starts from. Returns the settings that go with it. */
   finishSetup(connection: Connection, spec: SeriesSpec): Promise<Settings>;

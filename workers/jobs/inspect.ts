@@ -92,6 +92,7 @@ export function inspect(job: OneOffJob): Promise<Inspection> {
       facts: {
         ...(await context.driver.readSettings(context.connection, spec)),
         roundTripMs,
+        seededBytes: spec.series.inPlace ? undefined : await context.driver.dataBytes(context.connection, spec),
         pooler: spec.endpoint.pooler,
         statements,
       },

@@ -86,6 +86,9 @@ async function connect(connecting: Connecting): Promise<Connection> {
   }
 }
 
+const ourSchemas = ({ isolation }: Endpoint): string =>
+  `starts_with(nspname, ${quoteLiteral(isolation?.schemas?.prefix ?? '')}) AND nspname !~ '^pg_|^information_schema$'`;
+
 export const driver: Driver = {
   database: postgres,
   typesParameters: true,
@@ -127,6 +130,11 @@ export const driver: Driver = {
     };
   },
 
+  async dataBytes(connection, { endpoint }) {
+    const sql = `SELECT coalesce(sum(pg_total_relation_size(c.oid)), 0) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE ${ourSchemas(endpoint)} AND relkind IN ('r', 'm')`;
+    return Number((await query(connection, sql))[0]![0]);
+  },
+
   runnerFor(connection, { endpoint: { isolation } }) {
     if (!isolation) return plainRunner(connection);
     return new (isolation.schemas ? SchemaGuard : DatabaseGuard)(connection, isolation);
@@ -134,7 +142,7 @@ export const driver: Driver = {
 
   async finishSetup(connection, { endpoint }) {
     const prefix = endpoint.isolation?.schemas?.prefix ?? '';
-    const isOurs = `starts_with(nspname, ${quoteLiteral(prefix)}) AND nspname !~ '^pg_|^information_schema$'`;
+    const isOurs = ourSchemas(endpoint);
     // Fresh rows need their hint bits and statistics, or the first sample would pay for them. An empty table is
     // left alone: statistics that call it empty would make every plan a full scan while the sample fills it.
     const tables = await query(

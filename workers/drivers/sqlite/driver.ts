@@ -135,6 +135,12 @@ export const driver: Driver = {
     };
   },
 
+  async dataBytes(connection) {
+    const sql =
+      'SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size';
+    return Number((await query(connection, sql))[0]![0]);
+  },
+
   runnerFor: plainRunner,
 
   async finishSetup(connection, spec) {

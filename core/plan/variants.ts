@@ -1,0 +1,60 @@
+// Changes to the schema. Each is one more series, with its SQL applied after the set-up, beside a baseline with none.
+import { z } from 'zod';
+import { strictKeys } from '../base/validate.ts';
+import type { Dialect } from '../databases/index.ts';
+import type { Series } from '../run/run.ts';
+import { joinSetupFiles } from '../script/setup-files.ts';
+import { sqlFor } from '../script/sources.ts';
+import { sqlSchema, type Workload } from './workload.ts';
+
+export const VARIANT = 'variant';
+export const BASELINE = 'baseline';
+
+const name = z
+  .string()
+  .trim()
+  .min(1, 'Give the change a name, such as with-index.')
+  .max(60)
+  .refine((text) => text !== BASELINE, `"${BASELINE}" is the series with no change. Choose another name.`);
+const hasSql = (sql: z.output<typeof sqlSchema>): boolean =>
+  (typeof sql === 'string' ? [sql] : Object.values(sql)).some((text) => text?.trim());
+
+export const variantsSchema = z
+  .array(
+    strictKeys({ name, sql: sqlSchema.refine(hasSql, 'The change is empty. Write its SQL, such as CREATE INDEX.') }),
+  )
+  .max(16)
+  .refine((all) => new Set(all.map((each) => each.name)).size === all.length, 'Two changes have one name. Rename one.')
+  .describe('One more series for each, with its SQL applied after the set-up');
+
+export type SchemaVariant = z.output<typeof variantsSchema>[number];
+
+/** A change that has no SQL for this database is left out of it. */
+export function schemaChangesFor(variants: readonly SchemaVariant[], dialect: Dialect): [string, string | undefined][] {
+  const changes = variants.map(({ name, sql }): [string, string] => [name, sqlFor(sql, dialect)]);
+  const own = changes.filter(([, sql]) => sql.trim());
+  return own.length > 0 ? [[BASELINE, undefined], ...own] : [];
+}
+
+export const variantName = ({ varied }: Series): string | undefined =>
+  varied.find((each) => each.name === VARIANT)?.value;
+
+/** The workload whose set-up ends with the series' change. */
+export function withChange(workload: Workload, series: Series): Workload {
+  if (series.change === undefined) return workload;
+  const parts = [
+    { name: 'the set-up', text: sqlFor(workload.setup, series.database) },
+    { name: `the variant ${variantName(series)}`, text: series.change },
+  ];
+  return { ...workload, setup: joinSetupFiles(parts) };
+}
+
+/** Each series that has a change, with the one that differs from it only in having none. */
+export function changedSeries(all: readonly Series[]): { series: Series; baseline: Series }[] {
+  const rest = ({ side, workload, target, access, varied }: Series): string =>
+    JSON.stringify([side, workload, target, access, varied.filter((each) => each.name !== VARIANT)]);
+  return all.flatMap((series) => {
+    const baseline = all.find((each) => each.change === undefined && rest(each) === rest(series));
+    return series.change !== undefined && baseline ? { series, baseline } : [];
+  });
+}
