@@ -64,6 +64,7 @@ const GROUPS: Record<string, Flag[]> = {
     ['--effort <level>', 'quick, standard or thorough'],
     ['--duration <duration>', 'the length of each window'],
     ['--ops <n>', 'operations attempted in each sample, in place of a duration'],
+    ['--sustain <duration>', 'will it last? One unbroken window this long for each point, or each capacity found'],
     ['--warmup <duration>', 'before each window'],
     ['--repeats <n>', 'samples of each point'],
     ['--rate <per-second>', 'a fixed rate, in place of flat out'],

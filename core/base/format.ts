@@ -47,6 +47,14 @@ export function formatTimeSpan(ms: number): string {
   return minutes < 90 ? `${minutes} min` : `${(minutes / 60).toFixed(1)} h`;
 }
 
+/** A moment in a window, as a stopwatch shows it: 0:07, 12:30 or 1:05:00. Tenths appear only where there are any. */
+export function formatClock(ms: number): string {
+  const tenths = Math.round(ms / 100);
+  const [hours, minutes, seconds] = [Math.floor(tenths / 36_000), Math.floor(tenths / 600) % 60, (tenths % 600) / 10];
+  const padded = (value: number): string => `${value < 10 ? '0' : ''}${value}`;
+  return `${hours > 0 ? `${hours}:${padded(minutes)}` : minutes}:${padded(seconds)}`;
+}
+
 let dates: Intl.DateTimeFormat | undefined;
 
 export function formatDate(iso: string): string {

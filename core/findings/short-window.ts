@@ -27,6 +27,9 @@ type Symptom = (point: Point, run: Run) => string | false;
 const typical = ({ samples }: Point, figure: (sample: Sample) => number): number => median(samples.map(figure));
 const windowOf = (point: Point): string => `a window of ${formatMs(typical(point, ({ seconds }) => seconds * 1000))}`;
 
+/** Its timeline has the steps of the whole window, which are too coarse to count bursts in. */
+const isPart = ({ samples }: Point): boolean => samples[0]!.partial === true;
+
 const hiddenTail: Symptom = ({ latency, p99WithCutOffMs: atLeastMs }) => {
   const shownMs = latencyMs(latency, 'p99');
   return (
@@ -37,7 +40,7 @@ const hiddenTail: Symptom = ({ latency, p99WithCutOffMs: atLeastMs }) => {
 };
 
 const fewCommits: Symptom = (point, { plan }) => {
-  if (plan.ops !== undefined || !point.series.queue) return false;
+  if (plan.ops !== undefined || isPart(point) || !point.series.queue) return false;
   const commits = Math.round(typical(point, ({ queue, timeline }) => queue?.bursts ?? burstsIn(timeline)));
   const queuedShare = mean(
     point.samples.map((each) => queueTraffic(each).queued / Math.max(1, each.queue?.accepted ?? 0)),
@@ -51,7 +54,7 @@ const fewCommits: Symptom = (point, { plan }) => {
 const fewBursts: Symptom = (point, { plan }) => {
   const { rate, khz, series, ops, errors } = point;
   const matchesRate = rate !== undefined && !series.batch && Math.abs((khz * 1000) / rate - 1) <= TOLERANCE;
-  if (plan.ops !== undefined || matchesRate || errors > ops) return false;
+  if (plan.ops !== undefined || isPart(point) || matchesRate || errors > ops) return false;
   const bursts = Math.round(typical(point, ({ timeline }) => burstsIn(timeline)));
   return (
     bursts < FEWEST_BURSTS &&

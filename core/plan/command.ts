@@ -10,6 +10,7 @@ export const SIMPLE_FLAGS = {
   effort: '--effort',
   durationMs: '--duration',
   ops: '--ops',
+  sustainMs: '--sustain',
   warmupMs: '--warmup',
   repeats: '--repeats',
   rate: '--rate',

@@ -1,6 +1,6 @@
 import { sum, unique } from '../base/collections.ts';
 import { databaseOf, DATABASES, type Dialect } from '../databases/index.ts';
-import type { Plan } from './plan.ts';
+import { sustainsPoints, type Plan } from './plan.ts';
 
 const EFFORT_LOADS = {
   quick: { repeats: 1, warmupMs: 100, windowMs: 500 },
@@ -19,12 +19,13 @@ export interface Span {
 }
 
 export function repeatsOf(plan: Plan): number {
-  return plan.repeats ?? EFFORT_LOADS[plan.effort].repeats;
+  return plan.repeats ?? (sustainsPoints(plan) ? 1 : EFFORT_LOADS[plan.effort].repeats);
 }
 
 /** A window that the user did not fix is lengthened when it would be short beside the latency expected. */
-export function spanOf(plan: Plan, expectedLatencyMs = 0): Span {
+export function spanOf(plan: Plan, expectedLatencyMs = 0, isSustained = sustainsPoints(plan)): Span {
   const { warmupMs, windowMs } = EFFORT_LOADS[plan.effort];
+  if (isSustained) return { warmupMs: plan.warmupMs ?? warmupMs, windowMs: plan.sustainMs!, ops: undefined };
   if (plan.ops !== undefined) return { warmupMs: plan.warmupMs ?? 0, windowMs: Infinity, ops: plan.ops };
   if (plan.durationMs !== undefined)
     return { warmupMs: plan.warmupMs ?? warmupMs, windowMs: plan.durationMs, ops: undefined };
@@ -51,6 +52,9 @@ export function guessRunMs(plan: Plan, series: readonly { database: Dialect }[])
     );
   if (!plan.capacity) return startUpMs + sweepMs(plan.clients) * repeatsOf(plan);
   return (
-    startUpMs + sweepMs(plan.clients) + sweepMs(plan.clients.slice(0, 1)) * (CAPACITY_SEARCH_STEPS + repeatsOf(plan))
+    startUpMs +
+    sweepMs(plan.clients) +
+    sweepMs(plan.clients.slice(0, 1)) * (CAPACITY_SEARCH_STEPS + repeatsOf(plan)) +
+    series.length * (plan.sustainMs ?? 0)
   );
 }

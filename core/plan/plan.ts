@@ -153,6 +153,9 @@ export const planSchema = strictKeys({
   effort: choiceOf('effort', EFFORTS).default('standard'),
   durationMs: windowMs.optional(),
   ops: ops.optional(),
+  sustainMs: duration('A sustained run', 1000, DAY_MS)
+    .optional()
+    .describe('One unbroken window this long for each point, or for each capacity found'),
   warmupMs: duration('The warm-up', 0, DAY_MS).optional(),
   repeats: count('The number of repeats', 1, 50).optional(),
   rate: numberWithin('The rate', 0.01, 1e8, 'a number').optional(),
@@ -176,10 +179,19 @@ export type Plan = z.output<typeof planSchema>;
 /** A plan as typed: "2 s" and "1..64" stand where numbers will. */
 export type PlanInput = z.input<typeof planSchema>;
 
+/** A capacity search keeps its short windows, and sustains only the rate that it finds. */
+export const sustainsPoints = ({ sustainMs, capacity }: PlanInput): boolean => sustainMs !== undefined && !capacity;
+
 export function parsePlan(input: unknown): Plan {
   const plan = validate(planSchema, input);
   if (plan.ops !== undefined && plan.durationMs !== undefined) {
     throw new InputError('Give a duration or a number of operations, not both.', 'ops');
+  }
+  if (sustainsPoints(plan) && (plan.ops ?? plan.durationMs) !== undefined) {
+    throw new InputError(
+      'A sustained run is its own window. Remove the duration or the number of operations.',
+      'sustainMs',
+    );
   }
   if (plan.capacity && plan.p99Ms === undefined)
     throw new InputError('A capacity search needs a p99 goal, such as 20ms.', 'p99Ms');
@@ -195,12 +207,16 @@ export function parsePlan(input: unknown): Plan {
 /** The plan with its Quick form applied, if Quick is chosen. */
 export function atItsEffort<T extends PlanInput>(plan: T): T {
   const { quick, ...rest } = plan;
-  return { ...rest, ...(plan.effort === 'quick' ? quick : {}) } as T;
+  const form = sustainsPoints(plan) ? quick?.clients && { clients: quick.clients } : quick;
+  return { ...rest, ...(plan.effort === 'quick' ? form : {}) } as T;
 }
 
-/** What the user sets wins over the Quick form, and a duration and an operation count replace each other. */
+/** What the user sets wins over the Quick form, and a duration, a count and a sustained run replace each other. */
 export function editPlan(plan: PlanInput, changes: PlanInput): PlanInput {
+  const { sustainMs, capacity = plan.capacity } = changes;
   const displaced = {
+    ...(sustainsPoints({ sustainMs, capacity }) && { durationMs: undefined, ops: undefined, repeats: undefined }),
+    ...(!capacity && (changes.ops ?? changes.durationMs) !== undefined && { sustainMs: undefined }),
     ...(changes.ops !== undefined && { durationMs: undefined }),
     ...(changes.durationMs !== undefined && { ops: undefined }),
   };

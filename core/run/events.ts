@@ -16,7 +16,9 @@ const progressSchema = z.object({
 export const runEventSchema = z.discriminatedUnion('type', [
   progressSchema.extend({ type: z.literal('progress') }),
   z.object({ type: z.literal('started'), run: runSchema }),
-  z.object({ type: z.literal('sample'), sample: samples.element }),
+  z.object({ type: z.literal('sample'), sample: samples.element, position: z.int().nonnegative().optional() }),
+  // A long window so far. It takes the place of the part before it, and with no sample withdraws that.
+  z.object({ type: z.literal('part'), sample: samples.element.optional(), position: z.int().nonnegative() }),
   z.object({ type: z.literal('capacity'), capacity: capacities.element }),
   z.object({ type: z.literal('finished'), status, message: z.string().optional() }),
 ]);
@@ -30,7 +32,8 @@ export function fold(run: Run | undefined, event: RunEvent): Run | undefined {
   if (!run) return undefined;
   switch (event.type) {
     case 'sample':
-      return { ...run, samples: [...run.samples, event.sample] };
+    case 'part':
+      return { ...run, samples: run.samples.slice(0, event.position).concat(event.sample ?? []) };
     case 'capacity':
       return { ...run, capacities: [...run.capacities, event.capacity] };
     case 'finished':

@@ -1,8 +1,8 @@
-import { addCounts, groupsOf, mean, sum } from '../base/collections.ts';
+import { addCounts, groupsOf, maxBy, mean, sum } from '../base/collections.ts';
 import { databaseOf } from '../databases/index.ts';
 import { meanMs, mergeHistograms, quantileMs } from './histogram.ts';
 import { seriesById, type FindingCode, type Run, type Series } from './run.ts';
-import { khzOf, type Cpu, type Sample, type StoredHistogram } from './sample.ts';
+import { isWhole, khzOf, type Cpu, type Sample, type StoredHistogram } from './sample.ts';
 import { median, medianInterval } from '../base/statistics.ts';
 import { concurrencyKind } from '../plan/concurrency.ts';
 
@@ -90,16 +90,21 @@ function totalsOf(samples: Sample[]): Totals {
   return totals;
 }
 
+/** Part of a window is no repeat. The longest stands for a point only until that has a whole one. */
+const withoutSpareParts = (samples: Sample[]): Sample[] =>
+  samples.some(isWhole) ? samples.filter(isWhole) : [maxBy(samples, ({ seconds }) => seconds)!];
+
 export function groupIntoPoints(run: Run, samples: readonly Sample[]): Point[] {
   return groupsOf(samples, ({ series, clients, rate }) => `${series} ${clients} ${rate}`)
-    .map((group) => ({ ...totalsOf(group), series: seriesById(run, group[0].series) }))
+    .map(withoutSpareParts)
+    .map((group) => ({ ...totalsOf(group), series: seriesById(run, group[0]!.series) }))
     .sort((a, b) => a.series.id - b.series.id || a.clients - b.clients || (a.rate ?? Infinity) - (b.rate ?? Infinity));
 }
 
 /** A run's results. For a capacity search, that is one point a series, at the rate found. */
 export function pointsOf(run: Run): Point[] {
   const wasFound = (sample: Sample): boolean =>
-    run.capacities.some(({ series, rate }) => series === sample.series && rate === sample.rate);
+    !sample.sustained && run.capacities.some(({ series, rate }) => series === sample.series && rate === sample.rate);
   return groupIntoPoints(
     run,
     run.samples.filter((sample) => !sample.probe && (!run.plan.capacity || wasFound(sample))),

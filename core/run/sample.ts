@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { sum } from '../base/collections.ts';
 import { waitSchema } from './waits.ts';
+import { courseSchema } from './course.ts';
 
 // A check that aborts lets a long list of bad numbers be refused at its first.
 const amount = z.number().nonnegative({ abort: true });
@@ -46,6 +47,10 @@ const queueSchema = z.object({
 const agentSchema = z.object({
   name: z.string(),
   clients: z.int().positive(),
+  /** The unbroken window of a sustained run. */
+  sustained: z.boolean().optional(),
+  /** What a long window had measured when it was last saved, before it ended or its writes were checked. */
+  partial: z.boolean().optional(),
   threads: z.int().positive(),
   ops: amount,
   /** Of its own machine. */
@@ -67,6 +72,10 @@ export const sampleSchema = z.object({
   probe: z.boolean().optional(),
   /** The one script that ran, in a probe of its own cost. */
   script: z.int().nonnegative().optional(),
+  /** The unbroken window of a sustained run. */
+  sustained: z.boolean().optional(),
+  /** What a long window had measured when it was last saved, before it ended or its writes were checked. */
+  partial: z.boolean().optional(),
   threads: z.int().positive(),
   seconds: z.number().positive(),
   ops: amount,
@@ -79,6 +88,8 @@ export const sampleSchema = z.object({
   /** The share of operations that were timed one by one. */
   timedShare: amount,
   timeline: z.object({ stepMs: z.number().positive(), ops: z.array(amount) }),
+  /** Of a long window. */
+  course: courseSchema.optional(),
   /** Begun or due, but not finished, when the window closed. */
   unfinished: amount,
   /** How long those that were begun had taken when last seen, which their latency is at least. */
@@ -114,6 +125,8 @@ export type Timing = z.output<typeof timingSchema>;
 export type Cpu = z.output<typeof cpuSchema>;
 export type AgentPart = z.output<typeof agentSchema>;
 export type Sample = z.output<typeof sampleSchema>;
+
+export const isWhole = ({ partial }: Sample): boolean => !partial;
 
 export const khzOf = (sample: Sample): number => sample.ops / sample.seconds / 1000;
 

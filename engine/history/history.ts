@@ -102,15 +102,12 @@ export class History {
     this.inTransaction(write);
   }
 
-  /** Saves the run's latest sample. */
-  addSample({ id, samples }: Run): void {
+  /** Saves the run's latest sample, in place of any part of it that was saved at `position`. */
+  addSample({ id, samples }: Run, position = samples.length - 1): void {
     this.inTransaction(() => {
-      this.database.change(
-        'INSERT INTO samples VALUES (?, ?, ?)',
-        id,
-        samples.length - 1,
-        JSON.stringify(samples.at(-1)),
-      );
+      this.database.change('DELETE FROM samples WHERE run_id = ? AND position = ?', id, position);
+      if (position < samples.length)
+        this.database.change('INSERT INTO samples VALUES (?, ?, ?)', id, position, JSON.stringify(samples[position]));
       this.database.change('UPDATE runs SET samples = ? WHERE id = ?', samples.length, id);
     });
   }

@@ -19,7 +19,7 @@ export function recorder(
       const next = fold(run, event)!;
       try {
         if (event.type === 'started') history.save(next, isImported);
-        else if (event.type === 'sample') history.addSample(next);
+        else if (event.type === 'sample' || event.type === 'part') history.addSample(next, event.position);
         else history.update(next);
       } catch (error) {
         // What was not saved is not passed on, so nobody counts it. Resuming measures it again.

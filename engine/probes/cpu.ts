@@ -56,7 +56,6 @@ export class CpuGauge {
 
   read(): number {
     this.timers.forEach(clearTimeout);
-    while (this.readings.length < 2) this.take();
     return this.soFar();
   }
 

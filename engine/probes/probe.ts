@@ -9,6 +9,8 @@ export interface Watched {
   startMs: number;
   endMs: number;
   checkout: Checkout;
+  /** Where the database is, if it is ours. */
+  folder: string | undefined;
   databasePids: readonly number[];
   /** Those in use; undefined where the OS does not name them. */
   cores: readonly number[] | undefined;

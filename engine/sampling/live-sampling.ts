@@ -3,11 +3,12 @@ import { spanOf } from '../../core/plan/load.ts';
 import { fold, type RunEvent } from '../../core/run/events.ts';
 import { meanMs } from '../../core/run/histogram.ts';
 import type { Run } from '../../core/run/run.ts';
-import { khzOf } from '../../core/run/sample.ts';
+import { isWhole, khzOf, type Sample } from '../../core/run/sample.ts';
 import type { Sampling, Step } from '../schedules/schedule.ts';
 import type { PreparedPlan } from './prepared-plan.ts';
 import { ProgressTracker } from './progress.ts';
 import { Sampler } from './sampler.ts';
+import { khzIn } from '../../core/run/course.ts';
 
 function expectedLatencyMs({ samples }: Run, { series, clients, rate }: Step): number {
   const flatOut = samples.filter(
@@ -27,7 +28,10 @@ function expectedLatencyMs({ samples }: Run, { series, clients, rate }: Step): n
 export function liveSampling(prepared: PreparedPlan, started: Run, emit: Caller['emit']): Sampling {
   let run = started;
   const progress = new ProgressTracker(run.plan);
-  const report = (liveKhz?: number): void => void emit({ type: 'progress', ...progress.now(liveKhz) });
+  /** Of a long window, whose mean would hide how it is doing now. */
+  let latestKhz: number | undefined;
+  const report = (liveKhz?: number): void => void emit({ type: 'progress', ...progress.now(latestKhz ?? liveKhz) });
+  const wholeRun = (): Run => ({ ...run, samples: run.samples.filter(isWhole) });
   const sampler = new Sampler(prepared, run, report);
   async function add(event: RunEvent): Promise<void> {
     run = fold(run, event)!;
@@ -35,14 +39,21 @@ export function liveSampling(prepared: PreparedPlan, started: Run, emit: Caller[
   }
   return {
     get run() {
-      return run;
+      return wholeRun();
     },
     async takeSample(step, later) {
+      latestKhz = undefined;
       progress.begin(step, later);
       report();
-      const span = step.span ?? spanOf(run.plan, expectedLatencyMs(run, step));
-      const sample = { ...(await sampler.take({ ...step, span })), probe: step.probe, script: step.script };
-      await add({ type: 'sample', sample });
+      const span = step.span ?? spanOf(run.plan, expectedLatencyMs(wholeRun(), step), step.sustained);
+      const marks = { probe: step.probe, script: step.script, sustained: step.sustained };
+      const position = run.samples.length;
+      const keep = (part?: Sample): Promise<void> => {
+        latestKhz = part && khzIn(part.course!.stretches.at(-1)!);
+        return add({ type: 'part', sample: part && { ...part, ...marks }, position });
+      };
+      const sample = { ...(await sampler.take({ ...step, span, keep })), ...marks };
+      await add({ type: 'sample', sample, position });
       progress.finish(step);
       return sample;
     },

@@ -19,12 +19,12 @@ export class ProgressTracker {
   }
 
   begin(step: Step, later: readonly Level[]): void {
-    const { series, clients, repeat, rate, probe } = step;
+    const { series, clients, repeat, rate, probe, sustained } = step;
     const repeats = repeatsOf(this.plan);
     const details = [
       plural(clients, 'client'),
-      this.plan.capacity && (rate ? `trying ${formatKhz(rate / 1000)}` : 'flat out'),
-      !probe && repeats > 1 && `repeat ${repeat + 1} of ${repeats}`,
+      this.plan.capacity && (rate ? `${sustained ? 'sustaining' : 'trying'} ${formatKhz(rate / 1000)}` : 'flat out'),
+      !probe && !(sustained && this.plan.capacity) && repeats > 1 && `repeat ${repeat + 1} of ${repeats}`,
     ];
     this.current = {
       activity: `${series.label}: ${details.filter(Boolean).join(', ')}`,
@@ -46,7 +46,8 @@ export class ProgressTracker {
     return { activity, share: elapsedMs / (elapsedMs + remainingMs || 1), remainingMs, liveKhz };
   }
 
-  private expectedMs({ series, clients }: Level): number {
+  private expectedMs({ series, clients, sustained }: Level): number {
+    if (sustained && this.plan.capacity) return this.plan.sustainMs!;
     const correction = this.tookMs.size >= 3 ? (clockMs() - this.startedMs) / this.guessedSoFarMs : 1;
     return (
       this.tookMs.get(`${series.id} ${clients}`) ?? guessSampleMs(this.plan, series.database, clients) * correction

@@ -1,8 +1,10 @@
 // Takes one sample at a time: fresh data, connected clients, one window under the probes, and a check of the rows.
 // A sample that comes back is whole. One that was paused is taken again, and any other trouble throws.
+// A long one is also handed over in part as it goes.
 import { setTimeout as delay } from 'node:timers/promises';
 import { clockMs } from '../../core/base/clock.ts';
 import type { Span } from '../../core/plan/load.ts';
+import type { Course } from '../../core/run/course.ts';
 import type { Run, Series } from '../../core/run/run.ts';
 import type { Sample } from '../../core/run/sample.ts';
 import type { Window } from '../../workers/messages.ts';
@@ -14,6 +16,7 @@ import type { PreparedPlan } from './prepared-plan.ts';
 import { Priming } from './priming.ts';
 import { checkWrites, tally } from './tally.ts';
 import { followRate } from './live-rate.ts';
+import { LongWindow, stepMsFor, type Measured } from './long-window.ts';
 
 const MOST_RETAKES = 3;
 
@@ -24,6 +27,9 @@ export interface Order {
   span: Span;
   script?: number;
   rate: number | undefined;
+  sustained?: boolean;
+  /** Given for a window that is to be saved as it goes. With nothing, it withdraws what it was given. */
+  keep?: (part?: Sample) => Promise<void>;
 }
 
 /** CPU and the WAL have fields of their own in the run format. Whatever else the probes gave stays a metric. */
@@ -38,6 +44,16 @@ function metricFields(all: Metrics, outcome: Outcome, series: Series): Pick<Samp
     wal: walBytes === undefined ? undefined : { bytes: walBytes, expectedBytes: walExpectedBytes! },
     metrics: metrics.length > 0 ? Object.fromEntries(metrics) : undefined,
   };
+}
+
+/** A count that the rows contradict is thrown away, with any part of it that was saved. */
+async function check({ keep }: Order, outcomes: readonly Outcome[], rowsAdded: number): Promise<number> {
+  try {
+    return checkWrites(outcomes, rowsAdded);
+  } catch (error) {
+    await keep?.();
+    throw error;
+  }
 }
 
 export class Sampler {
@@ -59,7 +75,10 @@ export class Sampler {
     // Data that is not ours gets nothing beyond the plan.
     const primingMs = span.warmupMs > 0 && !this.keepsData(series) ? this.priming.claimMs(series, clients) : 0;
     if (primingMs > 0)
-      await this.attempt({ ...order, span: { warmupMs: 0, windowMs: primingMs, ops: undefined } }, true);
+      await this.attempt(
+        { ...order, keep: undefined, span: { warmupMs: 0, windowMs: primingMs, ops: undefined } },
+        true,
+      );
     const pausesMs: number[] = [];
     while (pausesMs.length <= MOST_RETAKES) {
       const sample = await this.attempt(order);
@@ -92,10 +111,29 @@ export class Sampler {
       await group.open();
       const rowsBefore = isChecked ? await group.countWrites() : 0;
       await resources.quiet();
-      const watched = { series, checkout, databasePids: await store.pids(), cores: resources.confinement.cores };
-      const { outcomes, window, metrics } = await this.measure(group, order, watched);
-      const checkedWrites = isChecked ? checkWrites(outcomes, (await group.countWrites()) - rowsBefore) : undefined;
-      const outcome = outcomes.at(-1)!;
+      const { folder } = store;
+      const watched = {
+        series,
+        checkout,
+        folder,
+        databasePids: await store.pids(),
+        cores: resources.confinement.cores,
+      };
+      const sampleOf = ({ fields, outcome, metrics }: Measured): Sample => ({
+        series: series.id,
+        clients,
+        repeat,
+        threads: group.threads,
+        ...fields,
+        ...metricFields(metrics, outcome, series),
+      });
+      const { outcomes, ...measured } = await this.measure(group, order, watched, (part) =>
+        order.keep!(sampleOf(part)),
+      );
+      const checkedWrites = isChecked
+        ? await check(order, outcomes, (await group.countWrites()) - rowsBefore)
+        : undefined;
+      const { outcome } = measured;
       if (keepsData)
         data.continueSequence(
           series,
@@ -103,15 +141,7 @@ export class Sampler {
         );
       await checkout.beforeClose?.();
       failed = false;
-      return {
-        series: series.id,
-        clients,
-        repeat,
-        threads: group.threads,
-        ...tally(outcome, window),
-        ...metricFields(metrics, outcome, series),
-        checkedWrites,
-      };
+      return { ...sampleOf(measured), checkedWrites };
     } finally {
       await group.close(failed);
       // After a failure the run ends, and its resources are all taken down.
@@ -121,9 +151,11 @@ export class Sampler {
 
   private async measure(
     group: ClientGroup,
-    { span, rate }: Order,
-    watched: Omit<Watched, 'startMs' | 'endMs'>,
-  ): Promise<{ outcomes: Outcome[]; window: Window; metrics: Metrics }> {
+    order: Order,
+    untimed: Omit<Watched, 'startMs' | 'endMs'>,
+    keep: (part: Measured) => Promise<void>,
+  ): Promise<Measured & { outcomes: Outcome[] }> {
+    const { series, span, rate, sustained: isSustained = false } = order;
     const { plan, signal } = this.prepared.resources.context;
     const windowOf = (warmupMs: number, windowMs: number, ops?: number): Window => {
       const startMs = group.leadMs + warmupMs;
@@ -139,20 +171,31 @@ export class Sampler {
     // Before a fixed count, the warm-up is drained first, so that the count is exact.
     const warmsApart = span.ops !== undefined && span.warmupMs > 0;
     const outcomes = warmsApart ? [await group.run(windowOf(0, span.warmupMs))] : [];
-    const window = windowOf(warmsApart ? 0 : span.warmupMs, span.windowMs, span.ops);
+    const stepMs = order.keep && stepMsFor(span, series, rate, isSustained);
+    const window = { ...windowOf(warmsApart ? 0 : span.warmupMs, span.windowMs, span.ops), stepMs };
 
     const [startMs, endMs] = [clockMs() + window.startMs, clockMs() + window.endMs];
-    const stopProbes = startProbes({ ...watched, startMs, endMs });
+    const watched = { ...untimed, startMs, endMs };
+    const stopProbes = startProbes(watched);
     const stopLive = followRate(group, startMs, endMs, this.onLive);
-    let metrics: Metrics;
-    try {
-      outcomes.push(await group.run(window));
+    const work = group.run(window).then(async (outcome) => {
       // At a low rate the last operation may end well before the window does.
       if (span.ops === undefined) await delay(Math.max(0, endMs - clockMs()), undefined, { signal });
+      return outcome;
+    });
+    let metrics: Metrics;
+    let course: Course | undefined;
+    try {
+      if (stepMs)
+        course = await new LongWindow({ group, window, watched, goal: { ...plan, rate }, isSustained, keep }).during(
+          work,
+        );
+      outcomes.push(await work);
     } finally {
       stopLive();
       metrics = await stopProbes();
     }
-    return { outcomes, window, metrics };
+    const outcome = outcomes.at(-1)!;
+    return { outcomes, outcome, metrics, fields: { ...tally(outcome, window), course } };
   }
 }

@@ -5,6 +5,7 @@ import { capacity } from './capacity.ts';
 import type { Schedule } from './schedule.ts';
 import { sweep } from './sweep.ts';
 import { ownCosts } from './own-costs.ts';
+import { sustain } from './sustain.ts';
 
 const inTurn =
   (...schedules: Schedule[]): Schedule =>
@@ -12,4 +13,7 @@ const inTurn =
     for (const schedule of schedules) await schedule(sampling);
   };
 
-export const scheduleFor = (plan: Plan): Schedule => (plan.capacity ? capacity : inTurn(sweep, ownCosts));
+export const scheduleFor = (plan: Plan): Schedule => {
+  if (plan.sustainMs !== undefined) return sustain;
+  return plan.capacity ? capacity : inTurn(sweep, ownCosts);
+};

@@ -5,6 +5,8 @@ import type { Span } from '../../core/plan/load.ts';
 export interface Level {
   series: Series;
   clients: number;
+  /** One unbroken window, as long as the plan's `sustainMs`. */
+  sustained?: boolean;
 }
 
 export interface Step extends Level {
@@ -20,7 +22,7 @@ export interface Step extends Level {
 
 /** All that a schedule can see and do. */
 export interface Sampling {
-  /** With every sample taken so far, those before a resume too. */
+  /** With every whole sample taken so far, those before a resume too. */
   readonly run: Run;
   /** `later` is a guess at what will follow, for the estimate of the time left. */
   takeSample(step: Step, later: readonly Level[]): Promise<Sample>;

@@ -44,6 +44,7 @@ export interface Checkout {
 export interface Store {
   /** Undefined for a server that is not ours. */
   readonly disk: Disk | undefined;
+  readonly folder?: string;
   /** What a sample writes is never reset, and cannot be counted. */
   readonly keepsData?: boolean;
   /** Where there is no database to ask: the series with what is known to be in force. */
