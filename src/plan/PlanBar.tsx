@@ -31,13 +31,12 @@ function RunButton(): ReactNode {
       )}
       <button
         className={isMeasuring ? 'main stop' : 'main'}
-        aria-label={name}
+        aria-description={estimate && `about ${estimate}`}
         disabled={!isMeasuring && !plan}
         title={isMeasuring ? 'Ctrl/Cmd+.' : 'Ctrl/Cmd+Enter'}
         onClick={() => perform(isMeasuring ? 'stop' : 'run')}
       >
         {name}
-        {estimate && <small>about {estimate}</small>}
       </button>
     </>
   );

@@ -25,12 +25,14 @@ export function AnswerView({ answer, run, whyNone, children }: Props): ReactNode
   const folded = [...sentences.slice(room), ...qualifications];
   const said = ({ text, offer }: Sentence): ReactNode => (
     <>
-      <span>{text}</span> <OfferButton run={run} offer={offer} />
+      <span title={text}>{text}</span> <OfferButton run={run} offer={offer} />
     </>
   );
   return (
     <section className="answer" aria-label="Answer">
-      <h2 className={headline ? undefined : 'muted'}>{headline || whyNone}</h2>
+      <h2 title={headline} className={headline ? undefined : 'muted'}>
+        {headline || whyNone}
+      </h2>
       <div className="row figure-row">
         <Figures figures={figures} />
         {folded.length > 0 && (

@@ -6,8 +6,8 @@ import { ChartPanel } from './ChartPanel.tsx';
 import { Swatch } from './Swatch.tsx';
 
 const TITLE_HEIGHT = 20;
-const SMALLEST_PANEL_HEIGHT = 170;
-const SMALLEST_PLOT_HEIGHT = 250;
+const SMALLEST_PANEL_HEIGHT = 130;
+const SMALLEST_PLOT_HEIGHT = 200;
 
 /** A sample changes one panel, and redrawing the others would only take CPU from the next. */
 const Panel = memo(ChartPanel, (a, b) => {

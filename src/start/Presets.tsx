@@ -20,12 +20,12 @@ function PresetCard({ preset: { plan }, isOwn }: { preset: Preset; isOwn: boolea
   }
   return (
     <li>
-      <button className="entry" aria-label={plan.name} title={plan.description} onClick={() => showPlan(plan)}>
-        <span>
-          <b>{plan.name}</b>
-          <small>{plan.description}</small>
-        </span>
-      </button>
+      <div>
+        <button className="entry" title={plan.description} onClick={() => showPlan(plan)}>
+          {plan.name}
+        </button>
+        <small>{plan.description}</small>
+      </div>
       {isOwn && (
         <button className="icon" aria-label={`Delete preset: ${plan.name}`} onClick={() => attempt(remove)}>
           ×

@@ -21,13 +21,13 @@ interface WayProps {
 function Way({ icon, title, detail, onClick }: WayProps): ReactNode {
   return (
     <li>
-      <button className="entry" aria-label={title} aria-description={detail} onClick={onClick}>
-        <Icon name={icon} />
-        <span>
-          <b>{title}</b>
-          <small>{detail}</small>
-        </span>
-      </button>
+      <Icon name={icon} />
+      <div>
+        <button className="entry" onClick={onClick}>
+          {title}
+        </button>
+        <small>{detail}</small>
+      </div>
     </li>
   );
 }
