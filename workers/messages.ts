@@ -2,6 +2,7 @@ import type { ThreadShare } from '../core/plan/placement.ts';
 import type { ServerDescription } from '../core/contracts/route.ts';
 import type { Facts, Series } from '../core/run/run.ts';
 import type { StoredHistogram, Timing } from '../core/run/sample.ts';
+import type { PackedList } from '../core/script/draws.ts';
 import type { Seeding } from '../core/script/scope.ts';
 import type { Statement } from '../core/script/statement.ts';
 import type { Steps } from '../core/run/timeline.ts';
@@ -47,6 +48,7 @@ export interface Inspected extends Partial<Pick<Statement, 'pastings' | 'likelyT
 
 export interface Inspection {
   inspected: Inspected[];
+  lists: PackedList[];
   facts: Facts;
   /** Those read from the tables. */
   variables: Record<string, string>;
@@ -58,6 +60,8 @@ export interface SeriesSpec {
   workload: Workload;
   endpoint: Endpoint;
   inspected: Inspected[];
+  /** The rows of the scripts' draws, once an inspection has read them. */
+  lists?: PackedList[];
   /** The variables that an inspection is to read from the tables. */
   readsVariables?: string[];
   seeding: Seeding;

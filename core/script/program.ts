@@ -3,12 +3,14 @@
 import { own } from '../base/collections.ts';
 import { DATABASES, type Dialect } from '../databases/index.ts';
 import { suggest } from '../base/errors.ts';
+import { isPlainRead } from './classify.ts';
+import { drawing, drawOptions, MOST_SKEW, type Draw } from './draws.ts';
 import { refusePlaceholders } from './placeholders.ts';
 import { scan, splitAtJoins, wordsOf, type Command } from './scan.ts';
 import { AUTOMATIC_VARIABLES, Slots } from './scope.ts';
 import { ScriptError, type Source } from './script-error.ts';
 import { buildStatement, type Statement, type Variables } from './statement.ts';
-import { StepList, type Step } from './steps.ts';
+import { SET, step, StepList, type Step } from './steps.ts';
 import { withPipelines } from './pipelines.ts';
 
 export const MAX_SCRIPT_CHARACTERS = 256 * 1024;
@@ -31,6 +33,8 @@ export interface Program {
   /** The steps of each source, in order. */
   scripts: Step[][];
   statements: Statement[];
+  /** The queries that end with `\draw`, each once. They are not among `statements`. */
+  draws: Draw[];
 }
 
 interface Scanned {
@@ -42,26 +46,29 @@ const argumentOf = (source: Source, meta: Command & { kind: 'meta' }): string =>
   source.text.slice(meta.argumentStart, meta.end).trim();
 const isCapture = (command: Command | undefined): command is Command & { kind: 'meta'; name: 'gset' | 'aset' } =>
   command?.kind === 'meta' && (command.name === 'gset' || command.name === 'aset');
+const isDraw = (command: Command | undefined): boolean => command?.kind === 'meta' && command.name === 'draw';
 
 /** Variables outlive an operation and are shared by a client's scripts, so one may be set anywhere in any of them. */
-function findDefinitions(scripts: readonly Scanned[]): { assigned: Set<string>; captured: Set<string> } {
+function findDefinitions(scripts: readonly Scanned[]): Record<'assigned' | 'captured' | 'drawn', Set<string>> {
   const assigned = new Set<string>();
   const captured = new Set<string>();
+  const drawn = new Set<string>();
   for (const { source, commands } of scripts) {
     commands.forEach((command, index) => {
       if (command.kind !== 'meta') return;
       if (command.name === 'set') assigned.add(/^[\p{L}\d_]*/u.exec(argumentOf(source, command))![0]);
       if (command.name === 'repeat') assigned.add('row');
       const query = commands[index - 1];
-      if (!isCapture(command) || query?.kind !== 'sql') return;
-      const prefix = argumentOf(source, command);
+      const names = isDraw(command) ? drawn : isCapture(command) && captured;
+      if (!names || query?.kind !== 'sql') return;
       // FETCH and EXECUTE return columns that were named earlier.
       const naming = /^(fetch|execute)$/i.test(query.tokens[0]!.text) ? commands.slice(0, index) : [query];
       for (const { text } of naming.flatMap((each) => (each.kind === 'sql' ? each.tokens : [])))
-        captured.add(prefix + text.replaceAll('"', '')).add(prefix + text.toLowerCase());
+        for (const prefix of drawOptions(argumentOf(source, command))?.prefixes ?? [])
+          names.add(prefix + text.replaceAll('"', '')).add(prefix + text.toLowerCase());
     });
   }
-  return { assigned, captured };
+  return { assigned, captured, drawn };
 }
 
 function variablesFor(
@@ -71,13 +78,14 @@ function variablesFor(
   options: CompileOptions,
 ): Variables {
   const named = new Set([...AUTOMATIC_VARIABLES, ...Object.keys(options.variables), ...defined.assigned]);
-  const isKnown = (name: string): boolean => named.has(name) || defined.captured.has(name);
+  const isKnown = (name: string): boolean => named.has(name) || defined.captured.has(name) || defined.drawn.has(name);
+  const isOnlyDrawn = (name: string): boolean => defined.drawn.has(name) && !defined.captured.has(name);
   return {
     bare(name, offset, mayBePlainSql) {
       if (isKnown(name)) return slots.of(name);
       if (mayBePlainSql) return undefined;
       // After `select * … \gset`, only the database knows the names.
-      if (defined.captured.size > 0) return slots.of(name);
+      if (defined.captured.size > 0 || [...defined.drawn].some((each) => each.endsWith('*'))) return slots.of(name);
       throw new ScriptError(
         `the variable :${name} is never set. Add \\set ${name} …, or pass -D ${name}=VALUE. ${suggest(name, [...named])}`,
         source,
@@ -85,7 +93,8 @@ function variablesFor(
       );
     },
     quoted: (name) => (!options.isSetup && isKnown(name) ? slots.of(name) : undefined),
-    pastingOf: (name) => (defined.assigned.has(name) ? 'literal' : named.has(name) ? 'given' : 'captured'),
+    pastingOf: (name) =>
+      defined.assigned.has(name) ? 'literal' : named.has(name) ? 'given' : isOnlyDrawn(name) ? 'literal' : 'captured',
     holdsSql: (name) => /^'.*'$/s.test(own(options.variables, name) ?? ''),
   };
 }
@@ -106,12 +115,35 @@ function compileScript(
   let countedTo = 0;
   let latest: Statement[] = [];
 
-  for (const command of commands) {
+  for (const [at, command] of commands.entries()) {
     for (; countedTo < command.offset; countedTo++) if (source.text[countedTo] === '\n') line++;
     const fail = (reason: string): never => {
       throw new ScriptError(reason, source, command.offset);
     };
-    if (command.kind === 'sql') {
+    if (command.kind === 'sql' && isDraw(commands[at + 1])) {
+      if (options.isSetup) fail('\\draw belongs in a script, since it reads what the set-up leaves. Use \\gset here.');
+      if (splitAtJoins(command.tokens).length > 1 || !isPlainRead(wordsOf(command.tokens)))
+        fail('\\draw must end one query that only reads, and calls none but the common built-in functions.');
+      const query = buildStatement(command.tokens, options.dialect, variables, {
+        index: -1,
+        script: -1,
+        source: source.name,
+        line,
+      });
+      if (query.slots.some((slot) => variables.pastingOf(program.slots.names[slot]!) !== 'given'))
+        fail('the query of a \\draw runs once, before any script, so it can use only variables that -D gives.');
+      const { prefixes, skew } =
+        drawOptions(argumentOf(source, commands[at + 1] as Command & { kind: 'meta' })) ??
+        fail(`\\draw takes a prefix for each row that it draws, and then skew=S, from 0 to ${MOST_SKEW}.`);
+      if (!program.draws.some((draw) => draw.query.text === query.text)) program.draws.push({ query });
+      const draw = program.draws.find((each) => each.query.text === query.text)!;
+      const expression = drawing(draw, prefixes, skew, program.slots);
+      // It sets its variables itself. A space keeps the step's own out of the script's reach.
+      list.steps.push(step(SET, query, { slot: program.slots.of('drawn row'), expression }));
+      latest = [];
+    } else if (isDraw(command)) {
+      if (commands[at - 1]?.kind !== 'sql') fail('\\draw must come right after a query.');
+    } else if (command.kind === 'sql') {
       latest = [];
       const { tokens } = command;
       const { syntax, isEmbedded } = DATABASES[options.dialect];
@@ -177,7 +209,7 @@ function scanWhole(source: Source, options: CompileOptions): Scanned {
 export function compile(sources: readonly Source[], options: CompileOptions): Program {
   const scanned = sources.map((source) => scanWhole(source, options));
   const defined = findDefinitions(scanned);
-  const program: Program = { slots: new Slots(), scripts: [], statements: [] };
+  const program: Program = { slots: new Slots(), scripts: [], statements: [], draws: [] };
   for (const script of scanned) {
     program.scripts.push(
       compileScript(script, program, variablesFor(script.source, program.slots, defined, options), options),

@@ -60,9 +60,8 @@ const REFUSED: Record<string, string> = {
   shell: "Kilohertz never runs a script's shell commands. Remove it",
   setshell: "Kilohertz never runs a script's shell commands. Compute the value with \\set, or pass it with -D",
 };
-const KNOWN = 'set sleep if elif else endif gset aset repeat endrepeat startpipeline syncpipeline endpipeline'.split(
-  ' ',
-);
+const KNOWN =
+  'set sleep if elif else endif gset aset draw repeat endrepeat startpipeline syncpipeline endpipeline'.split(' ');
 
 /** Turns backslash commands into a flat list of steps, with blocks as relative jumps. */
 export class StepList {

@@ -5,7 +5,7 @@ import type { Workload } from '../../core/plan/workload.ts';
 import type { Series } from '../../core/run/run.ts';
 import { withSetupFile } from '../../core/script/setup-files.ts';
 import { compileScripts, sqlFor } from '../../core/script/sources.ts';
-import type { Endpoint, Inspected, SeriesSpec } from '../../workers/messages.ts';
+import type { Endpoint, Inspection, SeriesSpec } from '../../workers/messages.ts';
 import type { Checkout, Seed } from '../stores/store.ts';
 import type { Resources } from './resources.ts';
 import { ThreadGroup } from './thread-group.ts';
@@ -18,7 +18,7 @@ export class SeededData {
   private readonly resources: Resources;
   private readonly workloads: readonly Workload[];
   private readonly randomSeed: number;
-  private readonly inspections = new Map<number, Inspected[]>();
+  private readonly inspections = new Map<number, Pick<Inspection, 'inspected' | 'lists'>>();
   /** The last value that sequence() gave, by seed. */
   private readonly sequenceEnds = new Map<string, number>();
 
@@ -34,12 +34,12 @@ export class SeededData {
     const store = this.resources.storeOf(series);
     const seed = this.seedOf(series);
     if (store.describe) return store.describe(series, seed.workload);
-    const { inspected, facts, variables } = await ThreadGroup.runJob(
+    const { inspected, lists, facts, variables } = await ThreadGroup.runJob(
       'inspect',
       { ...this.spec(series, await store.seeded(seed), []), readsVariables: this.variablesToRead(series) },
       signal,
     );
-    this.inspections.set(series.id, inspected);
+    this.inspections.set(series.id, { inspected, lists });
     if (await store.needsRehearsal?.(seed)) {
       // In a scratch schema it is rolled back, so that neither it nor the set-up writes twice to a schema of the user's.
       const isRolledBack = (await store.seeded(seed)).isolation?.schemas !== undefined;
@@ -58,7 +58,7 @@ export class SeededData {
   }
 
   checkOut(series: Series, name: string): Promise<Checkout> {
-    const writes = this.inspections.get(series.id)?.some((statement) => statement.writes) ?? false;
+    const writes = this.inspections.get(series.id)?.inspected.some((statement) => statement.writes) ?? false;
     return this.resources.storeOf(series).checkOut(this.seedOf(series), writes, name);
   }
 
@@ -71,7 +71,7 @@ export class SeededData {
       series: { ...series, prepare: series.prepare && endpoint.pooler !== 'transaction' },
       workload: { ...workload, scripts },
       endpoint,
-      inspected: this.inspections.get(series.id) ?? [],
+      ...(this.inspections.get(series.id) ?? { inspected: [] }),
       seeding: { seed: this.randomSeed, stream, sequenceStart: this.sequenceEnds.get(this.keyOf(series)) ?? 0 },
       timeoutMs: this.resources.context.plan.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     };

@@ -1,4 +1,5 @@
 import { DATABASES } from '../../core/databases/index.ts';
+import { fillDraws } from '../../core/script/draws.ts';
 import { addStatement, compile, type Program } from '../../core/script/program.ts';
 import type { Statement } from '../../core/script/statement.ts';
 import { SQL, step, type Step } from '../../core/script/steps.ts';
@@ -40,10 +41,11 @@ export function watchRows(
   });
 }
 
-export function compileSpec({ series, workload, inspected }: SeriesSpec): RunnableProgram {
+export function compileSpec({ series, workload, inspected, lists }: SeriesSpec): RunnableProgram {
   const dialect = series.database;
   const program = compile(scriptSources(workload, dialect), { dialect, variables: series.variables });
   inspected.forEach((facts, index) => Object.assign(program.statements[index]!, facts));
+  fillDraws(program.draws, lists);
   markWritingTransactions(program);
 
   const ownStatements = program.statements.length;

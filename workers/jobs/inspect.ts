@@ -2,6 +2,7 @@ import { InputError, messageOf } from '../../core/base/errors.ts';
 import { routeOf } from '../../core/contracts/route.ts';
 import type { Facts } from '../../core/run/run.ts';
 import { isOneQuery } from '../../core/script/classify.ts';
+import { fillDraws } from '../../core/script/draws.ts';
 import { Scope } from '../../core/script/scope.ts';
 import type { Value } from '../../core/script/value.ts';
 import { median } from '../../core/base/statistics.ts';
@@ -12,6 +13,7 @@ import { compileSpec } from '../clients/program.ts';
 import { examine } from './examine.ts';
 import { drawExamples, type Example } from './examples.ts';
 import { timed, withConnection, type JobContext, type OneOffJob } from './job.ts';
+import { readLists } from './read-lists.ts';
 
 const ROUND_TRIPS_TIMED = 11;
 
@@ -64,8 +66,10 @@ export function inspect(job: OneOffJob): Promise<Inspection> {
     routes.flatMap(({ parameters }) => Object.keys(parameters).map((name) => program.slots.find(name))),
   );
   const given = new Scope(program.slots, spec.series.variables, spec.seeding);
-  const examples = drawExamples(program, spec);
   return withConnection(job, {}, async (context) => {
+    const lists = await readLists(context, program, given);
+    fillDraws(program.draws, lists);
+    const examples = drawExamples(program, spec);
     const inspected: Inspected[] = [];
     const statements: Facts['statements'] = [];
     for (const statement of own) {
@@ -88,6 +92,7 @@ export function inspect(job: OneOffJob): Promise<Inspection> {
       : await measureRoundTripMs(context, spec.series.latencyMs);
     return {
       inspected,
+      lists,
       variables: await readVariables(context, spec),
       facts: {
         ...(await context.driver.readSettings(context.connection, spec)),

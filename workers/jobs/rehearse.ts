@@ -1,3 +1,4 @@
+import { fillDraws } from '../../core/script/draws.ts';
 import { compile } from '../../core/script/program.ts';
 import { Scope } from '../../core/script/scope.ts';
 import { scriptSources, sqlFor } from '../../core/script/sources.ts';
@@ -12,6 +13,7 @@ export async function rehearse(job: OneOffJob): Promise<void> {
   const check = { name: `The check of ${workload.name}`, text: sqlFor(workload.check ?? '', series.database) };
   const options = { dialect: series.database, variables: series.variables, splitsJoins: true };
   const program = compile([...scriptSources(workload, series.database), check], options);
+  fillDraws(program.draws, job.spec.lists);
   const scope = new Scope(program.slots, series.variables, seeding);
   for (const steps of program.scripts.filter((each) => each.length > 0)) {
     await withConnection(job, {}, async ({ driver, connection }) => {

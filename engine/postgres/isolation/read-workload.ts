@@ -36,7 +36,7 @@ export async function readWorkload(
     const program = compile(sources, { dialect: 'postgres', variables, isSetup, splitsJoins: true });
     const assigned = new Set(program.scripts.flat().flatMap(({ kind, slot }) => (kind === SET ? slot : [])));
     const heads = new Set<string>();
-    return program.statements.flatMap((statement) => {
+    return [...program.statements, ...program.draws.map(({ query }) => query)].flatMap((statement) => {
       const { source, line, slots, text } = statement;
       const head = isSetup && slots.length === 0 && ONLY_ROWS.exec(text.replace(/'[^']*'/g, ''))?.[1];
       if (head && heads.has(head)) return [];
