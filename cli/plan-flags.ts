@@ -69,6 +69,7 @@ const GROUPS: Record<string, Flag[]> = {
     ['--repeats <n>', 'samples of each point'],
     ['--rate <per-second>', 'a fixed rate, in place of flat out'],
     ['--arrivals <kind>', 'even or poisson'],
+    ['--no-watch', "do not watch where the clients' time goes"],
   ],
   'The write-behind queue:': [
     ['--queue-batch <n>', 'writes to a transaction (500)'],

@@ -87,6 +87,7 @@ export function planFrom(
     variables: { ...base.variables, ...variables },
     queue: { ...base.queue, ...given(QUEUE_FLAGS) },
     prepare: base.prepare && flags.prepare !== false,
+    watch: flags.watch === false ? false : base.watch,
   };
   if (flags.duration && flags.ops) throw new InputError('Give --duration or --ops, not both.');
   // Naming a file is consent to its SQL, as with any plan. The server and files of somebody else's run are another matter.

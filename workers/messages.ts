@@ -7,6 +7,7 @@ import type { Seeding } from '../core/script/scope.ts';
 import type { Statement } from '../core/script/statement.ts';
 import type { Steps } from '../core/run/timeline.ts';
 import type { TriedStatement } from '../core/run/trial.ts';
+import type { ThreadSeen } from '../core/why/attribute.ts';
 import type { Workload } from '../core/plan/workload.ts';
 
 export interface Endpoint<Address = unknown> {
@@ -64,6 +65,8 @@ export interface SeriesSpec {
   lists?: PackedList[];
   /** The variables that an inspection is to read from the tables. */
   readsVariables?: string[];
+  /** Set for a sample whose clients are to be watched. */
+  isWatched?: boolean;
   seeding: Seeding;
   timeoutMs: number;
 }
@@ -123,6 +126,8 @@ export interface ThreadResult {
   timeline: Steps;
   latency: StoredHistogram;
   service: StoredHistogram | undefined;
+  /** In the warm-up and the drain as well as the window. */
+  allOps: number;
   untimedOps: number;
   errors: Record<string, number>;
   errorMessages: Record<string, string>;
@@ -146,6 +151,16 @@ export interface ThreadResult {
   sequenceEnd: number;
   bytes: number;
   queue: { depths: Steps; drainMs: number } | undefined;
+  /** Where its clients' time went, since the last reading in steps. Its group adds this. */
+  seen?: ThreadSeen;
+}
+
+/** How another thread can see what this one is doing. */
+export interface WatchedThread {
+  activities: Int32Array;
+  /** Its folder under /proc, on Linux. */
+  procPath: string | undefined;
+  emptyCallMs: number;
 }
 
 export interface SetUp {
@@ -163,6 +178,8 @@ export interface Requests {
   tryOnce(job: Omit<Job, 'assignment'>): TriedStatement[];
   /** Returns the port, when the assignment listens on one. */
   prepare(job: Job): number | undefined;
+  /** Asked of a prepared thread. One of a process's threads `timesCalls` for them all. */
+  watch(timesCalls: boolean): WatchedThread;
   go(window: Window): ThreadResult;
   /** What `go` has counted so far. */
   peek(): ThreadResult | undefined;

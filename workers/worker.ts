@@ -8,6 +8,8 @@ import type { FromThread, Job, Requests } from './messages.ts';
 import { ClientThread } from './threads/clients.ts';
 import { createWriter } from './threads/writer.ts';
 import type { ThreadWork } from './threads/work.ts';
+import { forgetClients } from './runtime/activity.ts';
+import { watchedThread } from './threads/watched.ts';
 
 // Each SQLITE_BUSY is an exception, and capturing its stack would cost more than the statement.
 Error.stackTraceLimit = 0;
@@ -26,6 +28,7 @@ async function createWork(job: Job): Promise<ThreadWork> {
 }
 
 async function openWork(job: Job): Promise<number | void> {
+  forgetClients();
   const opening = (work = await createWork(job));
   // Closed while it was opening, it may since have gained connections, which would keep this thread alive for ever.
   const listeningOn = await opening.open().finally(() => work !== opening && opening.close());
@@ -49,6 +52,7 @@ const requests: { [Name in keyof Requests]: (...parameters: Parameters<Requests[
   inspect: async (job) => (await import('./jobs/inspect.ts')).inspect(job),
   tryOnce: async (job) => (await import('./jobs/try-once.ts')).tryOnce(job),
   prepare: openWork,
+  watch: (timesCalls) => watchedThread(timesCalls ? work!.connections?.[0] : undefined),
   go: (window) => work!.go(window),
   peek: () => work?.peek?.(),
   countWrites: () => work!.countWrites!(),

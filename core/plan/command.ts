@@ -70,6 +70,7 @@ function flagsOf(plan: Plan): string[] {
           value ? pair(QUEUE_FLAGS[key as keyof Plan['queue']], key, value) : [],
         )),
     ...(plan.prepare ? [] : ['--no-prepare']),
+    ...(plan.watch === false ? ['--no-watch'] : []),
     ...(plan.inPlace ? ['--in-place'] : []),
     ...(plan.readOnly ? ['--read-only'] : []),
     ...(plan.http ? ['--http', ...(plan.http === true ? [] : [plan.http])] : []),

@@ -162,6 +162,7 @@ export const planSchema = strictKeys({
   arrivals: choiceOf('arrivals', ['even', 'poisson']).default('even'),
   timeoutMs: duration('The statement timeout', 10, DAY_MS).optional(),
   seed: count('The seed', 0, Number.MAX_SAFE_INTEGER).optional(),
+  watch: z.boolean().optional().describe("False stops Kilohertz from watching where the clients' time goes"),
   capacity: z.boolean().default(false).describe('Search for the highest rate that keeps p99 within p99Ms'),
   p99Ms: duration('The p99 goal', 0.001, DAY_MS).optional(),
   targetRate: numberWithin('The target rate', 0.01, 1e9, 'a number').optional(),

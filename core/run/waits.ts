@@ -26,3 +26,6 @@ export function addWaits(waits: readonly Wait[]): Wait[] {
     .filter(({ ms }) => ms > 0)
     .sort((a, b) => b.ms - a.ms);
 }
+
+export const msByShare = (waits: readonly Wait[]): Partial<Record<Share, number>> =>
+  Object.fromEntries(groupsOf(waits, ({ share }) => share).map((same) => [same[0].share, totalMsOf(same)]));

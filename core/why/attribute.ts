@@ -20,10 +20,9 @@ export const threadSeenSchema = z.object({
   calls: z.number(),
   /** For a call that does nothing: how long it takes in SQLite, or how long the thread waits for PostgreSQL. */
   emptyCallMs: z.number(),
-  /** Time on a core and waiting for one, and bytes read and written. Absent where the OS does not say. */
-  os: z
-    .object({ runMs: z.number(), runnableMs: z.number(), readBytes: z.number(), writtenBytes: z.number() })
-    .optional(),
+  /** Time on a core and waiting for one, and SQLite's reads and writes. Absent where the OS does not say. */
+  coreTimes: z.object({ runMs: z.number(), runnableMs: z.number() }).optional(),
+  bytes: z.object({ readBytes: z.number(), writtenBytes: z.number() }).optional(),
 });
 
 export type ThreadSeen = z.output<typeof threadSeenSchema>;
@@ -32,7 +31,7 @@ export type ThreadSeen = z.output<typeof threadSeenSchema>;
 export interface ServerSeen {
   waits: Wait[];
   /** Absent unless they are on this machine. */
-  os?: { runMs: number; runnableMs: number };
+  coreTimes?: ThreadSeen['coreTimes'];
 }
 
 const named = (waits: readonly Wait[], name: OwnWait): Wait[] => waits.filter((wait) => wait.name === name);
@@ -47,12 +46,12 @@ function scaledTo(waits: readonly Wait[], ms: number, name?: OwnWait): Wait[] {
 }
 
 /** From outside, the driver's work looks like SQLite's. A call that does nothing shows how much of it is the driver's. */
-function withDriver({ waits, calls, emptyCallMs, os }: ThreadSeen): Wait[] {
+function withDriver({ waits, calls, emptyCallMs, coreTimes }: ThreadSeen): Wait[] {
   const computing = named(waits, 'computing');
-  if (!os?.runMs || computing.length === 0) return waits;
+  if (!coreTimes?.runMs || computing.length === 0) return waits;
   const computingMs = totalMsOf(computing);
   const runningMs = computingMs + totalMsOf(named(waits, 'script'));
-  const driverMs = Math.min(computingMs, (runningMs * calls * emptyCallMs) / os.runMs);
+  const driverMs = Math.min(computingMs, (runningMs * calls * emptyCallMs) / coreTimes.runMs);
   return [
     ...without(waits, 'computing'),
     ...scaledTo(computing, computingMs - driverMs),
@@ -61,8 +60,8 @@ function withDriver({ waits, calls, emptyCallMs, os }: ThreadSeen): Wait[] {
 }
 
 /** The most that answers can have waited for this thread: a queue at a server that is busy for this share of the time. */
-function mostBehindMs({ os, watchedMs, clients }: ThreadSeen): number {
-  const busy = os ? Math.min(1, (os.runMs + os.runnableMs) / watchedMs) : 0;
+function mostBehindMs({ coreTimes, watchedMs, clients }: ThreadSeen): number {
+  const busy = coreTimes ? Math.min(1, (coreTimes.runMs + coreTimes.runnableMs) / watchedMs) : 0;
   return watchedMs * Math.min(busy * clients, busy / (1 - busy));
 }
 
@@ -86,7 +85,7 @@ function explainSent(sent: readonly Wait[], threads: readonly ThreadSeen[], serv
     'round-trip',
   );
   // A backend that has been sent a request goes on calling itself idle until it gets a core.
-  const backendsMs = server.os ? server.os.runMs + server.os.runnableMs : 0;
+  const backendsMs = server.coreTimes ? server.coreTimes.runMs + server.coreTimes.runnableMs : 0;
   const wakingMs = Math.max(0, backendsMs - totalMsOf(named(inServer, 'computing')));
   const driverMs = sum(threads.map(mostBehindMs));
   // Both ends may be busy with one request at once, so neither's claim goes first.

@@ -72,6 +72,11 @@ export class Admin {
     }
   }
 
+  /** Prepared once under `name`, unless the session is a pooler's. It has no timeout, and errors are pg's own. */
+  async queryOften<Row>(name: string, text: string, values: unknown[]): Promise<Row[]> {
+    return (await this.client.query({ name: this.pooler ? undefined : name, text, values })).rows as Row[];
+  }
+
   /** How many more connections this user could open. */
   async freeConnections(): Promise<number> {
     const [row] = await this.query<{ free: number }>(`

@@ -11,7 +11,13 @@ const walProbe: Probe =
     return { walBytes: wal?.bytes, walExpectedBytes: wal?.expectedBytes };
   };
 
-const PROBES: Probe[] = [cpuProbe, walProbe, pauseProbe];
+/** Its waits are more than numbers, and its costs are known only later, so the sampler asks for both itself. */
+const whyProbe: Probe = (watched) => {
+  const stop = watched.why?.start(watched);
+  return () => (stop?.(), {});
+};
+
+const PROBES: Probe[] = [whyProbe, cpuProbe, walProbe, pauseProbe];
 
 export function startProbes(watched: Watched): () => Promise<Metrics> {
   const stops = PROBES.map((probe) => probe(watched));

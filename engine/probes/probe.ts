@@ -1,5 +1,6 @@
 import type { Series } from '../../core/run/run.ts';
 import type { Checkout } from '../stores/store.ts';
+import type { WhyProbe } from './why/index.ts';
 
 export type Metrics = Record<string, number | undefined>;
 
@@ -14,6 +15,8 @@ export interface Watched {
   databasePids: readonly number[];
   /** Those in use; undefined where the OS does not name them. */
   cores: readonly number[] | undefined;
+  /** Undefined when the plan has watching off. */
+  why: WhyProbe | undefined;
 }
 
 /** Starts watching, and returns how to stop. That is called however the window ends. */

@@ -121,8 +121,9 @@ function threadClients(resources: Resources, spec: SeriesSpec, clients: number):
 
     async read(steps) {
       const own = group!.read(steps);
-      // Only a queue's commits are counted by the server. It has no schedule of its own to fall behind.
-      return servers && series.queue ? joinReadings([own, { ...(await servers.read(steps)), backlog: 0 }]) : own;
+      // The server counts only a queue's commits, and is watched only in steps. It has no schedule to fall behind.
+      const hasNews = servers && (series.queue || steps > 0);
+      return hasNews ? joinReadings([own, { ...(await servers.read(steps)), backlog: 0 }]) : own;
     },
 
     async peek() {

@@ -16,6 +16,7 @@ import type { Metrics, Watched } from '../probes/probe.ts';
 import type { ClientGroup, Outcome } from './client-group.ts';
 import { StorageLog } from './storage-log.ts';
 import { tally, type Tally } from './tally.ts';
+import { msByShare } from '../../core/run/waits.ts';
 
 const LONGEST_SHORT_WINDOW_MS = 5000;
 const STEP_MS = 1000;
@@ -139,15 +140,17 @@ export class LongWindow {
     const count = until - log.steps;
     if (count <= 0 || !(await this.isUnbroken(count))) return;
     // A thread that was held up may have filed an operation under a step that had been read. At the end, all is taken.
-    const { steps, backlog } = await this.followed.group.read(lastMs === undefined ? count : RING_STEPS);
+    const { steps, backlog, seen } = await this.followed.group.read(lastMs === undefined ? count : RING_STEPS);
     const counts: StepCounts[] = [...steps.slice(0, count - 1), addStepCounts(steps.slice(count - 1))];
+    const { waits, sightings } = this.followed.watched.why?.step(seen) ?? {};
+    const spent = waits && { sharesMs: msByShare(waits), sightings };
     const storage = this.isLong(until * stepMs) ? await this.storage.next() : {};
     this.backlog = backlog;
     for (const each of counts) {
       const fromMs = this.loggedMs;
       const isLast = each === counts.at(-1);
       const toMs = (isLast && lastMs) || fromMs + stepMs;
-      log.add({ ...each, fromMs, toMs, backlog: isLast ? backlog : 0, ...(isLast && storage) });
+      log.add({ ...each, fromMs, toMs, backlog: isLast ? backlog : 0, ...(isLast && { ...storage, ...spent }) });
     }
   }
 

@@ -17,6 +17,7 @@ import { Priming } from './priming.ts';
 import { checkWrites, tally } from './tally.ts';
 import { followRate } from './live-rate.ts';
 import { LongWindow, stepMsFor, type Measured } from './long-window.ts';
+import { WhyProbe } from '../probes/why/index.ts';
 
 const MOST_RETAKES = 3;
 
@@ -102,17 +103,23 @@ export class Sampler {
     const checkout = await data.checkOut(series, name);
     // Data that is never reset must not meet the same keys twice. Otherwise every series draws the same numbers.
     const keepsData = this.keepsData(series);
-    const spec = data.spec(series, checkout.endpoint, [keepsData ? this.taken : repeat], order.script);
+    const isWatched = resources.context.plan.watch !== false;
+    const spec = {
+      ...data.spec(series, checkout.endpoint, [keepsData ? this.taken : repeat], order.script),
+      isWatched,
+    };
     const isChecked = spec.workload.check && !keepsData;
     const group = clientGroupFor(resources, spec, clients);
-    let failed = true;
+    let done: { sample: Sample; outcomes: Outcome[]; why: WhyProbe | undefined } | undefined;
     try {
       resources.confinement.apply(series.cores, [...(await store.pids()), ...group.pids]);
       await group.open();
       const rowsBefore = isChecked ? await group.countWrites() : 0;
       await resources.quiet();
       const { folder } = store;
+      const why = isWatched ? await WhyProbe.open(spec, checkout) : undefined;
       const watched = {
+        why,
         series,
         checkout,
         folder,
@@ -125,6 +132,7 @@ export class Sampler {
         repeat,
         threads: group.threads,
         ...fields,
+        ...why?.total,
         ...metricFields(metrics, outcome, series),
       });
       const { outcomes, ...measured } = await this.measure(group, order, watched, (part) =>
@@ -140,13 +148,18 @@ export class Sampler {
           Math.max(...[...outcome.clients, ...outcome.server].map(({ sequenceEnd }) => sequenceEnd)),
         );
       await checkout.beforeClose?.();
-      failed = false;
-      return { ...sampleOf(measured), checkedWrites };
+      done = { sample: { ...sampleOf(measured), checkedWrites }, outcomes, why };
     } finally {
-      await group.close(failed);
-      // After a failure the run ends, and its resources are all taken down.
-      if (!failed) await checkout.afterClose(isPriming);
+      await group.close(!done);
     }
+    // After a failure the run ends, and its resources are all taken down.
+    const sample =
+      (await done.why?.withCosts(
+        done.sample,
+        done.outcomes.flatMap(({ clients }) => clients),
+      )) ?? done.sample;
+    await checkout.afterClose(isPriming);
+    return sample;
   }
 
   private async measure(
@@ -196,6 +209,7 @@ export class Sampler {
       metrics = await stopProbes();
     }
     const outcome = outcomes.at(-1)!;
+    watched.why?.step([...outcome.clients, ...outcome.server].flatMap(({ seen }) => seen ?? []));
     return { outcomes, outcome, metrics, fields: { ...tally(outcome, window), course } };
   }
 }

@@ -19,6 +19,7 @@ import { concurrencyKind } from '../../core/plan/concurrency.ts';
 import { addStepCounts, RING_BYTES, StepRing } from '../../core/run/step-counts.ts';
 import { clockMs } from '../../core/base/clock.ts';
 import type { Reading } from './reading.ts';
+import { ClientWatcher } from '../probes/why/client-watcher.ts';
 
 const POLLS_PER_TIMEOUT = 10;
 const LONGEST_POLL_MS = 1000;
@@ -38,6 +39,7 @@ export class ThreadGroup {
   private readonly stopper = new AbortController();
   private readonly signal: AbortSignal;
   private current: { window: Window; rings: StepRing[]; stepsRead: number } | undefined;
+  private watcher: ClientWatcher | undefined;
   private readonly peeked = new Map<Thread, ThreadResult | undefined>();
   private readonly peeking = new Set<Thread>();
 
@@ -70,10 +72,14 @@ export class ThreadGroup {
     const ports = await this.onAll((each, thread) =>
       each.call('prepare', { spec, assignment: assignments[thread]!, thread, control }),
     );
+    if (spec.isWatched) {
+      const watched = await this.onAll((thread, index) => thread.call('watch', index === 0));
+      this.watcher = new ClientWatcher(spec.series, assignments, watched, this.words);
+    }
     return ports.at(-1);
   }
 
-  go(window: Window): Promise<ThreadResult[]> {
+  async go(window: Window): Promise<ThreadResult[]> {
     this.words[OPS_CLAIMED] = this.words[CLOSING] = 0;
     nextDueCell(this.control)[0] = 0n;
     const counters = new Float64Array(this.control);
@@ -85,7 +91,12 @@ export class ThreadGroup {
       : [];
     this.current = { window, rings: memories.map((memory) => new StepRing(memory, startMs, stepMs!)), stepsRead: 0 };
     this.peeked.clear();
-    return this.onAll((thread, index) => thread.call('go', { ...window, stepMemory: memories[index] }));
+    const stopWatching = this.watcher?.start(window);
+    const results = await this.onAll((thread, index) =>
+      thread.call('go', { ...window, stepMemory: memories[index] }),
+    ).finally(stopWatching);
+    const seen = this.watcher?.take();
+    return results.map((result, index) => ({ ...result, seen: seen?.[index] }));
   }
 
   /** Takes the window's next `steps`, which must have ended. It wakes no thread. */
@@ -97,6 +108,7 @@ export class ThreadGroup {
     return {
       opsDone: sum(this.threads.map((_, thread) => counters[opsDoneIndex(thread)]!)),
       backlog: this.backlog({ ...window, endMs: Math.min(window.endMs, clockMs()) }),
+      seen: (steps > 0 && this.watcher?.take().flatMap((seen) => seen ?? [])) || [],
       steps: Array.from({ length: steps }, (_, step) =>
         addStepCounts(rings.map((ring) => ring.take(stepsRead + step))),
       ),

@@ -62,10 +62,11 @@ export class LocalPostgresStore implements Store {
     const seeded = await this.seeded(seed);
     const dismiss = (): Promise<void> => this.admin.dismiss(CLIENT_NAME);
     await dismiss();
-    if (!writes) return { endpoint: seeded, afterClose: dismiss };
+    if (!writes) return { endpoint: seeded, admin: this.admin, afterClose: dismiss };
     await cloneDatabase(this.admin, this.templates.get(seed.key)!.database, 'sample');
     return {
       endpoint: this.endpoint('sample', seeded.settings),
+      admin: this.admin,
       afterClose: async () => {
         await dismiss();
         // This also checkpoints, so the next sample starts with nothing left to write.

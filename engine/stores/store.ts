@@ -4,6 +4,7 @@ import type { Workload } from '../../core/plan/workload.ts';
 import type { Disk, Series } from '../../core/run/run.ts';
 import type { Sample } from '../../core/run/sample.ts';
 import type { Endpoint } from '../../workers/messages.ts';
+import type { Admin } from '../postgres/admin.ts';
 import type { Programs } from '../postgres/programs.ts';
 import type { Scratch } from '../os/scratch.ts';
 
@@ -34,6 +35,8 @@ export interface Seed {
 /** The database of one sample. */
 export interface Checkout {
   endpoint: Endpoint;
+  /** To its server, and free for probes while the sample lasts. */
+  admin?: Admin;
   wal?(): Sample['wal'];
   /** Called while the clients are still connected, and then once they are not. */
   beforeClose?(): Promise<void>;

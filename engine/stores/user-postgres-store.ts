@@ -80,11 +80,12 @@ export class UserPostgresStore implements Store {
     const seeded = await this.seeded(seed);
     const dismiss = (): Promise<void> => admin.dismiss(space.clientName);
     await dismiss();
-    if (!writes || seed.series.inPlace) return { endpoint: seeded, afterClose: dismiss };
+    if (!writes || seed.series.inPlace) return { endpoint: seeded, admin, afterClose: dismiss };
     const sandbox = this.sandboxes.get(this.keyOf(seed))!;
     const copy = await sandbox.clone();
     return {
       endpoint: copy ? this.forSeries(copy.endpoint, seed.series) : seeded,
+      admin,
       afterClose: async () => {
         await dismiss();
         await space.drop(admin, (copy ?? sandbox).name);

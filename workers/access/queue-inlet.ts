@@ -5,6 +5,7 @@ import { REQUEST, type Channel } from '../runtime/channel.ts';
 import type { Caller, Connection } from '../drivers/connection.ts';
 import { Fifo } from '../runtime/fifo.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
+import { AWAITING_ROOM } from '../runtime/activity.ts';
 
 /** Where a thread's clients put writes into the write-behind queue. A full queue makes them wait, and drops nothing. */
 export class QueueInlet implements Connection, Task {
@@ -28,6 +29,7 @@ export class QueueInlet implements Connection, Task {
 
   execute(statement: Statement, values: readonly Value[], caller: Caller): boolean {
     if (this.waiting.size === 0 && this.offer(statement, values, caller)) return true;
+    caller.activity.mark(AWAITING_ROOM);
     this.waiting.push({ statement, values, caller, sinceMs: this.scheduler.nowMs });
     return false;
   }

@@ -6,6 +6,7 @@ import { PlainCaller } from '../drivers/query.ts';
 import { Fifo } from '../runtime/fifo.ts';
 import type { RunnableProgram } from '../clients/program.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
+import { Activity, AWAITING_WRITER, IDLE, RUNNING } from '../runtime/activity.ts';
 
 function flatten(results: readonly ResultSet[]): Value[] {
   return results.flatMap(({ columns, rows }) => [columns.length, rows.length, ...columns, ...rows.flat()]);
@@ -41,6 +42,7 @@ export class RemoteWriter implements Connection {
   execute(statement: Statement, values: readonly Value[], caller: Caller): boolean {
     this.caller = caller;
     this.sentMs = this.scheduler.nowMs;
+    caller.activity.mark(AWAITING_WRITER);
     this.channel.send(REQUEST, this.client, statement.index, values, statement.slots.length);
     return false;
   }
@@ -71,7 +73,7 @@ export class SingleWriter implements Task {
   private readonly scheduler: Scheduler;
   private readonly connection: Connection;
   private readonly waiting = new Fifo<Write>();
-  private readonly caller = new PlainCaller(() => this.scheduler.wake(this));
+  private readonly caller = new PlainCaller(() => this.scheduler.wake(this), new Activity());
   private current: Write | undefined;
   private startedMs = 0;
   private holder: Write | undefined;
@@ -99,7 +101,9 @@ export class SingleWriter implements Task {
     this.current = this.holder ? this.holdersNext : this.waiting.shift();
     this.holdersNext = undefined;
     this.isIdle = !this.current;
+    this.caller.activity.mark(this.isIdle ? IDLE : RUNNING);
     if (!this.current) return;
+    this.caller.activity.markStatement(this.current.statement.index);
     this.caller.statementFailure = undefined;
     this.startedMs = this.scheduler.tick();
     if (this.connection.execute(this.current.statement, this.current.values, this.caller)) this.scheduler.wake(this);

@@ -10,6 +10,7 @@ import { Fifo } from '../runtime/fifo.ts';
 import type { Meter } from '../runtime/meter.ts';
 import type { RunnableProgram } from '../clients/program.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
+import { Activity, IDLE, RUNNING } from '../runtime/activity.ts';
 
 const MOST_BATCH_TRIES = 20;
 const DEPTH_WATCH_MS = 10;
@@ -35,7 +36,7 @@ class Writer implements Task {
   constructor(queue: WriteQueue, connection: Connection) {
     this.queue = queue;
     this.connection = connection;
-    this.caller = new PlainCaller(() => queue.scheduler.wake(this));
+    this.caller = new PlainCaller(() => queue.scheduler.wake(this), new Activity());
   }
 
   write(batch: Entry[]): void {
@@ -58,12 +59,14 @@ class Writer implements Task {
       }
       this.position = this.connection.inTransaction ? -2 : -1;
     }
+    caller.activity.mark(this.position > batch.length ? IDLE : RUNNING);
     if (this.position > batch.length) return queue.committed(this, batch);
     if (this.position === -1 && queue.options.pipeline === 'on') return this.pipeline();
     const position = this.position++;
     const entry = position >= 0 && position < batch.length ? batch[position] : undefined;
     const statement =
       entry?.statement ?? (position === -2 ? program.rollback : position === -1 ? program.begin : program.commit);
+    caller.activity.markStatement(statement.index);
     if (!this.connection.execute(statement, entry?.values ?? NO_VALUES, caller)) return;
     scheduler.tick();
     scheduler.wake(this);

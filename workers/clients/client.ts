@@ -5,10 +5,12 @@ import type { Failure } from '../drivers/connection.ts';
 import type { Meter } from '../runtime/meter.ts';
 import type { Pacer } from './pacer.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
+import { IDLE, type Activity } from '../runtime/activity.ts';
 
 /** Carries out operations for one client: by running a script, or by sending an HTTP request. */
 export interface Executor {
   readonly scope: Scope;
+  readonly activity: Activity;
   /** Woken when an operation that had to wait can go on. */
   task: Task;
   meter: Meter;
@@ -64,7 +66,7 @@ export class Client<P extends Executor = Executor> implements Task {
       if (!this.underWay) {
         const beginning = this.begin();
         if (beginning === OVER) this.context.working--;
-        if (beginning !== STARTED) return;
+        if (beginning !== STARTED) return this.executor.activity.mark(IDLE);
       }
       this.underWay = !this.executor.advance();
       if (this.underWay) return;
@@ -111,6 +113,7 @@ export class Client<P extends Executor = Executor> implements Task {
   protected record(script: number, startedMs: number, waitedMs: number, weight: number): void {
     const { meter, scheduler } = this.context;
     const { nowMs } = scheduler;
+    if (!this.executor.failure) meter.allOps += weight;
     const wasDueInWarmup = meter.window.rate !== undefined && startedMs < meter.window.startMs;
     if (!meter.covers(nowMs)) {
       if (nowMs < meter.window.endMs) return;

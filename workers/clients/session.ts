@@ -16,6 +16,7 @@ import type { RunnableProgram } from './program.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
 import { capture, evaluate, gather, scriptFault } from './variables.ts';
 import { effectsOf } from './pipeline.ts';
+import { Activity, ASLEEP, AWAITING_TURN, RUNNING } from '../runtime/activity.ts';
 
 /** How a thread's clients reach the database. A hold lasts for one statement, or from BEGIN to its end. */
 export interface Access {
@@ -49,6 +50,7 @@ export interface SessionContext {
 export class Session implements Executor, Caller {
   task!: Task;
   meter!: Meter;
+  readonly activity = new Activity();
   readonly program: RunnableProgram;
   readonly scope: Scope;
   /** The client's own connection, unless it borrows from a pool. */
@@ -109,6 +111,7 @@ export class Session implements Executor, Caller {
   }
 
   startSteps(steps: Step[]): void {
+    this.activity.mark(RUNNING);
     this.firstSteps = this.steps = steps;
     this.next = this.tries = 0;
     this.failure = undefined;
@@ -117,6 +120,7 @@ export class Session implements Executor, Caller {
   }
 
   resume(): void {
+    this.activity.mark(RUNNING);
     this.scheduler.wake(this.task);
   }
 
@@ -183,6 +187,8 @@ export class Session implements Executor, Caller {
     else if (step.kind === BRANCH) this.next += isTrue(value) ? 0 : step.skip;
     else {
       this.stage = SLEEPING;
+      this.activity.mark(ASLEEP);
+      this.activity.markStatement(-1);
       this.scheduler.at(Math.min(this.scheduler.tick() + toDouble(value), this.meter.window.endMs), this.task);
     }
     return this.stage === READY;
@@ -203,8 +209,10 @@ export class Session implements Executor, Caller {
 
   private acquire(writes: boolean): boolean {
     this.issuedMs = this.scheduler.nowMs;
+    this.activity.markStatement(this.statement.index);
     if (this.holding || this.access.acquire(this, writes)) return this.send();
     this.stage = ACQUIRING;
+    this.activity.mark(AWAITING_TURN);
     return false;
   }
 
@@ -224,6 +232,7 @@ export class Session implements Executor, Caller {
   private afterWaiting(): boolean {
     const { stage } = this;
     this.stage = READY;
+    this.activity.mark(RUNNING);
     if (stage === EXECUTING) {
       this.settle();
       return true;

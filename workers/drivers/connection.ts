@@ -4,6 +4,7 @@ import type { LiteralType } from '../../core/script/literal.ts';
 import type { Statement } from '../../core/script/statement.ts';
 import type { Value } from '../../core/script/value.ts';
 import type { SeriesSpec } from '../messages.ts';
+import type { Activity } from '../runtime/activity.ts';
 import type { Scheduler } from '../runtime/scheduler.ts';
 
 export interface Failure {
@@ -25,6 +26,7 @@ export interface ResultSet {
 
 /** Whoever gave a connection a statement. */
 export interface Caller {
+  readonly activity: Activity;
   statementFailure: Failure | undefined;
   /** Set for a statement that keeps its rows. All rows are fetched and decoded either way. */
   results: ResultSet[];
@@ -51,6 +53,8 @@ export interface Connection {
   execute(statement: Statement, values: readonly Value[], caller: Caller): boolean;
   /** The same for many calls in one round trip, the last of them a sync. The caller hears of the first failure. */
   pipeline?(calls: readonly Call[], caller: Caller): boolean;
+  /** What a call costs when the database has nothing to do: its time if that blocks, or else the wait for its answer. */
+  timeEmptyCall?(): number | Promise<number>;
   close(): void;
 }
 

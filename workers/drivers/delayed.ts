@@ -2,6 +2,7 @@ import type { Statement } from '../../core/script/statement.ts';
 import type { Value } from '../../core/script/value.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
 import type { Call, Caller, Connection } from './connection.ts';
+import { DELAYED } from '../runtime/activity.ts';
 
 /** Adds a network's delay to each round trip by holding the request back. A proxy would also cost the machine CPU. */
 export class DelayedConnection implements Connection, Task {
@@ -45,6 +46,7 @@ export class DelayedConnection implements Connection, Task {
   private hold(calls: readonly Call[] | undefined, caller: Caller): false {
     this.calls = calls;
     this.caller = caller;
+    caller.activity.mark(DELAYED);
     this.scheduler.at(this.scheduler.tick() + this.delayMs, this);
     return false;
   }

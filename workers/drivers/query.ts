@@ -1,6 +1,7 @@
 import type { Statement } from '../../core/script/statement.ts';
 import { toText, type Value } from '../../core/script/value.ts';
 import type { Caller, Connection, Failure, ResultSet, Runner } from './connection.ts';
+import { UNWATCHED, type Activity } from '../runtime/activity.ts';
 
 /** A caller outside the measuring loop. */
 export class PlainCaller implements Caller {
@@ -10,8 +11,10 @@ export class PlainCaller implements Caller {
   readonly wrote = false;
   readonly deadlineMs = Infinity;
   readonly resume: () => void;
+  readonly activity: Activity;
 
-  constructor(resume: () => void) {
+  constructor(resume: () => void, activity = UNWATCHED) {
+    this.activity = activity;
     this.resume = resume;
   }
 }

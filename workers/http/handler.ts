@@ -10,6 +10,7 @@ import type { Meter } from '../runtime/meter.ts';
 import type { RunnableProgram } from '../clients/program.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
 import type { Session } from '../clients/session.ts';
+import { IDLE } from '../runtime/activity.ts';
 
 const toJson = (value: Value | undefined): unknown =>
   value instanceof Real ? value.value : typeof value === 'bigint' ? String(value) : value;
@@ -75,6 +76,7 @@ class Handler implements Task {
   run(): void {
     const { session, script } = this;
     if (!session.advance()) return;
+    session.activity.mark(IDLE);
     const { failure } = session;
     if (failure)
       return this.reply(/^(23|SQLITE_CONSTRAINT)/.test(failure.code) ? 409 : 500, {

@@ -9,6 +9,7 @@ import type { Meter } from '../runtime/meter.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
 import { healthRequest, type RequestBuilder } from './requests.ts';
 import { readResponse, type Response } from './response.ts';
+import { Activity, REQUESTING, RUNNING } from '../runtime/activity.ts';
 
 const CREATED = 201;
 const ACCEPTED = 202;
@@ -18,6 +19,7 @@ const response: Response = { status: 0, bodyStart: 0, end: 0, closes: false };
 export class Requester implements Executor {
   task!: Task;
   meter!: Meter;
+  readonly activity = new Activity();
   failure: Failure | undefined;
   waitedMs = 0;
   deferred = false;
@@ -73,6 +75,7 @@ export class Requester implements Executor {
     const { meter, status } = this;
     if (!this.isSent) {
       this.isSent = true;
+      this.activity.mark(REQUESTING);
       this.send(this.builders[this.script]!(this.scope), this.scheduler.nowMs);
       return false;
     }
@@ -142,7 +145,8 @@ export class Requester implements Executor {
 
   private finish(): void {
     this.sentMs = Infinity;
-    if (this.onGreeted) this.onGreeted();
-    else this.scheduler.wake(this.task);
+    if (this.onGreeted) return this.onGreeted();
+    this.activity.mark(RUNNING);
+    this.scheduler.wake(this.task);
   }
 }

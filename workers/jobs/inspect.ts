@@ -14,6 +14,7 @@ import { examine } from './examine.ts';
 import { drawExamples, type Example } from './examples.ts';
 import { timed, withConnection, type JobContext, type OneOffJob } from './job.ts';
 import { readLists } from './read-lists.ts';
+import { planOf } from './plan-of.ts';
 
 const ROUND_TRIPS_TIMED = 11;
 
@@ -85,7 +86,8 @@ export function inspect(job: OneOffJob): Promise<Inspection> {
       const genericPlan = mayBeGeneric
         ? await context.driver.findCostlyPlan?.(context.connection, { ...statement, ...found }, calls, spec)
         : undefined;
-      statements.push({ script, line, text, writes: found.writes && runs, prepared, genericPlan });
+      const plan = runs ? await planOf(context, { ...statement, ...found }, example, spec) : undefined;
+      statements.push({ script, line, text, writes: found.writes && runs, prepared, genericPlan, plan });
     }
     const roundTripMs = context.driver.database.isEmbedded
       ? undefined

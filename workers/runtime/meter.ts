@@ -43,6 +43,7 @@ export class Meter {
   readonly cutOff = new Histogram();
   readonly scripts: Timings;
   readonly statements: Timings;
+  allOps = 0;
   untimedOps = 0;
   retries = 0;
   unfinished = 0;
@@ -106,6 +107,7 @@ export class Meter {
       timeline: this.timeline.steps(),
       latency: this.latency.stored(),
       service: this.service?.stored(),
+      allOps: this.allOps,
       untimedOps: this.untimedOps,
       errors: Object.fromEntries(errors.map(([code, { count }]) => [code, count])),
       errorMessages: Object.fromEntries(errors.map(([code, { message }]) => [code, message])),

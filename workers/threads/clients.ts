@@ -33,7 +33,7 @@ export class ClientThread implements ThreadWork {
   private readonly driver: Driver;
   private readonly scheduler: Scheduler;
   private readonly program: RunnableProgram;
-  private readonly connections: Connection[] = [];
+  readonly connections: Connection[] = [];
   private readonly writer: Channel | undefined;
   private readonly listener: Channel | undefined;
   private sessions: Session[] = [];

@@ -2,6 +2,7 @@
 // counters that merge with the others'.
 import type { Scope } from '../../core/script/scope.ts';
 import { Client, type Executor, type ClientContext } from '../clients/client.ts';
+import type { Connection } from '../drivers/connection.ts';
 import type { Job, ThreadResult, Window } from '../messages.ts';
 import type { Meter } from '../runtime/meter.ts';
 import { Pacer } from '../clients/pacer.ts';
@@ -11,6 +12,8 @@ import type { Scheduler } from '../runtime/scheduler.ts';
 export interface ThreadWork {
   open(): Promise<number | void>;
   go(window: Window): Promise<ThreadResult>;
+  /** Those to the database. */
+  readonly connections?: readonly Connection[];
   peek?(): ThreadResult | undefined;
   countWrites?(): Promise<number>;
   close(): void;

@@ -1,4 +1,5 @@
 import { connect } from 'node:net';
+import { performance } from 'node:perf_hooks';
 import pg from 'pg';
 import { clockMs } from '../../../core/base/clock.ts';
 import { formatMs } from '../../../core/base/format.ts';
@@ -6,6 +7,8 @@ import { renderSql, type Statement } from '../../../core/script/statement.ts';
 import { narrow, Real, toText, type Value } from '../../../core/script/value.ts';
 import { fatal, type Caller, type Connecting, type Connection, type Failure } from '../connection.ts';
 import { Shapes, type Shape } from './shapes.ts';
+import { countCall, SENT } from '../../runtime/activity.ts';
+import { query } from '../query.ts';
 
 const RETRYABLE_CODES = ['40001', '40P01'];
 /** Connection trouble, exhausted resources, shutdown and I/O errors. */
@@ -109,6 +112,12 @@ export abstract class PostgresConnection implements Connection {
     return false;
   }
 
+  async timeEmptyCall(): Promise<number> {
+    const before = performance.eventLoopUtilization();
+    await query(this, ';');
+    return performance.eventLoopUtilization(before).idle;
+  }
+
   close(): void {
     clearInterval(this.watchdog);
     const { stream } = this.client.connection;
@@ -124,6 +133,8 @@ export abstract class PostgresConnection implements Connection {
     if (this.lost) caller.statementFailure = this.lost;
     else this.caller = caller;
     this.progress++;
+    caller.activity.mark(SENT);
+    countCall();
     return this.lost === undefined;
   }
 

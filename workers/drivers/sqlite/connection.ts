@@ -6,9 +6,11 @@ import { interpret, narrow, Real, type Value } from '../../../core/script/value.
 import { lineOf, PULSE } from '../../../core/contracts/shared-memory.ts';
 import type { Scheduler, Task } from '../../runtime/scheduler.ts';
 import { ABANDONED, fatal, type Caller, type Connecting, type Connection, type Failure } from '../connection.ts';
+import { countCall, BACKING_OFF, RUNNING } from '../../runtime/activity.ts';
 
 /** The schedule of SQLite's own busy handler; the last delay repeats. */
 const BUSY_DELAYS_MS = [1, 2, 5, 10, 15, 20, 25, 25, 25, 50, 50, 100];
+const EMPTY_CALLS = 100;
 const FATAL_CODES = /^SQLITE_(FULL|IOERR|CANTOPEN|CORRUPT|NOMEM|NOTADB)/;
 const DOUBLE_QUOTES_HINT = ' - should this be a string literal in single-quotes?';
 const DOUBLE_QUOTES_CAUSE =
@@ -80,6 +82,7 @@ export class SqliteConnection implements Connection, Task {
   }
 
   execute(statement: Statement, values: readonly Value[], caller: Caller): boolean {
+    countCall(statement.index);
     this.words[this.pulse]!++;
     let failure: Failure | undefined;
     try {
@@ -100,6 +103,7 @@ export class SqliteConnection implements Connection, Task {
   /** Tries again after backing off. */
   run(): void {
     const { statement, values, caller } = this.waiting!;
+    caller.activity.mark(RUNNING);
     const isTooLate = this.scheduler.nowMs >= caller.deadlineMs;
     if (isTooLate) {
       caller.statementFailure = ABANDONED;
@@ -108,6 +112,13 @@ export class SqliteConnection implements Connection, Task {
     if (!isTooLate && !this.execute(statement, values, caller)) return;
     this.scheduler.tick();
     caller.resume();
+  }
+
+  timeEmptyCall(): number {
+    const handle = this.database.prepare('SELECT 1').raw(this.rowsAsArrays);
+    const startMs = this.scheduler.tick();
+    for (let call = 0; call < EMPTY_CALLS; call++) handle.all();
+    return (this.scheduler.tick() - startMs) / EMPTY_CALLS;
   }
 
   close(): void {
@@ -175,6 +186,7 @@ export class SqliteConnection implements Connection, Task {
     );
     this.busyMs += delayMs;
     this.waiting = { statement, values, caller };
+    caller.activity.mark(BACKING_OFF);
     this.scheduler.at(Math.min(this.scheduler.tick() + delayMs, caller.deadlineMs), this);
     return false;
   }

@@ -1,0 +1,147 @@
+// Runs in each process that has clients, on whatever machine, and wakes none of their threads.
+import { clockMs } from '../../../core/base/clock.ts';
+import { ACTIVITY_WAITS, CALL_COUNT, CALLED, CLIENT_COUNT, IDLE, wordOf } from '../../../core/contracts/activity.ts';
+import { lineOf, PULSE } from '../../../core/contracts/shared-memory.ts';
+import { databaseOf } from '../../../core/databases/index.ts';
+import { processCount } from '../../../core/plan/concurrency.ts';
+import type { Series } from '../../../core/run/run.ts';
+import type { ThreadSeen } from '../../../core/why/attribute.ts';
+import { ownWait, type OwnWait } from '../../../core/why/wait-names.ts';
+import type { Assignment, WatchedThread } from '../../../workers/messages.ts';
+import { readIfThere } from '../../documents/files.ts';
+import { bytesOf, coreTimesOf, growthOf, waitInSqlite } from './linux.ts';
+import { gapMsIn, keepLooking, Looks, type Interval } from './looks.ts';
+
+/** Asking the OS about more at each look would slow the clients, so SQLite's threads take turns. */
+const MOST_THREADS_IN_LOOK = 8;
+const LONGEST_GAP_MS = 300;
+/** Clients that are mostly idle are seldom caught at work, and leave room for looking more often. */
+const MOST_HASTE = 4;
+
+class ThreadWatcher {
+  private readonly thread: WatchedThread;
+  private readonly role: ThreadSeen['role'];
+  private readonly series: Series;
+  private readonly pulse: Int32Array;
+  private looks = new Looks();
+  private last!: ReturnType<ThreadWatcher['read']>;
+
+  constructor(thread: WatchedThread, role: ThreadSeen['role'], series: Series, pulse: Int32Array) {
+    this.thread = thread;
+    this.role = role;
+    this.series = series;
+    this.pulse = pulse;
+  }
+
+  begin(): void {
+    this.looks = new Looks();
+    this.last = this.read();
+  }
+
+  /** Returns whether any of its clients was at work. */
+  look(): boolean {
+    const { looks, series } = this;
+    const activities = this.thread.activities.slice(0, wordOf(this.thread.activities[CLIENT_COUNT]!));
+    // Clients that wait for their thread are waiting for whatever it is.
+    const inCall = this.waitInCall();
+    const clientsBy = new Map<number, number>();
+    for (let word = wordOf(0); word < activities.length; word += 2) {
+      const activity = activities[word]!;
+      const statement = ACTIVITY_WAITS[activity] ? activities[word + 1]! : inCall ? activities[CALLED]! : -1;
+      const key = (statement + 1) * ACTIVITY_WAITS.length + activity;
+      if (activity !== IDLE) clientsBy.set(key, (clientsBy.get(key) ?? 0) + 1);
+    }
+    for (const [key, clients] of clientsBy) {
+      const name = ACTIVITY_WAITS[key % ACTIVITY_WAITS.length] ?? inCall ?? 'script';
+      const statement = Math.floor(key / ACTIVITY_WAITS.length) - 1;
+      // A batch's BEGIN and COMMIT are none of the scripts' own.
+      looks.add(ownWait(name, clients, series.facts?.statements[statement] && statement));
+    }
+    looks.count++;
+    return clientsBy.size > 0;
+  }
+
+  take(endMs: number): ThreadSeen | undefined {
+    const { looks, last, role, thread } = this;
+    if (looks.count === 0) return undefined;
+    this.begin();
+    const watchedMs = Math.min(endMs, this.last.atMs) - last.atMs;
+    return {
+      role,
+      watchedMs,
+      sightings: looks.sightings,
+      waits: looks.waitsOver(watchedMs),
+      clients: thread.activities[CLIENT_COUNT]!,
+      calls: (this.last.calls - last.calls) >>> 0,
+      emptyCallMs: thread.emptyCallMs,
+      coreTimes: growthOf(last.coreTimes, this.last.coreTimes),
+      bytes: growthOf(last.bytes, this.last.bytes),
+    };
+  }
+
+  private waitInCall(): OwnWait | undefined {
+    const pulse = Atomics.load(this.pulse, 0);
+    if (pulse % 2 === 0) return undefined;
+    const { procPath } = this.thread;
+    const syscall = procPath && readIfThere(`${procPath}/syscall`);
+    // A call that has ended meanwhile was running, whatever the thread has gone on to.
+    return waitInSqlite(syscall && Atomics.load(this.pulse, 0) !== pulse ? 'running' : syscall);
+  }
+
+  private read(): { atMs: number; calls: number } & Pick<ThreadSeen, 'coreTimes' | 'bytes'> {
+    const { procPath, activities } = this.thread;
+    const hasFiles = databaseOf(this.series).isEmbedded && this.role !== 'load' && this.role !== 'listener';
+    return {
+      atMs: clockMs(),
+      calls: activities[CALL_COUNT]!,
+      coreTimes: procPath ? coreTimesOf(procPath) : undefined,
+      bytes: procPath && hasFiles ? bytesOf(procPath) : undefined,
+    };
+  }
+}
+
+/** Watches one process's threads through a window. */
+export class ClientWatcher {
+  private readonly threads: ThreadWatcher[];
+  private readonly threadsInLook: number;
+  private readonly processes: number;
+  private endMs = 0;
+
+  constructor(series: Series, assignments: readonly Assignment[], threads: WatchedThread[], words: Int32Array) {
+    this.threads = assignments.map(({ kind }, index) => {
+      const role = kind !== 'writer' ? kind : series.queue ? 'queue-writers' : 'single-writer';
+      return new ThreadWatcher(
+        { ...threads[index]!, emptyCallMs: threads[0]!.emptyCallMs },
+        role,
+        series,
+        words.subarray(lineOf(index) + PULSE),
+      );
+    });
+    this.threadsInLook = Math.min(threads.length, databaseOf(series).isEmbedded ? MOST_THREADS_IN_LOOK : Infinity);
+    const [first] = assignments;
+    this.processes = first?.kind === 'clients' ? processCount(series, first.clients) : 1;
+  }
+
+  /** Returns how to stop. */
+  start(window: Interval): () => void {
+    const { threads } = this;
+    this.endMs = window.endMs;
+    // Processes share the looks out, so that many cost no more than one.
+    const gapMs = Math.min(gapMsIn(window) * this.processes, LONGEST_GAP_MS, (window.endMs - window.startMs) / 3);
+    let [next, looks, fruitfulLooks] = [0, 1, 1];
+    return keepLooking(window, {
+      begin: () => threads.forEach((thread) => thread.begin()),
+      gapMs: () => gapMs * Math.max(1 / MOST_HASTE, fruitfulLooks / looks),
+      look: () => {
+        const atWork = Array.from({ length: this.threadsInLook }, () => threads[next++ % threads.length]!.look());
+        looks++;
+        if (atWork.includes(true)) fruitfulLooks++;
+      },
+    });
+  }
+
+  /** For each thread, what was seen since this was last called. One that has not been looked at since keeps its time. */
+  take(): (ThreadSeen | undefined)[] {
+    return this.threads.map((thread) => thread.take(this.endMs));
+  }
+}

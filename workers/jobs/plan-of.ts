@@ -1,0 +1,31 @@
+import { isOneQuery } from '../../core/script/classify.ts';
+import type { Statement } from '../../core/script/statement.ts';
+import { QueryError } from '../drivers/query.ts';
+import type { SeriesSpec } from '../messages.ts';
+import type { Example } from './examples.ts';
+import type { JobContext } from './job.ts';
+
+const MOST_LINES = 60;
+const LONGEST_LINE = 200;
+
+/** The plan for one call's values, found without running it. Undefined where there is none, or it cannot be had. */
+export async function planOf(
+  { driver, connection }: JobContext,
+  statement: Statement,
+  example: Example,
+  spec: SeriesSpec,
+): Promise<string[] | undefined> {
+  // A database that plans for the values would plan for NULL by doing nothing.
+  const plansForValues = driver.typesParameters;
+  if (!isOneQuery(statement.text) || (plansForValues && example.includes(undefined))) return undefined;
+  const values = example.map((value) => value ?? null);
+  try {
+    // Written in, they take one round trip. A generic plan that matters is found apart.
+    const asked = { ...statement, pasted: statement.pasted || plansForValues };
+    const { lines } = await driver.explain(connection, asked, values, [], spec);
+    return lines.length > 0 ? lines.slice(0, MOST_LINES).map((line) => line.slice(0, LONGEST_LINE)) : undefined;
+  } catch (error) {
+    if (error instanceof QueryError && error.failure.kind !== 'fatal') return undefined;
+    throw error;
+  }
+}
