@@ -10,7 +10,7 @@ export function addFormatFlags(command: Command, formats: readonly string[]): Co
     .option('--format <format>', formats.join(', '))
     .option('--out <file>', 'write here, not to standard output')
     .option('--chart <kind>', CHART_KINDS.join(', '))
-    .option('--statistic <name>', `the latency to chart: ${CHART_STATISTICS.join(', ')}`)
+    .option('--statistic <name>', `the latency to chart: ${CHART_STATISTICS.join(', ')}; or khz, in a comparison`)
     .option('--at <clients>', 'the client count, for a chart of one')
     .option('--bars', 'draw bars, not lines')
     .option('--scale <scale>', 'linear or log')
@@ -21,12 +21,13 @@ export function exportOptionsOf(flags: Flags): ExportOptions {
   const chosen = <T extends string>(flag: string, choices: readonly T[]): T | undefined =>
     flags[flag] === undefined ? undefined : oneOf(flag, flags[flag] as string, choices);
   const scale = chosen('scale', ['linear', 'log']);
+  const statistic = chosen('statistic', [...CHART_STATISTICS, 'khz']);
   const clients = flags.at === undefined ? undefined : parseNumber(flags.at as string);
   return {
     theme: chosen('theme', ['light', 'dark']),
     chart: {
       kind: chosen('chart', CHART_KINDS),
-      statistic: chosen('statistic', CHART_STATISTICS),
+      ...(statistic === 'khz' ? { throughput: true } : { statistic }),
       clients,
       bars: flags.bars as boolean | undefined,
       log: scale && scale === 'log',

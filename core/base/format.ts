@@ -20,9 +20,14 @@ export const formatCount = (value: number): string => whole.format(value);
 export const formatLarge = (value: number): string => spoken.format(value);
 export const formatShare = (share: number): string => `${whole.format(share * 100)} %`;
 
-/** A rate that would show as a fraction of a kHz is given in operations a second. */
+/** Rates that would all show as fractions of a kHz are given in operations a second. */
+export function rateUnitFor(highestKhz: number): { name: 'kHz' | 'op/s'; perKhz: number } {
+  return highestKhz < 0.9995 ? { name: 'op/s', perKhz: 1000 } : { name: 'kHz', perKhz: 1 };
+}
+
 export function formatKhz(khz: number): string {
-  return khz < 0.9995 ? `${formatShort(khz * 1000)} op/s` : `${formatFigure(khz)} kHz`;
+  const { name, perKhz } = rateUnitFor(khz);
+  return `${(name === 'kHz' ? formatFigure : formatShort)(khz * perKhz)} ${name}`;
 }
 
 export function formatMs(ms: number): string {

@@ -8,6 +8,19 @@ export interface Scale {
   place(value: number): number | undefined;
 }
 
+/** A label, or else a label and the factor from the data's unit to its own, chosen by the highest value. */
+export type AxisLabel = string | ((highest: number) => Unit);
+
+interface Unit {
+  label: string;
+  factor: number;
+}
+
+export const highestOf = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), 0);
+
+export const unitOf = (label: AxisLabel, values: readonly number[]): Unit =>
+  typeof label === 'string' ? { label, factor: 1 } : label(highestOf(values));
+
 const LOG_WORTHY_RATIO = 40;
 
 export function wantsLog(values: readonly number[]): boolean {
@@ -16,18 +29,20 @@ export function wantsLog(values: readonly number[]): boolean {
 }
 
 /** From zero, so that heights can be compared. */
-export function linearScale(label: string, values: readonly number[]): Scale {
-  const highest = values.reduce((a, b) => Math.max(a, b), 0) || 1;
+export function linearScale(named: AxisLabel, values: readonly number[]): Scale {
+  const { label, factor } = unitOf(named, values);
+  const highest = highestOf(values) || 1;
   const magnitude = 10 ** Math.floor(Math.log10(highest / 5));
   const step = [1, 2, 2.5, 5, 10].find((each) => (each * magnitude * 5) / highest >= 1)! * magnitude;
   const ticks = Array.from({ length: Math.ceil(highest / step - 1e-9) + 1 }, (_, index) => ({
     at: index * step,
-    label: formatShort(index * step),
+    label: formatShort(index * step * factor),
   }));
   return { axis: { label, min: 0, max: ticks.at(-1)!.at, ticks }, place: (value) => value };
 }
 
-export function logScale(label: string, values: readonly number[]): Scale {
+export function logScale(named: AxisLabel, values: readonly number[]): Scale {
+  const { label, factor } = unitOf(named, values);
   const logs = values.filter((value) => value > 0).map(Math.log10);
   const [lowest, highest] =
     logs.length > 0 ? [logs.reduce((a, b) => Math.min(a, b)), logs.reduce((a, b) => Math.max(a, b))] : [0, 1];
@@ -37,7 +52,9 @@ export function logScale(label: string, values: readonly number[]): Scale {
     all.push(...multiples.map((each) => each * 10 ** power));
   const first = all.findLastIndex((value) => Math.log10(value) < lowest);
   const last = all.findIndex((value) => Math.log10(value) > highest);
-  const ticks = all.slice(first, last + 1).map((value) => ({ at: Math.log10(value), label: formatShort(value) }));
+  const ticks = all
+    .slice(first, last + 1)
+    .map((value) => ({ at: Math.log10(value), label: formatShort(value * factor) }));
   return {
     axis: { label: `${label}, log scale`, isLog: true, min: ticks[0]!.at, max: ticks.at(-1)!.at, ticks },
     place: (value) => (value > 0 ? Math.log10(value) : undefined),

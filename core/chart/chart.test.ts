@@ -6,7 +6,8 @@ import { comparisonChart } from './comparison-charts.ts';
 import { legendOf } from './legend.ts';
 import { runChart } from './run-charts.ts';
 import { chartSvg } from './svg.ts';
-import { THEMES } from './theme.ts';
+import { lookOf, THEMES } from './theme.ts';
+import { runOf, sampleOf } from '../../e2e/support/made-up.ts';
 
 const [run] = readRunFile('e2e/fixtures/run-v1.json');
 
@@ -40,20 +41,68 @@ test('a narrow axis of clients is thinned evenly, and keeps both ends', () => {
 });
 
 test('a long legend says once what its entries share, unless that would leave one nameless', () => {
-  const legendFor = (labels) => {
-    const { shared, entries } = legendOf(labels.map((label, style) => ({ label, style, dots: [] })));
+  const legendFor = (plan) => {
+    const { shared, entries } = runChart(runOf({ plan }), {}).legend;
     return [shared, ...entries.map(({ label }) => label)];
   };
-  const long = ['direct', 'pool:2'].flatMap((access) =>
-    [1, 2, 3].map((size) => `SQLite · ${access} · cache_size=${size} synchronous=OFF (never flushes)`),
-  );
-  expect(legendFor(long).slice(0, 3)).toEqual([
-    'SQLite · … · cache_size=… synchronous=OFF (never flushes)',
+  const vary = [
+    { name: 'cache_size', values: [1, 2, 3] },
+    { name: 'temp_store', values: ['MEMORY'] },
+  ];
+  expect(legendFor({ accesses: 'direct,pool:2', vary }).slice(0, 3)).toEqual([
+    'SQLite · … · cache_size=… · temp_store=MEMORY · no flush on commit',
     'direct · 1',
-    'direct · 2',
+    'pool:2 · 1',
   ]);
-  for (const labels of [long.slice(0, 2), [...long, 'PostgreSQL'], [long.join()]])
-    expect(legendFor(labels)).toEqual(['', ...labels]);
+  expect(legendFor({ accesses: 'direct,pool:2' })).toEqual([
+    '',
+    'SQLite · direct (no flush on commit)',
+    'SQLite · pool:2 (no flush on commit)',
+  ]);
+  const long = { value: 'a · b=c (d) '.repeat(20) };
+  const traces = [[long], [long, { value: 'more' }]].map((parts, style) => ({ label: long.value, parts, style }));
+  expect(legendOf(traces).shared).toBe('');
+});
+
+const withRates = (plan, rates) => runOf({ plan, samples: rates.map((ops, series) => sampleOf({ series, ops })) });
+
+test('panels whose peaks differ more than fourfold get their own y-axes, and say so', () => {
+  const chartAt = (ops) => runChart(withRates({ workloads: ['read-post', 'write-post'] }, [40_000, ops]), {});
+  expect(chartAt(10_000).panels.map(({ y }) => y)).toEqual([undefined, undefined]);
+  expect(chartAt(9000).panels.map(({ y }) => y.max)).toEqual([40, 10]);
+  expect([10_000, 9000].map((ops) => chartSvg(chartAt(ops), THEMES.light).includes('own y-axis'))).toEqual([
+    false,
+    true,
+  ]);
+});
+
+test('bars carry their values, and a slow rate is given in operations a second', () => {
+  const svg = chartSvg(runChart(withRates({ clients: 1 }, [500]), {}), THEMES.light);
+  expect(svg).toMatch(/>600<[^]*>500 op\/s<[^]*Throughput \(op\/s\)/);
+  expect(svg).not.toContain('kHz');
+});
+
+test('a database keeps its hue whatever it is drawn with, in runs and in comparisons', () => {
+  const colorsOf = ({ legend }) => legend.entries.map(({ style }) => lookOf(style, THEMES.light).color);
+  const [sqlite, postgres] = THEMES.light.hues;
+  const drawn = (plan) => colorsOf(runChart(runOf({ plan }), {}));
+  expect(drawn({ databases: ['postgres', 'sqlite'] })).toEqual([postgres[0], sqlite[0]]);
+  expect(drawn({ accesses: 'direct,rwlock' })).toEqual(sqlite.slice(0, 2));
+  const runs = ['postgres', 'sqlite', 'postgres'].map((each, id) => ({ ...runOf({ plan: { databases: each } }), id }));
+  expect(colorsOf(comparisonChart(comparisonOf(runs), {}))).toEqual([postgres[0], sqlite[0], postgres[1]]);
+});
+
+test('at a fixed rate or with a goal, a run and its comparison open on latency, with the goal drawn', () => {
+  const openings = (plan, options = {}) => {
+    const made = withRates({ ...plan, accesses: 'direct,rwlock' }, [2000, 2000]);
+    return [runChart(made, {}), comparisonChart(comparisonOf([made]), options)].map(({ y, panels }) =>
+      [y.label.split(' ')[0], ...panels[0].guides.map(({ label }) => label)].join(),
+    );
+  };
+  expect(openings({})).toEqual(['Throughput', 'Throughput']);
+  expect(openings({ rate: 2000 })).toEqual(['p99', 'p99']);
+  expect(openings({ rate: 2000 }, { throughput: true })[1]).toBe('Throughput');
+  expect(openings({ p99Ms: 20 })).toEqual(['p99,goal, 20 ms', 'p99,goal, 20 ms']);
 });
 
 test('a doubt about either side marks the ratio', () => {

@@ -1,15 +1,18 @@
-import { groupsOf, unique } from '../base/collections.ts';
+import { unique } from '../base/collections.ts';
 import { findingCodesOfRow, type Comparison, type Metric, type Row } from '../conclusions/compare.ts';
 import { describeMachine } from '../run/describe.ts';
 import { castsDoubt } from '../findings/index.ts';
-import { formatChange, plural } from '../base/format.ts';
-import { latencyMs, pointsOf, type Point } from '../run/points.ts';
-import type { Run } from '../run/run.ts';
+import { formatChange, formatFigure, plural } from '../base/format.ts';
+import { pointsOf } from '../run/points.ts';
+import type { Series } from '../run/run.ts';
 import { verdictText } from '../conclusions/comparison-text.ts';
 import { cautionsOf } from '../conclusions/verdicts.ts';
-import { dotOf, THROUGHPUT_LABEL, throughputDot } from './dots.ts';
+import { latencyDots, THROUGHPUT_LABEL, throughputDot } from './dots.ts';
 import { layOut, type Curve } from './plot.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
+import { goalGuides, opensOnLatency, targetGuides } from './goals.ts';
+import { labelPartsOf, shadesOf } from './styles.ts';
+import { databaseOf } from '../databases/index.ts';
 
 export const COMPARISON_CHARTS: ChartKind[] = ['overlay', 'side-by-side', 'ratio'];
 
@@ -30,6 +33,7 @@ function ratioDots(comparison: Comparison, row: Row, metric: Metric): Dot[] {
       doubtful: codes.some(castsDoubt),
       x: clients,
       y: ratio(change.percent)!,
+      text: `${formatFigure(ratio(change.percent))}×`,
       low: ratio(change.lowPercent),
       high: ratio(change.highPercent),
       tip,
@@ -52,60 +56,56 @@ function noteOf(comparison: Comparison, kind: ChartKind, metric: Metric): string
     .join(' ');
 }
 
-/** In every view a side has one look, except side by side, where each side has a panel and paired series look alike. */
-export function comparisonChart(
-  comparison: Comparison,
-  { kind = 'overlay', statistic, log, bars }: ChartOptions,
-): Chart {
+function metricOf({ sides }: Comparison, { statistic, throughput }: ChartOptions): Metric {
+  if (statistic) return statistic === 'max' || statistic === 'mean' ? 'khz' : statistic;
+  return !throughput && opensOnLatency(sides[0]!.run.plan) ? 'p99' : 'khz';
+}
+
+/** In every view a side has one shade, except side by side, where each side has a panel and paired series look alike. */
+export function comparisonChart(comparison: Comparison, options: ChartOptions): Chart {
+  const { kind = 'overlay', log, bars } = options;
   const { sides, pairs, rows } = comparison;
-  const metric: Metric = statistic && statistic !== 'max' && statistic !== 'mean' ? statistic : 'khz';
-  const dot = (run: Run, point: Point): Dot[] => {
-    if (metric === 'khz') return [throughputDot(run, point)];
-    return point.latency.count ? [dotOf(run, point, point.clients, latencyMs(point.latency, metric)!)] : [];
+  const metric = metricOf(comparison, options);
+  const dotsOf = (side: number, series: Series): Dot[] => {
+    const { run } = sides[side]!;
+    if (kind === 'ratio') {
+      const own = rows.filter(({ pair }) => pair.side === side && pair.series === series);
+      return own.flatMap((row) => ratioDots(comparison, row, metric));
+    }
+    return pointsOf(run)
+      .filter((point) => point.series.id === series.id)
+      .flatMap((point) => (metric === 'khz' ? throughputDot(run, point) : latencyDots(run, point, metric)));
   };
-  const members = sides.flatMap(({ run, series: all }, side) =>
+  const members = sides.flatMap(({ series: all }, side) =>
     all.map((series) => {
-      const partner = pairs.find((pair) => pair.side === side && pair.series === series)?.baseline ?? series;
-      return {
-        side,
-        group: partner.label,
-        dots: pointsOf(run)
-          .filter((point) => point.series.id === series.id)
-          .flatMap((point) => dot(run, point)),
-      };
+      const partner = pairs.find((pair) => pair.side === side && pair.series === series)?.baseline;
+      return { side, series, partner, group: (partner ?? series).label };
     }),
   );
-  const groups = unique(members.map(({ group }) => group));
-  const panelOf = (group: string): string => (groups.length > 1 ? group : '');
+  const hasGroups = unique(members.map(({ group }) => group)).length > 1;
+  const isByGroup = kind === 'side-by-side' && hasGroups;
   const named = (side: number): string => sides[side]!.name + (side === 0 ? ' (baseline)' : '');
-
-  let curves: Curve[] = members.map(({ side, group, dots }) => ({
-    panel: panelOf(group),
-    label: named(side),
-    style: side,
-    dots,
-  }));
-  if (kind === 'side-by-side')
-    curves = members.map(({ side, group, dots }) => ({
-      panel: named(side),
-      label: groups.length > 1 ? group : named(side),
-      style: groups.length > 1 ? groups.indexOf(group) : side,
-      dots,
-    }));
-  if (kind === 'ratio') {
-    curves = groupsOf(
-      rows.filter(({ pair }) => pair.side > 0 && pair.baseline),
-      ({ pair }) => pair,
-    ).map((group) => {
-      const { side, baseline } = group[0].pair;
-      return {
-        panel: panelOf(baseline!.label),
-        label: named(side),
-        style: side,
-        dots: group.flatMap((row) => ratioDots(comparison, row, metric)),
-      };
-    });
-  }
+  const shades = shadesOf(
+    members.map(({ side, series, group }) => ({ database: series.database, name: isByGroup ? group : named(side) })),
+  );
+  const curves = members.flatMap(({ side, series, partner, group }, index): Curve[] => {
+    if (kind === 'ratio' && !partner) return [];
+    const { name, run, series: all } = sides[side]!;
+    const hasTwoHues = all.some(({ database }) => database !== series.database);
+    const label = isByGroup ? group : named(side) + (hasTwoHues ? `, ${databaseOf(series).name}` : '');
+    const isOneSeries = !isByGroup && name === series.label;
+    return [
+      {
+        panel: kind === 'side-by-side' ? named(side) : hasGroups ? group : '',
+        label,
+        parts: isOneSeries ? [...labelPartsOf(series, run), ...(side === 0 ? [{ value: 'baseline' }] : [])] : undefined,
+        style: shades[index]!,
+        dots: dotsOf(side, series),
+      },
+    ];
+  });
+  const { plan } = sides[0]!.run;
+  const goals = metric === 'khz' ? targetGuides(plan, 'y') : goalGuides(plan, metric);
   const quantity = metric === 'khz' ? 'Throughput' : `${metric} latency`;
   const levels = unique(rows.map(({ clients }) => clients));
   return layOut({
@@ -117,6 +117,6 @@ export function comparisonChart(
     yLabel: kind === 'ratio' ? `${quantity} (× baseline)` : metric === 'khz' ? THROUGHPUT_LABEL : `${quantity} (ms)`,
     log,
     bars: (bars ?? levels.length < 3) && 'grouped',
-    guides: kind === 'ratio' ? [{ axis: 'y', at: 1, label: 'baseline' }] : [],
+    guides: kind === 'ratio' ? [{ axis: 'y', at: 1, label: 'baseline' }] : goals,
   });
 }

@@ -1,26 +1,30 @@
 import { sum, unique } from '../base/collections.ts';
-import type { Legend, Trace } from './spec.ts';
+import type { LabelPart, Legend, Trace } from './spec.ts';
 
-/** About three rows in the smallest window. */
-const ROOM_IN_CHARACTERS = 300;
-/** After a separator or a variant's name, and before such a name or a bracket. */
-const BETWEEN_PIECES = /(?<= · |: |=)|(?<= )(?=\S+=)|(?= \()/;
+/** About two rows in the smallest window. */
+const ROOM_IN_CHARACTERS = 200;
+
+const textOf = ({ name, value }: LabelPart): string => (name ? `${name}=${value}` : value);
 
 /** A legend too long for its room says once what all its entries share. */
 export function legendOf(traces: readonly Trace[]): Legend {
-  const whole = unique(traces.map(({ style }) => style)).map((style) => ({
-    style,
-    label: traces.find((trace) => trace.style === style)!.label,
-  }));
-  if (sum(whole.map(({ label }) => label.length)) <= ROOM_IN_CHARACTERS) return { shared: '', entries: whole };
+  const firsts = unique(traces.map(({ style }) => style)).map((style) => traces.find((each) => each.style === style)!);
+  const whole = { shared: '', entries: firsts.map(({ style, label }) => ({ style, label })) };
+  if (sum(firsts.map(({ label }) => label.length)) <= ROOM_IN_CHARACTERS) return whole;
 
-  const pieces = whole.map(({ label }) => label.split(BETWEEN_PIECES));
-  const isShared = (piece: string): boolean => pieces.every((each) => each.includes(piece));
-  const rests = pieces.map((each) => each.filter((piece) => !isShared(piece)).join(''));
-  if (!pieces[0]!.some(isShared) || rests.includes('') || unique(rests).length < rests.length)
-    return { shared: '', entries: whole };
+  const all = firsts.map(({ parts, label }) => parts ?? [{ value: label }]);
+  const isShared = (part: LabelPart): boolean => all.every((parts) => parts.map(textOf).includes(textOf(part)));
+  const sharesName = ({ name }: LabelPart): boolean =>
+    Boolean(name) && all.every((parts) => parts.some((each) => each.name === name));
+  const rests = all.map((parts) =>
+    parts.flatMap((part) => (isShared(part) ? [] : sharesName(part) ? part.value : textOf(part))).join(' · '),
+  );
+  const savesNothing = !all[0]!.some((part) => isShared(part) || sharesName(part));
+  if (savesNothing || rests.includes('') || unique(rests).length < rests.length) return whole;
   return {
-    shared: pieces[0]!.map((piece) => (isShared(piece) ? piece : piece.replace(/^.*?(?=( · |:? )?$)/s, '…'))).join(''),
-    entries: whole.map(({ style }, index) => ({ style, label: rests[index]!.replace(/( · |:? )$/, '') })),
+    shared: all[0]!
+      .map((part) => textOf(isShared(part) ? part : { name: sharesName(part) ? part.name : '', value: '…' }))
+      .join(' · '),
+    entries: firsts.map(({ style }, index) => ({ style, label: rests[index]! })),
   };
 }

@@ -1,5 +1,5 @@
 import { oneLine } from '../base/text.ts';
-import { DOTS_PER_DENSE_MARKER, type Dot, type Trace } from './spec.ts';
+import { DOTS_PER_DENSE_MARKER, type Bar, type Dot, type Trace } from './spec.ts';
 import { lookOf, type Theme } from './theme.ts';
 
 /** Inter's characters average a little over half an em. */
@@ -71,4 +71,26 @@ export function noteMarks({ ringed, doubtful }: Dot, theme: Theme, cx: number, c
   const ring = mark('circle', { cx, cy, r: RING_RADIUS, fill: 'none', stroke: theme.text });
   const doubt = label('!', 11, 20, { x: cx + (ringed ? 10 : 5), y: cy - 6, fill: theme.warning, fontWeight: 600 });
   return [...(ringed ? [ring] : []), ...(doubtful ? [doubt] : [])];
+}
+
+const VALUE_SIZE = 11;
+
+/** Each bar's whisker and value: with its unit where all have room, else bare, else on its side. */
+export function barMarks(bars: readonly Bar[], theme: Theme, x: Scale, y: Scale): Mark[] {
+  const room = bars[0] ? (x(2 * bars[0].halfWidth) - x(0)) * 1.08 : 0;
+  const textOf = ({ text, figure, doubtful }: Bar, hasUnit: boolean): string =>
+    `${(hasUnit && text) || figure}${doubtful ? ' !' : ''}`;
+  const fits = (hasUnit: boolean): boolean =>
+    bars.every((bar) => textOf(bar, hasUnit).length * VALUE_SIZE * EM_PER_CHARACTER <= room);
+  const [hasUnit, isUpright] = [fits(true), fits(false)];
+  return bars.flatMap((bar) => {
+    if (bar.figure === undefined) return [];
+    const [left, top] = [x(bar.x), y(Math.max(bar.y, bar.high ?? bar.y)) - 5];
+    const place = isUpright
+      ? { x: left, y: top, textAnchor: 'middle' }
+      : { transform: `translate(${(left + 3.5).toFixed(1)} ${top.toFixed(1)}) rotate(-90)` };
+    const fill = bar.doubtful ? theme.warning : theme.text;
+    const size = Math.min(VALUE_SIZE, Math.round(room) + 1);
+    return [...whiskerMarks(bar, theme.text, x, y), label(textOf(bar, hasUnit), size, 999, { ...place, fill })];
+  });
 }

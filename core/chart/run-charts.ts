@@ -1,18 +1,19 @@
 import { unique } from '../base/collections.ts';
 import { describeMachine } from '../run/describe.ts';
-import { formatCount, formatMs, formatShort, plural } from '../base/format.ts';
+import { formatCount, formatKhz, formatMs, formatShort, plural } from '../base/format.ts';
 import { quantileMs } from '../run/histogram.ts';
-import { latencyKind, latencyMs, pointsOf, sharesThreads, type Point } from '../run/points.ts';
+import { latencyKind, pointsOf, sharesThreads, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import type { Sample } from '../run/sample.ts';
 import { oneLine } from '../base/text.ts';
-import { linearScale, type Scale } from './axes.ts';
+import { linearScale, type AxisLabel, type Scale } from './axes.ts';
 import { cpuUse } from './cpu-chart.ts';
-import { dotOf, THROUGHPUT_LABEL, throughputDot } from './dots.ts';
+import { latencyDots, THROUGHPUT_LABEL, throughputDot } from './dots.ts';
 import { curvesOf, type Drawer, type Drawing } from './drawer.ts';
 import { layOut } from './plot.ts';
 import { capacitySearch } from './search-chart.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
+import { goalGuides, opensOnLatency, targetGuides } from './goals.ts';
 
 const LONGEST_TITLE = 84;
 const NINES = ['0', '90', '99', '99.9', '99.99', '99.999'];
@@ -26,8 +27,9 @@ function atLevel(points: readonly Point[], { clients }: ChartOptions, run: Run):
 
 function overTime(
   subject: string,
-  yLabel: string,
+  yLabel: AxisLabel,
   valueAt: (sample: Sample, step: number) => number | undefined,
+  format = formatShort,
 ): Drawer {
   return (run, points, options) => {
     const { chosen, level } = atLevel(points, options, run);
@@ -37,9 +39,7 @@ function overTime(
       return Array.from({ length: Math.floor((sample.seconds * 1000) / stepMs + 1e-6) }, (_, step) => step).flatMap(
         (step) => {
           const [x, y] = [((step + 0.5) * stepMs) / 1000, valueAt(sample, step)];
-          return y === undefined
-            ? []
-            : [{ x, y, tip: [point.series.label, `${formatShort(y)} at ${formatShort(x)} s`] }];
+          return y === undefined ? [] : [{ x, y, tip: [point.series.label, `${format(y)} at ${formatShort(x)} s`] }];
         },
       );
     };
@@ -64,11 +64,9 @@ function latencyCurves(
   points: Point[],
   statistic: NonNullable<ChartOptions['statistic']>,
   against: 'clients' | 'khz',
-): Pick<Drawing, 'curves' | 'yLabel'> {
-  const curves = curvesOf(run, points, (point) =>
-    point.latency.count ? [dotOf(run, point, point[against], latencyMs(point.latency, statistic)!)] : [],
-  );
-  return { curves, yLabel: `${statistic} latency (ms)` };
+): Pick<Drawing, 'curves' | 'yLabel' | 'guides'> {
+  const curves = curvesOf(run, points, (point) => latencyDots(run, point, statistic, point[against]));
+  return { curves, yLabel: `${statistic} latency (ms)`, guides: goalGuides(run.plan, statistic) };
 }
 
 /** From the repeats taken, which in an unfinished run are fewer than its plan's. */
@@ -96,14 +94,17 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
       x: run.plan.clients,
       yLabel: THROUGHPUT_LABEL,
       bars: (bars ?? run.plan.clients.length < 3) && 'grouped',
-      guides: unique(shared.map(({ series }) => curves[run.series.findIndex(({ id }) => id === series.id)]!.panel)).map(
-        (panel) => ({
-          panel,
-          axis: 'x',
-          at: lastOwn ?? firstShared!.clients,
-          label: 'SQLite shares threads →',
-        }),
-      ),
+      guides: [
+        ...targetGuides(run.plan, 'y'),
+        ...unique(shared.map(({ series }) => curves[run.series.findIndex(({ id }) => id === series.id)]!.panel)).map(
+          (panel) => ({
+            panel,
+            axis: 'x' as const,
+            at: lastOwn ?? firstShared!.clients,
+            label: 'SQLite shares threads →',
+          }),
+        ),
+      ],
     };
   },
 
@@ -119,6 +120,7 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
     'throughput over time',
     THROUGHPUT_LABEL,
     ({ timeline }, step) => (timeline.ops[step] ?? 0) / timeline.stepMs,
+    formatKhz,
   ),
   queue(run, points, options) {
     const drawing = queueDepth(run, points, options);
@@ -182,6 +184,7 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
 
 export function chartKindsOf(run: Run): ChartKind[] {
   const kinds: ChartKind[] = ['throughput', 'latency', 'timeline', 'cpu', 'load', 'percentiles'];
+  if (opensOnLatency(run.plan)) kinds.splice(0, 2, 'latency', 'throughput');
   if (run.series.some(({ queue }) => queue)) kinds.push('queue');
   return run.plan.capacity ? ['search', ...kinds] : kinds;
 }

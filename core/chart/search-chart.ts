@@ -2,9 +2,10 @@ import { formatMs } from '../base/format.ts';
 import { meetsGoal } from '../conclusions/goal.ts';
 import { groupIntoPoints, latencyMs, type Point } from '../run/points.ts';
 import { linearScale } from './axes.ts';
-import { dotOf } from './dots.ts';
+import { dotOf, rateLabel } from './dots.ts';
 import { curvesOf, type Drawer } from './drawer.ts';
 import type { Dot } from './spec.ts';
+import { goalGuides, targetGuides } from './goals.ts';
 
 export const capacitySearch: Drawer = (run, points, { log }) => {
   const tried = groupIntoPoints(
@@ -12,7 +13,7 @@ export const capacitySearch: Drawer = (run, points, { log }) => {
     run.samples.filter(({ rate }) => rate !== undefined),
   );
   const goalMs = run.plan.p99Ms ?? 1;
-  const targetKhz = run.plan.targetRate === undefined ? [] : [run.plan.targetRate / 1000];
+  const target = targetGuides(run.plan, 'x');
   const dots = (point: Point): Dot[] => {
     const isFound = run.capacities.some(({ series, rate }) => series === point.series.id && rate === point.rate);
     // The capacity's figures are those of its repeats, without the try that led to it.
@@ -31,12 +32,12 @@ export const capacitySearch: Drawer = (run, points, { log }) => {
     subject,
     note: 'Each mark is a rate that was tried. Hollow ones did not hold, and the ring is the capacity found.',
     curves: curvesOf(run, tried, dots),
-    x: linearScale('Rate asked for (kHz = 1,000 op/s)', [...tried.map(({ rate }) => rate! / 1000), ...targetKhz]),
+    x: linearScale(rateLabel('Rate asked for'), [
+      ...tried.map(({ rate }) => rate! / 1000),
+      ...target.map(({ at }) => at),
+    ]),
     yLabel: 'p99 latency (ms)',
     log: log ?? true,
-    guides: [
-      { axis: 'y', at: goalMs, label: 'goal' },
-      ...targetKhz.map((at) => ({ axis: 'x' as const, at, label: 'target' })),
-    ],
+    guides: [...goalGuides(run.plan, 'p99'), ...target],
   };
 };

@@ -38,11 +38,21 @@ export interface Dot {
   doubtful?: boolean;
   hollow?: boolean;
   ringed?: boolean;
+  /** Its height, with the unit, for a bar to carry. */
+  text?: string;
   tip: string[];
+}
+
+/** A piece of a series' name: a word, or a value that varies. */
+export interface LabelPart {
+  name?: string;
+  value: string;
 }
 
 export interface Trace {
   label: string;
+  /** What `label` is made of, from which a crowded legend drops what is shared. */
+  parts?: LabelPart[];
   style: number;
   dots: Dot[];
   /** Too many points for markers on each. */
@@ -51,7 +61,9 @@ export interface Trace {
 
 export const DOTS_PER_DENSE_MARKER = 10;
 
-interface Bar extends Dot {
+export interface Bar extends Dot {
+  /** Its height in the axis's unit, for where `text` has no room. Absent on a part of a stack. */
+  figure?: string;
   style: number;
   halfWidth: number;
   from: number;
@@ -59,9 +71,19 @@ interface Bar extends Dot {
 
 export interface Panel {
   title: string;
+  /** Its own axis, where the chart's would flatten a panel. */
+  y?: Axis;
   traces: Trace[];
   bars: Bar[];
-  guides: { axis: 'x' | 'y'; at: number; label: string }[];
+  guides: Guide[];
+}
+
+export const OWN_AXIS = 'own y-axis';
+
+export interface Guide {
+  axis: 'x' | 'y';
+  at: number;
+  label: string;
 }
 
 export const CHART_NAMES = {
@@ -88,6 +110,8 @@ export interface ChartOptions {
   /** Left to the data when absent. */
   log?: boolean;
   statistic?: (typeof CHART_STATISTICS)[number];
+  /** For a comparison, in place of a statistic. With neither, it shows what its runs open on. */
+  throughput?: boolean;
   /** For charts of one client count. The highest measured, when absent. */
   clients?: number;
 }

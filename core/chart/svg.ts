@@ -1,6 +1,7 @@
 import { escapeMarkup, oneLine } from '../base/text.ts';
 import { hasRoomOnLeft, ticksThatFit } from './axes.ts';
 import {
+  barMarks,
   EM_PER_CHARACTER,
   guideStroke,
   label,
@@ -13,7 +14,7 @@ import {
   whiskerMarks,
 } from './marks.ts';
 import type { Attributes, Mark, Scale } from './marks.ts';
-import { columnsFor, type Chart, type Dot, type Panel } from './spec.ts';
+import { columnsFor, OWN_AXIS, type Chart, type Dot, type Panel } from './spec.ts';
 import { lookOf, type Theme } from './theme.ts';
 
 const CHART_WIDTH = 960;
@@ -40,13 +41,14 @@ function element(name: string, attributes: Attributes, content: string): string 
 function panelMarks(chart: Chart, panel: Panel, theme: Theme, box: Box): Mark[] {
   const { left, top, width, height } = box;
   const x: Scale = (at) => left + ((at - chart.x.min) / (chart.x.max - chart.x.min)) * width;
-  const y: Scale = (at) => top + height - ((at - chart.y.min) / (chart.y.max - chart.y.min)) * height;
+  const { min, max, ticks } = panel.y ?? chart.y;
+  const y: Scale = (at) => top + height - ((at - min) / (max - min)) * height;
   const extras = (dot: Dot, color: string): Mark[] => [
     ...whiskerMarks(dot, color, x, y),
     ...noteMarks(dot, theme, x(dot.x), y(dot.y)),
   ];
   return [
-    ...chart.y.ticks.flatMap(({ at, label: text }) => [
+    ...ticks.flatMap(({ at, label: text }) => [
       line(left, y(at), left + width, y(at), { stroke: theme.grid }),
       label(text, 11, 99, { x: left - 8, y: y(at) + 4, textAnchor: 'end' }),
     ]),
@@ -65,11 +67,12 @@ function panelMarks(chart: Chart, panel: Panel, theme: Theme, box: Box): Mark[] 
         label(text, 11, 999, { y: top + 13, ...side }),
       ];
     }),
-    ...panel.bars.flatMap((bar) => {
+    ...panel.bars.map((bar) => {
       const [start, end] = [x(bar.x - bar.halfWidth), x(bar.x + bar.halfWidth)];
       const area = { x: start, y: y(bar.y), width: end - start, height: y(bar.from) - y(bar.y) };
-      return [mark('rect', { ...area, fill: lookOf(bar.style, theme).color }), ...extras(bar, theme.text)];
+      return mark('rect', { ...area, fill: lookOf(bar.style, theme).color });
     }),
+    ...barMarks(panel.bars, theme, x, y),
     ...panel.traces.flatMap((trace) => {
       const { dots, style } = trace;
       const points = dots.map((dot) => `${x(dot.x).toFixed(1)},${y(dot.y).toFixed(1)}`).join(' ');
@@ -105,7 +108,7 @@ function drawLegend(chart: Chart, theme: Theme, top: number): { parts: Mark[]; b
 export function chartSvg(chart: Chart, theme: Theme): string {
   const textWidth = CHART_WIDTH - 2 * MARGIN;
   const legend = drawLegend(chart, theme, 68);
-  const panels = chart.panels.length > 0 ? chart.panels : [{ title: '', traces: [], bars: [], guides: [] }];
+  const panels: Panel[] = chart.panels.length > 0 ? chart.panels : [{ title: '', traces: [], bars: [], guides: [] }];
   const columns = columnsFor(panels.length, textWidth - 60);
   const rows = Math.ceil(panels.length / columns);
   const cell = { width: (textWidth - Y_LABEL_WIDTH) / columns, height: rows > 1 ? 250 : 420 };
@@ -116,8 +119,9 @@ export function chartSvg(chart: Chart, theme: Theme): string {
     const left = MARGIN + Y_LABEL_WIDTH + (index % columns) * cell.width + TICK_WIDTH;
     const panelTop = top + Math.floor(index / columns) * cell.height + 34;
     const box = { left, top: panelTop, width: cell.width - TICK_WIDTH - 10, height: cell.height - 62 };
-    const title = label(panel.title, 13, box.width, { x: left, y: panelTop - 12, ...heading });
-    return [title, ...panelMarks(chart, panel, theme, box)];
+    const title = label(panel.title, 13, box.width - (panel.y ? 64 : 0), { x: left, y: panelTop - 12, ...heading });
+    const aside = { x: left + box.width, y: panelTop - 12, textAnchor: 'end' };
+    return [title, ...(panel.y ? [label(OWN_AXIS, 11, 99, aside)] : []), ...panelMarks(chart, panel, theme, box)];
   });
   const height = bottom + 78;
   const parts = [

@@ -1,3 +1,5 @@
+import { DIALECTS, type Dialect } from '../databases/index.ts';
+
 export interface Theme {
   background: string;
   text: string;
@@ -6,6 +8,8 @@ export interface Theme {
   warning: string;
   /** After Okabe and Ito, darkened or lightened to stand out from the background. */
   series: string[];
+  /** Each database's hue, in shades that differ first in lightness, which every kind of colour vision sees. */
+  hues: string[][];
 }
 
 export const THEMES: Record<'light' | 'dark', Theme> = {
@@ -16,6 +20,10 @@ export const THEMES: Record<'light' | 'dark', Theme> = {
     grid: '#e6e8ec',
     warning: '#9a5b00',
     series: ['#0072b2', '#d55e00', '#009e73', '#b85a94', '#b98100', '#3a9fd8', '#555b66'],
+    hues: [
+      ['#0072b2', '#62bdf0', '#0a2f5c', '#16a3a8', '#8a86e8', '#7f97ab'],
+      ['#d55e00', '#f5b03d', '#702600', '#f08a80', '#9c7a00', '#b39479'],
+    ],
   },
   dark: {
     background: '#16181d',
@@ -24,10 +32,14 @@ export const THEMES: Record<'light' | 'dark', Theme> = {
     grid: '#2a2e37',
     warning: '#f0b45a',
     series: ['#56b4e9', '#ff8a3d', '#2cc99b', '#e693c2', '#e8d44d', '#8f9bff', '#b9c0cc'],
+    hues: [
+      ['#56b4e9', '#d2eeff', '#2c68cf', '#1fb8b0', '#a79cff', '#7792a8'],
+      ['#ff8a3d', '#ffe2ad', '#b8440f', '#f79c9c', '#d9b821', '#a88a6e'],
+    ],
   },
 };
 
-// Five shapes against seven colours and three dashes, so no two of 35 series look alike even without colour's help.
+// Shapes and dashes tell series apart without colour's help.
 const SHAPES = [
   'M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0',
   'M-3.6-3.6h7.2v7.2h-7.2z',
@@ -37,11 +49,23 @@ const SHAPES = [
 ];
 const DASHES = [undefined, '7 4', '2 4'];
 
+const SHADES_PER_DASH = 3;
+/** The first block of styles is for what is not a database, and each database has one after it. */
+const STYLES_PER_BLOCK = 1000;
+
+/** Grey, the last of the plain colours, with a shape and a dash for each `variant`. */
+export const neutralStyle = (variant: number): number => (variant + 1) * THEMES.light.series.length - 1;
+
+/** A database keeps its hue in every chart, and `variant` counts its series there. */
+export const styleWithin = (database: Dialect, variant: number): number =>
+  (DIALECTS.indexOf(database) + 1) * STYLES_PER_BLOCK + variant;
+
 export function lookOf(style: number, theme: Theme): { color: string; shape: string; dash: string | undefined } {
-  const { series } = theme;
+  const [block, index] = [Math.floor(style / STYLES_PER_BLOCK), style % STYLES_PER_BLOCK];
+  const colors = theme.hues[block - 1] ?? theme.series;
   return {
-    color: series[style % series.length]!,
-    shape: SHAPES[style % SHAPES.length]!,
-    dash: DASHES[Math.floor(style / series.length) % DASHES.length],
+    color: colors[index % colors.length]!,
+    shape: SHAPES[(block ? 2 * index + block - 1 : index) % SHAPES.length]!,
+    dash: DASHES[Math.floor(index / (block ? SHADES_PER_DASH : colors.length)) % DASHES.length],
   };
 }

@@ -50,6 +50,7 @@ export const REQUESTS = {
         bars: z.boolean(),
         log: z.boolean(),
         statistic: z.enum(CHART_STATISTICS),
+        throughput: z.boolean(),
         clients: z.int(),
       })
       .partial(),

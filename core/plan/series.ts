@@ -130,13 +130,13 @@ function* seriesOf(
 
 export type Facet = 'workloadName' | 'variant' | 'side' | 'target';
 
-/** Names a series by what tells it from the others. Its database is named unless that is `omit`. */
-export function labelAmong(
+/** What tells a series from the others. Its database is named unless that is `omit`. */
+export function namesAmong(
   series: Series,
   all: readonly Series[],
   workloads: readonly Workload[],
   omit?: Facet,
-): string {
+): string[] {
   const measured = all.filter((each) => !isHealthCheck(workloads[each.workload]!));
   const varies = (key: Facet | 'access'): boolean =>
     key !== omit && unique(measured.map((each) => each[key])).length > 1;
@@ -152,8 +152,10 @@ export function labelAmong(
         (varies('access') || series.access !== 'direct') && !variesPool && series.access,
         variant,
       ];
-  return parts.filter(Boolean).join(' · ');
+  return parts.flatMap((part) => part || []);
 }
+
+export const labelAmong = (...args: Parameters<typeof namesAmong>): string => namesAmong(...args).join(' · ');
 
 /** Every series of a plan, checked as far as can be without a database. */
 export function expandPlan(plan: Plan, builtIns: BuiltInWorkloads, host: Host): Expansion {

@@ -3,6 +3,7 @@ import { CartesianGrid, ComposedChart, Line, ReferenceArea, ReferenceLine, XAxis
 import { useXAxisScale, useYAxisScale } from 'recharts';
 import { hasRoomOnLeft, ticksThatFit } from '../../core/chart/axes.ts';
 import {
+  barMarks,
   guideStroke,
   noteMarks,
   RING_RADIUS,
@@ -10,6 +11,7 @@ import {
   traceStroke,
   whiskerMarks,
   type Mark,
+  type Scale,
 } from '../../core/chart/marks.ts';
 import type { Axis, Chart, Dot, Panel } from '../../core/chart/spec.ts';
 import { lookOf, type Theme } from '../../core/chart/theme.ts';
@@ -27,26 +29,14 @@ interface Props {
   onHover(event: MouseEvent, tip?: string[]): void;
 }
 
-function Whiskers({ dots, color }: { dots: Dot[]; color: string }): ReactNode {
+/** Marks that need the panel's scales. */
+function Scaled({ marks }: { marks(x: Scale, y: Scale): Mark[] }): ReactNode {
   const [x, y] = [useXAxisScale(), useYAxisScale()];
-  return (
-    x &&
-    y && (
-      <Marks
-        marks={dots.flatMap((dot) =>
-          whiskerMarks(
-            dot,
-            color,
-            (at) => x(at)!,
-            (at) => y(at)!,
-          ),
-        )}
-      />
-    )
-  );
+  return x && y && <Marks marks={marks(x as Scale, y as Scale)} />;
 }
 
 export function ChartPanel({ chart, panel, theme, width, height, onHover }: Props): ReactNode {
+  const yAxis = panel.y ?? chart.y;
   const axis = ({ min, max }: Axis, ticks: Axis['ticks']): object => ({
     type: 'number',
     domain: [min, max],
@@ -57,7 +47,7 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
     tickLine: false,
     axisLine: false,
   });
-  const hoverable = (dot: Dot, { cx, cy }: { cx?: number; cy?: number }, marker: Mark[]): ReactNode => (
+  const hoverable = (dot: Dot, { cx, cy }: { cx?: number; cy?: number }, marks: Mark[]): ReactNode => (
     <g
       key={`${dot.x} ${dot.y}`}
       className="point"
@@ -66,7 +56,7 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
       onMouseLeave={onHover}
     >
       <circle r={RING_RADIUS} fill="transparent" />
-      <Marks marks={[...noteMarks(dot, theme, 0, 0), ...marker]} />
+      <Marks marks={marks} />
     </g>
   );
 
@@ -74,19 +64,15 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
     <ComposedChart
       width={width}
       height={height}
-      margin={{ top: 12, right: RIGHT_MARGIN, bottom: 0, left: 0 }}
+      margin={{ top: 18, right: RIGHT_MARGIN, bottom: 0, left: 0 }}
       accessibilityLayer={false}
     >
       <CartesianGrid stroke={theme.grid} vertical={false} />
       <XAxis dataKey="x" height={24} {...axis(chart.x, ticksThatFit(chart.x, width - Y_AXIS_WIDTH - RIGHT_MARGIN))} />
-      <YAxis
-        width={Y_AXIS_WIDTH}
-        {...axis(chart.y, chart.y.ticks)}
-        {...(chart.isEmpty && { tickFormatter: () => '' })}
-      />
+      <YAxis width={Y_AXIS_WIDTH} {...axis(yAxis, yAxis.ticks)} {...(chart.isEmpty && { tickFormatter: () => '' })} />
       {/* Recharts draws no axes without data, and a panel is empty until its first point. */}
       <Line
-        data={[{ x: chart.x.min, y: chart.y.min }]}
+        data={[{ x: chart.x.min, y: yAxis.min }]}
         dataKey="y"
         dot={() => null}
         activeDot={false}
@@ -129,7 +115,7 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
           isAnimationActive={false}
           dot={(place) => hoverable(panel.bars[place.index]!, place, [])}
         >
-          <Whiskers dots={panel.bars} color={theme.text} />
+          <Scaled marks={(x, y) => barMarks(panel.bars, theme, x, y)} />
         </Line>
       )}
       {panel.traces.map((trace, key) => {
@@ -144,10 +130,14 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
               activeDot={false}
               isAnimationActive={false}
               dot={({ index, cx, cy }) =>
-                dots[index] && hoverable(dots[index], { cx, cy }, traceMarker(trace, index, theme, 0, 0))
+                dots[index] &&
+                hoverable(dots[index], { cx, cy }, [
+                  ...noteMarks(dots[index], theme, 0, 0),
+                  ...traceMarker(trace, index, theme, 0, 0),
+                ])
               }
             >
-              <Whiskers dots={dots} color={lookOf(style, theme).color} />
+              <Scaled marks={(x, y) => dots.flatMap((dot) => whiskerMarks(dot, lookOf(style, theme).color, x, y))} />
             </Line>
           )
         );

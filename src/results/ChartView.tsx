@@ -1,5 +1,5 @@
 import { memo, useEffect, useRef, useState, type MouseEvent, type ReactNode } from 'react';
-import { columnsFor, type Chart } from '../../core/chart/spec.ts';
+import { columnsFor, OWN_AXIS, type Chart } from '../../core/chart/spec.ts';
 import { THEMES } from '../../core/chart/theme.ts';
 import { useThemeName } from '../state/use-theme.ts';
 import { ChartPanel } from './ChartPanel.tsx';
@@ -12,7 +12,7 @@ const SMALLEST_PLOT_HEIGHT = 200;
 /** A sample changes one panel, and redrawing the others would only take CPU from the next. */
 const Panel = memo(ChartPanel, (a, b) => {
   const drawn = ({ chart, panel, theme, width, height }: typeof a): string =>
-    JSON.stringify([chart.x, chart.y, chart.isEmpty, panel, theme, width, height]);
+    JSON.stringify([chart.x, panel.y ?? chart.y, chart.isEmpty, panel, theme, width, height]);
   return drawn(a) === drawn(b);
 });
 
@@ -60,8 +60,9 @@ export function ChartView({ chart, whyEmpty }: { chart: Chart; whyEmpty: string 
             chart.panels.map((panel) => (
               <div key={panel.title} style={{ width: Math.floor(size.width / columns) }}>
                 {panel.title && (
-                  <h3 className="one-line" title={panel.title}>
-                    {panel.title}
+                  <h3 className="row" title={panel.title}>
+                    <span className="one-line">{panel.title}</span>
+                    {panel.y && <small>{OWN_AXIS}</small>}
                   </h3>
                 )}
                 <Panel

@@ -27,7 +27,7 @@ export function CompareView({ runs }: { runs: Run[] }): ReactNode {
   const comparison = useMemo(() => comparisonOf(runs, comparing), [runs, comparing]);
   const answer = useMemo(() => comparisonAnswer(comparison), [comparison]);
   const metric = chosenMetric ?? answer.metric;
-  const options = { ...chosen, statistic: metric === 'khz' ? undefined : metric };
+  const options = { ...chosen, ...(metric === 'khz' ? { throughput: true } : { statistic: metric }) };
   const chart = comparisonChart(comparison, options);
   const { sides, pairs, rows } = comparison;
   const differences = differencesTable(comparison);
@@ -63,7 +63,12 @@ export function CompareView({ runs }: { runs: Run[] }): ReactNode {
           <ExportMenu ids={runs.map(({ id }) => id)} chart={options} comparing={comparing} />
         </header>
         <AnswerView answer={answer} run={sides[0]!.run} whyNone="Nothing to compare" />
-        <ChartTools chart={chart} kinds={COMPARISON_CHARTS} options={options} onChange={setOptions}>
+        <ChartTools
+          chart={chart}
+          kinds={COMPARISON_CHARTS}
+          options={options}
+          onChange={({ kind, log, bars }) => setOptions({ kind, log, bars })}
+        >
           <Segments<Metric>
             label="Metric"
             value={metric}
