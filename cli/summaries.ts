@@ -12,6 +12,7 @@ import { median } from '../core/base/statistics.ts';
 import { targetKind, targetName } from '../core/databases/target.ts';
 import { cautionsText, summaryText } from '../core/conclusions/comparison-text.ts';
 import { blocksText } from './layout.ts';
+import { courseBlocks } from '../core/export/course-table.ts';
 
 /** Series that differ only in workload or access each measure the same round trip, so it is given once. */
 function conditionsOf(run: Run): string[] {
@@ -51,6 +52,7 @@ export function runText(run: Run): string {
           paragraph([`Latency is ${latencyKind(run)}`, ...concurrencyOf(run), ...conditionsOf(run)].join('. ') + '.'),
         ]
       : []),
+    ...courseBlocks(run, 3),
     ...(isOwnSql ? breakdownBlocks(run, 3) : []),
     ...section(2, 'Findings', list(findingLines(run))),
     ...section(2, 'Published elsewhere, on other hardware', list(run.plan.published ?? [])),

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { EngineEvent, EngineRequest } from '../../core/contracts/engine.ts';
 import type { ExportFormat } from '../../core/export/index.ts';
-import { plural } from '../../core/base/format.ts';
+import { formatLength, plural } from '../../core/base/format.ts';
 import { planFileText } from '../../core/plan/text.ts';
 import { pointsBySeries, pointsOf } from '../../core/run/points.ts';
 import { expandPlan } from '../../core/plan/series.ts';
@@ -15,28 +15,42 @@ import { allPresets, postgresBinOf, runsNamed } from '../stored.ts';
 import { runText } from '../summaries.ts';
 import { say } from '../terminal.ts';
 import { door, userOf } from '../user.ts';
-import { attemptsOf } from '../../core/run/sample.ts';
+import { isWhole, attemptsOf } from '../../core/run/sample.ts';
+import { courseLogger } from '../course-lines.ts';
 
 const FORMATS = ['table', 'ndjson', ...FILE_FORMATS.filter((format) => format !== 'changes')] as const;
 
 async function measure(request: EngineRequest, flags: Flags, hasForeignPlan = false): Promise<void> {
   const { format, out } = destinationOf(flags, FORMATS, 'table');
   const lines: string[] = [];
+  let endsWithPart = false;
+  const logCourse = courseLogger();
   const listen = (event: EngineEvent): void => {
     if (event.type === 'started') event.run.notices.forEach(say);
+    if (event.type === 'part') logCourse(event);
     if (format !== 'ndjson') return;
     if (out === undefined) deliver(`${JSON.stringify(event)}\n`, undefined);
-    else lines.push(`${JSON.stringify(event)}\n`);
+    else {
+      // A part is of no use once the next has come, and a day has thousands.
+      if (endsWithPart && event.type !== 'finished') lines.pop();
+      endsWithPart = event.type === 'part';
+      lines.push(`${JSON.stringify(event)}\n`);
+    }
   };
   const user = userOf(flags, interruption(), hasForeignPlan, listen);
   const run = await door.record({ ...request, postgresBin: postgresBinOf(flags) }, user);
   process.exitCode = EXIT.interrupted;
   if (!run) return say('Stopped before anything was measured.');
 
+  const [whole, last] = [run.samples.filter(isWhole).length, run.samples.at(-1)];
+  const saved = [
+    whole > 0 && plural(whole, 'finished sample'),
+    last?.partial && `the first ${formatLength(last.seconds * 1000)} of a window`,
+  ].filter(Boolean);
   const unfinished =
-    run.samples.length === 0
+    saved.length === 0
       ? 'No sample was finished.'
-      : `Saved ${plural(run.samples.length, 'finished sample')}; carry on with "kilohertz resume ${run.id}".`;
+      : `Saved ${saved.join(' and ')}; carry on with "kilohertz resume ${run.id}".`;
   say(run.status === 'done' ? `Saved as run ${run.id}.` : `${run.message ?? 'Stopped.'} ${unfinished}`);
   if (format === 'table') deliver(runText(run), out);
   else if (format !== 'ndjson') await deliverExport([run], { format: format as ExportFormat, out });
@@ -92,6 +106,7 @@ export function addMeasuringCommands(program: Command): void {
 Examples:
   kilohertz run tour
   kilohertz run --workload write-post --db sqlite --db postgres --durability full --clients 1..64
+  kilohertz run --workload tpcb-like --db postgres --clients 8 --sustain 10m
   kilohertz run --workload insert-user --vary synchronous=OFF,NORMAL,FULL --format csv
   kilohertz run --setup schema.sql --script read.sql@9 --script write.sql --db sqlite --db postgres`,
   );

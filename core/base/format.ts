@@ -60,6 +60,20 @@ export function formatClock(ms: number): string {
   return `${hours > 0 ? `${hours}:${padded(minutes)}` : minutes}:${padded(seconds)}`;
 }
 
+/** A length of time that was measured, so it is not rounded up: 45 s, 9 min 58 s or 1 h 30 min. */
+export function formatLength(ms: number): string {
+  if (ms < 60_000) return formatMs(ms);
+  const seconds = Math.floor(ms / 1000 + 1e-6);
+  const parts = {
+    h: Math.floor(seconds / 3600),
+    min: Math.floor(seconds / 60) % 60,
+    s: seconds < 3600 ? seconds % 60 : 0,
+  };
+  return Object.entries(parts)
+    .flatMap(([unit, count]) => (count > 0 ? `${count} ${unit}` : []))
+    .join(' ');
+}
+
 let dates: Intl.DateTimeFormat | undefined;
 
 export function formatDate(iso: string): string {

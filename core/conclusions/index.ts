@@ -5,11 +5,13 @@ import type { Run } from '../run/run.ts';
 import { measured } from './answer-text.ts';
 import { arrange, type Answer, type Kind } from './statement.ts';
 import { variantEffects } from './variant-effects.ts';
+import { sustained } from './sustained.ts';
 
 export { comparisonAnswer } from './comparison-answer.ts';
 
 /** In the order in which they speak, so a kind that should take the headline comes before `measured`. */
 const KINDS: Kind[] = [
+  sustained,
   // What was measured leads, unless a kind above it does.
   measured,
   variantEffects,

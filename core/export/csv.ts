@@ -19,7 +19,7 @@ import { sum } from '../base/collections.ts';
 import { SHARES } from '../run/waits.ts';
 import { whyOf } from '../why/shares.ts';
 
-type Cell = string | number | boolean | null | undefined;
+export type Cell = string | number | boolean | null | undefined;
 
 function cellText(cell: Cell): string {
   if (typeof cell === 'number') return String(Number.isInteger(cell) ? cell : Number(cell.toPrecision(7)));
@@ -30,7 +30,7 @@ function cellText(cell: Cell): string {
 }
 
 /** Quoted also where a spreadsheet set to another separator would split the cell. */
-const csv = (rows: Cell[][]): string =>
+export const csv = (rows: Cell[][]): string =>
   stringify(
     rows.map((row) => row.map(cellText)),
     { quoted_match: /[;\t\r]/ },

@@ -13,6 +13,7 @@ import { comparisonCsv, pointsCsv, samplesCsv } from './csv.ts';
 import { toHtml } from './html.ts';
 import { toMarkdown } from './markdown.ts';
 import { comparisonReport, runReport } from './report.ts';
+import { stretchesCsv } from './stretches-csv.ts';
 
 export const EXPORT_FORMATS = {
   png: { extension: 'png', name: 'Chart as PNG' },
@@ -21,6 +22,7 @@ export const EXPORT_FORMATS = {
   markdown: { extension: 'md', name: 'Markdown report' },
   csv: { extension: 'csv', name: 'CSV of the points' },
   samples: { extension: 'csv', name: 'CSV of the raw samples' },
+  stretches: { extension: 'csv', name: 'CSV of the stretches over time' },
   changes: { extension: 'csv', name: 'CSV of the changes' },
   json: { extension: 'json', name: 'JSON, whole' },
 } as const;
@@ -62,6 +64,7 @@ export function exportText(
 ): string {
   if (format === 'csv') return pointsCsv(runs);
   if (format === 'samples') return samplesCsv(runs);
+  if (format === 'stretches') return stretchesCsv(runs);
   if (format === 'json')
     return runs.length === 1 ? runFileText(runs[0]!) : `{"runs":[${runs.map(runFileText).join(',')}]}\n`;
   const compares =

@@ -8,14 +8,23 @@ import { databaseOf } from '../databases/index.ts';
 import { environmentOf, loadFactsOf, seriesFactsOf, type Fact } from '../run/describe.ts';
 import { differencesOf } from '../conclusions/differences.ts';
 import { describeWhere } from '../findings/index.ts';
-import { formatDate, plural } from '../base/format.ts';
+import { formatLength, formatDate, plural } from '../base/format.ts';
 import { latencyKind, pointsBySeries, pointsOf } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { cautionsText, summaryText } from '../conclusions/comparison-text.ts';
 import { heading, list, paragraph, section, table, type Block } from './blocks.ts';
 import { breakdownTable, changesTable, plainTable, pointColumns, pointsTable, type Table } from './tables.ts';
+import { isWhole } from '../run/sample.ts';
+import { courseBlocks } from './course-table.ts';
 
 const factsTable = (facts: Fact[]): Block => table(plainTable(['Item', 'Value'], facts));
+
+function savedText({ samples }: Run): string {
+  const [whole, last] = [samples.filter(isWhole).length, samples.at(-1)];
+  const part =
+    last?.partial && `the first ${formatLength(last.seconds * 1000)} of ${whole > 0 ? 'another' : 'a window'} kept`;
+  return [(whole > 0 || !part) && `${plural(whole, 'sample')} finished`, part].filter(Boolean).join(' and ');
+}
 
 export function statusText(run: Run): string | undefined {
   if (run.status === 'done') return undefined;
@@ -25,7 +34,7 @@ export function statusText(run: Run): string | undefined {
     interrupted: 'was interrupted',
     failed: 'failed',
   }[run.status];
-  return `This run ${state}, with ${plural(run.samples.length, 'sample')} finished.${run.message ? ` ${run.message}` : ''}`;
+  return `This run ${state}, with ${savedText(run)}.${run.message ? ` ${run.message}` : ''}`;
 }
 
 export function findingLines(run: Run): string[] {
@@ -119,6 +128,7 @@ function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
           ]
         : [],
     ),
+    ...courseBlocks(run, level + 1),
     ...section(level, 'Changes in percent', changes),
     ...section(level, 'Time by statement', breakdownBlocks(run, level + 1)),
     ...section(level, 'Published elsewhere, on other hardware', list(run.plan.published ?? [])),

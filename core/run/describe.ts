@@ -1,9 +1,9 @@
 import { unique } from '../base/collections.ts';
 import { DATABASES } from '../databases/index.ts';
 import { DURABILITY_NAMES } from '../databases/durability.ts';
-import { formatBytes, formatCount, formatMs, plural } from '../base/format.ts';
+import { formatLength, formatBytes, formatCount, formatMs, plural } from '../base/format.ts';
 import { repeatsOf, spanOf } from '../plan/load.ts';
-import type { Plan } from '../plan/plan.ts';
+import { sustainsPoints, type Plan } from '../plan/plan.ts';
 import type { Machine, Run, Series } from './run.ts';
 import { targetName } from '../databases/target.ts';
 import { clientsText } from '../base/typed-values.ts';
@@ -52,7 +52,8 @@ export function loadFactsOf({ plan }: Run): Fact[] {
   const { warmupMs, windowMs, ops } = spanOf(plan);
   return stated([
     ['Clients', clientsText(plan.clients, ', ')],
-    ['Window', ops === undefined ? formatMs(windowMs) : plural(ops, 'operation')],
+    ['Window', !sustainsPoints(plan) && (ops === undefined ? formatMs(windowMs) : plural(ops, 'operation'))],
+    ['Sustained for', plan.sustainMs !== undefined && formatLength(plan.sustainMs)],
     ['Warm-up', formatMs(warmupMs)],
     ['Repeats', repeatsOf(plan)],
     ['Load', loadText(plan)],

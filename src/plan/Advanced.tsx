@@ -15,6 +15,7 @@ const TEXT_FIELDS = {
   name: ['Run name', 'From the plan'],
   durationMs: ['Window', 'By effort'],
   ops: ['Operations', 'By time'],
+  sustainMs: ['Sustain for', 'Such as 10min'],
   warmupMs: ['Warm-up', 'By effort'],
   repeats: ['Repeats', 'By effort'],
   rate: ['Fixed rate (op/s)', 'Flat out'],
@@ -130,7 +131,7 @@ export function Advanced(): ReactNode {
       <fieldset>
         <legend>Load</legend>
         <ConcurrencyFields draft={draft} />
-        {texts('durationMs', 'ops', 'warmupMs', 'repeats', 'rate')}
+        {texts('durationMs', 'ops', 'sustainMs', 'warmupMs', 'repeats', 'rate')}
         {select('arrivals', 'Arrivals', { even: 'Even', poisson: 'Poisson' })}
         {texts('batch', 'seed')}
       </fieldset>

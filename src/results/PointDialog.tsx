@@ -17,6 +17,7 @@ import { useStore } from '../state/store.ts';
 import { useJob } from '../state/use-job.ts';
 import { Section } from '../controls/Section.tsx';
 import { Figures } from './Figures.tsx';
+import { WillItLast } from './WillItLast.tsx';
 
 function PgbenchButton({ run, point }: { run: Run; point: Point }): ReactNode {
   const job = useJob<PgbenchCheck>();
@@ -68,6 +69,7 @@ export function PointDialog({ run, point, onClose }: { run: Run; point: Point; o
     <Dialog title={`${series.label}, ${plural(point.clients, 'client')}`} size="wide" onClose={onClose}>
       <Figures figures={figuresOf(point)} />
       <div className="point-actions">
+        <WillItLast run={run} point={point} onStart={onClose} />
         {series.database === 'postgres' && hasPgbench && <PgbenchButton run={run} point={point} />}
       </div>
       <Section title="Time by statement">

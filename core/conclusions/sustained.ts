@@ -1,0 +1,150 @@
+// Will it last? The verdict on each window that was sustained.
+import { maxBy } from '../base/collections.ts';
+import { formatBytes, formatClock, formatKhz, formatLarge, formatLength, formatMs, plural } from '../base/format.ts';
+import { keptUp } from '../findings/rate.ts';
+import type { BreachKind } from '../run/course.ts';
+import { growthOf, sustainedPointsOf, trendOf, type LongPoint, type Trend } from '../run/lasting.ts';
+import { latencyMs } from '../run/points.ts';
+import type { Run } from '../run/run.ts';
+import { SECONDS_PER_DAY } from './goal.ts';
+import { kind, type Figure, type Statement } from './statement.ts';
+
+const DAY_MS = SECONDS_PER_DAY * 1000;
+
+interface Lasting {
+  point: LongPoint;
+  /** The fastest speaks first, and in full. */
+  leads: boolean;
+  /** Among several client counts of its series. */
+  needsClients: boolean;
+  /** Of a fixed rate. */
+  fellBehind: boolean;
+  trend: Trend | undefined;
+  growth: ReturnType<typeof growthOf>;
+}
+
+function lastingOf(run: Run): Lasting[] {
+  const points = sustainedPointsOf(run);
+  const fastest = maxBy(points, ({ khz }) => khz);
+  return points
+    .map((point) => ({
+      point,
+      leads: point === fastest,
+      needsClients: points.some((other) => other !== point && other.series === point.series),
+      fellBehind: !keptUp(run, point),
+      trend: trendOf(point.course),
+      growth: growthOf(point.course, point.series),
+    }))
+    .sort((a, b) => Number(b.leads) - Number(a.leads));
+}
+
+function headlineOf({ point, needsClients, fellBehind, trend }: Lasting): string {
+  const { series, clients, khz, rate, seconds, ops } = point;
+  const who = series.label + (needsClients ? ` with ${plural(clients, 'client')}` : '');
+  const length = formatLength(seconds * 1000);
+  if (ops === 0) return `${who} completed no operation in ${length}.`;
+  if (rate !== undefined)
+    return fellBehind
+      ? `${who} falls behind ${formatKhz(rate / 1000)}, and does ${formatKhz(khz)} over ${length}.`
+      : `${who} keeps up with ${formatKhz(rate / 1000)} for ${length}.`;
+  if (trend?.shape === 'steady') return `${who} holds a steady ${formatKhz(khz)} for ${length}.`;
+  if (trend?.shape === 'falling' || trend?.shape === 'rising')
+    return `${who} is ${trend.shape}, from ${formatKhz(trend.firstKhz)} to ${formatKhz(trend.lastKhz)} over ${length}.`;
+  return `${who} averages ${formatKhz(khz)} over ${length}, ${trend ? 'too unevenly' : 'too short a time'} to show a trend.`;
+}
+
+function figuresOf({ khz, clients, latency, seconds, course: { slowest, laggiest, stepMs } }: LongPoint): Figure[] {
+  const step = formatMs(stepMs);
+  return [
+    {
+      value: formatKhz(khz),
+      label: `Over ${formatLength(seconds * 1000)}`,
+      detail: `with ${plural(clients, 'client')}`,
+    },
+    { value: formatKhz(slowest.lowestKhz), label: `Worst ${step}`, detail: `at ${formatClock(slowest.fromMs)}` },
+    ...(laggiest
+      ? [
+          {
+            value: formatMs(latencyMs(latency, 'p99')!),
+            label: 'p99 latency',
+            detail: `${formatMs(laggiest.highestP99Ms!)} at worst`,
+          },
+        ]
+      : []),
+  ];
+}
+
+function worstText({ khz, latency, course: { slowest, laggiest, stepMs } }: LongPoint): string {
+  const rate = `The worst ${formatMs(stepMs)} did ${formatKhz(slowest.lowestKhz)}, at ${formatClock(slowest.fromMs)}, against ${formatKhz(khz)} for the whole.`;
+  if (!laggiest) return rate;
+  return `${rate} p99 reached ${formatMs(laggiest.highestP99Ms!)}, at ${formatClock(laggiest.fromMs)}, against ${formatMs(latencyMs(latency, 'p99')!)}.`;
+}
+
+function goalText({ course, seconds, rate }: LongPoint, { plan }: Run): Statement | undefined {
+  const { p99Ms = NaN, targetRate = NaN } = plan;
+  const what: Record<BreachKind, string> = {
+    latency: `p99 was over ${formatMs(p99Ms)}`,
+    errors: 'operations failed',
+    target: `the rate was under ${formatKhz(targetRate / 1000)}`,
+    backlog: `it was over ${formatMs(course.stepMs)} behind its schedule`,
+  };
+  const breaches = (Object.keys(what) as BreachKind[])
+    .flatMap((each) => (course.breaches[each] ? { ...course.breaches[each], what: what[each] } : []))
+    .sort((a, b) => a.firstMs - b.firstMs);
+  // At a fixed rate the target is not put to the test, and the goal's own conclusion says how it stands.
+  const goals = [
+    p99Ms && `p99 under ${formatMs(p99Ms)}`,
+    rate === undefined && targetRate && formatKhz(targetRate / 1000),
+  ].filter(Boolean);
+  if (!breaches[0])
+    return goals[0]
+      ? { place: 'under', text: `The goal of ${goals.join(' and ')} held in every ${formatMs(course.stepMs)}.` }
+      : undefined;
+  const all = breaches.map((each) => `${each.what} for ${formatLength(each.totalMs)}`).join(', and ');
+  const broken = goals[0] ? 'The goal was first broken' : 'The rate first slipped';
+  return {
+    place: 'overturns',
+    text: `${broken} at ${formatClock(breaches[0].firstMs)}: in all, ${all} of the ${formatLength(seconds * 1000)}.`,
+  };
+}
+
+function timeToFill(ms: number): string {
+  const days = ms / DAY_MS;
+  if (days > 730) return 'more than 2 years';
+  if (days >= 2) return plural(Math.round(days), 'day');
+  return ms >= 7_200_000
+    ? `${Math.round(ms / 3_600_000)} h`
+    : formatLength(ms >= 120_000 ? Math.round(ms / 60_000) * 60_000 : ms);
+}
+
+function diskText({ point, growth }: Lasting): Statement | undefined {
+  const { freeBytes } = point.course;
+  if (!growth) return undefined;
+  if (growth.bytesPerMs === 0)
+    return { place: 'qualifies', text: 'The database did not grow in the later half, so the disk would not fill.' };
+  const grows = `The database grows by ${formatBytes(growth.bytesPerMs * 3_600_000)} an hour`;
+  if (growth.fillsInMs === undefined)
+    return { place: 'under', text: `${grows}. The server does not say how much disk is free.` };
+  const text = `${grows}, and would fill the ${formatBytes(freeBytes!)} that is free in ${timeToFill(growth.fillsInMs)}.`;
+  return { place: 'under', text };
+}
+
+/** Only a pace that held is multiplied out. */
+function dayText({ point, fellBehind, trend, growth }: Lasting): Statement | undefined {
+  const { rate, khz, seconds, ops } = point;
+  if (ops === 0 || (rate === undefined ? trend?.shape !== 'steady' : fellBehind)) return undefined;
+  const room = (growth?.fillsInMs ?? Infinity) < DAY_MS ? ', given a larger disk' : '';
+  const perDay = formatLarge((rate ?? khz * 1000) * SECONDS_PER_DAY);
+  return {
+    place: 'qualifies',
+    text: `At the pace sustained for ${formatLength(seconds * 1000)}, that is ${perDay} operations a day${room}.`,
+  };
+}
+
+export const sustained = kind(lastingOf, (it, run): Statement[] => {
+  const { point } = it;
+  const worst: Statement = { place: 'qualifies', text: worstText(point) };
+  const details = [goalText(point, run), diskText(it), worst, dayText(it)].filter((each) => each !== undefined);
+  if (it.leads) return [{ place: 'leads', text: headlineOf(it), figures: figuresOf(point) }, ...details];
+  return [{ place: 'under', text: [headlineOf(it), ...details.map(({ text }) => text)].join(' ') }];
+});
