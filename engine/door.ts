@@ -1,9 +1,11 @@
 import { InputError } from '../core/base/errors.ts';
-import type { Caller, EngineOperation, EngineRequest, EngineResults } from '../core/contracts/engine.ts';
+import type { Caller, Engine, EngineOperation, EngineRequest, EngineResults } from '../core/contracts/engine.ts';
 import { hasOwnSql, hasTarget } from '../core/plan/reach.ts';
 import { expandPlan } from '../core/plan/series.ts';
 import type { Run } from '../core/run/run.ts';
 import { inChild } from './agents/child-engine.ts';
+import { withFleet } from './agents/fleet.ts';
+import { onHost } from './agents/host-engine.ts';
 import { checkConsent, isSameData, type Consent } from './consent.ts';
 import { builtInWorkloads } from './documents/catalog.ts';
 import type { History } from './history/history.ts';
@@ -54,14 +56,21 @@ export class Door {
     try {
       if (name === 'run') this.history.markRunningAsInterrupted();
       const request = this.admit(name, asked, user);
-      const { plan } = request as Partial<EngineRequest>;
-      // A user's SQL, or a trigger in a user's file, may never return, and only killing a process ends a SQLite statement.
-      const isIsolated = plan && name !== 'serve' && (hasOwnSql(plan) || hasTarget(plan, 'file'));
-      if (name === 'derive') return await inChild(false)(name, request, user);
-      return await (isIsolated ? inChild(hasTarget(plan, 'server')) : inProcess)(name, request, user);
+      return await this.engineFor(name, request, user)(name, request, user);
     } finally {
       lock?.release();
     }
+  }
+
+  private engineFor(name: EngineOperation, request: object, { waits = false }: User): Engine {
+    if (name === 'derive') return inChild(false);
+    const { plan } = request as Partial<EngineRequest>;
+    const { on, sshConfig } = plan ?? (request as EngineRequest<'doctor'>);
+    // A user's SQL, or a trigger in a user's file, may never return, and only killing a process ends a SQLite statement.
+    const isIsolated = plan && name !== 'serve' && (hasOwnSql(plan) || hasTarget(plan, 'file'));
+    const here = isIsolated ? inChild(hasTarget(plan, 'server')) : inProcess;
+    const engine = on ? onHost({ url: on[0]!, sshConfig, waits, isInHistory: (id) => this.history.has(id) }) : here;
+    return plan?.loadFrom && name === 'run' ? withFleet(engine) : engine;
   }
 
   private announceWait({ waits, emit }: User): void {
@@ -74,9 +83,13 @@ export class Door {
     const { history } = this;
     const { plan, stored: given } = request as Partial<EngineRequest>;
     if (!given) {
-      if (name === 'run') expandPlan(plan!, builtInWorkloads(), HOST);
-      if (plan) checkConsent(plan, undefined, user.hasForeignPlan ?? false, user.consent ?? {});
-      return request;
+      if (!plan) return request;
+      if (name === 'run') expandPlan(plan, builtInWorkloads(), HOST);
+      checkConsent(plan, undefined, user.hasForeignPlan ?? false, user.consent ?? {});
+      // Nothing but a run has load to share out, or more than one machine to compare.
+      return name === 'run'
+        ? request
+        : { ...request, plan: { ...plan, on: plan.on?.slice(0, 1), loadFrom: undefined } };
     }
     const known = history.has(given.id) ? history.load(given.id) : undefined;
     const isKnown = known !== undefined && isSameData([known.series, known.workloads], [given.series, given.workloads]);

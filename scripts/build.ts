@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { runtimeDependencies } from './manifests.ts';
 import { ROOT } from './tools.ts';
 
 const DIST = join(ROOT, 'dist');
@@ -16,6 +17,7 @@ const NODE_ENTRIES = {
   cli: 'cli/main.ts',
   main: 'electron/main.ts',
   agent: 'engine/agents/agent-main.ts',
+  remote: 'engine/agents/remote-main.ts',
   // One program under two names, so that a list of processes says what each is for.
   'http-server': 'engine/sampling/client-process-main.ts',
   clients: 'engine/sampling/client-process-main.ts',
@@ -66,5 +68,8 @@ export async function buildIfStale(): Promise<void> {
       join(DIST, `inter-${name}.ttf`),
     );
   }
+  // For the copy that another machine is sent, which draws nothing.
+  const libraries = runtimeDependencies().filter((name) => !name.startsWith('@resvg/'));
+  writeFileSync(join(DIST, 'libraries.json'), JSON.stringify(libraries));
   writeFileSync(STAMP, hash);
 }

@@ -97,6 +97,8 @@ export type Assignment =
       port: number;
       /** With other processes, among which the kernel deals the connections. */
       sharesPort?: boolean;
+      /** What a connection must first show. A client has it as its URL's user name. */
+      token?: string;
       description: ServerDescription;
     }
   | { kind: 'load'; share: ThreadShare; clients: number; urls: string[] };
@@ -145,6 +147,8 @@ export interface ThreadResult {
   rowCounts: { withRows: number; empty: number }[];
   /** When the last thing that this thread counted finished. */
   lastMs: number;
+  /** How long after they were due its clients began. */
+  lateMs?: number;
   /** These two cover the warm-up and the drain as well as the window. A request that got no reply is uncertain. */
   acknowledgedWrites: number;
   uncertainWrites: number;

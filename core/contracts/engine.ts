@@ -24,7 +24,11 @@ export const ENGINE_REQUESTS = {
     .required({ stored: true })
     .extend({ series: z.int(), clients: z.int(), rounds: z.int().optional(), seconds: z.int().optional() }),
   derive: deriveRequest,
-  doctor: z.object({ dir: z.string().optional(), postgresBin: z.string().optional() }),
+  doctor: z.object({
+    dir: z.string().optional(),
+    postgresBin: z.string().optional(),
+    ...planSchema.pick({ on: true, sshConfig: true }).shape,
+  }),
 };
 
 export const engineEventSchema = z.discriminatedUnion('type', [
@@ -57,11 +61,19 @@ export type EngineOperation = keyof EngineResults;
 export type EngineRequest<Name extends EngineOperation = 'run'> = z.output<(typeof ENGINE_REQUESTS)[Name]>;
 export type EngineEvent = z.output<typeof engineEventSchema>;
 
+/** The agents that a run's load comes from. Its caller has the links to them. */
+export interface Fleet {
+  /** Starts them. `address` is the one at which they should find the engine's machine, where that is known. */
+  join: () => Promise<{ names: string[]; address?: string }>;
+  ask: (agent: number, question: string, parameters: unknown[]) => Promise<unknown>;
+}
+
 /** Whoever asked for an operation. */
 export interface Caller {
   signal: AbortSignal;
   /** The engine waits for this after a sample, so that whatever a listener does happens between windows. */
   emit(event: EngineEvent): void | Promise<void>;
+  fleet?: Fleet;
 }
 
 /** The same whether it is in this process or at the far end of a byte stream. It never prints. */

@@ -4,6 +4,7 @@ import { HEALTH_PATH } from '../contracts/route.ts';
 import { DATABASES, type Dialect } from '../databases/index.ts';
 import { inField, InputError, suggest } from '../base/errors.ts';
 import { checkNames, checkSeries } from './checks.ts';
+import { checkAgents, hostFor } from './machine-checks.ts';
 import { experimentsOf, type Experiment, type Plan } from './plan.ts';
 import type { Series } from '../run/run.ts';
 import { settingsFor } from './settings.ts';
@@ -158,7 +159,8 @@ export function namesAmong(
 export const labelAmong = (...args: Parameters<typeof namesAmong>): string => namesAmong(...args).join(' · ');
 
 /** Every series of a plan, checked as far as can be without a database. */
-export function expandPlan(plan: Plan, builtIns: BuiltInWorkloads, host: Host): Expansion {
+export function expandPlan(plan: Plan, builtIns: BuiltInWorkloads, here: Host): Expansion {
+  const host = hostFor(plan, here);
   const workloads: Workload[] = [];
   const all: Series[] = [];
   for (const experiment of experimentsOf(plan)) {
@@ -169,5 +171,6 @@ export function expandPlan(plan: Plan, builtIns: BuiltInWorkloads, host: Host): 
       checkSeries(series, workload, compileScripts(workload, series.database, series.variables), host);
     }
   }
+  checkAgents(plan, all);
   return { workloads, series: all.map((series, id) => ({ ...series, id, label: labelAmong(series, all, workloads) })) };
 }

@@ -16,6 +16,8 @@ function countObjectsAndLists(text: string): number {
   return count;
 }
 
+export const hasTooManyObjects = (text: string): boolean => countObjectsAndLists(text) > MAX_OBJECTS_AND_LISTS;
+
 export const isRunFileText = (text: string): boolean => new RegExp(`"format"\\s*:\\s*"${RUN_FORMAT}"`).test(text);
 
 function checkReferences(run: Run): void {
@@ -46,7 +48,7 @@ function parseRun(value: unknown, fileName: string): Run {
 
 /** Reads one exported run, or the runs of an exported comparison. */
 export function parseRunFile(text: string, fileName: string): Run[] {
-  if (countObjectsAndLists(text) > MAX_OBJECTS_AND_LISTS) {
+  if (hasTooManyObjects(text)) {
     throw new InputError(
       `${fileName} is damaged or too large: it has over ${formatCount(MAX_OBJECTS_AND_LISTS)} objects and lists. Export fewer runs at a time.`,
     );

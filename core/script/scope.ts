@@ -25,6 +25,8 @@ export interface Seeding {
   stream: number[];
   /** The last value that sequence() has already given. */
   sequenceStart: number;
+  /** Where this machine has only some of a sample's clients: the number of its first, and how many there are in all. */
+  part?: { firstClient: number; clients: number };
 }
 
 /** One client's variables and random numbers. */
@@ -36,7 +38,8 @@ export class Scope {
   private sequenceNext: number;
   private readonly clients: number;
 
-  constructor(slots: Slots, given: Record<string, string>, seeding: Seeding, clientId = 0, clients = 1) {
+  constructor(slots: Slots, given: Record<string, string>, seeding: Seeding, clientHere = 0, clients = 1) {
+    const clientId = clientHere + (seeding.part?.firstClient ?? 0);
     const values = new Map<string, Value>([
       ['client_id', clientId],
       ['default_seed', seeding.seed],
@@ -48,7 +51,7 @@ export class Scope {
     this.random = new Random(seeding.seed, ...seeding.stream, clientId);
     this.sequenceEnd = seeding.sequenceStart;
     this.sequenceNext = seeding.sequenceStart + 1 + clientId;
-    this.clients = clients;
+    this.clients = seeding.part?.clients ?? clients;
   }
 
   defaultSeed(): Value {

@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { tryLock, type FileLock } from '../os/file-lock.ts';
 import { makeWritableFolder } from '../documents/files.ts';
@@ -8,6 +9,9 @@ const RETRY_MS = 250;
 const PROBE_ALLOWANCE_MS = 100;
 
 export const ANOTHER_RUN = 'Another Kilohertz run is measuring, and two at once would spoil each other.';
+
+/** The same for two processes that would take the same lock. */
+export const runLockName = (): string => `${hostname()}:${homePath()}`;
 
 /** Runs `action` while no run is measuring, or returns false. */
 export function whileNoRunIsLive(action: () => void): boolean {

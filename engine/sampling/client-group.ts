@@ -2,11 +2,13 @@ import { clockMs } from '../../core/base/clock.ts';
 import type { ServerDescription } from '../../core/contracts/route.ts';
 import { remoteUrlOf } from '../../core/databases/target.ts';
 import type { Series } from '../../core/run/run.ts';
+import type { AgentPart } from '../../core/run/sample.ts';
 import type { SeriesSpec, ThreadResult, Window } from '../../workers/messages.ts';
 import { concurrencyKind } from '../../core/plan/concurrency.ts';
 import { place, placeLoad, shareOut } from '../../core/plan/placement.ts';
 import { HOST } from '../os/machine.ts';
 import { shareOfWindow } from './process-group.ts';
+import { agentClients } from './agent-group.ts';
 import { databaseAssignments, loadAssignments } from './assignments.ts';
 import type { ProcessOutcome } from './client-process-main.ts';
 import { joinReadings, type Reading } from './reading.ts';
@@ -14,6 +16,7 @@ import type { Resources } from './resources.ts';
 import { ThreadGroup } from './thread-group.ts';
 
 const LEAD_MS_PER_PROCESS = 2;
+const LOOPBACK = { address: '127.0.0.1', port: 0, token: undefined };
 
 /** Counters and histograms, with times from the call of `run`. Those of several groups merge by joining their lists. */
 export interface Outcome {
@@ -25,6 +28,10 @@ export interface Outcome {
   clientCores: number;
   serverCores: number | null;
   backlog: number;
+  /** Where the clients ran on other machines, whose cores are not counted above. */
+  agents?: AgentPart[];
+  /** How long one of those missed of the window, which must then be taken again. */
+  pauseMs?: number;
 }
 
 /** One sample's clients, wherever they run. It is told no clock time, so it need not share our clock. */
@@ -35,7 +42,10 @@ export interface ClientGroup {
   readonly leadMs: number;
   /** Its processes other than this one. */
   readonly pids: number[];
-  open(): Promise<void>;
+  /** How many other machines it is on. */
+  readonly agents?: number;
+  /** `urls` are those of our HTTP server. */
+  open(urls?: string[]): Promise<void>;
   /** The window's moments count from now. */
   run(window: Window): Promise<Outcome>;
   /**
@@ -70,72 +80,100 @@ const onClock = (window: Window, nowMs: number): Window => ({
 const since = (nowMs: number, results: ThreadResult[] = []): ThreadResult[] =>
   results.map((result) => ({ ...result, lastMs: result.lastMs - nowMs }));
 
-/** Clients on this process's threads, with our HTTP server between them and the database if the series has one. */
+/** Clients on this process's threads, which use the database or send HTTP. */
 function threadClients(resources: Resources, spec: SeriesSpec, clients: number): ClientGroup {
   const { series } = spec;
-  const servers = series.http && !remoteUrlOf(series) ? resources.processesFor(series, clients) : undefined;
-  const guarded = <T>(work: Promise<T>): Promise<T> => servers?.during(work) ?? work;
   const threads = (
     series.http ? placeLoad(series, clients, HOST.cores) : place(series, clients, HOST.cores).clientThreads
   ).length;
   let group: ThreadGroup | undefined;
   let nowMs = 0;
-  const outcomeOf = (results: ThreadResult[], served: ProcessOutcome | undefined, backlog: number): Outcome => ({
+  const outcomeOf = (results: ThreadResult[], backlog: number): Outcome => ({
     clients: since(nowMs, results),
-    server: since(nowMs, served?.results),
+    server: [],
     clientCores: 0,
-    serverCores: served?.cores ?? null,
+    serverCores: null,
     backlog,
   });
 
   return {
-    pids: servers?.pids ?? [],
+    pids: [],
     threads,
-    leadMs: 3 + threads / 4 + (series.http ? 5 : 0) + (servers ? servers.pids.length - 1 : 0) * LEAD_MS_PER_PROCESS,
+    leadMs: 3 + threads / 4 + (series.http ? 5 : 0),
 
-    async open() {
-      // A port each, so that every server gets its share of the connections. The kernel would deal them by a hash.
-      const ports = await servers?.open(spec, clients, {
-        address: '127.0.0.1',
-        port: 0,
-        description: describeServer(series),
-      });
-      const urls = ports?.map((port) => `http://127.0.0.1:${port}`) ?? [remoteUrlOf(series)!];
+    async open(urls = [remoteUrlOf(series)!]) {
       const assignments = series.http
         ? loadAssignments(series, clients, urls)
         : databaseAssignments(series, clients, 0);
       group = new ThreadGroup(spec, assignments.length, resources.context.signal);
-      await guarded(group.open(assignments));
+      await group.open(assignments);
     },
 
     async run(relative) {
       nowMs = clockMs();
       const window = onClock(relative, nowMs);
-      const load = group!.go(window).then(async (results) => {
-        await servers?.endLoad();
-        return results;
+      return outcomeOf(await group!.go(window), group!.backlog(window));
+    },
+
+    read: (steps) => Promise.resolve(group!.read(steps)),
+    peek: async () => outcomeOf(await group!.peek(), group!.read(0).backlog),
+    countWrites: () => group!.countWrites(),
+    close: async () => group?.close(),
+  };
+}
+
+/** Our HTTP server, between `load` and the database. */
+function behindServer(resources: Resources, spec: SeriesSpec, clients: number, load: ClientGroup): ClientGroup {
+  const { series } = spec;
+  const servers = resources.processesFor(series, clients);
+  const { address, port, token } = resources.agents?.listening(resources.context.plan) ?? LOOPBACK;
+  let nowMs = 0;
+  const joined = ([outcome, served]: [Outcome, ProcessOutcome]): Outcome => ({
+    ...outcome,
+    server: since(nowMs, served.results),
+    serverCores: served.cores,
+  });
+
+  return {
+    pids: servers.pids,
+    agents: load.agents,
+    get threads() {
+      return load.threads;
+    },
+    get leadMs() {
+      return load.leadMs + (servers.pids.length - 1) * LEAD_MS_PER_PROCESS;
+    },
+
+    async open() {
+      // A port each, so that every server gets its share of the connections. The kernel deals those of one by a hash.
+      const sharesPort = port !== 0 && servers.pids.length > 1;
+      const description = describeServer(series);
+      const ports = await servers.open(spec, clients, { address, port, token, sharesPort, description });
+      const origin = `http://${token ? `${token}@` : ''}${address.includes(':') ? `[${address}]` : address}`;
+      await servers.during(load.open(ports.map((each) => `${origin}:${each}`)));
+    },
+
+    async run(relative) {
+      nowMs = clockMs();
+      const loading = load.run(relative).then(async (outcome) => {
+        await servers.endLoad();
+        return outcome;
       });
-      const [results, served] = await guarded(Promise.all([load, servers?.go(() => window)]));
-      return outcomeOf(results, served, group!.backlog(window));
+      return joined(await servers.during(Promise.all([loading, servers.go(() => onClock(relative, nowMs))])));
     },
 
     async read(steps) {
-      const own = group!.read(steps);
+      const own = await load.read(steps);
       // The server counts only a queue's commits, and is watched only in steps. It has no schedule to fall behind.
-      const hasNews = servers && (series.queue || steps > 0);
-      return hasNews ? joinReadings([own, { ...(await servers.read(steps)), backlog: 0 }]) : own;
+      return series.queue || steps > 0 ? joinReadings([own, { ...(await servers.read(steps)), backlog: 0 }]) : own;
     },
 
-    async peek() {
-      const [results, served] = await Promise.all([group!.peek(), servers?.peek()]);
-      return outcomeOf(results, served, group!.read(0).backlog);
-    },
-
-    countWrites: () => (servers ?? group!).countWrites(),
+    peek: () => Promise.all([load.peek(), servers.peek()]).then(joined),
+    countWrites: () => servers.countWrites(),
 
     async close(failed) {
-      await group?.close();
-      await servers?.close(failed);
+      await load.close(failed);
+      await servers.close(failed);
     },
   };
 }
@@ -169,9 +207,16 @@ function processClients(resources: Resources, spec: SeriesSpec, clients: number)
   };
 }
 
-export function clientGroupFor(resources: Resources, spec: SeriesSpec, clients: number): ClientGroup {
+/** Clients on this machine. */
+export function ownClients(resources: Resources, spec: SeriesSpec, clients: number): ClientGroup {
   const isInProcesses = concurrencyKind(spec.series) === 'processes' && !spec.series.http;
+  return (isInProcesses ? processClients : threadClients)(resources, spec, clients);
+}
+
+export function clientGroupFor(resources: Resources, spec: SeriesSpec, clients: number): ClientGroup {
+  const { agents, context } = resources;
   // Clients never run the set-up, and it may be megabytes for each of them to be sent.
   const lean = { ...spec, workload: { ...spec.workload, setup: '' } };
-  return (isInProcesses ? processClients : threadClients)(resources, lean, clients);
+  const load = agents ? agentClients(agents, context.signal, lean, clients) : ownClients(resources, lean, clients);
+  return spec.series.http === true ? behindServer(resources, lean, clients, load) : load;
 }

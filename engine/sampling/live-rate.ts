@@ -25,7 +25,7 @@ export function followRate(
   // A group that cannot answer has failed, and its window will say why.
   const timer = setInterval(
     () => state === 'idle' && void ask().catch(() => {}),
-    Math.max(LIVE_EVERY_MS, group.pids.length * LIVE_MS_PER_PROCESS),
+    Math.max(LIVE_EVERY_MS, (group.pids.length + (group.agents ?? 0)) * LIVE_MS_PER_PROCESS),
   );
   return () => {
     state = 'over';

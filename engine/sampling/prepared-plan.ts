@@ -21,7 +21,7 @@ export interface PreparedPlan extends Expansion {
 /** Sets up everything that a plan needs, hands it to `use`, and takes it all down however that ends. */
 export async function withPreparedPlan<T>(
   request: EngineRequest,
-  { signal, emit }: Caller,
+  { signal, emit, fleet }: Caller,
   use: (prepared: PreparedPlan) => Promise<T>,
 ): Promise<T> {
   const { stored } = request;
@@ -46,7 +46,7 @@ export async function withPreparedPlan<T>(
   if (possible.length < asked.length)
     context.notices.push(`PostgreSQL is not installed, so its series were left out. ${installAdvice()}`);
   try {
-    await resources.open(possible, plan.clients.at(-1)!);
+    await resources.open(possible, plan.clients.at(-1)!, fleet);
     const prepared: Series[] = [];
     for (const each of possible) prepared.push(await data.prepare(each));
     const series = prepared.map((each) =>

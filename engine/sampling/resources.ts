@@ -1,5 +1,7 @@
-import { groupsOf } from '../../core/base/collections.ts';
-import { place } from '../../core/plan/placement.ts';
+import { groupsOf, sum } from '../../core/base/collections.ts';
+import type { Fleet } from '../../core/contracts/engine.ts';
+import { agentCount } from '../../core/plan/machines.ts';
+import { place, shareOut } from '../../core/plan/placement.ts';
 import { targetOf } from '../../core/plan/series.ts';
 import type { Workload } from '../../core/plan/workload.ts';
 import type { Series } from '../../core/run/run.ts';
@@ -13,6 +15,7 @@ import { unlessAborted } from '../os/waiting.ts';
 import { userPath } from '../paths.ts';
 import { createStore } from '../stores/index.ts';
 import type { Store, StoreContext } from '../stores/store.ts';
+import { Agents } from './agent-group.ts';
 import type { ClientProcessApi } from './client-process-main.ts';
 import { ProcessGroup } from './process-group.ts';
 import { checkDiskHasRoom, checkMachineCanCarry } from './preflight.ts';
@@ -20,10 +23,18 @@ import { processCount } from '../../core/plan/concurrency.ts';
 
 type Given = Pick<StoreContext, 'plan' | 'passwords' | 'programs' | 'signal' | 'report'>;
 
+/** Each agent is an application of its own, with its own pool, unless it only sends HTTP. */
+function connectionsOf(series: Series, clients: number, agents: number): number {
+  const shares = shareOut(clients, clients, series.http ? 1 : Math.min(clients, agents));
+  return sum(shares.map((share) => place(series, share.clients, HOST.cores).connections));
+}
+
 /** All that a run takes from the machine and must give back: scratch folders, stores, processes and cores. */
 export class Resources {
   readonly confinement = new Confinement();
   readonly context: StoreContext;
+  /** Set once it is open, where the clients are on other machines. */
+  agents: Agents | undefined;
   private readonly workloads: readonly Workload[];
   private readonly emergency = new AbortController();
   private readonly stores = new Map<string, Store>();
@@ -54,9 +65,12 @@ export class Resources {
   }
 
   /** Checks what can be checked, then starts what the series need. */
-  async open(all: readonly Series[], clients: number): Promise<void> {
-    const { plan, scratchRoot } = this.context;
-    checkMachineCanCarry(all, clients);
+  async open(all: readonly Series[], clients: number, fleet?: Fleet): Promise<void> {
+    const { plan, scratchRoot, signal } = this.context;
+    checkMachineCanCarry(
+      all.filter(({ http }) => !fleet || http === true),
+      clients,
+    );
     if (all.some(({ cores = HOST.cores }) => cores < HOST.cores)) Confinement.check();
     await removeLeftovers();
     this.scratchUnder(scratchRoot);
@@ -68,8 +82,11 @@ export class Resources {
       const target = targetOf(group[0], this.workloads);
       const store = createStore(this.context, target);
       this.stores.set(target.address, store);
-      await store.open(Math.max(...group.map((series) => place(series, clients, HOST.cores).connections)));
+      await store.open(
+        Math.max(...group.map((series) => connectionsOf(series, clients, fleet ? agentCount(plan) : 1))),
+      );
     }
+    if (fleet) this.agents = new Agents(fleet, await unlessAborted(fleet.join(), signal));
   }
 
   storeOf(series: Series): Store {

@@ -34,14 +34,20 @@ export interface Order {
 }
 
 /** CPU and the WAL have fields of their own in the run format. Whatever else the probes gave stays a metric. */
-function metricFields(all: Metrics, outcome: Outcome, series: Series): Pick<Sample, 'cpu' | 'wal' | 'metrics'> {
+function metricFields(
+  all: Metrics,
+  outcome: Outcome,
+  series: Series,
+): Pick<Sample, 'cpu' | 'agents' | 'wal' | 'metrics'> {
   const { clientCores = 0, machineCores = 0, databaseCores, walBytes, walExpectedBytes, ...others } = all;
   const [clients, http] = [clientCores + outcome.clientCores, outcome.serverCores];
   const available = availableCores(series.cores);
   const machine = Math.min(available, Math.max(machineCores, clients + (http ?? 0) + (databaseCores ?? 0)));
+  others.pauseMs ??= outcome.pauseMs;
   const metrics = Object.entries(others).filter((entry): entry is [string, number] => entry[1] !== undefined);
   return {
     cpu: { clients, http, database: databaseCores ?? null, available, machine },
+    agents: outcome.agents,
     wal: walBytes === undefined ? undefined : { bytes: walBytes, expectedBytes: walExpectedBytes! },
     metrics: metrics.length > 0 ? Object.fromEntries(metrics) : undefined,
   };

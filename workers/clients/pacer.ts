@@ -16,11 +16,11 @@ export class Pacer {
     this.words = new Int32Array(control);
     this.nextDueNs = nextDueCell(control);
     this.windowStartNs = BigInt(Math.ceil((window.startMs - window.warmupStartMs) * 1e6));
-    // By its first client, which no thread of any process shares.
+    // By its first client, which no thread of any process or machine shares.
     this.random = new Random(
       seeding.seed,
       ...seeding.stream,
-      -1 - ('share' in assignment ? assignment.share.firstClient : 0),
+      -1 - (seeding.part?.firstClient ?? 0) - ('share' in assignment ? assignment.share.firstClient : 0),
     );
   }
 

@@ -55,7 +55,7 @@ export class Requester implements Executor {
   async greet(): Promise<void> {
     await new Promise<void>((resolve) => {
       this.onGreeted = resolve;
-      this.send(healthRequest(this.server.host), clockMs());
+      this.send(healthRequest(this.server), clockMs());
     });
     this.onGreeted = undefined;
     if (this.status === 0)

@@ -51,6 +51,7 @@ export class Meter {
   uncertainWrites = 0;
   bytes = 0;
   lastMs = 0;
+  lateMs: number | undefined;
   private readonly timeline: Timeline;
   private readonly opsDone: Float64Array;
   private readonly steps: StepRing | undefined;
@@ -127,6 +128,7 @@ export class Meter {
       withRows: [],
       rowCounts: [],
       lastMs: this.lastMs,
+      lateMs: this.lateMs,
       acknowledgedWrites: this.acknowledgedWrites,
       uncertainWrites: this.uncertainWrites,
       sequenceEnd: 0,

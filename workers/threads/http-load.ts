@@ -17,14 +17,16 @@ export function createLoad(job: Job, { share, clients, urls }: Assignment & { ki
   scheduler.expectSockets(share.clients);
   const program = compileSpec(spec);
   const servers = urls.map((url) => new URL(url));
-  const builders = requestBuilders(spec.workload, program, servers[0]!.host);
+  const builders = requestBuilders(spec.workload, program, servers[0]!);
   // Its own stream, or its random numbers would be those of the server's handlers.
   const seeding = { ...spec.seeding, stream: [...spec.seeding.stream, 1] };
   const countsCommits = spec.series.http === true;
+  const part = seeding.part ?? { firstClient: 0, clients };
   const requesters = Array.from({ length: share.clients }, (_, index) => {
     const scope = new Scope(program.slots, spec.series.variables, seeding, share.firstClient + index, clients);
     // Each server has as many handlers as it gets connections.
-    const server = servers[Math.floor(((share.firstClient + index + 1) * servers.length - 1) / clients)]!;
+    const server =
+      servers[Math.floor(((part.firstClient + share.firstClient + index + 1) * servers.length - 1) / part.clients)]!;
     return new Requester(scheduler, server, builders, scope, countsCommits);
   });
   const sweep = setInterval(() => requesters.forEach((requester) => requester.checkTimeout()), TIMEOUT_SWEEP_MS);

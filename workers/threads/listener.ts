@@ -1,6 +1,7 @@
+import { timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { codeOf, InputError } from '../../core/base/errors.ts';
 import { DESCRIPTION_PATH, HEALTH_PATH } from '../../core/contracts/route.ts';
 import type { Value } from '../../core/script/value.ts';
@@ -63,7 +64,16 @@ export function createListener(job: Job, assignment: Assignment & { kind: 'liste
     };
   }
 
+  const admitted = new WeakSet<Socket>();
+  function admit({ socket, headers }: IncomingMessage): void {
+    const [shown, wanted] = [Buffer.from(headers.authorization ?? ''), Buffer.from(`Bearer ${assignment.token}`)];
+    if (shown.length !== wanted.length || !timingSafeEqual(shown, wanted))
+      throw new Refusal(401, 'This server answers only the agents of its run.');
+    admitted.add(socket);
+  }
+
   function handle(request: IncomingMessage, response: ServerResponse): void {
+    if (assignment.token && !admitted.has(request.socket)) admit(request);
     const path = request.url!.split('?', 1)[0]!;
     if (request.method === 'GET' && path === HEALTH_PATH) return send(response, 200, '{"status":"ok"}');
     if (request.method === 'GET' && path === DESCRIPTION_PATH)

@@ -1,5 +1,6 @@
 // What a thread can be given to do in a sample: run clients, own the writer, listen for HTTP, or send it. Each returns
 // counters that merge with the others'.
+import { clockMs } from '../../core/base/clock.ts';
 import type { Scope } from '../../core/script/scope.ts';
 import { Client, type Executor, type ClientContext } from '../clients/client.ts';
 import type { Connection } from '../drivers/connection.ts';
@@ -40,7 +41,10 @@ export async function runClients<P extends Executor>(
     working: executors.length,
   };
   const clients = executors.map((executor) => create(context, executor));
-  const startAll = (): void => clients.forEach((client) => scheduler.wake(client));
+  const startAll = (): void => {
+    meter.lateMs = clockMs() - meter.window.warmupStartMs;
+    for (const client of clients) scheduler.wake(client);
+  };
   scheduler.at(meter.window.warmupStartMs, { run: startAll });
   await scheduler.runUntil(() => context.working === 0);
   return clients.map(({ finishedOps }) => finishedOps);
