@@ -62,6 +62,7 @@ const GROUPS: Record<string, Flag[]> = {
   'Load:': [
     ['--clients <list>', '1,2,4 or a doubling range such as 1..1024'],
     ['--effort <level>', 'quick, standard or thorough'],
+    ['--budget <duration>', 'the most time that tuning may take (5m)'],
     ['--duration <duration>', 'the length of each window'],
     ['--ops <n>', 'operations attempted in each sample, in place of a duration'],
     ['--sustain <duration>', 'will it last? One unbroken window this long for each point, or each capacity found'],

@@ -92,7 +92,8 @@ export function planFrom(
   if (flags.duration && flags.ops) throw new InputError('Give --duration or --ops, not both.');
   // Naming a file is consent to its SQL, as with any plan. The server and files of somebody else's run are another matter.
   const loadsItsServer = (hasTarget(base, 'server') && !flags.db) || (remoteUrlOf(base) !== undefined && !flags.http);
-  const plan = parsePlan(editPlan(base, { ...changes, ...forced }));
+  const tune = forced.tune ? { skip: list('skip') ?? base.tune?.skip, pin: list('pin') ?? base.tune?.pin } : base.tune;
+  const plan = parsePlan(editPlan(base, { ...changes, ...forced, tune }));
   const readsItsFiles = referencedFiles(base).length > 0 && !flags.setup && !flags.workload;
   // So are the machines of any file, since they are entered with the user's own keys.
   const entersItsMachines =

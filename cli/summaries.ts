@@ -3,7 +3,7 @@ import { groupsOf } from '../core/base/collections.ts';
 import { METRICS, type Comparison } from '../core/conclusions/compare.ts';
 import { databaseVersionsOf, describeMachine, durabilityText } from '../core/run/describe.ts';
 import { heading, list, paragraph, section, table } from '../core/export/blocks.ts';
-import { breakdownBlocks, differencesTable, findingLines, statusText } from '../core/export/report.ts';
+import { effectBlocks, breakdownBlocks, differencesTable, findingLines, statusText } from '../core/export/report.ts';
 import { changesTable, pointColumns, pointsTable } from '../core/export/tables.ts';
 import { formatMs } from '../core/base/format.ts';
 import { latencyKind, pointsOf } from '../core/run/points.ts';
@@ -41,6 +41,7 @@ export function runText(run: Run): string {
       `${[describeMachine(run.machine), ...databaseVersionsOf(run).map((fact) => fact.join(' '))].join('; ')}.`,
     ),
     ...[statusText(run) ?? [], answerText(run), run.notices, run.notes || []].flat().map(paragraph),
+    ...effectBlocks(run, 2),
     ...(points.length > 0
       ? [
           table(

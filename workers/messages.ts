@@ -174,11 +174,19 @@ export interface SetUp {
   settings: Record<string, string>;
 }
 
+/** An index's expression stands among its columns as its text. Partial indexes are left out. */
+export interface TableKeys {
+  name: string;
+  columns: string[];
+  indexes: { columns: string[]; isUnique: boolean }[];
+}
+
 export interface Requests {
   copyFile(from: string, to: string): void;
   setUp(job: Omit<Job, 'assignment'>): SetUp;
   rehearse(job: Omit<Job, 'assignment'>): void;
   inspect(job: Omit<Job, 'assignment'>): Inspection;
+  listTables(job: Omit<Job, 'assignment'>): Promise<TableKeys[]>;
   tryOnce(job: Omit<Job, 'assignment'>): TriedStatement[];
   /** Returns the port, when the assignment listens on one. */
   prepare(job: Job): number | undefined;

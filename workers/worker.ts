@@ -50,6 +50,7 @@ const requests: { [Name in keyof Requests]: (...parameters: Parameters<Requests[
   setUp: async (job) => (await import('./jobs/set-up.ts')).setUp(job, report),
   rehearse: async (job) => (await import('./jobs/rehearse.ts')).rehearse(job),
   inspect: async (job) => (await import('./jobs/inspect.ts')).inspect(job),
+  listTables: async (job) => (await import('./jobs/list-tables.ts')).listTables(job),
   tryOnce: async (job) => (await import('./jobs/try-once.ts')).tryOnce(job),
   prepare: openWork,
   watch: (timesCalls) => watchedThread(timesCalls ? work!.connections?.[0] : undefined),

@@ -17,11 +17,13 @@ import { say } from '../terminal.ts';
 import { door, userOf } from '../user.ts';
 import { isWhole, attemptsOf } from '../../core/run/sample.ts';
 import { courseLogger } from '../course-lines.ts';
+import { tunedPlan } from '../../core/tuning/plans.ts';
 
 const FORMATS = ['table', 'ndjson', ...FILE_FORMATS.filter((format) => format !== 'changes')] as const;
 
 async function measure(request: EngineRequest, flags: Flags, hasForeignPlan = false): Promise<void> {
   const { format, out } = destinationOf(flags, FORMATS, 'table');
+  const tunedOut = flags.saveTuned && destinationOf({ out: flags.saveTuned }, ['json'], 'json').out;
   const lines: string[] = [];
   let endsWithPart = false;
   const logCourse = courseLogger();
@@ -56,6 +58,8 @@ async function measure(request: EngineRequest, flags: Flags, hasForeignPlan = fa
   else if (format !== 'ndjson') await deliverExport([run], { format: format as ExportFormat, out });
   else deliver(`${lines.join('')}${JSON.stringify({ type: 'findings', findings: run.findings })}\n`, out);
 
+  if (tunedOut && run.tuning?.outcome) deliver(planFileText(tunedPlan(run)), tunedOut);
+
   const dead = pointsBySeries(pointsOf(run)).find((curve) => curve.every(({ ops, errors }) => ops === 0 && errors > 0));
   if (dead)
     say(`Every operation of ${dead[0].series.label} failed: ${Object.values(dead[0].samples[0]!.errorMessages)[0]}`);
@@ -78,8 +82,11 @@ function addOutputFlags(command: Command): Command {
     .option('--no-wait', 'fail if another run is measuring, rather than wait for it');
 }
 
-function addPlanCommand(program: Command, name: 'run' | 'capacity', description: string, examples: string): void {
-  addOutputFlags(
+/** What each command adds to its plan. */
+const MEANINGS = { run: {}, capacity: { capacity: true }, tune: { tune: {} } };
+
+function addPlanCommand(program: Command, name: keyof typeof MEANINGS, description: string, examples: string): Command {
+  return addOutputFlags(
     addPlanFlags(
       program
         .command(name)
@@ -90,7 +97,7 @@ function addPlanCommand(program: Command, name: 'run' | 'capacity', description:
     .option('--save-plan <file>', 'write the plan as a file, and run nothing')
     .addHelpText('after', examples)
     .action(async (source: string | undefined, flags: Flags) => {
-      const { plan, isForeign } = planFrom(source, flags, allPresets(), name === 'capacity' ? { capacity: true } : {});
+      const { plan, isForeign } = planFrom(source, flags, allPresets(), MEANINGS[name]);
       if (!flags.savePlan) return measure({ plan }, flags, isForeign);
       expandPlan(plan, builtInWorkloads(), HOST);
       deliver(planFileText(plan), destinationOf({ out: flags.savePlan }, ['json'], 'json').out);
@@ -119,6 +126,23 @@ Examples:
   kilohertz capacity --workload record-usage --db sqlite --db postgres --clients 8 --p99 20ms
   kilohertz capacity plan.json --p99 5ms --target-rate 2000 --price 40`,
   );
+  const gather = (word: string, earlier: string[] = []): string[] => [...earlier, word];
+  addPlanCommand(
+    program,
+    'tune',
+    'find the settings and indexes that help, and prove that they do',
+    `
+It tunes one database at the last of the client counts, for the rate, or with --rate for p99.
+--vary and --variant add candidates of your own.
+
+Examples:
+  kilohertz tune --setup schema.sql --script read.sql@9 --script write.sql --clients 8 --budget 3m
+  kilohertz tune app/plan.json --db postgres --rate 500 --skip shared_buffers --save-tuned tuned.json`,
+  )
+    .optionsGroup('Tuning:')
+    .option('--skip <candidate>', 'never try this setting, kind or candidate (repeatable)', gather)
+    .option('--pin <candidate>', 'keep this one, whatever the search says (repeatable)', gather)
+    .option('--save-tuned <file>', 'also write a plan with the changes made');
   addOutputFlags(
     program
       .command('resume')

@@ -6,6 +6,7 @@ import { measured } from './answer-text.ts';
 import { arrange, type Answer, type Kind } from './statement.ts';
 import { variantEffects } from './variant-effects.ts';
 import { sustained } from './sustained.ts';
+import { tuned } from './tuned.ts';
 
 export { comparisonAnswer } from './comparison-answer.ts';
 
@@ -19,6 +20,6 @@ const KINDS: Kind[] = [
 
 export function answerOf(run: Run): Answer {
   const points = pointsOf(run);
-  const statements = KINDS.flatMap((each) => each(run, points));
+  const statements = (run.tuning ? [tuned] : KINDS).flatMap((each) => each(run, points));
   return arrange(statements, run.plan.rate === undefined && run.plan.p99Ms === undefined ? 'khz' : 'p99');
 }

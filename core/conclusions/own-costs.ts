@@ -38,6 +38,7 @@ const failedShareOf = ({ scripts, script }: Sample): number => {
 };
 
 export function ownCostsOf(run: Run): OwnCost[] {
+  if (run.tuning) return [];
   const wanted = changedSeries(run.series).flatMap((pair) =>
     scriptsOf(run, pair.series).map((script) => ({ ...pair, script })),
   );

@@ -16,6 +16,8 @@ import { heading, list, paragraph, section, table, type Block } from './blocks.t
 import { breakdownTable, changesTable, plainTable, pointColumns, pointsTable, type Table } from './tables.ts';
 import { isWhole } from '../run/sample.ts';
 import { courseBlocks } from './course-table.ts';
+import { tuningBlocks } from '../tuning/text.ts';
+import { ownCostTables } from '../conclusions/variant-effects.ts';
 
 const factsTable = (facts: Fact[]): Block => table(plainTable(['Item', 'Value'], facts));
 
@@ -42,6 +44,12 @@ export function findingLines(run: Run): string[] {
     (finding) => `${finding.code} (${describeWhere(finding, run)}): ${finding.evidence} ${finding.nextStep}`,
   );
 }
+
+/** What a tuning or a change to the schema came to. */
+export const effectBlocks = (run: Run, level: number): Block[] => [
+  ...tuningBlocks(run, level),
+  ...ownCostTables(run).flatMap((each) => section(level, each.title, [table(each.table)])),
+];
 
 export function breakdownBlocks(run: Run, level: number): Block[] {
   return pointsBySeries(pointsOf(run)).flatMap((curve) => {
@@ -117,6 +125,7 @@ function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
   return [
     paragraph(`Run ${run.id}, started ${formatDate(run.startedAt)}.`),
     ...section(level, 'Summary', summary.map(paragraph)),
+    ...effectBlocks(run, level),
     ...section(level, 'Findings', list(findingLines(run))),
     ...section(
       level,
@@ -141,7 +150,7 @@ function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
 export function runReport(run: Run): Block[] {
   // Changes mean something only between series that do the same work.
   const sameWork = groupsOf(run.series, ({ workloadName }) => workloadName).filter(
-    (series) => series.length > 1 && run.samples.length > 0,
+    (series) => series.length > 1 && run.samples.length > 0 && !run.tuning,
   );
   const changes = sameWork.flatMap((series) => {
     const comparison = compare(

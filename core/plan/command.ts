@@ -8,6 +8,7 @@ import { hasOwnSql } from './reach.ts';
 export const SIMPLE_FLAGS = {
   name: '--name',
   effort: '--effort',
+  budgetMs: '--budget',
   durationMs: '--duration',
   ops: '--ops',
   sustainMs: '--sustain',
@@ -69,6 +70,7 @@ function flagsOf(plan: Plan): string[] {
       : Object.entries(plan.queue).flatMap(([key, value]) =>
           value ? pair(QUEUE_FLAGS[key as keyof Plan['queue']], key, value) : [],
         )),
+    ...(['skip', 'pin'] as const).flatMap((list) => plan.tune?.[list].flatMap((word) => [`--${list}`, word]) ?? []),
     ...(plan.prepare ? [] : ['--no-prepare']),
     ...(plan.watch === false ? ['--no-watch'] : []),
     ...(plan.inPlace ? ['--in-place'] : []),
@@ -81,7 +83,7 @@ function flagsOf(plan: Plan): string[] {
 /** The POSIX shell command that runs this plan. A plan that flags cannot say is given on standard input. */
 export function commandFor(typed: Plan): string {
   const { plan } = withoutPasswords(atItsEffort(typed));
-  const verb = plan.capacity ? 'capacity' : 'run';
+  const verb = plan.tune ? 'tune' : plan.capacity ? 'capacity' : 'run';
   const fitsFlags = !plan.alongside?.length && !hasOwnSql(plan);
   if (fitsFlags) return ['kilohertz', verb, ...flagsOf(plan)].map(shellWord).join(' ');
   // What a file alone may not ask for.

@@ -18,6 +18,9 @@ export interface Span {
   ops: number | undefined;
 }
 
+const DEFAULT_BUDGET_MS = 300_000;
+export const budgetMsOf = (plan: Plan): number => plan.budgetMs ?? DEFAULT_BUDGET_MS;
+
 export function repeatsOf(plan: Plan): number {
   return plan.repeats ?? (sustainsPoints(plan) ? 1 : EFFORT_LOADS[plan.effort].repeats);
 }
@@ -45,6 +48,7 @@ export function guessSampleMs(plan: Plan, database: Dialect, clients: number): n
 
 export function guessRunMs(plan: Plan, series: readonly { database: Dialect }[]): number {
   const startUpMs = sum(unique(series.map(databaseOf)).map((each) => each.guessStartUpMs(plan.clients.at(-1)!)));
+  if (plan.tune) return startUpMs + budgetMsOf(plan);
   const sweepMs = (levels: number[]): number =>
     series.reduce(
       (total, { database }) => levels.reduce((ms, clients) => ms + guessSampleMs(plan, database, clients), total),

@@ -71,6 +71,7 @@ function parseHttpUrl(text: string): string {
 
 const clients = z.union([z.string(), z.number(), z.array(numberOrText).max(200)]).transform(parsedBy(parseClients));
 const namedValues = z.record(z.string().regex(/^[\p{L}_][\p{L}\d_.]*$/u), scalarText);
+const candidateNames = z.array(z.string().trim().min(1).max(400)).max(64).default([]);
 const windowMs = duration('The duration', 10, DAY_MS);
 const ops = count('The number of operations', 1, 1e9);
 
@@ -151,6 +152,7 @@ export const planSchema = strictKeys({
   alongside: z.array(experimentSchema).max(7).optional().describe('More experiments, interleaved with this one'),
   clients: clients.default([1, 2, 4, 8, 16]),
   effort: choiceOf('effort', EFFORTS).default('standard'),
+  budgetMs: duration('The budget', 1000, DAY_MS).optional(),
   durationMs: windowMs.optional(),
   ops: ops.optional(),
   sustainMs: duration('A sustained run', 1000, DAY_MS)
@@ -164,6 +166,12 @@ export const planSchema = strictKeys({
   seed: count('The seed', 0, Number.MAX_SAFE_INTEGER).optional(),
   watch: z.boolean().optional().describe("False stops Kilohertz from watching where the clients' time goes"),
   capacity: z.boolean().default(false).describe('Search for the highest rate that keeps p99 within p99Ms'),
+  tune: strictKeys({
+    skip: candidateNames.describe('Candidates never to try: a setting, a kind, or a name from the results'),
+    pin: candidateNames.describe('Candidates to keep, whatever the search says of them'),
+  })
+    .optional()
+    .describe('Search for changes that help, at the last of the client counts. vary and variants add candidates'),
   p99Ms: duration('The p99 goal', 0.001, DAY_MS).optional(),
   targetRate: numberWithin('The target rate', 0.01, 1e9, 'a number').optional(),
   monthlyPrice: numberWithin('The monthly price', 0, 1e9, 'a number').optional(),

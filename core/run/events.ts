@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { findingsOf } from '../findings/index.ts';
 import { runSchema, type Run } from './run.ts';
 
-const { samples, capacities, status } = runSchema.shape;
+const { samples, capacities, status, series, tuning } = runSchema.shape;
 
 const progressSchema = z.object({
   /** What is happening now, in words. */
@@ -20,6 +20,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
   // A long window so far. It takes the place of the part before it, and with no sample withdraws that.
   z.object({ type: z.literal('part'), sample: samples.element.optional(), position: z.int().nonnegative() }),
   z.object({ type: z.literal('capacity'), capacity: capacities.element }),
+  z.object({ type: z.literal('series'), series: series.element }),
+  z.object({ type: z.literal('tuning'), tuning: tuning.unwrap() }),
   z.object({ type: z.literal('finished'), status, message: z.string().optional() }),
 ]);
 
@@ -36,6 +38,10 @@ export function fold(run: Run | undefined, event: RunEvent): Run | undefined {
       return { ...run, samples: run.samples.slice(0, event.position).concat(event.sample ?? []) };
     case 'capacity':
       return { ...run, capacities: [...run.capacities, event.capacity] };
+    case 'series':
+      return { ...run, series: [...run.series, event.series] };
+    case 'tuning':
+      return { ...run, tuning: event.tuning };
     case 'finished':
       return { ...run, status: event.status, message: event.message, findings: findingsOf(run) };
     case 'progress':

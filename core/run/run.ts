@@ -6,6 +6,7 @@ import { DURABILITY_LEVELS } from '../databases/durability.ts';
 import { planSchema, queueSchema } from '../plan/plan.ts';
 import { sampleSchema } from './sample.ts';
 import { workloadSchema } from '../plan/workload.ts';
+import { tuningSchema } from '../tuning/tuning.ts';
 
 export const RUN_FORMAT = 'kilohertz-run';
 export const RUN_VERSION = 1;
@@ -141,6 +142,7 @@ export const runSchema = z.object({
   series: z.array(seriesSchema),
   samples: z.array(sampleSchema),
   capacities: z.array(capacitySchema),
+  tuning: tuningSchema.optional(),
   findings: z.array(findingSchema),
 });
 

@@ -67,8 +67,8 @@ export function addsTo(own: Run, copy: Run): boolean {
 
 /** `own`, with what a later copy of it went on to measure. Its words, plan and SQL stay its own. */
 export function continued(own: Run, later: Run): Run {
-  const { status, message, capacities, findings, notices } = later;
+  const { status, message, capacities, findings, notices, tuning } = later;
   const kept = new Map(own.samples.map((sample) => [measurementOf(sample), sample]));
   const samples = later.samples.map((sample) => kept.get(measurementOf(sample)) ?? sample);
-  return { ...own, notes: own.notes || later.notes, status, message, capacities, findings, notices, samples };
+  return { ...own, notes: own.notes || later.notes, status, message, capacities, findings, notices, tuning, samples };
 }

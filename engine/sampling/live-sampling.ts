@@ -9,6 +9,7 @@ import type { PreparedPlan } from './prepared-plan.ts';
 import { ProgressTracker } from './progress.ts';
 import { Sampler } from './sampler.ts';
 import { khzIn } from '../../core/run/course.ts';
+import { compileScripts } from '../../core/script/sources.ts';
 
 function expectedLatencyMs({ samples }: Run, { series, clients, rate }: Step): number {
   const flatOut = samples.filter(
@@ -27,7 +28,7 @@ function expectedLatencyMs({ samples }: Run, { series, clients, rate }: Step): n
 /** Gives a schedule real samples, and tells the caller of each. */
 export function liveSampling(prepared: PreparedPlan, started: Run, emit: Caller['emit']): Sampling {
   let run = started;
-  const progress = new ProgressTracker(run.plan);
+  const progress = new ProgressTracker(run.plan, run.tuning?.spentMs);
   /** Of a long window, whose mean would hide how it is doing now. */
   let latestKhz: number | undefined;
   const report = (liveKhz?: number): void => void emit({ type: 'progress', ...progress.now(latestKhz ?? liveKhz) });
@@ -58,5 +59,20 @@ export function liveSampling(prepared: PreparedPlan, started: Run, emit: Caller[
       return sample;
     },
     found: (capacity) => add({ type: 'capacity', capacity }),
+    elapsedMs: () => progress.elapsedMs,
+    async addSeries(asked) {
+      const series = await prepared.data.prepare(asked);
+      await add({ type: 'series', series });
+      return series;
+    },
+    async indexesFor(series, indexes) {
+      const { statements } = compileScripts(run.workloads[series.workload]!, series.database, series.variables);
+      const { proposeIndexes } = await import('../tuning/indexes.ts');
+      return proposeIndexes(
+        indexes.map((index) => statements[index]!),
+        await prepared.data.tablesOf(series),
+      );
+    },
+    tuned: (tuning) => add({ type: 'tuning', tuning }),
   };
 }

@@ -10,6 +10,7 @@ import type { Checkout, Seed } from '../stores/store.ts';
 import type { Resources } from './resources.ts';
 import { ThreadGroup } from './thread-group.ts';
 import { variantName, withChange } from '../../core/plan/variants.ts';
+import type { TableKeys } from '../../workers/messages.ts';
 
 const DEFAULT_SETUP_TIMEOUT_MS = 600_000;
 
@@ -55,6 +56,11 @@ export class SeededData {
       variables: { ...series.variables, ...variables },
       facts: { ...facts, statements, disk: store.disk },
     };
+  }
+
+  async tablesOf(series: Series): Promise<TableKeys[]> {
+    const endpoint = await this.resources.storeOf(series).seeded(this.seedOf(series));
+    return ThreadGroup.runJob('listTables', this.spec(series, endpoint, []), this.resources.context.signal);
   }
 
   checkOut(series: Series, name: string): Promise<Checkout> {

@@ -6,6 +6,7 @@ import type { Schedule } from './schedule.ts';
 import { sweep } from './sweep.ts';
 import { ownCosts } from './own-costs.ts';
 import { sustain } from './sustain.ts';
+import { tune } from './tune.ts';
 
 const inTurn =
   (...schedules: Schedule[]): Schedule =>
@@ -14,6 +15,7 @@ const inTurn =
   };
 
 export const scheduleFor = (plan: Plan): Schedule => {
+  if (plan.tune) return tune;
   if (plan.sustainMs !== undefined) return sustain;
   return plan.capacity ? capacity : inTurn(sweep, ownCosts);
 };

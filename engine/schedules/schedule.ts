@@ -1,6 +1,7 @@
 import type { Capacity, Run, Series } from '../../core/run/run.ts';
 import type { Sample } from '../../core/run/sample.ts';
 import type { Span } from '../../core/plan/load.ts';
+import type { Candidate, Tuning } from '../../core/tuning/tuning.ts';
 
 export interface Level {
   series: Series;
@@ -27,6 +28,13 @@ export interface Sampling {
   /** `later` is a guess at what will follow, for the estimate of the time left. */
   takeSample(step: Step, later: readonly Level[]): Promise<Sample>;
   found(capacity: Capacity): Promise<void>;
+  /** Since this sitting began. */
+  elapsedMs(): number;
+  /** Makes a series that the plan did not have ready to sample, and gives it its facts. */
+  addSeries(series: Series): Promise<Series>;
+  /** Those that might serve these of a series' statements, and that it does not have. */
+  indexesFor(series: Series, statements: readonly number[]): Promise<Candidate[]>;
+  tuned(tuning: Tuning): Promise<void>;
 }
 
 export type Schedule = (sampling: Sampling) => Promise<void>;

@@ -109,6 +109,8 @@ export interface Driver {
     calls: readonly Value[][],
     spec: SeriesSpec,
   ): Promise<GenericPlan | undefined>;
+  /** A query for the workload's tables: for each, its name, its columns and its indexes, as one JSON text. */
+  tablesSql(spec: SeriesSpec): string;
   /** The size of the workload's tables and indexes. */
   dataBytes(connection: Connection, spec: SeriesSpec): Promise<number>;
   runnerFor(connection: Connection, spec: SeriesSpec): Runner;

@@ -130,6 +130,16 @@ export const driver: Driver = {
     };
   },
 
+  tablesSql: ({ endpoint }) => `
+    SELECT json_build_object('name', relname,
+      'columns', array(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped),
+      'indexes', array(SELECT json_build_object('isUnique', indisunique, 'columns', array(
+        SELECT coalesce(attname::text, replace(pg_get_indexdef(indexrelid, k + 1, true), '::text', ''))
+        FROM generate_series(0, indnkeyatts - 1) k LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum = indkey[k] ORDER BY k))
+        FROM pg_index WHERE indrelid = c.oid AND indpred IS NULL))
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE ${ourSchemas(endpoint)} AND relkind IN ('r', 'p', 'm') ORDER BY NOT pg_table_is_visible(c.oid)`,
+
   async dataBytes(connection, { endpoint }) {
     const sql = `SELECT coalesce(sum(pg_total_relation_size(c.oid)), 0) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE ${ourSchemas(endpoint)} AND relkind IN ('r', 'm')`;
     return Number((await query(connection, sql))[0]![0]);

@@ -135,6 +135,15 @@ export const driver: Driver = {
     };
   },
 
+  // An INTEGER PRIMARY KEY has no index of its own, so every key is listed as one.
+  tablesSql: () => `
+    SELECT json_object('name', t.name, 'columns', json((SELECT json_group_array(name) FROM pragma_table_xinfo(t.name))),
+      'indexes', json((SELECT json_group_array(json_object('columns', json(names), 'isUnique', json(iif(is_unique, 'true', 'false')))) FROM (
+        SELECT (SELECT json_group_array(coalesce(name, '') ORDER BY seqno) FROM pragma_index_info(i.name)) AS names, "unique" AS is_unique
+        FROM pragma_index_list(t.name) i WHERE NOT partial
+        UNION SELECT json_group_array(name ORDER BY pk), 1 FROM pragma_table_info(t.name) WHERE pk HAVING count(*)))))
+    FROM sqlite_schema t WHERE type = 'table' AND sql NOT LIKE 'CREATE VIRTUAL%'`,
+
   async dataBytes(connection) {
     const sql =
       'SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size';

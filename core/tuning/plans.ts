@@ -1,0 +1,73 @@
+// The plans on either side of a tuning: what it may start from, and the one that it ends with.
+import { InputError, suggest } from '../base/errors.ts';
+import { remoteUrlOf } from '../databases/target.ts';
+import { editPlan, parsePlan, type Plan, type PlanInput } from '../plan/plan.ts';
+import { withChange } from '../plan/variants.ts';
+import { isHealthCheck, type Workload } from '../plan/workload.ts';
+import type { Run, Series } from '../run/run.ts';
+import { ADVICE } from './advice.ts';
+import { givenCandidates, seriesWith } from './candidates.ts';
+import { CHANGE_KINDS, subjectOf } from './tuning.ts';
+
+/** `all` is the plan's series with nothing varied, since what a tuning varies is its candidates. */
+export function checkTuning(plan: Plan, all: readonly Series[], workloads: readonly Workload[]): void {
+  const refuse = (reason: string, field: string): never => {
+    throw new InputError(reason, field);
+  };
+  const [series] = all as [Series];
+  if (plan.inPlace)
+    refuse(
+      'Tuning never runs in place, since it changes the schema. Give it a set-up, or a dump of the database.',
+      'inPlace',
+    );
+  if (remoteUrlOf(series) || isHealthCheck(workloads[0]!))
+    refuse('Tuning needs a database that it can change. Choose one, and a workload that uses it.', 'http');
+  if (plan.capacity || plan.sustainMs !== undefined)
+    refuse('Tuning takes short samples of its own. Tune first, then measure the plan that it gives.', 'tune');
+  if (all.length > 1)
+    refuse(
+      `Tuning starts from one workload, database and access, and this plan has ${all.length}. Choose one of each.`,
+      'databases',
+    );
+  const given = givenCandidates(plan, series).flatMap((each) => [each.id, subjectOf(each)]);
+  const known = [...CHANGE_KINDS, 'rwlock', ...ADVICE[series.database].map(({ name }) => name), ...given];
+  // An index, or a setting or pool with its value, is known only once the run has begun.
+  const stray = [...plan.tune!.skip, ...plan.tune!.pin].find((word) => !/[(=:]/.test(word) && !known.includes(word));
+  if (stray !== undefined) refuse(`Unknown candidate "${stray}". ${suggest(stray, known)}`, 'tune');
+}
+
+/** The plan that measures one series of a run alone. */
+function planOfSeries({ plan, workloads }: Run, series: Series): PlanInput {
+  const { workload, target, access, settings, variables, concurrency, driver, prepare, batch, queue } = series;
+  const { http, latencyMs, cores, threads, retries, readOnly } = series;
+  const own = withChange(workloads[workload]!, series);
+  const isBuiltIn = series.change === undefined && plan.workloads.includes(own.name);
+  return editPlan(plan, {
+    ...{
+      workloads: [isBuiltIn ? own.name : own],
+      databases: [target],
+      accesses: [access],
+      vary: [],
+      queue: queue ?? {},
+    },
+    ...{ settings, variables, concurrency, driver, prepare, batch, http, latencyMs, cores, threads, retries, readOnly },
+    // The series' settings already hold what these stand for.
+    ...{ profile: undefined, durability: undefined, variants: undefined, alongside: undefined, label: undefined },
+    ...{ quick: undefined, description: undefined, published: undefined, sustainMs: undefined, capacity: false },
+  });
+}
+
+/** A tuning of one point. A capacity's point has its rate, so the goal is then its p99. */
+export function planToTune(run: Run, point: { series: Series; clients: number; rate: number | undefined }): PlanInput {
+  return editPlan(planOfSeries(run, point.series), {
+    ...{ name: `Tuning ${point.series.label}`.slice(0, 200), clients: [point.clients], rate: point.rate, tune: {} },
+    ...{ durationMs: undefined, ops: undefined, warmupMs: undefined, repeats: undefined, budgetMs: undefined },
+  });
+}
+
+/** An ordinary plan, with the changes made. */
+export function tunedPlan(run: Run): Plan {
+  const tuned = seriesWith(run.series[0]!, run.tuning!.changes, 0);
+  const name = `${run.name}, tuned`.slice(0, 200);
+  return parsePlan(editPlan(planOfSeries(run, tuned), { name, tune: undefined, budgetMs: undefined }));
+}

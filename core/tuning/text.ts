@@ -1,0 +1,77 @@
+import { formatFigure, NO_VALUE } from '../base/format.ts';
+import { databaseOf } from '../databases/index.ts';
+import { list, paragraph, section, table, type Block } from '../export/blocks.ts';
+import { plainTable } from '../export/tables.ts';
+import type { Run } from '../run/run.ts';
+import type { Effect, Entrant } from './tuning.ts';
+
+export const STATUS_TEXT: Record<Entrant['status'], string> = {
+  waiting: 'not tried',
+  racing: 'in the race',
+  kept: 'kept',
+  dropped: 'dropped',
+  unused: 'no statement would use it',
+  refused: 'refused',
+  unsafe: 'less safe',
+};
+
+export function effectText(effect: Effect | undefined): string {
+  if (!effect) return NO_VALUE;
+  const { ratio, low, high } = effect;
+  return `${formatFigure(ratio)}×${low === undefined ? '' : ` (${formatFigure(low)}–${formatFigure(high)})`}`;
+}
+
+/** The changes, ready to paste. */
+export function pasteText({ tuning, series }: Run): string {
+  const changes = tuning?.changes ?? [];
+  const has = (kind: Entrant['kind']): boolean => changes.some((change) => change.kind === kind);
+  const ofKinds = (...kinds: Entrant['kind'][]): string[] =>
+    changes.filter(({ kind }) => kinds.includes(kind)).map(({ sql }) => sql);
+  const restarts = changes.some(({ setting }) => setting?.name === 'shared_buffers');
+  return [
+    ...ofKinds('index', 'sql'),
+    ...(has('pragma') ? [`-- On every ${databaseOf(series[0]!).name} connection:`, ...ofKinds('pragma')] : []),
+    ...(has('setting')
+      ? [...ofKinds('setting'), restarts ? '-- Then restart the server.' : 'SELECT pg_reload_conf();']
+      : []),
+    ...ofKinds('access', 'driver'),
+  ].join('\n');
+}
+
+export const relaxationsOf = ({ tuning }: Run): Entrant[] =>
+  tuning?.field.filter(({ status }) => status === 'unsafe') ?? [];
+
+export const relaxationText = ({ id, effect, cost }: Entrant): string =>
+  `${id}: ${effect ? `${effectText(effect)} as fast` : 'not measured'}. ${cost}`;
+
+export function tuningBlocks(run: Run, level: number): Block[] {
+  if (!run.tuning) return [];
+  const { changes, field } = run.tuning;
+  const others = field.filter(({ id, status }) => status !== 'unsafe' && !changes.some((change) => change.id === id));
+  const otherRows = others.map(({ id, status, note, effect }) => [id, note ?? STATUS_TEXT[status], effectText(effect)]);
+  return [
+    ...section(
+      level,
+      'Changes',
+      changes.length > 0
+        ? [
+            { kind: 'code', text: pasteText(run) },
+            ...list(
+              changes.map(({ id, effect, reason, cost }) => `${id}, ${effectText(effect)}. ${reason} Cost: ${cost}`),
+            ),
+          ]
+        : [],
+    ),
+    ...section(level, 'Less safe, and not recommended', list(relaxationsOf(run).map(relaxationText))),
+    ...section(
+      level,
+      'Also tried',
+      others.length > 0
+        ? [
+            table(plainTable(['Candidate', 'Outcome', 'Speed'], otherRows, 2)),
+            paragraph('A speed with no interval is from a few samples of the search, and proves nothing.'),
+          ]
+        : [],
+    ),
+  ];
+}

@@ -1,0 +1,179 @@
+// Search, prune, confirm. Only the last step makes a claim, with one test on fresh pairs, so however many candidates
+// were tried, the chance of recommending what does nothing stays within that test's level.
+import { groupsOf } from '../../core/base/collections.ts';
+import { InputError } from '../../core/base/errors.ts';
+import { SAME_WITHIN, type PairedVerdict } from '../../core/base/paired.ts';
+import { ALPHA } from '../../core/base/statistics.ts';
+import { isNamedBy, NO_TUNING, type Entrant, type Tuning } from '../../core/tuning/tuning.ts';
+import { Field } from '../tuning/field.ts';
+import { race, type Runner } from '../tuning/race.ts';
+import { effectOf, Trials, type Pair } from '../tuning/trials.ts';
+import type { Sampling, Schedule } from './schedule.ts';
+
+/** The share of the budget by which each step must end. What one leaves goes to the next. */
+const ENDS = { searching: 0.55, pruning: 0.72, confirming: 0.98, relaxing: 0.98 };
+const ROUNDS_FOR_A_START = 3;
+const BASELINE_SAMPLES = 3;
+const MOST_PAIRS = { pruning: 16, confirming: 40, relaxing: 6 };
+/** A gain that is clear is still measured until its interval is this narrow, or until this many pairs. */
+const NARROW = { highOverLow: 1.25, pairs: 12 };
+
+const isSharp = ({ outcome, low, high, pairs }: PairedVerdict): boolean =>
+  outcome !== 'undecided' && (outcome !== 'faster' || high / low <= NARROW.highOverLow || pairs >= NARROW.pairs);
+const isGain = ({ outcome, ratio }: PairedVerdict): boolean => outcome === 'faster' && ratio >= SAME_WITHIN;
+
+class Tuner {
+  private readonly sampling: Sampling;
+  private readonly trials: Trials;
+  private readonly field: Field;
+
+  constructor(sampling: Sampling) {
+    this.sampling = sampling;
+    this.trials = new Trials(sampling);
+    this.field = new Field(sampling, this.trials);
+  }
+
+  get tuning(): Tuning {
+    return this.sampling.run.tuning ?? NO_TUNING;
+  }
+
+  save(changes: Partial<Tuning> = {}): Promise<void> {
+    const { sampling, trials, field } = this;
+    return sampling.tuned(
+      structuredClone({ ...this.tuning, ...changes, field: field.entrants, spentMs: trials.spentMs }),
+    );
+  }
+
+  /** Each winner is kept, and the rest race again on top of it, since one cost can hide another. */
+  async search(): Promise<void> {
+    const { trials, field } = this;
+    if (field.entrants.length === 0) await this.applyPins();
+    for (;;) {
+      const incumbent = await trials.seriesFor(field.withStatus('kept'));
+      if (trials.samplesOf(incumbent).length === 0) await trials.round([incumbent]);
+      const runners: Runner[] = [];
+      for (const entrant of await field.propose(incumbent)) {
+        if (trials.samplesUntil(ENDS.searching) < ROUNDS_FOR_A_START * (runners.length + 1) + 2) break;
+        const series = await field.admit(entrant);
+        if (!series) continue;
+        runners.push({ entrant, series });
+        Object.assign(entrant, { status: 'racing', effect: undefined });
+      }
+      await this.save();
+      const leader = await race(trials, incumbent, runners, ENDS.searching, () => this.save());
+      if (!leader) return this.save({ phase: 'pruning' });
+      field.keep(leader);
+    }
+  }
+
+  /** Takes out each change that the others do as well without. That also measures what each adds. */
+  async prune(): Promise<void> {
+    const { trials, field } = this;
+    const weakestFirst = field.withStatus('kept').sort((a, b) => (a.effect?.ratio ?? 1) - (b.effect?.ratio ?? 1));
+    for (const [done, entrant] of weakestFirst.entries()) {
+      const kept = field.withStatus('kept');
+      if (kept.length < 2) break;
+      const mostPairs = Math.min(
+        MOST_PAIRS.pruning,
+        trials.samplesUntil(ENDS.pruning) / 2 / (weakestFirst.length - done),
+      );
+      const verdict = await trials.duel(
+        [await trials.seriesFor(kept.filter((each) => each !== entrant)), await trials.seriesFor(kept)],
+        { share: ENDS.pruning, alpha: ALPHA, isSettled: (it) => it.outcome !== 'undecided' || it.pairs >= mostPairs },
+      );
+      // With too few pairs to tell, only a large lead in the search keeps it, and it has no effect of its own to show.
+      const isNeeded = verdict.high < Infinity ? isGain(verdict) : (entrant.effect?.ratio ?? 1) > NARROW.highOverLow;
+      entrant.effect = verdict.pairs > 0 ? effectOf(verdict) : undefined;
+      if (!isNeeded && !field.isPinned(entrant)) entrant.status = 'dropped';
+      await this.save();
+    }
+    await this.save({ phase: 'confirming', confirmsFrom: trials.nextRepeat });
+  }
+
+  async confirm(): Promise<void> {
+    const { trials, field, sampling } = this;
+    const kept = field.withStatus('kept');
+    const fresh = sampling.run.samples.filter(({ repeat }) => repeat >= this.tuning.confirmsFrom!);
+    if (kept.length === 0) {
+      // So that the run shows what the settings that stand can do.
+      for (let taken = fresh.length; taken < (trials.samplesUntil(1) > 0 ? BASELINE_SAMPLES : 1); taken++)
+        await trials.round([trials.baseline], true);
+      return this.save({ phase: 'relaxing', outcome: field.withStatus('waiting').length > 0 ? 'unproven' : 'nothing' });
+    }
+    // A resumed run keeps its pairs. Starting afresh would be a second try at the same test.
+    const earlier = groupsOf(fresh, ({ repeat }) => repeat)
+      .filter((round) => round.length === 2)
+      .map((round) => round.sort((a, b) => a.series - b.series) as Pair);
+    const isSettled = (it: PairedVerdict): boolean => isSharp(it) || it.pairs >= MOST_PAIRS.confirming;
+    const verdict = await trials.duel(
+      [trials.baseline, await trials.seriesFor(kept)],
+      { share: ENDS.confirming, alpha: ALPHA, isSettled },
+      earlier,
+    );
+    const { ratio: gain, low: gain_low, high: gain_high, pairs: confirmingPairs } = verdict;
+    if (kept.length === 1 && confirmingPairs > 0) kept[0]!.effect = effectOf(verdict);
+    if (isGain(verdict))
+      return this.save({
+        phase: 'relaxing',
+        outcome: 'improved',
+        changes: kept,
+        gain,
+        gain_low,
+        gain_high,
+        confirmingPairs,
+      });
+    // It lost its lead, or it has one that the budget was too short to prove.
+    const isOpen =
+      verdict.outcome === 'undecided' && !isSettled(verdict) && (confirmingPairs === 0 || gain >= SAME_WITHIN);
+    if (!isOpen) for (const entrant of kept) entrant.status = 'dropped';
+    await this.save({ phase: 'relaxing', outcome: isOpen ? 'unproven' : 'nothing', confirmingPairs });
+  }
+
+  /** What giving up some safety would add to the result. It is shown apart. */
+  async relax(): Promise<void> {
+    const { trials, field } = this;
+    for (const entrant of field.withStatus('unsafe').filter(({ effect }) => !effect)) {
+      const relaxed = trials.samplesUntil(ENDS.relaxing) >= 2 * ROUNDS_FOR_A_START && (await field.admit(entrant));
+      if (!relaxed) continue;
+      const verdict = await trials.duel([await trials.seriesFor(field.withStatus('kept')), relaxed], {
+        share: ENDS.relaxing,
+        alpha: ALPHA,
+        isSettled: (it) => isSharp(it) || it.pairs >= MOST_PAIRS.relaxing,
+      });
+      if (verdict.pairs > 0) entrant.effect = effectOf(verdict);
+    }
+    await this.save({ phase: 'done' });
+  }
+
+  private async applyPins(): Promise<void> {
+    const { trials, field, sampling } = this;
+    await trials.round([trials.baseline]);
+    await field.propose(trials.baseline);
+    for (const word of sampling.run.plan.tune!.pin) {
+      const named = field.entrants.filter((entrant) => isNamedBy([word], entrant));
+      const refuse = (reason: string): never => {
+        throw new InputError(`${word} cannot be pinned: ${reason}`, 'tune');
+      };
+      if (named.length === 0)
+        refuse(`it is none of the candidates, which are ${field.entrants.map(({ id }) => id).join(', ') || 'none'}.`);
+      for (const entrant of named) {
+        if (entrant.status !== 'unsafe' && (await field.admit(entrant))) field.keep(entrant);
+        else refuse(entrant.note ?? WHY_NOT[entrant.status]!);
+      }
+    }
+  }
+}
+
+const WHY_NOT: Partial<Record<Entrant['status'], string>> = {
+  unsafe: 'it makes data less safe. To start from it, make it one of your own settings.',
+  unused: 'no statement would use it.',
+};
+
+export const tune: Schedule = async (sampling) => {
+  const tuner = new Tuner(sampling);
+  await tuner.save();
+  if (tuner.tuning.phase === 'searching') await tuner.search();
+  if (tuner.tuning.phase === 'pruning') await tuner.prune();
+  if (tuner.tuning.phase === 'confirming') await tuner.confirm();
+  if (tuner.tuning.phase === 'relaxing') await tuner.relax();
+};

@@ -1,0 +1,168 @@
+// Indexes that might serve a statement, read from its conditions and its order. Only a measurement says if they do.
+import { loadModule, parseSync } from 'libpg-query';
+import { unique } from '../../core/base/collections.ts';
+import { oneLine } from '../../core/base/text.ts';
+import type { Statement } from '../../core/script/statement.ts';
+import type { Candidate } from '../../core/tuning/tuning.ts';
+import type { TableKeys } from '../../workers/messages.ts';
+import { valuesOf } from '../postgres/isolation/sql-reader.ts';
+
+const MOST_COLUMNS = 4;
+const LONGEST_NAME = 63;
+const RANGES = ['<', '<=', '>', '>=', 'BETWEEN'];
+
+type Tree = Record<string, unknown>;
+
+interface Source {
+  relname: string;
+  schemaname?: string;
+  alias?: { aliasname: string };
+}
+
+/** A column, or `lower` or `upper` of one. */
+interface Key {
+  source: Source;
+  column: string;
+  wrapper?: string;
+  isDescending?: boolean;
+}
+
+const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+const child = (tree: unknown, key: string): Tree | undefined => (tree as Tree | undefined)?.[key] as Tree | undefined;
+const listIn = (tree: Tree | undefined, key: string): Tree[] => (tree?.[key] ?? []) as Tree[];
+
+/** Every query at any depth. Each has tables and conditions of its own. */
+function queriesIn(tree: unknown): Tree[] {
+  if (typeof tree !== 'object' || tree === null) return [];
+  const isQuery = 'fromClause' in tree || ('relation' in tree && 'whereClause' in tree);
+  return [...(isQuery ? [tree as Tree] : []), ...Object.values(tree).flatMap(queriesIn)];
+}
+
+function joinedIn(item: Tree | undefined): Tree[] {
+  const join = child(item, 'JoinExpr');
+  return join ? [item!, ...joinedIn(child(join, 'larg')), ...joinedIn(child(join, 'rarg'))] : item ? [item] : [];
+}
+
+function conjunctsOf(condition: Tree | undefined): Tree[] {
+  const both = child(condition, 'BoolExpr');
+  return both?.boolop === 'AND_EXPR' ? listIn(both, 'args').flatMap(conjunctsOf) : condition ? [condition] : [];
+}
+
+/** For each table of a query: its equalities and then its order or range, and the same led by each column it is joined on. */
+function keyListsOf(query: Tree, tableOf: (source: Source) => TableKeys | undefined): Key[][] {
+  const items = [...listIn(query, 'fromClause'), ...listIn(query, 'usingClause')].flatMap(joinedIn);
+  const sources = [query.relation, ...items.map((item) => item.RangeVar)].filter(Boolean) as Source[];
+  function keyOf(expression: Tree | undefined): Key | undefined {
+    const call = child(expression, 'FuncCall');
+    const wrapper = valuesOf(call?.funcname, 'sval').find((name) => name === 'lower' || name === 'upper');
+    const inner = wrapper ? listIn(call, 'args')[0] : expression;
+    const uncast = wrapper ? (child(child(inner, 'TypeCast'), 'arg') ?? inner) : inner;
+    const [name, qualifier] = valuesOf(child(uncast, 'ColumnRef'), 'sval').reverse();
+    for (const source of name === undefined ? [] : sources) {
+      const column = tableOf(source)?.columns.find((each) => same(each, name!));
+      if (column && (!qualifier || same(qualifier, source.alias?.aliasname ?? source.relname)))
+        return { source, column, wrapper };
+    }
+    return undefined;
+  }
+
+  const uses: Record<'equal' | 'joined' | 'range', Key[]> = { equal: [], joined: [], range: [] };
+  const conditions = [query.whereClause as Tree, ...items.map((item) => child(child(item, 'JoinExpr'), 'quals'))];
+  for (const conjunct of conditions.flatMap(conjunctsOf)) {
+    const [test, isNull, subquery] = ['A_Expr', 'NullTest', 'SubLink'].map((kind) => child(conjunct, kind));
+    const operator = test ? valuesOf(test.name, 'sval')[0]! : '=';
+    const tested = isNull?.nulltesttype === 'IS_NULL' ? child(isNull, 'arg') : child(subquery, 'testexpr');
+    const sides = test ? [child(test, 'lexpr'), child(test, 'rexpr')] : [tested];
+    sides.forEach((side, at) => {
+      const key = keyOf(side);
+      const isJoin = child(sides[1 - at], 'ColumnRef') !== undefined;
+      if (key && operator === '=') uses[isJoin ? 'joined' : 'equal'].push(key);
+      else if (key && RANGES.includes(operator)) uses.range.push(key);
+    });
+  }
+  const order = listIn(query, 'sortClause').map(({ SortBy }) => {
+    const key = keyOf(child(SortBy, 'node'));
+    return key && { ...key, isDescending: (SortBy as Tree).sortby_dir === 'SORTBY_DESC' };
+  });
+
+  return sources.flatMap((source) => {
+    const own = (keys: Key[]): Key[] => keys.filter((key) => key.source === source);
+    const sorted = order.every((key) => key?.source === source) ? (order as Key[]) : [];
+    // An index is read backwards as well as forwards, so only a mixed order needs its directions.
+    const isMixed = unique(sorted.map(({ isDescending }) => isDescending)).length > 1;
+    const tails = [own(uses.range).slice(0, 1), sorted.map((key) => (isMixed ? key : { ...key, isDescending: false }))];
+    const present = tails.filter((tail) => tail.length > 0);
+    const equal = own(uses.equal);
+    const heads = [equal, ...own(uses.joined).map((key) => [key, ...equal])];
+    return heads
+      .filter((head) => !isUnique(head, tableOf(source)))
+      .flatMap((head) => (present.length > 0 ? present : [[]]).map((tail) => withoutRepeats([...head, ...tail])))
+      .filter((keys) => keys.length > 0 && !isIndexed(keys, equal.length, tableOf(source)!));
+  });
+}
+
+const withoutRepeats = (keys: Key[]): Key[] =>
+  keys.filter((key, at) => keys.findIndex(({ column }) => column === key.column) === at).slice(0, MOST_COLUMNS);
+
+const isUnique = (keys: readonly Key[], table: TableKeys | undefined): boolean =>
+  table?.indexes.some(
+    (index) => index.isUnique && index.columns.every((name) => keys.some((key) => key.column === name && !key.wrapper)),
+  ) ?? false;
+
+/** The first `equalCount` columns may come in any order. */
+function isIndexed(keys: readonly Key[], equalCount: number, { indexes }: TableKeys): boolean {
+  const normal = (columns: string[]): string =>
+    JSON.stringify([columns.slice(0, equalCount).sort(), columns.slice(equalCount, keys.length)]);
+  const wanted = normal(keys.map(({ column, wrapper }) => (wrapper ? `${wrapper}(${column})` : column)));
+  return indexes.some(({ columns }) => normal(columns) === wanted);
+}
+
+function candidateFor(keys: readonly Key[], { text, source: script }: Statement, table: TableKeys): Candidate {
+  // A name needs its quotes only if the statement gave it some.
+  const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+  const written = (name: string): string =>
+    /^[a-z_][a-z\d_]*$/.test(name) && !['"', '`'].some((mark) => text.includes(mark + name + mark))
+      ? name
+      : quoted(name);
+  const listed = (spell: (name: string) => string): string =>
+    keys
+      .map(({ column, wrapper, isDescending }) =>
+        [wrapper ? `${wrapper}(${spell(column)})` : spell(column), isDescending ? ' DESC' : ''].join(''),
+      )
+      .join(', ');
+  const { schemaname } = keys[0]!.source;
+  const words = [table.name, ...keys.flatMap(({ column, wrapper }) => [wrapper ?? [], column].flat())];
+  const stem = words.join('_').toLowerCase().replace(/\W/g, '_').replace(/^\d/, '_$&');
+  const index = `${stem.slice(0, LONGEST_NAME - 6)}_tuned`;
+  const on = [schemaname && schemaname !== 'main' ? written(schemaname) : [], written(table.name)].flat().join('.');
+  return {
+    id: `${table.name}(${listed(String)})`,
+    kind: 'index',
+    sql: `CREATE INDEX ${index} ON ${on} (${listed(written)});`,
+    reason: `${script} finds or sorts rows by it: ${oneLine(text, 100)}`,
+    cost: `Disk space, and time for each write to ${table.name}.`,
+    index,
+  };
+}
+
+/** In the order of the statements. One that PostgreSQL's parser cannot read gives none. */
+export async function proposeIndexes(
+  statements: readonly Statement[],
+  tables: readonly TableKeys[],
+): Promise<Candidate[]> {
+  await loadModule();
+  const tableOf = ({ relname }: Source): TableKeys | undefined =>
+    tables.find(({ name }) => name === relname) ?? tables.find(({ name }) => same(name, relname));
+  const proposed = statements.flatMap((statement) => {
+    let tree: unknown;
+    try {
+      tree = parseSync(statement.pieces.join('$1').replaceAll('`', '"'));
+    } catch {
+      return [];
+    }
+    return queriesIn(tree)
+      .flatMap((query) => keyListsOf(query, tableOf))
+      .map((keys) => candidateFor(keys, statement, tableOf(keys[0]!.source)!));
+  });
+  return proposed.filter(({ id }, at) => proposed.findIndex((each) => each.id === id) === at);
+}

@@ -1,0 +1,133 @@
+// The measurements of a tuning: series for sets of changes, rounds in random order, and the budget that they share.
+import { mean } from '../../core/base/collections.ts';
+import { pairedVerdict, type PairedVerdict } from '../../core/base/paired.ts';
+import { failedShareOf } from '../../core/conclusions/compare.ts';
+import { budgetMsOf, type Span } from '../../core/plan/load.ts';
+import { meanMs, mergeHistograms, quantileMs } from '../../core/run/histogram.ts';
+import type { Series } from '../../core/run/run.ts';
+import { khzOf, type Sample } from '../../core/run/sample.ts';
+import { Random } from '../../core/script/random.ts';
+import { seriesWith } from '../../core/tuning/candidates.ts';
+import type { Candidate, Effect } from '../../core/tuning/tuning.ts';
+import type { Sampling } from '../schedules/schedule.ts';
+
+const WINDOW_MS = 500;
+const WARMUP_MS = 200;
+const LONGEST_WINDOW_MS = 5000;
+const LATENCIES_PER_WINDOW = 5;
+/** Fewer leave no operation beyond p99. */
+const OPS_FOR_P99 = 200;
+/** A change under which this much more of the work fails has not made it faster. */
+const MOST_ADDED_FAILURES = 0.01;
+const RECENT_SAMPLES = 10;
+
+/** One round's sample without a change, and with it. */
+export type Pair = [before: Sample, after: Sample];
+
+/** The rate, or at a fixed rate the inverse of p99, with the operations that the window's end cut off. */
+function speedOf(sample: Sample): number {
+  if (sample.rate === undefined) return khzOf(sample);
+  const latency = mergeHistograms([sample.latency, ...(sample.cutOff ? [sample.cutOff] : [])]);
+  return sample.ops > 0 && latency.count > 0 ? 1 / quantileMs(latency, 0.99)! : 0;
+}
+
+export function verdictOf(pairs: readonly Pair[], alpha: number): PairedVerdict {
+  const failedShare = (side: 0 | 1): number => failedShareOf(pairs.map((pair) => pair[side]));
+  const failsMore = failedShare(1) > failedShare(0) + MOST_ADDED_FAILURES;
+  return pairedVerdict(
+    pairs.map(([before]) => speedOf(before)),
+    pairs.map(([, after]) => (failsMore ? 0 : speedOf(after))),
+    alpha,
+  );
+}
+
+export const effectOf = ({ ratio, low, high }: PairedVerdict): Effect =>
+  high < Infinity ? { ratio, low, high } : { ratio };
+
+export class Trials {
+  readonly baseline: Series;
+  readonly clients: number;
+  private readonly sampling: Sampling;
+  private readonly spentBeforeMs: number;
+  private readonly random: Random;
+  private readonly tookMs: number[] = [];
+
+  constructor(sampling: Sampling) {
+    const { series, plan, tuning, seed, samples } = sampling.run;
+    this.sampling = sampling;
+    this.baseline = series[0]!;
+    this.clients = plan.clients.at(-1)!;
+    this.spentBeforeMs = tuning?.spentMs ?? 0;
+    this.random = new Random(seed, samples.length);
+  }
+
+  get spentMs(): number {
+    return this.spentBeforeMs + this.sampling.elapsedMs();
+  }
+
+  get nextRepeat(): number {
+    return (this.sampling.run.samples.at(-1)?.repeat ?? -1) + 1;
+  }
+
+  /** How many more samples fit before this share of the budget is spent. */
+  samplesUntil(share: number): number {
+    const eachMs = this.tookMs.length > 0 ? mean(this.tookMs.slice(-RECENT_SAMPLES)) : 2 * WINDOW_MS;
+    return Math.floor((share * budgetMsOf(this.sampling.run.plan) - this.spentMs) / eachMs);
+  }
+
+  /** Throws if the database refuses one of the changes. */
+  async seriesFor(changes: readonly Candidate[]): Promise<Series> {
+    if (changes.length === 0) return this.baseline;
+    const { series } = this.sampling.run;
+    const wanted = seriesWith(this.baseline, changes, series.length);
+    return series.find(({ variant }) => variant === wanted.variant) ?? this.sampling.addSeries(wanted);
+  }
+
+  samplesOf({ id }: Series): Sample[] {
+    return this.sampling.run.samples.filter(({ series }) => series === id);
+  }
+
+  /** A sample of each, taken in random order and returned in theirs. Only results are drawn and reported. */
+  async round(all: readonly Series[], isResult = false): Promise<Sample[]> {
+    const { sampling, clients, nextRepeat: repeat } = this;
+    const step = {
+      clients,
+      repeat,
+      rate: sampling.run.plan.rate,
+      span: this.spanFor(all),
+      probe: !isResult || undefined,
+    };
+    const order = all.map((series, at) => ({ series, at, draw: this.random.fraction() }));
+    const samples: Sample[] = [];
+    for (const { series, at } of order.sort((a, b) => a.draw - b.draw)) {
+      const beganMs = sampling.elapsedMs();
+      samples[at] = await sampling.takeSample({ ...step, series }, []);
+      this.tookMs.push(sampling.elapsedMs() - beganMs);
+    }
+    return samples;
+  }
+
+  /** Adds pairs until `isSettled`, or until this share of the budget is spent. */
+  async duel(
+    sides: [Series, Series],
+    until: { share: number; alpha: number; isSettled(verdict: PairedVerdict): boolean },
+    earlier?: Pair[],
+  ): Promise<PairedVerdict> {
+    const pairs = [...(earlier ?? [])];
+    while (!until.isSettled(verdictOf(pairs, until.alpha)) && this.samplesUntil(until.share) >= 2)
+      pairs.push((await this.round(sides, earlier !== undefined)) as Pair);
+    return verdictOf(pairs, until.alpha);
+  }
+
+  /** All of a round get one window, long enough for the slowest of them. */
+  private spanFor(all: readonly Series[]): Span {
+    const { durationMs, warmupMs = WARMUP_MS, ops, rate } = this.sampling.run.plan;
+    if (ops !== undefined) return { warmupMs, windowMs: Infinity, ops };
+    const latest = all.flatMap((series) => this.samplesOf(series).at(-1) ?? []);
+    const slowestMs = Math.max(0, ...latest.map(({ latency, seconds }) => meanMs(latency) ?? seconds * 1000));
+    const neededMs = rate === undefined ? LATENCIES_PER_WINDOW * slowestMs : (OPS_FOR_P99 * 1000) / rate;
+    const windowMs =
+      durationMs ?? Math.min(LONGEST_WINDOW_MS, Math.ceil(Math.max(1, neededMs / WINDOW_MS)) * WINDOW_MS);
+    return { warmupMs, windowMs, ops };
+  }
+}
