@@ -94,6 +94,7 @@ export function createHandlers(
     },
 
     listRuns: () => history.list(),
+    runsOn: (database) => history.idsOn(database),
     loadRun: (id) => JSON.stringify(history.load(id)),
     loadPlan: (id) => ({ plan: history.planOf(id), imported: history.wasImported(id) }),
     annotateRun: ({ id, ...words }) => history.annotate(id, words),

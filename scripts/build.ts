@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { copyFileSync, existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runtimeDependencies } from './manifests.ts';
 import { ROOT } from './tools.ts';
@@ -63,10 +63,9 @@ export async function buildIfStale(): Promise<void> {
     ['400Regular', 'regular'],
     ['600SemiBold', 'semibold'],
   ]) {
-    copyFileSync(
-      join(ROOT, 'node_modules/@expo-google-fonts/inter', weight!, `Inter_${weight}.ttf`),
-      join(DIST, `inter-${name}.ttf`),
-    );
+    const font = join(ROOT, 'node_modules/@expo-google-fonts/inter', weight!, `Inter_${weight}.ttf`);
+    // Inter's `calt` feature draws x64 with a times sign. resvg cannot switch it off, but skips a tag that it does not know.
+    writeFileSync(join(DIST, `inter-${name}.ttf`), readFileSync(font, 'latin1').replace('calt', 'calu'), 'latin1');
   }
   // For the copy that another machine is sent, which draws nothing.
   const libraries = runtimeDependencies().filter((name) => !name.startsWith('@resvg/'));

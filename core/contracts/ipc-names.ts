@@ -9,6 +9,7 @@ export const OPERATIONS = [
   'checkPgbench',
   'doctor',
   'listRuns',
+  'runsOn',
   'loadRun',
   'loadPlan',
   'annotateRun',

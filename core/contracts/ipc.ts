@@ -12,6 +12,7 @@ import { planSchema, type Plan } from '../plan/plan.ts';
 import type { Run, RunSummary } from '../run/run.ts';
 import type { Trial } from '../run/trial.ts';
 import type { BuiltInWorkloads } from '../plan/workload.ts';
+import { DIALECTS } from '../databases/index.ts';
 
 const nothing = z.undefined();
 const text = z.string().max(20_000);
@@ -29,6 +30,7 @@ export const REQUESTS = {
   checkPgbench: z.strictObject({ run: id, series: z.int(), clients: z.int().min(1).max(4096) }),
   doctor: text.optional(),
   listRuns: nothing,
+  runsOn: z.enum(DIALECTS),
   loadRun: id,
   loadPlan: id,
   annotateRun: z.strictObject({ id, name: text.optional(), notes: text.optional() }),
@@ -100,6 +102,7 @@ interface Results {
   checkPgbench: PgbenchCheck;
   doctor: Diagnosis[];
   listRuns: RunSummary[];
+  runsOn: string[];
   /** As JSON, which crosses the context bridge many times faster than a run's arrays do. */
   loadRun: string;
   loadPlan: { plan: Plan; imported: boolean };

@@ -31,7 +31,8 @@ export const sqlite: Database = {
   isFixedBySeeding: (name, value) => PRAGMAS[name]?.ofFile === true || value === 'WAL',
   defaultSettings: { journal_mode: 'WAL', synchronous: 'NORMAL', foreign_keys: 'ON', busy_timeout: '10000' },
   // The gateway report's advice.
-  tunedSettings: () => ({ cache_size: '10000', temp_store: 'MEMORY', mmap_size: '30000000000' }),
+  // The usual advice is an mmap_size of 30 GB, which SQLite caps at this.
+  tunedSettings: () => ({ cache_size: '10000', temp_store: 'MEMORY', mmap_size: '2147418112' }),
 
   durableSettings: (level, { platform }): Settings => ({
     synchronous: SYNCHRONOUS[level],

@@ -1,7 +1,7 @@
 import { sum } from '../base/collections.ts';
 import { figureAt, type Change, type Comparison, type Metric } from '../conclusions/compare.ts';
 import { pairNames, verdictText } from '../conclusions/comparison-text.ts';
-import { formatChange, formatCount, formatFigure, formatShare, NO_VALUE } from '../base/format.ts';
+import { rateUnitFor, formatChange, formatCount, formatFigure, formatShare, NO_VALUE } from '../base/format.ts';
 import { standardDeviationMs } from '../run/histogram.ts';
 import { findingCodesAt, latencyMs, meanWaitMs, type LatencyStatistic, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
@@ -51,22 +51,23 @@ export function pointColumns(run: Run, points: readonly Point[]): PointColumn[] 
   });
   const latency = (statistic: LatencyStatistic, essential = false): PointColumn =>
     figure(`${statistic} ms`, (point) => latencyMs(point.latency, statistic), essential);
+  const { name: unit, perKhz } = rateUnitFor(Math.max(...points.map(({ khz }) => khz)) || 1);
   return [
     words('Series', ({ series }) => series.label),
     figure('Clients', ({ clients }) => clients, true, formatCount),
     figure('Threads', ({ threads }) => threads, false, formatCount),
-    figure('kHz', ({ khz }) => khz, true),
+    figure(unit, ({ khz }) => khz * perKhz, true),
     {
       ...figure('Interval', (point) => (point.samples.length > 1 ? point.khzHigh - point.khzLow : undefined), true),
       text: ({ khzLow, khzHigh, samples }: Point) =>
-        samples.length > 1 ? `${formatFigure(khzLow)}–${formatFigure(khzHigh)}` : NO_VALUE,
+        samples.length > 1 ? `${formatFigure(khzLow * perKhz)}–${formatFigure(khzHigh * perKhz)}` : NO_VALUE,
     },
     figure(
       'Elapsed s',
       ({ seconds, samples }) => (run.plan.ops === undefined ? undefined : seconds / samples.length),
       true,
     ),
-    figure('Accepted kHz', ({ acceptedKhz }) => acceptedKhz, true),
+    figure(`Accepted ${unit}`, ({ acceptedKhz }) => acceptedKhz && acceptedKhz * perKhz, true),
     figure('Writes at risk', ({ queueMaxDepth }) => queueMaxDepth, true, formatCount),
     latency('min'),
     latency('mean'),
@@ -144,7 +145,9 @@ function intervalText({ lowPercent, highPercent }: Change): string {
 /** The change in one metric at every point. */
 export function changesTable(comparison: Comparison, metric: Metric): Table {
   const { rows, sides } = comparison;
-  const unit = metric === 'khz' ? 'kHz' : `${metric} ms`;
+  const rate = rateUnitFor(Math.max(...rows.flatMap(({ before, after }) => [before?.khz ?? 0, after?.khz ?? 0])) || 1);
+  const [unit, factor] = metric === 'khz' ? [rate.name, rate.perKhz] : [`${metric} ms`, 1];
+  const inUnit = (value: number | null | undefined): string => formatFigure(value && value * factor);
   const cells = rows.map(({ pair, clients, before, after, changes }) => {
     const change = changes[metric];
     const { name, against } = pairNames(pair);
@@ -156,8 +159,8 @@ export function changesTable(comparison: Comparison, metric: Metric): Table {
       pair.side === 0 ? NO_VALUE : side + name,
       against ?? NO_VALUE,
       formatCount(clients),
-      formatFigure(change?.before ?? figureAt(before, metric)),
-      formatFigure(change?.after ?? figureAt(after, metric)),
+      inUnit(change?.before ?? figureAt(before, metric)),
+      inUnit(change?.after ?? figureAt(after, metric)),
       ...outcome,
     ];
   });

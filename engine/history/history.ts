@@ -1,6 +1,7 @@
 // The history: every run, saved sample by sample in one SQLite file that the app and command lines share. Nothing that
 // it has taken in is overwritten, and a run that has lost samples is never passed off as whole.
 import { hash } from 'node:crypto';
+import type { Dialect } from '../../core/databases/index.ts';
 import { describeMachine, subjectOf } from '../../core/run/describe.ts';
 import { unique } from '../../core/base/collections.ts';
 import { InputError } from '../../core/base/errors.ts';
@@ -31,6 +32,13 @@ export class History {
     const sql = `SELECT id, name, notes, started_at AS startedAt, status, subject, machine, samples
       FROM runs WHERE deleted_at IS NULL ORDER BY imported AND started_at > ?, started_at DESC, rowid DESC`;
     return this.database.rows(sql, new Date().toISOString());
+  }
+
+  /** The runs with a series on this database. It reads every run's body, so `list` does not. */
+  idsOn(database: Dialect): string[] {
+    const sql = `SELECT DISTINCT run_id AS id FROM run_bodies, json_tree(iif(json_valid(body), body, '{}'), '$.series')
+      WHERE key = 'database' AND path GLOB '$.series[[]*]' AND atom = ?`;
+    return this.database.rows<{ id: string }>(sql, database).map(({ id }) => id);
   }
 
   /** `id` may be any beginning that only one run has. */

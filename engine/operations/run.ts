@@ -10,6 +10,7 @@ import { withPreparedPlan, type PreparedPlan } from '../sampling/prepared-plan.t
 import { liveSampling } from '../sampling/live-sampling.ts';
 import { scheduleFor } from '../schedules/index.ts';
 import { concurrencyKind } from '../../core/plan/concurrency.ts';
+import { hasOwnSql, hasTarget } from '../../core/plan/reach.ts';
 
 function unpreparedNotices({ series: all, workloads }: PreparedPlan): string[] {
   return all.flatMap((series) => {
@@ -24,9 +25,11 @@ function unpreparedNotices({ series: all, workloads }: PreparedPlan): string[] {
   });
 }
 
-/** What a database's driver does unlike the database as most people have it. */
-const driverNotices = ({ series: all }: PreparedPlan): string[] =>
-  all.flatMap((series) => databaseOf(series).noticeOn?.(series.settings, series.facts?.settings ?? {}) ?? []);
+/** What a driver does unlike the database as most people have it, which matters for the user's own application. */
+const driverNotices = ({ plan, series: all }: PreparedPlan): string[] =>
+  (hasOwnSql(plan) || hasTarget(plan, 'file') ? all : []).flatMap(
+    (series) => databaseOf(series).noticeOn?.(series.settings, series.facts?.settings ?? {}) ?? [],
+  );
 
 const perProcessNotices = ({ series: all }: PreparedPlan): string[] =>
   all

@@ -1,22 +1,31 @@
-import { useState, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { MAX_COMPARED } from '../../core/conclusions/compare.ts';
-import { DATABASES } from '../../core/databases/index.ts';
+import { DATABASES, DIALECTS } from '../../core/databases/index.ts';
 import { formatDate } from '../../core/base/format.ts';
 import type { RunSummary } from '../../core/run/run.ts';
+import { call } from '../api.ts';
 import { perform } from '../state/commands.ts';
 import { historyStore } from '../state/history.ts';
 import { useStore } from '../state/store.ts';
+import { attempt } from '../state/toasts.ts';
 import { showRuns, viewStore } from '../state/view.ts';
 
 const PAGE = 100;
-const FILTERS: Record<string, (run: RunSummary) => boolean> = {
+const STATUS_FILTERS: Record<string, (run: RunSummary) => boolean> = {
   All: () => true,
   Done: ({ status }) => status === 'done',
   Unfinished: ({ status }) => status !== 'done',
-  ...Object.fromEntries(
-    Object.values(DATABASES).map(({ name }) => [name, ({ subject }: RunSummary) => subject.includes(name)]),
-  ),
 };
+
+/** `filter` is a status filter's name, or a database. */
+function useFilter(filter: string, list: RunSummary[]): (run: RunSummary) => boolean {
+  const [ids, setIds] = useState<string[]>([]);
+  useEffect(() => {
+    const database = DIALECTS.find((each) => each === filter);
+    if (database) attempt(() => call('runsOn', database).then(setIds));
+  }, [filter, list]);
+  return STATUS_FILTERS[filter] ?? (({ id }) => ids.includes(id));
+}
 
 export function RunList(): ReactNode {
   const list = useStore(historyStore);
@@ -25,12 +34,11 @@ export function RunList(): ReactNode {
   const [filter, setFilter] = useState('All');
   const [shown, setShown] = useState(PAGE);
   const [ticked, setTicked] = useState<string[]>([]);
+  const passes = useFilter(filter, list);
   const words = search.toLowerCase().split(/\s+/);
   const textOf = ({ id, name, notes, subject, machine, startedAt }: RunSummary): string =>
     [id, name, notes, subject, machine, formatDate(startedAt)].join(' ').toLowerCase();
-  const matching = list.filter(
-    (run) => FILTERS[filter]!(run) && (!search || words.every((word) => textOf(run).includes(word))),
-  );
+  const matching = list.filter((run) => passes(run) && (!search || words.every((word) => textOf(run).includes(word))));
   // Oldest first, which makes it the baseline.
   const chosen = list
     .map(({ id }) => id)
@@ -62,8 +70,13 @@ export function RunList(): ReactNode {
           onChange={(event) => setSearch(event.target.value)}
         />
         <select aria-label="Filter runs" value={filter} onChange={(event) => setFilter(event.target.value)}>
-          {Object.keys(FILTERS).map((name) => (
+          {Object.keys(STATUS_FILTERS).map((name) => (
             <option key={name}>{name}</option>
+          ))}
+          {DIALECTS.map((each) => (
+            <option key={each} value={each}>
+              {DATABASES[each].name}
+            </option>
           ))}
         </select>
       </div>
