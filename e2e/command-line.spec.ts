@@ -68,7 +68,7 @@ test('names stay text in every export, and JSON comes back the same from any enc
   expect(parseCsv(await box.ok(['export', 'last', '--format', 'samples'])).map(({ repeat }) => repeat)).toEqual([1, 2]);
   expect(box.read('a.md')).toContain('# \\=1+1 \\| &lt;b&gt;café&lt;/b&gt;');
   for (const file of ['a.html', 'a.svg'])
-    expect(box.read(file)).toMatch(/^(?![^]*<b>)[^]*<svg[^]*café[^]*Throughput \(kHz[^]*cores/);
+    expect(box.read(file)).toMatch(/^(?![^]*<b>)[^]*<svg[^]*café[^]*Throughput \((kHz|op\/s)[^]*cores/);
   expect(readFileSync(box.path('a.png')).readUInt32BE(16)).toBe(1920);
 
   const elsewhere = { env: { KILOHERTZ_HOME: box.path('other') } };

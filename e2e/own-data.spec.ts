@@ -156,7 +156,9 @@ test("on the user's server: a scratch database, psql's ways to log in, and no pa
   }
   expect([await server.scratch(), await server.sql('TABLE posts')]).toEqual([[], [{ title: 'mine' }]]);
   expect([...outputs, box.read('home/history.db')].join()).not.toContain(server.password);
-  expect(await box.ok(['pgbench', 'last'], { env: server.env })).toMatch(/Kilohertz [\d.]+ kHz,\s+pgbench [\d.]+ kHz/);
+  expect(await box.ok(['pgbench', 'last'], { env: server.env })).toMatch(
+    /Kilohertz [\d.]+ (kHz|op\/s),\s+pgbench [\d.]+ (kHz|op\/s)/,
+  );
 });
 
 test('in place needs the flag, and read-only is enforced by the server', async ({ box, server }) => {

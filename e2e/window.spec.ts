@@ -44,7 +44,7 @@ test('a plan is edited, saved, run, read, exported and compared by keyboard alon
   await expect(ui.rows).toHaveCount(4);
   await press(page.getByRole('radio', { name: 'Throughput' }), 'ArrowRight');
   await expect(page.getByRole('figure', { name: /p99 latency/ })).toBeVisible();
-  await press(button('kHz'));
+  await press(button('p99 ms'));
   const first = ui.rows.first().getByRole('button');
   await press(first);
   await expect(page.getByRole('dialog')).toContainText('Share of SQL time');
