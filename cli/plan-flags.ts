@@ -61,8 +61,8 @@ const GROUPS: Record<string, Flag[]> = {
   ],
   'Load:': [
     ['--clients <list>', '1,2,4 or a doubling range such as 1..1024'],
-    ['--effort <level>', 'quick, standard or thorough'],
-    ['--budget <duration>', 'the most time that tuning may take (5m)'],
+    ['--effort <level>', 'quick, standard (the default), thorough, or auto to sample until the question is answered'],
+    ['--budget <duration>', 'the most time to measure for at auto effort, which it implies, or to tune for (5m)'],
     ['--duration <duration>', 'the length of each window'],
     ['--ops <n>', 'operations attempted in each sample, in place of a duration'],
     ['--sustain <duration>', 'will it last? One unbroken window this long for each point, or each capacity found'],

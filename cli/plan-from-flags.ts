@@ -14,6 +14,7 @@ import { referencedFiles } from '../core/plan/files.ts';
 import { MACHINE_FLAGS } from '../core/plan/machines.ts';
 import { MAX_SCRIPT_CHARACTERS } from '../core/script/program.ts';
 import type { SchemaVariant } from '../core/plan/variants.ts';
+import { isAdaptive } from '../core/plan/load.ts';
 
 function variantFrom(argument: string): SchemaVariant {
   const [name, path] = splitAssignment(argument, 'with-index=add-index.sql');
@@ -93,7 +94,10 @@ export function planFrom(
   // Naming a file is consent to its SQL, as with any plan. The server and files of somebody else's run are another matter.
   const loadsItsServer = (hasTarget(base, 'server') && !flags.db) || (remoteUrlOf(base) !== undefined && !flags.http);
   const tune = forced.tune ? { skip: list('skip') ?? base.tune?.skip, pin: list('pin') ?? base.tune?.pin } : base.tune;
+  if (flags.budget && !tune) changes.effort ??= 'auto';
   const plan = parsePlan(editPlan(base, { ...changes, ...forced, tune }));
+  if (flags.budget && !tune && !isAdaptive(plan))
+    throw new InputError('--budget needs --effort auto, with neither --repeats nor --sustain, which fix the time.');
   const readsItsFiles = referencedFiles(base).length > 0 && !flags.setup && !flags.workload;
   // So are the machines of any file, since they are entered with the user's own keys.
   const entersItsMachines =

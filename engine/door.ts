@@ -13,6 +13,7 @@ import { recorder } from './history/recorder.ts';
 import { ANOTHER_RUN, takeRunLock } from './history/run-lock.ts';
 import { inProcess } from './operations/index.ts';
 import { HOST } from './os/machine.ts';
+import { canMeasureMore } from '../core/plan/load.ts';
 
 /** A caller on this machine, with a user behind it. */
 export interface User extends Caller {
@@ -94,11 +95,11 @@ export class Door {
     const known = history.has(given.id) ? history.load(given.id) : undefined;
     const isKnown = known !== undefined && isSameData([known.series, known.workloads], [given.series, given.workloads]);
     const stored = isKnown ? known : given;
-    if (name === 'run' && stored.status === 'done')
+    if (name === 'run' && stored.status === 'done' && !canMeasureMore(stored.plan))
       throw new InputError(`Run ${stored.id} finished, so there is nothing to resume. Run its plan again instead.`);
     if (name === 'run' && stored.status === 'running')
       throw new InputError(`Run ${stored.id} is still running. Stop it first.`);
     checkConsent(stored.plan, stored, !isKnown || history.wasImported(stored.id), user.consent ?? {});
-    return { ...request, plan: stored.plan, stored };
+    return { ...request, plan: { ...stored.plan, budgetMs: plan?.budgetMs ?? stored.plan.budgetMs }, stored };
   }
 }

@@ -3,6 +3,7 @@ import { databaseOf, DATABASES, type Dialect } from '../databases/index.ts';
 import { sustainsPoints, type Plan } from './plan.ts';
 
 const EFFORT_LOADS = {
+  auto: { repeats: 7, warmupMs: 100, windowMs: 400 },
   quick: { repeats: 1, warmupMs: 100, windowMs: 500 },
   standard: { repeats: 7, warmupMs: 200, windowMs: 1000 },
   thorough: { repeats: 10, warmupMs: 1000, windowMs: 5000 },
@@ -18,8 +19,12 @@ export interface Span {
   ops: number | undefined;
 }
 
-const DEFAULT_BUDGET_MS = 300_000;
-export const budgetMsOf = (plan: Plan): number => plan.budgetMs ?? DEFAULT_BUDGET_MS;
+/** Repeats that the user fixed leave Auto nothing to choose, and a tuning or a sustained run has its own schedule. */
+export const isAdaptive = (plan: Plan): boolean =>
+  plan.effort === 'auto' && plan.repeats === undefined && !plan.tune && !sustainsPoints(plan);
+
+/** A capacity search has nothing left open once it ends. */
+export const canMeasureMore = (plan: Plan): boolean => isAdaptive(plan) && !plan.capacity;
 
 export function repeatsOf(plan: Plan): number {
   return plan.repeats ?? (sustainsPoints(plan) ? 1 : EFFORT_LOADS[plan.effort].repeats);
@@ -46,19 +51,39 @@ export function guessSampleMs(plan: Plan, database: Dialect, clients: number): n
   return warmupMs + measuredMs + DATABASES[database].guessBetweenSamplesMs(clients);
 }
 
-export function guessRunMs(plan: Plan, series: readonly { database: Dialect }[]): number {
+type Measured = readonly { database: Dialect }[];
+
+const guessPassMs = (plan: Plan, series: Measured, levels = plan.clients): number =>
+  sum(series.flatMap(({ database }) => levels.map((clients) => guessSampleMs(plan, database, clients))));
+
+function guessSamplesMs(plan: Plan, series: Measured): number {
+  if (!plan.capacity) return guessPassMs(plan, series) * repeatsOf(plan);
+  const searchMs = guessPassMs(plan, series, plan.clients.slice(0, 1)) * (CAPACITY_SEARCH_STEPS + repeatsOf(plan));
+  return guessPassMs(plan, series) + searchMs;
+}
+
+const TUNING_BUDGET_MS = 300_000;
+const AUTO_BUDGET = { leastMs: 30_000, mostMs: 240_000, stepMs: 5000, passes: 3, roundsAtOneLevel: 6 };
+/** Each script of a mix is also measured alone under each change to the schema. */
+const LEAST_BUDGET_WITH_VARIANTS_MS = 120_000;
+
+/** Auto's default grows with the plan: about a quarter of Standard's time, and enough for a verdict at one level. */
+export function budgetMsOf(plan: Plan, series: Measured = []): number {
+  if (plan.budgetMs !== undefined || plan.tune) return plan.budgetMs ?? TUNING_BUDGET_MS;
+  const { leastMs, mostMs, stepMs, passes, roundsAtOneLevel } = AUTO_BUDGET;
+  const wantedMs = plan.capacity
+    ? guessSamplesMs({ ...plan, effort: 'standard' }, series)
+    : guessPassMs(plan, series) * Math.max(passes, 1 + roundsAtOneLevel / plan.clients.length);
+  const floorMs = plan.variants ? LEAST_BUDGET_WITH_VARIANTS_MS : leastMs;
+  return Math.min(mostMs, Math.max(floorMs, Math.round(wantedMs / stepMs) * stepMs));
+}
+
+/** At Auto effort, this is the most that it will take. */
+export function guessRunMs(plan: Plan, series: Measured): number {
   const startUpMs = sum(unique(series.map(databaseOf)).map((each) => each.guessStartUpMs(plan.clients.at(-1)!)));
   if (plan.tune) return startUpMs + budgetMsOf(plan);
-  const sweepMs = (levels: number[]): number =>
-    series.reduce(
-      (total, { database }) => levels.reduce((ms, clients) => ms + guessSampleMs(plan, database, clients), total),
-      0,
-    );
-  if (!plan.capacity) return startUpMs + sweepMs(plan.clients) * repeatsOf(plan);
-  return (
-    startUpMs +
-    sweepMs(plan.clients) +
-    sweepMs(plan.clients.slice(0, 1)) * (CAPACITY_SEARCH_STEPS + repeatsOf(plan)) +
-    series.length * (plan.sustainMs ?? 0)
-  );
+  const measuringMs = isAdaptive(plan)
+    ? Math.max(budgetMsOf(plan, series), guessPassMs(plan, series))
+    : guessSamplesMs(plan, series);
+  return startUpMs + measuringMs + (plan.capacity ? series.length * (plan.sustainMs ?? 0) : 0);
 }

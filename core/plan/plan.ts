@@ -15,7 +15,7 @@ import { machineShape } from './machines.ts';
 import { variantsSchema } from './variants.ts';
 
 export const PLAN_VERSION = 1;
-export const EFFORTS = ['quick', 'standard', 'thorough'] as const;
+export const EFFORTS = ['auto', 'quick', 'standard', 'thorough'] as const;
 const DURABILITIES = ['none', 'relaxed', 'full'] as const;
 const PROFILES = ['default', 'tuned'] as const;
 
@@ -136,6 +136,12 @@ const experimentShape = {
 };
 const experimentSchema = strictKeys(experimentShape);
 
+const effortForm = strictKeys({
+  clients: clients.optional(),
+  durationMs: windowMs.optional(),
+  ops: ops.optional(),
+}).optional();
+
 export const planSchema = strictKeys({
   $schema: z.string().optional(),
   version: z
@@ -152,7 +158,7 @@ export const planSchema = strictKeys({
   alongside: z.array(experimentSchema).max(7).optional().describe('More experiments, interleaved with this one'),
   clients: clients.default([1, 2, 4, 8, 16]),
   effort: choiceOf('effort', EFFORTS).default('standard'),
-  budgetMs: duration('The budget', 1000, DAY_MS).optional(),
+  budgetMs: duration('The budget', 1000, DAY_MS).optional().describe('The most time for Auto effort, or for a tuning'),
   durationMs: windowMs.optional(),
   ops: ops.optional(),
   sustainMs: duration('A sustained run', 1000, DAY_MS)
@@ -178,9 +184,8 @@ export const planSchema = strictKeys({
   dir: z.string().min(1).optional(),
   keep: z.string().min(1).optional(),
   ...machineShape,
-  quick: strictKeys({ clients: clients.optional(), durationMs: windowMs.optional(), ops: ops.optional() })
-    .optional()
-    .describe('What Quick effort changes'),
+  quick: effortForm.describe('What Quick effort changes'),
+  auto: effortForm.describe('What Auto effort changes, where that is not what Quick does'),
 });
 
 export type Experiment = z.output<typeof experimentSchema>;
@@ -213,14 +218,14 @@ export function parsePlan(input: unknown): Plan {
   return plan;
 }
 
-/** The plan with its Quick form applied, if Quick is chosen. */
+/** The plan with its shorter form applied, if Quick or Auto is chosen. */
 export function atItsEffort<T extends PlanInput>(plan: T): T {
-  const { quick, ...rest } = plan;
-  const form = sustainsPoints(plan) ? quick?.clients && { clients: quick.clients } : quick;
-  return { ...rest, ...(plan.effort === 'quick' ? form : {}) } as T;
+  const { quick, auto = quick, ...rest } = plan;
+  const form = plan.effort === 'quick' ? quick : plan.effort === 'auto' ? auto : undefined;
+  return { ...rest, ...(sustainsPoints(plan) ? form?.clients && { clients: form.clients } : form) } as T;
 }
 
-/** What the user sets wins over the Quick form, and a duration, a count and a sustained run replace each other. */
+/** What the user sets wins over the shorter forms, and a duration, a count and a sustained run replace each other. */
 export function editPlan(plan: PlanInput, changes: PlanInput): PlanInput {
   const { sustainMs, capacity = plan.capacity } = changes;
   const displaced = {
@@ -230,8 +235,12 @@ export function editPlan(plan: PlanInput, changes: PlanInput): PlanInput {
     ...(changes.durationMs !== undefined && { ops: undefined }),
   };
   const edits = { ...displaced, ...changes };
-  const quick = plan.quick && Object.fromEntries(Object.entries(plan.quick).filter(([key]) => !(key in edits)));
-  return Object.fromEntries(Object.entries({ ...plan, quick, ...edits }).filter(([, value]) => value !== undefined));
+  const [quick, auto] = [plan.quick, plan.auto].map(
+    (form) => form && Object.fromEntries(Object.entries(form).filter(([key]) => !(key in edits))),
+  );
+  return Object.fromEntries(
+    Object.entries({ ...plan, quick, auto, ...edits }).filter(([, value]) => value !== undefined),
+  );
 }
 
 export const experimentsOf = (plan: Plan): Experiment[] => [plan, ...(plan.alongside ?? [])];

@@ -66,6 +66,8 @@ export const sampleSchema = z.object({
   series: z.int().nonnegative(),
   clients: z.int().positive(),
   repeat: z.int().nonnegative(),
+  /** At Auto effort. The samples of a round were taken one after another in a random order, so they pair. */
+  round: z.int().nonnegative().optional(),
   /** Operations a second asked for; absent when flat out. */
   rate: amount.optional(),
   /** A step of a capacity search, which is not a result. */

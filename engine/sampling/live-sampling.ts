@@ -1,5 +1,5 @@
 import type { Caller } from '../../core/contracts/engine.ts';
-import { spanOf } from '../../core/plan/load.ts';
+import { budgetMsOf, spanOf } from '../../core/plan/load.ts';
 import { fold, type RunEvent } from '../../core/run/events.ts';
 import { meanMs } from '../../core/run/histogram.ts';
 import type { Run } from '../../core/run/run.ts';
@@ -11,7 +11,7 @@ import { Sampler } from './sampler.ts';
 import { khzIn } from '../../core/run/course.ts';
 import { compileScripts } from '../../core/script/sources.ts';
 
-function expectedLatencyMs({ samples }: Run, { series, clients, rate }: Step): number {
+function expectedLatencyMs({ plan, samples }: Run, { series, clients, rate }: Step): number {
   const flatOut = samples.filter(
     (sample) => sample.series === series.id && (sample.rate ?? sample.script) === undefined,
   );
@@ -21,14 +21,17 @@ function expectedLatencyMs({ samples }: Run, { series, clients, rate }: Step): n
     return (same && meanMs(same.latency)) ?? 0;
   }
   // By Little's law, from the first pass at the level below, so that all of a point's repeats get the same window.
-  const below = flatOut.findLast((sample) => sample.repeat === 0 && sample.clients < clients);
+  const below = flatOut.findLast(
+    (sample) => sample.repeat === 0 && sample.clients < clients && plan.clients.includes(sample.clients),
+  );
   return below?.ops ? (clients * (series.batch ?? 1)) / khzOf(below) : 0;
 }
 
 /** Gives a schedule real samples, and tells the caller of each. */
 export function liveSampling(prepared: PreparedPlan, started: Run, emit: Caller['emit']): Sampling {
   let run = started;
-  const progress = new ProgressTracker(run.plan, run.tuning?.spentMs);
+  // A run that is carried on may have been given another budget than its own plan's.
+  const progress = new ProgressTracker(run.plan, budgetMsOf(prepared.plan, run.series), run.tuning?.spentMs);
   /** Of a long window, whose mean would hide how it is doing now. */
   let latestKhz: number | undefined;
   const report = (liveKhz?: number): void => void emit({ type: 'progress', ...progress.now(latestKhz ?? liveKhz) });
@@ -47,7 +50,7 @@ export function liveSampling(prepared: PreparedPlan, started: Run, emit: Caller[
       progress.begin(step, later);
       report();
       const span = step.span ?? spanOf(run.plan, expectedLatencyMs(wholeRun(), step), step.sustained);
-      const marks = { probe: step.probe, script: step.script, sustained: step.sustained };
+      const marks = { round: step.round, probe: step.probe, script: step.script, sustained: step.sustained };
       const position = run.samples.length;
       const keep = (part?: Sample): Promise<void> => {
         latestKhz = part && khzIn(part.course!.stretches.at(-1)!);
@@ -59,6 +62,7 @@ export function liveSampling(prepared: PreparedPlan, started: Run, emit: Caller[
       return sample;
     },
     found: (capacity) => add({ type: 'capacity', capacity }),
+    leftMs: () => progress.leftMs,
     elapsedMs: () => progress.elapsedMs,
     async addSeries(asked) {
       const series = await prepared.data.prepare(asked);

@@ -1,7 +1,7 @@
 import { clockMs } from '../../core/base/clock.ts';
 import { sum } from '../../core/base/collections.ts';
 import { formatKhz, plural } from '../../core/base/format.ts';
-import { budgetMsOf, guessSampleMs, repeatsOf } from '../../core/plan/load.ts';
+import { canMeasureMore, guessSampleMs, isAdaptive, repeatsOf } from '../../core/plan/load.ts';
 import type { Plan } from '../../core/plan/plan.ts';
 import type { Progress } from '../../core/run/events.ts';
 import type { Level, Step } from '../schedules/schedule.ts';
@@ -9,19 +9,25 @@ import type { Level, Step } from '../schedules/schedule.ts';
 /** Says what a run is doing, and corrects its guess at the time left as samples finish. */
 export class ProgressTracker {
   private readonly plan: Plan;
+  private readonly budgetMs: number;
   private readonly spentBeforeMs: number;
   private readonly startedMs = clockMs();
   private readonly tookMs = new Map<string, number>();
   private guessedSoFarMs = 0;
   private current = { activity: '', beganMs: 0, endsAtMs: 0, laterMs: 0 };
 
-  constructor(plan: Plan, spentBeforeMs = 0) {
+  constructor(plan: Plan, budgetMs: number, spentBeforeMs = 0) {
+    this.budgetMs = budgetMs;
     this.plan = plan;
     this.spentBeforeMs = spentBeforeMs;
   }
 
   get elapsedMs(): number {
     return clockMs() - this.startedMs;
+  }
+
+  get leftMs(): number {
+    return this.budgetMs - this.spentBeforeMs - this.elapsedMs;
   }
 
   begin(step: Step, later: readonly Level[]): void {
@@ -33,8 +39,7 @@ export class ProgressTracker {
       !probe &&
         !(sustained && this.plan.capacity) &&
         !this.plan.tune &&
-        repeats > 1 &&
-        `repeat ${repeat + 1} of ${repeats}`,
+        (isAdaptive(this.plan) ? `sample ${repeat + 1}` : repeats > 1 && `repeat ${repeat + 1} of ${repeats}`),
     ];
     this.current = {
       activity: `${series.label}: ${details.filter(Boolean).join(', ')}`,
@@ -52,10 +57,10 @@ export class ProgressTracker {
   now(liveKhz?: number): Progress {
     const { activity, endsAtMs, laterMs } = this.current;
     const elapsedMs = this.spentBeforeMs + this.elapsedMs;
-    // A tuning cannot tell what it will try next, only when it must end.
-    const remainingMs = this.plan.tune
-      ? Math.max(0, budgetMsOf(this.plan) - elapsedMs)
-      : Math.max(0, endsAtMs - clockMs()) + laterMs;
+    const knownMs = Math.max(0, endsAtMs - clockMs()) + laterMs;
+    // These cannot tell what they will measure next, only when they must end.
+    const isOpenEnded = this.plan.tune || canMeasureMore(this.plan);
+    const remainingMs = isOpenEnded ? Math.max(this.plan.tune ? 0 : knownMs, this.leftMs) : knownMs;
     return { activity, share: elapsedMs / (elapsedMs + remainingMs || 1), remainingMs, liveKhz };
   }
 

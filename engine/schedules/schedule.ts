@@ -12,6 +12,7 @@ export interface Level {
 
 export interface Step extends Level {
   repeat: number;
+  round?: number;
   rate: number | undefined;
   /** A step of a search, which is not a result. */
   probe?: boolean;
@@ -27,6 +28,8 @@ export interface Sampling {
   readonly run: Run;
   /** `later` is a guess at what will follow, for the estimate of the time left. */
   takeSample(step: Step, later: readonly Level[]): Promise<Sample>;
+  /** What is left of this sitting's budget. */
+  leftMs(): number;
   found(capacity: Capacity): Promise<void>;
   /** Since this sitting began. */
   elapsedMs(): number;
