@@ -18,7 +18,7 @@ const MOST_BLOCKS = 8;
 const LEAST_GROWTH_BYTES = 256 * 1024;
 
 export interface Trend {
-  /** `uneven` is a change that the swings inside each third could explain. */
+  /** `uneven` is a change that the swings inside each third could explain, or a middle unlike both ends. */
   shape: 'steady' | 'falling' | 'rising' | 'uneven';
   firstKhz: number;
   lastKhz: number;
@@ -52,7 +52,9 @@ export function trendOf({ stretches }: Course): Trend | undefined {
   const ends = [stretches.slice(0, third), stretches.slice(-third)];
   const [firstKhz, lastKhz] = ends.map((end) => khzIn(joinStretches(end))) as [number, number];
   const [first, last] = ends.map((end) => inAtMost(MOST_BLOCKS, end).map(khzIn));
-  if (Math.abs(lastKhz - firstKhz) <= firstKhz * LEAST_CHANGE) return { shape: 'steady', firstKhz, lastKhz };
+  const isNearFirst = (khz: number): boolean => Math.abs(khz - firstKhz) <= firstKhz * LEAST_CHANGE;
+  if (isNearFirst(lastKhz))
+    return { shape: isNearFirst(khzIn(joinStretches(stretches))) ? 'steady' : 'uneven', firstKhz, lastKhz };
   const direction = lastKhz < firstKhz ? 'falling' : 'rising';
   return { shape: mannWhitneyP(first!, last!) <= ALPHA ? direction : 'uneven', firstKhz, lastKhz };
 }
