@@ -63,7 +63,7 @@ test('Stop keeps what a long window measured, and resuming keeps that too', asyn
   process.kill(-running.child.pid, 'SIGINT');
   const { code, stderr } = await running.ended;
   expect(code).toBe(130);
-  expect(stderr).toMatch(/0:00–0:0\d {2}[\d.]+ kHz, (worst )?p99 [^]*Stopped\. Saved the first \d+ s of a window/);
+  expect(stderr).toMatch(/0:00–0:0\d {2}[\d.]+ op\/s, (worst )?p99 [^]*Stopped\. Saved the first \d+ s of a window/);
   const [part, ...others] = (await lastRun(box)).samples;
   expect([part.partial, others]).toEqual([true, []]);
   expectAddsUp(part);
@@ -122,6 +122,8 @@ test('a window that the rows contradict leaves no part behind @slow', async ({ b
   const { code, stdout, stderr } = await box.cli([
     'run',
     ...sql,
+    '--warmup',
+    '0ms',
     '--check',
     'SELECT 0',
     '--clients',

@@ -4,7 +4,7 @@ import { formatCount, formatKhz, formatMs, formatShort, plural } from '../base/f
 import { quantileMs } from '../run/histogram.ts';
 import { latencyKind, pointsOf, sharesThreads, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
-import type { Sample } from '../run/sample.ts';
+import { isWhole, type Sample } from '../run/sample.ts';
 import { oneLine } from '../base/text.ts';
 import { linearScale, type AxisLabel, type Scale } from './axes.ts';
 import { cpuUse } from './cpu-chart.ts';
@@ -14,6 +14,7 @@ import { layOut } from './plot.ts';
 import { capacitySearch } from './search-chart.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
 import { goalGuides, opensOnLatency, targetGuides } from './goals.ts';
+import { courseChart, longPointsAt } from './course-chart.ts';
 
 const LONGEST_TITLE = 84;
 const NINES = ['0', '90', '99', '99.9', '99.99', '99.999'];
@@ -186,15 +187,29 @@ export function chartKindsOf(run: Run): ChartKind[] {
   const kinds: ChartKind[] = ['throughput', 'latency', 'timeline', 'cpu', 'load', 'percentiles'];
   if (opensOnLatency(run.plan)) kinds.splice(0, 2, 'latency', 'throughput');
   if (run.series.some(({ queue }) => queue)) kinds.push('queue');
-  return run.plan.capacity ? ['search', ...kinds] : kinds;
+  if (run.plan.capacity) kinds.unshift('search');
+  // A long window is worth watching, and part of one has little else to show.
+  const { plan, status, samples } = run;
+  const opensOverTime = plan.sustainMs !== undefined || status === 'running' || !samples.some(isWhole);
+  return opensOverTime && longPointsAt(run).length > 0 ? unique(['timeline', ...kinds]) : kinds;
 }
 
 export function runChart(run: Run, options: ChartOptions): Chart {
-  const { subject, ...drawing } = DRAWERS[options.kind ?? chartKindsOf(run)[0]!]!(run, pointsOf(run), options);
+  const kind = options.kind ?? chartKindsOf(run)[0]!;
+  const machine = describeMachine(run.machine);
+  const long = kind === 'timeline' ? longPointsAt(run, options.clients) : [];
+  if (long.length > 0) {
+    const { subject, ...chart } = courseChart(run, long, options);
+    return { ...chart, title: titleOf(run, subject), machine };
+  }
+  const { subject, ...drawing } = DRAWERS[kind]!(run, pointsOf(run), options);
+  return layOut({ log: options.log, ...drawing, title: titleOf(run, subject), machine });
+}
+
+function titleOf(run: Run, subject: string): string {
   // The name gives way, since the subject is what tells one chart of a run from another.
   const name = oneLine(run.name, LONGEST_TITLE - subject.length);
-  const title = name.endsWith('?')
+  return name.endsWith('?')
     ? `${name} ${subject.replace(/^(?!p\d)./, (first) => first.toUpperCase())}`
     : `${name}: ${subject}`;
-  return layOut({ log: options.log, ...drawing, title, machine: describeMachine(run.machine) });
 }

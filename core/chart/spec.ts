@@ -13,12 +13,16 @@ export interface Chart {
   legend: Legend;
   hasBars: boolean;
   isEmpty: boolean;
+  /** Its panels are different quantities, one above another, and only the last labels the x-axis. */
+  isInRows?: boolean;
+  /** The client count that it chose to show. */
+  clients?: number;
 }
 
 export interface Legend {
   /** What was taken out of every entry, with an ellipsis for the rest. Empty when they are whole. */
   shared: string;
-  entries: { label: string; style: number }[];
+  entries: { label: string; style: number; isBar?: boolean }[];
 }
 
 export interface Axis {
@@ -73,6 +77,9 @@ export interface Panel {
   title: string;
   /** Its own axis, where the chart's would flatten a panel. */
   y?: Axis;
+  /** In rows: a strip's own height, or else its part of what the strips leave. */
+  pixels?: number;
+  weight?: number;
   traces: Trace[];
   bars: Bar[];
   guides: Guide[];

@@ -16,12 +16,15 @@ import {
 import type { Attributes, Mark, Scale } from './marks.ts';
 import { columnsFor, OWN_AXIS, type Chart, type Dot, type Panel } from './spec.ts';
 import { lookOf, type Theme } from './theme.ts';
+import { leastHeightOf, plotHeightsOf, ROW_HEAD_PIXELS } from './rows.ts';
+import { sum } from '../base/collections.ts';
 
 const CHART_WIDTH = 960;
 const MARGIN = 28;
 const Y_LABEL_WIDTH = 22;
 const TICK_WIDTH = 46;
 const LEGEND_ROW = 22;
+const ROWS_SPARE = 220;
 
 /** The plotting area, in pixels. The ticks' labels lie outside it. */
 type Box = Record<'left' | 'top' | 'width' | 'height', number>;
@@ -52,8 +55,8 @@ function panelMarks(chart: Chart, panel: Panel, theme: Theme, box: Box): Mark[] 
       line(left, y(at), left + width, y(at), { stroke: theme.grid }),
       label(text, 11, 99, { x: left - 8, y: y(at) + 4, textAnchor: 'end' }),
     ]),
-    ...ticksThatFit(chart.x, width).map(({ at, label: text }) =>
-      label(text, 11, 99, { x: x(at), y: top + height + 18, textAnchor: 'middle' }),
+    ...(chart.isInRows && panel !== chart.panels.at(-1) ? [] : ticksThatFit(chart.x, width)).map(
+      ({ at, label: text }) => label(text, 11, 99, { x: x(at), y: top + height + 18, textAnchor: 'middle' }),
     ),
     ...panel.guides.flatMap(({ axis, at, label: text }) => {
       if (axis === 'y')
@@ -93,10 +96,10 @@ function drawLegend(chart: Chart, theme: Theme, top: number): { parts: Mark[]; b
   const { shared, entries } = chart.legend;
   const heading = shared ? [label(shared, 12, CHART_WIDTH - 2 * MARGIN, { x: MARGIN, y: top })] : [];
   let [x, y] = [MARGIN, top + heading.length * LEGEND_ROW];
-  const parts = entries.flatMap(({ label: text, style }) => {
+  const parts = entries.flatMap(({ label: text, style, isBar = chart.hasBars }) => {
     const width = 44 + text.length * 12 * EM_PER_CHARACTER;
     if (x > MARGIN && x + width > CHART_WIDTH - MARGIN) [x, y] = [MARGIN, y + LEGEND_ROW];
-    const key = swatchMarks(style, chart.hasBars, theme, x, y - 4);
+    const key = swatchMarks(style, isBar, theme, x, y - 4);
     const name = label(text, 12, CHART_WIDTH - 2 * MARGIN - 30, { x: x + 30, y, fill: theme.text });
     x += width;
     return [...key, name];
@@ -113,9 +116,22 @@ export function chartSvg(chart: Chart, theme: Theme): string {
   const rows = Math.ceil(panels.length / columns);
   const cell = { width: (textWidth - Y_LABEL_WIDTH) / columns, height: rows > 1 ? 250 : 420 };
   const top = legend.bottom + 8;
-  const bottom = top + rows * cell.height;
+  const rowsHeight = chart.isInRows ? leastHeightOf(panels) + ROWS_SPARE : 0;
+  const bottom = top + (chart.isInRows ? rowsHeight + 28 : rows * cell.height);
   const heading = { fill: theme.text, fontWeight: 600 };
+  const heights = plotHeightsOf(panels, rowsHeight);
   const drawn = panels.flatMap((panel, index) => {
+    if (chart.isInRows) {
+      const rowTop = top + sum(heights.slice(0, index)) + (index + 1) * ROW_HEAD_PIXELS;
+      const row = {
+        left: MARGIN + TICK_WIDTH,
+        top: rowTop,
+        width: textWidth - TICK_WIDTH - 10,
+        height: heights[index]!,
+      };
+      const title = label(panel.title, 12, row.width, { x: row.left, y: rowTop - 7, ...heading });
+      return [title, ...panelMarks(chart, panel, theme, row)];
+    }
     const left = MARGIN + Y_LABEL_WIDTH + (index % columns) * cell.width + TICK_WIDTH;
     const panelTop = top + Math.floor(index / columns) * cell.height + 34;
     const box = { left, top: panelTop, width: cell.width - TICK_WIDTH - 10, height: cell.height - 62 };

@@ -18,6 +18,7 @@ import { isWhole } from '../run/sample.ts';
 import { courseBlocks } from './course-table.ts';
 import { tuningBlocks } from '../tuning/text.ts';
 import { ownCostTables } from '../conclusions/variant-effects.ts';
+import { longPointsAt } from '../chart/course-chart.ts';
 
 const factsTable = (facts: Fact[]): Block => table(plainTable(['Item', 'Value'], facts));
 
@@ -121,7 +122,9 @@ function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
   const summary = [statusText(run), ...answerText(run), ...run.notices, run.notes].filter((text): text is string =>
     Boolean(text),
   );
-  const kinds = chartKindsOf(run).filter((kind) => kind !== 'load' && kind !== 'timeline');
+  const kinds = chartKindsOf(run).filter(
+    (kind) => kind !== 'load' && (kind !== 'timeline' || longPointsAt(run).length > 0),
+  );
   return [
     paragraph(`Run ${run.id}, started ${formatDate(run.startedAt)}.`),
     ...section(level, 'Summary', summary.map(paragraph)),

@@ -41,7 +41,7 @@ export function ChartTools({ chart, kinds, options, levels = [], onChange, child
       {isAtOneLevel && levels.length > 1 && (
         <select
           aria-label="Client count"
-          value={options.clients ?? levels.at(-1)}
+          value={options.clients ?? chart.clients ?? levels.at(-1)}
           onChange={({ target }) => set({ clients: Number(target.value) })}
         >
           {levels.map((clients) => (
