@@ -14,6 +14,7 @@ import { viewStore } from './state/view.ts';
 import './styles/base.css';
 import './styles/layout.css';
 import './styles/plan.css';
+import './styles/tuning.css';
 import './styles/results.css';
 import './styles/chart.css';
 import './styles/dialogs.css';

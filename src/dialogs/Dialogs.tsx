@@ -12,6 +12,7 @@ import { ReviewDialog } from './ReviewDialog.tsx';
 
 // CodeMirror is half of the window's code, and most sessions never open it.
 const WorkloadDialog = lazy(async () => ({ default: (await import('./WorkloadDialog.tsx')).WorkloadDialog }));
+const ChangeDialog = lazy(async () => ({ default: (await import('./ChangeDialog.tsx')).ChangeDialog }));
 
 export function Dialogs(): ReactNode {
   const dialog = useStore(dialogStore);
@@ -37,6 +38,12 @@ export function Dialogs(): ReactNode {
       return (
         <Suspense>
           <WorkloadDialog isNew={dialog.isNew} onClose={close} />
+        </Suspense>
+      );
+    case 'change':
+      return (
+        <Suspense>
+          <ChangeDialog index={dialog.index} onClose={close} />
         </Suspense>
       );
     default:

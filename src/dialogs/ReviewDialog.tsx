@@ -92,6 +92,9 @@ export function ReviewDialog({ plan, isForeign, catalog, onAgree, onClose }: Pro
           ['set-up', setup],
           ...scripts.map((script): [string, Sql] => [script.name, script.sql]),
           ['check', check],
+          ...experiments.flatMap(({ variants = [] }) =>
+            variants.map((each): [string, Sql] => [`change ${each.name}`, each.sql]),
+          ),
         ];
         return parts.map(
           ([title, sql], at) =>

@@ -10,9 +10,12 @@ import { useStore } from '../state/store.ts';
 import { ConcurrencyFields } from './ConcurrencyFields.tsx';
 import { listOf } from './pickers.tsx';
 import { VaryFields } from './VaryFields.tsx';
+import { ChangeFields } from './ChangeFields.tsx';
+import { TuneFields } from './TuneFields.tsx';
 
 const TEXT_FIELDS = {
   name: ['Run name', 'From the plan'],
+  budgetMs: ['Time budget', '5m'],
   durationMs: ['Window', 'By effort'],
   ops: ['Operations', 'By time'],
   sustainMs: ['Sustain for', 'Such as 10min'],
@@ -43,6 +46,8 @@ export const ADVANCED_FIELDS = [
   ...Object.keys(TEXT_FIELDS),
   'concurrency',
   'vary',
+  'variants',
+  'tune',
   'settings',
   'variables',
   'http',
@@ -102,6 +107,7 @@ export function Advanced(): ReactNode {
       <fieldset>
         <legend>Compare and set</legend>
         <VaryFields draft={draft} variables={declared.map(([name]) => name)} />
+        <ChangeFields draft={draft} />
         {select('durability', 'Match durability', {
           '': 'Leave as is',
           full: 'Flush each commit',
@@ -144,6 +150,8 @@ export function Advanced(): ReactNode {
           checked={shown.capacity ?? false}
           onChange={(capacity) => editDraft({ capacity, p99Ms: shown.p99Ms ?? (capacity ? 20 : undefined) })}
         />
+        <TuneFields draft={draft} />
+        {shown.tune && text('budgetMs')}
       </fieldset>
       {listOf(shown.accesses).includes('write-behind') && (
         <fieldset>
@@ -157,6 +165,12 @@ export function Advanced(): ReactNode {
               onChange={(typed) => editDraft({ queue: { ...shown.queue, [key]: typed || undefined } })}
             />
           ))}
+          <Check
+            label="Pipeline"
+            detail="A batch goes to PostgreSQL in one round trip"
+            checked={shown.queue?.pipeline !== 'off'}
+            onChange={(isOn) => editDraft({ queue: { ...shown.queue, pipeline: isOn ? undefined : 'off' } })}
+          />
           {error('queue')}
         </fieldset>
       )}

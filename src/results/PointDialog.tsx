@@ -18,6 +18,7 @@ import { useJob } from '../state/use-job.ts';
 import { Section } from '../controls/Section.tsx';
 import { Figures } from './Figures.tsx';
 import { WillItLast } from './WillItLast.tsx';
+import { MakeItFaster } from './TuningView.tsx';
 
 function PgbenchButton({ run, point }: { run: Run; point: Point }): ReactNode {
   const job = useJob<PgbenchCheck>();
@@ -69,6 +70,7 @@ export function PointDialog({ run, point, onClose }: { run: Run; point: Point; o
     <Dialog title={`${series.label}, ${plural(point.clients, 'client')}`} size="wide" onClose={onClose}>
       <Figures figures={figuresOf(point)} />
       <div className="point-actions">
+        <MakeItFaster run={run} point={point} />
         <WillItLast run={run} point={point} onStart={onClose} />
         {series.database === 'postgres' && hasPgbench && <PgbenchButton run={run} point={point} />}
       </div>

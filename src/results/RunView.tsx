@@ -18,6 +18,8 @@ import { Findings, FindingsLink } from './Findings.tsx';
 import { PointDialog } from './PointDialog.tsx';
 import { PointsTable } from './PointsTable.tsx';
 import { RunHeader } from './RunHeader.tsx';
+import { TuningView } from './TuningView.tsx';
+import { OwnCosts } from './OwnCosts.tsx';
 
 export function RunView({ run }: { run: Run }): ReactNode {
   const [options, setOptions] = useState<ChartOptions>({});
@@ -53,20 +55,27 @@ export function RunView({ run }: { run: Run }): ReactNode {
             <AnswerView answer={answer} run={run} whyNone={isRunning ? 'Measuring…' : 'No answer yet'}>
               <FindingsLink run={run} />
             </AnswerView>
-            <ChartTools
-              chart={chart}
-              kinds={chartKindsOf(run)}
-              options={options}
-              levels={ascending(unique(points.map(({ clients }) => clients)))}
-              onChange={setOptions}
-            />
-            <ChartView
-              chart={chart}
-              whyEmpty={isRunning ? 'Measuring the first point…' : 'This run has no points to draw here.'}
-            />
+            {run.tuning ? (
+              <TuningView run={run} tuning={run.tuning} />
+            ) : (
+              <>
+                <ChartTools
+                  chart={chart}
+                  kinds={chartKindsOf(run)}
+                  options={options}
+                  levels={ascending(unique(points.map(({ clients }) => clients)))}
+                  onChange={setOptions}
+                />
+                <ChartView
+                  chart={chart}
+                  whyEmpty={isRunning ? 'Measuring the first point…' : 'This run has no points to draw here.'}
+                />
+              </>
+            )}
           </>
         )}
       </div>
+      <OwnCosts run={run} />
       <Findings run={run} />
       {points.length > 0 && <PointsTable run={run} points={points} onPick={setPicked} />}
       {!isRunning && <Conditions run={run} />}

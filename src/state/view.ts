@@ -8,6 +8,7 @@ type OpenDialog =
   | { kind: 'workload'; isNew: boolean }
   | { kind: 'connection'; url: string; reason?: string }
   | { kind: 'review'; plan: Plan; isForeign: boolean; proceed(changes?: Partial<Plan>): void }
+  | { kind: 'change'; index: number | undefined }
   | { kind: 'doctor' | 'preset' };
 
 /** With no ids the first screen or the plan is shown, with one a run, and with more, or `compares`, a comparison. */
@@ -20,6 +21,8 @@ export const advancedStore = new Store(false);
 export const dialogStore = new Store<OpenDialog | undefined>(undefined);
 
 export const editWorkload = (): void => dialogStore.set({ kind: 'workload', isNew: false });
+
+export const tryChange = (index?: number): void => dialogStore.set({ kind: 'change', index });
 
 export const showStart = (): void => viewStore.set({ ids: [], isStart: true });
 
