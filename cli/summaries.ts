@@ -7,7 +7,7 @@ import { effectBlocks, breakdownBlocks, differencesTable, findingLines, statusTe
 import { changesTable, pointColumns, pointsTable } from '../core/export/tables.ts';
 import { formatMs } from '../core/base/format.ts';
 import { latencyKind, pointsOf } from '../core/run/points.ts';
-import type { Run, Series } from '../core/run/run.ts';
+import { reportedSeries, type Run, type Series } from '../core/run/run.ts';
 import { median } from '../core/base/statistics.ts';
 import { targetKind, targetName } from '../core/databases/target.ts';
 import { cautionsText, summaryText } from '../core/conclusions/comparison-text.ts';
@@ -17,7 +17,9 @@ import { courseBlocks } from '../core/export/course-table.ts';
 /** Series that differ only in workload or access each measure the same round trip, so it is given once. */
 function conditionsOf(run: Run): string[] {
   const placeOf = ({ target, variant }: Series): string => [targetName(target), variant].filter(Boolean).join(' ');
-  const alike = groupsOf(run.series, (series) => [placeOf(series), durabilityText(series), series.latencyMs].join());
+  const alike = groupsOf(reportedSeries(run), (series) =>
+    [placeOf(series), durabilityText(series), series.latencyMs].join(),
+  );
   return alike.flatMap((group) => {
     const [series] = group;
     const roundTripsMs = group.flatMap(({ facts }) => facts?.roundTripMs ?? []);

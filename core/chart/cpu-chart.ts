@@ -2,6 +2,7 @@ import { formatShort } from '../base/format.ts';
 import type { Point } from '../run/points.ts';
 import type { Drawer } from './drawer.ts';
 import type { Dot } from './spec.ts';
+import { reportedSeries } from '../run/run.ts';
 
 const CPU_PARTS = ['Clients', 'HTTP server', 'Database server', 'Kernel and others'];
 
@@ -23,7 +24,7 @@ export const cpuUse: Drawer = (run, points) => {
       tip: [point.series.label, `${CPU_PARTS[part]}: ${formatShort(parts[part]!)} cores`],
     };
   };
-  const curves = run.series.flatMap(({ id, label }) =>
+  const curves = reportedSeries(run).flatMap(({ id, label }) =>
     shown.map((part) => ({
       panel: label,
       label: CPU_PARTS[part]!,

@@ -1,5 +1,5 @@
 import type { Point } from '../run/points.ts';
-import type { Run } from '../run/run.ts';
+import { reportedSeries, type Run } from '../run/run.ts';
 import { withDoubt } from './dots.ts';
 import type { Curve, Plot } from './plot.ts';
 import type { ChartOptions, Dot } from './spec.ts';
@@ -12,7 +12,7 @@ export type Drawer = (run: Run, points: Point[], options: ChartOptions) => Drawi
 /** A curve for every series, even one with no points yet, so that the layout holds still while a run fills it. */
 export function curvesOf(run: Run, points: readonly Point[], dots: (point: Point) => Dot[], dense = false): Curve[] {
   const styles = stylesOf(run);
-  return run.series.map(({ id }) => ({
+  return reportedSeries(run).map(({ id }) => ({
     ...styles.get(id)!,
     dense,
     dots: points

@@ -3,7 +3,7 @@ import { describeMachine } from '../run/describe.ts';
 import { formatCount, formatKhz, formatMs, formatShort, plural } from '../base/format.ts';
 import { quantileMs } from '../run/histogram.ts';
 import { latencyKind, pointsOf, sharesThreads, type Point } from '../run/points.ts';
-import type { Run } from '../run/run.ts';
+import { reportedSeries, type Run } from '../run/run.ts';
 import { isWhole, type Sample } from '../run/sample.ts';
 import { oneLine } from '../base/text.ts';
 import { linearScale, type AxisLabel, type Scale } from './axes.ts';
@@ -97,14 +97,14 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
       bars: (bars ?? run.plan.clients.length < 3) && 'grouped',
       guides: [
         ...targetGuides(run.plan, 'y'),
-        ...unique(shared.map(({ series }) => curves[run.series.findIndex(({ id }) => id === series.id)]!.panel)).map(
-          (panel) => ({
-            panel,
-            axis: 'x' as const,
-            at: lastOwn ?? firstShared!.clients,
-            label: 'SQLite shares threads →',
-          }),
-        ),
+        ...unique(
+          shared.map(({ series }) => curves[reportedSeries(run).findIndex(({ id }) => id === series.id)]!.panel),
+        ).map((panel) => ({
+          panel,
+          axis: 'x' as const,
+          at: lastOwn ?? firstShared!.clients,
+          label: 'SQLite shares threads →',
+        })),
       ],
     };
   },
@@ -125,7 +125,7 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
   ),
   queue(run, points, options) {
     const drawing = queueDepth(run, points, options);
-    const curves = drawing.curves.filter((_, index) => run.series[index]!.queue);
+    const curves = drawing.curves.filter((_, index) => reportedSeries(run)[index]!.queue);
     return { ...drawing, curves, note: `Writes accepted but not yet committed. ${drawing.note}` };
   },
 
@@ -186,7 +186,7 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
 export function chartKindsOf(run: Run): ChartKind[] {
   const kinds: ChartKind[] = ['throughput', 'latency', 'timeline', 'cpu', 'load', 'percentiles'];
   if (opensOnLatency(run.plan)) kinds.splice(0, 2, 'latency', 'throughput');
-  if (run.series.some(({ queue }) => queue)) kinds.push('queue');
+  if (reportedSeries(run).some(({ queue }) => queue)) kinds.push('queue');
   if (run.plan.capacity) kinds.unshift('search');
   // A long window is worth watching, and part of one has little else to show.
   const { plan, status, samples } = run;

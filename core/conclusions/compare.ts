@@ -1,7 +1,7 @@
 import { ascending, groupsOf, sum, unique } from '../base/collections.ts';
 import { InputError } from '../base/errors.ts';
 import { findingCodesAt, latencyMs, PERCENTILES, pointsOf, type Percentile, type Point } from '../run/points.ts';
-import { seriesById, type FindingCode, type Run, type Series } from '../run/run.ts';
+import { reportedSeries, seriesById, type FindingCode, type Run, type Series } from '../run/run.ts';
 import { attemptsOf, khzOf, type Sample } from '../run/sample.ts';
 import { autoPairs } from './pairing.ts';
 import { ALPHA, mannWhitneyP, median, ratioInterval, repeatsNeeded } from '../base/statistics.ts';
@@ -113,17 +113,17 @@ export function sidesOfRuns(runs: readonly Run[]): Side[] {
   return runs.map((run) => ({
     name: isAmbiguous(run) ? `${run.name} (${run.id})` : run.name,
     run,
-    series: run.series,
+    series: reportedSeries(run),
   }));
 }
 
 /** Within one run, the sides are its interleaved experiments, or else each of its series. */
 export function sidesWithin(run: Run): Side[] {
-  const experiments = groupsOf(run.series, ({ side }) => side);
+  const experiments = groupsOf(reportedSeries(run), ({ side }) => side);
   if (experiments.length > 1) return experiments.map((series) => ({ name: series[0].side, run, series }));
-  if (run.series.length < 2)
+  if (reportedSeries(run).length < 2)
     throw new InputError('This run has one series, so there is nothing in it to compare. Name a second run.');
-  return run.series.map((series) => ({ name: series.label, run, series: [series] }));
+  return reportedSeries(run).map((series) => ({ name: series.label, run, series: [series] }));
 }
 
 function rowsOf(pair: Pair, before: readonly Point[], after: readonly Point[]): Row[] {

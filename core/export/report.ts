@@ -10,7 +10,7 @@ import { differencesOf } from '../conclusions/differences.ts';
 import { describeWhere } from '../findings/index.ts';
 import { formatLength, formatDate, plural } from '../base/format.ts';
 import { latencyKind, pointsBySeries, pointsOf } from '../run/points.ts';
-import type { Run } from '../run/run.ts';
+import { reportedSeries, type Run } from '../run/run.ts';
 import { cautionsText, summaryText } from '../conclusions/comparison-text.ts';
 import { heading, list, paragraph, section, table, type Block } from './blocks.ts';
 import { breakdownTable, changesTable, plainTable, pointColumns, pointsTable, type Table } from './tables.ts';
@@ -64,7 +64,7 @@ export function breakdownBlocks(run: Run, level: number): Block[] {
 
 /** One row for each thing that is set, with the series that share a value named together. */
 export function settingsTable(run: Run): Table {
-  const entries = run.series.flatMap((series) =>
+  const entries = reportedSeries(run).flatMap((series) =>
     [...seriesFactsOf(series), ...Object.entries(series.facts?.settings ?? {})].map(([name, value]) => ({
       name,
       value,
@@ -74,10 +74,10 @@ export function settingsTable(run: Run): Table {
   const rows = groupsOf(entries, ({ name }) => name).flatMap((named) =>
     groupsOf(named, ({ value }) => value).map((group) => {
       const holders = group.map(({ series }) => series);
-      const ofOneDatabase = run.series.filter(({ database }) => database === holders[0]!.database);
+      const ofOneDatabase = reportedSeries(run).filter(({ database }) => database === holders[0]!.database);
       const isAll = (candidates: readonly unknown[]): boolean =>
         candidates.length === holders.length && holders.every((each) => candidates.includes(each));
-      const who = isAll(run.series)
+      const who = isAll(reportedSeries(run))
         ? 'all'
         : isAll(ofOneDatabase)
           ? `all on ${databaseOf(holders[0]!).name}`
@@ -152,7 +152,7 @@ function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
 
 export function runReport(run: Run): Block[] {
   // Changes mean something only between series that do the same work.
-  const sameWork = groupsOf(run.series, ({ workloadName }) => workloadName).filter(
+  const sameWork = groupsOf(reportedSeries(run), ({ workloadName }) => workloadName).filter(
     (series) => series.length > 1 && run.samples.length > 0 && !run.tuning,
   );
   const changes = sameWork.flatMap((series) => {

@@ -3,7 +3,7 @@
 import { ascending, unique } from '../base/collections.ts';
 import { formatClientRanges } from '../base/format.ts';
 import { findingCodesAt, pointsOf, type Point } from '../run/points.ts';
-import { FINDING_CODES, seriesById, type Finding, type FindingCode, type Run } from '../run/run.ts';
+import { reportedSeries, FINDING_CODES, seriesById, type Finding, type FindingCode, type Run } from '../run/run.ts';
 import { memoryDisk, settingIgnored, unequalDurability } from './conditions.ts';
 import { errors, noOperations } from './errors.ts';
 import { clientBound, cpuBound } from './limits.ts';
@@ -76,7 +76,11 @@ export function describeWhere(finding: Finding, run: Run): string {
     label: seriesById(run, series).label,
     range: formatClientRanges(clients, levels),
   }));
-  if (places.length === run.series.length && places.length > 1 && unique(places.map(({ range }) => range)).length === 1)
+  if (
+    places.length === reportedSeries(run).length &&
+    places.length > 1 &&
+    unique(places.map(({ range }) => range)).length === 1
+  )
     return `Every series, ${places[0]!.range}`;
   const named = places.slice(0, MOST_PLACES_NAMED).map(({ label, range }) => `${label}, ${range}`);
   return named.join('; ') + (places.length > named.length ? `; and ${places.length - named.length} more series` : '');

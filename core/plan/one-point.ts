@@ -1,39 +1,28 @@
-import { databaseOf } from '../databases/index.ts';
+import { remoteUrlOf } from '../databases/target.ts';
 import type { Point } from '../run/points.ts';
 import type { Run, Series } from '../run/run.ts';
 import { experimentOf, experimentsOf, type PlanInput } from './plan.ts';
-import { VARIANT, withChange } from './variants.ts';
+import { withChange } from './variants.ts';
 
 export const USUAL_SUSTAIN_MS = 600_000;
 
-const only = <T>(record: Record<string, T>, keeps: (name: string) => boolean): Record<string, T> =>
-  Object.fromEntries(Object.entries(record).filter(([name]) => keeps(name)));
-
-/** The changes, for `editPlan`, that leave a run's plan with just this series. */
-function onlySeries({ plan, workloads }: Run, series: Series): PlanInput {
-  const experiment =
-    experimentsOf(plan).find(
-      ({ label = '', databases, workloads: named }) =>
-        label === series.side &&
-        databases.includes(series.target) &&
-        named.some((each) => (typeof each === 'string' ? each.trim() : each.name) === series.workloadName),
-    ) ?? plan;
-  const workload = workloads[series.workload]!;
-  const isBuiltIn = experiment.workloads.includes(workload.name) && series.change === undefined;
+/** The changes, for `editPlan`, that leave a run's plan with just this series, and nothing varied. */
+export function onlySeries({ plan, workloads }: Run, series: Series): PlanInput {
+  const { target, access, settings, concurrency, driver, prepare, queue, latencyMs, retries } = series;
+  const { batch, http, cores, threads, inPlace, readOnly } = series;
+  const workload = withChange(workloads[series.workload]!, series);
+  const isBuiltIn = !series.change && experimentsOf(plan).some((each) => each.workloads.includes(workload.name));
+  // A built-in workload refuses the variables that were meant for another.
+  const variables = Object.entries(series.variables).filter(([name]) => !isBuiltIn || name in workload.variables);
+  const ofServer = { databases: [target], accesses: [access], settings, driver, prepare, queue, latencyMs, retries };
   return {
     ...Object.fromEntries(Object.keys(experimentOf(plan)).map((key) => [key, undefined])),
-    ...experimentOf(experiment),
-    alongside: undefined,
-    variants: undefined,
-    workloads: [isBuiltIn ? workload.name : withChange(workload, series)],
-    databases: [series.target],
-    accesses: [series.access],
-    vary: series.varied.filter(({ name }) => name !== VARIANT).map(({ name, value }) => ({ name, values: [value] })),
-    // What was meant for the other series would now be refused.
-    settings: only(experiment.settings, databaseOf(series).ownsSetting),
-    variables: only(experiment.variables, (name) => !isBuiltIn || Object.hasOwn(workload.variables, name)),
-    latencyMs: series.latencyMs,
-    inPlace: series.inPlace,
+    ...{ alongside: undefined, tune: undefined, description: undefined, published: undefined, capacity: false },
+    ...{ batch, http, cores, threads, inPlace, readOnly },
+    // A remote server decides these itself.
+    ...(!remoteUrlOf(series) && { ...ofServer, concurrency }),
+    workloads: [isBuiltIn ? workload.name : workload],
+    variables: Object.fromEntries(variables),
   };
 }
 
@@ -45,10 +34,7 @@ export function sustaining(run: Run, { series, clients, rate }: Point, sustainMs
       0,
       200,
     ),
-    description: undefined,
-    published: undefined,
     clients: [clients],
-    capacity: false,
     rate,
     sustainMs,
   };

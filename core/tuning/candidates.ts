@@ -130,7 +130,8 @@ export function seriesWith(baseline: Series, changes: readonly Candidate[], id: 
     settings: { ...baseline.settings, ...Object.fromEntries(settings) },
     access: changes.find(({ access }) => access)?.access ?? baseline.access,
     prepare: baseline.prepare || changes.some(({ kind }) => kind === 'driver'),
-    change: statements.length > 0 ? statements.join('\n;\n') : undefined,
+    change:
+      statements.length > 0 ? statements.map((sql) => (sql.endsWith(';') ? sql : `${sql}\n;`)).join('\n') : undefined,
     facts: undefined,
   };
 }

@@ -2,7 +2,8 @@
 import { InputError, suggest } from '../base/errors.ts';
 import { remoteUrlOf } from '../databases/target.ts';
 import { editPlan, parsePlan, type Plan, type PlanInput } from '../plan/plan.ts';
-import { withChange } from '../plan/variants.ts';
+import { onlySeries } from '../plan/one-point.ts';
+import type { Point } from '../run/points.ts';
 import { isHealthCheck, type Workload } from '../plan/workload.ts';
 import type { Run, Series } from '../run/run.ts';
 import { ADVICE } from './advice.ts';
@@ -36,31 +37,11 @@ export function checkTuning(plan: Plan, all: readonly Series[], workloads: reado
   if (stray !== undefined) refuse(`Unknown candidate "${stray}". ${suggest(stray, known)}`, 'tune');
 }
 
-/** The plan that measures one series of a run alone. */
-function planOfSeries({ plan, workloads }: Run, series: Series): PlanInput {
-  const { workload, target, access, settings, variables, concurrency, driver, prepare, batch, queue } = series;
-  const { http, latencyMs, cores, threads, retries, readOnly } = series;
-  const own = withChange(workloads[workload]!, series);
-  const isBuiltIn = series.change === undefined && plan.workloads.includes(own.name);
-  return editPlan(plan, {
-    ...{
-      workloads: [isBuiltIn ? own.name : own],
-      databases: [target],
-      accesses: [access],
-      vary: [],
-      queue: queue ?? {},
-    },
-    ...{ settings, variables, concurrency, driver, prepare, batch, http, latencyMs, cores, threads, retries, readOnly },
-    // The series' settings already hold what these stand for.
-    ...{ profile: undefined, durability: undefined, variants: undefined, alongside: undefined, label: undefined },
-    ...{ quick: undefined, description: undefined, published: undefined, sustainMs: undefined, capacity: false },
-  });
-}
-
 /** A tuning of one point. A capacity's point has its rate, so the goal is then its p99. */
-export function planToTune(run: Run, point: { series: Series; clients: number; rate: number | undefined }): PlanInput {
-  return editPlan(planOfSeries(run, point.series), {
-    ...{ name: `Tuning ${point.series.label}`.slice(0, 200), clients: [point.clients], rate: point.rate, tune: {} },
+export function planToTune(run: Run, { series, clients, rate }: Point): PlanInput {
+  return editPlan(run.plan, {
+    ...onlySeries(run, series),
+    ...{ name: `Tuning ${series.label}`.slice(0, 200), clients: [clients], rate, tune: {}, sustainMs: undefined },
     ...{ durationMs: undefined, ops: undefined, warmupMs: undefined, repeats: undefined, budgetMs: undefined },
   });
 }
@@ -69,5 +50,5 @@ export function planToTune(run: Run, point: { series: Series; clients: number; r
 export function tunedPlan(run: Run): Plan {
   const tuned = seriesWith(run.series[0]!, run.tuning!.changes, 0);
   const name = `${run.name}, tuned`.slice(0, 200);
-  return parsePlan(editPlan(planOfSeries(run, tuned), { name, tune: undefined, budgetMs: undefined }));
+  return parsePlan(editPlan(run.plan, { ...onlySeries(run, tuned), name, budgetMs: undefined }));
 }

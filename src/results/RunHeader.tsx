@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import type { ChartOptions } from '../../core/chart/spec.ts';
-import type { Run } from '../../core/run/run.ts';
+import { reportedSeries, type Run } from '../../core/run/run.ts';
 import { annotateRun, deleteRun } from '../state/history.ts';
 import { startFrom } from '../state/start.ts';
 import { attempt } from '../state/toasts.ts';
-import { viewStore } from '../state/view.ts';
+import { tryChange, viewStore } from '../state/view.ts';
 import { ExportMenu } from './ExportMenu.tsx';
 
 /** A run's name, and what can be done with the whole of it once it has ended. */
@@ -21,9 +21,10 @@ export function RunHeader({ run, chart }: { run: Run; chart: ChartOptions }): Re
       />
       {run.status !== 'running' && (
         <>
-          {run.series.length > 1 && (
+          {reportedSeries(run).length > 1 && (
             <button onClick={() => viewStore.set({ ids: [run.id], compares: true })}>Compare series</button>
           )}
+          {!run.plan.inPlace && !run.tuning && <button onClick={() => tryChange()}>Try a change</button>}
           <button onClick={() => startFrom([run], run.plan)}>Run again</button>
           <button onClick={() => attempt(() => deleteRun(run))}>Delete</button>
         </>
