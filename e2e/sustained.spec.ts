@@ -98,7 +98,7 @@ test('a kill keeps what had been saved, with its verdict', async ({ box }) => {
   expect(samples[0].course.stretches.slice(0, 2)).toEqual(told.course.stretches.slice(0, 2));
   expectAddsUp(samples[0]);
   expect((await box.ok(['show', 'last'])).replace(/\s+/g, ' ')).toMatch(
-    /interrupted, with the first \d+ s of a window kept.*The goal was first broken at 0:0\d.*Worst kHz/,
+    /interrupted, with the first \d+ s of a window kept.*The goal was first broken at 0:0\d.*Worst op\/s/,
   );
 });
 

@@ -162,7 +162,7 @@ export function courseChart(
     const highest = Math.max(...lines.flatMap(({ course }) => course.stretches.map((each) => each[key] ?? 0)));
     const [unit, bytes] = highest < 2 ** 30 ? ['MiB', 2 ** 20] : ['GiB', 2 ** 30];
     const value = (stretch: Stretch): number | undefined => stretch[key] && stretch[key] / bytes;
-    return rowOf(lines, { label: `${quantity} (${unit})`, weight: 0.7, value, log: false, guides: events });
+    return rowOf(lines, { label: `${quantity} (${unit})`, weight: 0.7, value, log: false });
   };
   const bottleneckOf = (stretch: Stretch): number | undefined => {
     const share = whyIn(stretch)?.bottleneck;

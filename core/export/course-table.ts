@@ -1,5 +1,5 @@
 // A long window's course as rows, for people.
-import { formatBytes, formatClock, formatCount, formatFigure, NO_VALUE, plural } from '../base/format.ts';
+import { formatBytes, formatClock, formatCount, formatFigure, NO_VALUE, plural, rateUnitFor } from '../base/format.ts';
 import { inAtMost, khzIn, type Stretch } from '../run/course.ts';
 import { sustainedPointsOf, whyIn } from '../run/lasting.ts';
 import type { Run } from '../run/run.ts';
@@ -16,10 +16,12 @@ export const eventsText = ({ checkpoints, vacuums }: Stretch): string =>
 const sizeText = (bytes: number | undefined): string => (bytes === undefined ? '' : formatBytes(bytes));
 const countText = (count: number): string => (count > 0 ? formatCount(count) : '');
 
-const COLUMNS: [title: string, numeric: boolean, text: (stretch: Stretch) => string][] = [
+type Column = [title: string, numeric: boolean, text: (stretch: Stretch) => string];
+
+const columnsIn = ({ name, perKhz }: ReturnType<typeof rateUnitFor>): Column[] => [
   ['Time', false, spanText],
-  ['kHz', true, (stretch) => formatFigure(khzIn(stretch))],
-  ['Worst kHz', true, ({ lowestKhz }) => formatFigure(lowestKhz)],
+  [name, true, (stretch) => formatFigure(khzIn(stretch) * perKhz)],
+  [`Worst ${name}`, true, ({ lowestKhz }) => formatFigure(lowestKhz * perKhz)],
   ['Worst p99 (ms)', true, ({ highestP99Ms }) => formatFigure(highestP99Ms)],
   ['Errors', true, ({ errors }) => countText(errors)],
   ['Bottleneck', false, (stretch) => whyIn(stretch)?.bottleneck ?? ''],
@@ -29,9 +31,9 @@ const COLUMNS: [title: string, numeric: boolean, text: (stretch: Stretch) => str
 ];
 
 /** A column with nothing in it is left out. */
-export function courseTable(stretches: readonly Stretch[]): Table {
+function courseTable(stretches: readonly Stretch[]): Table {
   const rows = inAtMost(MOST_ROWS, stretches);
-  const columns = COLUMNS.filter(([, , text]) => rows.some(text));
+  const columns = columnsIn(rateUnitFor(Math.max(...rows.map(khzIn)))).filter(([, , text]) => rows.some(text));
   return {
     columns: columns.map(([title, numeric]) => ({ title, numeric })),
     rows: rows.map((row) => columns.map(([, , text]) => text(row) || NO_VALUE)),

@@ -57,7 +57,7 @@ export function liveSampling(prepared: PreparedPlan, started: Run, emit: Caller[
         return add({ type: 'part', sample: part && { ...part, ...marks }, position });
       };
       const sample = { ...(await sampler.take({ ...step, span, keep })), ...marks };
-      await add({ type: 'sample', sample, position });
+      await add({ type: 'sample', sample, ...(position < run.samples.length && { position }) });
       progress.finish(step);
       return sample;
     },

@@ -8,6 +8,8 @@ import { CourseLog, type Goal } from '../../core/run/course-log.ts';
 import type { Course } from '../../core/run/course.ts';
 import type { Series } from '../../core/run/run.ts';
 import { addStepCounts, RING_STEPS, type StepCounts } from '../../core/run/step-counts.ts';
+import { msByShare } from '../../core/run/waits.ts';
+import type { ThreadSeen } from '../../core/why/attribute.ts';
 import type { Window } from '../../workers/messages.ts';
 import { atMost } from '../os/waiting.ts';
 import { cpuProbe } from '../probes/cpu.ts';
@@ -16,7 +18,6 @@ import type { Metrics, Watched } from '../probes/probe.ts';
 import type { ClientGroup, Outcome } from './client-group.ts';
 import { StorageLog } from './storage-log.ts';
 import { tally, type Tally } from './tally.ts';
-import { msByShare } from '../../core/run/waits.ts';
 
 const LONGEST_SHORT_WINDOW_MS = 5000;
 const STEP_MS = 1000;
@@ -50,7 +51,11 @@ export interface Measured {
   metrics: Metrics;
 }
 
-export interface Followed {
+/** Where the clients' time went since it was last read. */
+export const seenIn = ({ clients, server }: Outcome): ThreadSeen[] =>
+  [...clients, ...server].flatMap(({ seen }) => seen ?? []);
+
+interface Followed {
   group: ClientGroup;
   window: Window;
   watched: Watched;
@@ -91,7 +96,7 @@ export class LongWindow {
       const outcome = await Promise.race([work, failure.promise]);
       this.stopper.abort();
       await Promise.race([failure.promise, following.then(() => this.keeping)]);
-      return await this.finish(tally(outcome, this.followed.window).seconds * 1000);
+      return await this.finish(outcome);
     } catch (error) {
       this.stopper.abort();
       await atMost(SALVAGE_MS, this.salvage(following));
@@ -135,14 +140,14 @@ export class LongWindow {
   }
 
   /** Logs the steps before `until`. With `lastMs` the window is over, and the last of them ends there. */
-  private async advance(until: number, lastMs?: number): Promise<void> {
+  private async advance(until: number, lastMs?: number, lastSeen: ThreadSeen[] = []): Promise<void> {
     const { log, stepMs } = this;
     const count = until - log.steps;
     if (count <= 0 || !(await this.isUnbroken(count))) return;
     // A thread that was held up may have filed an operation under a step that had been read. At the end, all is taken.
     const { steps, backlog, seen } = await this.followed.group.read(lastMs === undefined ? count : RING_STEPS);
     const counts: StepCounts[] = [...steps.slice(0, count - 1), addStepCounts(steps.slice(count - 1))];
-    const { waits, sightings } = this.followed.watched.why?.step(seen) ?? {};
+    const { waits, sightings } = this.followed.watched.why?.step([...seen, ...lastSeen]) ?? {};
     const spent = waits && { sharesMs: msByShare(waits), sightings };
     const storage = this.isLong(until * stepMs) ? await this.storage.next() : {};
     this.backlog = backlog;
@@ -168,9 +173,10 @@ export class LongWindow {
     return !this.wasPaused;
   }
 
-  private async finish(lastMs: number): Promise<Course | undefined> {
+  private async finish(outcome: Outcome): Promise<Course | undefined> {
+    const lastMs = tally(outcome, this.followed.window).seconds * 1000;
     if (!this.isLong(lastMs)) return undefined;
-    await this.advance(Math.ceil(lastMs / this.stepMs - 1e-6), lastMs);
+    await this.advance(Math.ceil(lastMs / this.stepMs - 1e-6), lastMs, seenIn(outcome));
     return this.wasPaused ? undefined : this.course;
   }
 

@@ -16,7 +16,7 @@ import type { PreparedPlan } from './prepared-plan.ts';
 import { Priming } from './priming.ts';
 import { checkWrites, tally } from './tally.ts';
 import { followRate } from './live-rate.ts';
-import { LongWindow, stepMsFor, type Measured } from './long-window.ts';
+import { LongWindow, seenIn, stepMsFor, type Measured } from './long-window.ts';
 import { WhyProbe } from '../probes/why/index.ts';
 
 const MOST_RETAKES = 3;
@@ -215,7 +215,7 @@ export class Sampler {
       metrics = await stopProbes();
     }
     const outcome = outcomes.at(-1)!;
-    watched.why?.step([...outcome.clients, ...outcome.server].flatMap(({ seen }) => seen ?? []));
+    if (!course) watched.why?.step(seenIn(outcome));
     return { outcomes, outcome, metrics, fields: { ...tally(outcome, window), course } };
   }
 }
