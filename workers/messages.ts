@@ -9,6 +9,7 @@ import type { Steps } from '../core/run/timeline.ts';
 import type { TriedStatement } from '../core/run/trial.ts';
 import type { ThreadSeen } from '../core/why/attribute.ts';
 import type { Workload } from '../core/plan/workload.ts';
+import type { StandIns } from '../core/script/stand-ins.ts';
 
 export interface Endpoint<Address = unknown> {
   /** A file or a login, which only the database's own store and driver read. */
@@ -38,6 +39,7 @@ export interface Isolation {
     named: string[];
     /** Those that the database already has. */
     extensions: string[];
+    standIns: StandIns;
   };
 }
 
@@ -65,6 +67,8 @@ export interface SeriesSpec {
   lists?: PackedList[];
   /** The variables that an inspection is to read from the tables. */
   readsVariables?: string[];
+  /** The program's path, for a set-up that loads an archive. */
+  pgRestore?: string;
   /** Set for a sample whose clients are to be watched. */
   isWatched?: boolean;
   seeding: Seeding;
@@ -168,6 +172,8 @@ export interface WatchedThread {
 }
 
 export interface SetUp {
+  /** The names of those that it mentions, in its files too. */
+  variables: string[];
   /** The last value that sequence() gave. */
   sequenceEnd: number;
   /** What the set-up chose that the scripts must have too. */
@@ -184,6 +190,7 @@ export interface TableKeys {
 export interface Requests {
   copyFile(from: string, to: string): void;
   setUp(job: Omit<Job, 'assignment'>): SetUp;
+  outline(job: Omit<Job, 'assignment'>): string;
   rehearse(job: Omit<Job, 'assignment'>): void;
   inspect(job: Omit<Job, 'assignment'>): Inspection;
   listTables(job: Omit<Job, 'assignment'>): Promise<TableKeys[]>;

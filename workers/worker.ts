@@ -48,6 +48,7 @@ const report = (share: number): void => void engine.call('progress', share);
 const requests: { [Name in keyof Requests]: (...parameters: Parameters<Requests[Name]>) => unknown } = {
   copyFile: async (from, to) => (await import('./jobs/copy-database.ts')).copyDatabase(from, to, report),
   setUp: async (job) => (await import('./jobs/set-up.ts')).setUp(job, report),
+  outline: async (job) => (await import('./jobs/outline.ts')).outline(job, report),
   rehearse: async (job) => (await import('./jobs/rehearse.ts')).rehearse(job),
   inspect: async (job) => (await import('./jobs/inspect.ts')).inspect(job),
   listTables: async (job) => (await import('./jobs/list-tables.ts')).listTables(job),

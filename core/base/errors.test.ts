@@ -19,10 +19,11 @@ test("a failure that is not the user's does not become theirs", () => {
 });
 
 test('a mistake in a joined set-up is traced to its file, and no other error is', () => {
-  const setup = joinSetupFiles([
+  const text = joinSetupFiles([
     { name: 'a.sql', text: 'one' },
     { name: 'b.sql', text: 'one\ntwo' },
   ]);
+  const setup = { name: 'The set-up of x, line 2', text };
   const mistake = new InputError({ source: 'The set-up of x, line 2', line: 6, reason: 'No.' });
   expect(withSetupFile(mistake, setup).message).toBe('The set-up of x, line 2, line 6: No. That is line 2 of b.sql.');
   const other = new InputError('Cannot open x, line 2.');

@@ -47,7 +47,7 @@ export function findWorkload(named: string | Workload, builtIns: BuiltInWorkload
 function variablesOf(workload: Workload, isBuiltIn: boolean): Set<string> {
   const mentioned = isBuiltIn
     ? []
-    : JSON.stringify([workload.setup, workload.scripts]).matchAll(/(?<![:"]):([\p{L}_][\p{L}\d_]*)/gu);
+    : JSON.stringify([workload.setup, workload.scripts]).matchAll(/(?<![:"]):(?:\{\?|'|\\")?([\p{L}_][\p{L}\d_]*)/gu);
   return new Set([...Object.keys(workload.variables), ...[...mentioned].map((match) => match[1]!)]);
 }
 

@@ -25,3 +25,5 @@ export const partsOf = (text: string): (string | FileReference)[] =>
     .split(/(?:^|\n)(\\load "[^\n]*)(?=\n|$)/)
     .map((part, at) => referenceIn(part) ?? (at > 0 ? part.replace(/^\n/, '') : part))
     .filter((part) => part !== '');
+
+export const filesIn = (text: string): FileReference[] => partsOf(text).filter((part) => typeof part !== 'string');

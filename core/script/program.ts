@@ -6,18 +6,20 @@ import { suggest } from '../base/errors.ts';
 import { isPlainRead } from './classify.ts';
 import { drawing, drawOptions, MOST_SKEW, type Draw } from './draws.ts';
 import { refusePlaceholders } from './placeholders.ts';
-import { scan, splitAtJoins, wordsOf, type Command } from './scan.ts';
+import { scan, splitAtJoins, UNENDED_ROWS, wordsOf, type Command } from './scan.ts';
 import { AUTOMATIC_VARIABLES, Slots } from './scope.ts';
 import { ScriptError, type Source } from './script-error.ts';
 import { buildStatement, type Statement, type Variables } from './statement.ts';
-import { SET, step, StepList, type Step } from './steps.ts';
+import { LOAD, SET, step, StepList, type Step } from './steps.ts';
 import { withPipelines } from './pipelines.ts';
+import { referenceIn, type FileReference } from './load-line.ts';
+import { DumpFilter, inOurDatabase, isSkipped, withQuotedVariables } from './psql.ts';
 
 export const MAX_SCRIPT_CHARACTERS = 256 * 1024;
 export const MAX_SETUP_CHARACTERS = 8 * 1024 * 1024;
 
-/** psql commands that pg_dump writes and that do nothing to the schema. */
-const DUMP_COMMANDS = new Set(['restrict', 'unrestrict']);
+/** psql's `\set name word`, whose value is no expression. */
+const SETS_A_WORD = /^([\p{L}_][\p{L}\d_]*)\s+(?!(?:true|false|null)$)(\p{L}[\p{L}\d_.-]*)$/iu;
 
 export interface CompileOptions {
   dialect: Dialect;
@@ -26,6 +28,8 @@ export interface CompileOptions {
   isSetup?: boolean;
   /** Statements joined by `\;` are compiled apart, as they always are for a database with no round trips to save. */
   splitsJoins?: boolean;
+  /** For a piece of a file: the set-up that loads it, whose variables it shares. */
+  partOf?: Program;
 }
 
 export interface Program {
@@ -35,7 +39,14 @@ export interface Program {
   statements: Statement[];
   /** The queries that end with `\draw`, each once. They are not among `statements`. */
   draws: Draw[];
+  defined: Definitions;
+  /** In a set-up: the rows of each COPY, and the file of each `\load`. */
+  inputs: Map<Step, string | FileReference>;
+  /** Those that a set-up gives the database that it makes, which the scripts must have too. */
+  databaseSettings: Set<string>;
 }
+
+type Definitions = Record<'assigned' | 'captured' | 'drawn', Set<string>>;
 
 interface Scanned {
   source: Source;
@@ -49,10 +60,7 @@ const isCapture = (command: Command | undefined): command is Command & { kind: '
 const isDraw = (command: Command | undefined): boolean => command?.kind === 'meta' && command.name === 'draw';
 
 /** Variables outlive an operation and are shared by a client's scripts, so one may be set anywhere in any of them. */
-function findDefinitions(scripts: readonly Scanned[]): Record<'assigned' | 'captured' | 'drawn', Set<string>> {
-  const assigned = new Set<string>();
-  const captured = new Set<string>();
-  const drawn = new Set<string>();
+function addDefinitions(scripts: readonly Scanned[], { assigned, captured, drawn }: Definitions): void {
   for (const { source, commands } of scripts) {
     commands.forEach((command, index) => {
       if (command.kind !== 'meta') return;
@@ -68,15 +76,9 @@ function findDefinitions(scripts: readonly Scanned[]): Record<'assigned' | 'capt
           names.add(prefix + text.replaceAll('"', '')).add(prefix + text.toLowerCase());
     });
   }
-  return { assigned, captured, drawn };
 }
 
-function variablesFor(
-  source: Source,
-  slots: Slots,
-  defined: ReturnType<typeof findDefinitions>,
-  options: CompileOptions,
-): Variables {
+function variablesFor(source: Source, slots: Slots, defined: Definitions, options: CompileOptions): Variables {
   const named = new Set([...AUTOMATIC_VARIABLES, ...Object.keys(options.variables), ...defined.assigned]);
   const isKnown = (name: string): boolean => named.has(name) || defined.captured.has(name) || defined.drawn.has(name);
   const isOnlyDrawn = (name: string): boolean => defined.drawn.has(name) && !defined.captured.has(name);
@@ -111,9 +113,12 @@ function compileScript(
     (name, offset) => variables.bare(name, offset, false)!,
     (name) => variables.pastingOf(name) !== 'literal',
   );
-  let line = 1;
+  let line = 1 + (source.linesBefore ?? 0);
   let countedTo = 0;
   let latest: Statement[] = [];
+  const hasItsOwnDatabase =
+    options.partOf !== undefined ||
+    commands.some((each) => each.kind === 'meta' && /^(c|connect|load)$/.test(each.name));
 
   for (const [at, command] of commands.entries()) {
     for (; countedTo < command.offset; countedTo++) if (source.text[countedTo] === '\n') line++;
@@ -145,9 +150,12 @@ function compileScript(
       if (commands[at - 1]?.kind !== 'sql') fail('\\draw must come right after a query.');
     } else if (command.kind === 'sql') {
       latest = [];
-      const { tokens } = command;
+      const kept = hasItsOwnDatabase ? inOurDatabase(command.tokens) : { tokens: command.tokens };
+      if (!kept) continue;
+      const tokens = options.isSetup ? withQuotedVariables(kept.tokens, options.dialect) : kept.tokens;
       const { syntax, isEmbedded } = DATABASES[options.dialect];
       if (options.isSetup && syntax.dumpNoise.test(wordsOf(tokens.slice(0, 200)).join(' '))) continue;
+      if (kept.setting) program.databaseSettings.add(kept.setting);
       if (!options.isSetup) refusePlaceholders(tokens, source, options.dialect);
       for (const part of isEmbedded || options.splitsJoins ? splitAtJoins(tokens) : [tokens]) {
         const place = { index: program.statements.length, script: program.scripts.length, source: source.name, line };
@@ -156,6 +164,7 @@ function compileScript(
         latest.push(statement);
         list.addSql(statement);
       }
+      if (command.rows) program.inputs.set(list.steps.at(-1)!, source.text.slice(command.rows.start, command.rows.end));
     } else if (isCapture(command)) {
       const prefix = argumentOf(source, command);
       if (latest.length === 0) fail(`\\${command.name} must come right after a query.`);
@@ -167,12 +176,21 @@ function compileScript(
       latest = [];
     } else {
       latest = [];
-      if (options.isSetup && DUMP_COMMANDS.has(command.name)) continue;
+      if (options.isSetup && isSkipped(command, source)) continue;
       if (command.name === 'repeat' && !options.isSetup)
         fail('\\repeat belongs in the set-up: a script is one operation.');
-      if (command.name === 'connect')
-        fail("\\connect is refused: it would leave the benchmark's database. Dump without --create.");
-      list.add(command, { source: source.name, line });
+      if (/^(c|connect)$/.test(command.name)) fail("\\connect is refused: it would leave the benchmark's database.");
+      const place = { source: source.name, line };
+      const word = options.isSetup && command.name === 'set' && SETS_A_WORD.exec(argumentOf(source, command));
+      if (word) list.steps.push(step(SET, place, { slot: program.slots.of(word[1]!), expression: () => word[2]! }));
+      else if (command.name === 'load' && options.isSetup && !options.partOf) {
+        // The whole line, so that no file is loaded that the plan does not list.
+        const reference = referenceIn(
+          source.text.slice(source.text.lastIndexOf('\n', command.offset) + 1, command.end),
+        );
+        list.steps.push(step(LOAD, place, {}));
+        program.inputs.set(list.steps.at(-1)!, reference ?? fail('write \\load "FILE" on a line of its own.'));
+      } else list.add(command, place);
     }
   }
   return list.finish();
@@ -180,27 +198,28 @@ function compileScript(
 
 function scanWhole(source: Source, options: CompileOptions): Scanned {
   const limit = options.isSetup ? MAX_SETUP_CHARACTERS : MAX_SCRIPT_CHARACTERS;
-  if (source.text.length > limit)
+  if (source.text.length > limit && !options.partOf)
     throw new ScriptError(
-      `it is over the limit of ${limit / 1024} KiB. Generate data with \\repeat in the set-up.`,
+      `it is over the limit of ${limit / 1024} KiB. ${options.isSetup ? 'Give it as a UTF-8 file, which may have any size' : 'Generate data with \\repeat in the set-up'}.`,
       source,
       0,
     );
   const commands = [];
+  const filter = new DumpFilter();
+  let scannedTo = 0;
   for (const command of scan(source, options.dialect)) {
-    // Checked while scanning, because the raw data that follows a COPY is not SQL.
-    if (
-      command.kind === 'sql' &&
-      /^copy$/i.test(command.tokens[0]!.text) &&
-      wordsOf(command.tokens).some((word) => /^std(in|out)$/.test(word))
-    ) {
-      throw new ScriptError(
-        'COPY through stdin or stdout is not supported. Dump with pg_dump --inserts or --schema-only.',
-        source,
-        command.offset,
-      );
+    const fail = (reason: string): never => {
+      throw new ScriptError(reason, source, command.offset);
+    };
+    // Checked while scanning, because what follows a COPY may not be SQL.
+    if (command.kind === 'sql' && /^copy$/i.test(command.tokens[0]!.text)) {
+      const stream = wordsOf(command.tokens).find((word) => /^std(in|out)$/.test(word));
+      if (stream === 'stdout') fail('COPY to stdout is not supported. Write a SELECT.');
+      if (stream && !options.isSetup) fail('COPY from stdin belongs in the set-up. In a script, write an INSERT.');
+      if (stream && command.rows?.end === undefined) fail(UNENDED_ROWS);
     }
-    commands.push(command);
+    if (!options.isSetup || filter.keeps(command, source.text.slice(scannedTo, command.offset))) commands.push(command);
+    scannedTo = command.end;
   }
   return { source, commands: withPipelines(commands, source, options.dialect) };
 }
@@ -208,8 +227,21 @@ function scanWhole(source: Source, options: CompileOptions): Scanned {
 /** Compiles scripts that share their variables. Any text gives a program or a ScriptError. */
 export function compile(sources: readonly Source[], options: CompileOptions): Program {
   const scanned = sources.map((source) => scanWhole(source, options));
-  const defined = findDefinitions(scanned);
-  const program: Program = { slots: new Slots(), scripts: [], statements: [], draws: [] };
+  const {
+    slots = new Slots(),
+    defined = { assigned: new Set<string>(), captured: new Set<string>(), drawn: new Set<string>() },
+    databaseSettings = new Set<string>(),
+  } = options.partOf ?? {};
+  addDefinitions(scanned, defined);
+  const program: Program = {
+    slots,
+    scripts: [],
+    statements: [],
+    draws: [],
+    defined,
+    inputs: new Map(),
+    databaseSettings,
+  };
   for (const script of scanned) {
     program.scripts.push(
       compileScript(script, program, variablesFor(script.source, program.slots, defined, options), options),

@@ -7,10 +7,18 @@ export interface SqlToken {
   kind: 'word' | 'variable' | 'string' | 'name' | 'body' | 'space' | 'symbol' | 'join';
   text: string;
   offset: number;
+  /** Quoted text that holds a variable even in a set-up. */
+  isVariable?: boolean;
+}
+
+/** Where the rows of a COPY … FROM stdin are. They have no `end` if the text ends first. */
+interface CopyRows {
+  start: number;
+  end: number | undefined;
 }
 
 export type Command =
-  | { kind: 'sql'; tokens: SqlToken[]; offset: number; terminated: boolean }
+  | { kind: 'sql'; tokens: SqlToken[]; offset: number; end: number; terminated: boolean; rows?: CopyRows }
   | { kind: 'meta'; name: string; offset: number; argumentStart: number; end: number };
 
 const PATTERNS: [SqlToken['kind'], RegExp][] = [
@@ -25,7 +33,10 @@ const STANDARD_QUOTES: Quote[] = [
   { kind: 'name', opener: '"', closer: '"' },
 ];
 const DOLLAR_TAG = /\$(?:[\p{L}_][\p{L}\d_]*)?\$/uy;
-const META_NAME = /\\([a-z]*)/iy;
+const META_NAME = /\\[a-z]*(_[a-z]+)?|\.[a-z]+/iy;
+export const END_OF_ROWS = /\\(?<=^.|\n.)\.(?:\n|$)/g;
+export const UNENDED_ROWS =
+  'the rows of this COPY have no \\. after them. The file may have been cut short: dump it again.';
 
 function matchAt(pattern: RegExp, text: string, offset: number): string | undefined {
   pattern.lastIndex = offset;
@@ -85,7 +96,7 @@ function metaAt(text: string, offset: number): Command & { kind: 'meta' } {
   while (end > offset + 1 && text[end - 1] === '\\');
   return {
     kind: 'meta',
-    name: name.slice(1).toLowerCase(),
+    name: name.replace('\\', '').toLowerCase(),
     offset,
     argumentStart: offset + name.length,
     end: end < 0 ? text.length : end,
@@ -116,22 +127,37 @@ class Nesting {
   }
 }
 
+function rowsAfter(
+  tokens: readonly SqlToken[],
+  text: string,
+  offset: number,
+): { rows: CopyRows; end: number } | undefined {
+  if (!/^copy$/i.test(tokens[0]!.text) || !wordsOf(tokens).join(' ').includes(' from stdin')) return undefined;
+  const start = (END_OF_ROWS.lastIndex = text.indexOf('\n', offset) + 1 || text.length);
+  const last = END_OF_ROWS.exec(text);
+  return { rows: { start, end: last?.index }, end: last ? END_OF_ROWS.lastIndex : text.length };
+}
+
 /** Splits a script into SQL statements and backslash commands. Comments become spaces. */
 export function* scan(source: Source, dialect: Dialect): Generator<Command> {
   const { text } = source;
   let tokens: SqlToken[] = [];
   let nesting = new Nesting();
+  let offset = 0;
   function* flush(terminated: boolean): Generator<Command> {
     while (tokens.at(-1)?.kind === 'space' || tokens.at(-1)?.kind === 'join') tokens.pop();
-    if (tokens[0]) yield { kind: 'sql', tokens, offset: tokens[0].offset, terminated };
+    const copied = terminated && tokens[0] ? rowsAfter(tokens, text, offset) : undefined;
+    const end = terminated ? (offset = copied?.end ?? offset) : (tokens.at(-1)?.offset ?? 0);
+    if (tokens[0]) yield { kind: 'sql', tokens, offset: tokens[0].offset, end, terminated, rows: copied?.rows };
     tokens = [];
     nesting = new Nesting();
   }
 
-  for (let offset = 0; offset < text.length;) {
+  while (offset < text.length) {
     const token = tokenAt(source, offset, DATABASES[dialect].syntax);
     offset += token.text.length;
-    if (token.text === '\\') {
+    const isDotCommand = tokens.length === 0 && token.text === '.' && matchAt(META_NAME, text, token.offset);
+    if (token.text === '\\' || isDotCommand) {
       yield* flush(false);
       const meta = metaAt(text, token.offset);
       offset = meta.end;

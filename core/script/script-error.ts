@@ -4,6 +4,8 @@ import { positionIn } from '../base/text.ts';
 export interface Source {
   name: string;
   text: string;
+  /** For a piece of a file. */
+  linesBefore?: number;
 }
 
 /** A mistake that the parser found in a script. */
@@ -11,7 +13,8 @@ export class ScriptError extends InputError {
   readonly offset: number;
 
   constructor(reason: string, source: Source, offset: number) {
-    super({ source: source.name, ...positionIn(source.text, offset), reason }, 'workloads');
+    const { line, column } = positionIn(source.text, offset);
+    super({ source: source.name, line: line + (source.linesBefore ?? 0), column, reason }, 'workloads');
     this.offset = offset;
   }
 }

@@ -103,10 +103,15 @@ export function buildStatement(
     } else if (token.kind === 'string' || token.kind === 'name' || token.kind === 'body') {
       const pasting = token.kind === 'string' ? "'" : token.text.startsWith('"') ? '"' : 'raw';
       token.text.split(VARIABLE_IN_QUOTES).forEach((part, position) => {
-        const slot = position % 2 === 1 ? variables.quoted(part) : undefined;
+        const isName = position % 2 === 1;
+        const slot = !isName
+          ? undefined
+          : token.isVariable
+            ? variables.bare(part, token.offset, false)
+            : variables.quoted(part);
         const isColumn = pasting === "'" && slot !== undefined && variables.pastingOf(part) === 'captured';
         if (slot !== undefined) mention(slot, isColumn ? 'quotedColumn' : pasting, true);
-        else append(position % 2 === 1 ? `:${part}` : part);
+        else append(isName ? `:${part}` : part);
       });
     } else {
       append(token.kind === 'join' ? ';' : token.text);

@@ -21,10 +21,20 @@ export const PROGRESS = 4;
 export const PIPED = 5;
 /** Adds the last sync, sends the pipeline, and waits for its answers. */
 export const END_PIPELINE = 6;
+/** A set-up loads a file. */
+export const LOAD = 7;
 
 /** Every step has every field, so the loop that runs them sees one shape. */
 export interface Step extends Place {
-  kind: typeof SQL | typeof SET | typeof BRANCH | typeof SLEEP | typeof PROGRESS | typeof PIPED | typeof END_PIPELINE;
+  kind:
+    | typeof SQL
+    | typeof SET
+    | typeof BRANCH
+    | typeof SLEEP
+    | typeof PROGRESS
+    | typeof PIPED
+    | typeof END_PIPELINE
+    | typeof LOAD;
   statement: Statement | undefined;
   expression: Expression;
   slot: number;
@@ -89,6 +99,12 @@ export class StepList {
     const argument = this.source.text.slice(meta.argumentStart, meta.end);
     const expression = (skipped = 0): Expression =>
       parseExpression(this.source, meta.argumentStart + skipped, meta.end, this.findSlot);
+    const condition = (): Expression => {
+      const [, name] = /^\s*:\{\?([\p{L}\d_]+)\}\s*$/u.exec(argument) ?? [];
+      if (!name) return expression();
+      const slot = this.slots.of(name);
+      return ({ variables }) => variables[slot] !== undefined;
+    };
     if (['else', 'endif', 'endrepeat'].includes(meta.name) && argument.trim())
       this.fail(`\\${meta.name} takes nothing after it.`, meta);
     switch (meta.name) {
@@ -105,14 +121,14 @@ export class StepList {
       case 'sleep':
         return this.sleep(argument, meta, place);
       case 'if':
-        return this.open(meta, this.branch(place, expression()));
+        return this.open(meta, this.branch(place, condition()));
       case 'elif':
       case 'else': {
         const block = this.innermost('if', meta);
         if (block.test === undefined) this.fail(`\\${meta.name} cannot follow \\else.`, meta);
         block.exits.push(this.branch(place, never));
         this.landHere(block.test);
-        block.test = meta.name === 'elif' ? this.branch(place, expression()) : undefined;
+        block.test = meta.name === 'elif' ? this.branch(place, condition()) : undefined;
         return;
       }
       case 'endif':
@@ -132,6 +148,7 @@ export class StepList {
         return void this.steps.push(step(this.isInPipeline ? PIPED : END_PIPELINE, place, {}));
       default:
         if (Object.hasOwn(REFUSED, meta.name)) this.fail(`\\${meta.name} is refused: ${REFUSED[meta.name]}.`, meta);
+        if (meta.name.startsWith('.')) this.fail(`${meta.name} is a command of the sqlite3 shell. Remove it.`, meta);
         this.fail(`unknown command \\${meta.name}. ${suggest(meta.name, KNOWN)}`, meta);
     }
   }

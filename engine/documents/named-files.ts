@@ -30,6 +30,8 @@ function isStreamed(path: string, roomBytes: number): boolean {
   return format === 'text' ? stats.size > roomBytes : format !== 'utf-16';
 }
 
+export const isArchive = (path: string): boolean => formatOf(readStart(path, FORMAT_BYTES)) === 'archive';
+
 /** Files and texts as one set-up. */
 export function readSetup(parts: readonly (string | FileReference)[], folder = '.'): string {
   let roomBytes = MAX_SETUP_CHARACTERS - parts.length * MARKER_BYTES;

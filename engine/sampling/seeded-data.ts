@@ -4,13 +4,16 @@ import { DEFAULT_TIMEOUT_MS } from '../../core/plan/load.ts';
 import type { Workload } from '../../core/plan/workload.ts';
 import type { Series } from '../../core/run/run.ts';
 import { withSetupFile } from '../../core/script/setup-files.ts';
-import { compileScripts, sqlFor } from '../../core/script/sources.ts';
+import { compileScripts, setupSource, sqlFor } from '../../core/script/sources.ts';
 import type { Endpoint, Inspection, SeriesSpec } from '../../workers/messages.ts';
 import type { Checkout, Seed } from '../stores/store.ts';
 import type { Resources } from './resources.ts';
 import { ThreadGroup } from './thread-group.ts';
 import { variantName, withChange } from '../../core/plan/variants.ts';
 import type { TableKeys } from '../../workers/messages.ts';
+import { filesIn } from '../../core/script/load-line.ts';
+import { isArchive, pinFile } from '../documents/named-files.ts';
+import { findPgRestore } from '../postgres/pg-restore.ts';
 
 const DEFAULT_SETUP_TIMEOUT_MS = 600_000;
 
@@ -22,6 +25,8 @@ export class SeededData {
   private readonly inspections = new Map<number, Pick<Inspection, 'inspected' | 'lists'>>();
   /** The last value that sequence() gave, by seed. */
   private readonly sequenceEnds = new Map<string, number>();
+  private readonly fileSeedings: { key: string; given: Record<string, string>; used: string[] }[] = [];
+  private readonly outlines = new Map<string, string>();
 
   constructor(resources: Resources, workloads: readonly Workload[], randomSeed: number) {
     this.resources = resources;
@@ -100,33 +105,71 @@ export class SeededData {
     return withChange(this.workloads[series.workload]!, series);
   }
 
+  /** Only a seeding shows which variables a file uses, so until then each may matter. */
   private keyOf(series: Series): string {
     const setup = sqlFor(this.workloadOf(series).setup, series.database);
-    const variables = Object.entries(series.variables).filter(([name]) => setup.includes(`:${name}`));
+    const loadsFiles = filesIn(setup).length > 0;
+    const variables = Object.entries(series.variables).filter(
+      ([name]) => loadsFiles || [':', ':{?', ":'", ':"'].some((opener) => setup.includes(opener + name)),
+    );
     const fixed = Object.entries(series.settings).filter((each) => databaseOf(series).isFixedBySeeding(...each));
-    return JSON.stringify([series.target, series.inPlace, setup, variables, fixed]);
+    const keyWith = (variables: [string, string][]): string =>
+      JSON.stringify([series.target, series.inPlace, setup, variables, fixed]);
+    const alike = this.fileSeedings.find(
+      ({ key, given, used }) =>
+        key === keyWith(Object.entries(given)) && used.every((name) => given[name] === series.variables[name]),
+    );
+    return alike?.key ?? keyWith(variables);
+  }
+
+  /** Checks the set-up's files again, since they are read again. */
+  private async setupSpec(series: Series, endpoint: Endpoint): Promise<SeriesSpec> {
+    const { plan, signal, programs } = this.resources.context;
+    const spec = this.spec(series, endpoint, [-1]);
+    const files = filesIn(sqlFor(spec.workload.setup, series.database));
+    for (const file of files) await pinFile(file, signal);
+    const pgRestore = files.some(({ file }) => isArchive(file)) ? findPgRestore(programs) : undefined;
+    return { ...spec, pgRestore, timeoutMs: plan.timeoutMs ?? DEFAULT_SETUP_TIMEOUT_MS };
+  }
+
+  private async outlineOf(series: Series): Promise<Workload> {
+    const { report, signal } = this.resources.context;
+    const workload = this.workloadOf(series);
+    const text = sqlFor(workload.setup, series.database);
+    if (filesIn(text).length === 0) return workload;
+    const key = workload.name + text;
+    if (!this.outlines.has(key)) {
+      const spec = await this.setupSpec(series, { address: undefined, settings: {} });
+      const setup = await ThreadGroup.runJob('outline', spec, signal, (share) =>
+        report(`Checking the set-up of ${workload.name}, ${Math.floor(share * 100)} %`),
+      );
+      this.outlines.set(key, setup);
+    }
+    return { ...workload, setup: this.outlines.get(key)! };
   }
 
   private seedOf(series: Series): Seed {
-    const { plan, report, signal } = this.resources.context;
+    const { report, signal } = this.resources.context;
     const key = this.keyOf(series);
     const base = series.change === undefined ? undefined : this.seedOf({ ...series, change: undefined });
     const fill = async (endpoint: Endpoint, isOnlyTheChange = false): Promise<Settings> => {
       const activity = isOnlyTheChange ? `Applying ${variantName(series)}` : `Seeding ${series.workloadName}`;
       report(activity);
       this.sequenceEnds.set(key, (isOnlyTheChange && this.sequenceEnds.get(base!.key)) || 0);
-      const spec = { ...this.spec(series, endpoint, [-1]), timeoutMs: plan.timeoutMs ?? DEFAULT_SETUP_TIMEOUT_MS };
+      const spec = await this.setupSpec(series, endpoint);
       if (isOnlyTheChange)
         spec.workload = { ...spec.workload, name: `the variant ${variantName(series)}`, setup: series.change! };
-      const { sequenceEnd, settings } = await ThreadGroup.runJob('setUp', spec, signal, (share) =>
+      const source = setupSource(spec.workload, series.database);
+      const { sequenceEnd, settings, variables } = await ThreadGroup.runJob('setUp', spec, signal, (share) =>
         report(`${activity}, ${Math.floor(share * 100)} %`),
       ).catch((error: unknown) => {
-        throw withSetupFile(error, sqlFor(spec.workload.setup, series.database));
+        throw withSetupFile(error, source);
       });
+      if (filesIn(source.text).length > 0) this.fileSeedings.push({ key, given: series.variables, used: variables });
       this.sequenceEnds.set(key, sequenceEnd);
       return settings;
     };
     const from = base && { seed: base, fill: (endpoint: Endpoint) => fill(endpoint, true) };
-    return { key, series, workload: this.workloadOf(series), fill, from };
+    return { key, series, workload: this.workloadOf(series), outline: () => this.outlineOf(series), fill, from };
   }
 }

@@ -26,6 +26,8 @@ export interface Seed {
   key: string;
   series: Series;
   workload: Workload;
+  /** The workload with the files that its set-up loads written out, less their rows. */
+  outline(): Promise<Workload>;
   /** Runs the set-up. Returns the settings that it chose, which the scripts must have too. */
   fill(endpoint: Endpoint): Promise<Settings>;
   /** A quicker way for a store that can copy: a copy of this other seed, and then what is left to run. */

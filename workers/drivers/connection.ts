@@ -8,6 +8,8 @@ import type { Activity } from '../runtime/activity.ts';
 import type { Scheduler } from '../runtime/scheduler.ts';
 
 export interface Failure {
+  /** Of a COPY's rows, or of statements sent together, the one that failed. The first is 1. */
+  row?: number;
   code: string;
   message: string;
   /** An `error` is counted. A `fatal` one, such as a lost connection or a full disk, ends the sample. */
@@ -47,6 +49,9 @@ export interface Call {
   leftTransactionOpen?: boolean;
 }
 
+/** The text that follows a COPY … FROM stdin, in blocks of whole lines. */
+export type Rows = AsyncIterable<string> | readonly string[];
+
 export interface Connection {
   readonly inTransaction: boolean;
   /** Returns true if the statement has finished. Otherwise `caller.resume` follows, and `values` must stay as they are. */
@@ -55,6 +60,8 @@ export interface Connection {
   pipeline?(calls: readonly Call[], caller: Caller): boolean;
   /** What a call costs when the database has nothing to do: its time if that blocks, or else the wait for its answer. */
   timeEmptyCall?(): number | Promise<number>;
+  /** Only a set-up copies. */
+  copy?(sql: string, rows: Rows): Promise<ResultSet[]>;
   close(): void;
 }
 
@@ -71,7 +78,7 @@ export interface Connecting {
 /** Runs the user's SQL outside any window. On the user's server, it stands guard over what that may change. */
 export interface Runner {
   readonly inTransaction: boolean;
-  run(sql: string): Promise<ResultSet[]>;
+  run(sql: string, rows?: Rows): Promise<ResultSet[]>;
   /** Commits what is still open. In a scratch schema, `commits` false takes it all back instead. */
   finish(commits?: boolean): Promise<void>;
 }
@@ -88,6 +95,8 @@ export interface Driver {
   /** A statement is prepared for its parameters' types, and may be refused for them. */
   typesParameters: boolean;
   connect(connecting: Connecting): Promise<Connection>;
+  /** A dump's statements, where there is a quicker way than to send them together. */
+  insertRows?(connection: Connection, statements: readonly string[]): Promise<void>;
   /** Throws if the statement cannot be prepared. Otherwise says whether it writes, if the database knows. */
   examine(connection: Connection, sql: string, types: LiteralType[]): Promise<boolean | undefined>;
   readSettings(

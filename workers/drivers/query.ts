@@ -1,6 +1,6 @@
 import type { Statement } from '../../core/script/statement.ts';
 import { toText, type Value } from '../../core/script/value.ts';
-import type { Caller, Connection, Failure, ResultSet, Runner } from './connection.ts';
+import type { Caller, Connection, Failure, ResultSet, Rows, Runner } from './connection.ts';
 import { UNWATCHED, type Activity } from '../runtime/activity.ts';
 
 /** A caller outside the measuring loop. */
@@ -62,6 +62,9 @@ export function adHoc(sql: string): Statement {
   };
 }
 
+export const send = (connection: Connection, sql: string, rows?: Rows): Promise<ResultSet[]> =>
+  rows ? connection.copy!(sql, rows) : execute(connection, adHoc(sql), []);
+
 /** The rows of `sql`, as text. */
 export async function query(connection: Connection, sql: string): Promise<string[][]> {
   const results = await execute(connection, adHoc(sql), []);
@@ -72,7 +75,7 @@ export const plainRunner = (connection: Connection): Runner => ({
   get inTransaction() {
     return connection.inTransaction;
   },
-  run: (sql) => execute(connection, adHoc(sql), []),
+  run: (sql, rows) => send(connection, sql, rows),
   finish: async () => void (connection.inTransaction && (await query(connection, 'COMMIT'))),
 });
 

@@ -16,9 +16,6 @@ export interface Footprint {
   extensions: (Extension & { isCreated: boolean })[];
 }
 
-export const isMember = ({ members }: Extension, name: string): boolean =>
-  members.includes(name) || members.includes(`${name}(`);
-
 export function footprintOf(workload: Workload, variables: Record<string, string>, survey: Survey): Footprint {
   const setup = sqlFor(workload.setup, 'postgres');
   const others = [

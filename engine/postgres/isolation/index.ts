@@ -9,7 +9,8 @@ import { openScratchDatabase } from './scratch-database.ts';
 import { openScratchSchema } from './scratch-schema.ts';
 import { refuseServerWide } from './server-wide.ts';
 
-export async function analyse({ survey }: Server, { workload, series }: Seed): Promise<Analysis> {
+export async function analyse({ survey }: Server, { outline, series }: Seed): Promise<Analysis> {
+  const workload = await outline();
   const read = await readWorkload(workload, series.variables);
   refuseServerWide(read, survey);
   return { workload: read, footprint: footprintOf(workload, series.variables, survey) };

@@ -59,7 +59,12 @@ export async function readWorkload(
   };
   const setupText = setupSource(workload, 'postgres');
   const check = { name: `The check of ${workload.name}`, text: sqlFor(workload.check ?? '', 'postgres') };
-  const setup = readAll([setupText], true);
+  let setup: ReadStatement[];
+  try {
+    setup = readAll([setupText], true);
+  } catch (error) {
+    throw withSetupFile(error, setupText);
+  }
   return {
     reader,
     setup,
@@ -67,11 +72,7 @@ export async function readWorkload(
     refuse(statements, objection) {
       for (const { source, line, ...reading } of statements) {
         const reason = objection(reading);
-        if (reason)
-          throw withSetupFile(
-            new InputError({ source, line, reason }, 'workloads'),
-            source === setupText.name ? setupText.text : '',
-          );
+        if (reason) throw withSetupFile(new InputError({ source, line, reason }, 'workloads'), setupText);
       }
     },
   };

@@ -7,7 +7,7 @@ import { visitSchemas, type SchemaVisitor } from '../../../core/script/schemas.t
 import { sqlFor } from '../../../core/script/sources.ts';
 import type { Endpoint } from '../../../workers/messages.ts';
 import type { Seed } from '../../stores/store.ts';
-import { isMember } from './footprint.ts';
+import { renamingTo, standInFor } from '../../../core/script/stand-ins.ts';
 import type { Analysis, Sandbox, Server } from './sandbox.ts';
 import { refuseStrayScripts, refuseStraySetup, type Bounds } from './strays.ts';
 
@@ -37,23 +37,14 @@ export async function openScratchSchema(
   const { named, owned, assumed, extensions } = analysis.footprint;
   const name = space.newName();
   const prefix = `${name}_`;
-  const standInFor = (schema: string): string => prefix + owned.indexOf(schema);
   // An extension's operators are found only through the search path, and without them citext would compare as text.
   const borrowed = unique(extensions.map(({ schema }) => schema));
-  const searchPath = [standInFor('public'), ...borrowed.map(pg.escapeIdentifier)].join(', ');
+  const searchPath = [standInFor({ prefix, owned }, 'public'), ...borrowed.map(pg.escapeIdentifier)].join(', ');
   const exposed = new Set(
     borrowed.filter((schema) => !named.includes(schema)).flatMap((schema) => survey.schemas[schema]!),
   );
-  const visitor: SchemaVisitor = {
-    schema(schema, use, member = '') {
-      if (schema === 'public' && use === 'searches') return searchPath;
-      const isBorrowed = extensions.some(
-        (each) => each.schema === schema && (isMember(each, member) || /^\W/.test(member)),
-      );
-      return owned.includes(schema) && !isBorrowed ? standInFor(schema) : undefined;
-    },
-    optional: (object) => (exposed.has(object) ? standInFor('public') : undefined),
-  };
+  const standIns = { prefix, owned, searchPath, exposed: [...exposed], extensions };
+  const visitor = renamingTo(standIns);
   const cure =
     named.length > 0
       ? 'Stop naming it'
@@ -65,10 +56,11 @@ export async function openScratchSchema(
   const rewritten = new Map<Workload, Workload>();
   const rewrite = (workload: Workload): Workload =>
     rewritten.get(workload) ?? rewritten.set(workload, renamed(workload, visitor)).get(workload)!;
-  const buildsSql = await refuseStraySetup(bounds, rewrite(seed.workload), seed.series.variables);
+  const outlined = await seed.outline();
+  const buildsSql = await refuseStraySetup(bounds, rewrite(outlined), seed.series.variables);
 
   const creates = ['public', ...assumed]
-    .map(standInFor)
+    .map((schema) => standInFor(standIns, schema))
     .map((schema) => `CREATE SCHEMA ${schema}; COMMENT ON SCHEMA ${schema} IS ${pg.escapeLiteral(space.mark)};`);
   await admin.query(creates.join('')).catch((error: unknown) => {
     signal.throwIfAborted();
@@ -84,7 +76,7 @@ export async function openScratchSchema(
     isolation: {
       mark: space.mark,
       buildsSql,
-      schemas: { prefix, named, extensions: survey.extensions.map((each) => each.name) },
+      schemas: { prefix, named, extensions: survey.extensions.map((each) => each.name), standIns },
     },
   };
   const where = `${seed.workload.name} ran in a scratch schema of ${survey.database}, because ${reason}.`;
@@ -95,7 +87,7 @@ export async function openScratchSchema(
     notice: [
       where,
       named.length > 0 && 'It uses the real data there, and whatever it writes there stays written.',
-      READS_CATALOGS.test(sqlFor(seed.workload.setup, 'postgres')) &&
+      READS_CATALOGS.test(sqlFor(outlined.setup, 'postgres')) &&
         'Its set-up looks in the catalogs, where it also sees your own objects, so it may skip a step that it would take in an empty database.',
     ]
       .filter(Boolean)

@@ -164,7 +164,7 @@ export async function refuseStraySetup(
       );
     // The server's confirmation catches all else in time.
     const writes = nodes.flatMap((node) =>
-      node.kind === 'InsertStmt'
+      node.kind === 'InsertStmt' || (node.kind === 'CopyStmt' && node.fields.is_from)
         ? { kind: 'RangeVar', fields: node.fields.relation as SqlNode['fields'] }
         : calledBy(node)
           ? node

@@ -1,6 +1,6 @@
 import type { Isolation } from '../../messages.ts';
-import type { Connection, ResultSet, Runner } from '../connection.ts';
-import { adHoc, execute, query, QueryError, quoteLiteral, quoteName } from '../query.ts';
+import type { Connection, ResultSet, Rows, Runner } from '../connection.ts';
+import { adHoc, execute, query, QueryError, quoteLiteral, quoteName, send } from '../query.ts';
 
 /** What only steers the session or its transaction. */
 export const STEERS = /^(begin|start|commit|end|rollback|abort|savepoint|release|set|reset|show)\b/i;
@@ -44,20 +44,20 @@ export class DatabaseGuard implements Runner {
     return this.connection.inTransaction;
   }
 
-  async run(sql: string): Promise<ResultSet[]> {
+  async run(sql: string, rows?: Rows): Promise<ResultSet[]> {
     const { connection } = this;
     if (STEERS.test(sql) || RUNS_BARE.test(sql)) return execute(connection, adHoc(sql), []);
-    if (connection.inTransaction) return this.runWatched(sql);
+    if (connection.inTransaction) return this.runWatched(sql, rows);
     await query(connection, 'BEGIN');
     try {
-      const results = await this.runWatched(sql);
+      const results = await this.runWatched(sql, rows);
       await query(connection, 'COMMIT');
       return results;
     } catch (error) {
       if (!(error instanceof QueryError) || error.failure.kind === 'fatal') throw error;
       await query(connection, 'ROLLBACK');
       // A block that commits as it goes cannot be watched, but the parser has read all of it unless it builds SQL.
-      if (error.failure.code !== ENDS_TRANSACTION_INSIDE || this.isolation.buildsSql) throw error;
+      if (error.failure.code !== ENDS_TRANSACTION_INSIDE || this.isolation.buildsSql || rows) throw error;
       return execute(connection, adHoc(sql), []);
     }
   }
@@ -67,9 +67,9 @@ export class DatabaseGuard implements Runner {
   }
 
   /** Only inside a transaction, which the caller must not commit if this throws. */
-  protected async runWatched(sql: string): Promise<ResultSet[]> {
+  protected async runWatched(sql: string, rows?: Rows): Promise<ResultSet[]> {
     this.shared ??= await this.readShared();
-    const results = await execute(this.connection, adHoc(`${COUNTERS}; ${sql}\n; ${COUNTERS}`), []);
+    const results = await send(this.connection, `${COUNTERS}; ${sql}\n; ${COUNTERS}`, rows);
     const [before, after] = [results[0]!.rows[0]!, results.at(-1)!.rows[0]!];
     if (before[1] !== after[1] || after[2] !== 'on') await this.confirmShared(sql, before[0] !== after[0]);
     return results.slice(1, -1);

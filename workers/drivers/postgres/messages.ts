@@ -24,6 +24,15 @@ function parse(name: string, { sql, oids }: Unprepared): Buffer {
 }
 
 export const simpleQuery = (sql: string): Buffer => message('Q', `${sql}\0`);
+export const COPY_DONE = message('c', '');
+
+export function copyData(rows: string): Buffer {
+  const bytes = Buffer.allocUnsafe(5 + Buffer.byteLength(rows));
+  bytes.write('d');
+  bytes.write(rows, bytes.writeInt32BE(bytes.length - 1, 1));
+  return bytes;
+}
+
 export const parseAndDescribe = (shape: Shape): Buffer =>
   Buffer.concat([parse(shape.name, shape), message('D', `S${shape.name}\0`)]);
 

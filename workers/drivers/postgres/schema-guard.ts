@@ -1,4 +1,4 @@
-import type { ResultSet } from '../connection.ts';
+import type { ResultSet, Rows } from '../connection.ts';
 import { adHoc, execute, query, quoteLiteral } from '../query.ts';
 import { DatabaseGuard, refused, STEERS } from './guard.ts';
 
@@ -55,13 +55,13 @@ export class SchemaGuard extends DatabaseGuard {
     return this.isInOwnTransaction;
   }
 
-  override async run(sql: string): Promise<ResultSet[]> {
+  override async run(sql: string, rows?: Rows): Promise<ResultSet[]> {
     // These would reach every table of the database. Ours get them when the set-up ends.
     if (/^(vacuum|analy[sz]e|cluster|reindex|discard|set\s+transaction)\b/i.test(sql)) return [];
     const installed = /^(?:create|drop)\s+extension\s+(?:if\s+(?:not\s+)?exists\s+)?"?([\w-]+)/i.exec(sql)?.[1];
     if (installed && this.isolation.schemas!.extensions.includes(installed)) return [];
     if (!this.outside) await this.begin();
-    const results = STEERS.test(sql) ? await this.steer(sql) : await this.runStatement(sql);
+    const results = STEERS.test(sql) ? await this.steer(sql) : await this.runStatement(sql, rows);
     if (!this.isInOwnTransaction && (this.mustCommit || this.definitions >= DEFINITIONS_PER_TRANSACTION))
       await this.finish();
     return results;
@@ -114,9 +114,10 @@ export class SchemaGuard extends DatabaseGuard {
     return begins || ends ? [] : send(sql);
   }
 
-  private async runStatement(sql: string): Promise<ResultSet[]> {
+  private async runStatement(sql: string, rows?: Rows): Promise<ResultSet[]> {
     const results = await this.runWatched(
       sql.replace(/^((?:create(?:\s+unique)?|drop)\s+index)\s+concurrently\b/i, '$1'),
+      rows,
     );
     if (/^insert\b/i.test(sql)) return results;
     await this.confirmLocks();

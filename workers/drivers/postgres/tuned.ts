@@ -3,11 +3,12 @@ import pg from 'pg';
 import { renderSql, type Statement } from '../../../core/script/statement.ts';
 import type { Value } from '../../../core/script/value.ts';
 import type { LeanSocket } from '../../runtime/lean-socket.ts';
-import { fatal, type Call, type Caller, type Connecting } from '../connection.ts';
+import { fatal, type Call, type Caller, type Connecting, type ResultSet, type Rows } from '../connection.ts';
 import { PostgresConnection, postgresFailure, valueParser } from './connection.ts';
 import { parseAndDescribe, Request, simpleQuery, SYNC } from './messages.ts';
 import type { Shape, Shapes } from './shapes.ts';
 import { ByteQueue } from '../../runtime/byte-queue.ts';
+import { copyIn } from './copy.ts';
 
 const [DATA_ROW, READY, ROW_DESCRIPTION, ERROR, COMPLETE, PARSED, IDLE, MINUS, ZERO, NINE, SPACE] = [
   ...Buffer.from('DZTEC1I-09 '),
@@ -68,6 +69,10 @@ export class TunedConnection extends PostgresConnection {
     this.expect(statement, NO_COLUMNS, shape.name ? shape : undefined);
     this.write(Buffer.concat([parseAndDescribe(shape), SYNC]));
     return false;
+  }
+
+  copy(sql: string, rows: Rows): Promise<ResultSet[]> {
+    return copyIn(this, this.client.connection.stream, sql, rows);
   }
 
   pipeline(calls: readonly Call[], caller: Caller): boolean {
@@ -224,6 +229,11 @@ export class TunedConnection extends PostgresConnection {
         .find((each) => each.startsWith(letter))
         ?.slice(1) ?? '';
     const failure = postgresFailure(field('C'), field('M'));
+    if (this.statement?.index === -1) {
+      const inserted = this.caller?.results.filter(({ columns }) => columns.length === 0).length ?? 0;
+      const isCopy = /(^|; )copy\b/i.test(this.statement.sql);
+      failure.row = isCopy ? Number(/^COPY .*?, line (\d+)/m.exec(field('W'))?.[1] ?? 0) : inserted + 1;
+    }
     if (this.piped) this.piped.hasFailed = true;
     // Later errors in a pipeline mostly follow from its first.
     const isEcho = this.piped && this.caller?.statementFailure && failure.kind !== 'fatal';

@@ -5,9 +5,10 @@ import { normalPragmaValue, PRAGMAS } from '../../../core/databases/pragmas.ts';
 import { sqlite } from '../../../core/databases/sqlite.ts';
 import { toText } from '../../../core/script/value.ts';
 import type { Endpoint } from '../../messages.ts';
-import type { Connecting, Connection, Driver } from '../connection.ts';
-import { execute, plainRunner, query, QueryError } from '../query.ts';
+import type { Connecting, Connection, Driver, Rows } from '../connection.ts';
+import { execute, plainRunner, query, QueryError, send } from '../query.ts';
 import { SqliteConnection, sqliteFailure } from './connection.ts';
+import { copyRows, insertRows } from './rows.ts';
 
 const ALWAYS_RECORDED = [
   'journal_mode',
@@ -150,7 +151,13 @@ export const driver: Driver = {
     return Number((await query(connection, sql))[0]![0]);
   },
 
-  runnerFor: plainRunner,
+  insertRows: (connection, statements) => insertRows(databaseOf(connection), statements),
+
+  runnerFor: (connection) =>
+    Object.assign(plainRunner(connection), {
+      run: (sql: string, rows?: Rows) =>
+        rows ? copyRows(databaseOf(connection), sql, rows).then(() => []) : send(connection, sql),
+    }),
 
   async finishSetup(connection, spec) {
     // Switched on once, here: many connections switching at once fail as locked.
