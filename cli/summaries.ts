@@ -13,6 +13,8 @@ import { targetKind, targetName } from '../core/databases/target.ts';
 import { cautionsText, summaryText } from '../core/conclusions/comparison-text.ts';
 import { blocksText } from './layout.ts';
 import { courseBlocks } from '../core/export/course-table.ts';
+import { rentText } from '../core/conclusions/rent.ts';
+import { agentBlocks } from '../core/conclusions/agents.ts';
 
 /** Series that differ only in workload or access each measure the same round trip, so it is given once. */
 function conditionsOf(run: Run): string[] {
@@ -56,6 +58,7 @@ export function runText(run: Run): string {
         ]
       : []),
     ...courseBlocks(run, 3),
+    ...section(3, 'Agents', agentBlocks(run)),
     ...(isOwnSql ? breakdownBlocks(run, 3) : []),
     ...section(2, 'Findings', list(findingLines(run))),
     ...section(2, 'Published elsewhere, on other hardware', list(run.plan.published ?? [])),
@@ -65,7 +68,7 @@ export function runText(run: Run): string {
 export function comparisonText(comparison: Comparison): string {
   const differences = differencesTable(comparison);
   return blocksText([
-    ...[...summaryText(comparison), ...cautionsText(comparison)].map(paragraph),
+    ...[...rentText(comparison), ...summaryText(comparison), ...cautionsText(comparison)].map(paragraph),
     ...section(2, 'What differs', differences.rows.length > 0 ? [table(differences)] : []),
     ...METRICS.map((metric) => table(changesTable(comparison, metric))),
   ]);

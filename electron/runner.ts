@@ -5,6 +5,7 @@ import { plural } from '../core/base/format.ts';
 import type { Activity, AppEvent } from '../core/contracts/ipc.ts';
 import type { Caller, EngineOperation, EngineRequest, EngineResults } from '../core/contracts/engine.ts';
 import type { Door, User } from '../engine/index.ts';
+import { plansByHost } from '../core/plan/machines.ts';
 
 /** Every repaint takes CPU from the measurement. */
 const PROGRESS_EVERY_MS = 600;
@@ -35,7 +36,7 @@ export class Runner {
   }
 
   enqueue(request: RunRequest): void {
-    this.queue.push(request);
+    this.queue.push(...(request.stored ? [request] : plansByHost(request.plan).map((plan) => ({ ...request, plan }))));
     if (this.stopper) this.announce();
     else this.work = this.drain();
   }

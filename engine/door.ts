@@ -9,6 +9,7 @@ import { onHost } from './agents/host-engine.ts';
 import { checkConsent, isSameData, type Consent } from './consent.ts';
 import { builtInWorkloads } from './documents/catalog.ts';
 import type { History } from './history/history.ts';
+import { Library } from './history/library.ts';
 import { recorder } from './history/recorder.ts';
 import { ANOTHER_RUN, takeRunLock } from './history/run-lock.ts';
 import { inProcess } from './operations/index.ts';
@@ -70,8 +71,19 @@ export class Door {
     // A user's SQL, or a trigger in a user's file, may never return, and only killing a process ends a SQLite statement.
     const isIsolated = plan && name !== 'serve' && (hasOwnSql(plan) || hasTarget(plan, 'file'));
     const here = isIsolated ? inChild(hasTarget(plan, 'server')) : inProcess;
-    const engine = on ? onHost({ url: on[0]!, sshConfig, waits, isInHistory: (id) => this.history.has(id) }) : here;
+    const engine = on ? this.onHost(on[0]!, sshConfig, waits) : here;
     return plan?.loadFrom && name === 'run' ? withFleet(engine) : engine;
+  }
+
+  private onHost(url: string, sshConfig: string | undefined, waits: boolean): Engine {
+    const { history } = this;
+    const engine = onHost({ url, sshConfig, waits, isInHistory: (id) => history.has(id) });
+    return (name, request, caller) => {
+      const { postgresBin } = request as Partial<EngineRequest>;
+      // The folder that was chosen in the app is one of this machine's.
+      const isOurs = postgresBin && postgresBin === new Library(history.database).preference('postgresBin');
+      return engine(name, isOurs ? { ...request, postgresBin: undefined } : request, caller);
+    };
   }
 
   private announceWait({ waits, emit }: User): void {
@@ -85,12 +97,11 @@ export class Door {
     const { plan, stored: given } = request as Partial<EngineRequest>;
     if (!given) {
       if (!plan) return request;
+      if (plan.on && plan.on.length > 1) throw new InputError('This is done on one machine. Give one host.', 'on');
       if (name === 'run') expandPlan(plan, builtInWorkloads(), HOST);
       checkConsent(plan, undefined, user.hasForeignPlan ?? false, user.consent ?? {});
-      // Nothing but a run has load to share out, or more than one machine to compare.
-      return name === 'run'
-        ? request
-        : { ...request, plan: { ...plan, on: plan.on?.slice(0, 1), loadFrom: undefined } };
+      // Nothing but a run has load to share out.
+      return name === 'run' ? request : { ...request, plan: { ...plan, loadFrom: undefined } };
     }
     const known = history.has(given.id) ? history.load(given.id) : undefined;
     const isKnown = known !== undefined && isSameData([known.series, known.workloads], [given.series, given.workloads]);

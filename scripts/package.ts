@@ -9,8 +9,10 @@ import { ROOT } from './tools.ts';
 const RELEASE = join(ROOT, 'release');
 const STAGE = join(RELEASE, 'stage');
 const SHIPPED = ['dist', 'sql', 'presets', 'LICENSE', 'NOTICES.md'];
-/** Sources and other platforms' binaries, which better-sqlite3 ships and the app never loads. */
-const UNUSED = new RegExp(`better-sqlite3[/\\\\](deps|src|prebuilds[/\\\\](?!${process.platform}-${process.arch}))`);
+/** Sources and other platforms' binaries, which better-sqlite3 ships. Linux's are kept to send to hosts. */
+const UNUSED = new RegExp(
+  `better-sqlite3[/\\\\](deps|src|prebuilds[/\\\\](?!linux|${process.platform}-${process.arch}))`,
+);
 
 /** electron-builder refuses a project that depends on electron, as ours must, so it is given a copy that does not. */
 function stageApp(): void {

@@ -3,6 +3,9 @@ import { spawnSync } from 'node:child_process';
 import { readSync } from 'node:fs';
 import { isatty } from 'node:tty';
 
+/** Debian's own switch. Without it, installing the server would open this machine's port 22. */
+const SSHD_OFF = '/etc/ssh/sshd_not_to_be_run';
+
 export const isInstalled = (program: string): boolean => !spawnSync(program, ['--version'], { stdio: 'ignore' }).error;
 
 function agrees(question: string): boolean {
@@ -31,6 +34,10 @@ export function bringPackages(findMissing: () => string[]): void {
         stdio: ['ignore', 'ignore', 'inherit'],
       });
     console.error(`Installing ${missing.join(', ')}.`);
+    if (missing.includes('openssh-server')) {
+      console.error(`The ssh service stays off, here and after a restart, until you remove ${SSHD_OFF}.`);
+      spawnSync('env', [...asRoot, 'install', '-D', '--mode=644', '/dev/null', SSHD_OFF], { stdio: 'inherit' });
+    }
     apt('update');
     // Asked again, since a package's name may depend on the lists just fetched.
     apt('install', '-y', '--no-install-recommends', ...findMissing());

@@ -1,5 +1,6 @@
 import { existsSync, globSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { bringKubernetes } from './conda.ts';
 import { underDisplay } from './display.ts';
 import { bringPrerequisites } from './prerequisites.ts';
 import { ROOT, runTool, UNIT_TESTS } from './tools.ts';
@@ -13,6 +14,13 @@ export const TEST_PROGRAMS = {
   pgbouncer: 'pgbouncer',
   'dbus-send': 'dbus',
   'gnome-keyring-daemon': 'gnome-keyring',
+};
+/** For e2e/support/network.ts. */
+export const NETWORK_PROGRAMS = {
+  ssh: 'openssh-client',
+  sshd: 'openssh-server',
+  ip: 'iproute2',
+  nsenter: 'util-linux',
 };
 
 interface Tally {
@@ -68,6 +76,7 @@ export function test(words: string[]): void {
 }
 
 export function testSlow(words: string[]): void {
-  bringPrerequisites(TEST_PROGRAMS);
+  bringPrerequisites({ ...TEST_PROGRAMS, ...NETWORK_PROGRAMS });
+  if (selects(words, ['e2e/kubernetes.spec.ts'])) process.env.KILOHERTZ_TEST_KUBERNETES = bringKubernetes();
   report([endToEndTests(['--grep=@slow', ...words])]);
 }

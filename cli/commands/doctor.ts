@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
+import { validate } from '../../core/base/validate.ts';
+import { ENGINE_REQUESTS } from '../../core/contracts/engine.ts';
 import { list } from '../../core/export/blocks.ts';
 import { interruptibly } from '../interruption.ts';
 import { deliverListing } from '../output.ts';
-import type { Flags } from '../plan-flags.ts';
+import { SSH_CONFIG_FLAG, type Flags } from '../plan-flags.ts';
 import { postgresBinOf } from '../stored.ts';
 import { door, userOf } from '../user.ts';
 
@@ -12,11 +14,17 @@ export function addDoctorCommand(program: Command): void {
     .description('describe this machine, and what it means for results')
     .option('--dir <folder>', 'the folder whose disk to test')
     .option('--postgres-bin <folder>', "where PostgreSQL's programs are")
+    .option('--on <ssh://host>', 'describe that machine instead')
+    .option(...SSH_CONFIG_FLAG)
     .option('--format <format>', 'table or json')
-    .addHelpText('after', '\nExamples:\n  kilohertz doctor\n  kilohertz doctor --dir /srv/data')
+    .addHelpText(
+      'after',
+      '\nExamples:\n  kilohertz doctor\n  kilohertz doctor --dir /srv/data\n  kilohertz doctor --on ssh://db1',
+    )
     .action((flags: Flags) =>
       interruptibly(async (signal) => {
-        const request = { dir: flags.dir as string | undefined, postgresBin: postgresBinOf(flags) };
+        const { dir, on, sshConfig } = flags;
+        const request = validate(ENGINE_REQUESTS.doctor, { dir, on, sshConfig, postgresBin: postgresBinOf(flags) });
         const diagnoses = await door.perform('doctor', request, userOf(flags, signal));
         deliverListing(
           flags,

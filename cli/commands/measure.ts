@@ -1,18 +1,21 @@
 import type { Command } from 'commander';
 import type { EngineEvent, EngineRequest } from '../../core/contracts/engine.ts';
-import type { ExportFormat } from '../../core/export/index.ts';
+import { comparisonOf, type ExportFormat } from '../../core/export/index.ts';
 import { formatLength, plural } from '../../core/base/format.ts';
+import { InputError, messageOf } from '../../core/base/errors.ts';
+import { plansByHost } from '../../core/plan/machines.ts';
+import type { Run } from '../../core/run/run.ts';
 import { planFileText } from '../../core/plan/text.ts';
 import { pointsBySeries, pointsOf } from '../../core/run/points.ts';
 import { expandPlan } from '../../core/plan/series.ts';
-import { builtInWorkloads, HOST } from '../../engine/index.ts';
+import { builtInWorkloads, HOST, manifestsOf } from '../../engine/index.ts';
 import { EXIT } from '../exit.ts';
 import { interruption } from '../interruption.ts';
 import { deliver, deliverExport, destinationOf, FILE_FORMATS } from '../output.ts';
 import { addPlanFlags, TRUST_FLAG, type Flags } from '../plan-flags.ts';
 import { planFrom } from '../plan-from-flags.ts';
 import { allPresets, postgresBinOf, runsNamed } from '../stored.ts';
-import { runText } from '../summaries.ts';
+import { comparisonText, runText } from '../summaries.ts';
 import { say } from '../terminal.ts';
 import { door, userOf } from '../user.ts';
 import { isWhole, attemptsOf } from '../../core/run/sample.ts';
@@ -23,6 +26,8 @@ const FORMATS = ['table', 'ndjson', ...FILE_FORMATS.filter((format) => format !=
 
 async function measure(request: EngineRequest, flags: Flags, hasForeignPlan = false): Promise<void> {
   const { format, out } = destinationOf(flags, FORMATS, 'table');
+  if (flags.saveTuned && plansByHost(request.plan).length > 1)
+    throw new InputError('Each host is tuned in its own way. Give --save-tuned one host.');
   const tunedOut = flags.saveTuned && destinationOf({ out: flags.saveTuned }, ['json'], 'json').out;
   const lines: string[] = [];
   let endsWithPart = false;
@@ -40,10 +45,36 @@ async function measure(request: EngineRequest, flags: Flags, hasForeignPlan = fa
     }
   };
   const user = userOf(flags, interruption(), hasForeignPlan, listen);
-  const run = await door.record({ ...request, postgresBin: postgresBinOf(flags) }, user);
+  const plans = request.stored ? [request.plan] : plansByHost(request.plan);
+  const runs: Run[] = [];
+  for (const plan of plans) {
+    const run = await door.record({ ...request, plan, postgresBin: postgresBinOf(flags) }, user).catch((error) => {
+      // What the hosts before it measured is still worth comparing.
+      if (runs.length === 0) throw error;
+      return void say(`error: ${messageOf(error)}`);
+    });
+    if (run) runs.push(run);
+    if (run) sayWhatWasSaved(run);
+    if (user.signal.aborted) break;
+  }
   process.exitCode = EXIT.interrupted;
+  const [run] = runs;
   if (!run) return say('Stopped before anything was measured.');
 
+  if (format === 'table') deliver(runs.length > 1 ? comparisonText(comparisonOf(runs)) : runText(run), out);
+  else if (format !== 'ndjson') await deliverExport(runs, { format: format as ExportFormat, out });
+  else {
+    const endings = runs.map(({ findings }) => `${JSON.stringify({ type: 'findings', findings })}\n`);
+    deliver([...lines, ...endings].join(''), out);
+  }
+  if (tunedOut && run.tuning?.outcome) deliver(planFileText(tunedPlan(run)), tunedOut);
+
+  const isSound = runs.map(measuredSomething).every(Boolean) && runs.length === plans.length;
+  const wasStopped = runs.at(-1)!.status === 'stopped' || (user.signal.aborted && runs.length < plans.length);
+  if (!wasStopped) process.exitCode = isSound ? EXIT.done : EXIT.failed;
+}
+
+function sayWhatWasSaved(run: Run): void {
   const [whole, last] = [run.samples.filter(isWhole).length, run.samples.at(-1)];
   const saved = [
     whole > 0 && plural(whole, 'finished sample'),
@@ -54,12 +85,10 @@ async function measure(request: EngineRequest, flags: Flags, hasForeignPlan = fa
       ? 'No sample was finished.'
       : `Saved ${saved.join(' and ')}; carry on with "kilohertz resume ${run.id}".`;
   say(run.status === 'done' ? `Saved as run ${run.id}.` : `${run.message ?? 'Stopped.'} ${unfinished}`);
-  if (format === 'table') deliver(runText(run), out);
-  else if (format !== 'ndjson') await deliverExport([run], { format: format as ExportFormat, out });
-  else deliver(`${lines.join('')}${JSON.stringify({ type: 'findings', findings: run.findings })}\n`, out);
+}
 
-  if (tunedOut && run.tuning?.outcome) deliver(planFileText(tunedPlan(run)), tunedOut);
-
+/** Says why not. */
+function measuredSomething(run: Run): boolean {
   const dead = pointsBySeries(pointsOf(run)).find((curve) => curve.every(({ ops, errors }) => ops === 0 && errors > 0));
   if (dead)
     say(`Every operation of ${dead[0].series.label} failed: ${Object.values(dead[0].samples[0]!.errorMessages)[0]}`);
@@ -70,8 +99,7 @@ async function measure(request: EngineRequest, flags: Flags, hasForeignPlan = fa
     );
   const missed = run.capacities.filter(({ rate }) => rate === null).length;
   if (missed > 0) say(`${missed} of ${run.series.length} series met the goal at no rate tried.`);
-  if (run.status !== 'stopped')
-    process.exitCode = run.status === 'done' && !dead && !idle && missed < run.series.length ? EXIT.done : EXIT.failed;
+  return run.status === 'done' && !dead && !idle && missed < run.series.length;
 }
 
 function addOutputFlags(command: Command): Command {
@@ -95,9 +123,11 @@ function addPlanCommand(program: Command, name: keyof typeof MEANINGS, descripti
     ),
   )
     .option('--save-plan <file>', 'write the plan as a file, and run nothing')
+    .option('--print-manifests', 'print the Kubernetes Job of --load-from, and run nothing')
     .addHelpText('after', examples)
     .action(async (source: string | undefined, flags: Flags) => {
       const { plan, isForeign } = planFrom(source, flags, allPresets(), MEANINGS[name]);
+      if (flags.printManifests) return deliver(`${JSON.stringify(manifestsOf(plan), null, 2)}\n`, undefined);
       if (!flags.savePlan) return measure({ plan }, flags, isForeign);
       expandPlan(plan, builtInWorkloads(), HOST);
       deliver(planFileText(plan), destinationOf({ out: flags.savePlan }, ['json'], 'json').out);

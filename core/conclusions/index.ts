@@ -2,6 +2,7 @@
 // those words back. To add a kind, write a file that exports `kind(find, say)`, and list it here.
 import { pointsOf } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
+import { fromAgents } from './agents.ts';
 import { measured } from './answer-text.ts';
 import { arrange, type Answer, type Kind } from './statement.ts';
 import { variantEffects } from './variant-effects.ts';
@@ -16,6 +17,7 @@ const KINDS: Kind[] = [
   // What was measured leads, unless a kind above it does.
   measured,
   variantEffects,
+  fromAgents,
 ];
 
 export function answerOf(run: Run): Answer {

@@ -18,6 +18,7 @@ import { remoteUrlOf } from '../databases/target.ts';
 import { sum } from '../base/collections.ts';
 import { SHARES } from '../run/waits.ts';
 import { whyOf } from '../why/shares.ts';
+import { agentsRoundTripMs } from '../run/agents.ts';
 
 export type Cell = string | number | boolean | null | undefined;
 
@@ -94,7 +95,7 @@ const POINT_COLUMNS: Record<string, (entry: Entry) => Cell> = {
   cpu_database: ({ point }) => point.cpu.database,
   cpu_machine: ({ point }) => point.cpu.machine,
   durability: ({ point }) => point.series.facts?.durability,
-  round_trip_ms: ({ point }) => point.series.facts?.roundTripMs,
+  round_trip_ms: ({ point }) => point.series.facts?.roundTripMs ?? agentsRoundTripMs(point.samples),
   checked: ({ point }) => point.samples.every(({ checkedWrites }) => checkedWrites !== undefined),
   timed_share: ({ point }) => point.timedShare,
   name: ({ run }) => run.name,

@@ -19,6 +19,8 @@ import { courseBlocks } from './course-table.ts';
 import { tuningBlocks } from '../tuning/text.ts';
 import { ownCostTables } from '../conclusions/variant-effects.ts';
 import { longPointsAt } from '../chart/course-chart.ts';
+import { rentText } from '../conclusions/rent.ts';
+import { agentBlocks } from '../conclusions/agents.ts';
 
 const factsTable = (facts: Fact[]): Block => table(plainTable(['Item', 'Value'], facts));
 
@@ -141,6 +143,7 @@ function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
         : [],
     ),
     ...courseBlocks(run, level + 1),
+    ...section(level + 1, 'Agents', agentBlocks(run)),
     ...section(level, 'Changes in percent', changes),
     ...section(level, 'Time by statement', breakdownBlocks(run, level + 1)),
     ...section(level, 'Published elsewhere, on other hardware', list(run.plan.published ?? [])),
@@ -185,7 +188,11 @@ export function comparisonReport(comparison: Comparison): Block[] {
   const differences = differencesTable(comparison);
   return [
     heading(1, `Comparison with ${sides[0]!.name}`),
-    ...section(2, 'Summary', [...summaryText(comparison), ...cautionsText(comparison)].map(paragraph)),
+    ...section(
+      2,
+      'Summary',
+      [...rentText(comparison), ...summaryText(comparison), ...cautionsText(comparison)].map(paragraph),
+    ),
     ...(['overlay', 'ratio'] as const).map((kind): Block => ({
       kind: 'chart',
       chart: comparisonChart(comparison, { kind }),

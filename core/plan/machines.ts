@@ -51,6 +51,18 @@ export function parseHost(text: string): SshHost {
   return { kind: 'ssh', name, user, host: (host ?? address)!, port, monthlyPrice };
 }
 
+export const hostLabel = (url: string): string => parseHost(url).name.slice('ssh://'.length);
+
+/** A run is of one machine, so each host gets a plan of its own, with its price. */
+export function plansByHost<T extends { on?: string[]; monthlyPrice?: number }>(plan: T): T[] {
+  const planOn = (url: string): T => ({
+    ...plan,
+    on: [url],
+    monthlyPrice: parseHost(url).monthlyPrice ?? plan.monthlyPrice,
+  });
+  return plan.on?.map(planOn) ?? [plan];
+}
+
 function parseCluster(text: string): Cluster {
   const [, namespace, query] = CLUSTER_URL.exec(text.trim()) ?? [];
   if (!namespace)

@@ -8,6 +8,7 @@ import type { Machine, Run, Series } from './run.ts';
 import { targetName } from '../databases/target.ts';
 import { clientsText } from '../base/typed-values.ts';
 import { oneLine } from '../base/text.ts';
+import { parseHost } from '../plan/machines.ts';
 
 export type Fact = [name: string, value: string];
 
@@ -34,6 +35,10 @@ export function subjectOf(series: readonly Series[]): string {
 export function environmentOf(run: Run): Fact[] {
   const { cpu, cores, memoryBytes, os, disk } = run.machine;
   return [
+    ...stated([
+      ['Host', run.plan.on && parseHost(run.plan.on[0]!).name],
+      ['Load from', run.plan.loadFrom?.join(', ')],
+    ]),
     ['CPU', `${cpu}, ${plural(cores, 'core')}`],
     ['Memory', formatBytes(memoryBytes)],
     ['OS', os],

@@ -2,7 +2,7 @@
 import { errorOf, problemOf } from '../../core/base/errors.ts';
 import type { Caller, Engine, EngineEvent, EngineRequest, Fleet } from '../../core/contracts/engine.ts';
 import { targetKind } from '../../core/databases/target.ts';
-import { parseHost } from '../../core/plan/machines.ts';
+import { hostLabel, parseHost } from '../../core/plan/machines.ts';
 import { experimentsOf, type Passwords, type Plan } from '../../core/plan/plan.ts';
 import { runLockName } from '../history/run-lock.ts';
 import { openAgent } from './agent.ts';
@@ -64,7 +64,7 @@ export const onHost =
           return check({ ...event, message: event.message && withOurPaths(event.message) });
         if (event.type !== 'started') return check(event);
         const run = movedRun(event.run, back);
-        const named = stored?.name ?? `${run.name} on ${parseHost(url).host}`.slice(0, 200);
+        const named = stored?.name ?? `${run.name} on ${hostLabel(url)}`.slice(0, 200);
         return check({ type: 'started', run: { ...run, name: named, plan: { ...run.plan, on: plan!.on } } });
       };
       // Agents load the host at the address that ssh reached it at.

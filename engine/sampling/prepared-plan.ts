@@ -49,6 +49,8 @@ export async function withPreparedPlan<T>(
     await resources.open(possible, plan.clients.at(-1)!, fleet);
     const prepared: Series[] = [];
     for (const each of possible) prepared.push(await data.prepare(each));
+    // Our own way to the database is not the agents', and each of them measures its own.
+    for (const { http, facts } of prepared) if (fleet && !http && facts) facts.roundTripMs = undefined;
     const series = prepared.map((each) =>
       targetOf(each, workloads).kind === 'remote' ? { ...each, label: labelAmong(each, prepared, workloads) } : each,
     );
