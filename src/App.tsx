@@ -61,6 +61,9 @@ export function App(): ReactNode {
           for (const file of event.dataTransfer.files) attempt(() => importRuns(file));
         }}
       >
+        <button className="skip" onClick={() => document.querySelector<HTMLElement>('main button')!.focus()}>
+          Skip to the plan
+        </button>
         <Sidebar />
         <main>
           <PlanBar />

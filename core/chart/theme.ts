@@ -21,8 +21,8 @@ export const THEMES: Record<'light' | 'dark', Theme> = {
     warning: '#9a5b00',
     series: ['#0072b2', '#d55e00', '#009e73', '#b85a94', '#b98100', '#3a9fd8', '#555b66'],
     hues: [
-      ['#0072b2', '#62bdf0', '#0a2f5c', '#16a3a8', '#8a86e8', '#7f97ab'],
-      ['#d55e00', '#f5b03d', '#702600', '#f08a80', '#9c7a00', '#b39479'],
+      ['#0072b2', '#62bdf0', '#0a2f5c', '#3327dd', '#9188fc', '#95c2c6'],
+      ['#d55e00', '#f5b03d', '#702600', '#bfb488', '#925d4f', '#50302b'],
     ],
   },
   dark: {
@@ -33,8 +33,8 @@ export const THEMES: Record<'light' | 'dark', Theme> = {
     warning: '#f0b45a',
     series: ['#56b4e9', '#ff8a3d', '#2cc99b', '#e693c2', '#e8d44d', '#8f9bff', '#b9c0cc'],
     hues: [
-      ['#56b4e9', '#d2eeff', '#2c68cf', '#1fb8b0', '#a79cff', '#7792a8'],
-      ['#ff8a3d', '#ffe2ad', '#b8440f', '#f79c9c', '#d9b821', '#a88a6e'],
+      ['#56b4e9', '#d2eeff', '#2c68cf', '#95b6c6', '#736db0', '#1c919b'],
+      ['#ff8a3d', '#ffe2ad', '#b8440f', '#92584f', '#d09a8a', '#9f9056'],
     ],
   },
 };

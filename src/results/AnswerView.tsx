@@ -42,12 +42,14 @@ export function AnswerView({ answer, run, whyNone, children }: Props): ReactNode
         )}
         {children}
       </div>
-      {overturning.map((sentence, index) => (
-        <p key={index} className="overturning">
+      {overturning.length > 0 && (
+        <div className="overturning">
           <Icon name="warning" />
-          {said(sentence)}
-        </p>
-      ))}
+          {overturning.map((sentence, index) => (
+            <p key={index}>{said(sentence)}</p>
+          ))}
+        </div>
+      )}
       {sentences.slice(0, room).map((sentence, index) => (
         <p key={index}>{said(sentence)}</p>
       ))}
