@@ -2,7 +2,7 @@ import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import type { Block } from '../core/export/blocks.ts';
 import type { Table } from '../core/export/tables.ts';
-import { oneLine } from '../core/base/text.ts';
+import { oneLine, printable } from '../core/base/text.ts';
 
 const PROSE_WIDTH = 110;
 
@@ -39,6 +39,7 @@ export function tableText({ columns, rows }: Table): string {
 export function blocksText(blocks: readonly Block[]): string {
   const texts = blocks.flatMap((block) => {
     if (block.kind === 'chart') return [];
+    if (block.kind === 'code') return printable(block.text);
     if (block.kind === 'table') return tableText(block.table);
     return block.kind === 'list' ? block.items.map((item) => `- ${wrap(item, '  ')}`).join('\n') : wrap(block.text, '');
   });

@@ -16,6 +16,7 @@ import { EXIT } from './exit.ts';
 import { openApp, whyNoWindow } from './open-app.ts';
 import { history } from './stored.ts';
 import { say } from './terminal.ts';
+import { addWhyCommand } from './commands/why.ts';
 
 const HELP = `
 With no command, the app opens.
@@ -41,6 +42,7 @@ async function main(words: string[]): Promise<void> {
     .addHelpText('after', HELP);
   addMeasuringCommands(program);
   addShowingCommands(program);
+  addWhyCommand(program);
   addCompareCommand(program);
   addHistoryCommands(program);
   addPresetsCommand(program);

@@ -31,6 +31,9 @@ function savedId(name: string): string {
 /** RUN is an id, `last`, or the path of an exported file, which may hold several. */
 export const runsNamed = (name: string): Run[] => (isFile(name) ? readRunFile(name) : [history.load(savedId(name))]);
 
+/** Whether the run came from a file, now or when it was imported. */
+export const isForeign = (name: string): boolean => isFile(name) || history.wasImported(savedId(name));
+
 /** Without reading the runs, which may be damaged. */
 export const idsNamed = (name: string): string[] =>
   isFile(name) ? readRunFile(name).map(({ id }) => id) : [savedId(name)];

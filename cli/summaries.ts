@@ -15,6 +15,8 @@ import { blocksText } from './layout.ts';
 import { courseBlocks } from '../core/export/course-table.ts';
 import { rentText } from '../core/conclusions/rent.ts';
 import { agentBlocks } from '../core/conclusions/agents.ts';
+import { confirmingBlocks } from './confirming.ts';
+import { explanationsOf } from '../core/conclusions/bottlenecks.ts';
 
 /** Series that differ only in workload or access each measure the same round trip, so it is given once. */
 function conditionsOf(run: Run): string[] {
@@ -35,7 +37,7 @@ function conditionsOf(run: Run): string[] {
 /** A series' label says it where it varies. */
 const concurrencyOf = ({ plan }: Run): string[] => (plan.concurrency ? [`Clients ran as ${plan.concurrency}`] : []);
 
-export function runText(run: Run): string {
+export function runText(run: Run, name?: string): string {
   const points = pointsOf(run);
 
   const isOwnSql = run.plan.workloads.some((workload) => typeof workload !== 'string');
@@ -60,6 +62,7 @@ export function runText(run: Run): string {
     ...courseBlocks(run, 3),
     ...section(3, 'Agents', agentBlocks(run)),
     ...(isOwnSql ? breakdownBlocks(run, 3) : []),
+    ...confirmingBlocks(run, run.tuning ? [] : explanationsOf(run, points), name),
     ...section(2, 'Findings', list(findingLines(run))),
     ...section(2, 'Published elsewhere, on other hardware', list(run.plan.published ?? [])),
   ]);

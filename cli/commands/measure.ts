@@ -24,7 +24,7 @@ import { tunedPlan } from '../../core/tuning/plans.ts';
 
 const FORMATS = ['table', 'ndjson', ...FILE_FORMATS.filter((format) => format !== 'changes')] as const;
 
-async function measure(request: EngineRequest, flags: Flags, hasForeignPlan = false): Promise<void> {
+export async function measure(request: EngineRequest, flags: Flags, hasForeignPlan = false): Promise<void> {
   const { format, out } = destinationOf(flags, FORMATS, 'table');
   if (flags.saveTuned && plansByHost(request.plan).length > 1)
     throw new InputError('Each host is tuned in its own way. Give --save-tuned one host.');
@@ -102,7 +102,7 @@ function measuredSomething(run: Run): boolean {
   return run.status === 'done' && !dead && !idle && missed < run.series.length;
 }
 
-function addOutputFlags(command: Command): Command {
+export function addOutputFlags(command: Command): Command {
   return command
     .optionsGroup('Output:')
     .option('--format <format>', FORMATS.join(', '))

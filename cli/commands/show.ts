@@ -15,7 +15,13 @@ export function addShowingCommands(program: Command): void {
     ['table', ...FILE_FORMATS],
   ).action(async (name: string, flags: Flags) => {
     const { format, out } = destinationOf(flags, ['table', ...FILE_FORMATS], 'table');
-    if (format === 'table') deliver(runsNamed(name).map(runText).join('\n'), out);
+    if (format === 'table')
+      deliver(
+        runsNamed(name)
+          .map((run) => runText(run, name))
+          .join('\n'),
+        out,
+      );
     else await deliverExport(runsToExport(name), { format, out }, exportOptionsOf(flags));
   });
 

@@ -15,6 +15,7 @@ import { capacitySearch } from './search-chart.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
 import { goalGuides, opensOnLatency, targetGuides } from './goals.ts';
 import { courseChart, longPointsAt } from './course-chart.ts';
+import { whereTimeGoes } from './why-chart.ts';
 
 const LONGEST_TITLE = 84;
 const NINES = ['0', '90', '99', '99.9', '99.99', '99.999'];
@@ -129,6 +130,7 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
     return { ...drawing, curves, note: `Writes accepted but not yet committed. ${drawing.note}` };
   },
 
+  why: whereTimeGoes,
   cpu: cpuUse,
 
   load: (run, points, { statistic = 'p99' }) => ({
@@ -186,6 +188,8 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
 export function chartKindsOf(run: Run): ChartKind[] {
   const kinds: ChartKind[] = ['throughput', 'latency', 'timeline', 'cpu', 'load', 'percentiles'];
   if (opensOnLatency(run.plan)) kinds.splice(0, 2, 'latency', 'throughput');
+  if (run.samples.length > 0 ? run.samples.some(({ waits }) => waits) : run.plan.watch !== false)
+    kinds.splice(2, 0, 'why');
   if (reportedSeries(run).some(({ queue }) => queue)) kinds.push('queue');
   if (run.plan.capacity) kinds.unshift('search');
   // A long window is worth watching, and part of one has little else to show.

@@ -96,6 +96,7 @@ export interface Guide {
 export const CHART_NAMES = {
   throughput: 'Throughput',
   latency: 'Latency',
+  why: 'Why',
   timeline: 'Over time',
   cpu: 'CPU',
   load: 'Latency by load',

@@ -8,6 +8,7 @@ import { arrange, type Answer, type Kind } from './statement.ts';
 import { variantEffects } from './variant-effects.ts';
 import { sustained } from './sustained.ts';
 import { tuned } from './tuned.ts';
+import { bottlenecks } from './bottlenecks.ts';
 
 export { comparisonAnswer } from './comparison-answer.ts';
 
@@ -17,6 +18,7 @@ const KINDS: Kind[] = [
   // What was measured leads, unless a kind above it does.
   measured,
   variantEffects,
+  bottlenecks,
   fromAgents,
 ];
 

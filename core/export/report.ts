@@ -21,6 +21,7 @@ import { ownCostTables } from '../conclusions/variant-effects.ts';
 import { longPointsAt } from '../chart/course-chart.ts';
 import { rentText } from '../conclusions/rent.ts';
 import { agentBlocks } from '../conclusions/agents.ts';
+import { whyBlocks } from './why-tables.ts';
 
 const factsTable = (facts: Fact[]): Block => table(plainTable(['Item', 'Value'], facts));
 
@@ -145,6 +146,7 @@ function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
     ...courseBlocks(run, level + 1),
     ...section(level + 1, 'Agents', agentBlocks(run)),
     ...section(level, 'Changes in percent', changes),
+    ...section(level, 'Where the time goes', whyBlocks(run, level + 1)),
     ...section(level, 'Time by statement', breakdownBlocks(run, level + 1)),
     ...section(level, 'Published elsewhere, on other hardware', list(run.plan.published ?? [])),
     ...section(level, 'Environment', [factsTable(environmentOf(run))]),

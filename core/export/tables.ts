@@ -7,6 +7,7 @@ import { findingCodesAt, latencyMs, meanWaitMs, type LatencyStatistic, type Poin
 import type { Run } from '../run/run.ts';
 import { addTimings } from '../run/sample.ts';
 import { oneLine } from '../base/text.ts';
+import { whyOf } from '../why/shares.ts';
 
 export interface Table {
   columns: { title: string; numeric: boolean }[];
@@ -88,6 +89,10 @@ export function pointColumns(run: Run, points: readonly Point[]): PointColumn[] 
     figure('Retries', ({ retries }) => retries || undefined, true, formatCount),
     figure('Errors', ({ errors }) => errors, true, formatCount),
     figure('CPU', ({ cpu }) => cpu.machine / cpu.available, true, formatShare),
+    words('Bottleneck', ({ samples }) => {
+      const why = whyOf(samples);
+      return why?.bottleneck ? `${why.bottleneck} ${formatShare(why.shares[why.bottleneck])}` : '';
+    }),
     words('Findings', (point) => findingCodesAt(run, point).join(', ')),
   ].filter((column) => points.some((point) => column.value(point) !== undefined && column.value(point) !== null));
 }

@@ -43,7 +43,7 @@ export const QUEUE_FLAGS = {
   pipeline: '--queue-pipeline',
 } as const satisfies Record<keyof Plan['queue'], string>;
 
-function shellWord(word: string): string {
+export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 

@@ -74,6 +74,8 @@ const factsSchema = z.object({
       genericPlan: genericPlanSchema.optional(),
       /** The lines of its plan on the seeded data. */
       plan: z.array(z.string()).optional(),
+      /** The tables that it reads whole. */
+      scans: z.array(z.string()).optional(),
     }),
   ),
 });

@@ -140,6 +140,12 @@ export function Advanced(): ReactNode {
         {texts('durationMs', 'ops', 'sustainMs', 'warmupMs', 'repeats', 'rate')}
         {select('arrivals', 'Arrivals', { even: 'Even', poisson: 'Poisson' })}
         {texts('batch', 'seed')}
+        <Check
+          label="Watch the waits"
+          detail="To say where the time goes"
+          checked={shown.watch ?? true}
+          onChange={(isOn) => editDraft({ watch: isOn ? undefined : false })}
+        />
       </fieldset>
       <fieldset>
         <legend>Your goal</legend>

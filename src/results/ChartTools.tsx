@@ -51,12 +51,12 @@ export function ChartTools({ chart, kinds, options, levels = [], onChange, child
           ))}
         </select>
       )}
-      {!isAtOneLevel && !['cpu', 'load', 'search'].includes(kind) && (
+      {!isAtOneLevel && !['why', 'cpu', 'load', 'search'].includes(kind) && (
         <button className="quiet" aria-pressed={chart.hasBars} onClick={() => set({ bars: !chart.hasBars })}>
           Bars
         </button>
       )}
-      {kind !== 'cpu' && (
+      {kind !== 'cpu' && kind !== 'why' && (
         <button className="quiet" aria-pressed={isLog} onClick={() => set({ log: !isLog })}>
           Log
         </button>

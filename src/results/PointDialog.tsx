@@ -19,6 +19,7 @@ import { Section } from '../controls/Section.tsx';
 import { Figures } from './Figures.tsx';
 import { WillItLast } from './WillItLast.tsx';
 import { MakeItFaster } from './TuningView.tsx';
+import { PointWhy, StatementPlans } from './PointWhy.tsx';
 
 function PgbenchButton({ run, point }: { run: Run; point: Point }): ReactNode {
   const job = useJob<PgbenchCheck>();
@@ -74,9 +75,11 @@ export function PointDialog({ run, point, onClose }: { run: Run; point: Point; o
         <WillItLast run={run} point={point} onStart={onClose} />
         {series.database === 'postgres' && hasPgbench && <PgbenchButton run={run} point={point} />}
       </div>
+      <PointWhy run={run} point={point} />
       <Section title="Time by statement">
         <DataTable label="Time by statement" table={breakdownTable(run, point)} />
       </Section>
+      <StatementPlans run={run} point={point} />
       {errors.length > 0 && (
         <Section title="Errors">
           <DataTable label="Errors" table={plainTable(['Error', 'Message', 'Count'], errors, 2)} />

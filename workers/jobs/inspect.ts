@@ -87,7 +87,7 @@ export function inspect(job: OneOffJob): Promise<Inspection> {
         ? await context.driver.findCostlyPlan?.(context.connection, { ...statement, ...found }, calls, spec)
         : undefined;
       const plan = runs ? await planOf(context, { ...statement, ...found }, example, spec) : undefined;
-      statements.push({ script, line, text, writes: found.writes && runs, prepared, genericPlan, plan });
+      statements.push({ script, line, text, writes: found.writes && runs, prepared, genericPlan, ...plan });
     }
     const roundTripMs = context.driver.database.isEmbedded
       ? undefined

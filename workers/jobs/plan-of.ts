@@ -1,3 +1,5 @@
+import { unique } from '../../core/base/collections.ts';
+import type { Facts } from '../../core/run/run.ts';
 import { isOneQuery } from '../../core/script/classify.ts';
 import type { Statement } from '../../core/script/statement.ts';
 import { QueryError } from '../drivers/query.ts';
@@ -14,7 +16,7 @@ export async function planOf(
   statement: Statement,
   example: Example,
   spec: SeriesSpec,
-): Promise<string[] | undefined> {
+): Promise<Pick<Facts['statements'][number], 'plan' | 'scans'> | undefined> {
   // A database that plans for the values would plan for NULL by doing nothing.
   const plansForValues = driver.typesParameters;
   if (!isOneQuery(statement.text) || (plansForValues && example.includes(undefined))) return undefined;
@@ -22,8 +24,11 @@ export async function planOf(
   try {
     // Written in, they take one round trip. A generic plan that matters is found apart.
     const asked = { ...statement, pasted: statement.pasted || plansForValues };
-    const { lines } = await driver.explain(connection, asked, values, [], spec);
-    return lines.length > 0 ? lines.slice(0, MOST_LINES).map((line) => line.slice(0, LONGEST_LINE)) : undefined;
+    const { lines, scannedTables } = await driver.explain(connection, asked, values, [], spec);
+    return {
+      plan: lines.length > 0 ? lines.slice(0, MOST_LINES).map((line) => line.slice(0, LONGEST_LINE)) : undefined,
+      scans: scannedTables.length > 0 ? unique(scannedTables) : undefined,
+    };
   } catch (error) {
     if (error instanceof QueryError && error.failure.kind !== 'fatal') return undefined;
     throw error;

@@ -8,15 +8,16 @@ import type { Series } from '../../../core/run/run.ts';
 import type { ThreadSeen } from '../../../core/why/attribute.ts';
 import { ownWait, type OwnWait } from '../../../core/why/wait-names.ts';
 import type { Assignment, WatchedThread } from '../../../workers/messages.ts';
-import { readIfThere } from '../../documents/files.ts';
-import { bytesOf, coreTimesOf, growthOf, waitInSqlite } from './linux.ts';
+import { bytesOf, coreTimesOf, growthOf, isRunningInFlush, syscallOf, waitInSqlite } from './linux.ts';
 import { gapMsIn, keepLooking, Looks, type Interval } from './looks.ts';
 
 /** Asking the OS about more at each look would slow the clients, so SQLite's threads take turns. */
 const MOST_THREADS_IN_LOOK = 8;
+/** Following a running thread takes time, which is spent only on one that is often seen to flush. */
+const FOLLOWED_PER_FLUSH = 4;
 const LONGEST_GAP_MS = 300;
 /** Clients that are mostly idle are seldom caught at work, and leave room for looking more often. */
-const MOST_HASTE = 4;
+const MOST_HASTE = 8;
 
 class ThreadWatcher {
   private readonly thread: WatchedThread;
@@ -24,6 +25,7 @@ class ThreadWatcher {
   private readonly series: Series;
   private readonly pulse: Int32Array;
   private looks = new Looks();
+  private flushCredit = 0;
   private last!: ReturnType<ThreadWatcher['read']>;
 
   constructor(thread: WatchedThread, role: ThreadSeen['role'], series: Series, pulse: Int32Array) {
@@ -83,9 +85,14 @@ class ThreadWatcher {
     const pulse = Atomics.load(this.pulse, 0);
     if (pulse % 2 === 0) return undefined;
     const { procPath } = this.thread;
-    const syscall = procPath && readIfThere(`${procPath}/syscall`);
+    const isInCall = (): boolean => Atomics.load(this.pulse, 0) === pulse;
+    const wait = procPath ? waitInSqlite(syscallOf(procPath)) : 'call';
     // A call that has ended meanwhile was running, whatever the thread has gone on to.
-    return waitInSqlite(syscall && Atomics.load(this.pulse, 0) !== pulse ? 'running' : syscall);
+    if (wait !== 'call' && !isInCall()) return 'computing';
+    if (wait === 'flush') this.flushCredit += FOLLOWED_PER_FLUSH;
+    if (wait !== 'computing' || this.flushCredit === 0) return wait;
+    this.flushCredit--;
+    return isRunningInFlush(procPath!, isInCall) ? 'flush' : wait;
   }
 
   private read(): { atMs: number; calls: number } & Pick<ThreadSeen, 'coreTimes' | 'bytes'> {

@@ -17,7 +17,7 @@ import { statementMatcher } from './statement-matcher.ts';
 const BACKENDS = `pg_stat_get_activity(NULL) WHERE datid = $1 AND (application_name = $2 OR $2 = '')
   AND backend_type = 'client backend' AND pid <> pg_backend_pid()`;
 const WAITS = `SELECT wait_event_type || ':' || wait_event AS event, query, count(*)::int AS backends
-  FROM ${BACKENDS} AND wait_event IS DISTINCT FROM 'ClientRead' GROUP BY 1, 2`;
+  FROM ${BACKENDS} AND coalesce(wait_event <> 'ClientRead', state NOT LIKE 'idle%') GROUP BY 1, 2`;
 const ADDED_BY_BATCHES = /^(BEGIN|COMMIT|ROLLBACK)$/;
 const THIS_MACHINE = /^(\/|localhost$|127\.|::1$)/;
 
