@@ -17,6 +17,7 @@ import { postgres } from './postgres.ts';
 import { sqlite } from './sqlite.ts';
 import { sustain } from './sustain.ts';
 import { wallTime } from './wall-time.ts';
+import { idleTuning, tuning } from './tune.ts';
 
 /** Playwright's runner, for its fixtures. Each of these asserts a speed, so it has the machine to itself. */
 function accuracy(): void {
@@ -36,7 +37,7 @@ const USUAL = {
   'wall-time': wallTime,
 };
 /** Ten minutes or more each, so they run only by name. */
-const ALL = { ...USUAL, memory, cycles, 'long-run': longRun, sustain };
+const ALL = { ...USUAL, tune: tuning, 'idle-tune': idleTuning, memory, cycles, 'long-run': longRun, sustain };
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !Object.hasOwn(ALL, name));

@@ -6,9 +6,9 @@ import type { Tuning } from '../tuning/tuning.ts';
 import { kind, type Figure, type Statement } from './statement.ts';
 
 const UNDER_WAY: Record<Tuning['phase'], string> = {
-  searching: 'The search has not finished',
-  pruning: 'The search has leaders, and has yet to weed them',
-  confirming: 'The winner has yet to be confirmed',
+  searching: 'No result yet: the search has not ended',
+  pruning: 'No result yet: each leader must show what it adds',
+  confirming: 'No result yet: the winner must be confirmed',
   relaxing: '',
   done: '',
 };

@@ -41,7 +41,13 @@ export function checkTuning(plan: Plan, all: readonly Series[], workloads: reado
 export function planToTune(run: Run, { series, clients, rate }: Point): PlanInput {
   return editPlan(run.plan, {
     ...onlySeries(run, series),
-    ...{ name: `Tuning ${series.label}`.slice(0, 200), clients: [clients], rate, tune: {}, sustainMs: undefined },
+    ...{
+      name: `Tuning ${run.series.length > 1 ? series.label : run.name}`.slice(0, 200),
+      clients: [clients],
+      rate,
+      tune: {},
+      sustainMs: undefined,
+    },
     ...{ durationMs: undefined, ops: undefined, warmupMs: undefined, repeats: undefined, budgetMs: undefined },
   });
 }

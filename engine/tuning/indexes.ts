@@ -1,7 +1,6 @@
 // Indexes that might serve a statement, read from its conditions and its order. Only a measurement says if they do.
 import { loadModule, parseSync } from 'libpg-query';
 import { unique } from '../../core/base/collections.ts';
-import { oneLine } from '../../core/base/text.ts';
 import type { Statement } from '../../core/script/statement.ts';
 import type { Candidate } from '../../core/tuning/tuning.ts';
 import type { TableKeys } from '../../workers/messages.ts';
@@ -117,7 +116,7 @@ function isIndexed(keys: readonly Key[], equalCount: number, { indexes }: TableK
   return indexes.some(({ columns }) => normal(columns) === wanted);
 }
 
-function candidateFor(keys: readonly Key[], { text, source: script }: Statement, table: TableKeys): Candidate {
+function candidateFor(keys: readonly Key[], { text, line, source: script }: Statement, table: TableKeys): Candidate {
   // A name needs its quotes only if the statement gave it some.
   const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
   const written = (name: string): string =>
@@ -139,7 +138,7 @@ function candidateFor(keys: readonly Key[], { text, source: script }: Statement,
     id: `${table.name}(${listed(String)})`,
     kind: 'index',
     sql: `CREATE INDEX ${index} ON ${on} (${listed(written)});`,
-    reason: `${script} finds or sorts rows by it: ${oneLine(text, 100)}`,
+    reason: `Line ${line} of ${script} finds or sorts rows by it.`,
     cost: `Disk space, and time for each write to ${table.name}.`,
     index,
   };
