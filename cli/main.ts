@@ -4,6 +4,7 @@ import { codeOf, InputError, messageOf } from '../core/base/errors.ts';
 import { printable } from '../core/base/text.ts';
 import { endThreads, VERSION } from '../engine/index.ts';
 import { addCompareCommand } from './commands/compare.ts';
+import { addDeriveCommand } from './commands/derive.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addHistoryCommands } from './commands/history.ts';
 import { addMeasuringCommands } from './commands/measure.ts';
@@ -46,6 +47,7 @@ async function main(words: string[]): Promise<void> {
   addCompareCommand(program);
   addHistoryCommands(program);
   addPresetsCommand(program);
+  addDeriveCommand(program);
   addTryCommand(program);
   addServeCommand(program);
   addPgbenchCommand(program);

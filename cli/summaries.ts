@@ -17,6 +17,7 @@ import { rentText } from '../core/conclusions/rent.ts';
 import { agentBlocks } from '../core/conclusions/agents.ts';
 import { confirmingBlocks } from './confirming.ts';
 import { explanationsOf } from '../core/conclusions/bottlenecks.ts';
+import { omissionLines } from '../core/plan/omission.ts';
 
 /** Series that differ only in workload or access each measure the same round trip, so it is given once. */
 function conditionsOf(run: Run): string[] {
@@ -64,6 +65,7 @@ export function runText(run: Run, name?: string): string {
     ...(isOwnSql ? breakdownBlocks(run, 3) : []),
     ...confirmingBlocks(run, run.tuning ? [] : explanationsOf(run, points), name),
     ...section(2, 'Findings', list(findingLines(run))),
+    ...section(2, 'Not carried over', list(omissionLines(run.workloads))),
     ...section(2, 'Published elsewhere, on other hardware', list(run.plan.published ?? [])),
   ]);
 }
@@ -74,5 +76,6 @@ export function comparisonText(comparison: Comparison): string {
     ...[...rentText(comparison), ...summaryText(comparison), ...cautionsText(comparison)].map(paragraph),
     ...section(2, 'What differs', differences.rows.length > 0 ? [table(differences)] : []),
     ...METRICS.map((metric) => table(changesTable(comparison, metric))),
+    ...section(2, 'Not carried over', list(omissionLines(comparison.sides.flatMap(({ run }) => run.workloads)))),
   ]);
 }

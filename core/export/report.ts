@@ -22,6 +22,7 @@ import { longPointsAt } from '../chart/course-chart.ts';
 import { rentText } from '../conclusions/rent.ts';
 import { agentBlocks } from '../conclusions/agents.ts';
 import { whyBlocks } from './why-tables.ts';
+import { omissionLines } from '../plan/omission.ts';
 
 const factsTable = (facts: Fact[]): Block => table(plainTable(['Item', 'Value'], facts));
 
@@ -133,6 +134,7 @@ function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
     ...section(level, 'Summary', summary.map(paragraph)),
     ...effectBlocks(run, level),
     ...section(level, 'Findings', list(findingLines(run))),
+    ...section(level, 'Not carried over', list(omissionLines(run.workloads))),
     ...section(
       level,
       'Results',

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { forEachDialect } from '../databases/index.ts';
 import { choiceOf, strictKeys } from '../base/validate.ts';
 import { loadLine } from '../script/load-line.ts';
+import { omissionSchema } from './omission.ts';
 
 /** A value typed as a number or a boolean means the same as its text. */
 export const scalarText = z.union([z.string().max(65536), z.number(), z.boolean()]).transform(String);
@@ -53,6 +54,7 @@ export const workloadSchema = strictKeys({
   check: sqlSchema.optional().describe('A query for one number that grows by one with each operation that writes'),
   variables: z.record(z.string(), variableSchema).default({}),
   settings: z.record(z.string(), scalarText).default({}),
+  omissions: z.array(omissionSchema).optional().describe('What it lacks of the real database. Every report says so'),
 });
 
 /** One text for all databases, or a text for each that it was written for. */

@@ -68,6 +68,8 @@ export interface Index {
   where?: string;
   /** btree, hash, gin and so on, or `exclusion` for such a constraint. */
   method: string;
+  /** NULLS NOT DISTINCT. */
+  hasEqualNulls?: boolean;
 }
 
 export interface ForeignKey {
@@ -84,6 +86,8 @@ export interface Check {
   name: string;
   sql: string;
   columns: string[];
+  /** Not a constraint, but that the row has a partition to go to. */
+  isBounds?: boolean;
 }
 
 export interface Relation {
@@ -113,6 +117,7 @@ export interface Table extends Relation {
 export interface View extends Relation {
   query: string;
   isMaterialized: boolean;
+  indexes?: Index[];
 }
 
 export interface Catalog {

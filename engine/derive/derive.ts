@@ -1,15 +1,116 @@
 // From the user's database to a folder whose plan runs on both databases. The source is only ever read, and the
 // folder appears whole or not at all.
-//
-// 1. Read the source into a `Catalog`.
-// 2. Read the logs and queries against it, which gives the `Constant`s.
-// 3. Write the schema and the data, and load both scratch databases: `Loaded`.
-// 4. Write the `Scripts` and prove them there. With no queries they are made from the keys.
-// 5. Write the folder.
+import { writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { sum } from '../../core/base/collections.ts';
+import { InputError } from '../../core/base/errors.ts';
 import type { Derivation, DeriveRequest } from '../../core/contracts/derive.ts';
 import type { Caller } from '../../core/contracts/engine.ts';
+import { DIALECTS, type Dialect } from '../../core/databases/index.ts';
+import { heading, paragraph, section } from '../../core/export/blocks.ts';
+import { toMarkdown } from '../../core/export/markdown.ts';
+import type { Constant, Table } from './catalog.ts';
+import { Judge } from './data/judge.ts';
+import { makeLookalike } from './data/lookalike.ts';
+import { checkSize, sizeOf, type Size } from './data/size.ts';
+import { PLAN_FILE, writeFolder, writePlan } from './folder.ts';
+import { plainScripts } from './plain-scripts.ts';
+import { detailBlocks, omissionBlocks, summaryOf } from './report.ts';
+import { translatorFor } from './schema/expressions.ts';
+import { schemaForPostgres } from './schema/for-postgres.ts';
+import { schemaForSqlite } from './schema/for-sqlite.ts';
+import { mergeLosses, omissionsOf, type Loss } from './schema/losses.ts';
+import { withSource, type Opened } from './sources/open.ts';
+import type { SourceRow } from './sources/source.ts';
+import { PostgresTarget, SqliteTarget, type Target } from './target.ts';
 
-export function derive(request: DeriveRequest, { signal }: Caller): Promise<Derivation> {
-  signal.throwIfAborted();
-  throw new Error(`This build cannot write ${request.out} yet.`);
+type Report = (activity: string) => void;
+
+async function targetsOf({ source, databases }: Opened, folder: string): Promise<Record<Dialect, Target>> {
+  const { catalog, schema } = source;
+  const translator = await translatorFor(catalog);
+  const [forSqlite, forPostgres] =
+    catalog.dialect === 'sqlite'
+      ? [schema, schemaForPostgres(catalog, translator)]
+      : [schemaForSqlite(catalog, translator), schema];
+  return {
+    sqlite: new SqliteTarget(databases.sqlite, catalog, forSqlite, folder),
+    postgres: new PostgresTarget(databases.postgres, catalog, forPostgres, folder),
+  };
+}
+
+/** Loads both scratch databases, and leaves the number of rows that each table got in the catalog. */
+async function load(
+  { source, databases }: Opened,
+  targets: Target[],
+  size: Size,
+  constants: readonly Constant[],
+  report: Report,
+): Promise<Loss[]> {
+  const { dialect, tables } = source.catalog;
+  report('Making the tables');
+  for (const target of targets) await target.createTables();
+  const counts = new Map<Table, number>();
+  const total = sum([...size.sizes.values()]);
+  const isCopy = size.data === 'copy';
+  const take = async (table: Table, rows: SourceRow[]): Promise<void> => {
+    report(`Writing the rows, ${Math.min(99, Math.floor((100 * sum([...counts.values()])) / total))} %`);
+    for (const target of targets) await target.take(table, rows, isCopy ? dialect : 'postgres');
+    counts.set(table, (counts.get(table) ?? 0) + rows.length);
+  };
+  const clear = async (): Promise<void> => {
+    counts.clear();
+    for (const target of targets) await target.clear();
+  };
+  const judge = new Judge(databases, dialect);
+  const losses = await (isCopy
+    ? source.copy(take).then(() => [])
+    : makeLookalike({ ...size, source, constants, judge, report }, { take, clear }));
+  for (const table of tables) table.rows = counts.get(table) ?? 0;
+  report('Making the keys and indexes');
+  for (const target of targets) await target.finish();
+  return [...losses, ...targets.flatMap((target) => target.losses)];
+}
+
+async function fill(folder: string, request: DeriveRequest, opened: Opened, report: Report): Promise<Derivation> {
+  const { catalog } = opened.source;
+  if (catalog.tables.length === 0)
+    throw new InputError('The source has no tables. Check that it is the right database or file.', 'source');
+  const size = sizeOf(request, catalog.tables, opened.server !== undefined);
+  const targets = await targetsOf(opened, folder);
+  const losses = mergeLosses(await load(opened, Object.values(targets), size, [], report));
+
+  report('Writing the scripts');
+  const scripts = await plainScripts(catalog, opened.databases);
+  if (scripts.scripts.length === 0)
+    throw new InputError('No script could be made that runs on both databases. Give --log or --queries.');
+
+  const tables = catalog.tables.map(({ id, rows }) => ({ name: id, rows }));
+  const summary = summaryOf(opened.description, size, tables);
+  const ofSchema = omissionsOf(losses);
+  const omissions = [...scripts.omissions, ...ofSchema];
+  const blocks = [
+    paragraph(summary),
+    ...section(2, 'Queries', scripts.report),
+    ...omissionBlocks({ omissions: ofSchema }),
+  ];
+  for (const dialect of DIALECTS) targets[dialect].writeSchema(scripts.setup?.[dialect]);
+  writePlan(folder, summary, scripts, omissions);
+  writeFileSync(
+    join(folder, 'report.md'),
+    toMarkdown([heading(1, basename(folder)), ...blocks, ...detailBlocks(tables, losses)]),
+  );
+  return { planFile: join(request.out, PLAN_FILE), data: size.data, tables, omissions, report: blocks };
+}
+
+export async function derive(request: DeriveRequest, caller: Caller): Promise<Derivation> {
+  const report: Report = (activity) => {
+    caller.signal.throwIfAborted();
+    void caller.emit({ type: 'progress', activity, share: 0 });
+  };
+  checkSize(request);
+  return writeFolder(request.out, (folder) => {
+    report('Reading the source');
+    return withSource(request, caller, (opened) => fill(folder, request, opened, report));
+  });
 }

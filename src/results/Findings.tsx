@@ -4,17 +4,20 @@ import { castsDoubt, describeWhere, findingsInWindow } from '../../core/findings
 import type { Run } from '../../core/run/run.ts';
 import { Section } from '../controls/Section.tsx';
 import { OfferButton } from './OfferButton.tsx';
+import { omissionsIn } from '../../core/plan/omission.ts';
+
+const countOf = (run: Run): number => run.findings.length + run.notices.length + omissionsIn(run.workloads).length;
 
 /** Says above the fold that there are doubts below it. */
 export function FindingsLink({ run }: { run: Run }): ReactNode {
   const doubts = run.findings.filter(({ code }) => castsDoubt(code)).length;
-  const text = doubts > 0 ? plural(doubts, 'doubt') : plural(run.findings.length + run.notices.length, 'note');
+  const text = doubts > 0 ? plural(doubts, 'doubt') : plural(countOf(run), 'note');
   function jump(): void {
     document.querySelector('.findings')!.scrollIntoView({ block: 'center' });
     document.querySelector<HTMLElement>('.findings summary')!.focus();
   }
   return (
-    run.findings.length + run.notices.length > 0 && (
+    countOf(run) > 0 && (
       <button className={doubts > 0 ? 'quiet doubt' : 'quiet'} onClick={jump}>
         {text} ↓
       </button>
@@ -24,7 +27,7 @@ export function FindingsLink({ run }: { run: Run }): ReactNode {
 
 export function Findings({ run }: { run: Run }): ReactNode {
   const findings = useMemo(() => findingsInWindow(run), [run]);
-  if (findings.length + run.notices.length === 0) return null;
+  if (countOf(run) === 0) return null;
   return (
     <Section title="Findings">
       <ul className="findings" aria-label="Findings">
@@ -39,6 +42,17 @@ export function Findings({ run }: { run: Run }): ReactNode {
               <small>{describeWhere(finding, run)}</small>
             </details>
             <OfferButton run={run} offer={finding.offer} />
+          </li>
+        ))}
+        {omissionsIn(run.workloads).map(({ what, effect }) => (
+          <li key={what}>
+            <details>
+              <summary>
+                <b className="code">not carried over</b>
+                <span>{what}</span>
+              </summary>
+              <p>{effect}</p>
+            </details>
           </li>
         ))}
         {run.notices.map((notice) => (

@@ -1,0 +1,68 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { oneOf } from '../../core/base/errors.ts';
+import { parseNumber } from '../../core/base/typed-values.ts';
+import { DATA_MODES } from '../../core/contracts/derive.ts';
+import { targetKind } from '../../core/databases/target.ts';
+import { paragraph } from '../../core/export/blocks.ts';
+import { interruptibly } from '../interruption.ts';
+import { blocksText } from '../layout.ts';
+import { deliver } from '../output.ts';
+import type { Flags } from '../plan-flags.ts';
+import { postgresBinOf } from '../stored.ts';
+import { say } from '../terminal.ts';
+import { door, userOf } from '../user.ts';
+
+interface DeriveFlags {
+  out: string;
+  log?: string[];
+  queries?: string[];
+  data?: string;
+  scale?: string;
+  rows?: string;
+  postgresBin?: string;
+}
+
+const EXAMPLES = `
+The source is only read. Lookalike rows have the shape of yours and none of their values.
+
+Examples:
+  kilohertz derive postgres://app@localhost/shop --log postgresql.log --out shop
+  kilohertz derive shop.db --queries queries.sql --scale 10 --out shop-10x
+  kilohertz run shop/plan.json`;
+
+const addPath = (path: string, paths: string[] = []): string[] => [...paths, resolve(path)];
+
+const numberOf = (text: string | undefined): number | undefined => (text === undefined ? undefined : parseNumber(text));
+
+export function addDeriveCommand(program: Command): void {
+  program
+    .command('derive')
+    .description('write a workload for both databases from your own database and its queries')
+    .argument('<source>', 'a postgres:// URL, a SQLite file, a dump or a schema')
+    .requiredOption('--out <dir>', 'the new folder, for plan.json and its files')
+    .option('--log <file>', "PostgreSQL's log of the application's statements (repeatable)", addPath)
+    .option('--queries <file>', "a file of the application's queries (repeatable)", addPath)
+    .option('--data <kind>', 'copy or lookalike (default: copy for a file with rows, otherwise lookalike)')
+    .option('--scale <factor>', 'lookalike data at this many times the size')
+    .option('--rows <n>', 'lookalike data with this many rows in the largest table')
+    .option('--postgres-bin <folder>', "where PostgreSQL's programs are")
+    .addHelpText('after', EXAMPLES)
+    .action((source: string, flags: DeriveFlags & Flags) =>
+      interruptibly(async (signal) => {
+        const request = {
+          source: targetKind(source) === 'server' ? source : resolve(source),
+          out: resolve(flags.out),
+          logs: flags.log,
+          queries: flags.queries,
+          data: flags.data === undefined ? undefined : oneOf('kind of data', flags.data, DATA_MODES),
+          scale: numberOf(flags.scale),
+          rows: numberOf(flags.rows),
+          postgresBin: postgresBinOf(flags),
+        };
+        const { report, planFile } = await door.perform('derive', request, userOf(flags, signal));
+        say('');
+        deliver(blocksText([...report, paragraph(`Wrote ${flags.out}. Now: kilohertz run ${planFile}`)]), undefined);
+      }),
+    );
+}

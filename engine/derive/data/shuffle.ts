@@ -1,0 +1,24 @@
+/** Mixes 32 bits, as MurmurHash3 does last. */
+export function mix(value: number, key: number): number {
+  let bits = Math.imul(value ^ key ^ ((value ^ key) >>> 16), 0x85ebca6b);
+  bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
+  return (bits ^ (bits >>> 16)) >>> 0;
+}
+
+/** A seed that follows from names alone, so that a change to one table leaves the rows of the others as they were. */
+export const seedOf = (...names: string[]): number =>
+  [...names.join('\0')].reduce((seed, character) => mix(seed + 1, character.codePointAt(0)!), 0);
+
+/** A shuffle of 0 to `size` - 1 that takes no memory: a Feistel network, applied until the result is in range. */
+export function shuffle(size: number, seed: number): (index: number) => number {
+  const half = 2 ** Math.max(1, Math.ceil(Math.log2(size) / 2));
+  return (index) => {
+    do {
+      let [left, right] = [Math.floor(index / half), index % half];
+      for (let round = 0; round < 4; round++)
+        [left, right] = [right, (left + mix(right, seed + round * 0x9e37)) % half];
+      index = left * half + right;
+    } while (index >= size);
+    return index;
+  };
+}

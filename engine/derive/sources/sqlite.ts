@@ -1,0 +1,114 @@
+// A SQLite source. It is always a scratch copy, so the user's file is never open for long and never for writing.
+import type Sqlite from 'better-sqlite3';
+import { messageOf } from '../../../core/base/errors.ts';
+import { DIALECTS } from '../../../core/databases/index.ts';
+import { quoteName, type Catalog, type Table } from '../catalog.ts';
+import { PREFIX_LENGTH, profileOf, SAMPLE_ROWS, type TableProfile } from '../data/profile.ts';
+import { isRefusal, type Definition } from '../schema/definition.ts';
+import { checkPiece, type Loss } from '../schema/losses.ts';
+import { textOf, tokensOf } from '../sql-text.ts';
+import { BATCH_ROWS, type Source, type SourceRow } from './source.ts';
+import { foreignKeysOf, relationOf, schemaRows, tableOf, type SchemaRow } from './sqlite-catalog.ts';
+import { textAfter } from './sqlite-text.ts';
+import { declaredKind } from './sqlite-types.ts';
+
+const KINDS = { table: 'Table', virtual: 'Virtual table', view: 'View', index: 'Index', trigger: 'Trigger' } as const;
+
+const indexesAnotherTable = ({ type, sql }: SchemaRow): boolean =>
+  type === 'virtual' && /\bcontent\s*=\s*(?!''|""|\s)/i.test(sql);
+const holdsRows = (row: SchemaRow): boolean =>
+  row.type === 'table' ||
+  (row.type === 'virtual' && /\busing\s+(fts[345]|rtree(_i32)?)\b/i.test(row.sql) && !indexesAnotherTable(row));
+
+function definitionsOf(row: SchemaRow, table: Table | undefined): Definition[] {
+  const { type, name } = row;
+  const piece = { kind: KINDS[type], name: row.table === name ? name : `${name} on ${row.table}` };
+  // Without comments, one of which could swallow the semicolon that follows.
+  const sql = textOf(tokensOf(row.sql, 'sqlite'));
+  const checks =
+    table?.checks.map((check) => ({ check, part: { ...checkPiece(table, check), test: { table, sql: check.sql } } })) ??
+    [];
+  const definition: Definition = {
+    ...piece,
+    followsData: type !== 'table' && type !== 'virtual',
+    parts: checks.map(({ part }) => part),
+    sql: (keeps) => checks.reduce((text, { check, part }) => (keeps(part) ? text : text.replace(check.sql, '1')), sql),
+  };
+  const rebuild = `INSERT INTO ${quoteName(name)} (${quoteName(name)}) VALUES ('rebuild')`;
+  return indexesAnotherTable(row) ? [definition, { ...piece, followsData: true, sql: rebuild }] : [definition];
+}
+
+function profile(database: Sqlite.Database, table: Table): TableProfile {
+  const names = table.columns.map(({ name }) => quoteName(name));
+  const from = `FROM ${table.sql.sqlite}`;
+  const cells = table.columns.map(({ kind }, at) => {
+    const name = names[at]!;
+    if (kind === 'boolean') return `'1:' || CASE ${name} WHEN 1 THEN 't' WHEN 0 THEN 'f' END`;
+    const text = kind === 'bytes' ? `'\\x' || hex(${name})` : name;
+    return `CASE WHEN ${name} NOT NULL THEN octet_length(${text}) || ':' || substr(${text}, 1, ${PREFIX_LENGTH})
+      || iif(octet_length(${text}) > ${PREFIX_LENGTH}, substr(${text}, -20), '') END`;
+  });
+  // The golden ratio spreads the sample evenly, and never falls in step with rows that repeat.
+  const isSampled = `"row#" * 2654435769 % 4294967296 < ${Math.ceil((SAMPLE_ROWS / table.rows) * 2 ** 32)}`;
+  const select = (sql: string): unknown[][] => database.prepare(sql).raw().all() as unknown[][];
+  return profileOf(
+    table,
+    select(
+      `SELECT ${cells.join()} FROM (SELECT *, row_number() OVER () AS "row#" ${from}) WHERE ${isSampled}`,
+    ) as string[][],
+    select(`SELECT ${names.map((name) => `count(DISTINCT ${name})`).join()} ${from}`)[0]!.map(Number),
+  );
+}
+
+export function sqliteSource(database: Sqlite.Database): Source {
+  const catalog: Catalog = { dialect: 'sqlite', tables: [], views: [] };
+  const losses: Loss[] = [];
+  const all = schemaRows(database);
+  const readable = all.filter((row) => {
+    try {
+      if (holdsRows(row)) catalog.tables.push(tableOf(database, row, all));
+      if (row.type === 'view')
+        catalog.views.push({ ...relationOf(database, row), query: textAfter(row.sql, 'as')!, isMaterialized: false });
+      return true;
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      losses.push({ kind: KINDS[row.type], name: row.name, missingOn: DIALECTS, reason: messageOf(error) });
+      return false;
+    }
+  });
+
+  const definitions = readable.flatMap((row) => {
+    const table = holdsRows(row) ? catalog.tables.find(({ id }) => id === row.name) : undefined;
+    const own = definitionsOf(row, table);
+    if (row.type === 'trigger' || row.type === 'virtual')
+      losses.push({ kind: own[0]!.kind, name: own[0]!.name, missingOn: ['postgres'] });
+    for (const key of table ? foreignKeysOf(database, row, catalog.tables) : []) {
+      if (key.parentColumns.length === key.columns.length) table!.foreignKeys.push(key);
+      else losses.push({ kind: 'Foreign key', name: key.name, missingOn: ['postgres'], reason: 'it leads nowhere' });
+    }
+    for (const { name, kind, type } of table?.columns ?? [])
+      if (kind !== (declaredKind(type.sqlite) ?? kind))
+        losses.push({
+          kind: 'Column type',
+          name: `${row.name}.${name} (${type.sqlite})`,
+          missingOn: ['postgres'],
+          reason: `its values make it ${type.postgres}`,
+        });
+    return own;
+  });
+
+  return {
+    catalog,
+    schema: { definitions, losses },
+    profile: (table) => Promise.resolve(profile(database, table)),
+    async copy(take) {
+      for (const table of catalog.tables) {
+        const sql = `SELECT ${table.columns.map(({ name }) => quoteName(name)).join()} FROM ${table.sql.sqlite}`;
+        const rows: SourceRow[] = [];
+        for (const row of database.prepare(sql).raw().iterate())
+          if (rows.push(row as SourceRow) === BATCH_ROWS) await take(table, rows.splice(0));
+        if (rows.length > 0) await take(table, rows);
+      }
+    },
+  };
+}
