@@ -195,3 +195,23 @@ test('a capacity is sustained at the rate found @slow', async ({ box }) => {
   const { samples, capacities } = JSON.parse(await box.ok(['capacity', ...words]));
   expect(samples.filter(({ sustained }) => sustained)).toMatchObject([{ ...capacities[0], seconds: 1 }]);
 });
+
+test('in the window, a point is sustained alone, drawn as it goes, and kept on Stop', async ({ ui }) => {
+  const { page, button, rows } = ui;
+  await button('Does a lock help SQLite?').click();
+  await ui.set({ Clients: '2', Window: '400ms', Repeats: '1', 'Fixed rate (op/s)': '200' });
+  await button('Run').click();
+  await ui.finished();
+  const label = await rows.last().getByRole('button').innerText();
+  await rows.last().click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Will it last?' }).click();
+  await expect(page.locator('.results[data-status=running] .chart')).toContainText(/Throughput.*p99 latency.*Database/s, { timeout: 60_000 });
+  await button('Stop').click();
+  await ui.finished('stopped');
+  await expect(page.getByRole('status').filter({ hasText: /the first \d+ s of a window kept/ })).toBeVisible();
+  await expect(page.getByRole('region', { name: 'Answer' })).toContainText(/200 op\/s.*Worst 1 s/s);
+  await expect(rows).toHaveCount(1);
+  await expect(rows.first()).toContainText(label.split(' · ').at(-1));
+  await expect(ui.field('Sustain for')).toHaveValue('600s');
+  expect(await ui.seriousAccessibilityProblems()).toEqual([]);
+});
