@@ -12,6 +12,7 @@ import { THROUGHPUT_LABEL } from './dots.ts';
 import { legendOf } from './legend.ts';
 import type { Axis, Bar, Chart, ChartOptions, Dot, Guide, Panel, Trace } from './spec.ts';
 import { labelPartsOf, shadesOf } from './styles.ts';
+import { SHARE_STYLES } from './why-chart.ts';
 
 const TICK_SECONDS = [0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400];
 const MOST_TIME_TICKS = 8;
@@ -20,7 +21,9 @@ const MOST_ROW_TICKS = 4;
 const MOST_BOTTLENECK_BINS = 60;
 /** More lines than this would hide the curves that they explain. */
 const MOST_EVENT_LINES = 10;
-const LANE_PIXELS = 13;
+const LANE_PIXELS = 16;
+/** For a guide's label, which stands on its line. */
+const GUIDE_HEADROOM = 1.4;
 
 type Line = LongPoint & Pick<Trace, 'label' | 'parts' | 'style'>;
 
@@ -58,6 +61,9 @@ function tipOf({ label }: Line, stretch: Stretch): string[] {
   ].filter((line): line is string => Boolean(line));
 }
 
+const shareLabelOf = (style: number): string =>
+  SHARE_WORDS[SHARES.find((share) => SHARE_STYLES[share] === style)!].label;
+
 const middleMsOf = ({ fromMs, toMs }: Stretch): number => (fromMs + toMs) / 2;
 
 interface Row {
@@ -88,7 +94,7 @@ function rowOf(lines: readonly Line[], row: Row): Panel[] {
   ]);
   const values = traces.flatMap(({ dots }) => dots.map(({ y }) => y));
   if (values.length === 0) return [];
-  const heights = [...values, ...guides.filter(({ axis }) => axis === 'y').map(({ at }) => at)];
+  const heights = [...values, ...guides.filter(({ axis }) => axis === 'y').map(({ at }) => at * GUIDE_HEADROOM)];
   const scale = ((row.log ?? wantsLog(heights)) ? logScale : linearScale)(row.label, heights);
   const { label, ticks, min } = scale.axis;
   const stride = Math.ceil(ticks.length / (row.weight < 1 ? MOST_ROW_TICKS - 1 : MOST_ROW_TICKS));
@@ -112,6 +118,7 @@ function stripOf(
   lines: readonly Line[],
   styleOf: (stretch: Stretch, line: Line) => number | undefined,
   mostBins = Infinity,
+  captionOf?: (style: number, line: Line) => string,
 ): Panel[] {
   const bars = lines.flatMap((line, lane) => {
     const runs: { style: number | undefined; stretches: Stretch[] }[] = [];
@@ -125,7 +132,17 @@ function stripOf(
       const [x, y] = [middleMsOf(joined), lines.length - lane];
       return style === undefined
         ? []
-        : [{ x, y, from: y - 0.85, halfWidth: joined.toMs - x, style, tip: tipOf(line, joined) }];
+        : [
+            {
+              x,
+              y,
+              from: y - 0.85,
+              halfWidth: joined.toMs - x,
+              style,
+              caption: captionOf?.(style, line),
+              tip: tipOf(line, joined),
+            },
+          ];
     });
   });
   const y = { label: '', min: 0, max: lines.length, ticks: [] };
@@ -166,10 +183,11 @@ export function courseChart(
   };
   const bottleneckOf = (stretch: Stretch): number | undefined => {
     const share = whyIn(stretch)?.bottleneck;
-    return share && SHARES.indexOf(share);
+    return share && SHARE_STYLES[share];
   };
-  const order = lines.length > 1 ? ', in the order of the legend' : '';
-  const bottlenecks = stripOf(`Bottleneck${order}`, lines, bottleneckOf, MOST_BOTTLENECK_BINS);
+  const bottlenecks = stripOf('Bottleneck', lines, bottleneckOf, MOST_BOTTLENECK_BINS, (style, { label }) =>
+    lines.length > 1 ? `${label}: ${shareLabelOf(style)}` : shareLabelOf(style),
+  );
   const panels = [
     ...rowOf(lines, {
       label: THROUGHPUT_LABEL,
@@ -204,10 +222,7 @@ export function courseChart(
     panels,
     legend: {
       ...legend,
-      entries: [
-        ...legend.entries,
-        ...shares.map((style) => ({ style, label: SHARE_WORDS[SHARES[style]!].label, isBar: true })),
-      ],
+      entries: [...legend.entries, ...shares.map((style) => ({ style, label: shareLabelOf(style), isBar: true }))],
     },
     hasBars: false,
     isEmpty: false,

@@ -1,6 +1,6 @@
 import { oneLine } from '../base/text.ts';
 import { DOTS_PER_DENSE_MARKER, type Bar, type Dot, type Trace } from './spec.ts';
-import { lookOf, type Theme } from './theme.ts';
+import { lookOf, THEMES, type Theme } from './theme.ts';
 
 /** Inter's characters average a little over half an em. */
 export const EM_PER_CHARACTER = 0.56;
@@ -75,6 +75,18 @@ export function noteMarks({ ringed, doubtful }: Dot, theme: Theme, cx: number, c
 
 const VALUE_SIZE = 11;
 
+function captionMarks(bar: Bar, theme: Theme, x: Scale, y: Scale): Mark[] {
+  const { caption } = bar;
+  const [left, right] = [x(bar.x - bar.halfWidth) + 4, x(bar.x + bar.halfWidth)];
+  if (!caption || caption.length * VALUE_SIZE * EM_PER_CHARACTER > right - left) return [];
+  // Green is most of a colour's lightness.
+  const isLight = parseInt(lookOf(bar.style, theme).color.slice(3, 5), 16) >= 0x80;
+  const { text, background } = THEMES.light;
+  return [
+    label(caption, VALUE_SIZE, 999, { x: left, y: y((bar.from + bar.y) / 2) + 4, fill: isLight ? text : background }),
+  ];
+}
+
 /** Each bar's whisker and value: with its unit where all have room, else bare, else on its side. */
 export function barMarks(bars: readonly Bar[], theme: Theme, x: Scale, y: Scale): Mark[] {
   const room = bars[0] ? (x(2 * bars[0].halfWidth) - x(0)) * 1.08 : 0;
@@ -84,7 +96,7 @@ export function barMarks(bars: readonly Bar[], theme: Theme, x: Scale, y: Scale)
     bars.every((bar) => textOf(bar, hasUnit).length * VALUE_SIZE * EM_PER_CHARACTER <= room);
   const [hasUnit, isUpright] = [fits(true), fits(false)];
   return bars.flatMap((bar) => {
-    if (bar.figure === undefined) return [];
+    if (bar.figure === undefined) return captionMarks(bar, theme, x, y);
     const [left, top] = [x(bar.x), y(Math.max(bar.y, bar.high ?? bar.y)) - 5];
     const place = isUpright
       ? { x: left, y: top, textAnchor: 'middle' }

@@ -68,6 +68,8 @@ export const DOTS_PER_DENSE_MARKER = 10;
 export interface Bar extends Dot {
   /** Its height in the axis's unit, for where `text` has no room. Absent on a part of a stack. */
   figure?: string;
+  /** Written inside it, where there is room. */
+  caption?: string;
   style: number;
   halfWidth: number;
   from: number;

@@ -1,5 +1,4 @@
 // Will it last? The verdict on each window that was sustained.
-import { maxBy } from '../base/collections.ts';
 import { formatBytes, formatClock, formatKhz, formatLarge, formatLength, formatMs, plural } from '../base/format.ts';
 import { keptUp } from '../findings/rate.ts';
 import type { BreachKind } from '../run/course.ts';
@@ -7,14 +6,12 @@ import { growthOf, sustainedPointsOf, trendOf, type LongPoint, type Trend } from
 import { latencyMs } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { SECONDS_PER_DAY } from './goal.ts';
-import { kind, type Figure, type Statement } from './statement.ts';
+import type { Figure, Kind, Statement } from './statement.ts';
 
 const DAY_MS = SECONDS_PER_DAY * 1000;
 
 interface Lasting {
   point: LongPoint;
-  /** The fastest speaks first, and in full. */
-  leads: boolean;
   /** Among several client counts of its series. */
   needsClients: boolean;
   /** Of a fixed rate. */
@@ -23,24 +20,27 @@ interface Lasting {
   growth: ReturnType<typeof growthOf>;
 }
 
+/** The fastest first. */
 function lastingOf(run: Run): Lasting[] {
   const points = sustainedPointsOf(run);
-  const fastest = maxBy(points, ({ khz }) => khz);
   return points
     .map((point) => ({
       point,
-      leads: point === fastest,
       needsClients: points.some((other) => other !== point && other.series === point.series),
       fellBehind: !keptUp(run, point),
       trend: trendOf(point.course),
       growth: growthOf(point.course, point.series),
     }))
-    .sort((a, b) => Number(b.leads) - Number(a.leads));
+    .sort((a, b) => b.point.khz - a.point.khz);
 }
 
-function headlineOf({ point, needsClients, fellBehind, trend }: Lasting): string {
-  const { series, clients, khz, rate, seconds, ops } = point;
-  const who = series.label + (needsClients ? ` with ${plural(clients, 'client')}` : '');
+const nameOf = ({ point, needsClients }: Lasting): string =>
+  point.series.label + (needsClients ? ` with ${plural(point.clients, 'client')}` : '');
+
+function headlineOf(it: Lasting): string {
+  const { point, fellBehind, trend } = it;
+  const { khz, rate, seconds, ops } = point;
+  const who = nameOf(it);
   const length = formatLength(seconds * 1000);
   if (ops === 0) return `${who} completed no operation in ${length}.`;
   if (rate !== undefined)
@@ -104,7 +104,7 @@ function goalText({ course, seconds, rate }: LongPoint, { plan }: Run): Statemen
   const broken = goals[0] ? 'The goal was first broken' : 'The rate first slipped';
   return {
     place: 'overturns',
-    text: `${broken} at ${formatClock(breaches[0].firstMs)}: in all, ${all} of the ${formatLength(seconds * 1000)}.`,
+    text: `${broken} at ${formatClock(breaches[0].firstMs)}: ${all} of the ${formatLength(seconds * 1000)}.`,
   };
 }
 
@@ -141,10 +141,18 @@ function dayText({ point, fellBehind, trend, growth }: Lasting): Statement | und
   };
 }
 
-export const sustained = kind(lastingOf, (it, run): Statement[] => {
-  const { point } = it;
-  const worst: Statement = { place: 'qualifies', text: worstText(point) };
-  const details = [goalText(point, run), diskText(it), worst, dayText(it)].filter((each) => each !== undefined);
-  if (it.leads) return [{ place: 'leads', text: headlineOf(it), figures: figuresOf(point) }, ...details];
-  return [{ place: 'under', text: [headlineOf(it), ...details.map(({ text }) => text)].join(' ') }];
-});
+function detailsOf(it: Lasting, run: Run): Statement[] {
+  const worst: Statement = { place: 'qualifies', text: worstText(it.point) };
+  return [goalText(it.point, run), diskText(it), worst, dayText(it)].filter((each) => each !== undefined);
+}
+
+/** Every headline comes before any detail. Among several windows a detail says whose it is. */
+export const sustained: Kind = (run) => {
+  const all = lastingOf(run);
+  return [
+    ...all.map((it): Statement => ({ place: 'leads', text: headlineOf(it), figures: figuresOf(it.point) })),
+    ...all.flatMap((it) =>
+      detailsOf(it, run).map((each) => (all.length > 1 ? { ...each, text: `${nameOf(it)}: ${each.text}` } : each)),
+    ),
+  ];
+};

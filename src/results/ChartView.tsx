@@ -53,7 +53,7 @@ export function ChartView({ chart, whyEmpty }: { chart: Chart; whyEmpty: string 
           </li>
         )}
         {chart.legend.entries.map(({ label, style, isBar = chart.hasBars }) => (
-          <li key={style}>
+          <li key={`${style} ${isBar}`}>
             <Swatch style={style} isBar={isBar} />
             <span className="one-line" title={label}>
               {label}
