@@ -51,6 +51,7 @@ const PURE_LIBRARIES = [
   'zod',
   '@exodus/bytes/encoding-lite.js',
   'csv-stringify/browser/esm/sync',
+  'diff',
   'fastest-levenshtein',
 ];
 const onlyPure = {

@@ -40,6 +40,7 @@ export function blocksText(blocks: readonly Block[]): string {
   const texts = blocks.flatMap((block) => {
     if (block.kind === 'chart') return [];
     if (block.kind === 'code') return printable(block.text);
+    if (block.kind === 'diff') return printable(block.lines.join('\n'));
     if (block.kind === 'table') return tableText(block.table);
     return block.kind === 'list' ? block.items.map((item) => `- ${wrap(item, '  ')}`).join('\n') : wrap(block.text, '');
   });

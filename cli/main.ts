@@ -18,6 +18,7 @@ import { openApp, whyNoWindow } from './open-app.ts';
 import { history } from './stored.ts';
 import { say } from './terminal.ts';
 import { addWhyCommand } from './commands/why.ts';
+import { addWorkloadsCommand } from './commands/workloads.ts';
 
 const HELP = `
 With no command, the app opens.
@@ -47,6 +48,7 @@ async function main(words: string[]): Promise<void> {
   addCompareCommand(program);
   addHistoryCommands(program);
   addPresetsCommand(program);
+  addWorkloadsCommand(program);
   addDeriveCommand(program);
   addTryCommand(program);
   addServeCommand(program);

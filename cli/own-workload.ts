@@ -10,6 +10,7 @@ import { findWorkload } from '../core/plan/series.ts';
 import type { Sql, Workload } from '../core/plan/workload.ts';
 import { builtInWorkloads, readSetup, readText } from '../engine/index.ts';
 import type { Flags } from './plan-flags.ts';
+import { keptWorkloads } from './stored.ts';
 
 function scriptFrom(argument: string): { name: string; weight: number; sql: string } {
   const [, path = argument, weight = '1'] = (existsSync(argument) ? null : /^(.+)@([^@/\\]*)$/.exec(argument)) ?? [];
@@ -52,6 +53,13 @@ function setupFrom(flags: Flags): Sql | undefined {
   const texts = forEachDialect((dialect) => readSetup(paths[dialect].map((file) => ({ file }))));
   const distinct = unique(Object.values(texts));
   return distinct.length === 1 ? distinct[0] : texts;
+}
+
+/** A saved workload in place of its name. A built-in one stays a name. */
+export function withKept(named: string | Workload): string | Workload {
+  if (typeof named !== 'string' || Object.hasOwn(builtInWorkloads(), named.trim())) return named;
+  const kept = Object.fromEntries(keptWorkloads().map((workload) => [workload.name, workload]));
+  return findWorkload(named, { ...builtInWorkloads(), ...kept });
 }
 
 /** Scripts and set-ups from files. Whichever is not given comes from the workload named, if there is one. */

@@ -13,7 +13,7 @@ export const SSH_CONFIG_FLAG = ['--ssh-config <file>', 'passed to ssh as -F'] as
 
 const GROUPS: Record<string, Flag[]> = {
   'What to measure:': [
-    ['--workload <names>', 'built-in workloads, separated by commas (see "presets")', true],
+    ['--workload <names>', 'built-in or saved workloads, separated by commas (see "presets" and "workloads")', true],
     [
       '--db <database>',
       'sqlite, postgres (a throwaway local server), a postgres:// URL or "host=… dbname=…", or a SQLite file to copy',

@@ -6,7 +6,7 @@ import type { Preset } from '../core/contracts/ipc.ts';
 import { editPlan, parsePlan, type Plan, type PlanInput } from '../core/plan/plan.ts';
 import { splitAssignment, splitList } from '../core/base/typed-values.ts';
 import { readText, builtInWorkloads, readPlanFile } from '../engine/index.ts';
-import { ownWorkload } from './own-workload.ts';
+import { ownWorkload, withKept } from './own-workload.ts';
 import type { Flags } from './plan-flags.ts';
 import { hasTarget } from '../core/plan/reach.ts';
 import { remoteUrlOf } from '../core/databases/target.ts';
@@ -15,6 +15,7 @@ import { MACHINE_FLAGS } from '../core/plan/machines.ts';
 import { MAX_SCRIPT_CHARACTERS } from '../core/script/program.ts';
 import type { SchemaVariant } from '../core/plan/variants.ts';
 import { isAdaptive } from '../core/plan/load.ts';
+import { askedOf } from '../core/plan/kept.ts';
 
 function variantFrom(argument: string): SchemaVariant {
   const [name, path] = splitAssignment(argument, 'with-index=add-index.sql');
@@ -43,8 +44,14 @@ export function planFrom(
   presets: readonly Preset[],
   forced: PlanInput = {},
 ): { plan: Plan; isForeign: boolean } {
-  const { plan: base, isFromRun } = basePlan(source, presets);
+  const { plan: written, isFromRun } = basePlan(source, presets);
   const list = (flag: string): string[] | undefined => flags[flag] as string[] | undefined;
+  const named = (list('workload')?.flatMap(splitList) ?? (source === undefined ? undefined : written.workloads))?.map(
+    withKept,
+  );
+  const kept = (named ?? []).filter((each) => typeof each !== 'string');
+  const asksPreset = flags.workload && kept.length > 0 && presets.some(({ id }) => id === source);
+  const base = asksPreset ? askedOf(written, kept, builtInWorkloads()) : written;
   const given = (names: Record<string, string>): object =>
     Object.fromEntries(
       Object.entries(names)
@@ -78,9 +85,7 @@ export function planFrom(
       inPlace: '--in-place',
       readOnly: '--read-only',
     }),
-    workloads:
-      ownWorkload(flags, list('workload')?.flatMap(splitList) ?? (source === undefined ? undefined : base.workloads)) ??
-      base.workloads,
+    workloads: ownWorkload(flags, named) ?? base.workloads,
     accesses: list('access')?.flatMap(splitList) ?? base.accesses,
     vary: [...base.vary.filter(({ name }) => !(fixed as Flags)[name]), ...varied],
     variants: list('variant')?.map(variantFrom) ?? base.variants,

@@ -5,6 +5,7 @@ import type { Run } from '../core/run/run.ts';
 import { builtInPresets, History, homePath, Library, readRunFile } from '../engine/index.ts';
 import { EXIT } from './exit.ts';
 import { say } from './terminal.ts';
+import type { Workload } from '../core/plan/workload.ts';
 
 export const history = new History(say);
 
@@ -14,6 +15,8 @@ function fromLibrary<T>(read: (library: Library) => T): T | undefined {
 }
 
 export const allPresets = (): Preset[] => [...builtInPresets(), ...(fromLibrary((library) => library.presets()) ?? [])];
+
+export const keptWorkloads = (): Workload[] => fromLibrary((library) => library.workloads()) ?? [];
 
 /** The flag, or else the folder chosen in the app. */
 export const postgresBinOf = (flags: { postgresBin?: unknown }): string | undefined =>

@@ -3,7 +3,14 @@ import { groupsOf } from '../core/base/collections.ts';
 import { METRICS, type Comparison } from '../core/conclusions/compare.ts';
 import { databaseVersionsOf, describeMachine, durabilityText } from '../core/run/describe.ts';
 import { heading, list, paragraph, section, table } from '../core/export/blocks.ts';
-import { effectBlocks, breakdownBlocks, differencesTable, findingLines, statusText } from '../core/export/report.ts';
+import {
+  effectBlocks,
+  breakdownBlocks,
+  differencesTable,
+  findingLines,
+  sqlChangeBlocks,
+  statusText,
+} from '../core/export/report.ts';
 import { changesTable, pointColumns, pointsTable } from '../core/export/tables.ts';
 import { formatMs } from '../core/base/format.ts';
 import { latencyKind, pointsOf } from '../core/run/points.ts';
@@ -75,6 +82,7 @@ export function comparisonText(comparison: Comparison): string {
   return blocksText([
     ...[...rentText(comparison), ...summaryText(comparison), ...cautionsText(comparison)].map(paragraph),
     ...section(2, 'What differs', differences.rows.length > 0 ? [table(differences)] : []),
+    ...sqlChangeBlocks(comparison),
     ...METRICS.map((metric) => table(changesTable(comparison, metric))),
     ...section(2, 'Not carried over', list(omissionLines(comparison.sides.flatMap(({ run }) => run.workloads)))),
   ]);

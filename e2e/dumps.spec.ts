@@ -102,11 +102,11 @@ INSERT INTO t (id, note) VALUES (:last, :owner);
 
 test('COPY and variables mean the same on both databases, in the text or streamed', async ({ box }) => {
   const files = [box.write('rows.sql', FOR_BOTH), box.write('rows.gz', gzipSync(FOR_BOTH))];
-  const sql = `SELECT (SELECT note || length(photo) FROM t WHERE is_on) || count(note) || max(id) || (SELECT note FROM t WHERE id > 3) FROM t`;
+  const sql = `SELECT (SELECT replace(note, '\t', '→') || length(photo) FROM t WHERE is_on) || count(note) || max(id) || (SELECT note FROM t WHERE id > 3) FROM t`;
   box.write('plan.json', JSON.stringify({ workloads: workloadsOf(files, sql), databases: ['sqlite', 'postgres'] }));
   const values = async (...words) => firstValues(await box.ok(['try', 'plan.json', '--format', 'json', ...words]));
-  expect(await values()).toEqual(Array(4).fill('a\tb\\é239ann'));
-  expect(await values('--db', 'sqlite', '-D', 'last=7')).toEqual(Array(2).fill('a\tb\\é237ann'));
+  expect(await values()).toEqual(Array(4).fill('a→b\\é239ann'));
+  expect(await values('--db', 'sqlite', '-D', 'last=7')).toEqual(Array(2).fill('a→b\\é237ann'));
 });
 
 test("a run keeps a dump's name and hash, and runs again only on that file", async ({ box }) => {

@@ -16,6 +16,7 @@ import type { Flags } from '../plan-flags.ts';
 import { runsToExport } from '../stored.ts';
 import { comparisonText } from '../summaries.ts';
 import { say } from '../terminal.ts';
+import { sqlChangesOf } from '../../core/conclusions/sql-changes.ts';
 
 async function compareRuns(names: string[], flags: Flags): Promise<void> {
   const { format, out } = destinationOf(
@@ -32,11 +33,12 @@ async function compareRuns(names: string[], flags: Flags): Promise<void> {
   const runs = names.flatMap(runsToExport);
   const comparison = comparisonOf(runs);
   const changes = comparisonRecords(comparison);
+  const sql = sqlChangesOf(comparison);
   if (format === 'table') deliver(comparisonText(comparison), out);
   else if (format === 'plan') deliver(planFileText(interleavedPlan(comparison)), out);
   else if (format === 'json')
     deliver(
-      `${JSON.stringify({ cautions: cautionsText(comparison), differences: differencesOf(comparison.sides), changes })}\n`,
+      `${JSON.stringify({ cautions: cautionsText(comparison), differences: differencesOf(comparison.sides), ...(sql.length > 0 && { sql }), changes })}\n`,
       out,
     );
   else if (format === 'ndjson') deliver(changes.map((change) => `${JSON.stringify(change)}\n`).join(''), out);

@@ -12,6 +12,8 @@ export interface Place {
 
 export interface Mistake extends Place {
   reason: string;
+  /** The kind of database whose SQL it is in, where that is known. */
+  dialect?: string;
 }
 
 export const mistakeText = ({ source, line, column, reason }: Mistake): string =>
@@ -20,13 +22,17 @@ export const mistakeText = ({ source, line, column, reason }: Mistake): string =
 /** Something the user gave is wrong. The command line exits 2; the app shows it beside `field`, or at its place. */
 export class InputError extends Error {
   readonly field: string | undefined;
+  /** The first of `mistakes`. */
   readonly mistake: Mistake | undefined;
+  readonly mistakes: Mistake[];
 
-  constructor(what: string | Mistake, field?: string) {
-    super(typeof what === 'string' ? what : mistakeText(what));
+  constructor(what: string | Mistake | Mistake[], field?: string) {
+    const mistakes = typeof what === 'string' ? [] : [what].flat();
+    super(typeof what === 'string' ? what : [...new Set(mistakes.map(mistakeText))].join('\n'));
     this.name = 'InputError';
     this.field = field;
-    this.mistake = typeof what === 'string' ? undefined : what;
+    this.mistakes = mistakes;
+    this.mistake = mistakes[0];
   }
 }
 
@@ -35,16 +41,16 @@ export interface Problem {
   message: string;
   isInput: boolean;
   field?: string;
-  mistake?: Mistake;
+  mistakes?: Mistake[];
 }
 
 export function problemOf(error: unknown): Problem {
   if (!(error instanceof InputError)) return { message: messageOf(error), isInput: false };
-  return { message: error.message, isInput: true, field: error.field, mistake: error.mistake };
+  return { message: error.message, isInput: true, field: error.field, mistakes: error.mistake && error.mistakes };
 }
 
-export const errorOf = ({ message, isInput, field, mistake }: Problem): Error =>
-  isInput ? new InputError(mistake ?? message, field) : new Error(message);
+export const errorOf = ({ message, isInput, field, mistakes }: Problem): Error =>
+  isInput ? new InputError(mistakes ?? message, field) : new Error(message);
 
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);

@@ -5,6 +5,7 @@ import type { Table } from './tables.ts';
 export type Block =
   | { kind: 'heading'; level: number; text: string }
   | { kind: 'paragraph' | 'code'; text: string }
+  | { kind: 'diff'; lines: string[] }
   | { kind: 'list'; items: string[] }
   | { kind: 'table'; table: Table }
   | { kind: 'chart'; chart: Chart };

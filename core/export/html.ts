@@ -2,6 +2,9 @@ import { chartSvg } from '../chart/svg.ts';
 import type { Theme } from '../chart/theme.ts';
 import { escapeMarkup } from '../base/text.ts';
 import type { Block } from './blocks.ts';
+import { diffKindOf } from '../conclusions/sql-changes.ts';
+
+const DIFF_STYLE = '.added { background: #2da44e33; }\n.removed { background: #f8514933; }\n';
 
 const tag = (name: string, text: string, attributes = ''): string =>
   `<${name}${attributes}>${escapeMarkup(text)}</${name}>`;
@@ -14,6 +17,8 @@ function render(block: Block, theme: Theme): string {
       return tag('p', block.text);
     case 'code':
       return tag('pre', block.text);
+    case 'diff':
+      return `<pre>${block.lines.map((line) => tag('span', line, ` class="${diffKindOf(line)}"`)).join('\n')}</pre>`;
     case 'list':
       return `<ul>${block.items.map((item) => tag('li', item)).join('')}</ul>`;
     case 'chart':
@@ -54,7 +59,7 @@ th { vertical-align: bottom; color: ${theme.muted}; font-weight: 600; }
 td:first-child, td.number, td.number + td { white-space: nowrap; }
 .number { text-align: right; }
 pre { padding: 12px; white-space: pre-wrap; overflow-wrap: anywhere; font-size: 13px; border: 1px solid ${theme.grid}; border-radius: 8px; }
-</style>
+${blocks.some(({ kind }) => kind === 'diff') ? DIFF_STYLE : ''}</style>
 </head>
 <body>
 ${blocks.map((block) => render(block, theme)).join('\n')}

@@ -18,9 +18,11 @@ function render(block: Block): string | undefined {
       return plain(block.text);
     case 'list':
       return block.items.map((item) => `- ${plain(item)}`).join('\n');
-    case 'code': {
-      const fence = '`'.repeat(Math.max(2, ...(block.text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-      return `${fence}sh\n${block.text}\n${fence}`;
+    case 'code':
+    case 'diff': {
+      const [language, text] = block.kind === 'diff' ? ['diff', block.lines.join('\n')] : ['sh', block.text];
+      const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+      return `${fence}${language}\n${text}\n${fence}`;
     }
     case 'table': {
       const { columns, rows } = block.table;

@@ -23,6 +23,7 @@ import { rentText } from '../conclusions/rent.ts';
 import { agentBlocks } from '../conclusions/agents.ts';
 import { whyBlocks } from './why-tables.ts';
 import { omissionLines } from '../plan/omission.ts';
+import { sqlChangesOf } from '../conclusions/sql-changes.ts';
 
 const factsTable = (facts: Fact[]): Block => table(plainTable(['Item', 'Value'], facts));
 
@@ -186,6 +187,13 @@ export function differencesTable({ sides }: Comparison): Table {
   );
 }
 
+export const sqlChangeBlocks = (comparison: Comparison): Block[] =>
+  section(
+    2,
+    'Changed SQL',
+    sqlChangesOf(comparison).flatMap(({ title, lines }): Block[] => [paragraph(title), { kind: 'diff', lines }]),
+  );
+
 export function comparisonReport(comparison: Comparison): Block[] {
   const { sides } = comparison;
   const runs = [...new Map(sides.map(({ run }) => [run.id, run])).values()];
@@ -204,6 +212,7 @@ export function comparisonReport(comparison: Comparison): Block[] {
     ...section(2, 'What differs', [
       differences.rows.length > 0 ? table(differences) : paragraph('Nothing that Kilohertz records.'),
     ]),
+    ...sqlChangeBlocks(comparison),
     ...section(2, 'Changes in percent', changeBlocks(comparison, 3)),
     ...runs.flatMap((run) => [heading(2, run.name), ...runBlocks(run, 3)]),
     ...section(2, 'Method', methodOf(runs)),

@@ -44,7 +44,7 @@ export function findWorkload(named: string | Workload, builtIns: BuiltInWorkload
   );
 }
 
-function variablesOf(workload: Workload, isBuiltIn: boolean): Set<string> {
+export function variablesOf(workload: Workload, isBuiltIn: boolean): Set<string> {
   const mentioned = isBuiltIn
     ? []
     : JSON.stringify([workload.setup, workload.scripts]).matchAll(/(?<![:"]):(?:\{\?|'|\\")?([\p{L}_][\p{L}\d_]*)/gu);

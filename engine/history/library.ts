@@ -3,13 +3,20 @@ import { planSchema, type Plan } from '../../core/plan/plan.ts';
 import { InputError } from '../../core/base/errors.ts';
 import { UnwritableError, type HistoryDatabase } from './database.ts';
 import { jsonOrNothing } from './stored-run.ts';
+import { validate } from '../../core/base/validate.ts';
+import { repointWorkload } from '../../core/plan/files.ts';
+import { workloadSchema, type Workload } from '../../core/plan/workload.ts';
+import { builtInWorkloads } from '../documents/catalog.ts';
 
-/** What the user has saved beside their runs: presets, connections and preferences. */
+/** Workloads are preferences under this prefix. A table of their own would close the history to earlier versions. */
+const WORKLOAD = 'workload:';
+
+/** What the user has saved beside their runs: presets, workloads, connections and preferences. */
 export class Library {
   private readonly database: HistoryDatabase;
   /** Preferences that an unwritable history refused. They hold until the program ends. */
   private readonly unsaved = new Map<string, unknown>();
-  private readonly badPresets = new Set<string>();
+  private readonly unreadable = new Set<string>();
 
   constructor(database: HistoryDatabase) {
     this.database = database;
@@ -21,9 +28,7 @@ export class Library {
       .flatMap(({ name, plan: text }) => {
         const plan = planSchema.safeParse(jsonOrNothing(text)).data;
         if (plan) return [{ id: name, plan }];
-        if (!this.badPresets.has(name))
-          this.database.notify(`The saved preset "${name}" cannot be read. Save another under its name.`);
-        this.badPresets.add(name);
+        this.reportUnreadable(`preset "${name}"`);
         return [];
       });
   }
@@ -35,6 +40,42 @@ export class Library {
 
   deletePreset(name: string): void {
     this.database.change('DELETE FROM presets WHERE name = ?', name);
+  }
+
+  workloads(): Workload[] {
+    return this.database
+      .rows<{ name: string; value: string }>(
+        'SELECT name, value FROM preferences WHERE name GLOB ? ORDER BY name',
+        `${WORKLOAD}*`,
+      )
+      .flatMap(({ name, value }) => {
+        const workload = workloadSchema.safeParse(jsonOrNothing(value)).data;
+        if (!workload) this.reportUnreadable(`workload "${name.slice(WORKLOAD.length)}"`);
+        return workload ?? [];
+      });
+  }
+
+  /** Its files are kept by name alone, so that it follows a dump that is made anew. */
+  saveWorkload(workload: Workload): void {
+    const name = workload.name.trim();
+    if (!name || name.includes(',')) throw new InputError('A workload needs a name, with no comma in it.', 'name');
+    if (Object.hasOwn(builtInWorkloads(), name))
+      throw new InputError(`"${name}" is a built-in workload. Choose another name.`, 'name');
+    const kept = validate(workloadSchema, {
+      ...repointWorkload(workload, (each) => ({ ...each, sha256: undefined })),
+      name,
+    });
+    this.database.change('INSERT OR REPLACE INTO preferences VALUES (?, ?)', WORKLOAD + name, JSON.stringify(kept));
+  }
+
+  deleteWorkload(name: string): void {
+    this.database.change('DELETE FROM preferences WHERE name = ?', WORKLOAD + name);
+  }
+
+  private reportUnreadable(what: string): void {
+    if (!this.unreadable.has(what))
+      this.database.notify(`The saved ${what} cannot be read. Save another under its name.`);
+    this.unreadable.add(what);
   }
 
   /** URLs, which never hold a password. */

@@ -5,6 +5,8 @@ import type { Trial } from '../../core/run/trial.ts';
 import { ThreadGroup } from '../sampling/thread-group.ts';
 import type { Caller, EngineRequest } from '../../core/contracts/engine.ts';
 import { withPreparedPlan } from '../sampling/prepared-plan.ts';
+import { variedVariables } from '../../core/plan/kept.ts';
+import { throwEveryMistake } from './every-mistake.ts';
 
 /** Runs one operation of each script on each database, on freshly seeded data. */
 export function tryOnce(request: EngineRequest, caller: Caller): Promise<Trial[]> {
@@ -13,6 +15,7 @@ export function tryOnce(request: EngineRequest, caller: Caller): Promise<Trial[]
     clients: [1],
     accesses: ['direct'],
     vary: [],
+    variables: { ...request.plan.variables, ...variedVariables(request.plan) },
     http: false,
     batch: undefined,
     latencyMs: 0,
@@ -20,24 +23,29 @@ export function tryOnce(request: EngineRequest, caller: Caller): Promise<Trial[]
     keep: undefined,
     alongside: undefined,
   };
-  return withPreparedPlan({ ...request, plan }, caller, async ({ resources, data, series: all, workloads }) => {
-    const trials: Trial[] = [];
-    for (const [series] of groupsOf(all, ({ workload, target }) => `${workload} ${target}`)) {
-      if (workloads[series.workload]!.scripts.length === 0) continue;
-      const checkout = await data.checkOut(series, `trial-${series.id}`);
-      trials.push({
-        database: targetName(series.target),
-        statements: await ThreadGroup.runJob(
-          'tryOnce',
-          data.spec(series, checkout.endpoint, [0]),
-          resources.context.signal,
-        ),
-      });
-      await checkout.afterClose();
-    }
-    if (trials.length === 0)
-      throw new InputError('The health route runs no SQL, so there is nothing to try.', 'workloads');
-    const { notices } = resources.context;
-    return notices.length > 0 ? trials.with(0, { ...trials[0]!, notices }) : trials;
-  });
+  return withPreparedPlan(
+    { ...request, plan },
+    caller,
+    async ({ resources, data, series: all, workloads }) => {
+      const trials: Trial[] = [];
+      for (const [series] of groupsOf(all, ({ workload, target }) => `${workload} ${target}`)) {
+        if (workloads[series.workload]!.scripts.length === 0) continue;
+        const checkout = await data.checkOut(series, `trial-${series.id}`);
+        trials.push({
+          database: targetName(series.target),
+          statements: await ThreadGroup.runJob(
+            'tryOnce',
+            data.spec(series, checkout.endpoint, [0]),
+            resources.context.signal,
+          ),
+        });
+        await checkout.afterClose();
+      }
+      if (trials.length === 0)
+        throw new InputError('The health route runs no SQL, so there is nothing to try.', 'workloads');
+      const { notices } = resources.context;
+      return notices.length > 0 ? trials.with(0, { ...trials[0]!, notices }) : trials;
+    },
+    throwEveryMistake,
+  );
 }

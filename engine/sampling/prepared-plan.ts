@@ -23,6 +23,7 @@ export async function withPreparedPlan<T>(
   request: EngineRequest,
   { signal, emit, fleet }: Caller,
   use: (prepared: PreparedPlan) => Promise<T>,
+  onRefusal?: (error: unknown, failed: Series, unprepared: PreparedPlan) => Promise<never>,
 ): Promise<T> {
   const { stored } = request;
   const { plan, passwords } = withoutPasswords(await pinFiles(atItsEffort(request.plan), signal));
@@ -48,7 +49,9 @@ export async function withPreparedPlan<T>(
   try {
     await resources.open(possible, plan.clients.at(-1)!, fleet);
     const prepared: Series[] = [];
-    for (const each of possible) prepared.push(await data.prepare(each));
+    const unprepared = { resources, data, plan, seed, workloads, series: possible };
+    for (const each of possible)
+      prepared.push(await data.prepare(each).catch(onRefusal && ((error) => onRefusal(error, each, unprepared))));
     // Our own way to the database is not the agents', and each of them measures its own.
     for (const { http, facts } of prepared) if (fleet && !http && facts) facts.roundTripMs = undefined;
     const series = prepared.map((each) =>

@@ -81,7 +81,7 @@ export function WorkloadDialog({ isNew, onClose }: { isNew: boolean; onClose(): 
   const failed = trial.result?.flatMap(({ statements }) => statements).find(({ error }) => error);
   const mistake =
     parserMistake ??
-    trial.problem?.mistake ??
+    trial.problem?.mistakes?.[0] ??
     (failed && { source: failed.script, line: failed.line, reason: failed.error! });
   const isHere = mistake?.source === (script?.name ?? (part === 'setup' && setupSource(workload, dialect).name));
 
