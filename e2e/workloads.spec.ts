@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from './support/app.ts';
 import { counted } from './support/sandbox.ts';
 
@@ -64,4 +66,75 @@ test('a trial names every mistake on every database, and knows the variables tha
       ],
     ],
   ]);
+});
+
+test('in the window, a workload is mended, kept, and asked a preset under the same name @slow', async ({ ui, box }) => {
+  const { page, button, field } = ui;
+  await button('New workload').click();
+  await field('Workload name').fill('shop');
+  await ui.answerDialogs(box.path(box.write('dump.sql.gz', gzipSync(SETUP))));
+  await button('Load a file…').click();
+  await expect(field('SQL')).toContainText('\\load');
+  await page.getByRole('radio', { name: 'read' }).check();
+  await field('SQL').fill('SELECT one FROM t;\nSELECT two FROM t;');
+  await button('Add script').click();
+  await field('SQL').fill('\\set n randon(1, 2)');
+  await button('Try once').click();
+  const problems = field('Problems').getByRole('listitem');
+  await expect(problems).toHaveCount(5, { timeout: 60_000 });
+  await button('read, line 2').first().click();
+  await expect(page.locator('.cm-lintRange-error')).toHaveCount(2);
+  expect(await ui.seriousAccessibilityProblems()).toEqual([]);
+  await field('SQL').fill('SELECT id FROM t;');
+  await expect(problems).toHaveText([/script-2, line 1/]);
+  await page.getByRole('radio', { name: 'script-2' }).check();
+  await button('Remove').click();
+  await button('Use this workload').click();
+
+  await button('Start').click();
+  await field('Workload for the presets').selectOption('shop');
+  await button('Which access suits a mix of reads and writes?').click();
+  const heading = page.getByRole('heading', { name: 'shop: Which access suits a mix of reads and writes?' });
+  await expect(field('Series').getByRole('listitem')).toHaveCount(3);
+  await button('Edit SQL').click();
+  await field('SQL').fill('SELECT id + 1 FROM t;');
+  await button('Use this workload').click();
+  await expect(heading).toBeVisible();
+  expect(await box.ok(['try', '--workload', 'shop'])).toContain('SELECT id + 1 FROM t');
+  await button('Start').click();
+  await button('Delete workload: shop').click();
+  await button('Undo').click();
+  await expect(button('shop')).toBeVisible();
+});
+
+test('"Start from my database" goes from a dump and pasted queries to a run @slow', async ({ ui, box }) => {
+  const { page, button, field } = ui;
+  const dump = `CREATE TABLE public.items (id integer PRIMARY KEY, name text, tags text[]);
+CREATE INDEX tagged ON public.items USING gin (tags);
+COPY public.items FROM stdin;\n1\tpear\t{a}\n2\tplum\t{b}\n\\.\n`;
+  await button('Start from my database').click();
+  await field('Source').fill(box.path('absent.sql'));
+  await field('New folder to write').fill(box.path('shop'));
+  await field('Queries').fill(
+    'SELECT name FROM items WHERE id = $1;\nSELECT md5(name), pg_typeof(id) FROM items WHERE id = $1;',
+  );
+  await button('Make the workload').click();
+  await expect(page.getByRole('dialog')).toContainText('absent.sql: it does not exist');
+  await ui.answerDialogs(box.path(box.write('shop.sql', dump)));
+  await button('Choose a file…').click();
+  await expect(field('Source')).toHaveValue(/shop.sql$/);
+  await button('Make the workload').click();
+  await button('Stop').click();
+  await expect(page.getByRole('dialog').getByRole('status')).toHaveText('Stopped.');
+  expect(existsSync(box.path('shop'))).toBe(false);
+  expect(await ui.seriousAccessibilityProblems()).toEqual([]);
+
+  await button('Make the workload').click();
+  await expect(page.getByRole('dialog')).toContainText(/Not carried over.*tagged/, { timeout: 90_000 });
+  expect(await ui.seriousAccessibilityProblems()).toEqual([]);
+  await button('Show the plan').click();
+  await ui.set({ Clients: '1', Operations: '20', Repeats: '1' });
+  await button('Run').click();
+  await ui.finished();
+  await expect(ui.rows).toHaveCount(2);
 });

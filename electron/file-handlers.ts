@@ -3,7 +3,7 @@ import electron, { clipboard, dialog, nativeImage, type BrowserWindow, type Open
 import { EXPORT_FORMATS } from '../core/export/index.ts';
 import { planFileText } from '../core/plan/text.ts';
 import { parseRunFile } from '../core/run/file.ts';
-import { MAX_SETUP_CHARACTERS } from '../core/script/program.ts';
+import { MAX_SCRIPT_CHARACTERS } from '../core/script/program.ts';
 import { decodeText } from '../core/base/decode.ts';
 import {
   exportContents,
@@ -11,6 +11,7 @@ import {
   type Library,
   readPlanFile,
   readRunFile,
+  readSetup,
   readText,
   writeAtomically,
 } from '../engine/index.ts';
@@ -90,9 +91,17 @@ export function fileHandlers(window: BrowserWindow, history: History, library: L
       return path === undefined ? undefined : readPlanFile(path).plan;
     },
 
-    async openSqlFile() {
-      const [path] = await choose({ filters: only('SQL', 'sql', 'pgbench') });
-      return path === undefined ? undefined : { name: basename(path), text: readText(path, 2 * MAX_SETUP_CHARACTERS) };
+    async openSqlFile(kind) {
+      const isSetup = kind === 'setup';
+      const filters = isSetup
+        ? only('SQL and dumps', 'sql', 'gz', 'dump', 'backup', 'tar')
+        : only('SQL', 'sql', 'pgbench');
+      const [file] = await choose({ filters });
+      if (file === undefined) return undefined;
+      return {
+        name: basename(file),
+        text: isSetup ? readSetup([{ file }]) : readText(file, 2 * MAX_SCRIPT_CHARACTERS),
+      };
     },
 
     choosePath: async (kind) =>
@@ -100,7 +109,7 @@ export function fileHandlers(window: BrowserWindow, history: History, library: L
         await choose(
           kind === 'folder'
             ? { properties: ['openDirectory', 'createDirectory'] }
-            : { filters: only('SQLite databases', 'db', 'sqlite', 'sqlite3') },
+            : { filters: kind === 'file' ? [] : only('SQLite databases', 'db', 'sqlite', 'sqlite3') },
         )
       )[0],
     copyText: copy,

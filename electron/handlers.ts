@@ -1,5 +1,5 @@
 import type { BrowserWindow } from 'electron';
-import { InputError, messageOf } from '../core/base/errors.ts';
+import { inField, InputError, messageOf } from '../core/base/errors.ts';
 import type { EngineRequest } from '../core/contracts/engine.ts';
 import type { Catalog } from '../core/contracts/ipc.ts';
 import { parsePlan, planSchema, withoutPasswords, type Plan } from '../core/plan/plan.ts';
@@ -14,12 +14,16 @@ import {
   HOST,
   installAdvice,
   type Library,
+  readPlanFile,
   testConnection,
+  userPath,
 } from '../engine/index.ts';
 import { fileHandlers } from './file-handlers.ts';
 import type { Handlers } from './gateway.ts';
 import { Keychain } from './keychain.ts';
 import type { Runner } from './runner.ts';
+import { unusedName } from '../core/plan/kept.ts';
+import { findWorkload } from '../core/plan/series.ts';
 
 function describePostgres(chosenFolder: string | undefined): Catalog['postgres'] {
   try {
@@ -65,6 +69,7 @@ export function createHandlers(
     catalog: async () => ({
       presets: builtInPresets(),
       ownPresets: library.presets(),
+      ownWorkloads: library.workloads(),
       workloads: builtInWorkloads(),
       host: HOST,
       postgres: describePostgres(postgresBin()),
@@ -104,6 +109,27 @@ export function createHandlers(
     rememberPlan: (plan) => library.setPreference('lastPlan', withoutPasswords(plan).plan),
     savePreset: (plan) => library.savePreset(plan),
     deletePreset: (name) => library.deletePreset(name),
+
+    saveWorkload: (workload) => library.saveWorkload(workload),
+    deleteWorkload: (name) => library.deleteWorkload(name),
+
+    async derive({ source, password, out, ...request }) {
+      const isServer = source.includes('://') || isKeywordString(source);
+      const login = isServer ? inField('source', () => splitLogin({ url: source, password })) : undefined;
+      const derivation = await runner.alone('derive', {
+        ...request,
+        source: login?.target ?? userPath(source),
+        password: login && (login.password ?? (await keychain.find(login.target))),
+        out: userPath(out),
+        postgresBin: postgresBin(),
+      });
+      const { plan } = readPlanFile(derivation.planFile);
+      const derived = findWorkload(plan.workloads[0]!, {});
+      const taken = [...library.workloads(), ...Object.values(builtInWorkloads())];
+      const workload = { ...derived, name: unusedName(derived.name.replaceAll(',', ''), taken) };
+      library.saveWorkload(workload);
+      return { derivation, plan: { ...plan, workloads: [workload] } };
+    },
 
     setPostgresBin(folder) {
       if (folder !== undefined) findPrograms(folder);

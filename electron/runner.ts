@@ -62,7 +62,12 @@ export class Runner {
     if (this.stopper)
       throw new InputError('A run is measuring, and this would disturb it. Try again when it has finished.');
     const { signal } = (this.stopper = new AbortController());
-    const work = this.door.perform(name, request, { signal, emit() {}, consent });
+    let shown = '';
+    const emit: Caller['emit'] = (event) => {
+      if (event.type === 'progress' && event.activity !== shown)
+        this.send({ type: 'job', activity: (shown = event.activity) });
+    };
+    const work = this.door.perform(name, request, { signal, emit, consent });
     this.work = work;
     try {
       return await work;

@@ -14,6 +14,6 @@ export { findPgbench } from './operations/pgbench.ts';
 export { testConnection } from './operations/test-connection.ts';
 export { HOST, VERSION } from './os/machine.ts';
 export { removeLeftovers } from './os/scratch.ts';
-export { bundlePath, homePath, PACKAGE_ROOT } from './paths.ts';
+export { bundlePath, homePath, PACKAGE_ROOT, userPath } from './paths.ts';
 export { findPrograms, installAdvice } from './postgres/programs.ts';
 export { endThreads } from './sampling/threads.ts';

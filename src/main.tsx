@@ -18,6 +18,7 @@ import './styles/tuning.css';
 import './styles/results.css';
 import './styles/chart.css';
 import './styles/dialogs.css';
+import './styles/workloads.css';
 import './styles/why.css';
 
 const root = createRoot(document.getElementById('root')!);

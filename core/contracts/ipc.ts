@@ -11,8 +11,9 @@ import type { MenuCommand, Operation } from './ipc-names.ts';
 import { planSchema, type Plan } from '../plan/plan.ts';
 import type { Run, RunSummary } from '../run/run.ts';
 import type { Trial } from '../run/trial.ts';
-import type { BuiltInWorkloads } from '../plan/workload.ts';
+import { workloadSchema, type BuiltInWorkloads, type Workload } from '../plan/workload.ts';
 import { DIALECTS } from '../databases/index.ts';
+import { deriveRequest, type Derivation } from './derive.ts';
 
 const nothing = z.undefined();
 const text = z.string().max(20_000);
@@ -60,10 +61,14 @@ export const REQUESTS = {
   rememberPlan: planSchema,
   savePreset: planSchema,
   deletePreset: text,
+  saveWorkload: workloadSchema,
+  deleteWorkload: text,
+  derive: deriveRequest.omit({ postgresBin: true }),
   savePlanFile: planSchema,
   openPlanFile: nothing,
-  openSqlFile: nothing,
-  choosePath: z.enum(['folder', 'database']),
+  /** A set-up may be a dump, which stays a file. */
+  openSqlFile: z.enum(['script', 'setup']),
+  choosePath: z.enum(['folder', 'file', 'database']),
   setPostgresBin: text.optional(),
   testConnection: login,
   useConnection: login.extend({ save: z.boolean() }),
@@ -79,6 +84,7 @@ export interface Preset {
 export interface Catalog {
   presets: Preset[];
   ownPresets: Preset[];
+  ownWorkloads: Workload[];
   workloads: BuiltInWorkloads;
   host: Host;
   postgres: { version: string | undefined; advice: string; chosenFolder: string | undefined; hasPgbench: boolean };
@@ -99,6 +105,8 @@ interface Results {
   catalog: Catalog;
   activity: Activity;
   tryOnce: Trial[];
+  /** The plan's workload has been saved. */
+  derive: { derivation: Derivation; plan: Plan };
   checkPgbench: PgbenchCheck;
   doctor: Diagnosis[];
   listRuns: RunSummary[];
@@ -127,6 +135,8 @@ export type AppEvent =
   | { type: 'run'; event: RunEvent }
   /** A plan was turned down before it started. */
   | { type: 'refused'; problem: Problem; plan: Plan }
+  /** What a job that is not a run is doing. */
+  | { type: 'job'; activity: string }
   | { type: 'history' }
   /** The history has been found damaged. The catalog's notices say more. */
   | { type: 'damage' }

@@ -37,7 +37,6 @@ export function ChangeDialog({ index, onClose }: { index: number | undefined; on
         label={isShared ? 'SQL of the change' : `SQL for ${DATABASES[dialect].name}`}
         dialect={dialect}
         initialText={sqlFor(sql, dialect)}
-        mistake={undefined}
         onChange={(text) => setSql(isShared ? text : { ...sql, [dialect]: text })}
       />
     </div>

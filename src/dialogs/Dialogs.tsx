@@ -12,6 +12,7 @@ import { ReviewDialog } from './ReviewDialog.tsx';
 
 // CodeMirror is half of the window's code, and most sessions never open it.
 const WorkloadDialog = lazy(async () => ({ default: (await import('./WorkloadDialog.tsx')).WorkloadDialog }));
+const DeriveDialog = lazy(async () => ({ default: (await import('./DeriveDialog.tsx')).DeriveDialog }));
 const ChangeDialog = lazy(async () => ({ default: (await import('./ChangeDialog.tsx')).ChangeDialog }));
 
 export function Dialogs(): ReactNode {
@@ -38,6 +39,12 @@ export function Dialogs(): ReactNode {
       return (
         <Suspense>
           <WorkloadDialog isNew={dialog.isNew} onClose={close} />
+        </Suspense>
+      );
+    case 'derive':
+      return (
+        <Suspense>
+          <DeriveDialog onClose={close} />
         </Suspense>
       );
     case 'change':

@@ -5,6 +5,7 @@ import { tags } from '@lezer/highlight';
 import { basicSetup, EditorView } from 'codemirror';
 import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
 import type { Dialect } from '../../core/databases/index.ts';
+import { mistakeText, type Mistake } from '../../core/base/errors.ts';
 
 const COLORS = HighlightStyle.define([
   { tag: tags.keyword, color: 'var(--accent-text)' },
@@ -13,18 +14,28 @@ const COLORS = HighlightStyle.define([
   { tag: tags.comment, color: 'var(--muted)' },
 ]);
 
+type Typing = { matchBefore(pattern: RegExp): { from: number } | null };
+
+const completing = (variables: readonly string[]) => (typing: Typing) => {
+  const typed = typing.matchBefore(/(?<!:):\w*/);
+  return typed && { from: typed.from + 1, options: variables.map((label) => ({ label, type: 'variable' })) };
+};
+
 interface Props {
   label: string;
   dialect: Dialect;
   /** Read when it mounts. Give it a new key to show other text. */
   initialText: string;
-  mistake: { line: number; reason: string } | undefined;
+  mistakes?: readonly Mistake[];
+  /** The names to offer after a colon. Read when it mounts. */
+  variables?: readonly string[];
   onChange(text: string): void;
 }
 
-export function SqlEditor({ label, dialect, initialText, mistake, onChange }: Props): ReactNode {
+export function SqlEditor({ label, dialect, initialText, mistakes = [], variables = [], onChange }: Props): ReactNode {
   const parent = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView>(null);
+  const language = dialect === 'sqlite' ? SQLite : PostgreSQL;
   const changed = useEffectEvent(onChange);
   const create = useEffectEvent(
     () =>
@@ -33,7 +44,8 @@ export function SqlEditor({ label, dialect, initialText, mistake, onChange }: Pr
         doc: initialText,
         extensions: [
           basicSetup,
-          sql({ dialect: dialect === 'sqlite' ? SQLite : PostgreSQL, upperCaseKeywords: true }),
+          sql({ dialect: language, upperCaseKeywords: true }),
+          language.language.data.of({ autocomplete: completing(variables) }),
           syntaxHighlighting(COLORS),
           lintGutter(),
           EditorView.lineWrapping,
@@ -47,18 +59,16 @@ export function SqlEditor({ label, dialect, initialText, mistake, onChange }: Pr
     return () => view.destroy();
   }, []);
 
-  const { line, reason } = mistake ?? {};
-  useEffect(() => {
-    const view = editor.current!;
-    const marked =
-      line === undefined ? undefined : view.state.doc.line(Math.max(1, Math.min(line, view.state.doc.lines)));
-    view.dispatch(
-      setDiagnostics(
-        view.state,
-        marked ? [{ from: marked.from, to: marked.to, severity: 'error', message: reason! }] : [],
-      ),
-    );
-  }, [line, reason]);
+  const mark = useEffectEvent(() => {
+    const { state } = editor.current!;
+    const diagnostics = mistakes.map(({ line, reason }) => {
+      const { from, to } = state.doc.line(Math.max(1, Math.min(line, state.doc.lines)));
+      return { from, to, severity: 'error' as const, message: reason };
+    });
+    editor.current!.dispatch(setDiagnostics(state, diagnostics));
+  });
+  const marks = mistakes.map(mistakeText).join();
+  useEffect(() => mark(), [marks]);
 
   return <div ref={parent} className="sql-editor" />;
 }

@@ -1,14 +1,14 @@
 import { useDeferredValue, useMemo, useState, type ReactNode } from 'react';
 import { DATABASES, DIALECTS, forEachDialect, type Dialect } from '../../core/databases/index.ts';
-import { InputError } from '../../core/base/errors.ts';
-import { editPlan, parsePlan, type PlanInput } from '../../core/plan/plan.ts';
-import { setupSource, sqlFor } from '../../core/script/sources.ts';
+import { errorOf, InputError, type Mistake } from '../../core/base/errors.ts';
+import { editPlan, type PlanInput } from '../../core/plan/plan.ts';
+import { sqlFor } from '../../core/script/sources.ts';
 import type { Trial } from '../../core/run/trial.ts';
 import { workloadSchema, type Sql, type Workload } from '../../core/plan/workload.ts';
 import { call } from '../api.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Check, Segments, TextField } from '../controls/fields.tsx';
-import { attempt } from '../state/toasts.ts';
+import { attempt, toast } from '../state/toasts.ts';
 import { useJob } from '../state/use-job.ts';
 import { catalogStore } from '../state/catalog.ts';
 import { perform } from '../state/commands.ts';
@@ -17,7 +17,20 @@ import { useStore } from '../state/store.ts';
 import { showPlan } from '../state/view.ts';
 import { SqlEditor } from './SqlEditor.tsx';
 import { TrialView } from './TrialView.tsx';
-import { firstMistake, STARTER } from './workload-draft.ts';
+import { partNamed, scriptMistakes, setupMistakes, sqlOfPart, STARTER, trialMistakes } from './workload-draft.ts';
+import { Mistakes } from './Mistakes.tsx';
+import { unique } from '../../core/base/collections.ts';
+import { dialectOf } from '../../core/databases/target.ts';
+import { unusedName } from '../../core/plan/kept.ts';
+import { jobActivityStore } from '../state/job-activity.ts';
+import { firstPlanOf, keepWorkload } from '../state/workloads.ts';
+
+const HINTS: Record<string, string> = {
+  setup: 'Your schema and rows. Load a dump of any size: plain, compressed, or an archive from pg_dump.',
+  script: "pgbench's language, plus uuid(), lorem(bytes), choice(…) and sequence().",
+  check: 'Optional: a query for one number that grows by one with each operation that writes.',
+  trial: `"Try once" runs each script one time, and shows every statement's values, rows, time and query plan.`,
+};
 
 function startingPoint(isNew: boolean): Workload {
   const chosen = isNew ? [] : (draftStore.value.shown.workloads ?? []);
@@ -27,19 +40,40 @@ function startingPoint(isNew: boolean): Workload {
     .map((name) => catalogStore.value.workloads[name as string])
     .find((each) => each?.scripts.length);
   // Its check counts on the original SQL, which is about to change.
-  return builtIn ? { ...builtIn, name: `my-${builtIn.name}`, check: undefined } : STARTER;
+  const workload = builtIn ? { ...builtIn, name: `my-${builtIn.name}`, check: undefined } : STARTER;
+  return { ...workload, name: unusedName(workload.name, catalogStore.value.ownWorkloads) };
+}
+
+/** The plan with `edited` in place of the workload that was opened. It keeps its name, unless that was the workload's. */
+function withEdited(plan: PlanInput, openedName: string, edited: Workload): PlanInput {
+  const { workloads = [], name } = plan;
+  const index = workloads.findIndex((each) => typeof each !== 'string');
+  return editPlan(plan, {
+    workloads: index < 0 ? [edited] : workloads.with(index, edited),
+    name: name === openedName ? edited.name : name,
+    description: undefined,
+    published: undefined,
+  });
 }
 
 export function WorkloadDialog({ isNew, onClose }: { isNew: boolean; onClose(): void }): ReactNode {
   const draft = useStore(draftStore);
   const catalog = useStore(catalogStore);
-  const [workload, setWorkload] = useState(() => startingPoint(isNew));
+  const [opened] = useState(() => startingPoint(isNew));
+  // A run's copy of a workload may be older than the one that is kept under its name.
+  const [openedKept] = useState(
+    () => catalog.ownWorkloads.find((each) => JSON.stringify(each) === JSON.stringify(opened))?.name,
+  );
+  const [workload, setWorkload] = useState(opened);
+  const [tried, setTried] = useState(opened);
+  const saving = useJob<void>();
+  const activity = useStore(jobActivityStore);
   const [part, setPart] = useState(isNew ? 'setup' : '0');
   const [dialect, setDialect] = useState<Dialect>('sqlite');
   const [loads, setLoads] = useState(0);
   const trial = useJob<Trial[]>();
   const script = workload.scripts[Number(part)];
-  const sql = script?.sql ?? (part === 'setup' ? workload.setup : (workload.check ?? ''));
+  const sql = sqlOfPart(workload, part);
 
   const setScript = (changes: Partial<Workload['scripts'][number]>): void =>
     setWorkload((now) => ({
@@ -55,47 +89,56 @@ export function WorkloadDialog({ isNew, onClose }: { isNew: boolean; onClose(): 
     setLoads(loads + 1);
   }
   async function loadFile(): Promise<void> {
-    const file = await call('openSqlFile');
+    const file = await call('openSqlFile', part === 'setup' ? 'setup' : 'script');
     if (file) setText(file.text);
     setLoads(loads + 1);
   }
 
-  const base: PlanInput = isNew
-    ? parsePlan({
-        databases: catalog.postgres.version ? ['sqlite', 'postgres'] : ['sqlite'],
-        durability: 'relaxed',
-        effort: 'quick',
-      })
-    : draft.typed;
-  const typed = editPlan(base, {
-    workloads: [{ ...workload, check: workload.check || undefined }],
-    name: workload.name,
-    description: undefined,
-    published: undefined,
-  });
-  const settled = useDeferredValue(workload);
-  const parserMistake = useMemo(
-    () => firstMistake(settled, dialect, base.variables ?? {}),
-    [settled, dialect, base.variables],
-  );
-  const failed = trial.result?.flatMap(({ statements }) => statements).find(({ error }) => error);
-  const mistake =
-    parserMistake ??
-    trial.problem?.mistakes?.[0] ??
-    (failed && { source: failed.script, line: failed.line, reason: failed.error! });
-  const isHere = mistake?.source === (script?.name ?? (part === 'setup' && setupSource(workload, dialect).name));
+  const finished = { ...workload, name: workload.name.trim(), check: workload.check || undefined };
+  const typed = isNew ? firstPlanOf(finished) : withEdited(draft.typed, opened.name, finished);
+  const varied = (typed.vary ?? []).map(({ name }) => name);
+  const variables = unique([...Object.keys({ ...workload.variables, ...typed.variables }), ...varied]);
+  const names = variables.join(' ');
+  const { setup, scripts } = useDeferredValue(workload);
+  // Apart, since a set-up may be a whole dump, which a key pressed in a script must not parse again.
+  const ofSetup = useMemo(() => setupMistakes(setup, names.split(' ')), [setup, names]);
+  const ofScripts = useMemo(() => scriptMistakes(scripts, names.split(' ')), [scripts, names]);
+  const dialects = [typed.databases ?? 'sqlite'].flat().map(dialectOf);
+  const ofParser = [...ofSetup, ...ofScripts].filter((each) => dialects.includes(each.dialect as Dialect));
+  const ofTrial = trialMistakes(trial, tried, workload);
+  const mistakes = [...ofParser, ...ofTrial];
+  const isHere = (mistake: Mistake): boolean =>
+    partNamed(mistake.source, workload) === part &&
+    (typeof sql === 'string' || (mistake.dialect ?? dialect) === dialect);
+  function goTo(mistake: Mistake): void {
+    setPart(partNamed(mistake.source, workload) ?? 'setup');
+    setDialect((mistake.dialect as Dialect | undefined) ?? dialect);
+  }
+  const isTrialCurrent = tried === workload;
+  const isForeign = draft.isForeign && !isNew;
+  const kept = catalog.ownWorkloads.find(({ name }) => name === finished.name);
+  const replaces = kept && !isForeign && kept.name !== openedKept;
 
   function tryOnce(): Promise<Trial[]> {
-    const { plan, problem } = checkPlan(typed);
-    if (!plan) throw new InputError(problem!.message);
-    if (draft.isForeign && !isNew)
+    setTried(workload);
+    jobActivityStore.set('Seeding, then running one operation');
+    // Scripts that do not parse are left out, so that the databases can speak of the others.
+    const sound = finished.scripts.filter(({ name }) => !ofParser.some(({ source }) => source === name));
+    if (sound.length === 0 || ofParser.some((each) => ofSetup.includes(each))) return Promise.resolve([]);
+    const { plan, problem } = checkPlan({ ...typed, workloads: [{ ...finished, scripts: sound }] });
+    if (!plan) throw errorOf(problem!);
+    if (isForeign)
       throw new InputError(
         'This plan came from a file. Run it once, which shows you all its SQL and targets first; then you can try it here.',
       );
     return call('tryOnce', plan);
   }
-  function use(): void {
-    showPlan(typed, draft.isForeign && !isNew);
+  async function use(): Promise<void> {
+    // A kept workload runs without being shown first.
+    if (isForeign)
+      toast({ text: 'This workload came from a file, and is not saved. Run it once, then use it again here.' });
+    else await keepWorkload(finished);
+    showPlan(typed, isForeign);
     onClose();
   }
   const actions = (
@@ -108,9 +151,9 @@ export function WorkloadDialog({ isNew, onClose }: { isNew: boolean; onClose(): 
       <button
         className="main"
         disabled={!workload.name.trim() || workload.scripts.some(({ name }) => !name.trim())}
-        onClick={use}
+        onClick={() => saving.start(use)}
       >
-        Use this workload
+        {replaces ? 'Replace the saved one, and use this' : 'Use this workload'}
       </button>
     </>
   );
@@ -122,6 +165,7 @@ export function WorkloadDialog({ isNew, onClose }: { isNew: boolean; onClose(): 
           <TextField
             label="Workload name"
             value={workload.name}
+            error={saving.problem?.message}
             onChange={(name) => setWorkload({ ...workload, name: name.slice(0, 200) })}
           />
           {script && (
@@ -191,27 +235,20 @@ export function WorkloadDialog({ isNew, onClose }: { isNew: boolean; onClose(): 
           label="SQL"
           dialect={dialect}
           initialText={sqlFor(sql, dialect)}
-          mistake={isHere ? mistake : undefined}
+          mistakes={mistakes.filter(isHere)}
+          variables={variables}
           onChange={setText}
         />
-        <p className={mistake ? 'field-error' : 'muted'} role="status">
-          {mistake
-            ? `${mistake.source}, line ${mistake.line}: ${mistake.reason}`
-            : part === 'check'
-              ? 'Optional: a query for one number that grows by one with each operation that writes.'
-              : "pgbench's language, plus uuid(), lorem(bytes), choice(…), sequence() and \\repeat."}
-        </p>
+        <p className="muted">{HINTS[part] ?? HINTS.script}</p>
       </div>
       <aside className="trials" aria-label="Result of trying once" tabIndex={0}>
-        {trial.result ? (
-          <TrialView trials={trial.result} />
-        ) : (
-          <p className={trial.problem ? 'field-error' : 'muted'}>
-            {trial.problem?.message ??
-              (trial.isBusy
-                ? 'Seeding, then running one operation…'
-                : '"Try once" runs each script one time, and shows every statement\'s values, rows, time and query plan.')}
-          </p>
+        <Mistakes mistakes={mistakes} onPick={goTo} />
+        {isTrialCurrent && trial.result && <TrialView trials={trial.result} />}
+        {isTrialCurrent && trial.problem && !trial.problem.mistakes && (
+          <p className="field-error">{trial.problem.message}</p>
+        )}
+        {(trial.isBusy || (mistakes.length === 0 && !(isTrialCurrent && (trial.result ?? trial.problem)))) && (
+          <p className="muted">{trial.isBusy ? `${activity}…` : HINTS.trial}</p>
         )}
       </aside>
     </Dialog>

@@ -58,15 +58,18 @@ export function WorkloadPicker(): ReactNode {
       chosen={chosen.map((each) => (typeof each === 'string' ? each : each.name))}
     >
       <button onClick={editWorkload}>{own.length > 0 ? 'Edit SQL…' : 'Duplicate and edit…'}</button>
-      {own.map((workload) => (
-        <Check
-          key={workload.name}
-          label={workload.name}
-          detail="Your own"
-          checked
-          onChange={() => editDraft({ workloads: toggled(chosen, workload, false) })}
-        />
-      ))}
+      {unique([...catalog.ownWorkloads, ...own].map(({ name }) => name)).map((name) => {
+        const workload = [...own, ...catalog.ownWorkloads].find((each) => each.name === name)!;
+        return (
+          <Check
+            key={name}
+            label={name}
+            detail="Your own"
+            checked={own.includes(workload)}
+            onChange={(isOn) => editDraft({ workloads: toggled(chosen, workload, isOn) })}
+          />
+        );
+      })}
       {Object.values(catalog.workloads).map(({ name, description }) => (
         <Check
           key={name}

@@ -18,6 +18,7 @@ import { ChartView } from './ChartView.tsx';
 import { ExportMenu } from './ExportMenu.tsx';
 import { Section } from '../controls/Section.tsx';
 import { AnswerView } from './AnswerView.tsx';
+import { SqlChanges } from './SqlChanges.tsx';
 
 export function CompareView({ runs }: { runs: Run[] }): ReactNode {
   const [comparing, setComparing] = useState<Comparing>({ baseline: 0, pairings: {} });
@@ -95,6 +96,7 @@ export function CompareView({ runs }: { runs: Run[] }): ReactNode {
           <p className="muted">Nothing that Kilohertz records.</p>
         )}
       </Section>
+      <SqlChanges comparison={comparison} />
       <Section title="Pairs">
         <div className="columns">
           {pairs.map((pair) => (

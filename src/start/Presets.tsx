@@ -7,11 +7,18 @@ import { start } from '../state/start.ts';
 import { useStore } from '../state/store.ts';
 import { attempt, toast } from '../state/toasts.ts';
 import { showPlan } from '../state/view.ts';
+import { askedOf } from '../../core/plan/kept.ts';
+import type { Plan } from '../../core/plan/plan.ts';
+import { subjectStore } from '../state/workloads.ts';
 
 function PresetCard({ preset: { plan }, isOwn }: { preset: Preset; isOwn: boolean }): ReactNode {
+  const { ownWorkloads, workloads } = useStore(catalogStore);
+  const subject = useStore(subjectStore);
+  const kept = ownWorkloads.filter(({ name }) => name === subject);
+  const asked = (): Plan => (kept.length > 0 ? askedOf(plan, kept, workloads) : plan);
   function run(): void {
-    showPlan(plan);
-    start(plan, false);
+    showPlan(asked());
+    start(asked(), false);
   }
   async function remove(): Promise<void> {
     await call('deletePreset', plan.name);
@@ -21,7 +28,7 @@ function PresetCard({ preset: { plan }, isOwn }: { preset: Preset; isOwn: boolea
   return (
     <li>
       <div>
-        <button className="entry" title={plan.description} onClick={() => showPlan(plan)}>
+        <button className="entry" title={plan.description} onClick={() => showPlan(asked())}>
           {plan.name}
         </button>
         <small>{plan.description}</small>

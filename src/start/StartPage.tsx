@@ -10,6 +10,7 @@ import { historyStore } from '../state/history.ts';
 import { useStore } from '../state/store.ts';
 import { dialogStore, showRuns } from '../state/view.ts';
 import { Presets } from './Presets.tsx';
+import { KeptWorkloads, PresetSubject } from './KeptWorkloads.tsx';
 
 interface WayProps {
   icon: IconName;
@@ -37,7 +38,7 @@ export function StartPage(): ReactNode {
   return (
     <div className="start">
       <h2>How will your application do on SQLite or PostgreSQL?</h2>
-      <Section title="Run a preset">
+      <Section title="Run a preset" tools={<PresetSubject />}>
         <Presets />
       </Section>
       <div className="ways">
@@ -45,6 +46,12 @@ export function StartPage(): ReactNode {
           <ul className="cards">
             <Way
               icon="database"
+              title="Start from my database"
+              detail="Its tables and queries, on both databases"
+              onClick={() => dialogStore.set({ kind: 'derive' })}
+            />
+            <Way
+              icon="machine"
               title="Connect to a server"
               detail="Your PostgreSQL, in scratch space"
               onClick={() => dialogStore.set({ kind: 'connection', url: '' })}
@@ -58,6 +65,7 @@ export function StartPage(): ReactNode {
             />
           </ul>
         </Section>
+        <KeptWorkloads />
         <Section title="Open a saved run">
           <ul className="cards">
             {latest && (
