@@ -71,6 +71,8 @@ export interface SeriesSpec {
   pgRestore?: string;
   /** Set for a sample whose clients are to be watched. */
   isWatched?: boolean;
+  /** A trial's rows will be held against another database's. */
+  isCompared?: boolean;
   seeding: Seeding;
   timeoutMs: number;
 }

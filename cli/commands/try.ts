@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { heading, list, paragraph, table, type Block } from '../../core/export/blocks.ts';
+import { differenceBlocks, verdictOn } from '../../core/export/difference.ts';
 import { plainTable } from '../../core/export/tables.ts';
 import { formatMs, plural } from '../../core/base/format.ts';
-import type { TriedStatement } from '../../core/run/trial.ts';
+import type { Trial, TriedStatement } from '../../core/run/trial.ts';
 import { EXIT } from '../exit.ts';
 import { interruptibly } from '../interruption.ts';
 import { deliverListing } from '../output.ts';
@@ -25,6 +26,15 @@ function trialBlocks(database: string, tried: TriedStatement): Block[] {
   ];
 }
 
+function verdictBlocks(trials: readonly Trial[]): Block[] {
+  const verdict = verdictOn(trials);
+  if (!verdict) return [];
+  return [
+    ...verdict.differences.flatMap((each) => [heading(2, `${each.script} differs`), ...differenceBlocks(each)]),
+    paragraph(verdict.text),
+  ];
+}
+
 export function addTryCommand(program: Command): void {
   addPlanFlags(
     program
@@ -44,11 +54,10 @@ export function addTryCommand(program: Command): void {
         );
         say('');
         trials[0]!.notices?.forEach(say);
-        deliverListing(
-          flags,
-          trials,
-          trials.flatMap(({ database, statements }) => statements.flatMap((tried) => trialBlocks(database, tried))),
-        );
+        deliverListing(flags, trials, [
+          ...trials.flatMap(({ database, statements }) => statements.flatMap((tried) => trialBlocks(database, tried))),
+          ...verdictBlocks(trials),
+        ]);
         if (trials.some(({ statements }) => statements.some(({ error }) => error))) process.exitCode = EXIT.failed;
       }),
     );

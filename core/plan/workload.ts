@@ -4,6 +4,8 @@ import { choiceOf, strictKeys } from '../base/validate.ts';
 import { loadLine } from '../script/load-line.ts';
 import { omissionSchema } from './omission.ts';
 
+export const MAX_SCRIPTS = 200;
+
 /** A value typed as a number or a boolean means the same as its text. */
 export const scalarText = z.union([z.string().max(65536), z.number(), z.boolean()]).transform(String);
 
@@ -50,7 +52,7 @@ export const workloadSchema = strictKeys({
   name: z.string().min(1).max(200),
   description: z.string().default(''),
   setup: sqlSchema.default(''),
-  scripts: z.array(scriptSchema).max(64),
+  scripts: z.array(scriptSchema).max(MAX_SCRIPTS),
   check: sqlSchema.optional().describe('A query for one number that grows by one with each operation that writes'),
   variables: z.record(z.string(), variableSchema).default({}),
   settings: z.record(z.string(), scalarText).default({}),

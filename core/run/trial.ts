@@ -1,3 +1,6 @@
+/** In the spelling that all databases share. */
+export type ComparedRow = (string | null)[];
+
 /** What "Try once" saw of one statement. */
 export interface TriedStatement {
   script: string;
@@ -13,6 +16,24 @@ export interface TriedStatement {
   plan: string[];
   hints: string[];
   error: string | undefined;
+  /** Only on the way to a comparison. `untied` is what the query gives once its order leaves no ties. */
+  compared?: { rows: ComparedRow[]; untied?: ComparedRow[] };
+}
+
+export interface Side {
+  database: string;
+  text: string;
+  values: string;
+  outcome: string;
+  /** A few that the other side lacks. */
+  rows: string[];
+}
+
+/** Where a script does not do the same on two databases. */
+export interface Difference {
+  script: string;
+  reason: string;
+  sides: [Side, Side];
 }
 
 export interface Trial {
@@ -20,4 +41,6 @@ export interface Trial {
   /** What a run would say of where it works. Only the first trial has them. */
   notices?: string[];
   statements: TriedStatement[];
+  /** Against the workload's trial on the other kind of database. Empty if they agree, and absent if there is none. */
+  differences?: Difference[];
 }

@@ -7,7 +7,7 @@ const HARMLESS_BEFORE_PARENTHESIS = new Set(
   then else case between like is union intersect except distinct limit offset array row materialized cast numeric decimal
   varchar char count sum avg min max coalesce nullif greatest least abs round floor ceil ceiling mod power sqrt length
   char_length octet_length lower upper trim ltrim rtrim substr substring replace concat left right repeat md5 position
-  now extract date_trunc date_part to_char to_timestamp random generate_series unnest row_number rank dense_rank lag lead
+  now date extract date_trunc date_part to_char to_timestamp random generate_series unnest row_number rank dense_rank lag lead
   array_agg string_agg json_agg jsonb_agg json_build_object jsonb_build_object to_json to_jsonb row_to_json bool_and
   bool_or to_tsvector to_tsquery plainto_tsquery ts_rank pg_sleep current_setting version`.split(/\s+/),
 );

@@ -15,6 +15,7 @@ import { makeLookalike } from './data/lookalike.ts';
 import { checkSize, sizeOf, type Size } from './data/size.ts';
 import { PLAN_FILE, writeFolder, writePlan } from './folder.ts';
 import { plainScripts } from './plain-scripts.ts';
+import { readQueries, writeScripts, type Watcher } from './queries/index.ts';
 import { detailBlocks, omissionBlocks, summaryOf } from './report.ts';
 import { translatorFor } from './schema/expressions.ts';
 import { schemaForPostgres } from './schema/for-postgres.ts';
@@ -72,16 +73,20 @@ async function load(
   return [...losses, ...targets.flatMap((target) => target.losses)];
 }
 
-async function fill(folder: string, request: DeriveRequest, opened: Opened, report: Report): Promise<Derivation> {
+async function fill(folder: string, request: DeriveRequest, opened: Opened, watcher: Watcher): Promise<Derivation> {
+  const { report } = watcher;
   const { catalog } = opened.source;
   if (catalog.tables.length === 0)
     throw new InputError('The source has no tables. Check that it is the right database or file.', 'source');
   const size = sizeOf(request, catalog.tables, opened.server !== undefined);
+  const queries = await readQueries(request, { catalog, isCopy: size.data === 'copy' }, watcher, opened.server);
   const targets = await targetsOf(opened, folder);
-  const losses = mergeLosses(await load(opened, Object.values(targets), size, [], report));
+  const losses = mergeLosses(await load(opened, Object.values(targets), size, queries?.constants ?? [], report));
 
   report('Writing the scripts');
-  const scripts = await plainScripts(catalog, opened.databases);
+  const scripts = await (queries
+    ? writeScripts(queries, opened.databases, watcher)
+    : plainScripts(catalog, opened.databases));
   if (scripts.scripts.length === 0)
     throw new InputError('No script could be made that runs on both databases. Give --log or --queries.');
 
@@ -111,6 +116,6 @@ export async function derive(request: DeriveRequest, caller: Caller): Promise<De
   checkSize(request);
   return writeFolder(request.out, (folder) => {
     report('Reading the source');
-    return withSource(request, caller, (opened) => fill(folder, request, opened, report));
+    return withSource(request, caller, (opened) => fill(folder, request, opened, { signal: caller.signal, report }));
   });
 }

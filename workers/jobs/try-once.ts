@@ -8,6 +8,7 @@ import type { Explanation, ResultSet } from '../drivers/connection.ts';
 import { execute, query, QueryError } from '../drivers/query.ts';
 import { compileSpec } from '../clients/program.ts';
 import { capture } from '../clients/variables.ts';
+import { comparedRows } from './compared-rows.ts';
 import { drawExamples } from './examples.ts';
 import { timed, walk, withConnection, type OneOffJob } from './job.ts';
 
@@ -86,6 +87,9 @@ export function tryOnce(job: OneOffJob): Promise<TriedStatement[]> {
           plan: plan.lines,
           hints,
           error: outcome.error,
+          ...(spec.isCompared && {
+            compared: await comparedRows(context.connection, statement, values, { columns, rows }),
+          }),
         });
         if (outcome.error) break;
       }

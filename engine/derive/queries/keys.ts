@@ -1,0 +1,60 @@
+// What the catalog says of a column's place among keys.
+import type { Catalog, Column, Relation, Table } from '../catalog.ts';
+import { isTable } from './tree.ts';
+
+const mentions = (sql: string, { name }: Column): boolean =>
+  sql
+    .toLowerCase()
+    .split(/[^\p{L}\d_$]+/u)
+    .includes(name.toLowerCase());
+
+/** The columns of the primary key and of each unique index. */
+export function uniqueKeysOf(relation: Relation): string[][] {
+  if (!isTable(relation)) return [];
+  const columnsOf = ({ column, sql }: Table['indexes'][number]['keys'][number]): string[] =>
+    column ? [column] : relation.columns.filter((each) => mentions(sql, each)).map(({ name }) => name);
+  const indexes = relation.indexes.filter(({ isUnique, method }) => isUnique || method === 'exclusion');
+  return [relation.primaryKey, ...indexes.map(({ keys }) => keys.flatMap(columnsOf))].filter((key) => key.length > 0);
+}
+
+export const foreignKeysOf = (relation: Relation, { name }: Column): Table['foreignKeys'] =>
+  isTable(relation) ? relation.foreignKeys.filter(({ columns }) => columns.includes(name)) : [];
+
+export const isInUniqueKey = (relation: Relation, { name }: Column): boolean =>
+  uniqueKeysOf(relation).flat().includes(name);
+
+export const isKey = (relation: Relation, column: Column): boolean =>
+  foreignKeysOf(relation, column).length > 0 || uniqueKeysOf(relation).some((key) => key.join() === column.name);
+
+export const checksOn = (relation: Relation, { name }: Column): Table['checks'] =>
+  isTable(relation) ? relation.checks.filter(({ columns }) => columns.includes(name)) : [];
+
+export const isIndexed = (relation: Relation, column: Column): boolean =>
+  isTable(relation) &&
+  relation.indexes.some(({ keys, where = '' }) =>
+    [where, ...keys.map(({ sql }) => sql)].some((sql) => mentions(sql, column)),
+  );
+
+export const tableOf = ({ tables }: Catalog, id: string): Table => tables.find((table) => table.id === id)!;
+
+/** Many applications declare no foreign keys, and name the column after the table. */
+function impliedParent({ tables }: Catalog, { name, kind }: Column): Table | undefined {
+  const stem = /^(.+?)y?_?id$/i.exec(name)?.[1]!.replace(/\W/g, '.');
+  const isNamed = new RegExp(`(^|_)${stem}(y|ies|e?s)?$`, 'i');
+  return tables.find(
+    (table) =>
+      stem &&
+      isNamed.test(table.name) &&
+      table.primaryKey.length === 1 &&
+      table.columns.some((each) => each.name === table.primaryKey[0] && each.kind === kind),
+  );
+}
+
+/** The column that this one's values come from, through any foreign keys. Columns that share it hold the same things. */
+export function originOf(catalog: Catalog, relation: Relation, column: Column, seen: Column[] = []): Column {
+  const [key] = foreignKeysOf(relation, column);
+  const parent = key ? tableOf(catalog, key.parent) : impliedParent(catalog, column);
+  const name = key ? key.parentColumns[key.columns.indexOf(column.name)] : parent?.primaryKey[0];
+  const next = parent?.columns.find((each) => each.name === name);
+  return next && !seen.includes(next) ? originOf(catalog, parent!, next, [...seen, column]) : column;
+}

@@ -1,0 +1,67 @@
+// Runs a script on both scratch databases with the same values, through the drivers that a run uses, and compares.
+import { messageOf, InputError } from '../../../core/base/errors.ts';
+import { databaseOf } from '../../../core/databases/index.ts';
+import { parsePlan } from '../../../core/plan/plan.ts';
+import { expandPlan } from '../../../core/plan/series.ts';
+import { differencesBetween } from '../../../core/run/agreement.ts';
+import type { Difference, Trial } from '../../../core/run/trial.ts';
+import type { SeriesSpec } from '../../../workers/messages.ts';
+import { HOST } from '../../os/machine.ts';
+import { ThreadGroup } from '../../sampling/thread-group.ts';
+import type { Loaded } from '../scripts.ts';
+import type { Texts } from './literals.ts';
+
+const ROUNDS = 5;
+const TIMEOUT_MS = 20_000;
+
+/** Undefined if the databases agree. A text is why one of them would not even start the script. */
+export async function disproof(
+  name: string,
+  sql: Texts,
+  loaded: Loaded,
+  signal: AbortSignal,
+): Promise<Difference | string | undefined> {
+  const plan = parsePlan({
+    workloads: [{ name, scripts: [{ name, sql: 'SELECT 1' }] }],
+    databases: ['postgres', 'sqlite'],
+  });
+  const { series: all, workloads } = expandPlan(plan, {}, HOST);
+  const script = { name, weight: 0, sql };
+  const trials: Trial[] = [];
+  for (const series of all) {
+    const spec: SeriesSpec = {
+      series,
+      workload: { ...workloads[0]!, scripts: [script] },
+      endpoint:
+        series.database === 'sqlite'
+          ? { address: loaded.sqlite.name, settings: series.settings }
+          : { address: loaded.postgresLogin, settings: {} },
+      inspected: [],
+      seeding: { seed: 1, stream: [], sequenceStart: 0 },
+      timeoutMs: TIMEOUT_MS,
+      isCompared: true,
+    };
+    try {
+      const { inspected, lists } = await ThreadGroup.runJob('inspect', spec, signal);
+      const repeated = <T>(items: T[]): T[] => Array.from({ length: ROUNDS }, () => items).flat();
+      const rounds = {
+        ...spec,
+        workload: { ...spec.workload, scripts: repeated([script]) },
+        inspected: repeated(inspected),
+        lists,
+      };
+      trials.push({
+        database: databaseOf(series).name,
+        statements: await ThreadGroup.runJob('tryOnce', rounds, signal),
+      });
+    } catch (error) {
+      signal.throwIfAborted();
+      return (
+        (error instanceof InputError
+          ? error.mistake?.reason.replace(/\. If the databases need.*|\.$/s, '')
+          : undefined) ?? messageOf(error)
+      );
+    }
+  }
+  return differencesBetween(trials[0]!, trials[1]!, true)[0];
+}

@@ -1,0 +1,179 @@
+// What each value of a statement is for: the column that it is compared with or written to, or its place otherwise.
+import type { Node, RangeVar } from 'libpg-query';
+import type { Kind } from '../catalog.ts';
+import { as, kindOfCast, nameIn, walk, type Fields, type Reference, type Step, type Tree } from './tree.ts';
+
+export type Role =
+  | 'equal'
+  | 'unequal'
+  /** The column must be above it, or below it. */
+  | 'low'
+  | 'high'
+  | 'pattern'
+  | 'contained'
+  | 'written'
+  /** Added to the column, or taken from it. */
+  | 'step'
+  | 'limit'
+  | 'offset'
+  /** It says what to do and is no one's data: a unit of time, a key of JSON, a column's number. */
+  | 'structure'
+  | 'other';
+
+export interface Site extends Partial<Reference> {
+  role: Role;
+  cast?: Kind;
+  /** What the column goes through before it is compared. */
+  through?: 'lower' | 'upper' | 'date';
+  /** It is compared with a member of a JSON column. */
+  member?: { operator: string; keyNumber: number };
+  /** The statement adds to it, as in '%' || $1. */
+  isPart?: boolean;
+  /** The row of VALUES. */
+  row?: number;
+  /** A literal that would do, where none was logged. */
+  stand?: string;
+}
+
+const PASSED_THROUGH = /^(List|A_ArrayExpr|CollateClause|CoalesceExpr|MinMaxExpr|MultiAssignRef|CaseExpr)$/;
+const KEEPS_THE_VALUE = /^(lower|upper|btrim|trim|unaccent|like_escape|replace|date|datetime|json|to_jsonb?)$/;
+const FIRST_ARGUMENTS: Record<string, string> = {
+  date_trunc: "'day'",
+  date_part: "'year'",
+  extract: "'year'",
+  timezone: "'UTC'",
+  strftime: "'%Y-%m-%d'",
+  to_tsvector: "'english'",
+};
+const LATER_ARGUMENTS =
+  /^(like_escape|to_char|round|substr(ing)?|left|right|string_agg|group_concat|replace|date|datetime|strftime|unixepoch|json_extract|jsonb?_extract_path(_text)?|array_length|split_part)$/;
+const COMPARISONS: Record<string, Role> = {
+  '=': 'equal',
+  '<>': 'unequal',
+  '>': 'low',
+  '>=': 'low',
+  '<': 'high',
+  '<=': 'high',
+  '@>': 'contained',
+  '&&': 'contained',
+};
+
+function columnUnder(tree: Tree, node: Node | undefined): Partial<Site> | undefined {
+  const [cast, call, operation] = [as('TypeCast', node), as('FuncCall', node), as('A_Expr', node)];
+  const name = cast ? kindOfCast(cast) : nameIn(call?.funcname);
+  const isZone = name === 'timezone';
+  const inner =
+    cast?.arg ??
+    as('CollateClause', node)?.arg ??
+    as('CoalesceExpr', node)?.args?.[0] ??
+    (isZone || KEEPS_THE_VALUE.test(name) ? call!.args?.[+isZone] : undefined);
+  if (inner) {
+    const found = columnUnder(tree, inner);
+    return found && (name === 'lower' || name === 'upper' || name === 'date') ? { ...found, through: name } : found;
+  }
+  const operator = nameIn(operation?.name);
+  const document = /^->>?$/.test(operator) && tree.referenceOf(operation!.lexpr);
+  const key = as('ParamRef', as('TypeCast', operation?.rexpr)?.arg ?? operation?.rexpr);
+  return document && key ? { ...document, member: { operator, keyNumber: key.number! } } : tree.referenceOf(node);
+}
+
+function writtenSite(tree: Tree, path: readonly Step[], name: string | number): Site {
+  const { relation, cols } = path.findLast(({ fields }) => fields.relation)!.fields as {
+    relation: RangeVar;
+    cols?: Node[];
+  };
+  const use = tree.useOf(relation)!;
+  const named =
+    typeof name === 'string' ? name : cols ? as('ResTarget', cols[name])?.name : use.relation.columns[name]?.name;
+  const column = tree.columnIn(use.relation, named ?? '');
+  return column ? { role: 'written', use, column } : { role: 'other' };
+}
+
+function operandSite(tree: Tree, path: readonly Step[], position: number, item: number): Site {
+  const { fields, key } = path.at(-1)!;
+  const { kind = '', name, lexpr, rexpr } = fields as Fields<'A_Expr'>;
+  const sign = nameIn(name);
+  const side = key === 'lexpr' ? rexpr : lexpr;
+  const other = as('RowExpr', side)?.args?.[position] ?? side;
+  const found = columnUnder(tree, other);
+  const otherKind = tree.kindOf(other);
+  if (/^([-#]>>?|\?[|&]?)$/.test(sign)) return { role: 'structure', stand: /^#|[|&]/.test(sign) ? "'{key}'" : "'key'" };
+  if (/^[-+]$/.test(sign) && otherKind?.startsWith('timestamp')) return { role: 'structure', stand: "'1 day'" };
+  if (/^[-+]$/.test(sign) && found) return { ...found, role: 'step' };
+  const compared = kind.includes('BETWEEN')
+    ? item === 0
+      ? 'low'
+      : 'high'
+    : /LIKE/.test(kind)
+      ? 'pattern'
+      : COMPARISONS[sign];
+  if (!found || !compared || kind === 'AEXPR_NULLIF') return { role: 'other', cast: otherKind };
+  // `$1 = ANY(tags)` looks inside the column.
+  if (key === 'lexpr' && kind === 'AEXPR_OP_ANY') return { role: 'other', cast: found.column?.element?.kind };
+  const isNegated = kind === 'AEXPR_DISTINCT' || path.at(-2)?.fields.boolop === 'NOT_EXPR';
+  const mirrored = key === 'lexpr' && { low: 'high' as const, high: 'low' as const }[compared as string];
+  return { ...found, role: compared === 'equal' && isNegated ? 'unequal' : mirrored || compared };
+}
+
+function siteAt(tree: Tree, path: readonly Step[]): Site {
+  const seen: Pick<Site, 'cast' | 'isPart'> = {};
+  let [position, item] = [0, 0];
+  for (let depth = path.length - 1; depth >= 0; depth--) {
+    const { kind, fields, key, index } = path[depth]!;
+    const [parent, above] = [path[depth - 1], path.slice(0, depth + 1)];
+    const name = nameIn((fields.funcname ?? (kind === 'A_Expr' ? fields.name : [])) as Node[]);
+    const done = (site: Site): Site => ({ ...site, ...seen, cast: seen.cast ?? site.cast });
+    if (kind === 'List') item = index;
+    if (kind === 'RowExpr') position = index;
+    else if (kind === 'TypeCast') seen.cast ??= kindOfCast(fields);
+    else if (name === '||' || name === 'concat') seen.isPart = true;
+    // The 0 of COALESCE(count, 0) is not the column's value.
+    else if (kind === 'CoalesceExpr' && index > 0)
+      return done({ role: 'other', cast: tree.kindOf((fields.args as Node[])[0]) });
+    else if (PASSED_THROUGH.test(kind) || (kind === 'CaseWhen' && key === 'result')) continue;
+    else if (kind === 'FuncCall' && key === 'args') {
+      if (index === 0 && KEEPS_THE_VALUE.test(name)) continue;
+      const isKey = (/_object$/.test(name) && index % 2 === 0) || (/^jsonb?_set$/.test(name) && index === 1);
+      if (index === 0 && Object.hasOwn(FIRST_ARGUMENTS, name))
+        return done({ role: 'structure', stand: FIRST_ARGUMENTS[name] });
+      const stand = /round|substr|left|right|length/.test(name) ? '1' : name === 'like_escape' ? "'\\'" : "'key'";
+      return done(
+        isKey || (index > 0 && LATER_ARGUMENTS.test(name)) ? { role: 'structure', stand } : { role: 'other' },
+      );
+    } else if (kind === 'A_Expr') return done(operandSite(tree, above, position, item));
+    else if (
+      kind === 'ResTarget' &&
+      /^(UpdateStmt|onConflictClause)$/.test(parent!.kind) &&
+      parent!.key === 'targetList'
+    ) {
+      const offset = (as('MultiAssignRef', fields.val as Node)?.colno ?? position + 1) - 1;
+      const targets = parent!.fields.targetList as Node[];
+      return done(writtenSite(tree, above, as('ResTarget', targets[parent!.index - offset + position])!.name!));
+    } else if (kind === 'ResTarget') continue;
+    else if (/^(valuesLists|targetList)$/.test(key) && parent?.kind === 'InsertStmt')
+      return done({
+        ...writtenSite(tree, above, key === 'targetList' ? index : item),
+        row: key === 'targetList' ? 0 : index,
+      });
+    else if (key === 'limitCount' || key === 'limitOffset')
+      return done({ role: key === 'limitCount' ? 'limit' : 'offset' });
+    else if (/^(groupClause|distinctClause|[lu]idx|\w+Offset)$/.test(key) || kind === 'SortBy')
+      return done({ role: 'structure', stand: String(index + 1) });
+    else return done({ role: 'other' });
+  }
+  return { role: 'other' };
+}
+
+/** By the number of the parameter. */
+export function sitesOf(tree: Tree): Map<number, Site> {
+  const sites = new Map<number, Site>();
+  walk(tree.root, (kind, fields, path) => {
+    if (kind !== 'ParamRef') return;
+    const site = siteAt(tree, path);
+    sites.set(
+      (fields as Fields<'ParamRef'>).number!,
+      site.cast === 'interval' && !site.column ? { role: 'structure', stand: "'1 day'" } : site,
+    );
+  });
+  return sites;
+}

@@ -1,0 +1,186 @@
+// A shape as a statement with numbered values, and which of those are constants of the query. Only constants may reach
+// the folder as they were logged, so this file is where the user's values are kept out of it.
+import { groupsOf, maxBy, mean } from '../../../core/base/collections.ts';
+import { median } from '../../../core/base/statistics.ts';
+import { spellsAmount } from '../../../core/script/literal.ts';
+import { quoteName, quoteText, type Catalog, type Constant } from '../catalog.ts';
+import { checksOn, isInUniqueKey, isKey } from './keys.ts';
+import { CLOSE, isKnown, LITERAL, MARK, OPEN, textOf, type Slot } from './shapes.ts';
+import { sitesOf, type Site } from './sites.ts';
+import { parsable } from './to-postgres.ts';
+import type { Shape } from './traffic.ts';
+import { isTable, Tree, Unusable } from './tree.ts';
+
+/** One value of a statement: `$number` in its SQL. */
+export interface Mention extends Site {
+  number: number;
+  /** Its place in a list. */
+  item: number;
+  /** In each sample of its transaction, where it was logged. */
+  logged: (string | null | undefined)[];
+  /** As a file of queries wrote it: `:id`, `$1` or `?`. */
+  placeholder?: string;
+  /** The literal that stands here, if it is a constant. */
+  constant?: string;
+}
+
+export interface Query {
+  verb: 'select' | 'insert' | 'update' | 'delete' | 'merge';
+  /** In the source's dialect. */
+  sql: string;
+  tree: Tree;
+  mentions: Mention[];
+  /** How it differs from what the application sent, and why. */
+  remarks: string[];
+}
+
+export interface Context {
+  catalog: Catalog;
+  /** The folder gets the user's rows, so it may hold their values too. */
+  isCopy: boolean;
+}
+
+/** With fewer, a literal that varies could look like one that never does. */
+const SIGHTINGS_OF_A_CONSTANT = 5;
+const LONGEST_CONSTANT = 40;
+const USUAL_LIMIT = '20';
+const TYPED_LITERAL = new RegExp(
+  String.raw`\b(date|time(?:stamp)?(?:tz| with(?:out)? time zone)?|uuid|jsonb?|interval) ?(${MARK})(?! (?:year|month|day|hour|minute|second)\b)`,
+  'gi',
+);
+const MARKS_AND_REPEATS = new RegExp(`${OPEN}([^${CLOSE}]*)${CLOSE}|${MARK}`, 'g');
+
+export const treeOf = (sql: string, catalog: Catalog): Tree =>
+  new Tree(catalog.dialect === 'sqlite' ? parsable(sql) : sql, catalog);
+
+export const substituted = (sql: string, valueOf: (number: number) => string | undefined): string =>
+  sql.replace(
+    /'[^']*'|"[^"]*"|(?<![\w$])\$(\d+)/g,
+    (whole, number?: string) => (number && valueOf(Number(number))) ?? whole,
+  );
+
+/** `values` are the mentions without their sites, by number less one. */
+export function queryOf(sql: string, catalog: Catalog, values: readonly Partial<Mention>[]): Query {
+  if (!/^[( ]*(select|insert|replace|update|delete|merge|with|values|table)\b/i.test(sql))
+    throw new Unusable(`A script cannot replay ${/\w*/.exec(sql)![0].toUpperCase() || 'them'}`);
+  const tree = treeOf(sql, catalog);
+  const sites = sitesOf(tree);
+  const mentions = values.map((value, at): Mention => ({
+    number: at + 1,
+    item: 0,
+    logged: [],
+    role: 'other',
+    ...sites.get(at + 1),
+    ...value,
+  }));
+  const verb = Object.keys(tree.root)[0]!.replace('Stmt', '').toLowerCase() as Query['verb'];
+  return { verb, sql, tree, mentions, remarks: [] };
+}
+
+function isNamedBySchema({ use, column }: Mention, text: string): boolean {
+  const { relation } = use!;
+  const conditions = isTable(relation) ? relation.indexes.map(({ where }) => where) : [];
+  const texts = [column!.default, ...checksOn(relation, column!).map(({ sql }) => sql), ...conditions];
+  return column!.choices?.includes(text) ?? texts.some((sql) => sql === text || sql?.includes(quoteText(text)));
+}
+
+export const knownIn = ({ logged }: Mention): string[] => logged.filter((text) => typeof text === 'string');
+
+function constantOf(
+  mention: Mention,
+  raw: string,
+  isSteady: boolean,
+  isLiteral: boolean,
+  shape: Shape,
+  isCopy: boolean,
+): string | undefined {
+  const { role, use, column, cast } = mention;
+  const text = isSteady ? textOf(raw) : undefined;
+  const known = knownIn(mention);
+  const bare = (literal: string): string =>
+    cast !== 'text' && spellsAmount(textOf(literal) ?? '') ? textOf(literal)! : literal;
+  const isTrusted = shape.isWritten || shape.sightings >= SIGHTINGS_OF_A_CONSTANT;
+  const isSmall = /^-?\d$/.test(text ?? '');
+  if (text === null) return raw;
+  if (role === 'limit' || role === 'offset')
+    return known.length > 0 ? String(Math.ceil(median(known.map(Number)))) : role === 'limit' ? USUAL_LIMIT : '0';
+  if (role === 'structure') {
+    if (isSteady) return isLiteral || mention.stand !== '1' ? raw : bare(raw);
+    const usual = maxBy(groupsOf(known, String), ({ length }) => length)?.[0] ?? '';
+    return /^\d$/.test(usual)
+      ? usual
+      : /^(\d+ )?(second|minute|hour|day|week|month|year)s?$/.test(usual)
+        ? quoteText(usual)
+        : mention.stand;
+  }
+  const mayStay =
+    text !== undefined &&
+    (isCopy ||
+      (isLiteral && (shape.isWritten || (isTrusted && text.length <= LONGEST_CONSTANT && !text.includes('@')))));
+  if (role === 'step') return mayStay || isSmall ? bare(raw) : '1';
+  if (text === undefined) return undefined;
+  if (!column)
+    return mayStay || isSmall || /^(true|false|'\W{0,2}')$/i.test(raw) ? (isLiteral ? raw : bare(raw)) : undefined;
+  if (role === 'written' && isInUniqueKey(use!.relation, column) && !column.choices) return undefined;
+  if (isKey(use!.relation, column) && !mention.member)
+    return (isCopy && isTrusted && !shape.isWritten) || (mayStay && role !== 'equal' && role !== 'written')
+      ? raw
+      : undefined;
+  return (mayStay && isTrusted) || column.kind === 'boolean' || isNamedBySchema(mention, text) ? raw : undefined;
+}
+
+/** `samples` has this statement's slots from each sample of its transaction. Its lists get their mean length. */
+export function readStatement(shape: Shape, samples: readonly Slot[][], { catalog, isCopy }: Context): Query {
+  const origins: { slot: number; item: number; isLiteral: boolean }[] = [];
+  let nextSlot = 0;
+  const text = catalog.dialect === 'postgres' ? shape.text.replace(TYPED_LITERAL, '$2::$1') : shape.text;
+  const sql = text.replace(MARKS_AND_REPEATS, (whole, unit: string = whole) => {
+    const firstSlot = nextSlot;
+    const length = Math.max(1, Math.round(mean(samples.map((slots) => slots[firstSlot]!.length))));
+    return Array.from({ length }, (_, item) => {
+      nextSlot = firstSlot;
+      return unit.replace(
+        new RegExp(MARK, 'g'),
+        (mark) => `$${origins.push({ slot: nextSlot++, item, isLiteral: mark === LITERAL })}`,
+      );
+    }).join(', ');
+  });
+  const raws = origins.map(({ slot, item }) => samples.map((slots) => slots[slot]![item]));
+  const query = queryOf(
+    sql,
+    catalog,
+    origins.map(({ item }, at) => ({
+      item,
+      logged: raws[at]!.map((raw) => (raw !== undefined && isKnown(raw) ? textOf(raw) : undefined)),
+      placeholder: raws[at]!.find((raw) => raw !== undefined && !isKnown(raw)),
+    })),
+  );
+  query.mentions.forEach((mention, at) => {
+    const { slot, isLiteral } = origins[at]!;
+    const raw = raws[at]!.find((each) => each !== undefined) ?? '?';
+    mention.constant = constantOf(mention, raw, isKnown(raw) && !shape.varies[slot], isLiteral, shape, isCopy);
+  });
+  return query;
+}
+
+const keyOf = ({ keyNumber }: Required<Site>['member'], mentions: readonly Mention[]): string =>
+  (textOf(mentions[keyNumber - 1]?.constant ?? "'key'") ?? '').replace(/^\$\./, '');
+
+/** What a mention is compared with, in SQL that both databases take. */
+export function comparedSql({ column, through, member }: Mention, { mentions }: Query): string {
+  const name = quoteName(column!.name);
+  const value = member ? `(${name} ${member.operator} ${quoteText(keyOf(member, mentions))})` : name;
+  return through && (through === 'date' || column!.kind === 'text') ? `${through}(${value})` : value;
+}
+
+/** What the data must hold, for a query's constants to find rows. */
+export function constantsOf({ mentions }: Query): Constant[] {
+  return mentions.flatMap(({ role, use, column, member, constant }) => {
+    let value = constant && textOf(constant);
+    if (!column || !isTable(use!.relation) || !value || !['equal', 'pattern', 'contained'].includes(role)) return [];
+    if (role === 'pattern') value = value.replaceAll('%', '');
+    if (member)
+      value = `{${JSON.stringify(keyOf(member, mentions))}: ${member.operator === '->' ? value : JSON.stringify(value)}}`;
+    return { table: use!.relation.id, column: column.name, value };
+  });
+}
