@@ -4,7 +4,7 @@ import { formatCount } from '../../../core/base/format.ts';
 import type { DataMode, DeriveRequest } from '../../../core/contracts/derive.ts';
 import type { Table } from '../catalog.ts';
 
-export const BARE_ROWS = 1000;
+const BARE_ROWS = 1000;
 /** The keys of lookalike rows are held in memory. */
 const MOST_ROWS = 30e6;
 /** A schema file often ends by recording its migrations, and is no less bare for that. */
@@ -29,7 +29,9 @@ export interface Size {
 }
 
 export function sizeOf(request: DeriveRequest, tables: readonly Table[], isLive: boolean): Size {
-  const isBare = tables.every(({ rows, name }) => rows === 0 || BOOKKEEPING.test(name));
+  const counts = tables.filter(({ rows, name }) => rows > 0 && !BOOKKEEPING.test(name)).map(({ rows }) => rows);
+  // Nor is it for a few rows of settings.
+  const isBare = counts.length <= tables.length / 4 && sum(counts) < tables.length;
   const isResized = (request.scale ?? request.rows) !== undefined;
   const data = request.data ?? (isLive || isBare || isResized ? 'lookalike' : 'copy');
   if (data === 'copy' && tables.every(({ rows }) => rows === 0))

@@ -26,6 +26,9 @@ export interface Schema {
 /** Runs SQL whole or not at all, and with `isProbe` undoes it. */
 export type Executor = (sql: string, isProbe: boolean) => Promise<unknown>;
 
+/** Stands where SQL could not be written, so that whatever holds it is refused for that reason. */
+export const unwritable = (reason: string): string => `\0${reason}\0`;
+
 /** One database's schema, as far as it has been made. */
 export class SchemaBuilder {
   readonly made: Definition[] = [];
@@ -94,6 +97,7 @@ export class SchemaBuilder {
   }
 
   private async refusalOf(sql: string, isProbe: boolean): Promise<string | undefined> {
+    if (sql.includes('\0')) return sql.split('\0')[1];
     try {
       await this.execute(sql, isProbe);
       return undefined;

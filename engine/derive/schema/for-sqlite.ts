@@ -9,6 +9,9 @@ import { checkPiece, type Loss, type Piece } from './losses.ts';
 /** Within the 53 bits that any client reads exactly. */
 const RANDOM_NUMBER = '(abs(random() >> 11))';
 
+/** As PostgreSQL's planner has statistics. The limit leaves out those that make SQLite plan again for each value. */
+export const ANALYZE = 'PRAGMA analysis_limit = 10000;\nANALYZE';
+
 const lost = (kind: Piece['kind'], name: string): Loss => ({ kind, name, missingOn: ['sqlite'] });
 
 const isRowid = (table: Table, { name, kind }: Column): boolean =>
@@ -112,5 +115,5 @@ export function schemaForSqlite(catalog: Catalog, translator: Translator): Schem
         losses.push(lost('Index', `${name} (${index.method.toUpperCase()})`));
       else definitions.push(indexDefinition(relation, index, giveName(index.name), 'sqlite', translator));
     }
-  return { definitions, losses };
+  return { definitions, ending: ANALYZE, losses };
 }

@@ -11,6 +11,7 @@ import { BATCH_ROWS, type Source, type SourceRow } from './source.ts';
 import { foreignKeysOf, relationOf, schemaRows, tableOf, type SchemaRow } from './sqlite-catalog.ts';
 import { textAfter } from './sqlite-text.ts';
 import { declaredKind } from './sqlite-types.ts';
+import { ANALYZE } from '../schema/for-sqlite.ts';
 
 const KINDS = { table: 'Table', virtual: 'Virtual table', view: 'View', index: 'Index', trigger: 'Trigger' } as const;
 
@@ -97,9 +98,10 @@ export function sqliteSource(database: Sqlite.Database): Source {
     return own;
   });
 
+  const wasAnalysed = database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'sqlite_stat1'").get();
   return {
     catalog,
-    schema: { definitions, losses },
+    schema: { definitions, ending: wasAnalysed ? ANALYZE : undefined, losses },
     profile: (table) => Promise.resolve(profile(database, table)),
     async copy(take) {
       for (const table of catalog.tables) {
