@@ -5,7 +5,7 @@ import { InputError, suggest } from '../core/base/errors.ts';
 import type { Preset } from '../core/contracts/ipc.ts';
 import { editPlan, parsePlan, type Plan, type PlanInput } from '../core/plan/plan.ts';
 import { splitAssignment, splitList } from '../core/base/typed-values.ts';
-import { readText, builtInWorkloads, readPlanFile } from '../engine/index.ts';
+import { readText, builtInWorkloads, readPlanFile, userPath } from '../engine/index.ts';
 import { ownWorkload, withKept } from './own-workload.ts';
 import type { Flags } from './plan-flags.ts';
 import { hasTarget } from '../core/plan/reach.ts';
@@ -85,6 +85,8 @@ export function planFrom(
       inPlace: '--in-place',
       readOnly: '--read-only',
     }),
+    // So that the run can be resumed from any folder.
+    ...(typeof flags.sshConfig === 'string' && { sshConfig: userPath(flags.sshConfig) }),
     workloads: ownWorkload(flags, named) ?? base.workloads,
     accesses: list('access')?.flatMap(splitList) ?? base.accesses,
     vary: [...base.vary.filter(({ name }) => !(fixed as Flags)[name]), ...varied],

@@ -42,7 +42,7 @@ export function checkConsent(plan: Plan, stored: Run | undefined, isForeign: boo
   const reach = isForeign && !consent.foreign ? reachOf(plan) : [];
   if (reach.length > 0)
     throw new InputError(
-      `This run came from a file, and would use ${oneLine(reach.join(', '), 400)}. Its SQL never runs unseen: read it first, then run it again in the app, or add --trust on the command line.`,
+      `This ${stored ? 'run' : 'plan'} came from a file, and would use ${oneLine(reach.join(', '), 400)}. Its SQL never runs unseen: read it first, then run it again in the app, or add --trust on the command line.`,
     );
   if ((isInPlace(plan) || stored?.series.some(({ inPlace }) => inPlace)) && !consent.inPlace)
     throw new InputError(

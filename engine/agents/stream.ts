@@ -2,6 +2,7 @@
 // Each side validates the requests and events that it is sent.
 import type { Readable, Writable } from 'node:stream';
 import { z } from 'zod';
+import type { Mistake, Problem } from '../../core/base/errors.ts';
 import { Peer, type Api } from '../../core/base/peer.ts';
 import { validate } from '../../core/base/validate.ts';
 import {
@@ -19,12 +20,20 @@ const NEWLINE = 10;
 export type EngineApi = { perform(name: EngineOperation, request: unknown, hasFleet: boolean): unknown; stop(): void };
 type CallerApi = { emit(event: unknown): unknown } & Pick<Fleet, 'join' | 'ask'>;
 
+const mistakeSchema = z.object({
+  source: z.string(),
+  line: z.int(),
+  column: z.int().optional(),
+  reason: z.string(),
+  dialect: z.string().optional(),
+} satisfies Record<keyof Mistake, z.ZodType>);
+
 const problemSchema = z.object({
   message: z.string(),
   isInput: z.boolean(),
   field: z.string().optional(),
-  mistake: z.object({ source: z.string(), line: z.int(), column: z.int().optional(), reason: z.string() }).optional(),
-});
+  mistakes: z.array(mistakeSchema).optional(),
+} satisfies Record<keyof Problem, z.ZodType>);
 
 const messageSchema = z.union([
   z.strictObject({ id: z.int(), value: z.unknown().optional() }),

@@ -69,8 +69,9 @@ export function readPlanFile(path: string): { plan: Plan; isFromRun: boolean } {
   const placed = {
     ...withPaths(plan),
     alongside: plan.alongside?.map(withPaths),
-    dir: plan.dir && beside(plan.dir),
-    keep: plan.keep && beside(plan.keep),
+    // A host's folders are its own.
+    ...(!plan.on && { dir: plan.dir && beside(plan.dir), keep: plan.keep && beside(plan.keep) }),
+    sshConfig: plan.sshConfig && beside(plan.sshConfig),
   };
   return { plan: placed, isFromRun };
 }

@@ -1,0 +1,30 @@
+import { expect, test } from 'vitest';
+import { repeatsOf, runOf } from '../../e2e/support/made-up.ts';
+import { compare, sidesOfRuns } from './compare.ts';
+import { rentText } from './rent.ts';
+
+function rent(machines, plan = {}, repeats = 7) {
+  const runs = Object.entries(machines).map(([host, [monthlyPrice, ops]]) =>
+    runOf({ id: host, plan: { ...plan, on: `ssh://${host}`, monthlyPrice }, samples: repeatsOf(repeats, { ops }) }),
+  );
+  return rentText(compare(sidesOfRuns(runs)));
+}
+const MACHINES = { small: [10, 1000], large: [80, 4000] };
+
+test('with no target, the most operations for a dollar wins', () => {
+  expect(rent(MACHINES)).toEqual([
+    'small does the most for the money.',
+    'small carries 1.00 kHz with SQLite for $10 a month, or $0.00385 a million operations. large carries 4.00 kHz with SQLite for $80 a month, or $0.00771 a million operations.',
+  ]);
+});
+
+test('with a target, the cheapest that carries it wins', () => {
+  expect(rent(MACHINES, { targetRate: 2000 })[0]).toBe('large is the cheapest that was seen to carry 2.00 kHz.');
+  expect(rent(MACHINES, { targetRate: 9000 })[0]).toBe('No machine was seen to carry 9.00 kHz.');
+});
+
+test('no winner is named from one repeat or from repeats that overlap, and nothing without every price', () => {
+  expect(rent(MACHINES, {}, 1)[0]).toBe('These repeats cannot tell small from large for the money.');
+  expect(rent({ a: [10, 1000], b: [10, 1001] })[0]).toMatch(/cannot tell/);
+  expect(rent({ a: [10, 1000], b: [undefined, 2000] })).toEqual([]);
+});
