@@ -1,5 +1,6 @@
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
+import type { Figure } from '../core/conclusions/statement.ts';
 import type { Block } from '../core/export/blocks.ts';
 import type { Table } from '../core/export/tables.ts';
 import { oneLine, printable } from '../core/base/text.ts';
@@ -36,13 +37,25 @@ export function tableText({ columns, rows }: Table): string {
     .join('\n');
 }
 
+const listText = (items: readonly string[]): string => items.map((item) => `- ${wrap(item, '  ')}`).join('\n');
+
+function figuresText(figures: readonly Figure[]): string {
+  const width = Math.max(...figures.map(({ value }) => value.length));
+  return figures
+    .map(({ value, label, detail }) => `  ${value.padStart(width)}  ${oneLine(label + (detail ? ` (${detail})` : ''))}`)
+    .join('\n');
+}
+
 export function blocksText(blocks: readonly Block[]): string {
   const texts = blocks.flatMap((block) => {
     if (block.kind === 'chart') return [];
     if (block.kind === 'code') return printable(block.text);
     if (block.kind === 'diff') return printable(block.lines.join('\n'));
+    if (block.kind === 'figures') return figuresText(block.figures);
+    if (block.kind === 'warning') return `! ${wrap(block.text, '  ')}`;
+    if (block.kind === 'folded') return `${block.title}\n\n${listText(block.items)}`;
     if (block.kind === 'table') return tableText(block.table);
-    return block.kind === 'list' ? block.items.map((item) => `- ${wrap(item, '  ')}`).join('\n') : wrap(block.text, '');
+    return block.kind === 'list' ? listText(block.items) : wrap(block.text, '');
   });
   return `${texts.join('\n\n')}\n`;
 }

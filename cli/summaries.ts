@@ -1,5 +1,5 @@
-import { answerText } from '../core/conclusions/answer-text.ts';
-import { groupsOf } from '../core/base/collections.ts';
+import { answerOf, comparisonAnswer } from '../core/conclusions/index.ts';
+import { unique, groupsOf } from '../core/base/collections.ts';
 import { METRICS, type Comparison } from '../core/conclusions/compare.ts';
 import { databaseVersionsOf, describeMachine, durabilityText } from '../core/run/describe.ts';
 import { heading, list, paragraph, section, table } from '../core/export/blocks.ts';
@@ -17,14 +17,14 @@ import { latencyKind, pointsOf } from '../core/run/points.ts';
 import { reportedSeries, type Run, type Series } from '../core/run/run.ts';
 import { median } from '../core/base/statistics.ts';
 import { targetKind, targetName } from '../core/databases/target.ts';
-import { cautionsText, summaryText } from '../core/conclusions/comparison-text.ts';
+import { answerBlocks, qualificationBlocks, verdictBlocks } from '../core/export/answer-blocks.ts';
 import { blocksText } from './layout.ts';
 import { courseBlocks } from '../core/export/course-table.ts';
-import { rentText } from '../core/conclusions/rent.ts';
 import { agentBlocks } from '../core/conclusions/agents.ts';
 import { confirmingBlocks } from './confirming.ts';
 import { explanationsOf } from '../core/conclusions/bottlenecks.ts';
 import { omissionLines } from '../core/plan/omission.ts';
+import { canMeasureMore } from '../core/plan/load.ts';
 
 /** Series that differ only in workload or access each measure the same round trip, so it is given once. */
 function conditionsOf(run: Run): string[] {
@@ -47,14 +47,16 @@ const concurrencyOf = ({ plan }: Run): string[] => (plan.concurrency ? [`Clients
 
 export function runText(run: Run, name?: string): string {
   const points = pointsOf(run);
-
+  const answer = answerOf(run);
   const isOwnSql = run.plan.workloads.some((workload) => typeof workload !== 'string');
   return blocksText([
     heading(1, `${run.name} (run ${run.id})`),
     paragraph(
       `${[describeMachine(run.machine), ...databaseVersionsOf(run).map((fact) => fact.join(' '))].join('; ')}.`,
     ),
-    ...[statusText(run) ?? [], answerText(run), run.notices, run.notes || []].flat().map(paragraph),
+    ...[statusText(run) ?? []].flat().map(paragraph),
+    ...answerBlocks(answer),
+    ...[run.notices, run.notes || []].flat().map(paragraph),
     ...effectBlocks(run, 2),
     ...(points.length > 0
       ? [
@@ -67,6 +69,8 @@ export function runText(run: Run, name?: string): string {
           paragraph([`Latency is ${latencyKind(run)}`, ...concurrencyOf(run), ...conditionsOf(run)].join('. ') + '.'),
         ]
       : []),
+    ...(canMeasureMore(run.plan) ? verdictBlocks(run, points, false) : []),
+    ...qualificationBlocks(answer),
     ...courseBlocks(run, 3),
     ...section(3, 'Agents', agentBlocks(run)),
     ...(isOwnSql ? breakdownBlocks(run, 3) : []),
@@ -79,11 +83,13 @@ export function runText(run: Run, name?: string): string {
 
 export function comparisonText(comparison: Comparison): string {
   const differences = differencesTable(comparison);
+  const answer = comparisonAnswer(comparison);
   return blocksText([
-    ...[...rentText(comparison), ...summaryText(comparison), ...cautionsText(comparison)].map(paragraph),
+    ...answerBlocks(answer),
+    ...qualificationBlocks(answer),
     ...section(2, 'What differs', differences.rows.length > 0 ? [table(differences)] : []),
     ...sqlChangeBlocks(comparison),
-    ...METRICS.map((metric) => table(changesTable(comparison, metric))),
+    ...unique([answer.metric, ...METRICS]).map((metric) => table(changesTable(comparison, metric))),
     ...section(2, 'Not carried over', list(omissionLines(comparison.sides.flatMap(({ run }) => run.workloads)))),
   ]);
 }

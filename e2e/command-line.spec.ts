@@ -108,7 +108,7 @@ test('two runs are compared by what differs, and run again interleaved', async (
   const { series } = await box.run(['both.json']);
   expect(series.map(({ variables }) => variables.n)).toEqual(['2', '8']);
   expect(await box.ok(['compare', 'last'])).toMatch(
-    /^(?![^]*mood)[^]*in kHz: (faster|slower|no clear difference) at 1 point/,
+    /^(?![^]*mood)[^]*(× as fast as|There is no clear difference between)/,
   );
 });
 

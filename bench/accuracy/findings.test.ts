@@ -116,9 +116,9 @@ test('healthy runs, flat out and at a rate, have none of them', async ({ box }) 
 test('the answer names a winner only with enough repeats, and prices the goal', async ({ box }) => {
   const words = ['run', '--workload', 'select-1', '--db', 'sqlite', '--db', 'postgres', '--clients', '1', ...BRIEF];
   const prose = async (more) => (await box.ok([...words, ...more])).replace(/\s+/g, ' ');
-  expect(await prose([])).toMatch(/operations a day.*naming a winner needs 4 repeats/);
+  expect(await prose([])).toMatch(/Naming a winner needs 4 repeats.*operations a day/);
   const text = await prose(['--repeats', '4', '--target-rate', '150000', '--price', '100']);
-  expect(text).toMatch(/At 1 client, SQLite beats PostgreSQL, by [\d.]+×/);
+  expect(text).toMatch(/SQLite is [\d.]+× as fast as PostgreSQL/);
   expect(text).toMatch(
     /SQLite meets the goal with [\d.]+× the target.*per million operations.*PostgreSQL misses the target/,
   );

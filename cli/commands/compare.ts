@@ -17,6 +17,7 @@ import { runsToExport } from '../stored.ts';
 import { comparisonText } from '../summaries.ts';
 import { say } from '../terminal.ts';
 import { sqlChangesOf } from '../../core/conclusions/sql-changes.ts';
+import { comparisonAnswer } from '../../core/conclusions/index.ts';
 
 async function compareRuns(names: string[], flags: Flags): Promise<void> {
   const { format, out } = destinationOf(
@@ -38,7 +39,7 @@ async function compareRuns(names: string[], flags: Flags): Promise<void> {
   else if (format === 'plan') deliver(planFileText(interleavedPlan(comparison)), out);
   else if (format === 'json')
     deliver(
-      `${JSON.stringify({ cautions: cautionsText(comparison), differences: differencesOf(comparison.sides), ...(sql.length > 0 && { sql }), changes })}\n`,
+      `${JSON.stringify({ cautions: cautionsText(comparison), differences: differencesOf(comparison.sides), ...(sql.length > 0 && { sql }), changes, answer: comparisonAnswer(comparison) })}\n`,
       out,
     );
   else if (format === 'ndjson') deliver(changes.map((change) => `${JSON.stringify(change)}\n`).join(''), out);

@@ -21,6 +21,9 @@ import { door, userOf } from '../user.ts';
 import { isWhole, attemptsOf } from '../../core/run/sample.ts';
 import { courseLogger } from '../course-lines.ts';
 import { tunedPlan } from '../../core/tuning/plans.ts';
+import { autoHint, moreHint, verdictWatcher } from '../auto-effort.ts';
+import { isAdaptive } from '../../core/plan/load.ts';
+import { parsePlan } from '../../core/plan/plan.ts';
 
 const FORMATS = ['table', 'ndjson', ...FILE_FORMATS.filter((format) => format !== 'changes')] as const;
 
@@ -32,16 +35,22 @@ export async function measure(request: EngineRequest, flags: Flags, hasForeignPl
   const lines: string[] = [];
   let endsWithPart = false;
   const logCourse = courseLogger();
+  const verdictsFrom = verdictWatcher();
   const listen = (event: EngineEvent): void => {
-    if (event.type === 'started') event.run.notices.forEach(say);
+    const verdicts = verdictsFrom(event);
+    for (const { text } of verdicts) say(text);
+    if (event.type === 'started') [...event.run.notices, ...autoHint(event.run)].forEach(say);
     if (event.type === 'part') logCourse(event);
     if (format !== 'ndjson') return;
-    if (out === undefined) deliver(`${JSON.stringify(event)}\n`, undefined);
+    const text = [event, ...verdicts.map((each) => ({ type: 'verdict', ...each }))]
+      .map((each) => `${JSON.stringify(each)}\n`)
+      .join('');
+    if (out === undefined) deliver(text, undefined);
     else {
       // A part is of no use once the next has come, and a day has thousands.
       if (endsWithPart && event.type !== 'finished') lines.pop();
       endsWithPart = event.type === 'part';
-      lines.push(`${JSON.stringify(event)}\n`);
+      lines.push(text);
     }
   };
   const user = userOf(flags, interruption(), hasForeignPlan, listen);
@@ -85,6 +94,7 @@ function sayWhatWasSaved(run: Run): void {
       ? 'No sample was finished.'
       : `Saved ${saved.join(' and ')}; carry on with "kilohertz resume ${run.id}".`;
   say(run.status === 'done' ? `Saved as run ${run.id}.` : `${run.message ?? 'Stopped.'} ${unfinished}`);
+  moreHint(run).forEach(say);
 }
 
 /** Says why not. */
@@ -176,15 +186,22 @@ Examples:
   addOutputFlags(
     program
       .command('resume')
-      .description('carry on with a run that did not finish')
+      .description('carry on with a run that did not finish, or measure more of one at auto effort')
       .argument('<run>')
       .option('--in-place', 'agree again, if the run was in place')
+      .option('--budget <duration>', 'at auto effort, the most time to measure for now (as much again)')
       .option(...TRUST_FLAG),
   )
     .option('--postgres-bin <folder>', "where PostgreSQL's programs are")
-    .addHelpText('after', '\nExamples:\n  kilohertz resume last\n  PGPASSWORD=… kilohertz resume r1a2b3c4d5')
+    .addHelpText(
+      'after',
+      '\nExamples:\n  kilohertz resume last\n  kilohertz resume last --budget 2m\n  PGPASSWORD=… kilohertz resume r1a2b3c4d5',
+    )
     .action((name: string, flags: Flags) => {
       const run = runsNamed(name)[0]!;
-      return measure({ plan: run.plan, stored: run }, flags);
+      if (flags.budget && !isAdaptive(run.plan))
+        throw new InputError(`--budget is for a run at auto effort, and run ${run.id} was not one. Leave it out.`);
+      const plan = flags.budget ? parsePlan({ ...run.plan, budgetMs: flags.budget }) : run.plan;
+      return measure({ plan, stored: run }, flags);
     });
 }

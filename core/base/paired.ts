@@ -20,13 +20,15 @@ export interface PairedVerdict {
   low: number;
   high: number;
   pairs: number;
+  /** The least alpha at which these pairs would show a difference. */
+  p: number;
 }
 
 /** How many standard errors the interval reaches on each side of the mean. */
-export function standardErrorsFor(pairs: number, alpha: number): number {
+function standardErrorsFor(pairs: number, alpha: number): number {
   const shrinkage = PRIOR_PRECISION / (PRIOR_PRECISION + pairs);
   const level = (shrinkage * alpha ** 2) ** (1 / pairs);
-  return level > shrinkage ? Math.sqrt(((pairs - 1) * (1 - level)) / (level - shrinkage)) : Infinity;
+  return pairs > 1 && level > shrinkage ? Math.sqrt(((pairs - 1) * (1 - level)) / (level - shrinkage)) : Infinity;
 }
 
 /** The fewest pairs that can decide anything. */
@@ -39,6 +41,22 @@ export function pairsNeeded(alpha: number): number {
 const logRatio = (before: number, after: number): number =>
   before === after ? 0 : Math.max(-MOST_LOG_RATIO, Math.min(MOST_LOG_RATIO, Math.log(after / before)));
 
+function summaryOf(
+  before: readonly number[],
+  after: readonly number[],
+): { pairs: number; centre: number; squares: number } {
+  const logs = before.slice(0, after.length).map((value, index) => logRatio(value, after[index]!));
+  const centre = logs.length > 0 ? mean(logs) : 0;
+  return { pairs: logs.length, centre, squares: sum(logs.map((log) => (log - centre) ** 2)) };
+}
+
+/** One over the evidence against "no difference", for a mean of `t` standard errors. */
+function pOf(t: number, pairs: number): number {
+  const shrinkage = PRIOR_PRECISION / (PRIOR_PRECISION + pairs);
+  const excess = t ** 2 / (pairs - 1);
+  return Math.min(1, ((1 + shrinkage * excess) / (1 + excess)) ** (pairs / 2) / Math.sqrt(shrinkage));
+}
+
 /** The lists pair by position. The chance that any look at them, ever, gives a wrong verdict is at most `alpha`. */
 export function pairedVerdict(
   before: readonly number[],
@@ -46,15 +64,29 @@ export function pairedVerdict(
   alpha: number,
   higherIsFaster = true,
 ): PairedVerdict {
-  const logs = before.slice(0, after.length).map((value, index) => logRatio(value, after[index]!));
-  const pairs = logs.length;
-  const centre = pairs > 0 ? mean(logs) : 0;
-  const deviation = Math.sqrt(sum(logs.map((log) => (log - centre) ** 2)) / (pairs - 1));
-  const reach =
-    pairs > 1 ? (Math.max(deviation, LEAST_DEVIATION) * standardErrorsFor(pairs, alpha)) / Math.sqrt(pairs) : Infinity;
+  const { pairs, centre, squares } = summaryOf(before, after);
+  const error = Math.max(Math.sqrt(squares / (pairs - 1)), LEAST_DEVIATION) / Math.sqrt(pairs);
+  const reach = pairs > 1 ? error * standardErrorsFor(pairs, alpha) : Infinity;
   const [low, high] = [Math.exp(centre - reach), Math.exp(centre + reach)];
   const direction = low > 1 === higherIsFaster ? 'faster' : 'slower';
   const outcome =
     low >= 1 / SAME_WITHIN && high <= SAME_WITHIN ? 'same' : low > 1 || high < 1 ? direction : 'undecided';
-  return { outcome, ratio: Math.exp(centre), low, high, pairs };
+  return { outcome, ratio: Math.exp(centre), low, high, pairs, p: pairs > 1 ? pOf(centre / error, pairs) : 1 };
+}
+
+/** Stands in for the noise until a few pairs have shown it. */
+const USUAL_NOISE = { deviation: 0.1, pairs: 2 };
+const MOST_PAIRS_GUESSED = 200;
+
+/** A guess at how many more pairs will give a verdict, for choosing what to measure next. */
+export function pairsToDecide(before: readonly number[], after: readonly number[], alpha: number): number {
+  const { pairs, centre, squares } = summaryOf(before, after);
+  const deviation = Math.sqrt(
+    (squares + USUAL_NOISE.pairs * USUAL_NOISE.deviation ** 2) / (pairs - 1 + USUAL_NOISE.pairs),
+  );
+  const margin = Math.max(Math.abs(centre), Math.log(SAME_WITHIN) - Math.abs(centre));
+  const reachAt = (count: number): number => (deviation * standardErrorsFor(count, alpha)) / Math.sqrt(count);
+  let more = 1;
+  while (more < MOST_PAIRS_GUESSED && reachAt(pairs + more) >= margin) more++;
+  return more;
 }

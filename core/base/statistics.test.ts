@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import scipy from '../../e2e/fixtures/scipy.json' with { type: 'json' };
-import { judge } from '../conclusions/compare.ts';
+import { judge } from '../conclusions/changes.ts';
 import { costOf } from '../conclusions/goal.ts';
 import { Random } from '../script/random.ts';
 import { mannWhitneyP, medianInterval, repeatsNeeded } from './statistics.ts';

@@ -77,10 +77,10 @@ export function mannWhitneyP(a: readonly number[], b: readonly number[]): number
   return twoSided(chancesOfU(a.length, b.length), observed / 2 - (a.length * (a.length - 1)) / 2);
 }
 
-/** Whether samples of these sizes could reach `alpha` at all. */
-function canReach(n: number, m: number, alpha: number): boolean {
-  return 2 / choose(n + m, n) <= alpha;
-}
+/** The smallest p-value that samples of these sizes can give, raised past any error in its rounding. */
+export const leastP = (n: number, m: number): number => (2 / choose(n + m, n)) * (1 + 1e-9);
+
+const canReach = (n: number, m: number, alpha: number): boolean => 2 / choose(n + m, n) <= alpha;
 
 export function repeatsNeeded(alpha: number): number {
   let repeats = 1;

@@ -3,6 +3,7 @@ import type { Point } from '../run/points.ts';
 import type { Drawer } from './drawer.ts';
 import type { Dot } from './spec.ts';
 import { reportedSeries } from '../run/run.ts';
+import { levelsOf } from '../run/points.ts';
 
 const CPU_PARTS = ['Clients', 'HTTP server', 'Database server', 'Kernel and others'];
 
@@ -37,7 +38,7 @@ export const cpuUse: Drawer = (run, points) => {
     subject: 'CPU use',
     note,
     curves,
-    x: run.plan.clients,
+    x: levelsOf(run),
     yLabel: 'CPU (cores busy)',
     bars: 'stacked',
     log: false,

@@ -2,7 +2,7 @@ import { unique } from '../base/collections.ts';
 import { describeMachine } from '../run/describe.ts';
 import { formatCount, formatKhz, formatMs, formatShort, plural } from '../base/format.ts';
 import { quantileMs } from '../run/histogram.ts';
-import { latencyKind, pointsOf, sharesThreads, type Point } from '../run/points.ts';
+import { levelsOf, latencyKind, pointsOf, sharesThreads, type Point } from '../run/points.ts';
 import { reportedSeries, type Run } from '../run/run.ts';
 import { isWhole, type Sample } from '../run/sample.ts';
 import { oneLine } from '../base/text.ts';
@@ -88,14 +88,14 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
     const shared = points.filter(sharesThreads).sort((a, b) => a.clients - b.clients);
     const [firstShared] = shared;
     const curves = curvesOf(run, points, (point) => [throughputDot(run, point)]);
-    const lastOwn = firstShared && run.plan.clients.findLast((clients) => clients < firstShared.clients);
+    const lastOwn = firstShared && levelsOf(run).findLast((clients) => clients < firstShared.clients);
     return {
       subject: 'throughput',
       note: repeatsNote(points),
       curves,
-      x: run.plan.clients,
+      x: levelsOf(run),
       yLabel: THROUGHPUT_LABEL,
-      bars: (bars ?? run.plan.clients.length < 3) && 'grouped',
+      bars: (bars ?? levelsOf(run).length < 3) && 'grouped',
       guides: [
         ...targetGuides(run.plan, 'y'),
         ...unique(
@@ -114,8 +114,8 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
     subject: `${statistic} latency`,
     note: `Latency ${latencyKind(run)}, over all repeats.`,
     ...latencyCurves(run, points, statistic, 'clients'),
-    x: run.plan.clients,
-    bars: (bars ?? run.plan.clients.length < 3) && 'grouped',
+    x: levelsOf(run),
+    bars: (bars ?? levelsOf(run).length < 3) && 'grouped',
   }),
 
   timeline: overTime(

@@ -5,6 +5,7 @@ import { whyOf } from '../why/shares.ts';
 import { SHARE_WORDS } from '../why/wait-names.ts';
 import type { Drawer } from './drawer.ts';
 import { neutralStyle, styleWithin } from './theme.ts';
+import { levelsOf } from '../run/points.ts';
 
 /** Neighbours in a stack differ in lightness as well as hue. */
 export const SHARE_STYLES: Record<Share, number> = {
@@ -45,7 +46,7 @@ export const whereTimeGoes: Drawer = (run, points) => {
     subject: 'where the time goes',
     note: 'Of the time that clients had an operation under way, seen at random moments.',
     curves,
-    x: run.plan.clients,
+    x: levelsOf(run),
     yLabel: "Share of clients' time (%)",
     bars: 'stacked',
     log: false,

@@ -1,7 +1,8 @@
 // Through the Markdown report, so that these hold however an answer is put together.
 import { describe, expect, test } from 'vitest';
 import { histogramOf, repeatsOf, runOf, sampleOf } from '../../e2e/support/made-up.ts';
-import { exportText } from '../export/index.ts';
+import { answerOf, comparisonAnswer } from './index.ts';
+import { comparisonOf, exportText } from '../export/index.ts';
 
 const BOTH = { databases: ['sqlite', 'postgres'] };
 
@@ -14,10 +15,11 @@ const duel = (first, second, repeats) => [...curve(first, { repeats }), ...curve
 
 describe('a curve', () => {
   test.each([
-    [[1000], 'SQLite does 1.00 kHz with 1 client, or 86.4 million operations a day at that pace.'],
+    [[1000], '**SQLite does 1.00 kHz with 1 client.**'],
+    [[1000], '1.00 kHz is 86.4 million operations a day at that pace.'],
     [[1000, 2000, 4000], 'SQLite is still climbing at 4.00 kHz with 4 clients'],
     [[1000, 4000, 3000], 'SQLite peaks at 4.00 kHz with 2 clients'],
-    [[1000, 3850, 4000], 'It is within 5 % of that with 2 clients.'],
+    [[1000, 3850, 4000], 'SQLite is within 5 % of its peak with 2 clients.'],
     [[4000, 1900, 1000], 'SQLite collapses from 2 clients, to 48 % of its peak.'],
     [[0], 'SQLite completed no operation.'],
   ])('of %j says: %s', (counts, sentence) => expect(said({}, curve(counts))).toContain(sentence));
@@ -29,9 +31,9 @@ describe('a curve', () => {
   ])('does not collapse by %s', (_, counts) => expect(said({}, curve(counts))).not.toContain('collapses'));
 
   test('carries the findings that doubt its peak, and no others', () => {
-    expect(said({}, [sampleOf({ clients: 4, starvedClients: 1 })])).toContain('at that pace (in doubt: starved).');
-    expect(said({}, [sampleOf({ pausesMs: [900] })])).toContain('at that pace.');
-    expect(said({}, [sampleOf({ ops: 2000 }), sampleOf({ clients: 4, starvedClients: 1 })])).toContain('that pace.');
+    expect(said({}, [sampleOf({ clients: 4, starvedClients: 1 })])).toContain('doubt on the headline: starved.');
+    expect(said({}, [sampleOf({ pausesMs: [900] })])).not.toContain('doubt');
+    expect(said({}, [sampleOf({ ops: 2000 }), sampleOf({ clients: 4, starvedClients: 1 })])).not.toContain('doubt');
   });
 
   test('at a fixed rate is judged by latency', () => {
@@ -50,28 +52,95 @@ describe('a curve', () => {
   });
 });
 
+const answer = (plan, samples, more = {}) => answerOf(runOf({ plan, samples, ...more }));
+const texts = (sentences) => sentences.map(({ text }) => text);
+/** One client, and a count of operations for each series. */
+const level = (counts, repeats = 7) => counts.flatMap((ops, series) => repeatsOf(repeats, { ops, series }));
+
 describe('a contest', () => {
   test('has a winner only with enough repeats, which grow with the points compared', () => {
-    expect(said(BOTH, duel([4000], [1000], 3))).toContain('naming a winner needs 4 repeats');
-    expect(said(BOTH, duel([4000], [1000], 4))).toContain('At 1 client, SQLite beats PostgreSQL, by 4.00×.');
-    expect(said(BOTH, duel([4000, 4000], [1000, 1000], 4))).toContain('naming a winner needs 5 repeats');
+    const one = { ...BOTH, clients: 1 };
+    expect(said(one, duel([4000], [1000], 3))).toContain('Naming a winner needs 4 repeats');
+    expect(answer(one, duel([4000], [1000], 4))).toMatchObject({
+      headline: 'SQLite is 4.0× as fast as PostgreSQL',
+      figures: [{ value: '4.0×' }, { value: '4.00 kHz' }, { value: '1.00 kHz' }],
+    });
+    expect(said({ ...BOTH, clients: '1,2' }, duel([4000, 4000], [1000, 1000], 4))).toContain('needs 5 repeats');
   });
 
-  test('may be won by each side at different client counts, and drawn at others', () => {
-    expect(said(BOTH, duel([9000, 6000, 3000, 1000], [3000, 3000, 3000, 4000], 6))).toContain(
-      'At 1–2 clients, SQLite beats PostgreSQL, by 2.00–3.00×. At 8 clients, PostgreSQL beats SQLite, by 3.99×. At 4 clients, there is no clear difference.',
-    );
+  test.each([
+    [{ ...BOTH, clients: 1 }],
+    [{ ...BOTH, workloads: ['read-post', 'write-post'], clients: '1,2,4' }],
+    [{ ...BOTH, accesses: 'direct,rwlock,pool:2', clients: '1,2' }],
+  ])('asks for the same repeats in the answer, its tables and the comparison of its series: %j', (plan) => {
+    const { series, plan: parsed } = runOf({ plan });
+    const samples = series.flatMap(({ id }) => parsed.clients.map((clients) => sampleOf({ series: id, clients })));
+    const run = runOf({ plan, samples });
+    const text =
+      exportText([run], 'markdown') + exportText([run], 'markdown', { comparing: { baseline: 0, pairings: {} } });
+    const counts = [...text.matchAll(/needs (\d+)/g)].map(([, count]) => count);
+    expect(counts.length).toBeGreaterThan(4);
+    expect(new Set(counts).size).toBe(1);
+  });
+
+  test('says in its headline where the winner changes', () => {
+    const { headline, sentences } = answer(BOTH, duel([9000, 6000, 3000, 1000], [3000, 3000, 3000, 4000], 6));
+    expect(headline).toBe('SQLite is faster at 1–2 clients (2.0–3.0×), and PostgreSQL at 8 clients (4.0×)');
+    expect(texts(sentences)).toContain('Between SQLite and PostgreSQL: no clear difference at 4 clients.');
   });
 
   test('is drawn where the repeats overlap', () =>
-    expect(said(BOTH, duel([1001], [1000], 5))).toContain('no clear difference between SQLite and PostgreSQL.'));
+    expect(said(BOTH, duel([1001], [1000], 7))).toContain('no clear difference between SQLite and PostgreSQL.'));
 
-  test('is not held between different work', () => {
-    const samples = duel([4000], [1000], 5);
-    expect(said({ workloads: ['read-post', 'write-post'] }, samples)).not.toContain('beats');
-    const vary = [{ name: 'comment_rate', values: ['0.1', '0.5'] }];
-    expect(said({ workloads: ['read-and-comment'], vary }, samples)).not.toContain('beats');
-    expect(said({ vary: [{ name: 'batch', values: ['1', '2'] }] }, samples)).toContain('beats');
+  test('is not held between workloads', () =>
+    expect(said({ workloads: ['read-post', 'write-post'] }, level([4000, 1000]))).not.toContain('as fast as'));
+
+  test.each([
+    ['batch', ['1', '9'], 'write-post'],
+    ['comment_rate', ['1', '0.5'], 'read-and-comment'],
+  ])('is about the %s that was varied, on each database', (name, values, workload) => {
+    const plan = { ...BOTH, workloads: [workload], clients: 1, vary: [{ name, values }] };
+    const { headline, qualifications } = answer(plan, level([1000, 7000, 2000, 6000]));
+    expect(headline).toBe(`${name}=${values[1]} is 7.0× as fast as ${name}=1 on SQLite, and 3.0× on PostgreSQL`);
+    expect(texts(qualifications).join()).toContain(`PostgreSQL · ${name}=1 is 2.0× as fast as SQLite · ${name}=1`);
+  });
+
+  test('is about a pragma on the database that has it', () => {
+    const plan = { ...BOTH, clients: 1, vary: [{ name: 'cache_size', values: ['10', '9000'] }] };
+    expect(answer(plan, level([1000, 3000, 9000])).headline).toBe(
+      'cache_size=9000 is 3.0× as fast as cache_size=10 on SQLite',
+    );
+  });
+
+  test('is about latency at a fixed rate, in the run and in its comparison', () => {
+    const samples = [1, 10].flatMap((ms, series) =>
+      [0, 1, 2, 3].map((repeat) => sampleOf({ series, repeat, rate: 1000, ms: ms * (1 + repeat / 1000) })),
+    );
+    const run = runOf({ plan: { ...BOTH, rate: 1000, clients: 1 }, samples });
+    const expected = { headline: 'SQLite has 10× lower p99 than PostgreSQL', metric: 'p99' };
+    expect([answerOf(run), comparisonAnswer(comparisonOf([run]))]).toMatchObject([expected, expected]);
+  });
+
+  test('has failures in its headline, and never folds them away', () => {
+    const samples = [...repeatsOf(4, { ops: 4000, errors: { SQLITE_BUSY: 1000 } }), ...repeatsOf(4, { series: 1 })];
+    const { headline, overturning } = answer({ ...BOTH, clients: 1 }, samples);
+    expect(headline).toBe('SQLite is 4.0× as fast as PostgreSQL; 4,000 operations failed');
+    expect(overturning[0].text).toContain(
+      'SQLite failed 20 % of its operations at 1 client, most often with SQLITE_BUSY.',
+    );
+  });
+
+  test('is overturned by unequal durability only where the databases are the question', () => {
+    const more = { facts: ({ database }) => (database === 'sqlite' ? {} : { durability: 'full' }) };
+    expect(texts(answer(BOTH, level([4000, 1000]), more).overturning).join()).toContain('do not flush alike');
+    expect(answer({ ...BOTH, accesses: 'direct,rwlock' }, level([4000, 1000, 4000, 1000]), more).overturning).toEqual(
+      [],
+    );
+  });
+
+  test('gives no ratio to a side that completed nothing', () => {
+    const samples = [...repeatsOf(7), ...repeatsOf(7).map(({ repeat }) => sampleOf({ series: 1, repeat, ops: 0 }))];
+    expect(answer(BOTH, samples).headline).toBe('SQLite carries on where PostgreSQL completes nothing');
   });
 });
 
@@ -86,10 +155,18 @@ describe('a goal', () => {
     [{ targetRate: 1000, rate: 1000 }, atRate({ ops: 990 }), 'meets the goal with headroom not measured: 1.00 kHz'],
     [{ targetRate: 2000, rate: 1000 }, atRate(), 'SQLite was not tried at the target of 2.00 kHz'],
     [{ targetRate: 500, rate: 1000 }, atRate({ ops: 900, unfinished: 100 }), 'it did not keep up with 1.00 kHz.'],
-    [{ targetRate: 500 }, [sampleOf({ errors: { SQLITE_BUSY: 1 } })], 'no point was free of errors.'],
+    [
+      { targetRate: 500 },
+      [sampleOf({ errors: { SQLITE_BUSY: 1 } })],
+      'no point was free of errors; 1 operation failed.',
+    ],
     [{ p99Ms: 5 }, [sampleOf({ ms: 6 })], 'no point was free of errors with p99 under 5 ms.'],
     [{ p99Ms: 5 }, [sampleOf({ cutOff: histogramOf([400, 20]) })], 'no point was free of errors with p99 under 5 ms.'],
-    [{ p99Ms: 5 }, [sampleOf(), sampleOf({ clients: 8, ops: 4000, ms: 6 })], 'SQLite carries 1.00 kHz at 1 client.'],
+    [
+      { p99Ms: 5 },
+      [sampleOf(), sampleOf({ clients: 8, ops: 4000, ms: 6 })],
+      'SQLite carries 1.00 kHz at 1 client with p99 under 5 ms.',
+    ],
     // 1,000 a second are 2,592 million in 30 days.
     [{ monthlyPrice: 259.2 }, spread, 'costs $0.1 per million operations, or $0.26 a month per op/s.'],
   ])('of %j, case %#', (plan, samples, sentence) => expect(said(plan, samples)).toContain(sentence));

@@ -1,15 +1,15 @@
 import { ascending, groupsOf, sum, unique } from '../base/collections.ts';
 import { InputError } from '../base/errors.ts';
-import { findingCodesAt, latencyMs, PERCENTILES, pointsOf, type Percentile, type Point } from '../run/points.ts';
+import { isAdaptive } from '../plan/load.ts';
+import { findingCodesAt, latencyMs, pointsOf, type Point } from '../run/points.ts';
 import { reportedSeries, seriesById, type FindingCode, type Run, type Series } from '../run/run.ts';
-import { attemptsOf, khzOf, type Sample } from '../run/sample.ts';
+import { attemptsOf, type Sample } from '../run/sample.ts';
+import { changesAt, type Changes, type Metric, type Testing } from './changes.ts';
+import { testingOver, testingWithin } from './matchups.ts';
 import { autoPairs } from './pairing.ts';
-import { ALPHA, mannWhitneyP, median, ratioInterval, repeatsNeeded } from '../base/statistics.ts';
 
+export { METRICS, type Change, type Metric, type Verdict } from './changes.ts';
 export const MAX_COMPARED = 8;
-export const METRICS = ['khz', ...(Object.keys(PERCENTILES) as Percentile[])] as const;
-export type Metric = (typeof METRICS)[number];
-export type Verdict = 'faster' | 'slower' | 'no clear difference' | 'too few repeats';
 
 /** One party to a comparison: a run, or some of its series. */
 export interface Side {
@@ -25,68 +25,23 @@ export interface Pair {
   baseline: Series | undefined;
 }
 
-export interface Change {
-  before: number;
-  after: number;
-  /** Null where the baseline is zero, or where the repeats allow no interval. */
-  percent: number | null;
-  lowPercent: number | null;
-  highPercent: number | null;
-  p: number;
-  verdict: Verdict;
-}
-
 export interface Row {
   pair: Pair;
   clients: number;
   before: Point | undefined;
   after: Point | undefined;
-  changes: Partial<Record<Metric, Change>>;
+  changes: Changes;
 }
 
-export interface Comparison {
+export interface Comparison extends Testing {
   sides: Side[];
   pairs: Pair[];
   rows: Row[];
-  /** The level at which each point is tested. */
-  alpha: number;
-  /** The repeats that each side needs before any point can be called different. */
-  repeatsNeeded: number;
 }
 
 /** The user's own pairs: the baseline's series id, or null for none, under `pairKey`. */
 export type Pairings = Record<string, number | null>;
 export const pairKey = ({ side, series }: Pick<Pair, 'side' | 'series'>): string => `${side}:${series.id}`;
-
-const percentOf = (ratio: number | undefined): number | null =>
-  ratio !== undefined && Number.isFinite(ratio) ? (ratio - 1) * 100 : null;
-
-export function judge(
-  before: readonly number[],
-  after: readonly number[],
-  alpha: number,
-  higherIsFaster: boolean,
-): Change {
-  const [from, to] = [median(before), median(after)];
-  const p = mannWhitneyP(before, after);
-  const interval = ratioInterval(before, after, alpha);
-  const clear: Verdict = to > from === higherIsFaster ? 'faster' : 'slower';
-  return {
-    before: from,
-    after: to,
-    percent: percentOf(from === to ? 1 : to / from),
-    lowPercent: percentOf(interval?.[0]),
-    highPercent: percentOf(interval?.[1]),
-    p,
-    verdict: !interval ? 'too few repeats' : p <= alpha && from !== to ? clear : 'no clear difference',
-  };
-}
-
-export function valuesOf(point: Point, metric: Metric): number[] {
-  return point.samples.flatMap((sample) =>
-    metric === 'khz' ? khzOf(sample) : (latencyMs(sample.latency, metric) ?? []),
-  );
-}
 
 /** Over all of a point's repeats, for where the other side has no point to judge it against. */
 export const figureAt = (point: Point | undefined, metric: Metric): number | null | undefined =>
@@ -98,12 +53,6 @@ export const failedShareOf = (samples: readonly Sample[]): number =>
 export function findingCodesOfRow({ sides }: Comparison, { pair, before, after }: Row): FindingCode[] {
   const at = (side: number, point?: Point): FindingCode[] => (point ? findingCodesAt(sides[side]!.run, point) : []);
   return unique([...at(0, before), ...at(pair.side, after)]);
-}
-
-/** A search is one trial, however often the rate that it found was then repeated. */
-function trialsOf({ plan }: Run, point: Point, metric: Metric): number[] {
-  const values = valuesOf(point, metric);
-  return plan.capacity && values.length > 0 ? [median(values)] : values;
 }
 
 export function sidesOfRuns(runs: readonly Run[]): Side[] {
@@ -139,7 +88,18 @@ function rowsOf(pair: Pair, before: readonly Point[], after: readonly Point[]): 
   }));
 }
 
-/** Compares every other side with the first. Bonferroni's correction spreads the 5 % over all the points. */
+/** Bonferroni's correction spreads the 5 % over all the points. */
+function testingFor(sides: readonly Side[], points: number): Testing {
+  const runs = sides.map(({ run }) => run);
+  const isWithin = unique(runs).length === 1 && sides[0]!.series[0] !== sides[1]!.series[0];
+  const between = testingOver(points, runs.some(({ plan }) => isAdaptive(plan)) ? 'in order' : 'ranks', runs);
+  if (!isWithin) return between;
+  // The user's own pairs may be more than the run planned for.
+  const within = testingWithin(runs[0]!, 'table');
+  return within.alpha <= between.alpha ? within : { ...between, test: within.test };
+}
+
+/** Compares every other side with the first. */
 export function compare(sides: Side[], pairings: Pairings = {}): Comparison {
   const base = sides[0]!;
   const points = sides.map(({ run }) => pointsOf(run));
@@ -163,19 +123,9 @@ export function compare(sides: Side[], pairings: Pairings = {}): Comparison {
     ...unpaired.flatMap((series) => rowsOf({ side: 0, series, baseline: series }, pointsFor(0, series), [])),
   ];
   const matched = rows.filter(({ before, after }) => before && after);
-  const alpha = ALPHA / Math.max(1, matched.length);
-  for (const row of matched) {
-    for (const metric of METRICS) {
-      const [before, after] = [
-        trialsOf(base.run, row.before!, metric),
-        trialsOf(sides[row.pair.side]!.run, row.after!, metric),
-      ];
-      if (before.length > 0 && after.length > 0) row.changes[metric] = judge(before, after, alpha, metric === 'khz');
-    }
-  }
-  return { sides, pairs, rows, alpha, repeatsNeeded: repeatsNeeded(alpha) };
+  const testing = testingFor(sides, matched.length);
+  for (const row of matched) row.changes = changesAt(row.before!, row.after!, testing);
+  return { ...testing, sides, pairs, rows };
 }
 
 export const isInterleaved = ({ sides }: Comparison): boolean => sides.every(({ run }) => run.id === sides[0]!.run.id);
-
-export const hasSearch = ({ sides }: Comparison): boolean => sides.some(({ run }) => run.plan.capacity);

@@ -1,16 +1,58 @@
+import { unique } from '../base/collections.ts';
 import type { Comparison } from './compare.ts';
-import { cautionsText, summaryText } from './comparison-text.ts';
+import { cautionText, pairNames, SINGLE_TRIAL } from './comparison-text.ts';
+import { contestStatements, gapOf } from './contest-text.ts';
+import { isWon, type Contest } from './contests.ts';
+import { withFailures } from './doubts.ts';
+import { arrange, metricOf, type Answer, type Statement } from './statement.ts';
+import { cautionsOf, type Caution } from './verdicts.ts';
 import { rentStatements } from './rent.ts';
-import { arrange, type Answer, type Statement } from './statement.ts';
+
+/** A machine's speed wanders by about this much between one sitting and another. */
+const MOOD_RATIO = 1.5;
+
+function contestsIn({ sides, pairs, rows }: Comparison, metric: Answer['metric']): Contest[] {
+  return pairs.flatMap((pair): Contest[] => {
+    const duels = rows.flatMap(({ pair: own, clients, before, after, changes }) =>
+      own === pair && changes[metric] ? { clients, before: before!, after: after!, change: changes[metric] } : [],
+    );
+    if (duels.length === 0) return [];
+    const { name, series } = sides[pair.side]!;
+    const context = series.length > 1 ? `for ${pairNames(pair).name}` : '';
+    return [
+      { ...pair, baseline: pair.baseline!, names: [sides[0]!.name, name], context, isAsked: true, metric, duels },
+    ];
+  });
+}
 
 export function comparisonAnswer(comparison: Comparison): Answer {
-  const { rate } = comparison.sides[0]!.run.plan;
-  return arrange(
-    [
-      ...rentStatements(comparison),
-      ...summaryText(comparison).map((text): Statement => ({ place: 'leads', text })),
-      ...cautionsText(comparison).map((text): Statement => ({ place: 'overturns', text })),
-    ],
-    rate === undefined ? 'khz' : 'p99',
-  );
+  const { sides, rows, repeatsNeeded } = comparison;
+  const isTimed = rows.some(({ changes }) => changes.p99) && !comparison.isSearch;
+  const metric = isTimed ? metricOf(sides[0]!.run.plan) : 'khz';
+  const contests = contestsIn(comparison, metric);
+  const duels = contests.flatMap((contest) => contest.duels);
+  const strangers = sides
+    .slice(1)
+    .filter((_, index) => !rows.some((row) => row.pair.side === index + 1 && row.changes.khz));
+  const few = duels.find(({ change }) => change.verdict === 'too few repeats');
+  const needs = comparison.isSearch
+    ? SINGLE_TRIAL
+    : `A verdict needs ${few?.change.repeatsNeeded ?? repeatsNeeded} repeats on each side.`;
+  const overturns = ({ kind }: Caution): boolean =>
+    kind === 'different times' ? duels.some((duel) => isWon(duel) && gapOf(duel) < MOOD_RATIO) : kind !== 'doubts';
+  const statements: Statement[] = [
+    ...rentStatements(comparison),
+    ...contestStatements(contests),
+    ...strangers.map(({ name }): Statement => ({
+      place: 'leads',
+      text: `${name} has no point in common with ${sides[0]!.name}.`,
+    })),
+    ...(few ? [{ place: 'under', text: needs } as const] : []),
+    ...cautionsOf(comparison).map((caution): Statement => ({
+      place: overturns(caution) ? 'overturns' : 'qualifies',
+      text: cautionText(caution, comparison),
+    })),
+  ];
+  const points = unique(rows.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));
+  return arrange(withFailures(statements, points), metric);
 }

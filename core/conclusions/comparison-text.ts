@@ -4,35 +4,22 @@ import { oneLine } from '../base/text.ts';
 import { durabilityGap, MATCH_DURABILITY } from '../findings/conditions.ts';
 import { loadText } from '../run/describe.ts';
 import type { Point } from '../run/points.ts';
-import { failedShareOf, hasSearch, type Change, type Comparison, type Pair, type Row } from './compare.ts';
+import { isInterleaved, failedShareOf, type Change, type Comparison, type Pair, type Row } from './compare.ts';
 import type { Gate } from './gate.ts';
-import { cautionsOf, tallyOf, type Caution } from './verdicts.ts';
+import { cautionsOf, type Caution } from './verdicts.ts';
 
-const SINGLE_TRIAL = 'A capacity search is a single trial. For a verdict, run both at one fixed rate.';
+export const SINGLE_TRIAL = 'A capacity search is a single trial. For a verdict, run both at one fixed rate.';
 
 const loadsText = ({ sides }: Comparison): string =>
   `These runs had different loads (${unique(sides.map(({ run }) => loadText(run.plan))).join('; against ')}), so neither their kHz nor their latencies measure the same thing.`;
 
-export function verdictText({ verdict }: Change, comparison: Comparison): string {
+export function verdictText({ verdict, repeatsNeeded }: Change, comparison: Comparison): string {
+  if (verdict === 'same') return 'the same within 5 %';
   if (verdict !== 'too few repeats') return verdict;
-  return `too few repeats (${hasSearch(comparison) ? 'one search' : `needs ${comparison.repeatsNeeded}`})`;
+  return `too few repeats (${comparison.isSearch ? 'one search' : `needs ${repeatsNeeded ?? comparison.repeatsNeeded}`})`;
 }
 
-/** A sentence or two for each side but the baseline. */
-export function summaryText(comparison: Comparison): string[] {
-  const [baseline, ...others] = comparison.sides;
-  const needs = hasSearch(comparison)
-    ? SINGLE_TRIAL
-    : `A verdict needs ${comparison.repeatsNeeded} repeats on each side.`;
-  return others.map(({ name }, index) => {
-    const tally = tallyOf(comparison, index + 1);
-    if (tally.length === 0) return `${name} has no point in common with ${baseline!.name}.`;
-    const counts = tally.map(({ verdict, points }) => `${verdict} at ${plural(points, 'point')}`).join(', ');
-    return `${name} against ${baseline!.name}, in kHz: ${counts}.${tally.some(({ verdict }) => verdict === 'too few repeats') ? ` ${needs}` : ''}`;
-  });
-}
-
-function cautionText(caution: Caution, comparison: Comparison): string {
+export function cautionText(caution: Caution, comparison: Comparison): string {
   switch (caution.kind) {
     case 'different machines':
       return 'These runs were taken on different machines, so the change includes the machine.';
@@ -92,6 +79,12 @@ export function gateText(gate: Exclude<Gate, { outcome: 'passed' }>, comparison:
     return `${gate.side.name} did not finish, so it may lack the points that got slower. Resume it.`;
   if (gate.reason === 'more failures')
     return `More operations failed, but these repeats cannot rule out chance: ${failuresText(gate.rows)}. Fix the failures, or run both with more repeats.`;
+  if (gate.reason === 'not ruled out') {
+    const next = isInterleaved(comparison)
+      ? `Measure more with "kilohertz resume ${comparison.sides[0]!.run.id}"`
+      : 'Run both with --effort standard, or interleave them by piping "compare --format plan" to "run -"';
+    return `Auto effort took too few samples to rule out a slowdown of more than ${gate.allowedPercent} %: ${pointsText(gate.points)}. ${next}.`;
+  }
   if ('points' in gate) {
     return gate.reason === 'no operations'
       ? `No operation succeeded in ${gate.side.name}, so it cannot be judged: ${pointsText(gate.points)}. Its findings say why.`

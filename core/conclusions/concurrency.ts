@@ -1,11 +1,11 @@
 import { databaseOf } from '../databases/index.ts';
-import { concurrencyKind, type ConcurrencyKind } from '../plan/concurrency.ts';
+import { CONCURRENCIES, concurrencyKind, type ConcurrencyKind } from '../plan/concurrency.ts';
 import { meanMs } from '../run/histogram.ts';
 import { meanWaitMs, type Point } from '../run/points.ts';
+import { kind } from './statement.ts';
 
 /** Figures that are known to come out differently in another kind of application. */
-export interface ConcurrencyCaveat {
-  kind: 'concurrency';
+interface ConcurrencyCaveat {
   cause: 'shared read locks' | 'hand-offs';
   holdsFor: ConcurrencyKind;
   other: ConcurrencyKind;
@@ -32,18 +32,30 @@ function waitsOnHandOffs(point: Point): boolean {
 }
 
 /** Nothing is said of a kind that the run also measured. */
-export function concurrencyCaveats(points: readonly Point[]): ConcurrencyCaveat[] {
+function caveatsOf(points: readonly Point[]): ConcurrencyCaveat[] {
   const measured = new Set(points.map(({ series }) => concurrencyKind(series)));
   const reader = points.find((point) => concurrencyKind(point.series) !== 'processes' && sharesReadLocks(point));
   const waiter = points.find((point) => concurrencyKind(point.series) === 'threads' && waitsOnHandOffs(point));
   const caveats: (ConcurrencyCaveat | undefined)[] = [
     reader && {
-      kind: 'concurrency',
       cause: 'shared read locks',
       holdsFor: concurrencyKind(reader.series),
       other: 'processes',
     },
-    waiter && { kind: 'concurrency', cause: 'hand-offs', holdsFor: 'threads', other: 'tasks' },
+    waiter && { cause: 'hand-offs', holdsFor: 'threads', other: 'tasks' },
   ];
   return caveats.filter((each) => each !== undefined).filter(({ other }) => !measured.has(other));
 }
+
+const CAUSES = {
+  'shared read locks': "SQLite's readers share their locks inside one process, and can be much slower in several",
+  'hand-offs': 'writes wait here to be handed from one thread to another, which tasks avoid',
+};
+
+export const concurrencyCaveats = kind(
+  (_, points) => caveatsOf(points),
+  ({ holdsFor, other, cause }) => ({
+    place: 'qualifies',
+    text: `This holds for ${holdsFor} (${CONCURRENCIES[holdsFor]}): ${CAUSES[cause]}. For ${CONCURRENCIES[other]}, vary concurrency over ${holdsFor} and ${other}.`,
+  }),
+);

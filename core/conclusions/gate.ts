@@ -1,15 +1,9 @@
 import { mannWhitneyP } from '../base/statistics.ts';
 import type { Point } from '../run/points.ts';
-import {
-  failedShareOf,
-  hasSearch,
-  isInterleaved,
-  type Change,
-  type Comparison,
-  type Row,
-  type Side,
-} from './compare.ts';
+import { failedShareOf, isInterleaved, type Change, type Comparison, type Row, type Side } from './compare.ts';
 import { hasOneLoad } from './verdicts.ts';
+import { pairedVerdict } from '../base/paired.ts';
+import { type Testing } from './changes.ts';
 
 /** Failures for each success must grow this many times over, and their share by this much, to be many more. */
 const MORE_FAILURES = { odds: 1.5, clearShare: 0.001, unclearShare: 0.01 };
@@ -19,6 +13,7 @@ export type Gate =
   | { outcome: 'regressed'; rows: Row[]; failing: Row[]; allowedPercent: number }
   | { outcome: 'undecided'; reason: 'different loads' | 'nothing in common' | 'single trial' | 'too few repeats' }
   | { outcome: 'undecided'; reason: 'unfinished'; side: Side }
+  | { outcome: 'undecided'; reason: 'not ruled out'; points: Point[]; allowedPercent: number }
   | { outcome: 'undecided'; reason: 'more failures'; rows: Row[] }
   | { outcome: 'undecided'; reason: 'no operations' | 'missing points'; side: Side; points: Point[] };
 
@@ -27,10 +22,23 @@ function failsMore({ before, after }: Row, leastRise: number): boolean {
   return to - from >= leastRise && to * (1 - from) > MORE_FAILURES.odds * from * (1 - to);
 }
 
-function clearlyFailsMore(row: Row, alpha: number): boolean {
+function clearlyFailsMore(row: Row, { alpha, test }: Comparison): boolean {
   const shares = ({ samples }: Point): number[] => samples.map((sample) => failedShareOf([sample]));
-  return failsMore(row, MORE_FAILURES.clearShare) && mannWhitneyP(shares(row.before!), shares(row.after!)) <= alpha;
+  const [before, after] = [shares(row.before!), shares(row.after!)];
+  const p = (): number => (test === 'ranks' ? mannWhitneyP(before, after) : pairedVerdict(before, after, alpha).p);
+  return failsMore(row, MORE_FAILURES.clearShare) && p() <= alpha;
 }
+
+/** Auto effort may leave a point with one sample, so it passes only where its interval shows that nothing was lost. */
+function rulesOutSlowdown({ changes }: Row, metric: Testing['metric'], allowedPercent: number): boolean {
+  const { lowPercent, highPercent, verdict } = changes[metric] ?? changes.khz!;
+  const worstPercent = metric === 'khz' ? -(lowPercent ?? -Infinity) : (highPercent ?? Infinity);
+  return verdict === 'faster' || worstPercent <= allowedPercent;
+}
+
+/** Auto effort adds levels by what it finds, so another run need not have them. */
+const isPlanned = ({ sides }: Comparison, { clients }: Row): boolean =>
+  sides.some(({ run }) => run.plan.clients.includes(clients));
 
 /** The baseline's points that a side has nothing to set against. */
 function missingFrom(comparison: Comparison, side: number): Point[] {
@@ -65,8 +73,9 @@ function idleIn({ rows, sides }: Comparison, index: number): Gate | undefined {
 }
 
 /** For CI. At a fixed rate throughput cannot show a slowdown, so p99 is judged too. Failures are in neither. */
-export function regressionGate(comparison: Comparison, allowedPercent: number): Gate {
-  const { sides, alpha } = comparison;
+export function regressionGate(whole: Comparison, allowedPercent: number): Gate {
+  const comparison = { ...whole, rows: whole.rows.filter((row) => whole.test === 'ranks' || isPlanned(whole, row)) };
+  const { sides, metric, test } = comparison;
   if (!hasOneLoad(comparison)) return { outcome: 'undecided', reason: 'different loads' };
   const matched = comparison.rows.filter(({ changes }) => changes.khz);
   if (matched.length === 0) return { outcome: 'undecided', reason: 'nothing in common' };
@@ -79,14 +88,17 @@ export function regressionGate(comparison: Comparison, allowedPercent: number): 
   const rows = judged.filter(
     ({ before, changes }) => isRegression(changes.khz) || (before!.rate !== undefined && isRegression(changes.p99)),
   );
-  const failing = judged.filter((row) => clearlyFailsMore(row, alpha));
+  const failing = judged.filter((row) => clearlyFailsMore(row, comparison));
   if (rows.length + failing.length > 0) return { outcome: 'regressed', rows, failing, allowedPercent };
 
   const idle = sides.map((_, index) => idleIn(comparison, index)).find(Boolean);
   if (idle) return idle;
   const doubtful = judged.filter((row) => failsMore(row, MORE_FAILURES.unclearShare));
   if (doubtful.length > 0) return { outcome: 'undecided', reason: 'more failures', rows: doubtful };
-  if (judged.some(({ changes }) => changes.khz!.verdict === 'too few repeats'))
-    return { outcome: 'undecided', reason: hasSearch(comparison) ? 'single trial' : 'too few repeats' };
-  return sides.map((_, index) => gapIn(comparison, index)).find(Boolean) ?? { outcome: 'passed' };
+  if (judged.some(({ changes }) => (changes[metric] ?? changes.khz!).verdict === 'too few repeats'))
+    return { outcome: 'undecided', reason: comparison.isSearch ? 'single trial' : 'too few repeats' };
+  const gap = sides.map((_, index) => gapIn(comparison, index)).find(Boolean);
+  const open = judged.filter((row) => test !== 'ranks' && !rulesOutSlowdown(row, metric, allowedPercent));
+  if (gap || open.length === 0) return gap ?? { outcome: 'passed' };
+  return { outcome: 'undecided', reason: 'not ruled out', points: open.map(({ after }) => after!), allowedPercent };
 }

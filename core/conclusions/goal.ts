@@ -1,7 +1,7 @@
 import { maxBy } from '../base/collections.ts';
 import { keptUp } from '../findings/rate.ts';
 import { groupIntoPoints, latencyMs, pointsBySeries, type Point } from '../run/points.ts';
-import type { Run, Series } from '../run/run.ts';
+import type { Run } from '../run/run.ts';
 import type { Sample } from '../run/sample.ts';
 
 export const SECONDS_PER_DAY = 86_400;
@@ -14,7 +14,8 @@ export type GoalConclusion =
   /** `rate` is the most that a series carries within the goal, and `standing` sets that against the target. */
   | { kind: 'goal'; point: Point; rate: number; standing?: Standing; cost?: ReturnType<typeof costOf> }
   | { kind: 'fell behind'; point: Point }
-  | { kind: 'nothing sound'; series: Series }
+  /** `point` came nearest. */
+  | { kind: 'nothing sound'; point: Point }
   | { kind: 'flat-out latency' };
 
 export function costOf(
@@ -47,7 +48,8 @@ function standingOf(run: Run, { rate, khzLow, khzHigh }: Point, targetRate: numb
 function judgeSeries(run: Run, curve: readonly Point[]): GoalConclusion {
   const { p99Ms, targetRate, monthlyPrice } = run.plan;
   const sound = curve.filter((point) => isSound(point, p99Ms));
-  if (!sound[0]) return { kind: 'nothing sound', series: curve[0]!.series };
+  if (!sound[0])
+    return { kind: 'nothing sound', point: maxBy(curve, ({ p99WithCutOffMs }) => -(p99WithCutOffMs ?? Infinity))! };
   const kept = sound.filter((each) => keptUp(run, each));
   const point = maxBy(kept, ({ khz }) => khz);
   if (!point) return { kind: 'fell behind', point: sound[0] };

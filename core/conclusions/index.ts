@@ -3,8 +3,12 @@
 import { pointsOf } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { fromAgents } from './agents.ts';
-import { measured } from './answer-text.ts';
-import { arrange, type Answer, type Kind } from './statement.ts';
+import { concurrencyCaveats } from './concurrency.ts';
+import { bests, collapses, fewTimed } from './curves.ts';
+import { withDoubts, withFailures } from './doubts.ts';
+import { capacities, goals } from './goal-text.ts';
+import { winners } from './winners.ts';
+import { arrange, metricOf, type Answer, type Kind } from './statement.ts';
 import { variantEffects } from './variant-effects.ts';
 import { sustained } from './sustained.ts';
 import { tuned } from './tuned.ts';
@@ -12,18 +16,23 @@ import { bottlenecks } from './bottlenecks.ts';
 
 export { comparisonAnswer } from './comparison-answer.ts';
 
-/** In the order in which they speak, so a kind that should take the headline comes before `measured`. */
+/** In the order in which they speak, and the first that leads has the headline. */
 const KINDS: Kind[] = [
   sustained,
-  // What was measured leads, unless a kind above it does.
-  measured,
+  capacities,
+  goals,
+  winners,
+  bests,
   variantEffects,
   bottlenecks,
+  collapses,
   fromAgents,
+  concurrencyCaveats,
+  fewTimed,
 ];
 
 export function answerOf(run: Run): Answer {
   const points = pointsOf(run);
   const statements = (run.tuning ? [tuned] : KINDS).flatMap((each) => each(run, points));
-  return arrange(statements, run.plan.rate === undefined && run.plan.p99Ms === undefined ? 'khz' : 'p99');
+  return arrange(withFailures(withDoubts(statements, run), run.tuning ? [] : points), metricOf(run.plan));
 }

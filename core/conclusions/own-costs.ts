@@ -42,8 +42,8 @@ export function ownCostsOf(run: Run): OwnCost[] {
   const wanted = changedSeries(run.series).flatMap((pair) =>
     scriptsOf(run, pair.series).map((script) => ({ ...pair, script })),
   );
-  // Each has a verdict on its rate and one on its p99.
-  const alpha = ALPHA / (2 * wanted.length);
+  // Half of the 5 % is for the verdicts on the whole mix. Each script has one on its rate and one on its p99.
+  const alpha = ALPHA / 2 / (2 * wanted.length);
   const alone = run.samples.filter(({ script }) => script !== undefined);
   return wanted.map((each) => {
     const ids = [each.baseline.id, each.series.id];

@@ -132,15 +132,15 @@ test('a point on one side only is listed, and not judged', () => {
     measured('before', {}, { clients: [1, 2] }),
     measured('after', {}, { clients: [2, 4], ops: 500 }),
   );
-  expect(text).toContain('after against before, in kHz: slower at 1 point.');
+  expect(text).toContain('before is 2.0× as fast as after.');
   expect(text).toMatch(/only in the baseline[^]*−49\.9 %[^]*not in the baseline/);
 });
 
 test('a verdict needs more repeats as the points grow', () => {
   const verdict = (clients) =>
     report(measured('before', {}, { clients, repeats: 4 }), measured('after', {}, { clients, repeats: 4, ops: 2000 }));
-  expect(verdict([1])).toContain('faster at 1 point.');
-  expect(verdict([1, 2])).toContain('too few repeats at 2 points. A verdict needs 5 repeats on each side.');
+  expect(verdict([1])).toContain('after is 2.0× as fast as before.');
+  expect(verdict([1, 2])).toContain('A verdict needs 5 repeats on each side.');
 });
 
 test('what else could explain a change is said, and only then', () => {

@@ -81,5 +81,3 @@ export function rentStatements(comparison: Comparison): Statement[] {
     ];
   });
 }
-
-export const rentText = (comparison: Comparison): string[] => rentStatements(comparison).map(({ text }) => text);

@@ -1,5 +1,5 @@
 // The shape of an answer. Every string is plain text, ready to show.
-import type { PlanInput } from '../plan/plan.ts';
+import type { Plan, PlanInput } from '../plan/plan.ts';
 import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 
@@ -29,6 +29,8 @@ export interface Statement extends Sentence {
   place: 'leads' | 'under' | 'overturns' | 'qualifies';
   /** Shown only if it is the headline. */
   figures?: Figure[];
+  /** What it rests on. Findings that doubt them are then named with it. */
+  points?: Point[];
 }
 
 export interface Answer {
@@ -53,6 +55,8 @@ export const kind =
   <T>(find: (run: Run, points: readonly Point[]) => T[], say: (found: T, run: Run) => Statement | Statement[]): Kind =>
   (run, points) =>
     find(run, points).flatMap((found) => say(found, run));
+
+export const metricOf = ({ rate, p99Ms }: Plan): Answer['metric'] => ((rate ?? p99Ms) === undefined ? 'khz' : 'p99');
 
 const MOST_FIGURES = 3;
 

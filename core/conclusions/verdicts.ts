@@ -1,5 +1,5 @@
-import { groupsOf, unique } from '../base/collections.ts';
-import { isInterleaved, type Comparison, type Verdict } from './compare.ts';
+import { unique } from '../base/collections.ts';
+import { isInterleaved, type Comparison } from './compare.ts';
 import { describeMachine, loadText } from '../run/describe.ts';
 import { flushesUnalike } from '../findings/conditions.ts';
 import { doubtsAbout } from '../findings/index.ts';
@@ -13,12 +13,6 @@ export type Caution =
 
 export const hasOneLoad = ({ sides }: Comparison): boolean =>
   unique(sides.map(({ run }) => loadText(run.plan))).length === 1;
-
-/** At how many of a side's points each verdict on throughput was reached. */
-export function tallyOf({ rows }: Comparison, side: number): { verdict: Verdict; points: number }[] {
-  const verdicts = rows.flatMap(({ pair, changes }) => (pair.side === side && changes.khz?.verdict) || []);
-  return groupsOf(verdicts, (each) => each).map((same) => ({ verdict: same[0], points: same.length }));
-}
 
 export function cautionsOf(comparison: Comparison): Caution[] {
   const { sides, pairs, rows } = comparison;

@@ -1,11 +1,14 @@
 import type { Chart } from '../chart/spec.ts';
 import type { Table } from './tables.ts';
+import type { Figure } from '../conclusions/statement.ts';
 
 /** A report before it is Markdown, HTML or terminal text. Every string is plain text. */
 export type Block =
   | { kind: 'heading'; level: number; text: string }
-  | { kind: 'paragraph' | 'code'; text: string }
   | { kind: 'diff'; lines: string[] }
+  | { kind: 'headline' | 'paragraph' | 'warning' | 'code'; text: string }
+  | { kind: 'figures'; figures: Figure[] }
+  | { kind: 'folded'; title: string; items: string[] }
   | { kind: 'list'; items: string[] }
   | { kind: 'table'; table: Table }
   | { kind: 'chart'; chart: Chart };

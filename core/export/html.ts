@@ -15,6 +15,13 @@ function render(block: Block, theme: Theme): string {
       return tag(`h${block.level}`, block.text);
     case 'paragraph':
       return tag('p', block.text);
+    case 'headline':
+    case 'warning':
+      return tag('p', block.text, ` class="${block.kind}"`);
+    case 'figures':
+      return `<div class="figures">${block.figures.map(({ value, label, detail }) => `<div>${tag('b', value)}${tag('div', label)}${detail ? tag('small', detail) : ''}</div>`).join('')}</div>`;
+    case 'folded':
+      return `<details>${tag('summary', block.title)}${render({ ...block, kind: 'list' }, theme)}</details>`;
     case 'code':
       return tag('pre', block.text);
     case 'diff':
@@ -50,6 +57,12 @@ body { max-width: 1320px; margin: 40px auto; padding: 0 20px; font: 15px/1.55 In
 h1, h2, h3, h4 { line-height: 1.25; overflow-wrap: anywhere; }
 h2 { margin-top: 2em; }
 p, li { max-width: 85ch; }
+p.headline { max-width: none; margin: 16px 0; font-size: 24px; line-height: 1.25; font-weight: 650; }
+p.warning { padding-left: 12px; border-left: 3px solid #d97706; }
+.figures { display: flex; flex-wrap: wrap; gap: 12px 40px; }
+.figures b { font-size: 22px; font-variant-numeric: tabular-nums; }
+.figures small, summary { color: ${theme.muted}; }
+summary { cursor: pointer; }
 figure { margin: 20px 0; }
 svg { max-width: 100%; height: auto; border: 1px solid ${theme.grid}; border-radius: 8px; }
 .scrolls { overflow-x: auto; margin: 16px 0; }

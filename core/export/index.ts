@@ -14,6 +14,7 @@ import { toHtml } from './html.ts';
 import { toMarkdown } from './markdown.ts';
 import { comparisonReport, runReport } from './report.ts';
 import { stretchesCsv } from './stretches-csv.ts';
+import { levelsOf } from '../run/points.ts';
 
 export const EXPORT_FORMATS = {
   png: { extension: 'png', name: 'Chart as PNG' },
@@ -52,7 +53,7 @@ function chartOf(runs: readonly Run[], comparison: Comparison | undefined, optio
   const kinds = comparison ? COMPARISON_CHARTS : chartKindsOf(runs[0]!);
   const kind = oneOf(comparison ? 'chart of a comparison' : 'chart of this run', options.kind ?? kinds[0]!, kinds);
   if (!comparison && options.clients !== undefined)
-    oneOf('client count', String(options.clients), runs[0]!.plan.clients.map(String));
+    oneOf('client count', String(options.clients), levelsOf(runs[0]!).map(String));
   return comparison ? comparisonChart(comparison, { ...options, kind }) : runChart(runs[0]!, { ...options, kind });
 }
 

@@ -16,6 +16,16 @@ function render(block: Block): string | undefined {
       return `${'#'.repeat(block.level)} ${plain(block.text)}`;
     case 'paragraph':
       return plain(block.text);
+    case 'headline':
+      return `**${plain(block.text)}**`;
+    case 'warning':
+      return `> ${plain(block.text)}`;
+    case 'figures':
+      return block.figures
+        .map(({ value, label, detail }) => `- **${plain(value)}** ${plain(label + (detail ? ` (${detail})` : ''))}`)
+        .join('\n');
+    case 'folded':
+      return `${plain(block.title)}:\n\n${render({ ...block, kind: 'list' })}`;
     case 'list':
       return block.items.map((item) => `- ${plain(item)}`).join('\n');
     case 'code':

@@ -1,9 +1,9 @@
-import { answerText } from '../conclusions/answer-text.ts';
+import { answerOf, comparisonAnswer } from '../conclusions/index.ts';
 import { comparisonChart } from '../chart/comparison-charts.ts';
 import { chartKindsOf, runChart } from '../chart/run-charts.ts';
 import { groupsOf, maxBy, unique } from '../base/collections.ts';
 import { commandFor } from '../plan/command.ts';
-import { compare, METRICS, sidesWithin, type Comparison } from '../conclusions/compare.ts';
+import { METRICS, type Comparison } from '../conclusions/compare.ts';
 import { databaseOf } from '../databases/index.ts';
 import { environmentOf, loadFactsOf, seriesFactsOf, type Fact } from '../run/describe.ts';
 import { differencesOf } from '../conclusions/differences.ts';
@@ -11,7 +11,7 @@ import { describeWhere } from '../findings/index.ts';
 import { formatLength, formatDate, plural } from '../base/format.ts';
 import { latencyKind, pointsBySeries, pointsOf } from '../run/points.ts';
 import { reportedSeries, type Run } from '../run/run.ts';
-import { cautionsText, summaryText } from '../conclusions/comparison-text.ts';
+import { answerBlocks, qualificationBlocks, verdictBlocks } from './answer-blocks.ts';
 import { heading, list, paragraph, section, table, type Block } from './blocks.ts';
 import { breakdownTable, changesTable, plainTable, pointColumns, pointsTable, type Table } from './tables.ts';
 import { isWhole } from '../run/sample.ts';
@@ -19,11 +19,11 @@ import { courseBlocks } from './course-table.ts';
 import { tuningBlocks } from '../tuning/text.ts';
 import { ownCostTables } from '../conclusions/variant-effects.ts';
 import { longPointsAt } from '../chart/course-chart.ts';
-import { rentText } from '../conclusions/rent.ts';
 import { agentBlocks } from '../conclusions/agents.ts';
 import { whyBlocks } from './why-tables.ts';
 import { omissionLines } from '../plan/omission.ts';
 import { sqlChangesOf } from '../conclusions/sql-changes.ts';
+import { testingWithin } from '../conclusions/matchups.ts';
 
 const factsTable = (facts: Fact[]): Block => table(plainTable(['Item', 'Value'], facts));
 
@@ -110,11 +110,18 @@ function methodOf(runs: readonly Run[]): Block[] {
   ]);
 }
 
+const TESTS: Record<Comparison['test'], string> = {
+  ranks: 'a ratio of medians over the repeats, judged by an exact two-sided Mann-Whitney test',
+  rounds:
+    'a geometric mean over pairs of samples in a random order, judged by a t-test that is valid whenever it stops',
+  'in order': 'a geometric mean over samples paired in order, judged by a t-test that is valid whenever it stops',
+};
+const testText = ({ test }: Pick<Comparison, 'test'>): Block =>
+  paragraph(`Each change is ${TESTS[test]}. One error budget of 5 % is divided among all the points and metrics.`);
+
 function changeBlocks(comparison: Comparison, level: number): Block[] {
-  const method =
-    'Each change is a ratio of medians over the repeats. Verdicts and intervals come from an exact two-sided Mann-Whitney test at 5 %, divided among the points (Bonferroni).';
   return [
-    paragraph(method),
+    testText(comparison),
     ...METRICS.flatMap((metric) => [
       heading(level, metric === 'khz' ? 'Throughput' : `${metric} latency`),
       table(changesTable(comparison, metric)),
@@ -124,15 +131,19 @@ function changeBlocks(comparison: Comparison, level: number): Block[] {
 
 function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
   const points = pointsOf(run);
-  const summary = [statusText(run), ...answerText(run), ...run.notices, run.notes].filter((text): text is string =>
-    Boolean(text),
-  );
+  const answer = answerOf(run);
+  const summary = [
+    ...[statusText(run) ?? []].flat().map(paragraph),
+    ...answerBlocks(answer),
+    ...[run.notices, run.notes || []].flat().map(paragraph),
+    ...qualificationBlocks(answer),
+  ];
   const kinds = chartKindsOf(run).filter(
     (kind) => kind !== 'load' && (kind !== 'timeline' || longPointsAt(run).length > 0),
   );
   return [
     paragraph(`Run ${run.id}, started ${formatDate(run.startedAt)}.`),
-    ...section(level, 'Summary', summary.map(paragraph)),
+    ...section(level, 'Summary', summary),
     ...effectBlocks(run, level),
     ...section(level, 'Findings', list(findingLines(run))),
     ...section(level, 'Not carried over', list(omissionLines(run.workloads))),
@@ -159,24 +170,8 @@ function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
 }
 
 export function runReport(run: Run): Block[] {
-  // Changes mean something only between series that do the same work.
-  const sameWork = groupsOf(reportedSeries(run), ({ workloadName }) => workloadName).filter(
-    (series) => series.length > 1 && run.samples.length > 0 && !run.tuning,
-  );
-  const changes = sameWork.flatMap((series) => {
-    const comparison = compare(
-      sidesWithin({
-        ...run,
-        series,
-        samples: run.samples.filter((sample) => series.some(({ id }) => id === sample.series)),
-      }),
-    );
-    return [
-      heading(3, `Against ${comparison.sides[0]!.name}`),
-      table(changesTable(comparison, 'khz')),
-      table(changesTable(comparison, 'p99')),
-    ];
-  });
+  const tables = verdictBlocks(run, pointsOf(run), true);
+  const changes = tables.length > 0 ? [testText(testingWithin(run, 'answer')), ...tables] : [];
   return [heading(1, run.name), ...runBlocks(run, 2, changes), ...section(2, 'Method', methodOf([run]))];
 }
 
@@ -198,16 +193,13 @@ export function comparisonReport(comparison: Comparison): Block[] {
   const { sides } = comparison;
   const runs = [...new Map(sides.map(({ run }) => [run.id, run])).values()];
   const differences = differencesTable(comparison);
+  const answer = comparisonAnswer(comparison);
   return [
     heading(1, `Comparison with ${sides[0]!.name}`),
-    ...section(
-      2,
-      'Summary',
-      [...rentText(comparison), ...summaryText(comparison), ...cautionsText(comparison)].map(paragraph),
-    ),
+    ...section(2, 'Summary', [...answerBlocks(answer), ...qualificationBlocks(answer)]),
     ...(['overlay', 'ratio'] as const).map((kind): Block => ({
       kind: 'chart',
-      chart: comparisonChart(comparison, { kind }),
+      chart: comparisonChart(comparison, { kind, statistic: answer.metric === 'khz' ? undefined : answer.metric }),
     })),
     ...section(2, 'What differs', [
       differences.rows.length > 0 ? table(differences) : paragraph('Nothing that Kilohertz records.'),

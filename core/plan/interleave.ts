@@ -1,7 +1,8 @@
 import type { Comparison } from '../conclusions/compare.ts';
 import { InputError } from '../base/errors.ts';
-import { repeatsOf } from './load.ts';
+import { isAdaptive, repeatsOf } from './load.ts';
 import { experimentOf, experimentsOf, type Plan } from './plan.ts';
+import { repeatsNeeded } from '../base/statistics.ts';
 
 /** One plan that measures all the runs' series in turn, under the first run's load, with enough repeats for a verdict. */
 export function interleavedPlan(comparison: Comparison): Plan {
@@ -23,6 +24,6 @@ export function interleavedPlan(comparison: Comparison): Plan {
     name,
     description: undefined,
     published: undefined,
-    repeats: Math.max(repeatsOf(plan), comparison.repeatsNeeded),
+    repeats: isAdaptive(plan) ? undefined : Math.max(repeatsOf(plan), repeatsNeeded(comparison.alpha)),
   };
 }

@@ -3,7 +3,7 @@ import { databaseOf, DATABASES, type Dialect } from '../databases/index.ts';
 import { sustainsPoints, type Plan } from './plan.ts';
 
 const EFFORT_LOADS = {
-  auto: { repeats: 7, warmupMs: 100, windowMs: 400 },
+  auto: { repeats: 7, warmupMs: 100, windowMs: 350 },
   quick: { repeats: 1, warmupMs: 100, windowMs: 500 },
   standard: { repeats: 7, warmupMs: 200, windowMs: 1000 },
   thorough: { repeats: 10, warmupMs: 1000, windowMs: 5000 },
@@ -23,6 +23,9 @@ export interface Span {
 export const isAdaptive = (plan: Plan): boolean =>
   plan.effort === 'auto' && plan.repeats === undefined && !plan.tune && !sustainsPoints(plan);
 
+/** Around a knee or a crossover, over the whole run. */
+export const MOST_ADDED_LEVELS = 2;
+
 /** A capacity search has nothing left open once it ends. */
 export const canMeasureMore = (plan: Plan): boolean => isAdaptive(plan) && !plan.capacity;
 
@@ -32,7 +35,8 @@ export function repeatsOf(plan: Plan): number {
 
 /** A window that the user did not fix is lengthened when it would be short beside the latency expected. */
 export function spanOf(plan: Plan, expectedLatencyMs = 0, isSustained = sustainsPoints(plan)): Span {
-  const { warmupMs, windowMs } = EFFORT_LOADS[plan.effort];
+  // A backlog takes time to show, so Auto confirms a capacity in Standard's windows.
+  const { warmupMs, windowMs } = EFFORT_LOADS[plan.capacity && plan.effort === 'auto' ? 'standard' : plan.effort];
   if (isSustained) return { warmupMs: plan.warmupMs ?? warmupMs, windowMs: plan.sustainMs!, ops: undefined };
   if (plan.ops !== undefined) return { warmupMs: plan.warmupMs ?? 0, windowMs: Infinity, ops: plan.ops };
   if (plan.durationMs !== undefined)
@@ -72,7 +76,7 @@ export function budgetMsOf(plan: Plan, series: Measured = []): number {
   if (plan.budgetMs !== undefined || plan.tune) return plan.budgetMs ?? TUNING_BUDGET_MS;
   const { leastMs, mostMs, stepMs, passes, roundsAtOneLevel } = AUTO_BUDGET;
   const wantedMs = plan.capacity
-    ? guessSamplesMs({ ...plan, effort: 'standard' }, series)
+    ? guessSamplesMs(plan, series)
     : guessPassMs(plan, series) * Math.max(passes, 1 + roundsAtOneLevel / plan.clients.length);
   const floorMs = plan.variants ? LEAST_BUDGET_WITH_VARIANTS_MS : leastMs;
   return Math.min(mostMs, Math.max(floorMs, Math.round(wantedMs / stepMs) * stepMs));

@@ -1,8 +1,8 @@
 import { unique } from '../base/collections.ts';
 import { DATABASES } from '../databases/index.ts';
 import { DURABILITY_NAMES } from '../databases/durability.ts';
-import { formatLength, formatBytes, formatCount, formatMs, plural } from '../base/format.ts';
-import { repeatsOf, spanOf } from '../plan/load.ts';
+import { formatTimeSpan, formatLength, formatBytes, formatCount, formatMs, plural } from '../base/format.ts';
+import { budgetMsOf, isAdaptive, repeatsOf, spanOf } from '../plan/load.ts';
 import { sustainsPoints, type Plan } from '../plan/plan.ts';
 import type { Machine, Run, Series } from './run.ts';
 import { targetName } from '../databases/target.ts';
@@ -53,14 +53,14 @@ export function loadText({ capacity, rate, arrivals }: Plan): string {
   return `${capacity ? 'capacity search' : `${rate!.toLocaleString('en-US')} a second`}, ${arrivals} arrivals`;
 }
 
-export function loadFactsOf({ plan }: Run): Fact[] {
+export function loadFactsOf({ plan, series }: Run): Fact[] {
   const { warmupMs, windowMs, ops } = spanOf(plan);
   return stated([
     ['Clients', clientsText(plan.clients, ', ')],
     ['Window', !sustainsPoints(plan) && (ops === undefined ? formatMs(windowMs) : plural(ops, 'operation'))],
     ['Sustained for', plan.sustainMs !== undefined && formatLength(plan.sustainMs)],
     ['Warm-up', formatMs(warmupMs)],
-    ['Repeats', repeatsOf(plan)],
+    ['Repeats', isAdaptive(plan) ? `as needed, within ${formatTimeSpan(budgetMsOf(plan, series))}` : repeatsOf(plan)],
     ['Load', loadText(plan)],
   ]);
 }

@@ -1,4 +1,4 @@
-import { addCounts, groupsOf, maxBy, mean, sum } from '../base/collections.ts';
+import { ascending, unique, addCounts, groupsOf, maxBy, mean, sum } from '../base/collections.ts';
 import { databaseOf } from '../databases/index.ts';
 import { meanMs, mergeHistograms, quantileMs } from './histogram.ts';
 import { seriesById, type FindingCode, type Run, type Series } from './run.ts';
@@ -110,6 +110,12 @@ export function pointsOf(run: Run): Point[] {
     run.samples.filter((sample) => !sample.probe && (!run.plan.capacity || wasFound(sample))),
   );
 }
+
+/** The plan's client counts, with those that Auto effort added. */
+export const levelsOf = ({ plan, samples }: Run): number[] =>
+  ascending(
+    unique([...plan.clients, ...samples.flatMap(({ round, clients }) => (round === undefined ? [] : clients))]),
+  );
 
 export function pointsBySeries(points: readonly Point[]): [Point, ...Point[]][] {
   return groupsOf(points, ({ series }) => series.id);

@@ -1,15 +1,20 @@
 import { maxBy } from '../../core/base/collections.ts';
 import { keptRate } from '../../core/findings/rate.ts';
 import { meetsGoal } from '../../core/conclusions/goal.ts';
-import { CAPACITY_SEARCH_STEPS, repeatsOf } from '../../core/plan/load.ts';
+import { CAPACITY_SEARCH_STEPS, isAdaptive, repeatsOf, spanOf } from '../../core/plan/load.ts';
 import type { Capacity, Run, Series } from '../../core/run/run.ts';
 import { khzOf, type Sample } from '../../core/run/sample.ts';
 import type { Level, Sampling, Schedule, Step } from './schedule.ts';
+import { pairedVerdict } from '../../core/base/paired.ts';
+import { ALPHA } from '../../core/base/statistics.ts';
+import { latencyMs } from '../../core/run/points.ts';
+import { meanMs } from '../../core/run/histogram.ts';
 
 const NEAR_PEAK = 0.95;
 const CLOSE_ENOUGH = 1.04;
 const BACK_OFF = 0.85;
 const MOST_CONFIRMATIONS = 8;
+const FEWEST_CONFIRMING = 3;
 
 const rounded = (rate: number): number => Number(rate.toPrecision(3));
 
@@ -19,20 +24,43 @@ function fillsTooSlowly(run: Run, { batch = 1 }: Series, sample: Sample): boolea
   return fillMs > run.plan.p99Ms! && keptRate(run, sample);
 }
 
-async function findCapacity(sampling: Sampling, series: Series, expected: Level[]): Promise<Capacity> {
-  const take = (step: Step): Promise<Sample> => sampling.takeSample(step, (expected = expected.slice(1)));
+/** Whether these repeats leave no doubt about which side of the goal p99 is on. */
+function isClear({ plan, series }: Run, repeats: readonly Sample[]): boolean {
+  const p99s = repeats.flatMap(({ latency }) => latencyMs(latency, 'p99') ?? []);
+  const goals = p99s.map(() => plan.p99Ms!);
+  return ['faster', 'slower'].includes(pairedVerdict(goals, p99s, ALPHA / series.length).outcome);
+}
+
+/** `isLate` says that this series has had its part of Auto's budget. */
+async function findCapacity(
+  sampling: Sampling,
+  series: Series,
+  expected: Level[],
+  isLate: () => boolean,
+): Promise<Capacity> {
   const { run } = sampling;
   const { plan } = run;
+  // A search is decided by its samples, so a resumed one retraces its steps through those that it has.
+  const probes = run.samples.filter((sample) => sample.probe && sample.series === series.id);
+  async function take(step: Step): Promise<Sample> {
+    expected = expected.slice(1);
+    const known = step.probe && probes.find(({ clients, rate }) => clients === step.clients && rate === step.rate);
+    return known || sampling.takeSample(step, expected);
+  }
   const flatOut: Sample[] = [];
   for (const clients of plan.clients)
     flatOut.push(await take({ series, clients, repeat: 0, rate: undefined, probe: true }));
   const peakKhz = khzOf(maxBy(flatOut, khzOf)!);
-  const { clients } = flatOut.find((sample) => khzOf(sample) >= peakKhz * NEAR_PEAK)!;
+  const { clients, latency } = flatOut.find((sample) => khzOf(sample) >= peakKhz * NEAR_PEAK)!;
+  const span = isAdaptive(plan)
+    ? spanOf({ ...plan, capacity: false, sustainMs: undefined }, meanMs(latency) ?? 0)
+    : undefined;
 
   let [holds, low, high] = [0, 0, peakKhz * 1000 * CLOSE_ENOUGH];
   for (let step = 0; step < CAPACITY_SEARCH_STEPS && high > low * CLOSE_ENOUGH; step++) {
+    if (holds > 0 && isLate()) break;
     const rate = rounded((low + high) / 2);
-    const sample = await take({ series, clients, repeat: 0, rate, probe: true });
+    const sample = await take({ series, clients, repeat: 0, rate, probe: true, span });
     if (meetsGoal(run, [sample])) holds = rate;
     if (holds === rate || (holds === 0 && fillsTooSlowly(run, series, sample))) low = rate;
     else high = rate;
@@ -48,7 +76,10 @@ async function findCapacity(sampling: Sampling, series: Series, expected: Level[
     const repeats = sampling.run.samples.filter(
       (sample) => sample.series === series.id && sample.rate === rate && !sample.probe,
     );
-    while (repeats.length < repeatsOf(plan) && repeats.every((sample) => keptRate(run, sample)))
+    const isEnough = (): boolean =>
+      repeats.length >= repeatsOf(plan) ||
+      (isAdaptive(plan) && repeats.length >= FEWEST_CONFIRMING && (isLate() || isClear(run, repeats)));
+    while (!isEnough() && repeats.every((sample) => keptRate(run, sample)))
       repeats.push(await take({ series, clients, repeat: repeats.length, rate }));
     if (meetsGoal(run, repeats)) return { series: series.id, clients, rate };
   }
@@ -65,6 +96,8 @@ export const capacity: Schedule = async (sampling) => {
   ];
   for (const [index, series] of waiting.entries()) {
     const expected = waiting.slice(index).flatMap((each) => levels.map((clients) => ({ series: each, clients })));
-    await sampling.found(await findCapacity(sampling, series, expected));
+    const forOthersMs = Math.max(0, sampling.leftMs()) * (1 - 1 / (waiting.length - index));
+    const isLate = (): boolean => isAdaptive(plan) && sampling.leftMs() <= forOthersMs;
+    await sampling.found(await findCapacity(sampling, series, expected, isLate));
   }
 };

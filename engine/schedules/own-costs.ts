@@ -1,6 +1,7 @@
 import { groupsOf, unique } from '../../core/base/collections.ts';
 import { ownCostsOf, type OwnCost } from '../../core/conclusions/own-costs.ts';
 import type { Schedule } from './schedule.ts';
+import { isAdaptive } from '../../core/plan/load.ts';
 
 const MOST_PAIRS = 10;
 const WINDOW_MS = 300;
@@ -16,6 +17,7 @@ export const ownCosts: Schedule = async (sampling) => {
   const mostPairs = plan.repeats ?? (plan.effort === 'quick' ? 1 : MOST_PAIRS);
   const begun = Math.max(0, ...samples.map(({ script, repeat }) => (script === undefined ? 0 : repeat)));
   for (let repeat = begun; repeat < mostPairs; repeat++) {
+    if (isAdaptive(plan) && repeat > 0 && sampling.leftMs() <= 0) return;
     const open = ownCostsOf(sampling.run).filter(isOpen);
     const steps = groupsOf(open, ({ baseline, script }) => `${baseline.id} ${script}`).flatMap((group) => {
       const [{ baseline, script }] = group;

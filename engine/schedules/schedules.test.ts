@@ -8,6 +8,7 @@ async function schedule(plan, model = () => ({}), stored = {}) {
   const sampling = {
     run: runOf({ plan, samples: [], ...stored }),
     steps: [],
+    leftMs: () => Infinity,
     async takeSample({ series, ...step }, later) {
       const sample = sampleOf({ ...step, series: series.id, ...model({ ...step, series: series.id }) });
       sampling.steps.push({ ...step, series: series.id, later: later.length });

@@ -13,6 +13,7 @@ async function schedule(plan, stored = {}) {
       sampling.run = fold(sampling.run, { type: 'sample', sample });
       return sample;
     },
+    leftMs: () => Infinity,
     found: async (capacity) => void (sampling.run = fold(sampling.run, { type: 'capacity', capacity })),
   };
   await scheduleFor(sampling.run.plan)(sampling);

@@ -1,0 +1,59 @@
+// The verdicts that a run's answer rests on.
+import type { Point } from '../run/points.ts';
+import type { Run } from '../run/run.ts';
+import { changesAt, type Change, type Metric } from './changes.ts';
+import type { Comparison } from './compare.ts';
+import { matchupsOf, testingWithin, type Matchup } from './matchups.ts';
+
+/** Two series at one client count. */
+export interface Duel {
+  clients: number;
+  before: Point;
+  after: Point;
+  change: Change;
+}
+
+/** A matchup, wherever both were measured. */
+export interface Contest extends Matchup {
+  metric: Metric;
+  duels: Duel[];
+}
+
+export const isWon = ({ change }: Duel): boolean => change.verdict === 'faster' || change.verdict === 'slower';
+
+function pointsInCommon({ baseline, series }: Matchup, points: readonly Point[]): Omit<Duel, 'change'>[] {
+  const others = points.filter((point) => point.series.id === series.id);
+  return points
+    .filter((point) => point.series.id === baseline.id)
+    .flatMap((before) =>
+      others
+        .filter(({ clients }) => clients === before.clients)
+        .map((after) => ({ clients: after.clients, before, after })),
+    );
+}
+
+export function contestsOf(run: Run, points: readonly Point[], testing = testingWithin(run, 'answer')): Contest[] {
+  const { metric } = testing;
+  return matchupsOf(run).flatMap((matchup) => {
+    const duels = pointsInCommon(matchup, points).flatMap((both) => {
+      const change = changesAt(both.before, both.after, testing, 1)[metric];
+      return change && both.before.ops + both.after.ops > 0 ? { ...both, change } : [];
+    });
+    return duels.length > 0 ? { ...matchup, metric, duels } : [];
+  });
+}
+
+/** The same verdicts with those on the other metrics, for a table. */
+export function askedComparison(run: Run, points: readonly Point[]): Comparison {
+  const testing = testingWithin(run, 'answer');
+  const rows = matchupsOf(run).flatMap((matchup) => {
+    const pair = { side: 1, series: matchup.series, baseline: matchup.baseline };
+    return pointsInCommon(matchup, points).map((both) => ({
+      ...both,
+      pair,
+      changes: changesAt(both.before, both.after, testing),
+    }));
+  });
+  const side = { name: run.name, run, series: run.series };
+  return { ...testing, sides: [side, side], pairs: [...new Set(rows.map(({ pair }) => pair))], rows };
+}

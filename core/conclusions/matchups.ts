@@ -1,0 +1,131 @@
+// Which series a run sets against each other, and how its 5 % is spread over them.
+// Both follow from the plan alone: chosen after a look at the samples, they would flatter the winner.
+import { groupsOf, own, unique } from '../base/collections.ts';
+import { pairsNeeded } from '../base/paired.ts';
+import { ALPHA, repeatsNeeded } from '../base/statistics.ts';
+import { targetName } from '../databases/target.ts';
+import { isAdaptive, MOST_ADDED_LEVELS } from '../plan/load.ts';
+import { labelAmong } from '../plan/series.ts';
+import { VARIANT } from '../plan/variants.ts';
+import { isHealthCheck } from '../plan/workload.ts';
+import { reportedSeries, type Run, type Series } from '../run/run.ts';
+import { sequentialAlpha, type Testing } from './changes.ts';
+import { ownCostsOf } from './own-costs.ts';
+import { autoPairs } from './pairing.ts';
+
+export interface Matchup {
+  baseline: Series;
+  series: Series;
+  /** The baseline's, then the other's, by what tells the two apart. */
+  names: [string, string];
+  /** What tells it from the run's other matchups, such as "on SQLite". */
+  context: string;
+  /** It is what the plan varies. The databases are otherwise compared only in passing. */
+  isAsked: boolean;
+}
+
+/** Where several things vary, the first of these is the question, and the others are its circumstances. */
+const TOPICS = ['variant', 'setting', 'access', 'circumstance', 'database'] as const;
+type Topic = (typeof TOPICS)[number];
+
+function traitsOf({ varied, variables, access, target }: Series): { topic: Topic; key: string; text: string }[] {
+  const topicOf = (name: string): Topic => {
+    if (name === 'cores' || own(variables, name) !== undefined) return 'circumstance';
+    return name === VARIANT ? 'variant' : 'setting';
+  };
+  return [
+    ...varied.map(({ name, value }) => {
+      const [topic, key] = [topicOf(name), `${name}=${value}`];
+      return { topic, key, text: topic === 'variant' ? value : key };
+    }),
+    ...(varied.some(({ name }) => name === 'pool') ? [] : [{ topic: 'access', key: access, text: access } as const]),
+    { topic: 'database', key: target, text: targetName(target) },
+  ];
+}
+
+const alikeBut = (series: readonly Series[], ...topics: Topic[]): [Series, ...Series[]][] =>
+  groupsOf(series, (each) =>
+    JSON.stringify(traitsOf(each).flatMap(({ topic, key }) => (topics.includes(topic) ? [] : key))),
+  );
+
+const againstFirst = (groups: [Series, ...Series[]][]): [Series, Series][] =>
+  groups.flatMap(([first, ...others]) => others.map((other): [Series, Series] => [first, other]));
+
+function matchupsOfWorkload(all: readonly Series[], workloadName: string | undefined): Matchup[] {
+  const question = TOPICS.find((topic) => alikeBut(all, topic).length < all.length);
+  if (!question) return [];
+  const nameOf = (series: Series): string =>
+    traitsOf(series)
+      .flatMap(({ topic, text }) => (topic === question ? text : []))
+      .join(' ');
+  const contextOf = (series: Series): string => {
+    const isShared = (key: string): boolean => all.every((each) => traitsOf(each).some((trait) => trait.key === key));
+    const others = traitsOf(series).filter(({ topic, key }) => topic !== question && !isShared(key));
+    const on = others.find(({ topic }) => topic === 'database');
+    const rest = others.filter((each) => each !== on).map(({ text }) => text);
+    return [workloadName && `for ${workloadName}`, on && `on ${on.text}`, rest[0] && `with ${rest.join(' and ')}`]
+      .filter(Boolean)
+      .join(' ');
+  };
+  const groups = alikeBut(all, question);
+  const asked = againstFirst(groups).map(([baseline, series]): Matchup => ({
+    baseline,
+    series,
+    names: [nameOf(baseline), nameOf(series)],
+    context: contextOf(series),
+    isAsked: true,
+  }));
+  const baselines = groups.map(([first]) => first);
+  const inPassing = againstFirst(alikeBut(baselines, question, 'database')).map(([baseline, series]): Matchup => ({
+    baseline,
+    series,
+    names: [baseline.label, series.label],
+    context: '',
+    isAsked: false,
+  }));
+  return [...asked, ...inPassing];
+}
+
+/** Each series against the first that differs from it only in what is asked. Different workloads never compete. */
+export function matchupsOf(run: Run): Matchup[] {
+  const [all, workloads] = [reportedSeries(run), run.workloads];
+  const [first = [], ...otherSides] = groupsOf(all, ({ side }) => side);
+  if (otherSides.length > 0)
+    return otherSides.flatMap((side) =>
+      [...autoPairs(first, side)].map(([series, baseline]) => ({
+        baseline,
+        series,
+        names: [baseline.side || baseline.label, series.side || series.label],
+        context: side.length > 1 ? `for ${labelAmong(series, all, workloads, 'side')}` : '',
+        isAsked: true,
+      })),
+    );
+  const measured = all.filter(({ workload }) => !isHealthCheck(workloads[workload]!));
+  const works = groupsOf(measured, ({ workloadName }) => workloadName);
+  return works.flatMap((work) => matchupsOfWorkload(work, works.length > 1 ? work[0].workloadName : undefined));
+}
+
+export const leadingMetric = ({ plan }: Run): Testing['metric'] => (plan.rate === undefined ? 'khz' : 'p99');
+
+export function testingOver(points: number, test: Testing['test'], runs: readonly Run[], budget = ALPHA): Testing {
+  const alpha = budget / Math.max(1, points);
+  const isSearch = runs.some(({ plan }) => plan.capacity);
+  const needed = test === 'ranks' ? repeatsNeeded(alpha) : pairsNeeded(sequentialAlpha(alpha));
+  return { alpha, repeatsNeeded: needed, metric: leadingMetric(runs[0]!), test, isSearch };
+}
+
+/** For the answer's own matchups, or for the table of every series against the first, which may have more rows. */
+export function testingWithin(run: Run, view: 'answer' | 'table'): Testing {
+  const [plan, series] = [run.plan, reportedSeries(run)];
+  const test = isAdaptive(plan) ? 'rounds' : 'ranks';
+  const spareLevels = test === 'rounds' && plan.clients.length > 1 ? MOST_ADDED_LEVELS : 0;
+  const levels = plan.capacity ? 1 : plan.clients.length + spareLevels;
+  const matchups = matchupsOf(run).length;
+  const rows = unique(series.map(({ side }) => side)).length > 1 ? matchups : series.length - 1;
+  // The verdicts on each script alone have the other half.
+  const budget = ownCostsOf(run).length > 0 ? ALPHA / 2 : ALPHA;
+  const table = testingOver(rows * levels, test, [run], budget);
+  // Auto stops on the answer's verdicts, so the table must reach the same ones. Both always ask for the same repeats.
+  if (view === 'table' || test === 'rounds') return table;
+  return { ...testingOver(matchups * levels, test, [run], budget), repeatsNeeded: table.repeatsNeeded };
+}

@@ -1,0 +1,39 @@
+// Auto effort's verdicts, for programs and for showing as they are reached.
+import { pointsOf } from '../run/points.ts';
+import type { Run } from '../run/run.ts';
+import type { Metric, Verdict } from './changes.ts';
+import { duelText } from './contest-text.ts';
+import { contestsOf } from './contests.ts';
+
+export interface VerdictRecord {
+  /** Series ids. */
+  baseline: number;
+  series: number;
+  clients: number;
+  metric: Metric;
+  /** Of `series`, against the baseline. */
+  verdict: Verdict;
+  /** Of its figure to the baseline's. Null where there is none, or too few pairs bound it. */
+  ratio: number | null;
+  low: number | null;
+  high: number | null;
+  text: string;
+}
+
+const ratioOf = (percent: number | null): number | null => (percent === null ? null : 1 + percent / 100);
+
+export function verdictRecords(run: Run): VerdictRecord[] {
+  return contestsOf(run, pointsOf(run)).flatMap((contest) =>
+    contest.duels.map((duel) => ({
+      baseline: contest.baseline.id,
+      series: contest.series.id,
+      clients: duel.clients,
+      metric: contest.metric,
+      verdict: duel.change.verdict,
+      ratio: ratioOf(duel.change.percent),
+      low: ratioOf(duel.change.lowPercent),
+      high: ratioOf(duel.change.highPercent),
+      text: duelText(contest, duel),
+    })),
+  );
+}

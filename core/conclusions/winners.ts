@@ -1,0 +1,54 @@
+// Who won, in a run: the answer to whatever its plan varies.
+import { formatTimeSpan } from '../base/format.ts';
+import { durabilityGap, flushesUnalike, MATCH_DURABILITY } from '../findings/conditions.ts';
+import { budgetMsOf, isAdaptive } from '../plan/load.ts';
+import { sustainsPoints } from '../plan/plan.ts';
+import type { Run } from '../run/run.ts';
+import type { Testing } from './changes.ts';
+import { contestStatements } from './contest-text.ts';
+import { contestsOf, type Contest } from './contests.ts';
+import { testingWithin } from './matchups.ts';
+import { kind, type Statement } from './statement.ts';
+
+function whatIsMissing(run: Run, contests: readonly Contest[], { repeatsNeeded }: Testing): Statement[] {
+  const verdicts = contests.flatMap(({ duels }) => duels.map(({ change }) => change.verdict));
+  if (run.status === 'running') return [];
+  if (verdicts.includes('too few repeats')) {
+    const text = `Naming a winner needs ${repeatsNeeded} repeats`;
+    const offer = { label: 'Run at Auto effort', changes: { effort: 'auto', repeats: undefined } } as const;
+    return [
+      sustainsPoints(run.plan)
+        ? { place: 'qualifies', text: `${text}.` }
+        : { place: 'under', text: `${text}, or Auto effort.`, offer },
+    ];
+  }
+  const open = verdicts.filter((verdict) => verdict === 'undecided').length;
+  if (open === 0 || !isAdaptive(run.plan) || run.status !== 'done') return [];
+  const budget = formatTimeSpan(budgetMsOf(run.plan, run.series));
+  const text = `Undecided when the budget of ${budget} ran out: ${open} of ${verdicts.length} comparisons.`;
+  return [{ place: open === verdicts.length ? 'under' : 'qualifies', text }];
+}
+
+/** Unless durability is the very thing that differs, it could be the whole of the difference. */
+function unequalFlushing(contests: readonly Contest[]): Statement[] {
+  const unalike = contests.find(
+    ({ baseline, series, isAsked }) =>
+      isAsked && baseline.target !== series.target && flushesUnalike([baseline, series]),
+  );
+  if (!unalike) return [];
+  const text = `${durabilityGap([unalike.baseline, unalike.series])} ${MATCH_DURABILITY}`;
+  return [{ place: 'overturns', text, offer: { label: 'Match durability', changes: { durability: 'full' } } }];
+}
+
+export const winners = kind(
+  (run, points) => {
+    const testing = testingWithin(run, 'answer');
+    return run.plan.capacity ? [] : [{ testing, contests: contestsOf(run, points, testing) }];
+  },
+  ({ testing, contests }, run) => {
+    const [headline, ...others] = contestStatements(contests);
+    return headline
+      ? [headline, ...whatIsMissing(run, contests, testing), ...others, ...unequalFlushing(contests)]
+      : [];
+  },
+);

@@ -1,0 +1,140 @@
+// Auto effort. One pass draws the whole curve. After that, each round goes where the answer is still open and is
+// likeliest to close soon, until nothing is open or the budget is spent.
+import { groupsOf, maxBy, sum, unique } from '../../core/base/collections.ts';
+import { pairsToDecide } from '../../core/base/paired.ts';
+import { pairedValues, sequentialAlpha, type Testing } from '../../core/conclusions/changes.ts';
+import { contestsOf, isWon, type Contest, type Duel } from '../../core/conclusions/contests.ts';
+import { bestOf } from '../../core/conclusions/curves.ts';
+import { goalConclusions } from '../../core/conclusions/goal.ts';
+import { testingWithin } from '../../core/conclusions/matchups.ts';
+import { ownCostsOf } from '../../core/conclusions/own-costs.ts';
+import { guessSampleMs, MOST_ADDED_LEVELS } from '../../core/plan/load.ts';
+import { levelsOf, pointsBySeries, pointsOf, type Point } from '../../core/run/points.ts';
+import type { Run, Series } from '../../core/run/run.ts';
+import { Random } from '../../core/script/random.ts';
+import type { Schedule } from './schedule.ts';
+
+/** One sample of each series, in a random order. */
+interface Round {
+  series: Series[];
+  clients: number;
+}
+
+/** `cost` is the rounds that it is likely to take, weighted by how little the answer depends on it. */
+type Question = Round & { cost: number };
+
+/** Six give a median its 95 % interval, and a second sample keeps one accident from bending a curve. */
+const SAMPLES = { cited: 6, other: 2 };
+const WEIGHTS = { innerLevel: 2, alreadyShown: 2, inPassing: 4 };
+const NEW_LEVEL_COST = 12;
+
+const passOver = ({ plan, series }: Run): Round[] =>
+  plan.clients.flatMap((clients) =>
+    groupsOf(series, (each) => (each.side ? '' : each.workloadName)).map((work) => ({ series: work, clients })),
+  );
+
+/** A round at the level halfway between two, if there is one and the run may still add it. */
+function between(run: Run, series: Series[], low: number, high: number): Question[] {
+  const clients = Math.round(Math.sqrt(low * high));
+  const mayAdd = unique([...levelsOf(run), clients]).length <= run.plan.clients.length + MOST_ADDED_LEVELS;
+  return mayAdd && clients > low && clients < high ? [{ series, clients, cost: NEW_LEVEL_COST }] : [];
+}
+
+function openIn(run: Run, contest: Contest, testing: Testing): Question[] {
+  const { duels, baseline, series, isAsked } = contest;
+  const peaks = (['before', 'after'] as const).map((side) => maxBy(duels, (duel) => duel[side].khz));
+  const leansUp = ({ change }: Duel): boolean => change.after > change.before;
+  const undecided = duels
+    .filter(({ change }) => change.verdict === 'undecided')
+    .map((duel) => {
+      const values = pairedValues(duel.before, duel.after, testing.metric, testing);
+      // The rounds already spent count a little, so that a stubborn comparison gives way.
+      const rounds = pairsToDecide(...values, sequentialAlpha(testing.alpha)) + duel.after.samples.length / 4;
+      const weight =
+        ([duels[0], duels.at(-1), ...peaks].includes(duel) ? 1 : WEIGHTS.innerLevel) *
+        (duels.some((other) => isWon(other) && leansUp(other) === leansUp(duel)) ? WEIGHTS.alreadyShown : 1) *
+        (isAsked ? 1 : WEIGHTS.inPassing);
+      return { series: [baseline, series], clients: duel.clients, cost: rounds * weight };
+    });
+  const crossovers = duels.slice(1).flatMap((above, index) => {
+    const below = duels[index]!;
+    const crosses = isAsked && isWon(below) && isWon(above) && below.change.verdict !== above.change.verdict;
+    return crosses ? between(run, [baseline, series], below.clients, above.clients) : [];
+  });
+  return [...undecided, ...crossovers];
+}
+
+const upTo = (count: number, { series, clients, samples }: Point): Question[] =>
+  samples.length < count ? [{ series: [series], clients, cost: count - samples.length }] : [];
+
+/** A curve that competes with none is about its peak and its knee. */
+function openOn(run: Run, curve: readonly Point[]): Question[] {
+  const { point, knee } = bestOf(curve);
+  const below = curve[curve.indexOf(knee) - 1];
+  return [
+    ...curve.flatMap((each) => upTo(each === point || each === knee ? SAMPLES.cited : SAMPLES.other, each)),
+    ...(below && knee.rate === undefined ? between(run, [knee.series], below.clients, knee.clients) : []),
+  ];
+}
+
+function openQuestions(run: Run): Question[] {
+  const points = pointsOf(run);
+  const testing = testingWithin(run, 'answer');
+  const contests = contestsOf(run, points, testing);
+  const competing = new Set(contests.flatMap(({ baseline, series }) => [baseline.id, series.id]));
+  return [
+    ...contests.flatMap((contest) => openIn(run, contest, testing)),
+    ...pointsBySeries(points).flatMap((curve) => (competing.has(curve[0].series.id) ? [] : openOn(run, curve))),
+    ...goalConclusions(run, points).flatMap((it) => ('point' in it ? upTo(SAMPLES.cited, it.point) : [])),
+  ].sort((a, b) => a.cost - b.cost);
+}
+
+/** Others that are nearly as close to a verdict share the baseline's sample. */
+function joined(first: Question, all: readonly Question[]): Round {
+  const sharing = all.filter(
+    ({ series, clients, cost }) => series[0] === first.series[0] && clients === first.clients && cost <= 2 * first.cost,
+  );
+  return { clients: first.clients, series: unique(sharing.flatMap(({ series }) => series)) };
+}
+
+export const adaptive: Schedule = async (sampling) => {
+  const { plan, seed, samples: stored } = sampling.run;
+  const countAt = ({ id }: Series, clients: number): number =>
+    sampling.run.samples.filter((each) => each.series === id && each.clients === clients && !each.probe).length;
+  const tookMs = new Map<string, number>();
+  let round = Math.max(-1, ...stored.map((sample) => sample.round ?? -1));
+
+  async function take({ series: all, clients }: Round, later: readonly Round[] = []): Promise<void> {
+    const random = new Random(seed, ++round);
+    const order = all.map((series) => ({ series, clients, at: random.fraction() })).sort((a, b) => a.at - b.at);
+    const laterLevels = later.flatMap((each) => each.series.map((series) => ({ series, clients: each.clients })));
+    for (const [index, { series }] of order.entries()) {
+      const [leftMs, repeat] = [sampling.leftMs(), countAt(series, clients)];
+      const step = { series, clients, repeat, round, rate: plan.rate };
+      await sampling.takeSample(step, [...order.slice(index + 1), ...laterLevels]);
+      tookMs.set(`${series.id} ${clients}`, leftMs - sampling.leftMs());
+    }
+  }
+
+  const firstPass = passOver(sampling.run)
+    .map(({ series, clients }) => ({ clients, series: series.filter((each) => countAt(each, clients) === 0) }))
+    .filter(({ series }) => series.length > 0);
+  for (const [index, each] of firstPass.entries()) await take(each, firstPass.slice(index + 1));
+
+  // Measuring each script alone comes next, and gets half.
+  const reservedMs = ownCostsOf(sampling.run).length > 0 ? Math.max(0, sampling.leftMs() / 2) : 0;
+  const fits = ({ series: all, clients }: Round): boolean =>
+    sum(all.map(({ id, database }) => tookMs.get(`${id} ${clients}`) ?? guessSampleMs(plan, database, clients))) <=
+    sampling.leftMs() - reservedMs;
+
+  // Asked for more with nothing open, it narrows every interval.
+  if (firstPass.length === 0 && openQuestions(sampling.run).length === 0)
+    for (const each of passOver(sampling.run)) if (fits(each)) await take(each);
+
+  for (;;) {
+    const open = openQuestions(sampling.run);
+    const next = open.flatMap((question) => [joined(question, open), question]).find(fits);
+    if (!next) return;
+    await take(next);
+  }
+};
