@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { repeatsOf, runOf } from '../../e2e/support/made-up.ts';
 import { compare, sidesOfRuns } from './compare.ts';
-import { rentText } from './rent.ts';
+import { rentStatements } from './rent.ts';
 
 function rent(machines, plan = {}, repeats = 7) {
   const runs = Object.entries(machines).map(([host, [monthlyPrice, ops]]) =>
     runOf({ id: host, plan: { ...plan, on: `ssh://${host}`, monthlyPrice }, samples: repeatsOf(repeats, { ops }) }),
   );
-  return rentText(compare(sidesOfRuns(runs)));
+  return rentStatements(compare(sidesOfRuns(runs))).map(({ text }) => text);
 }
 const MACHINES = { small: [10, 1000], large: [80, 4000] };
 
