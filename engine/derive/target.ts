@@ -114,8 +114,12 @@ export abstract class Target {
 }
 
 const COPY_ESCAPES: Record<string, string> = { '\\': '\\\\', '\n': '\\n', '\r': '\\r', '\t': '\\t' };
-const copyCell = (value: SqliteValue): string =>
-  value === null ? '\\N' : (value as string).replace(/[\\\n\r\t]/g, (character) => COPY_ESCAPES[character]!);
+
+function copyCell(value: SqliteValue): string {
+  if (typeof value !== 'string') return '\\N';
+  // Testing first is several times faster, and few values have any.
+  return /[\\\n\r\t]/.test(value) ? value.replace(/[\\\n\r\t]/g, (character) => COPY_ESCAPES[character]!) : value;
+}
 
 export class PostgresTarget extends Target {
   protected readonly openings: [string, string, string] = [

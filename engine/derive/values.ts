@@ -23,8 +23,9 @@ export function toSqlite(type: ValueType, text: string | null): SqliteValue {
     case 'integer':
     case 'decimal':
     case 'float':
+      if (/^-?\d+$/.test(text) && (text.length < 19 || BigInt.asIntN(64, BigInt(text)) === BigInt(text)))
+        return BigInt(text);
       // SQLite would turn NaN into NULL, so that stays text.
-      if (/^-?\d+$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text)) return BigInt(text);
       return isNaN(Number(text)) ? text : Number(text);
     case 'boolean':
       return /^[ty1]|^on/i.test(text) ? 1n : 0n;

@@ -14,9 +14,12 @@ export function shuffle(size: number, seed: number): (index: number) => number {
   const half = 2 ** Math.max(1, Math.ceil(Math.log2(size) / 2));
   return (index) => {
     do {
-      let [left, right] = [Math.floor(index / half), index % half];
-      for (let round = 0; round < 4; round++)
-        [left, right] = [right, (left + mix(right, seed + round * 0x9e37)) % half];
+      let left = Math.floor(index / half);
+      let right = index - left * half;
+      for (let round = 0; round < 2; round++) {
+        left = (left + mix(right, seed + round)) & (half - 1);
+        right = (right + mix(left, ~seed - round)) & (half - 1);
+      }
       index = left * half + right;
     } while (index >= size);
     return index;

@@ -60,6 +60,7 @@ export class ToPostgres extends Printer {
   }
 
   protected beside(node: Node, kind: Kind | undefined): string {
+    if (kind === 'boolean' && as('A_Const', node)?.ival) return String(constantIn(node) !== '0');
     const ownKind = this.tree.referenceOf(node) ? undefined : this.tree.kindOf(node);
     if (kind !== 'text' || (ownKind !== 'timestamp' && ownKind !== 'date')) return this.operand(node);
     return `to_char(${this.sql(node)}, 'YYYY-MM-DD${ownKind === 'date' ? '' : ' HH24:MI:SS'}')`;

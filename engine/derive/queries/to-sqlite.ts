@@ -54,6 +54,9 @@ const SPAN = /\s*([+-]?[\d.]+)\s*(second|sec|minute|min|hour|day|week|month|mon|
 const UNITS: Record<string, string> = { sec: 'second', min: 'minute', mon: 'month', week: 'day' };
 const GLOB_PARTS: Record<string, string> = { '%': '*', _: '?', '*': '[*]', '?': '[?]', '[': '[[]' };
 
+const JSON_TYPES =
+  "WHEN 'text' THEN 'string' WHEN 'integer' THEN 'number' WHEN 'real' THEN 'number' WHEN 'true' THEN 'boolean' WHEN 'false' THEN 'boolean'";
+
 const pathOf = (keys: readonly string[]): string =>
   quoteText(`$${keys.map((key) => (/^\d+$/.test(key) ? `[${key}]` : `.${JSON.stringify(key)}`)).join('')}`);
 
@@ -164,6 +167,11 @@ export class ToSqlite extends Printer {
         const format = constantIn(args[1])?.replace(/YYYY|MM|DD|HH24|MI|SS/g, (part) => TIME_FORMATS[part]!) ?? '';
         return /^(%\w|\W)+$/.test(format) ? `strftime(${quoteText(format)}, ${at(0)})` : refuse('This to_char');
       }
+      case 'num_nulls':
+      case 'num_nonnulls':
+        return `(${args.map((arg) => `(${this.operand(arg)} IS ${name === 'num_nulls' ? '' : 'NOT '}NULL)`).join(' + ')})`;
+      case 'json_typeof':
+        return `CASE json_type(${at(0)}) ${JSON_TYPES} ELSE json_type(${at(0)}) END`;
       case 'left':
         return `substr(${at(0)}, 1, ${at(1)})`;
       case 'right':
