@@ -18,6 +18,7 @@ import { sqlite } from './sqlite.ts';
 import { sustain } from './sustain.ts';
 import { wallTime } from './wall-time.ts';
 import { idleTuning, tuning } from './tune.ts';
+import { dump } from './dump.ts';
 
 /** Playwright's runner, for its fixtures. Each of these asserts a speed, so it has the machine to itself. */
 function accuracy(): void {
@@ -30,6 +31,7 @@ const USUAL = {
   concurrency,
   pipeline,
   postgres,
+  dump,
   http,
   app: appAgainstCommandLine,
   history: largeHistory,

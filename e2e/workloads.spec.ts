@@ -119,7 +119,7 @@ COPY public.items FROM stdin;\n1\tpear\t{a}\n2\tplum\t{b}\n\\.\n`;
     'SELECT name FROM items WHERE id = $1;\nSELECT md5(name), pg_typeof(id) FROM items WHERE id = $1;',
   );
   await button('Make the workload').click();
-  await expect(page.getByRole('dialog')).toContainText('absent.sql: it does not exist');
+  await expect(page.getByRole('dialog')).toContainText('There is no file at');
   await ui.answerDialogs(box.path(box.write('shop.sql', dump)));
   await button('Choose a file…').click();
   await expect(field('Source')).toHaveValue(/shop.sql$/);

@@ -67,7 +67,9 @@ export function inField<T>(field: string, action: () => T): T {
   try {
     return action();
   } catch (error) {
-    throw error instanceof InputError && !error.field ? new InputError(error.mistake ?? error.message, field) : error;
+    throw error instanceof InputError && !error.field
+      ? new InputError(error.mistake ? error.mistakes : error.message, field)
+      : error;
   }
 }
 

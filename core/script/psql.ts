@@ -22,7 +22,7 @@ const REFUSED: [RegExp, string][] = [
   ],
   [
     /^(i|ir|include|include_relative|\.read|copy)\b/,
-    'only a plain set-up file of up to 8 MiB may name another file. Give that file as a set-up of its own',
+    'another file can be named only by its plain path, in a set-up file that is not streamed. Give it as a set-up of its own',
   ],
   [/^\.import\b/, 'import the rows with sqlite3, and give its .dump, or the database itself with --db'],
   [/^gexec\b/, 'write the statements out, or run them with EXECUTE in a DO block'],

@@ -7,7 +7,10 @@ import { referencedFiles, repointFiles } from '../../core/plan/files.ts';
 import { reachOf } from '../../core/plan/reach.ts';
 import { planFileText } from '../../core/plan/text.ts';
 import { pinFiles } from './named-files.ts';
-import { parsePlanText, readPlanFile } from './plan-file.ts';
+import { readPlanFile } from './plan-file.ts';
+import { InputError } from '../../core/base/errors.ts';
+import { compile } from '../../core/script/program.ts';
+import { withSetupFile } from '../../core/script/setup-files.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'kilohertz-files-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -46,7 +49,7 @@ test('a compressed file stays a reference, which a run pins and a rerun checks',
 
   const pinned = await pinFiles(plan, signal);
   expect(referencedFiles(pinned)).toEqual([{ file, bytes: 28, sha256: expect.stringMatching(/^[\da-f]{64}$/) }]);
-  expect(parsePlanText(planFileText(pinned), 'plan')).toEqual(pinned);
+  expect(readPlanFile(write('saved.json', planFileText(pinned))).plan).toEqual(pinned);
 
   renameSync(file, `${file}.moved`);
   await expect(pinFiles(pinned, signal)).rejects.toThrow(/does not exist. If it has moved/);
@@ -54,4 +57,26 @@ test('a compressed file stays a reference, which a run pins and a rerun checks',
   expect(await pinFiles(moved, signal)).toEqual(moved);
   writeFileSync(file, gzipSync('SELECT 2'));
   await expect(pinFiles(pinned, signal)).rejects.toThrow(/has changed since/);
+});
+
+test('a set-up includes the files that its commands name, and none that only its rows do', () => {
+  write('tables.sql', 'CREATE TABLE a (n int);');
+  write('rows.csv', 'n\n1');
+  write('all.sql', "\\ir tables.sql\n\\copy a (n) from 'rows.csv' csv header\nSELECT '\n\\i absent.sql\n';");
+  const { setup } = planOf({ file: 'all.sql' }).workloads[0];
+  const { statements, inputs } = compile([{ name: 's', text: setup }], {
+    dialect: 'postgres',
+    variables: {},
+    isSetup: true,
+  });
+  expect(statements.map(({ text }) => text)).toEqual([
+    'CREATE TABLE a (n int)',
+    'COPY a (n) FROM stdin csv header',
+    "SELECT '\n\\i absent.sql\n'",
+  ]);
+  expect([...inputs.values()]).toEqual(['n\n1\n']);
+  const mistake = new InputError({ source: 's', line: statements[2].line, reason: 'No.' });
+  expect(withSetupFile(mistake, { name: 's', text: setup }).message).toContain('line 3 of all.sql');
+  write('loop.sql', '\n\\i loop.sql');
+  expect(() => planOf({ file: 'loop.sql' })).toThrow(/loop.sql, line 2: .*without end/);
 });

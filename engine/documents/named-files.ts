@@ -1,18 +1,19 @@
 // Reads the files that a plan or a flag names: small ones into the plan's text, and the others only for their hashes.
 import { createHash } from 'node:crypto';
-import { createReadStream, statSync } from 'node:fs';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { InputError } from '../../core/base/errors.ts';
 import { mapSql, referencedFiles, repointFiles } from '../../core/plan/files.ts';
-import { loadLine, partsOf, type FileReference } from '../../core/script/load-line.ts';
+import { filesIn, loadLine, partsOf, type FileReference } from '../../core/script/load-line.ts';
 import type { Plan } from '../../core/plan/plan.ts';
 import type { Sql, Workload } from '../../core/plan/workload.ts';
 import { FORMAT_BYTES, formatOf } from '../../core/script/dump-format.ts';
 import { MAX_SCRIPT_CHARACTERS, MAX_SETUP_CHARACTERS } from '../../core/script/program.ts';
 import { joinSetupFiles } from '../../core/script/setup-files.ts';
 import { readStart, readText, reasonOf } from './files.ts';
+import { includesIn } from '../../core/script/includes.ts';
 
 /** Room for the lines that join a part to the others. */
 const MARKER_BYTES = 1024;
@@ -32,20 +33,54 @@ function isStreamed(path: string, roomBytes: number): boolean {
 
 export const isArchive = (path: string): boolean => formatOf(readStart(path, FORMAT_BYTES)) === 'archive';
 
-/** Files and texts as one set-up. */
+/** Files and texts as one set-up, with the files that those files include. */
 export function readSetup(parts: readonly (string | FileReference)[], folder = '.'): string {
-  let roomBytes = MAX_SETUP_CHARACTERS - parts.length * MARKER_BYTES;
-  return joinSetupFiles(
-    parts.map((part) => {
-      if (typeof part === 'string') return { name: "the plan's own SQL", text: part };
-      const path = folder === '.' && !part.file.startsWith('~') ? part.file : placed(folder, part.file);
-      const staysFile = part.sha256 !== undefined || isStreamed(path, roomBytes);
-      const text = staysFile ? loadLine({ ...part, file: resolve(path) }) : readText(path, 2 * MAX_SETUP_CHARACTERS);
-      roomBytes -= text.length;
-      return { name: basename(path), text };
-    }),
-  );
+  const texts: { name: string; text: string }[] = [];
+  let roomBytes = MAX_SETUP_CHARACTERS;
+  const add = (name: string, text: string): void => {
+    texts.push({ name, text });
+    roomBytes -= text.length + MARKER_BYTES;
+  };
+  function addFile(reference: FileReference, includers: readonly string[]): void {
+    const { file } = reference;
+    const name = basename(file);
+    if (reference.sha256 || isStreamed(file, roomBytes - MARKER_BYTES))
+      return add(name, loadLine({ ...reference, file: resolve(file) }));
+    const text = readText(file, 2 * MAX_SETUP_CHARACTERS);
+    // Blank lines in place of what came before keep each line's number.
+    let [start, padding] = [0, ''];
+    for (const include of includesIn(text)) {
+      add(name, padding + text.slice(start, include.start));
+      [start, padding] = [include.end, '\n'.repeat(include.line - 1)];
+      const beside = placed(dirname(file), include.file);
+      const path = existsSync(beside) ? beside : placed('.', include.file);
+      const refuse = (reason: string): never => {
+        throw new InputError({ source: file, line: include.line, reason }, 'workloads');
+      };
+      if (!existsSync(path)) refuse(`there is no ${include.file} beside it, or in the current folder.`);
+      if (includers.includes(path)) refuse(`${include.file} would include itself without end.`);
+      if (!include.copy) addFile({ file: path }, [...includers, path]);
+      else if (isStreamed(path, roomBytes))
+        refuse(
+          `${include.file} is compressed, or too large to copy from. Put its rows in a set-up file, between "${include.copy}" and "\\.".`,
+        );
+      else {
+        const rows = readText(path, 2 * MAX_SETUP_CHARACTERS).replace(/(?<=[^\n])$/, '\n');
+        add(`${basename(path)}, counting its COPY`, `${include.copy}\n${rows}\\.`);
+      }
+    }
+    add(name, padding + text.slice(start));
+  }
+  for (const part of parts) {
+    if (typeof part === 'string') add("the plan's own SQL", part);
+    else addFile({ ...part, file: folder === '.' ? part.file : placed(folder, part.file) }, []);
+  }
+  return joinSetupFiles(texts);
 }
+
+/** A set-up that Kilohertz has joined and saved must come back as it was, or a comparison would show it as changed. */
+const isAlreadyRead = (text: string): boolean =>
+  text.startsWith('-- From ') && filesIn(text).every(({ file }) => isAbsolute(file));
 
 /** SQL that is always kept as text, with the files that it names read from `folder`. */
 export const readSql = (sql: Sql, folder: string): Sql =>
@@ -58,7 +93,7 @@ export const readSql = (sql: Sql, folder: string): Sql =>
 export function withFilesRead(workload: Workload, folder: string): Workload {
   return {
     ...workload,
-    setup: mapSql(workload.setup, (text) => readSetup(partsOf(text), resolve(folder))),
+    setup: mapSql(workload.setup, (text) => (isAlreadyRead(text) ? text : readSetup(partsOf(text), resolve(folder)))),
     scripts: workload.scripts.map((script) => ({ ...script, sql: readSql(script.sql, folder) })),
     ...(workload.check && { check: readSql(workload.check, folder) }),
   };
