@@ -29,7 +29,7 @@ export const cpuUse: Drawer = (run, points) => {
     shown.map((part) => ({
       panel: label,
       label: CPU_PARTS[part]!,
-      style: [0, 2, 1, 6][part]!,
+      style: [6, 1, 0, 7][part]!,
       dots: points.filter(({ series }) => series.id === id).map((point) => dot(point, part)),
     })),
   );

@@ -101,8 +101,10 @@ export function barMarks(bars: readonly Bar[], theme: Theme, x: Scale, y: Scale)
     const place = isUpright
       ? { x: left, y: top, textAnchor: 'middle' }
       : { transform: `translate(${(left + 3.5).toFixed(1)} ${top.toFixed(1)}) rotate(-90)` };
-    const fill = bar.doubtful ? theme.warning : theme.text;
     const size = Math.min(VALUE_SIZE, Math.round(room) + 1);
-    return [...whiskerMarks(bar, theme.text, x, y), label(textOf(bar, hasUnit), size, 999, { ...place, fill })];
+    return [
+      ...whiskerMarks(bar, theme.text, x, y),
+      label(textOf(bar, hasUnit), size, 999, { ...place, fill: theme.text }),
+    ];
   });
 }

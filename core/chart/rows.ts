@@ -3,7 +3,7 @@ import type { Panel } from './spec.ts';
 
 /** Above each row's plot, for its title. */
 export const ROW_HEAD_PIXELS = 26;
-const LEAST_PIXELS_PER_WEIGHT = 48;
+const LEAST_PIXELS_PER_WEIGHT = 34;
 
 const fixedPixelsOf = (panels: readonly Panel[]): number =>
   sum(panels.map(({ pixels = 0 }) => ROW_HEAD_PIXELS + pixels));

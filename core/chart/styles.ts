@@ -18,7 +18,7 @@ export interface Styled {
   style: number;
 }
 
-/** Small multiples are by workload, or by variant or database when one panel would be crowded. */
+/** Small multiples are by workload, or by variant, database or access when one panel would be crowded. */
 function facetOf({ series, workloads }: Expansion): Facet | undefined {
   const measured = series.filter(({ workload }) => !isHealthCheck(workloads[workload]!));
   if (unique(measured.map(({ workloadName }) => workloadName)).length > 1) return 'workloadName';
@@ -26,7 +26,13 @@ function facetOf({ series, workloads }: Expansion): Facet | undefined {
   if (series.length <= MOST_IN_ONE_PANEL) return undefined;
   if (!variants.includes('') && variants.length ** 2 <= series.length) return 'variant';
   const splitsEvenly = measured.length === series.length && (variants.length === 1 || !variants.includes(''));
-  return splitsEvenly && unique(series.map(({ target }) => target)).length > 1 ? 'target' : undefined;
+  if (!splitsEvenly) return undefined;
+  const sizeOf = (facet: Facet): number => unique(series.map((each) => each[facet])).length;
+  return sizeOf('target') > 1
+    ? 'target'
+    : sizeOf('access') > 1 && sizeOf('access') < variants.length
+      ? 'access'
+      : undefined;
 }
 
 /** How these series flush, if all that write do so alike. */

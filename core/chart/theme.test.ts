@@ -19,9 +19,12 @@ function labOf(hex, vision) {
   return [116 * y - 16, 500 * (x - y), 200 * (y - z)];
 }
 
-test.each(Object.entries(VISIONS))("with %s, no two of the databases' shades look alike", (_, vision) => {
-  for (const { hues, background } of Object.values(THEMES)) {
-    const labs = [background, ...hues.flat()].map((hex) => labOf(hex, vision));
+test.each(Object.entries(VISIONS))("with %s, no two of a palette's colours look alike", (_, vision) => {
+  for (const palette of Object.values(THEMES).flatMap(({ background, hues, series }) => [
+    [background, ...hues.flat()],
+    [background, ...series],
+  ])) {
+    const labs = palette.map((hex) => labOf(hex, vision));
     const distances = labs.flatMap((a, index) =>
       labs.slice(0, index).map((b) => Math.hypot(...a.map((each, axis) => each - b[axis]))),
     );

@@ -6,7 +6,7 @@ export interface Theme {
   muted: string;
   grid: string;
   warning: string;
-  /** After Okabe and Ito, darkened or lightened to stand out from the background. */
+  /** For what is not a database, such as the parts of a stack, so none is blue or orange. */
   series: string[];
   /** Each database's hue, in shades that differ first in lightness, which every kind of colour vision sees. */
   hues: string[][];
@@ -19,7 +19,7 @@ export const THEMES: Record<'light' | 'dark', Theme> = {
     muted: '#5b6370',
     grid: '#e6e8ec',
     warning: '#9a5b00',
-    series: ['#0072b2', '#d55e00', '#009e73', '#b85a94', '#b98100', '#3a9fd8', '#555b66'],
+    series: ['#2fa88a', '#ecd46a', '#8f8a1c', '#8c1548', '#ee8fb4', '#0f5222', '#cdc2f5', '#676d80'],
     hues: [
       ['#0072b2', '#62bdf0', '#0a2f5c', '#3327dd', '#9188fc', '#95c2c6'],
       ['#d55e00', '#f5b03d', '#702600', '#bfb488', '#925d4f', '#50302b'],
@@ -31,7 +31,7 @@ export const THEMES: Record<'light' | 'dark', Theme> = {
     muted: '#9aa3b2',
     grid: '#2a2e37',
     warning: '#f0b45a',
-    series: ['#56b4e9', '#ff8a3d', '#2cc99b', '#e693c2', '#e8d44d', '#8f9bff', '#b9c0cc'],
+    series: ['#3fbf9f', '#f3e08a', '#a09a26', '#b02a60', '#fbb4d4', '#23702f', '#9c86e8', '#7c8396'],
     hues: [
       ['#56b4e9', '#d2eeff', '#2c68cf', '#95b6c6', '#736db0', '#1c919b'],
       ['#ff8a3d', '#ffe2ad', '#b8440f', '#92584f', '#d09a8a', '#9f9056'],

@@ -4,18 +4,18 @@ import { SHARES, type Share } from '../run/waits.ts';
 import { whyOf } from '../why/shares.ts';
 import { SHARE_WORDS } from '../why/wait-names.ts';
 import type { Drawer } from './drawer.ts';
-import { neutralStyle, styleWithin } from './theme.ts';
+import { neutralStyle } from './theme.ts';
 import { levelsOf } from '../run/points.ts';
 
 /** Neighbours in a stack differ in lightness as well as hue. */
 export const SHARE_STYLES: Record<Share, number> = {
   cpu: 0,
-  flush: styleWithin('postgres', 1),
-  io: styleWithin('postgres', 2),
-  lock: 1,
-  access: 3,
-  network: 2,
-  client: styleWithin('sqlite', 4),
+  flush: 1,
+  io: 2,
+  lock: 3,
+  access: 4,
+  network: 5,
+  client: 6,
   unknown: neutralStyle(0),
 };
 

@@ -130,7 +130,7 @@ function* seriesOf(
   }
 }
 
-export type Facet = 'workloadName' | 'variant' | 'side' | 'target';
+export type Facet = 'workloadName' | 'variant' | 'side' | 'target' | 'access';
 
 /** What tells a series from the others. Its database is named unless that is `omit`. */
 export function namesAmong(
@@ -140,8 +140,7 @@ export function namesAmong(
   omit?: Facet,
 ): string[] {
   const measured = all.filter((each) => !isHealthCheck(workloads[each.workload]!));
-  const varies = (key: Facet | 'access'): boolean =>
-    key !== omit && unique(measured.map((each) => each[key])).length > 1;
+  const varies = (key: Facet): boolean => key !== omit && unique(measured.map((each) => each[key])).length > 1;
   const variant = omit === 'variant' ? '' : series.variant;
   const side = varies('side') && series.side;
   const variesPool = series.varied.some(({ name }) => name === 'pool');
@@ -151,7 +150,7 @@ export function namesAmong(
         side,
         varies('workloadName') && series.workloadName,
         omit !== 'target' && targetName(series.target),
-        (varies('access') || series.access !== 'direct') && !variesPool && series.access,
+        (varies('access') || series.access !== 'direct') && !variesPool && omit !== 'access' && series.access,
         variant,
       ];
   return parts.flatMap((part) => part || []);

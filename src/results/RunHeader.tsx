@@ -21,7 +21,7 @@ export function RunHeader({ run, chart }: { run: Run; chart: ChartOptions }): Re
       />
       {run.status !== 'running' && (
         <>
-          {reportedSeries(run).length > 1 && (
+          {reportedSeries(run).length > 1 && run.samples.length > 0 && (
             <button onClick={() => viewStore.set({ ids: [run.id], compares: true })}>Compare series</button>
           )}
           {!run.plan.inPlace && !run.tuning && <button onClick={() => tryChange()}>Try a change</button>}
