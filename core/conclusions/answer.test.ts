@@ -16,7 +16,7 @@ const duel = (first, second, repeats) => [...curve(first, { repeats }), ...curve
 describe('a curve', () => {
   test.each([
     [[1000], '**SQLite does 1.00 kHz with 1 client.**'],
-    [[1000], '1.00 kHz is 86.4 million operations a day at that pace.'],
+    [[1000], '1.00 kHz is 86.4 million operations a day, at the pace of a 1 s burst.'],
     [[1000, 2000, 4000], 'SQLite is still climbing at 4.00 kHz with 4 clients'],
     [[1000, 4000, 3000], 'SQLite peaks at 4.00 kHz with 2 clients'],
     [[1000, 3850, 4000], 'SQLite is within 5 % of its peak with 2 clients.'],
@@ -189,7 +189,7 @@ describe('a capacity search', () => {
       capacities: [{ series: 0, clients: 1, rate: 1000 }],
     });
     expect(text).toContain(
-      'SQLite takes 1,000 operations a second (86.4 million a day) with p99 under 20 ms, using 1 client; p99 was 4 ms over 2 repeats.',
+      'SQLite takes 1,000 operations a second (86.4 million a day, at the pace of a 1 s burst) with p99 under 20 ms, using 1 client; p99 was 4 ms over 2 repeats.',
     );
     expect(text).toContain('meets the goal with 4.00× the target rate');
   });

@@ -7,7 +7,7 @@ import { latencyMs, pointsBySeries, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { SECONDS_PER_DAY } from './goal.ts';
 import { matchupsOf } from './matchups.ts';
-import { clientsOf, p99Of, pointFigures } from './point-text.ts';
+import { clientsOf, p99Of, paceOf, pointFigures, willItLast } from './point-text.ts';
 import { kind, type Statement } from './statement.ts';
 
 const NEAR_PEAK = 0.95;
@@ -44,7 +44,8 @@ function worksOf(run: Run, points: readonly Point[]): [Point, ...Point[]][] {
   return works.sort((a, b) => isBaseline(a) - isBaseline(b));
 }
 
-function bestText({ point, knee, shape, isContested }: Best & { isContested: boolean }, { plan }: Run): Statement[] {
+function bestText({ point, knee, shape, isContested }: Best & { isContested: boolean }, run: Run): Statement[] {
+  const { plan } = run;
   const { series, khz, rate, ops, seconds, samples } = point;
   if (khz === 0) return [{ place: 'leads', text: `${series.label} completed no operation.` }];
   // Where series compete, that is the answer, and a sustained run has its own.
@@ -64,7 +65,8 @@ function bestText({ point, knee, shape, isContested }: Best & { isContested: boo
     ...(knee === point ? [] : [{ place: isContested ? 'qualifies' : 'under', text: nearly } as const]),
     {
       place: 'qualifies',
-      text: `${formatKhz(khz)} is ${formatLarge(khz * 1000 * SECONDS_PER_DAY)} operations a day at that pace.`,
+      text: `${formatKhz(khz)} is ${formatLarge(khz * 1000 * SECONDS_PER_DAY)} operations a day, at ${paceOf(point)}.`,
+      offer: willItLast(run, point),
     },
   ];
 }

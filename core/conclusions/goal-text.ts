@@ -3,7 +3,7 @@ import { formatCount, formatFigure, formatKhz, formatLarge, formatMs, plural } f
 import { seriesById, type Run } from '../run/run.ts';
 import { goalConclusions, SECONDS_PER_DAY, type GoalConclusion, type Standing } from './goal.ts';
 import { matchupsOf } from './matchups.ts';
-import { clientsOf, p99Of, pointFigures } from './point-text.ts';
+import { clientsOf, p99Of, paceOf, pointFigures, willItLast } from './point-text.ts';
 import { kind, type Statement } from './statement.ts';
 
 const twoDigits = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 2 });
@@ -29,10 +29,10 @@ function goalText(it: GoalConclusion, run: Run): Statement | Statement[] {
     case 'goal': {
       const { point, rate, standing, cost } = it;
       const verb = standing ? standingText(standing, rate, targetRate!) : 'carries';
-      const text = `${point.series.label} ${verb} ${formatKhz(rate / 1000)} at ${clientsOf(point)}${withinGoal(run)}.`;
+      const text = `${point.series.label} ${verb} ${formatKhz(rate / 1000)} at ${clientsOf(point)}${withinGoal(run)}${point.samples[0]!.sustained ? ', over the window as a whole' : ''}.`;
       const statement: Statement = { place, text, figures: pointFigures(point, p99Ms !== undefined), points: [point] };
       if (!cost) return statement;
-      const price = `Fully used, ${point.series.label} costs $${twoDigits.format(cost.perMillionOps)} per million operations, or $${twoDigits.format(cost.monthlyPerOpsPerSecond)} a month per op/s.`;
+      const price = `Fully used at ${paceOf(point)}, ${point.series.label} costs $${twoDigits.format(cost.perMillionOps)} per million operations, or $${twoDigits.format(cost.monthlyPerOpsPerSecond)} a month per op/s.`;
       return [statement, { place: 'under', text: price }];
     }
     case 'fell behind': {
@@ -84,8 +84,9 @@ export const capacities = kind(
     }));
     const details = held.map(({ rate, point }, rank): Statement => ({
       place: rank > 0 && !others ? 'under' : 'qualifies',
-      text: `${point.series.label} takes ${formatCount(rate)} operations a second (${formatLarge(rate * SECONDS_PER_DAY)} a day)${withinGoal(run)}, using ${clientsOf(point)}; p99 was ${p99Of(point)} over ${plural(point.samples.length, 'repeat')}.`,
+      text: `${point.series.label} takes ${formatCount(rate)} operations a second (${formatLarge(rate * SECONDS_PER_DAY)} a day, at ${paceOf(point)})${withinGoal(run)}, using ${clientsOf(point)}; p99 was ${p99Of(point)} over ${plural(point.samples.length, 'repeat')}.`,
       points: [point],
+      offer: willItLast(run, point),
     }));
     const text = `${best.point.series.label} takes ${formatCount(best.rate)} operations a second${withinGoal(run)}${others}.`;
     return [{ place: 'leads', text, figures, points: held.map(({ point }) => point) }, ...missed, ...details];

@@ -14,7 +14,7 @@ const MACHINES = { small: [10, 1000], large: [80, 4000] };
 test('with no target, the most operations for a dollar wins', () => {
   expect(rent(MACHINES)).toEqual([
     'small does the most for the money.',
-    'small carries 1.00 kHz with SQLite for $10 a month, or $0.00385 a million operations. large carries 4.00 kHz with SQLite for $80 a month, or $0.00771 a million operations.',
+    'small carries 1.00 kHz with SQLite for $10 a month, or $0.00385 a million operations at the pace of a 1 s burst. large carries 4.00 kHz with SQLite for $80 a month, or $0.00771 a million operations at the pace of a 1 s burst.',
   ]);
 });
 

@@ -7,6 +7,7 @@ import type { Comparison, Side } from './compare.ts';
 import { goalConclusions, type GoalConclusion } from './goal.ts';
 import type { Statement } from './statement.ts';
 import { hasOneLoad } from './verdicts.ts';
+import { paceOf } from './point-text.ts';
 
 /** With fewer, the lowest and highest repeat say too little of the next. */
 const FEWEST_REPEATS = 4;
@@ -67,7 +68,9 @@ export function rentStatements(comparison: Comparison): Statement[] {
     const texts = names.map((name) => {
       const bid = bids.find((each) => each.name === name);
       if (!bid) return `${name} has no result that kept up, within the goal and without errors.`;
-      const cost = bid.cost ? `, or ${dollars(bid.cost.perMillionOps)} a million operations` : '';
+      const cost = bid.cost
+        ? `, or ${dollars(bid.cost.perMillionOps)} a million operations at ${paceOf(bid.point)}`
+        : '';
       return `${name} carries ${formatKhz(bid.rate / 1000)} with ${bid.point.series.label} for ${dollars(bid.price)} a month${cost}.`;
     });
     const figures = bids.map(({ name, rate, price }) => ({

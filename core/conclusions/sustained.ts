@@ -150,7 +150,13 @@ function detailsOf(it: Lasting, run: Run): Statement[] {
 export const sustained: Kind = (run) => {
   const all = lastingOf(run);
   return [
-    ...all.map((it): Statement => ({ place: 'leads', text: headlineOf(it), figures: figuresOf(it.point) })),
+    ...all.map((it): Statement => ({
+      place: 'leads',
+      text: headlineOf(it),
+      figures: figuresOf(it.point),
+      // The findings of a capacity search are about its short windows.
+      points: run.plan.capacity ? [] : [it.point],
+    })),
     ...all.flatMap((it) =>
       detailsOf(it, run).map((each) => (all.length > 1 ? { ...each, text: `${nameOf(it)}: ${each.text}` } : each)),
     ),
