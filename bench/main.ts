@@ -19,6 +19,7 @@ import { sustain } from './sustain.ts';
 import { wallTime } from './wall-time.ts';
 import { idleTuning, tuning } from './tune.ts';
 import { dump } from './dump.ts';
+import { why } from './why.ts';
 
 /** Playwright's runner, for its fixtures. Each of these asserts a speed, so it has the machine to itself. */
 function accuracy(): void {
@@ -33,6 +34,7 @@ const USUAL = {
   postgres,
   dump,
   http,
+  why,
   app: appAgainstCommandLine,
   history: largeHistory,
   table: longTable,

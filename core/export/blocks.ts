@@ -6,7 +6,9 @@ import type { Figure } from '../conclusions/statement.ts';
 export type Block =
   | { kind: 'heading'; level: number; text: string }
   | { kind: 'diff'; lines: string[] }
-  | { kind: 'headline' | 'paragraph' | 'warning' | 'code'; text: string }
+  | { kind: 'headline' | 'paragraph' | 'warning'; text: string }
+  /** A shell command, unless it says otherwise. */
+  | { kind: 'code'; text: string; language?: 'text' }
   | { kind: 'figures'; figures: Figure[] }
   | { kind: 'folded'; title: string; items: string[] }
   | { kind: 'list'; items: string[] }

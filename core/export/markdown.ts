@@ -30,7 +30,8 @@ function render(block: Block): string | undefined {
       return block.items.map((item) => `- ${plain(item)}`).join('\n');
     case 'code':
     case 'diff': {
-      const [language, text] = block.kind === 'diff' ? ['diff', block.lines.join('\n')] : ['sh', block.text];
+      const [language, text] =
+        block.kind === 'diff' ? ['diff', block.lines.join('\n')] : [block.language ?? 'sh', block.text];
       const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
       return `${fence}${language}\n${text}\n${fence}`;
     }

@@ -99,7 +99,7 @@ export function pointWhyBlocks(run: Run, point: Point, mostStatements = Infinity
       .slice(0, mostStatements)
       .flatMap(({ title, text, plan }): Block[] => [
         paragraph(title),
-        { kind: 'code', text: [oneLine(text, 200), ...plan.map((line) => `  ${line}`)].join('\n') },
+        { kind: 'code', language: 'text', text: [oneLine(text, 200), ...plan.map((line) => `  ${line}`)].join('\n') },
       ]),
   ];
 }

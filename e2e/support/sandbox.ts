@@ -73,7 +73,7 @@ export function sandbox() {
   /** On a terminal the progress line gains a live rate once a window is open, and `measures` waits for that. */
   function startOnTerminal(words, options) {
     const running = start(words, { command: [process.execPath, join(ROOT, 'e2e/support/on-terminal.js')], ...options });
-    running.measures = (clients) => running.says(new RegExp(`: ${clients}[^\\r]* kHz`));
+    running.measures = (clients) => running.says(new RegExp(`: ${clients}[^\\r]* (kHz|op/s)`));
     return running;
   }
 
