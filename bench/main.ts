@@ -8,6 +8,7 @@ import { endThreads } from '../engine/sampling/threads.ts';
 import { runTool } from '../scripts/tools.ts';
 import { appAgainstCommandLine } from './app.ts';
 import { concurrency } from './concurrency.ts';
+import { derive } from './derive.ts';
 import { cycles, longRun } from './endurance.ts';
 import { largeHistory, longTable } from './history.ts';
 import { http } from './http.ts';
@@ -31,6 +32,7 @@ const USUAL = {
   sqlite,
   concurrency,
   pipeline,
+  derive,
   postgres,
   dump,
   http,

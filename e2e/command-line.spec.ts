@@ -148,7 +148,7 @@ test("the tutorial's commands run", async ({ box }) => {
   const prelude = `kilohertz() { "${process.execPath}" "${join(ROOT, 'dist/cli.js')}" "$@"; }\n`;
   const output = await box.ok(['-ec', prelude + blocks.join('\n')], { command: ['bash'] });
   expect(output).toMatch(/Full scan of orders[^]*Script or statement/);
-  expect(['report.html', 'throughput.png', 'shop.json'].map((name) => existsSync(box.path(name)))).toEqual([
+  expect(['report.html', 'throughput.png', 'notes.json'].map((name) => existsSync(box.path(name)))).toEqual([
     true,
     true,
     true,

@@ -75,8 +75,8 @@ function keysQuery(table: Table, key: readonly string[], dialect: Dialect): stri
   return `SELECT ${keys} FROM (${numbered}) AS numbered\nWHERE place % ${Math.ceil(table.rows / MOST_KEYS)} = 0`;
 }
 
-/** Whether it meets a row on both databases. */
-async function works(table: Table, { key, sql }: Candidate, { postgres, sqlite }: Loaded): Promise<boolean> {
+/** Whether it meets a row on both databases. Where old rows may break a constraint, it is tried on them all. */
+async function works(table: Table, { verb, key, sql }: Candidate, { postgres, sqlite }: Loaded): Promise<boolean> {
   const drawn =
     key.length > 0
       ? (sqlite
@@ -85,17 +85,20 @@ async function works(table: Table, { key, sql }: Candidate, { postgres, sqlite }
           .get() as SqliteValue[])
       : [];
   if (!drawn) return false;
-  const asText = (at: number): string => quoteText(fromSqlite(columnOf(table, key[at]!), drawn[at]!)!);
+  const unvalidated = await postgres.query(
+    'SELECT FROM pg_constraint WHERE conrelid = $1::regclass AND NOT convalidated',
+    [table.sql.postgres],
+  );
+  const tried = (dialect: Dialect): string => {
+    const literalAt = (at: number): string =>
+      dialect === 'sqlite' ? sqliteLiteral(drawn[at]!) : quoteText(fromSqlite(columnOf(table, key[at]!), drawn[at]!)!);
+    return sql(table.sql[dialect], unvalidated.rowCount && verb !== 'read' ? 'true' : whereOf(key, literalAt));
+  };
   sqlite.exec('BEGIN');
   await postgres.query('BEGIN');
   try {
-    const statement = sqlite.prepare(
-      sql(
-        table.sql.sqlite,
-        whereOf(key, (at) => sqliteLiteral(drawn[at]!)),
-      ),
-    );
-    const { rowCount } = await postgres.query(sql(table.sql.postgres, whereOf(key, asText)));
+    const statement = sqlite.prepare(tried('sqlite'));
+    const { rowCount } = await postgres.query(tried('postgres'));
     return rowCount! > 0 && (statement.reader ? statement.get() !== undefined : statement.run().changes > 0);
   } catch (error) {
     if (!isRefusal(error)) throw error;

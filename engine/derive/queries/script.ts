@@ -131,6 +131,9 @@ async function settle(
   }
 
   const { rows, places } = rowsFor(queries, variables, catalog);
+  for (const [{ mentions }, [row, at]] of places)
+    if (mentions.some(({ role, column }) => role === 'written' && !column!.isNullable))
+      row.parts[at]!.mayBeNull = false;
   const drawn = await drawRows(rows, ask);
   lines.unshift(...drawn.lines);
   for (const [variable, [row, at]] of places) {

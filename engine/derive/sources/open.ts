@@ -1,7 +1,7 @@
 // Tells what a source is, and opens it beside the scratch databases that the workload is made in.
 import { constants, existsSync, statSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { constants as zlib, gunzipSync } from 'node:zlib';
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
@@ -25,6 +25,7 @@ import { AS_TEXT, ReadingSession } from './postgres-session.ts';
 import { postgresSource } from './postgres.ts';
 import type { Source } from './source.ts';
 import { sqliteSource } from './sqlite.ts';
+import { originLine } from '../../../core/script/setup-files.ts';
 
 export interface Opened {
   source: Source;
@@ -115,7 +116,10 @@ export async function withSource<T>(
   };
 
   // A run's own machinery starts the local server, and loads a dump as a set-up.
-  const setup = { postgres: '', ...(dumped && { [dumped]: readSetup([{ file: given }]) }) };
+  const setup = {
+    postgres: '',
+    ...(dumped && { [dumped]: `${originLine(basename(given), 1)}\n${readSetup([{ file: given }])}` }),
+  };
   const workload = { name: 'a scratch database', setup, scripts: [{ name: 'none', sql: 'SELECT 1' }] };
   const plan = parsePlan({ workloads: [workload], databases: Object.keys(setup), clients: 1, durability: 'none' });
   try {

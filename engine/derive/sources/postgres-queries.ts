@@ -55,13 +55,19 @@ export interface ColumnRow {
   generated: '' | 's' | 'v';
   expression: string | null;
   collation: string | null;
+  /** A parent table says all that there is to say of it. */
+  isInherited: boolean;
 }
 const COLUMNS = `SELECT c.oid AS relation, attname AS name, atttypid AS "typeOid", atttypmod AS modifier,
     format_type(atttypid, atttypmod) AS type, attnotnull AS "isNotNull", attidentity AS identity,
     attgenerated AS generated, pg_get_expr(adbin, adrelid) AS expression,
-    (SELECT quote_ident(collname) FROM pg_collation WHERE oid = attcollation AND oid <> typcollation) AS collation
-  FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
-    LEFT JOIN pg_attrdef ON adrelid = c.oid AND adnum = attnum
+    (SELECT quote_ident(collname) FROM pg_collation WHERE oid = attcollation AND oid <> typcollation) AS collation,
+    NOT attislocal AND EXISTS (SELECT FROM pg_inherits JOIN pg_attribute p ON p.attrelid = inhparent
+      LEFT JOIN pg_attrdef pd ON pd.adrelid = inhparent AND pd.adnum = p.attnum
+      WHERE inhrelid = c.oid AND p.attname = a.attname AND p.attnotnull = a.attnotnull
+        AND pg_get_expr(pd.adbin, inhparent) IS NOT DISTINCT FROM pg_get_expr(d.adbin, c.oid)) AS "isInherited"
+  FROM pg_class c JOIN pg_attribute a ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
+    LEFT JOIN pg_attrdef d ON adrelid = c.oid AND adnum = attnum
   WHERE relkind IN ('r', 'p', 'v', 'm') AND attnum > 0 AND NOT attisdropped AND ${OWN_RELATION} ORDER BY c.oid, attnum`;
 
 export interface TypeRow {

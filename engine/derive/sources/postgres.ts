@@ -13,6 +13,7 @@ const SMALL_PAGES = 1000;
 const ANALYZE_PAGES = 30_000;
 /** Enough for widths, where the server's statistics give the rest. */
 const WIDTH_ROWS = 2000;
+const GUESSED_ROWS_PER_PAGE = 50;
 const NO_PRIVILEGE = '42501';
 
 interface Size {
@@ -71,7 +72,7 @@ class TableReader {
     if (pages === 0 || this.trustsStatistics) return Math.round(estimate ?? 0);
     const share = this.session.isLive ? Math.min(1, ANALYZE_PAGES / pages) : 1;
     const counted = await unlessForbidden(this.session.rows(`SELECT count(*) ${this.from}${sampled('SYSTEM', share)}`));
-    return Math.round(counted ? Number(counted[0]![0]) / share : (estimate ?? 0));
+    return Math.round(counted ? Number(counted[0]![0]) / share : (estimate ?? pages * GUESSED_ROWS_PER_PAGE));
   }
 
   async profile(): Promise<TableProfile> {
