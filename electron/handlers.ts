@@ -67,7 +67,8 @@ export function createHandlers(
     ...fileHandlers(window, history, library),
 
     catalog: async () => ({
-      presets: builtInPresets(),
+      // The window's default. The command line keeps Standard, which programs rely on.
+      presets: builtInPresets().map(({ id, plan }) => ({ id, plan: { ...plan, effort: 'auto' } })),
       ownPresets: library.presets(),
       ownWorkloads: library.workloads(),
       workloads: builtInWorkloads(),

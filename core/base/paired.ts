@@ -1,5 +1,6 @@
 // A t-test on the log ratios of paired values that stays valid however often it is looked at, so sampling may stop
-// as soon as it decides. It assumes that pairs are independent, which takes a random order inside each.
+// as soon as it decides. It needs each pair to be taken in the order that `inPairedOrder` gives.
+import { Random } from '../script/random.ts';
 import { mean, sum } from './collections.ts';
 
 /** Two things are the same when neither is more than this many times the other. */
@@ -22,6 +23,15 @@ export interface PairedVerdict {
   pairs: number;
   /** The least alpha at which these pairs would show a difference. */
   p: number;
+}
+
+/**
+ * A random order for each even pair, and its reverse for the next. Left wholly to chance, four pairs have one order one
+ * time in eight, and then drift looks like a steady difference. `seeds` tell one comparison from another.
+ */
+export function inPairedOrder<T extends { id: number }>(sides: readonly T[], pair: number, ...seeds: number[]): T[] {
+  const placeOf = ({ id }: T): number => new Random(...seeds, pair >> 1, id).fraction() * (pair % 2 ? -1 : 1);
+  return sides.toSorted((a, b) => placeOf(a) - placeOf(b));
 }
 
 /** How many standard errors the interval reaches on each side of the mean. */

@@ -1,8 +1,8 @@
 import { unique } from '../base/collections.ts';
 import type { Comparison } from './compare.ts';
 import { cautionText, pairNames, SINGLE_TRIAL } from './comparison-text.ts';
-import { contestStatements, gapOf } from './contest-text.ts';
-import { isWon, type Contest } from './contests.ts';
+import { contestStatements } from './contest-text.ts';
+import { gapOf, isWon, type Contest } from './contests.ts';
 import { withFailures } from './doubts.ts';
 import { arrange, metricOf, type Answer, type Statement } from './statement.ts';
 import { cautionsOf, type Caution } from './verdicts.ts';

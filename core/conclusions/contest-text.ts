@@ -3,7 +3,7 @@ import { maxBy, unique } from '../base/collections.ts';
 import { formatClientRanges, formatCount, formatKhz, formatMs, plural } from '../base/format.ts';
 import { latencyMs, type Point } from '../run/points.ts';
 import type { Metric, Verdict } from './changes.ts';
-import { isWon, type Contest, type Duel } from './contests.ts';
+import { timesBetter, gapOf, isWon, type Contest, type Duel } from './contests.ts';
 import type { Figure, Statement } from './statement.ts';
 
 const MOST_IN_HEADLINE = 3;
@@ -15,14 +15,9 @@ const words = (...parts: (string | false | undefined)[]): string => parts.filter
 const span = (ratios: readonly number[]): string =>
   `${unique([Math.min(...ratios), Math.max(...ratios)].map(formatRatio)).join('–')}×`;
 
-/** How many times better the better side did. Infinite where the other finished nothing. */
-const fold = (percent: number | null): number =>
-  percent === null ? Infinity : Math.max(1 + percent / 100, 1 / (1 + percent / 100));
-export const gapOf = ({ change }: Duel): number => (change.after === 0 ? Infinity : fold(change.percent));
-
 function intervalOf(duel: Duel): string | undefined {
   const { lowPercent, highPercent } = duel.change;
-  const ends = [fold(lowPercent), fold(highPercent)];
+  const ends = [timesBetter(lowPercent), timesBetter(highPercent)];
   return [gapOf(duel), ...ends].every(Number.isFinite) ? span(ends) : undefined;
 }
 

@@ -21,6 +21,11 @@ export interface Contest extends Matchup {
 
 export const isWon = ({ change }: Duel): boolean => change.verdict === 'faster' || change.verdict === 'slower';
 
+/** How many times better the better side did. Infinite where the other finished nothing. */
+export const timesBetter = (percent: number | null): number =>
+  percent === null ? Infinity : Math.max(1 + percent / 100, 1 / (1 + percent / 100));
+export const gapOf = ({ change }: Duel): number => (change.after === 0 ? Infinity : timesBetter(change.percent));
+
 function pointsInCommon({ baseline, series }: Matchup, points: readonly Point[]): Omit<Duel, 'change'>[] {
   const others = points.filter((point) => point.series.id === series.id);
   return points

@@ -1,9 +1,9 @@
 // Auto effort. One pass draws the whole curve. After that, each round goes where the answer is still open and is
 // likeliest to close soon, until nothing is open or the budget is spent.
 import { groupsOf, maxBy, sum, unique } from '../../core/base/collections.ts';
-import { pairsToDecide } from '../../core/base/paired.ts';
+import { inPairedOrder, pairsToDecide } from '../../core/base/paired.ts';
 import { pairedValues, sequentialAlpha, type Testing } from '../../core/conclusions/changes.ts';
-import { contestsOf, isWon, type Contest, type Duel } from '../../core/conclusions/contests.ts';
+import { gapOf, contestsOf, isWon, type Contest, type Duel } from '../../core/conclusions/contests.ts';
 import { bestOf } from '../../core/conclusions/curves.ts';
 import { goalConclusions } from '../../core/conclusions/goal.ts';
 import { testingWithin } from '../../core/conclusions/matchups.ts';
@@ -11,7 +11,6 @@ import { ownCostsOf } from '../../core/conclusions/own-costs.ts';
 import { guessSampleMs, MOST_ADDED_LEVELS } from '../../core/plan/load.ts';
 import { levelsOf, pointsBySeries, pointsOf, type Point } from '../../core/run/points.ts';
 import type { Run, Series } from '../../core/run/run.ts';
-import { Random } from '../../core/script/random.ts';
 import type { Schedule } from './schedule.ts';
 
 /** One sample of each series, in a random order. */
@@ -27,6 +26,12 @@ type Question = Round & { cost: number };
 const SAMPLES = { cited: 6, other: 2 };
 const WEIGHTS = { innerLevel: 2, alreadyShown: 2, inPassing: 4 };
 const NEW_LEVEL_COST = 12;
+/** A large gap is certain long before its size is. An interval's top may be this many times its bottom. */
+const WIDEST = { cited: 3, other: 10 };
+const NARROWING_COST = 10;
+
+const widthOf = ({ change: { lowPercent, highPercent, after } }: Duel): number =>
+  lowPercent === null || after === 0 ? 1 : (100 + highPercent!) / (100 + lowPercent);
 
 const passOver = ({ plan, series }: Run): Round[] =>
   plan.clients.flatMap((clients) =>
@@ -61,7 +66,12 @@ function openIn(run: Run, contest: Contest, testing: Testing): Question[] {
     const crosses = isAsked && isWon(below) && isWon(above) && below.change.verdict !== above.change.verdict;
     return crosses ? between(run, [baseline, series], below.clients, above.clients) : [];
   });
-  return [...undecided, ...crossovers];
+  const won = duels.filter(isWon);
+  const cited = maxBy(won, gapOf);
+  const vague = won
+    .filter((duel) => isAsked && widthOf(duel) > (duel === cited ? WIDEST.cited : WIDEST.other))
+    .map(({ clients }) => ({ series: [baseline, series], clients, cost: NARROWING_COST }));
+  return [...undecided, ...crossovers, ...vague];
 }
 
 const upTo = (count: number, { series, clients, samples }: Point): Question[] =>
@@ -105,8 +115,12 @@ export const adaptive: Schedule = async (sampling) => {
   let round = Math.max(-1, ...stored.map((sample) => sample.round ?? -1));
 
   async function take({ series: all, clients }: Round, later: readonly Round[] = []): Promise<void> {
-    const random = new Random(seed, ++round);
-    const order = all.map((series) => ({ series, clients, at: random.fraction() })).sort((a, b) => a.at - b.at);
+    round++;
+    // The baseline comes first, and may have been in more rounds than the others.
+    const order = inPairedOrder(all, countAt(all.at(-1)!, clients), seed, clients).map((series) => ({
+      series,
+      clients,
+    }));
     const laterLevels = later.flatMap((each) => each.series.map((series) => ({ series, clients: each.clients })));
     for (const [index, { series }] of order.entries()) {
       const [leftMs, repeat] = [sampling.leftMs(), countAt(series, clients)];

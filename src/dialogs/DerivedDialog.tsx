@@ -41,7 +41,7 @@ export function DerivedDialog({ derivation, plan, onClose }: ResultOf<'derive'> 
   }
   async function leave(runs: boolean): Promise<void> {
     if (workload !== derived) await keepWorkload(workload);
-    showPlan({ ...plan, workloads: [workload], effort: 'quick' });
+    showPlan({ ...plan, workloads: [workload], effort: 'auto' });
     onClose();
     if (runs) perform('run');
   }

@@ -15,7 +15,7 @@ import { TuneFields } from './TuneFields.tsx';
 
 const TEXT_FIELDS = {
   name: ['Run name', 'From the plan'],
-  budgetMs: ['Time budget', '5m'],
+  budgetMs: ['Time budget', 'By the plan'],
   durationMs: ['Window', 'By effort'],
   ops: ['Operations', 'By time'],
   sustainMs: ['Sustain for', 'Such as 10min'],
@@ -157,7 +157,7 @@ export function Advanced(): ReactNode {
           onChange={(capacity) => editDraft({ capacity, p99Ms: shown.p99Ms ?? (capacity ? 20 : undefined) })}
         />
         <TuneFields draft={draft} />
-        {shown.tune && text('budgetMs')}
+        {(shown.tune || shown.effort === 'auto') && text('budgetMs')}
       </fieldset>
       {listOf(shown.accesses).includes('write-behind') && (
         <fieldset>

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { formatMs, plural } from '../../core/base/format.ts';
-import { repeatsOf, spanOf } from '../../core/plan/load.ts';
+import { formatTimeSpan, formatMs, plural } from '../../core/base/format.ts';
+import { budgetMsOf, isAdaptive, repeatsOf, spanOf } from '../../core/plan/load.ts';
 import { clientsText } from '../../core/base/typed-values.ts';
 import { Published } from '../results/Published.tsx';
 import { liveStore } from '../state/activity.ts';
@@ -28,8 +28,12 @@ export function PlanPreview(): ReactNode {
             ))}
           </ul>
           <p className="muted">
-            {series.length} series, at {clientsText(plan.clients, ', ')} clients: {plural(repeatsOf(plan), 'repeat')} of{' '}
-            {span.ops ? plural(span.ops, 'operation') : formatMs(span.windowMs)} each.
+            {series.length} series, at {clientsText(plan.clients, ', ')} clients:{' '}
+            {isAdaptive(plan) ? 'samples' : plural(repeatsOf(plan), 'repeat')} of{' '}
+            {span.ops ? plural(span.ops, 'operation') : formatMs(span.windowMs)} each
+            {isAdaptive(plan) &&
+              `, until the question is answered or ${formatTimeSpan(budgetMsOf(plan, series))} is spent`}
+            .
           </p>
         </>
       )}

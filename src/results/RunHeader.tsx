@@ -5,6 +5,7 @@ import { annotateRun, deleteRun } from '../state/history.ts';
 import { startFrom } from '../state/start.ts';
 import { attempt } from '../state/toasts.ts';
 import { tryChange, viewStore } from '../state/view.ts';
+import { MeasureMore } from './AutoEffort.tsx';
 import { ExportMenu } from './ExportMenu.tsx';
 
 /** A run's name, and what can be done with the whole of it once it has ended. */
@@ -21,6 +22,7 @@ export function RunHeader({ run, chart }: { run: Run; chart: ChartOptions }): Re
       />
       {run.status !== 'running' && (
         <>
+          <MeasureMore run={run} />
           {reportedSeries(run).length > 1 && run.samples.length > 0 && (
             <button onClick={() => viewStore.set({ ids: [run.id], compares: true })}>Compare series</button>
           )}

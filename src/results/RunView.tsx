@@ -11,6 +11,7 @@ import type { Run } from '../../core/run/run.ts';
 import { EmptyState } from '../controls/EmptyState.tsx';
 import { startFrom } from '../state/start.ts';
 import { AnswerView } from './AnswerView.tsx';
+import { Verdicts } from './AutoEffort.tsx';
 import { ChartTools } from './ChartTools.tsx';
 import { ChartView } from './ChartView.tsx';
 import { Conditions } from './Conditions.tsx';
@@ -77,6 +78,7 @@ export function RunView({ run }: { run: Run }): ReactNode {
       </div>
       <OwnCosts run={run} />
       <Findings run={run} />
+      <Verdicts run={run} points={points} />
       {points.length > 0 && <PointsTable run={run} points={points} onPick={setPicked} />}
       {!isRunning && <Conditions run={run} />}
       {picked && <PointDialog run={run} point={picked} onClose={() => setPicked(undefined)} />}

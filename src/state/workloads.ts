@@ -21,7 +21,7 @@ export const firstPlanOf = (workload: Workload): Plan => ({
   ...parsePlan({
     databases: catalogStore.value.postgres.version ? ['sqlite', 'postgres'] : ['sqlite'],
     durability: 'relaxed',
-    effort: 'quick',
+    effort: 'auto',
   }),
   name: workload.name,
   workloads: [workload],

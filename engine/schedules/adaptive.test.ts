@@ -1,0 +1,161 @@
+import { describe, expect, test } from 'vitest';
+import { regressionGate } from '../../core/conclusions/gate.ts';
+import { answerOf } from '../../core/conclusions/index.ts';
+import { verdictRecords } from '../../core/conclusions/verdict-records.ts';
+import { comparisonOf } from '../../core/export/index.ts';
+import { budgetMsOf } from '../../core/plan/load.ts';
+import { fold } from '../../core/run/events.ts';
+import { levelsOf } from '../../core/run/points.ts';
+import { Random } from '../../core/script/random.ts';
+import { runOf, sampleOf } from '../../e2e/support/made-up.ts';
+import { scheduleFor } from './index.ts';
+
+const SAMPLE_MS = 500;
+const TWO = { accesses: 'direct,rwlock', clients: '1,4,16' };
+const blank = sampleOf();
+
+/** One sitting at Auto effort. `model` gives a step's operations or its fields, and `noise` multiplies the first. */
+async function measure(plan, model, { noise = 0.03, seed = 1, ...stored } = {}) {
+  const random = new Random(seed, stored.samples?.length ?? 0);
+  const sampling = {
+    run: runOf({ plan: { effort: 'auto', ...plan }, samples: [], seed, ...stored }),
+    steps: [],
+    leftMs: () => budgetMsOf(sampling.run.plan, sampling.run.series) - sampling.steps.length * SAMPLE_MS,
+    async takeSample({ series, span: _, ...rest }) {
+      const step = { ...rest, series: series.id };
+      const made = model(step, sampling.steps.length);
+      const ops = Math.round(made * Math.exp(typeof noise === 'number' ? noise * random.normal() : noise(random)));
+      const sample = typeof made === 'number' ? { ...blank, ...step, ops } : sampleOf({ ...step, ...made });
+      sampling.steps.push(step);
+      sampling.run = fold(sampling.run, { type: 'sample', sample });
+      return sample;
+    },
+    found: async (capacity) => void (sampling.run = fold(sampling.run, { type: 'capacity', capacity })),
+  };
+  await scheduleFor(sampling.run.plan)(sampling);
+  return sampling;
+}
+
+const times = (ratio) => (step) => 10_000 * (step.series === 1 ? ratio(step.clients) : 1);
+const verdictsOf = (run) => Object.fromEntries(verdictRecords(run).map(({ clients, verdict }) => [clients, verdict]));
+const countAt = (steps, clients) => steps.filter((step) => step.clients === clients).length;
+
+test('a large gap is decided at every level in four pairs, after one pass over the whole curve', async () => {
+  const { run, steps } = await measure(
+    TWO,
+    times(() => 7),
+  );
+  expect(steps.slice(0, 6).map(({ clients }) => clients)).toEqual([1, 1, 4, 4, 16, 16]);
+  expect(verdictsOf(run)).toEqual({ 1: 'faster', 4: 'faster', 16: 'faster' });
+  expect(steps).toHaveLength(24);
+});
+
+test('samples go where the answer is open, and stop with the budget', async () => {
+  const { run, steps } = await measure(
+    { ...TWO, budgetMs: '40s' },
+    times((clients) => (clients === 4 ? 1 : 7)),
+    { noise: 0.1 },
+  );
+  expect(verdictsOf(run)).toEqual({ 1: 'faster', 4: 'undecided', 16: 'faster' });
+  expect(steps).toHaveLength(80);
+  expect(countAt(steps, 4)).toBeGreaterThan(4 * countAt(steps, 1));
+  expect(JSON.stringify(answerOf(run))).toContain('Undecided when the budget of 40 s ran out: 1 of 3 comparisons.');
+
+  const firsts = steps.filter((_, index) => index % 2 === 0);
+  expect(firsts.map(({ round }) => round)).toEqual(steps.filter((_, index) => index % 2).map(({ round }) => round));
+  expect(firsts.filter(({ series }) => series === 0).length).toBeGreaterThan(10);
+  expect(firsts.filter(({ series }) => series === 1).length).toBeGreaterThan(10);
+});
+
+test('the first pass is finished whatever the budget, and fixed repeats are taken as given', async () => {
+  expect((await measure({ ...TWO, budgetMs: '1s' }, () => 1000)).steps).toHaveLength(6);
+  expect((await measure({ ...TWO, repeats: 2 }, () => 1000)).steps).toHaveLength(12);
+});
+
+test('quiet equals are the same within 5 %, which passes the gate', async () => {
+  const { run } = await measure(TWO, () => 10_000, { noise: 0.005 });
+  expect(answerOf(run).headline).toBe('direct and rwlock are the same within 5 %');
+  expect(regressionGate(comparisonOf([run]), 5)).toEqual({ outcome: 'passed' });
+});
+
+test('levels are added where the winner changes, and the headline says where', async () => {
+  const { run } = await measure(
+    { ...TWO, budgetMs: '2min' },
+    times((clients) => (clients < 10 ? 0.5 : 3)),
+  );
+  expect(levelsOf(run)).toEqual([1, 4, 8, 11, 16]);
+  expect(answerOf(run).headline).toMatch(/^direct is faster at 1–8 clients \(.*\), and rwlock at 11–16 clients/);
+});
+
+test('a curve with no rival gains levels below its knee, and six samples at its peak', async () => {
+  const { run, steps } = await measure({ clients: '1,4,64' }, ({ clients }) => 1000 * Math.min(clients, 8), {
+    noise: 0,
+  });
+  expect(levelsOf(run)).toEqual([1, 4, 8, 16, 64]);
+  expect([1, 8].map((clients) => countAt(steps, clients))).toEqual([2, 6]);
+});
+
+test('at a fixed rate the verdict is on p99', async () => {
+  const { run } = await measure({ ...TWO, rate: 1000 }, ({ series }) => ({ ms: series ? 1 : 10 }));
+  expect(answerOf(run).headline).toBe('rwlock has 10× lower p99 than direct');
+});
+
+test('series that complete nothing do not use up the budget', async () =>
+  expect((await measure(TWO, () => ({ ops: 0 }))).steps.length).toBeLessThan(30));
+
+describe('carried on', () => {
+  const model = times(() => 1.25);
+
+  test('a run closes what its budget left open, and then narrows everything', async () => {
+    const { run } = await measure({ ...TWO, budgetMs: '5s' }, model);
+    expect(Object.values(verdictsOf(run))).toContain('undecided');
+    const more = await measure(TWO, model, { samples: run.samples });
+    expect(verdictsOf(more.run)).toEqual({ 1: 'faster', 4: 'faster', 16: 'faster' });
+    expect((await measure(TWO, model, { samples: more.run.samples })).steps).toHaveLength(6);
+  });
+
+  test('half a pair is never matched with a sample from another sitting', async () => {
+    const samples = (await measure(TWO, model)).run.samples.slice(0, 7);
+    const { steps } = await measure(TWO, model, { samples });
+    expect(Math.min(...steps.map(({ round }) => round))).toBe(samples.at(-1).round + 1);
+  });
+});
+
+test('between adaptive runs the gate fails a clear slowdown, passes what it rules out, and else cannot tell', async () => {
+  const one = async (id, ops, noise) => (await measure({ clients: 1 }, () => ops, { id, seed: ops, noise })).run;
+  const gate = async (ops, noise) =>
+    regressionGate(comparisonOf([await one('a', 10_000, noise), await one('b', ops, noise)]), 5);
+  expect(await gate(5000, 0.03)).toMatchObject({ outcome: 'regressed' });
+  expect(await gate(10_001, 0.003)).toEqual({ outcome: 'passed' });
+  expect(await gate(9000, 0.2)).toMatchObject({ outcome: 'undecided', reason: 'not ruled out' });
+});
+
+describe('a capacity search', () => {
+  const SEARCH = { capacity: true, p99Ms: 10, clients: '1,4' };
+  const server = ({ rate }) => (rate ? { ops: Math.round(rate), ms: rate < 6000 ? 0.1 : 50 } : { ops: 10_000 });
+
+  test('stops confirming once p99 is clearly within the goal, at the rate that Standard finds', async () => {
+    const [auto, standard] = [await measure(SEARCH, server), await measure({ ...SEARCH, effort: 'standard' }, server)];
+    expect(auto.run.capacities).toEqual(standard.run.capacities);
+    expect([auto, standard].map(({ steps }) => steps.filter(({ probe }) => !probe).length)).toEqual([3, 7]);
+  });
+
+  test.each(['auto', 'standard'])('resumed at %s effort repeats no probe', async (effort) => {
+    const whole = await measure({ ...SEARCH, effort }, server);
+    for (const kept of [1, 4, whole.steps.length - 1]) {
+      const { steps } = await measure({ ...SEARCH, effort }, server, { samples: whole.run.samples.slice(0, kept) });
+      expect(steps).toEqual(whole.steps.slice(kept));
+    }
+  });
+});
+
+test('over whole runs of equals on a machine that drifts, stalls and favours whoever goes second, at most 5 % claim anything wrong', async () => {
+  const machine = (_, taken) => 10_000 * Math.exp(Math.sin(taken / 9) / 3) * (taken % 2 ? 1.1 : 1);
+  const noise = (random) => 0.05 * random.normal() - (random.fraction() < 0.05 ? random.exponential() : 0);
+  let wrong = 0;
+  for (let seed = 0; seed < 100; seed++) {
+    const { run } = await measure(TWO, machine, { seed, noise });
+    if (verdictRecords(run).some(({ low, high }) => low > 1 || (high ?? 1) < 1)) wrong++;
+  }
+  expect(wrong).toBeLessThanOrEqual(5);
+}, 60_000);
