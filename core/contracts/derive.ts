@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Block } from '../export/blocks.ts';
 import type { Omission } from '../plan/omission.ts';
+import type { Dialect } from '../databases/index.ts';
 
 export const DATA_MODES = ['copy', 'lookalike'] as const;
 
@@ -27,11 +28,20 @@ export const deriveRequest = z.object({
 export type DeriveRequest = z.output<typeof deriveRequest>;
 export type DataMode = (typeof DATA_MODES)[number];
 
+/** A script that failed, or that does not do the same on both databases. It is not in the plan. */
+export interface Unproven {
+  name: string;
+  weight: number;
+  sql: Record<Dialect, string>;
+  reason: string;
+}
+
 export interface Derivation {
   planFile: string;
   data: DataMode;
   tables: { name: string; rows: number }[];
   omissions: Omission[];
+  unproven: Unproven[];
   /** What the folder's report.md says. */
   report: Block[];
 }

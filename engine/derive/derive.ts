@@ -105,7 +105,14 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
     join(folder, 'report.md'),
     toMarkdown([heading(1, basename(folder)), ...blocks, ...detailBlocks(tables, losses)]),
   );
-  return { planFile: join(request.out, PLAN_FILE), data: size.data, tables, omissions, report: blocks };
+  return {
+    planFile: join(request.out, PLAN_FILE),
+    data: size.data,
+    tables,
+    omissions,
+    unproven: scripts.unproven ?? [],
+    report: blocks,
+  };
 }
 
 export async function derive(request: DeriveRequest, caller: Caller): Promise<Derivation> {

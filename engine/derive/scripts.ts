@@ -5,6 +5,7 @@ import type { Dialect } from '../../core/databases/index.ts';
 import type { PostgresLogin } from '../../core/databases/postgres-client.ts';
 import type { Block } from '../../core/export/blocks.ts';
 import type { Omission } from '../../core/plan/omission.ts';
+import type { Unproven } from '../../core/contracts/derive.ts';
 
 /** Two scratch databases with the workload's schema and data. They are thrown away afterwards, and may be changed. */
 export interface Loaded {
@@ -24,6 +25,7 @@ export interface Scripts {
   /** More files for the folder, by their path in it. */
   files?: Record<string, string>;
   omissions: Omission[];
+  unproven?: Unproven[];
   /** The report's section on the queries. */
   report: Block[];
 }

@@ -3,6 +3,9 @@ import { plainTable } from '../../core/export/tables.ts';
 import { formatMs, plural } from '../../core/base/format.ts';
 import type { Trial, TriedStatement } from '../../core/run/trial.ts';
 import { DataTable } from '../controls/DataTable.tsx';
+import { differenceBlocks, verdictOn } from '../../core/export/difference.ts';
+import { heading } from '../../core/export/blocks.ts';
+import { Report } from '../controls/Report.tsx';
 
 function Tried({ tried, database }: { tried: TriedStatement; database: string }): ReactNode {
   const { script, line, text, pastedText, parameters, columns, rows, rowCount, ms, plan, hints, error } = tried;
@@ -33,7 +36,8 @@ function Tried({ tried, database }: { tried: TriedStatement; database: string })
 }
 
 export function TrialView({ trials }: { trials: Trial[] }): ReactNode {
-  return trials.map(({ database, notices, statements }, index) => (
+  const verdict = verdictOn(trials);
+  const sections = trials.map(({ database, notices, statements }, index) => (
     <section key={index} className="trial">
       {notices?.map((notice) => (
         <p key={notice} className="warning">
@@ -46,4 +50,20 @@ export function TrialView({ trials }: { trials: Trial[] }): ReactNode {
       ))}
     </section>
   ));
+  return (
+    <>
+      {verdict && (
+        <section className="trial">
+          <p className={verdict.differences.length > 0 ? 'warning' : 'good'}>{verdict.text}</p>
+          <Report
+            blocks={verdict.differences.flatMap((each) => [
+              heading(2, `${each.script} differs`),
+              ...differenceBlocks(each),
+            ])}
+          />
+        </section>
+      )}
+      {sections}
+    </>
+  );
 }

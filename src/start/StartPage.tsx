@@ -47,7 +47,7 @@ export function StartPage(): ReactNode {
             <Way
               icon="database"
               title="Start from my database"
-              detail="Its tables and queries, on both databases"
+              detail="Its tables and queries, on both"
               onClick={() => dialogStore.set({ kind: 'derive' })}
             />
             <Way

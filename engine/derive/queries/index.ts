@@ -179,11 +179,27 @@ export async function writeScripts(queries: Queries, loaded: Loaded, watcher: Wa
         ]),
       ),
     ),
+    unproven: outcomes.flatMap(({ name, weight, script: { sql }, problem }) =>
+      problem
+        ? {
+            name,
+            weight: Math.ceil(weight * scale),
+            sql,
+            reason: typeof problem === 'string' ? problem : problem.reason,
+          }
+        : [],
+    ),
     ...reportOn(traffic, outcomes),
   };
   if (written.scripts.length > 0) return written;
   // The folder is still of use, for editing what failed.
   const plain = await plainScripts(queries.catalog, loaded);
-  const { omissions, report, files } = written;
-  return { ...plain, files, omissions: [...omissions, ...plain.omissions], report: [...report, ...plain.report] };
+  const { omissions, report, files, unproven } = written;
+  return {
+    ...plain,
+    files,
+    unproven,
+    omissions: [...omissions, ...plain.omissions],
+    report: [...report, ...plain.report],
+  };
 }
