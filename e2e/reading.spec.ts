@@ -31,7 +31,7 @@ test('the answer and the whole chart are above the fold, with Advanced open too,
     await expect(field('Name of this run')).toHaveValue(name);
     await expect(field('Answer')).toBeInViewport({ ratio: 1 });
     await expect(page.getByRole('figure')).toBeInViewport({ ratio: 1 });
-    await expect(page.locator('.results')).not.toContainText(/\b0\.\d+ kHz/);
+    await expect(page.locator('.results')).not.toContainText(/\b0\.\d+ kHz|--[a-z]+/);
   }
   await button('Advanced').click();
   await expect(page.getByRole('figure')).toBeInViewport({ ratio: 1 });

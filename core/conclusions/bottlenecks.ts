@@ -64,6 +64,7 @@ export const bottlenecks = kind(explanationsOf, (it, run) => {
     // At a rate that was set, nothing holds the rate back.
     place: run.plan.rate === undefined ? 'under' : 'qualifies',
     text: run.series.length > 1 ? `${it.point.series.label}: ${text[0]!.toLowerCase()}${text.slice(1)}` : text,
+    explains: true,
     // Checking a plan takes time, and the answer is made anew for each sample.
     offer: run.status === 'running' ? undefined : experimentFor(it, run),
   };

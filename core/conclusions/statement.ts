@@ -20,6 +20,10 @@ export interface Offer {
 export interface Sentence {
   /** With its full stop. */
   text: string;
+  /** For the window, where `text` names a flag. */
+  inWindow?: string;
+  /** It says why. With no room above the chart, the window puts it below, and does not fold it. */
+  explains?: boolean;
   offer?: Offer;
 }
 
@@ -65,7 +69,7 @@ export function arrange(statements: readonly Statement[], metric: Answer['metric
   const placed = (...places: Statement['place'][]): Sentence[] =>
     statements
       .filter((each) => each !== lead && places.includes(each.place))
-      .map(({ text, offer }) => ({ text, ...(offer && { offer }) }));
+      .map(({ text, inWindow, explains, offer }) => ({ text, inWindow, explains, offer }));
   return {
     headline: lead?.text.replace(/\.$/, '') ?? '',
     figures: lead?.figures?.slice(0, MOST_FIGURES) ?? [],

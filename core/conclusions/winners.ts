@@ -36,8 +36,15 @@ function unequalFlushing(contests: readonly Contest[]): Statement[] {
       isAsked && baseline.target !== series.target && flushesUnalike([baseline, series]),
   );
   if (!unalike) return [];
-  const text = `${durabilityGap([unalike.baseline, unalike.series])} ${MATCH_DURABILITY}`;
-  return [{ place: 'overturns', text, offer: { label: 'Match durability', changes: { durability: 'full' } } }];
+  const gap = durabilityGap([unalike.baseline, unalike.series]);
+  return [
+    {
+      place: 'overturns',
+      text: `${gap} ${MATCH_DURABILITY}`,
+      inWindow: gap,
+      offer: { label: 'Match durability', changes: { durability: 'full' } },
+    },
+  ];
 }
 
 export const winners = kind(

@@ -47,6 +47,7 @@ export function durabilityGap(series: readonly Series[]): string {
   return `The series do not flush alike: ${unique(withDurability(series).map(describe)).join(', against ')}.`;
 }
 
+export const MATCH_IN_WINDOW = 'Choose Match durability under Advanced, so that speed is not bought with safety.';
 export const MATCH_DURABILITY =
   'Match durability across the databases (--durability relaxed or full), so that speed is not bought with safety.';
 
@@ -54,7 +55,7 @@ const isDurability = ({ name }: { name: string }): boolean => DURABILITY_SETTING
 
 const matchDurability: Advice = {
   nextStep: MATCH_DURABILITY,
-  inWindow: 'Choose Match durability under Advanced, so that speed is not bought with safety.',
+  inWindow: MATCH_IN_WINDOW,
   // A setting that the user gave by name would win over the match.
   offer: ({ durability, settings, vary }) =>
     durability === 'full' || [...vary, ...Object.keys(settings).map((name) => ({ name }))].some(isDurability)

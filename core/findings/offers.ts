@@ -9,13 +9,16 @@ type Offering = (plan: Plan) => Offer | undefined;
 const LONGER = 5;
 const SHORTEST_WARMUP_MS = 1000;
 const RETRIES = 10;
+const FEWEST_REPEATS = 7;
 const MOST_REPEATS = 20;
 const USUAL_GOAL_MS = 20;
 
 export const longerWindow: Offering = (plan) => {
+  if (plan.sustainMs !== undefined) return undefined;
   const { windowMs, ops } = spanOf(plan);
+  const durationMs = Math.ceil((windowMs * LONGER) / 1000) * 1000;
   return ops === undefined
-    ? { label: `Run with a ${formatMs(windowMs * LONGER)} window`, changes: { durationMs: windowMs * LONGER } }
+    ? { label: `Run with a ${formatMs(durationMs)} window`, changes: { durationMs } }
     : { label: `Run ${plural(ops * LONGER, 'operation')}`, changes: { ops: ops * LONGER } };
 };
 
@@ -25,7 +28,9 @@ export const longerWarmup: Offering = (plan) => {
 };
 
 export const moreRepeats: Offering = (plan) => {
-  const repeats = Math.min(MOST_REPEATS, 2 * repeatsOf(plan));
+  // Auto effort chooses its own repeats, and a sustained run has one.
+  if (plan.effort === 'auto' || plan.sustainMs !== undefined) return undefined;
+  const repeats = Math.min(MOST_REPEATS, Math.max(FEWEST_REPEATS, 2 * repeatsOf(plan)));
   return repeats > repeatsOf(plan) ? { label: `Run ${repeats} repeats`, changes: { repeats } } : undefined;
 };
 

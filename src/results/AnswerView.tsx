@@ -4,9 +4,37 @@ import type { Run } from '../../core/run/run.ts';
 import { Icon } from '../controls/Icon.tsx';
 import { Figures } from './Figures.tsx';
 import { OfferButton } from './OfferButton.tsx';
+import { Section } from '../controls/Section.tsx';
 
 /** More would push the chart past the fold. What overturns the headline comes first, and is never folded. */
 const MOST_UNFOLDED = 2;
+
+const roomIn = ({ overturning }: Answer): number => Math.max(1, MOST_UNFOLDED - overturning.length);
+
+function Said({ sentence, run }: { sentence: Sentence; run: Run }): ReactNode {
+  const { text, inWindow = text, offer } = sentence;
+  return (
+    <>
+      <span title={inWindow}>{inWindow}</span> <OfferButton run={run} offer={offer} />
+    </>
+  );
+}
+
+/** The explanations that had no room above the chart. */
+export function Explanations({ answer, run }: { answer: Answer; run: Run }): ReactNode {
+  const left = answer.sentences.slice(roomIn(answer)).filter(({ explains }) => explains);
+  return (
+    left.length > 0 && (
+      <Section title="Why">
+        {left.map((sentence, index) => (
+          <p key={index} className="row explanation">
+            <Said sentence={sentence} run={run} />
+          </p>
+        ))}
+      </Section>
+    )
+  );
+}
 
 interface Props {
   answer: Answer;
@@ -21,13 +49,9 @@ interface Props {
 export function AnswerView({ answer, run, whyNone, children }: Props): ReactNode {
   const { headline, figures, sentences, overturning, qualifications } = answer;
   const [isOpen, setOpen] = useState(false);
-  const room = Math.max(1, MOST_UNFOLDED - overturning.length);
-  const folded = [...sentences.slice(room), ...qualifications];
-  const said = ({ text, offer }: Sentence): ReactNode => (
-    <>
-      <span title={text}>{text}</span> <OfferButton run={run} offer={offer} />
-    </>
-  );
+  const room = roomIn(answer);
+  const folded = [...sentences.slice(room).filter(({ explains }) => !explains), ...qualifications];
+  const said = (sentence: Sentence): ReactNode => <Said sentence={sentence} run={run} />;
   return (
     <section className="answer" aria-label="Answer">
       <h2 title={headline} className={headline ? undefined : 'muted'}>

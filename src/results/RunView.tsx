@@ -10,7 +10,7 @@ import { pointsOf, type Point } from '../../core/run/points.ts';
 import type { Run } from '../../core/run/run.ts';
 import { EmptyState } from '../controls/EmptyState.tsx';
 import { startFrom } from '../state/start.ts';
-import { AnswerView } from './AnswerView.tsx';
+import { AnswerView, Explanations } from './AnswerView.tsx';
 import { Verdicts } from './AutoEffort.tsx';
 import { ChartTools } from './ChartTools.tsx';
 import { ChartView } from './ChartView.tsx';
@@ -76,6 +76,7 @@ export function RunView({ run }: { run: Run }): ReactNode {
           </>
         )}
       </div>
+      <Explanations answer={answer} run={run} />
       <OwnCosts run={run} />
       <Findings run={run} />
       <Verdicts run={run} points={points} />
