@@ -205,11 +205,16 @@ test('in the window, a point is sustained alone, drawn as it goes, and kept on S
   const label = await rows.last().getByRole('button').innerText();
   await rows.last().click();
   await page.getByRole('dialog').getByRole('button', { name: 'Will it last?' }).click();
-  await expect(page.locator('.results[data-status=running] .chart')).toContainText(/Throughput.*p99 latency.*Database/s, { timeout: 60_000 });
+  await expect(page.locator('.results[data-status=running] .chart')).toContainText(
+    /Throughput.*p99 latency.*Database/s,
+    { timeout: 60_000 },
+  );
   await button('Stop').click();
   await ui.finished('stopped');
   await expect(page.getByRole('status').filter({ hasText: /the first \d+ s of a window kept/ })).toBeVisible();
   await expect(page.getByRole('region', { name: 'Answer' })).toContainText(/200 op\/s.*Worst 1 s/s);
+  await page.locator('.panels svg').hover({ position: { x: 100, y: 60 } });
+  await expect(page.locator('.tip')).toContainText(/0:\d\d–0:\d\d.*op\/s/);
   await expect(rows).toHaveCount(1);
   await expect(rows.first()).toContainText(label.split(' · ').at(-1));
   await expect(ui.field('Sustain for')).toHaveValue('600s');

@@ -17,8 +17,9 @@ import { SHARE_STYLES } from './why-chart.ts';
 const TICK_SECONDS = [0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400];
 const MOST_TIME_TICKS = 8;
 const MOST_ROW_TICKS = 4;
-/** Longer bins see the clients often enough to name a bottleneck. */
 const MOST_BOTTLENECK_BINS = 60;
+/** At a low rate, only a longer bin sees the clients often enough to name a bottleneck. */
+const SIGHTINGS_PER_BIN = 30;
 /** More lines than this would hide the curves that they explain. */
 const MOST_EVENT_LINES = 10;
 const LANE_PIXELS = 16;
@@ -117,12 +118,12 @@ function stripOf(
   title: string,
   lines: readonly Line[],
   styleOf: (stretch: Stretch, line: Line) => number | undefined,
-  mostBins = Infinity,
+  binsOf = ({ course }: Line): number => course.stretches.length,
   captionOf?: (style: number, line: Line) => string,
 ): Panel[] {
   const bars = lines.flatMap((line, lane) => {
     const runs: { style: number | undefined; stretches: Stretch[] }[] = [];
-    for (const stretch of inAtMost(Math.min(mostBins, line.course.stretches.length), line.course.stretches)) {
+    for (const stretch of inAtMost(binsOf(line), line.course.stretches)) {
       const style = styleOf(stretch, line);
       if (runs.length === 0 || runs.at(-1)!.style !== style) runs.push({ style, stretches: [] });
       runs.at(-1)!.stretches.push(stretch);
@@ -147,6 +148,11 @@ function stripOf(
   });
   const y = { label: '', min: 0, max: lines.length, ticks: [] };
   return bars.length > 0 ? [{ title, pixels: lines.length * LANE_PIXELS, y, traces: [], bars, guides: [] }] : [];
+}
+
+function bottleneckBinsOf({ course }: Line): number {
+  const { sightings = 0 } = joinStretches(course.stretches);
+  return Math.max(1, Math.min(MOST_BOTTLENECK_BINS, Math.floor(sightings / SIGHTINGS_PER_BIN)));
 }
 
 /** Lines through the curves, where one window had few enough events for each to be told apart. */
@@ -185,7 +191,7 @@ export function courseChart(
     const share = whyIn(stretch)?.bottleneck;
     return share && SHARE_STYLES[share];
   };
-  const bottlenecks = stripOf('Bottleneck', lines, bottleneckOf, MOST_BOTTLENECK_BINS, (style, { label }) =>
+  const bottlenecks = stripOf('Bottleneck', lines, bottleneckOf, bottleneckBinsOf, (style, { label }) =>
     lines.length > 1 ? `${label}: ${shareLabelOf(style)}` : shareLabelOf(style),
   );
   const panels = [

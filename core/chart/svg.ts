@@ -16,8 +16,7 @@ import {
 import type { Attributes, Mark, Scale } from './marks.ts';
 import { columnsFor, OWN_AXIS, type Chart, type Dot, type Panel } from './spec.ts';
 import { lookOf, type Theme } from './theme.ts';
-import { leastHeightOf, plotHeightsOf, ROW_HEAD_PIXELS } from './rows.ts';
-import { sum } from '../base/collections.ts';
+import { leastHeightOf, rowBoxesOf, type Box } from './rows.ts';
 
 const CHART_WIDTH = 960;
 const MARGIN = 28;
@@ -25,9 +24,6 @@ const Y_LABEL_WIDTH = 22;
 const TICK_WIDTH = 46;
 const LEGEND_ROW = 22;
 const ROWS_SPARE = 220;
-
-/** The plotting area, in pixels. The ticks' labels lie outside it. */
-type Box = Record<'left' | 'top' | 'width' | 'height', number>;
 
 function element(name: string, attributes: Attributes, content: string): string {
   const text = (value: string | number): string =>
@@ -92,6 +88,12 @@ function panelMarks(chart: Chart, panel: Panel, theme: Theme, box: Box): Mark[] 
   ];
 }
 
+export const rowMarks = (chart: Chart, theme: Theme, area: Box): Mark[] =>
+  rowBoxesOf(chart.panels, area).flatMap((box, row) => [
+    label(chart.panels[row]!.title, 12, box.width, { x: box.left, y: box.top - 7, fill: theme.text, fontWeight: 600 }),
+    ...panelMarks(chart, chart.panels[row]!, theme, box),
+  ]);
+
 function drawLegend(chart: Chart, theme: Theme, top: number): { parts: Mark[]; bottom: number } {
   const { shared, entries } = chart.legend;
   const heading = shared ? [label(shared, 12, CHART_WIDTH - 2 * MARGIN, { x: MARGIN, y: top })] : [];
@@ -116,29 +118,18 @@ export function chartSvg(chart: Chart, theme: Theme): string {
   const rows = Math.ceil(panels.length / columns);
   const cell = { width: (textWidth - Y_LABEL_WIDTH) / columns, height: rows > 1 ? 250 : 420 };
   const top = legend.bottom + 8;
-  const rowsHeight = chart.isInRows ? leastHeightOf(panels) + ROWS_SPARE : 0;
-  const bottom = top + (chart.isInRows ? rowsHeight + 28 : rows * cell.height);
+  const bottom = top + (chart.isInRows ? leastHeightOf(panels) + ROWS_SPARE : rows * cell.height);
   const heading = { fill: theme.text, fontWeight: 600 };
-  const heights = plotHeightsOf(panels, rowsHeight);
-  const drawn = panels.flatMap((panel, index) => {
-    if (chart.isInRows) {
-      const rowTop = top + sum(heights.slice(0, index)) + (index + 1) * ROW_HEAD_PIXELS;
-      const row = {
-        left: MARGIN + TICK_WIDTH,
-        top: rowTop,
-        width: textWidth - TICK_WIDTH - 10,
-        height: heights[index]!,
-      };
-      const title = label(panel.title, 12, row.width, { x: row.left, y: rowTop - 7, ...heading });
-      return [title, ...panelMarks(chart, panel, theme, row)];
-    }
-    const left = MARGIN + Y_LABEL_WIDTH + (index % columns) * cell.width + TICK_WIDTH;
-    const panelTop = top + Math.floor(index / columns) * cell.height + 34;
-    const box = { left, top: panelTop, width: cell.width - TICK_WIDTH - 10, height: cell.height - 62 };
-    const title = label(panel.title, 13, box.width - (panel.y ? 64 : 0), { x: left, y: panelTop - 12, ...heading });
-    const aside = { x: left + box.width, y: panelTop - 12, textAnchor: 'end' };
-    return [title, ...(panel.y ? [label(OWN_AXIS, 11, 99, aside)] : []), ...panelMarks(chart, panel, theme, box)];
-  });
+  const drawn = chart.isInRows
+    ? rowMarks(chart, theme, { left: MARGIN, top, width: textWidth, height: bottom - top })
+    : panels.flatMap((panel, index) => {
+        const left = MARGIN + Y_LABEL_WIDTH + (index % columns) * cell.width + TICK_WIDTH;
+        const panelTop = top + Math.floor(index / columns) * cell.height + 34;
+        const box = { left, top: panelTop, width: cell.width - TICK_WIDTH - 10, height: cell.height - 62 };
+        const title = label(panel.title, 13, box.width - (panel.y ? 64 : 0), { x: left, y: panelTop - 12, ...heading });
+        const aside = { x: left + box.width, y: panelTop - 12, textAnchor: 'end' };
+        return [title, ...(panel.y ? [label(OWN_AXIS, 11, 99, aside)] : []), ...panelMarks(chart, panel, theme, box)];
+      });
   const height = bottom + 78;
   const parts = [
     mark('title', {}, oneLine(chart.title)),

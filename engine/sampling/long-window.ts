@@ -27,7 +27,7 @@ const FLUSHES_PER_STEP = 5;
 /** For a thread that has read the clock to file its operation, and for another machine's window to catch up. */
 const GRACE_MS = 100;
 /** Saving writes to a disk and repaints a window, so it grows rarer as a second comes to matter less. */
-const SAVES_PER_ELAPSED = 30;
+const SAVES_PER_ELAPSED = 3;
 const LONGEST_UNSAVED_MS = 5000;
 const SALVAGE_MS = 600;
 

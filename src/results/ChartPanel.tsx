@@ -17,7 +17,6 @@ import type { Axis, Chart, Dot, Panel } from '../../core/chart/spec.ts';
 import { lookOf, type Theme } from '../../core/chart/theme.ts';
 import { Marks } from './Marks.tsx';
 
-export const X_AXIS_HEIGHT = 24;
 const Y_AXIS_WIDTH = 48;
 const RIGHT_MARGIN = 22;
 
@@ -38,7 +37,6 @@ function Scaled({ marks }: { marks(x: Scale, y: Scale): Mark[] }): ReactNode {
 
 export function ChartPanel({ chart, panel, theme, width, height, onHover }: Props): ReactNode {
   const yAxis = panel.y ?? chart.y;
-  const hidesX = chart.isInRows && panel !== chart.panels.at(-1);
   const axis = ({ min, max }: Axis, ticks: Axis['ticks']): object => ({
     type: 'number',
     domain: [min, max],
@@ -66,16 +64,11 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
     <ComposedChart
       width={width}
       height={height}
-      margin={{ top: chart.isInRows ? 0 : 18, right: RIGHT_MARGIN, bottom: 0, left: 0 }}
+      margin={{ top: 18, right: RIGHT_MARGIN, bottom: 0, left: 0 }}
       accessibilityLayer={false}
     >
       <CartesianGrid stroke={theme.grid} vertical={false} />
-      <XAxis
-        dataKey="x"
-        hide={hidesX}
-        height={X_AXIS_HEIGHT}
-        {...axis(chart.x, ticksThatFit(chart.x, width - Y_AXIS_WIDTH - RIGHT_MARGIN))}
-      />
+      <XAxis dataKey="x" height={24} {...axis(chart.x, ticksThatFit(chart.x, width - Y_AXIS_WIDTH - RIGHT_MARGIN))} />
       <YAxis width={Y_AXIS_WIDTH} {...axis(yAxis, yAxis.ticks)} {...(chart.isEmpty && { tickFormatter: () => '' })} />
       {/* Recharts draws no axes without data, and a panel is empty until its first point. */}
       <Line

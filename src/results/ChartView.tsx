@@ -2,9 +2,10 @@ import { memo, useEffect, useRef, useState, type MouseEvent, type ReactNode } fr
 import { columnsFor, OWN_AXIS, type Chart } from '../../core/chart/spec.ts';
 import { THEMES } from '../../core/chart/theme.ts';
 import { useThemeName } from '../state/use-theme.ts';
-import { ChartPanel, X_AXIS_HEIGHT } from './ChartPanel.tsx';
+import { ChartPanel } from './ChartPanel.tsx';
+import { ChartRows } from './ChartRows.tsx';
 import { Swatch } from './Swatch.tsx';
-import { leastHeightOf, plotHeightsOf } from '../../core/chart/rows.ts';
+import { leastHeightOf } from '../../core/chart/rows.ts';
 
 const TITLE_HEIGHT = 20;
 const SMALLEST_PANEL_HEIGHT = 130;
@@ -31,16 +32,11 @@ export function ChartView({ chart, whyEmpty }: { chart: Chart; whyEmpty: string 
   }, []);
   const onHover = ({ clientX, clientY }: MouseEvent, tip?: string[]): void =>
     setHover(tip && { left: Math.min(clientX + 14, innerWidth - 280), top: clientY + 14, tip });
-  const columns = chart.isInRows ? 1 : columnsFor(Math.max(1, chart.panels.length), size.width);
+  const columns = columnsFor(Math.max(1, chart.panels.length), size.width);
   const rows = Math.ceil(chart.panels.length / columns);
   const minHeight = chart.isInRows
-    ? leastHeightOf(chart.panels) + X_AXIS_HEIGHT
+    ? leastHeightOf(chart.panels)
     : Math.max(SMALLEST_PLOT_HEIGHT, rows * SMALLEST_PANEL_HEIGHT);
-  const heights = chart.isInRows
-    ? plotHeightsOf(chart.panels, size.height - X_AXIS_HEIGHT).map(
-        (height, row) => height + (row === rows - 1 ? X_AXIS_HEIGHT : 0),
-      )
-    : chart.panels.map(({ title }) => Math.floor(size.height / rows) - (title ? TITLE_HEIGHT : 0));
 
   return (
     <figure className="chart" aria-label={chart.title}>
@@ -61,17 +57,19 @@ export function ChartView({ chart, whyEmpty }: { chart: Chart; whyEmpty: string 
           </li>
         ))}
       </ul>
-      <div className={chart.isInRows ? 'plot in-rows' : 'plot'} style={{ minHeight }}>
+      <div className="plot" style={{ minHeight }}>
         <span className="y-label">{chart.y.label}</span>
         {chart.isEmpty && <p className="why-empty">{whyEmpty}</p>}
         <div ref={area} className="panels">
+          {size.width > 0 && chart.isInRows && <ChartRows chart={chart} theme={theme} {...size} onHover={onHover} />}
           {size.width > 0 &&
-            chart.panels.map((panel, index) => (
+            !chart.isInRows &&
+            chart.panels.map((panel) => (
               <div key={panel.title} style={{ width: Math.floor(size.width / columns) }}>
                 {panel.title && (
                   <h3 className="row" title={panel.title}>
                     <span className="one-line">{panel.title}</span>
-                    {panel.y && !chart.isInRows && <small>{OWN_AXIS}</small>}
+                    {panel.y && <small>{OWN_AXIS}</small>}
                   </h3>
                 )}
                 <Panel
@@ -79,7 +77,7 @@ export function ChartView({ chart, whyEmpty }: { chart: Chart; whyEmpty: string 
                   panel={panel}
                   theme={theme}
                   width={Math.floor(size.width / columns)}
-                  height={heights[index]!}
+                  height={Math.floor(size.height / rows) - (panel.title ? TITLE_HEIGHT : 0)}
                   onHover={onHover}
                 />
               </div>
