@@ -1,5 +1,6 @@
 // Against real sshd, on the hosts of e2e/support/network.ts. Each host's clock is hours from ours.
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import Database from 'better-sqlite3';
 import { sum } from '../core/base/collections.ts';
@@ -12,6 +13,8 @@ const from = (...hosts) => hosts.flatMap(({ url }) => ['--load-from', url]);
 const isClean = (host) => host.processes().length === 0 && host.leftovers().length === 0;
 const copiesOn = (host) => readdirSync(host.path('home/.cache/kilohertz')).map((name) => name.split('-')[0]);
 const samplesIn = ({ stdout }) => stdout.match(/"type":"sample"/g)?.length ?? 0;
+const isLoading = (db, { address }) =>
+  db.sql(`SELECT 1 FROM pg_stat_activity WHERE client_addr = '${address}' AND query ~* '^insert'`);
 const lastRun = async (box) => JSON.parse(await box.ok(['export', 'last', '--format', 'json']));
 
 test('a run on a host installs once, takes its files there, and is saved here @slow', async ({ box, net }) => {
@@ -208,11 +211,9 @@ test('an agent that is cut off or dies costs one sample, never part of one @slow
     '4',
   ];
   const env = { PGPASSWORD: db.password };
-  const loading = (host) =>
-    db.sql(`SELECT 1 FROM pg_stat_activity WHERE client_addr = '${host.address}' AND query ~* '^insert'`);
   async function interrupt(running, harm) {
     await until(() => samplesIn(running), 90_000);
-    await until(() => loading(two));
+    await until(() => isLoading(db, two));
     harm();
     const { code, stderr } = await running.ended;
     expect(stderr).toMatch(/ssh:\/\/two.*carry on with "kilohertz resume/);
@@ -229,6 +230,20 @@ test('an agent that is cut off or dies costs one sample, never part of one @slow
   expect(samples).toHaveLength(4);
   for (const { ops, unfinished } of samples) expect(Math.abs(ops + unfinished - 150)).toBeLessThanOrEqual(2);
   expect(db.sql("SELECT count(*) FROM pg_database WHERE datname LIKE 'kilohertz%'")).toBe('0');
+});
+
+test('a link that is cut and mended inside a window never passes for a slow server @slow', async ({ net }) => {
+  const [db, one] = [await net.database(), await net.host('one')];
+  const load = ['--rate', '100', '--duration', '5s', '--warmup', '0ms', '--repeats', '1'];
+  const running = net.start(['run', ...WRITES, '--db', db.url, ...load, ...from(one), '--format', 'json']);
+  await until(() => isLoading(db, one), 90_000);
+  one.cut();
+  await delay(2500);
+  one.mend();
+  const { samples, message = '' } = JSON.parse((await running.ended).stdout);
+  // On a busy machine, the cut may last long enough to lose the link.
+  if (message) expect([samples, message]).toEqual([[], expect.stringContaining('ssh://one was lost')]);
+  else expect(samples).toMatchObject([{ pausesMs: [expect.any(Number)] }]);
 });
 
 test('a plan from a file enters no machine without consent', async ({ box }) => {

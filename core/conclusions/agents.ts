@@ -11,14 +11,15 @@ const most = (parts: readonly AgentPart[], of: (part: AgentPart) => number): num
 
 export const fromAgents = kind(
   ({ samples }) => (samples.some(({ agents }) => agents) ? [samples] : []),
-  (samples) => {
+  (samples, { series }) => {
     const parts = samples.flatMap(({ agents = [] }) => agents);
     const count = maxBy(samples, ({ agents = [] }) => agents.length)!.agents!.length;
     const together = ` They began within ${formatMs(most(parts, (part) => part.beganMs))} of each other, on clocks matched to ${formatMs(most(parts, (part) => part.clockErrorMs))}.`;
     const farthest = formatMs(most(parts, (part) => part.roundTripMs));
+    const hasOwn = count > 1 && series.some(({ http, access }) => !http && access !== 'direct');
     return {
       place: 'qualifies',
-      text: `The load came from ${plural(count, 'agent')}, at most ${farthest} from the server and back.${count > 1 ? together : ''}`,
+      text: `The load came from ${plural(count, 'agent')}, at most ${farthest} from the server and back.${count > 1 ? together : ''}${hasOwn ? ' Each had a lock, pool or queue of its own.' : ''}`,
     };
   },
 );

@@ -7,6 +7,7 @@ import { codeOf, InputError, messageOf } from '../../core/base/errors.ts';
 import { median } from '../../core/base/statistics.ts';
 import type { PostgresLogin } from '../../core/databases/postgres-client.ts';
 import { parsePlan } from '../../core/plan/plan.ts';
+import type { StoredHistogram } from '../../core/run/sample.ts';
 import type { SeriesSpec, Window } from '../../workers/messages.ts';
 import { availableCores, HOST } from '../os/machine.ts';
 import { cpuProbe } from '../probes/cpu.ts';
@@ -20,6 +21,7 @@ import { Resources } from '../sampling/resources.ts';
 
 const HANDSHAKES = 5;
 const CONNECT_MS = 10_000;
+const STALL_MS = 1000;
 
 /** JSON has no Infinity. */
 export type SentWindow = Omit<Window, 'endMs'> & { endMs: number | null };
@@ -65,17 +67,18 @@ async function measureRoundTripMs(host: string, port: number): Promise<number> {
   return median(times);
 }
 
-export function lentClients(): { api: LentApi; end(): Promise<void> } {
+export function lentClients(recentOutageMs: () => number | undefined): { api: LentApi; end(): Promise<void> } {
   const stopper = new AbortController();
   const given = { plan: parsePlan({}), passwords: {}, programs: undefined, signal: stopper.signal, report() {} };
   let resources: Resources | undefined;
   const roundTripsMs = new Map<string, number>();
   let group: ClientGroup | undefined;
   let watched: Watched;
+  let server: { host: string; port: number };
   let originMs = 0;
   let readCpu: () => Metrics | Promise<Metrics>;
   let stopPauseProbe: (() => Metrics | Promise<Metrics>) | undefined;
-  /** How long it missed of the window, by hearing of it late or by being paused. */
+  /** How long it missed of the window, by hearing of it late, being paused or being cut off. */
   let missedMs: number | undefined;
 
   async function checkPauses(goesOn: boolean): Promise<void> {
@@ -83,6 +86,11 @@ export function lentClients(): { api: LentApi; end(): Promise<void> } {
     stopPauseProbe = stop && goesOn ? pauseProbe(watched) : undefined;
     const pauseMs = (await stop?.())?.pauseMs;
     missedMs ??= pauseMs;
+  }
+
+  /** Clients that stalled while the caller too was out of reach were stalled by the network, not by the server. */
+  function checkOutages(latencies: StoredHistogram[]): void {
+    if (latencies.some(({ maxMs }) => maxMs >= STALL_MS)) missedMs ??= recentOutageMs();
   }
 
   async function reportOf(outcome: Outcome): Promise<Report> {
@@ -96,7 +104,7 @@ export function lentClients(): { api: LentApi; end(): Promise<void> } {
     clock: clockMs,
 
     async open(spec, clients, urls, callersHostname) {
-      const { host, port } = serverOf(spec, urls);
+      const { host, port } = (server = serverOf(spec, urls));
       // There may well be a server at that address here, and it would be the wrong one.
       if (/^(\/|localhost$|127\.|::1$)/.test(host) && hostname() !== callersHostname)
         throw new InputError(
@@ -125,14 +133,20 @@ export function lentClients(): { api: LentApi; end(): Promise<void> } {
         startMs: startMs - originMs,
         endMs: endMs - originMs,
       };
-      return reportOf(await group!.run({ ...sent, ...relative }).finally(() => checkPauses(false)));
+      const outcome = await group!.run({ ...sent, ...relative }).finally(() => checkPauses(false));
+      checkOutages(outcome.clients.flatMap(({ latency, cutOff }) => [latency, cutOff]));
+      // Requests that went unanswered are the server's failures only if it can still be reached.
+      if (outcome.clients.some(({ errors }) => errors.HTTP_TIMEOUT)) await measureRoundTripMs(server.host, server.port);
+      return reportOf(outcome);
     },
 
     async read(steps) {
-      if (steps > 0) await checkPauses(true);
-      if (steps > 0 && missedMs !== undefined)
-        throw new Error('It was paused, or heard of the window late, which broke the window.');
-      return group!.read(steps);
+      const reading = await group!.read(steps);
+      if (steps === 0) return reading;
+      await checkPauses(true);
+      checkOutages(reading.steps.map(({ latency }) => latency));
+      if (missedMs !== undefined) throw new Error('It was late, paused or cut off, which broke the window.');
+      return reading;
     },
 
     peek: async () => reportOf(await group!.peek()),

@@ -12,7 +12,7 @@ import { defaultScratchRoot, removeLeftovers, Scratch } from '../os/scratch.ts';
 import { atMost } from '../os/waiting.ts';
 import { userPath } from '../paths.ts';
 import { inChild, SERVER_STOP_GRACE_MS } from './child-engine.ts';
-import { keepInTouch, MARK } from './heartbeat.ts';
+import { keepInTouch, MARK, watchForOutages } from './heartbeat.ts';
 import { lentClients } from './lent-clients.ts';
 import { offerEngine } from './stream.ts';
 
@@ -36,7 +36,7 @@ const engine: Engine = async (name, request, caller) => {
   }
 };
 
-const lent = lentClients();
+const lent = lentClients(watchForOutages(process.stdin));
 const api = {
   ...lent.api,
   addresses(): { ours?: string; its?: string } {

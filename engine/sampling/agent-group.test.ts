@@ -75,7 +75,7 @@ test('a window that an agent missed part of is taken again from further ahead, a
     expect((await group.run(WINDOW)).pauseMs).toBe(30);
     expect(group.leadMs).toBeGreaterThan(leadMs);
   }
-  await expect(group.run(WINDOW)).rejects.toThrow(/^agent 1 was paused, or heard of the window late, in 4 tries/);
+  await expect(group.run(WINDOW)).rejects.toThrow(/^agent 1 was late, paused or cut off in 4 tries/);
 });
 
 test.each([

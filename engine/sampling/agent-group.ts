@@ -85,7 +85,7 @@ export class Agents {
     this.leadMs = Math.min(5000, this.leadMs * 4);
     if (++this.missesInARow > MOST_MISSES)
       throw new Error(
-        `${this.names[missedBy]} was paused, or heard of the window late, in ${this.missesInARow} tries at one sample. Check it and its link.`,
+        `${this.names[missedBy]} was late, paused or cut off in ${this.missesInARow} tries at one sample. Check it and its link.`,
       );
   }
 }
