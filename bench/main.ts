@@ -5,6 +5,8 @@ import { suggest } from '../core/base/errors.ts';
 import { probeMachine } from '../engine/os/machine.ts';
 import { defaultScratchRoot } from '../engine/os/scratch.ts';
 import { endThreads } from '../engine/sampling/threads.ts';
+import { bringPrerequisites } from '../scripts/prerequisites.ts';
+import { NETWORK_PROGRAMS } from '../scripts/test.ts';
 import { runTool } from '../scripts/tools.ts';
 import { appAgainstCommandLine } from './app.ts';
 import { concurrency } from './concurrency.ts';
@@ -27,6 +29,11 @@ function accuracy(): void {
   if (!runTool('playwright', ['test', '--config', 'bench/accuracy'])) process.exitCode = 1;
 }
 
+function agents(): void {
+  bringPrerequisites(NETWORK_PROGRAMS);
+  if (!runTool('playwright', ['test', '--config', 'bench/agents'])) process.exitCode = 1;
+}
+
 const USUAL = {
   accuracy,
   sqlite,
@@ -36,6 +43,7 @@ const USUAL = {
   postgres,
   dump,
   http,
+  agents,
   why,
   app: appAgainstCommandLine,
   history: largeHistory,

@@ -146,7 +146,7 @@ export async function startNetwork(box) {
     database,
     inOurs,
     sshConfig,
-    asUs,
+    asUser: AS_USER,
     /** Options for a sandbox's commands, which then run on our machine of this network. */
     here: {
       command: [...asUs, process.execPath, join(ROOT, 'dist/cli.js')],
