@@ -54,7 +54,7 @@ const requests: { [Name in keyof Requests]: (...parameters: Parameters<Requests[
   listTables: async (job) => (await import('./jobs/list-tables.ts')).listTables(job),
   tryOnce: async (job) => (await import('./jobs/try-once.ts')).tryOnce(job),
   prepare: openWork,
-  watch: (timesCalls) => watchedThread(timesCalls ? work!.connections?.[0] : undefined),
+  watch: (timesCalls) => watchedThread(work!, timesCalls),
   go: (window) => work!.go(window),
   peek: () => work?.peek?.(),
   countWrites: () => work!.countWrites!(),

@@ -23,7 +23,7 @@ export const ACTIVITY_WAITS = [
 export const activityOf = (wait: NonNullable<(typeof ACTIVITY_WAITS)[number]>): number => ACTIVITY_WAITS.indexOf(wait);
 
 export const CLIENT_COUNT = 0;
-/** Into SQLite or to PostgreSQL. It wraps round. */
+/** Into SQLite, or to a server. It wraps round. */
 export const CALL_COUNT = 1;
 /** The statement of the latest call. */
 export const CALLED = 2;

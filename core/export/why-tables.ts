@@ -37,7 +37,7 @@ export function waitsTable({ series, ops }: Point, { waits }: Why): Table {
     .sort((a, b) => b.ms - a.ms)
     .map(({ name, share, statement = -1, fraction, ms }) => {
       const { line, text } = series.facts?.statements[statement] ?? {};
-      const place = text === undefined ? NO_VALUE : `line ${line}: ${oneLine(text, 30)}`;
+      const place = text === undefined ? NO_VALUE : `line ${line}: ${oneLine(text, 40)}`;
       return [waitLabel(name), SHARE_WORDS[share].label, place, formatShare(fraction), formatFigure(ms / ops)];
     });
   return plainTable(['Wait', 'Share', 'Longest in', 'Time', 'ms/op'], rows, 3);

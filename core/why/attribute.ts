@@ -16,9 +16,9 @@ export const threadSeenSchema = z.object({
   sightings: z.number(),
   waits: z.array(waitSchema),
   clients: z.number(),
-  /** Calls into SQLite, or round trips to PostgreSQL. */
+  /** Calls into SQLite, or round trips to a server. */
   calls: z.number(),
-  /** For a call that does nothing: how long it takes in SQLite, or how long the thread waits for PostgreSQL. */
+  /** For a call that does nothing: how long it takes in SQLite, or how long the thread waits for a server. */
   emptyCallMs: z.number(),
   /** Time on a core and waiting for one, and SQLite's reads and writes. Absent where the OS does not say. */
   coreTimes: z.object({ runMs: z.number(), runnableMs: z.number() }).optional(),
@@ -65,6 +65,11 @@ function mostBehindMs({ coreTimes, watchedMs, clients }: ThreadSeen): number {
   return watchedMs * Math.min(busy * clients, busy / (1 - busy));
 }
 
+const tripsMs = (threads: readonly ThreadSeen[], ofOne: (emptyCallMs: number) => number): number =>
+  sum(threads.map(({ calls, emptyCallMs }) => calls * ofOne(emptyCallMs)));
+const onWireMs = (threads: readonly ThreadSeen[]): number =>
+  tripsMs(threads, (ms) => Math.max(0, ms - LOOPBACK_TRIP_MS));
+
 function explainSent(sent: readonly Wait[], threads: readonly ThreadSeen[], server: ServerSeen): Wait[] {
   const inServer = scaledTo(server.waits, Math.min(totalMsOf(server.waits), totalMsOf(sent)));
   const outside = addWaits(sent).map((wait) => ({
@@ -77,13 +82,8 @@ function explainSent(sent: readonly Wait[], threads: readonly ThreadSeen[], serv
     leftMs -= takenMs;
     return scaledTo(outside, takenMs, name);
   };
-  const tripsMs = (ofOne: (emptyCallMs: number) => number): number =>
-    sum(threads.map(({ calls, emptyCallMs }) => calls * ofOne(emptyCallMs)));
 
-  const onWire = take(
-    tripsMs((ms) => Math.max(0, ms - LOOPBACK_TRIP_MS)),
-    'round-trip',
-  );
+  const onWire = take(onWireMs(threads), 'round-trip');
   // A backend that has been sent a request goes on calling itself idle until it gets a core.
   const backendsMs = server.coreTimes ? server.coreTimes.runMs + server.coreTimes.runnableMs : 0;
   const wakingMs = Math.max(0, backendsMs - totalMsOf(named(inServer, 'computing')));
@@ -96,7 +96,7 @@ function explainSent(sent: readonly Wait[], threads: readonly ThreadSeen[], serv
     ...take(wakingMs * granted, 'waking'),
     ...take(driverMs * granted, 'driver'),
     ...take(
-      tripsMs((ms) => Math.min(ms, LOOPBACK_TRIP_MS)),
+      tripsMs(threads, (ms) => Math.min(ms, LOOPBACK_TRIP_MS)),
       'round-trip',
     ),
     ...take(leftMs, 'sent'),
@@ -119,12 +119,14 @@ export function attribute(threads: readonly ThreadSeen[], server?: ServerSeen): 
     ...ofWriters,
   ];
   const requests = named(ofLoad, 'request');
-  const inHttpMs = totalMsOf(requests) - totalMsOf(served) + totalMsOf(waitsOf('queue-writers'));
+  const unservedMs = totalMsOf(requests) - totalMsOf(served) + totalMsOf(waitsOf('queue-writers'));
+  const travellingMs = Math.min(unservedMs, onWireMs(threads.filter(({ role }) => role === 'load')));
   const isServerOurs = threads.some(({ role }) => role === 'listener');
-  const connected = threads.filter(({ calls }) => calls > 0);
+  const connected = threads.filter(({ role, calls }) => role !== 'load' && calls > 0);
   return addWaits([
     ...(server ? [...without(served, 'sent'), ...explainSent(named(served, 'sent'), connected, server)] : served),
     ...without(ofLoad, 'request'),
-    ...scaledTo(requests, inHttpMs, isServerOurs ? 'http' : 'request'),
+    ...scaledTo(requests, travellingMs, 'round-trip'),
+    ...scaledTo(requests, unservedMs - travellingMs, isServerOurs ? 'http' : 'request'),
   ]);
 }

@@ -16,7 +16,7 @@ export const SHARE_WORDS: Record<Share, { label: string; doing: string }> = {
 /** The waits that are not PostgreSQL's own events. Their names are stored. */
 const OWN_WAITS = {
   computing: ['cpu', 'Computing, or waiting for a core'],
-  waking: ['cpu', 'Reading a request, or waiting to'],
+  waking: ['cpu', 'Waking to read a request'],
   flush: ['flush', 'Flushing a file'],
   read: ['io', 'Reading a file'],
   write: ['io', 'Writing a file'],

@@ -93,6 +93,9 @@ test("a request's time is its handler's, then our own server's, or unknown at a 
     http: 3000,
   });
   expect(attributed([load])).toEqual({ request: 7000, script: 1000 });
+  const far = { ...load, emptyCallMs: 2.1 };
+  expect(attributed([far])).toEqual({ 'round-trip': 2000, request: 5000, script: 1000 });
+  expect(attributed([far, ...served])).toEqual({ 'round-trip': 2000, busy: 4000, http: 1000, script: 1000 });
 });
 
 test('attribution neither makes nor loses time, and shares sum to 1', () => {

@@ -9,7 +9,7 @@ import type { Meter } from '../runtime/meter.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
 import { healthRequest, type RequestBuilder } from './requests.ts';
 import { readResponse, type Response } from './response.ts';
-import { Activity, REQUESTING, RUNNING } from '../runtime/activity.ts';
+import { countCall, Activity, REQUESTING, RUNNING } from '../runtime/activity.ts';
 
 const CREATED = 201;
 const ACCEPTED = 202;
@@ -76,6 +76,7 @@ export class Requester implements Executor {
     if (!this.isSent) {
       this.isSent = true;
       this.activity.mark(REQUESTING);
+      countCall();
       this.send(this.builders[this.script]!(this.scope), this.scheduler.nowMs);
       return false;
     }

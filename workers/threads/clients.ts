@@ -33,7 +33,7 @@ export class ClientThread implements ThreadWork {
   private readonly driver: Driver;
   private readonly scheduler: Scheduler;
   private readonly program: RunnableProgram;
-  readonly connections: Connection[] = [];
+  private readonly connections: Connection[] = [];
   private readonly writer: Channel | undefined;
   private readonly listener: Channel | undefined;
   private sessions: Session[] = [];
@@ -101,6 +101,10 @@ export class ClientThread implements ThreadWork {
       await scheduler.runUntil(() => writer.isFlushed);
     }
     return { ...this.peek(), opsByClient };
+  }
+
+  timeEmptyCall(): number | Promise<number> {
+    return undelayed(this.connections[0]!).timeEmptyCall!();
   }
 
   async countWrites(): Promise<number> {

@@ -7,6 +7,7 @@ import { Meter } from '../runtime/meter.ts';
 import { compileSpec } from '../clients/program.ts';
 import { Scheduler } from '../runtime/scheduler.ts';
 import { runClients, sequenceEndOf, type ThreadWork } from './work.ts';
+import { idleMsDuring } from '../runtime/idle-time.ts';
 
 const TIMEOUT_SWEEP_MS = 100;
 
@@ -36,6 +37,9 @@ export function createLoad(job: Job, { share, clients, urls }: Assignment & { ki
       let next = 0;
       await openMany(share.clients, [], scheduler, () => requesters[next++]!.greet());
     },
+
+    // On this machine, even a health check is all the server's work.
+    timeEmptyCall: () => (servers[0]!.hostname === '127.0.0.1' ? 0 : idleMsDuring(() => requesters[0]!.greet())),
 
     async go(window) {
       const meter = new Meter(job, window, 0, window.rate !== undefined);

@@ -1,27 +1,26 @@
 import { readlinkSync } from 'node:fs';
 import { clockMs } from '../../core/base/clock.ts';
 import { ascending } from '../../core/base/collections.ts';
-import type { Connection } from '../drivers/connection.ts';
-import { undelayed } from '../drivers/delayed.ts';
 import type { WatchedThread } from '../messages.ts';
 import { activities } from '../runtime/activity.ts';
+import type { ThreadWork } from './work.ts';
 
-const MOST_TIMINGS = 12;
-const TIMING_MS = 20;
+const FEWEST_TIMINGS = 3;
+const MOST_TIMINGS = 16;
+const TIMING_MS = 150;
 
-/** A low one of several, since a busy machine only ever adds to them. */
-async function emptyCallMsOf(connection: Connection): Promise<number> {
+/** The second lowest, since a busy machine adds to most of them, and may hide the wait of one. */
+async function emptyCallMsOf(timeOne: () => number | Promise<number>): Promise<number> {
   const times: number[] = [];
   const deadlineMs = clockMs() + TIMING_MS;
-  while (times.length < MOST_TIMINGS && (times.length < 2 || clockMs() < deadlineMs))
-    times.push(await connection.timeEmptyCall!());
-  return ascending(times)[Math.floor(times.length / 4)]!;
+  while (times.length < (clockMs() < deadlineMs ? MOST_TIMINGS : FEWEST_TIMINGS)) times.push(await timeOne());
+  return ascending(times)[1]!;
 }
 
-export async function watchedThread(connection: Connection | undefined): Promise<WatchedThread> {
+export async function watchedThread(work: ThreadWork, timesCalls: boolean): Promise<WatchedThread> {
   return {
     activities,
     procPath: process.platform === 'linux' ? `/proc/${readlinkSync('/proc/thread-self')}` : undefined,
-    emptyCallMs: connection ? await emptyCallMsOf(undelayed(connection)) : 0,
+    emptyCallMs: timesCalls && work.timeEmptyCall ? await emptyCallMsOf(() => work.timeEmptyCall!()) : 0,
   };
 }

@@ -13,8 +13,7 @@ import type { Scheduler } from '../runtime/scheduler.ts';
 export interface ThreadWork {
   open(): Promise<number | void>;
   go(window: Window): Promise<ThreadResult>;
-  /** Those to the database. */
-  readonly connections?: readonly Connection[];
+  timeEmptyCall?: Connection['timeEmptyCall'];
   peek?(): ThreadResult | undefined;
   countWrites?(): Promise<number>;
   close(): void;

@@ -1,5 +1,4 @@
 import { connect } from 'node:net';
-import { performance } from 'node:perf_hooks';
 import pg from 'pg';
 import { clockMs } from '../../../core/base/clock.ts';
 import { formatMs } from '../../../core/base/format.ts';
@@ -9,6 +8,7 @@ import { fatal, type Caller, type Connecting, type Connection, type Failure } fr
 import { Shapes, type Shape } from './shapes.ts';
 import { countCall, SENT } from '../../runtime/activity.ts';
 import { query } from '../query.ts';
+import { idleMsDuring } from '../../runtime/idle-time.ts';
 
 const RETRYABLE_CODES = ['40001', '40P01'];
 /** Connection trouble, exhausted resources, shutdown and I/O errors. */
@@ -112,10 +112,8 @@ export abstract class PostgresConnection implements Connection {
     return false;
   }
 
-  async timeEmptyCall(): Promise<number> {
-    const before = performance.eventLoopUtilization();
-    await query(this, ';');
-    return performance.eventLoopUtilization(before).idle;
+  timeEmptyCall(): Promise<number> {
+    return idleMsDuring(() => query(this, ';'));
   }
 
   close(): void {
