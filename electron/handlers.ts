@@ -75,6 +75,7 @@ export function createHandlers(
       host: HOST,
       postgres: describePostgres(postgresBin()),
       connections: library.connections(),
+      machines: planSchema.shape.loadFrom.safeParse(library.preference('machines')).data ?? [],
       hasKeychain: process.platform !== 'linux' || (await keychain.isAvailable()),
       lastPlan: planSchema.safeParse(library.preference('lastPlan')).data,
       notices: notices.splice(0),
@@ -92,7 +93,7 @@ export function createHandlers(
       runner.alone('tryOnce', await requestFor({ ...plan, readOnly: plan.readOnly || plan.inPlace }), {
         inPlace: true,
       }),
-    doctor: (dir) => runner.alone('doctor', { dir, postgresBin: postgresBin() }),
+    doctor: (asked) => runner.alone('doctor', { ...asked, postgresBin: postgresBin() }),
 
     async checkPgbench({ run: id, series, clients }) {
       const stored = history.load(id);
@@ -132,6 +133,7 @@ export function createHandlers(
       return { derivation, plan: { ...plan, workloads: [workload] } };
     },
 
+    setMachines: (urls) => library.setPreference('machines', urls),
     setPostgresBin(folder) {
       if (folder !== undefined) findPrograms(folder);
       library.setPreference('postgresBin', folder);

@@ -10,7 +10,8 @@ import { plansByHost } from '../core/plan/machines.ts';
 /** Every repaint takes CPU from the measurement. */
 const PROGRESS_EVERY_MS = 600;
 
-type RunRequest = EngineRequest & Pick<User, 'consent'>;
+/** The requests made from one plan, a host each, share their `runIds`. */
+type RunRequest = EngineRequest & Pick<User, 'consent'> & { runIds?: string[] };
 
 const nameOf = ({ plan, stored }: RunRequest): string => stored?.name ?? (plan.name || 'Untitled plan');
 
@@ -36,7 +37,9 @@ export class Runner {
   }
 
   enqueue(request: RunRequest): void {
-    this.queue.push(...(request.stored ? [request] : plansByHost(request.plan).map((plan) => ({ ...request, plan }))));
+    const plans = request.stored ? [request.plan] : plansByHost(request.plan);
+    const runIds: string[] = [];
+    this.queue.push(...plans.map((plan) => ({ ...request, plan, runIds })));
     if (this.stopper) this.announce();
     else this.work = this.drain();
   }
@@ -99,11 +102,14 @@ export class Runner {
           waits: true,
         });
         statuses.push(run?.status ?? 'stopped');
+        if (run) request.runIds!.push(run.id);
       } catch (error) {
         statuses.push('refused');
         this.send({ type: 'refused', problem: problemOf(error), plan: request.plan });
       }
       this.send({ type: 'history' });
+      const ids = request.runIds!;
+      if (ids.length > 1 && this.queue[0]?.runIds !== ids) this.send({ type: 'compare', ids });
     }
     this.stopper = this.current = undefined;
     powerSaveBlocker.stop(blocker);

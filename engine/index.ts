@@ -1,6 +1,5 @@
 // The one door: the command line and Electron import nothing else of the engine. Whatever loads the machine or runs
 // SQL goes through `Door`. The rest is the history, the user's files, and facts about this machine.
-export { manifestsOf } from './agents/job.ts';
 export { builtInPresets, builtInWorkloads } from './documents/catalog.ts';
 export { exportContents } from './documents/export.ts';
 export { checkDestination, makeWritableFolder, readIfThere, readText, writeAtomically } from './documents/files.ts';

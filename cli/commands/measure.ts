@@ -8,7 +8,7 @@ import type { Run } from '../../core/run/run.ts';
 import { planFileText } from '../../core/plan/text.ts';
 import { pointsBySeries, pointsOf } from '../../core/run/points.ts';
 import { expandPlan } from '../../core/plan/series.ts';
-import { builtInWorkloads, HOST, manifestsOf } from '../../engine/index.ts';
+import { builtInWorkloads, HOST } from '../../engine/index.ts';
 import { EXIT } from '../exit.ts';
 import { interruption } from '../interruption.ts';
 import { deliver, deliverExport, destinationOf, FILE_FORMATS } from '../output.ts';
@@ -24,6 +24,7 @@ import { tunedPlan } from '../../core/tuning/plans.ts';
 import { autoHint, moreHint, verdictWatcher } from '../auto-effort.ts';
 import { isAdaptive } from '../../core/plan/load.ts';
 import { parsePlan } from '../../core/plan/plan.ts';
+import { manifestsText } from '../../core/plan/job-manifest.ts';
 
 const FORMATS = ['table', 'ndjson', ...FILE_FORMATS.filter((format) => format !== 'changes')] as const;
 
@@ -137,9 +138,9 @@ function addPlanCommand(program: Command, name: keyof typeof MEANINGS, descripti
     .addHelpText('after', examples)
     .action(async (source: string | undefined, flags: Flags) => {
       const { plan, isForeign } = planFrom(source, flags, allPresets(), MEANINGS[name]);
-      if (flags.printManifests) return deliver(`${JSON.stringify(manifestsOf(plan), null, 2)}\n`, undefined);
-      if (!flags.savePlan) return measure({ plan }, flags, isForeign);
-      expandPlan(plan, builtInWorkloads(), HOST);
+      if (!flags.savePlan && !flags.printManifests) return measure({ plan }, flags, isForeign);
+      const { series } = expandPlan(plan, builtInWorkloads(), HOST);
+      if (flags.printManifests) return deliver(manifestsText(plan, series), undefined);
       deliver(planFileText(plan), destinationOf({ out: flags.savePlan }, ['json'], 'json').out);
     });
 }

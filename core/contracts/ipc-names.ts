@@ -28,6 +28,7 @@ export const OPERATIONS = [
   'openSqlFile',
   'choosePath',
   'setPostgresBin',
+  'setMachines',
   'testConnection',
   'useConnection',
   'deleteConnection',

@@ -6,7 +6,7 @@ import { CHART_KINDS, CHART_STATISTICS } from '../chart/spec.ts';
 import type { Host } from '../databases/database.ts';
 import type { Progress, RunEvent } from '../run/events.ts';
 import { EXPORT_FORMATS, type ExportFormat } from '../export/index.ts';
-import type { Diagnosis, PgbenchCheck } from './engine.ts';
+import { ENGINE_REQUESTS, type Diagnosis, type PgbenchCheck } from './engine.ts';
 import type { MenuCommand, Operation } from './ipc-names.ts';
 import { planSchema, type Plan } from '../plan/plan.ts';
 import type { Run, RunSummary } from '../run/run.ts';
@@ -29,7 +29,7 @@ export const REQUESTS = {
   clearQueue: nothing,
   tryOnce: planSchema,
   checkPgbench: z.strictObject({ run: id, series: z.int(), clients: z.int().min(1).max(4096) }),
-  doctor: text.optional(),
+  doctor: ENGINE_REQUESTS.doctor.omit({ postgresBin: true }),
   listRuns: nothing,
   runsOn: z.enum(DIALECTS),
   loadRun: id,
@@ -70,6 +70,7 @@ export const REQUESTS = {
   openSqlFile: z.enum(['script', 'setup']),
   choosePath: z.enum(['folder', 'file', 'database']),
   setPostgresBin: text.optional(),
+  setMachines: z.array(text).max(200),
   testConnection: login,
   useConnection: login.extend({ save: z.boolean() }),
   deleteConnection: text,
@@ -89,6 +90,8 @@ export interface Catalog {
   host: Host;
   postgres: { version: string | undefined; advice: string; chosenFolder: string | undefined; hasPgbench: boolean };
   connections: string[];
+  /** The hosts and clusters that have been used, as URLs. */
+  machines: string[];
   hasKeychain: boolean;
   lastPlan: Plan | undefined;
   notices: string[];
@@ -138,6 +141,8 @@ export type AppEvent =
   /** What a job that is not a run is doing. */
   | { type: 'job'; activity: string }
   | { type: 'history' }
+  /** One plan has been run on each of its hosts. */
+  | { type: 'compare'; ids: string[] }
   /** The history has been found damaged. The catalog's notices say more. */
   | { type: 'damage' }
   | { type: 'notice'; text: string }

@@ -1,7 +1,8 @@
 // The Kubernetes Job that gives a run its pods. A pod is only a shell that waits to be attached to: it opens no port, and
 // the manifest holds nothing of the plan, so no password either.
 import { guessRunMs } from './load.ts';
-import type { Cluster } from './machines.ts';
+import { InputError } from '../base/errors.ts';
+import { parseLoadSource, type Cluster } from './machines.ts';
 import type { Plan } from './plan.ts';
 import type { Series } from '../run/run.ts';
 
@@ -70,4 +71,13 @@ export function jobManifest(cluster: Cluster, plan: Plan, series: readonly Serie
       },
     },
   };
+}
+
+/** What a run of this plan would create, as one list that kubectl reads. A run's Jobs have random names. */
+export function manifestsText(plan: Plan, series: readonly Series[]): string {
+  const clusters = (plan.loadFrom ?? []).map(parseLoadSource).filter((source) => source.kind === 'kubernetes');
+  if (clusters.length === 0)
+    throw new InputError('This plan has no pods. Add --load-from kubernetes://NAMESPACE?pods=N.', 'loadFrom');
+  const items = clusters.map((cluster, index) => jobManifest(cluster, plan, series, `kilohertz-${index + 1}`));
+  return `${JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, 2)}\n`;
 }

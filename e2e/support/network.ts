@@ -147,6 +147,12 @@ export async function startNetwork(box) {
     inOurs,
     sshConfig,
     asUser: AS_USER,
+    /** For the PATH of a program outside this network. Its ssh is the real one, run inside. */
+    sshFolder() {
+      const script = `#!/bin/sh\nPATH=${SYSTEM_PATH}\nexec ${asUs.map(quoted).join(' ')} ssh "$@"\n`;
+      writeFileSync(box.path('ours', 'bin', 'ssh'), script, { mode: 0o755 });
+      return box.path('ours', 'bin');
+    },
     /** Options for a sandbox's commands, which then run on our machine of this network. */
     here: {
       command: [...asUs, process.execPath, join(ROOT, 'dist/cli.js')],

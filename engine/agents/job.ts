@@ -7,7 +7,7 @@ import { codeOf, InputError } from '../../core/base/errors.ts';
 import { oneLine } from '../../core/base/text.ts';
 import type { Caller } from '../../core/contracts/engine.ts';
 import { jobManifest, START_SECONDS } from '../../core/plan/job-manifest.ts';
-import { parseLoadSource, type Cluster } from '../../core/plan/machines.ts';
+import type { Cluster } from '../../core/plan/machines.ts';
 import type { Plan } from '../../core/plan/plan.ts';
 import { expandPlan } from '../../core/plan/series.ts';
 import { builtInWorkloads } from '../documents/catalog.ts';
@@ -21,7 +21,7 @@ const EXPLAIN_MS = 3000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 export class Job {
-  readonly manifest: object;
+  private readonly manifest: object;
   private readonly name = `kilohertz-${randomBytes(4).toString('hex')}`;
   private readonly cluster: Cluster;
   private readonly scope: string[];
@@ -100,12 +100,4 @@ export class Job {
       child.stdin!.on('error', () => {}).end(input);
     });
   }
-}
-
-/** What a run of this plan would create, as one list that kubectl reads. */
-export function manifestsOf(plan: Plan): object {
-  const clusters = (plan.loadFrom ?? []).map(parseLoadSource).filter((source) => source.kind === 'kubernetes');
-  if (clusters.length === 0)
-    throw new InputError('This plan has no pods. Add --load-from kubernetes://NAMESPACE?pods=N.', 'loadFrom');
-  return { apiVersion: 'v1', kind: 'List', items: clusters.map((cluster) => new Job(cluster, plan).manifest) };
 }

@@ -9,6 +9,7 @@ import { ConnectionDialog } from './ConnectionDialog.tsx';
 import { DoctorDialog } from './DoctorDialog.tsx';
 import { PresetDialog } from './PresetDialog.tsx';
 import { ReviewDialog } from './ReviewDialog.tsx';
+import { MachineDialog } from './MachineDialog.tsx';
 
 // CodeMirror is half of the window's code, and most sessions never open it.
 const WorkloadDialog = lazy(async () => ({ default: (await import('./WorkloadDialog.tsx')).WorkloadDialog }));
@@ -20,7 +21,9 @@ export function Dialogs(): ReactNode {
   const close = (): void => dialogStore.set(undefined);
   switch (dialog?.kind) {
     case 'doctor':
-      return <DoctorDialog dir={draftStore.value.shown.dir} onClose={close} />;
+      return <DoctorDialog dir={draftStore.value.shown.on ? undefined : draftStore.value.shown.dir} onClose={close} />;
+    case 'machine':
+      return <MachineDialog onClose={close} />;
     case 'preset':
       return <PresetDialog onClose={close} />;
     case 'connection':

@@ -64,7 +64,12 @@ export function ReviewDialog({ plan, isForeign, catalog, onAgree, onClose }: Pro
   const workloads = unique(
     experiments.flatMap((each) => each.workloads.map((named) => findWorkload(named, catalog.workloads))),
   );
-  const folders = [
+  const places = [
+    plan.on && `It runs on ${plan.on.join(', ')}, entered with your ssh keys.`,
+    plan.loadFrom && `Load comes from ${plan.loadFrom.join(', ')}, entered with your keys or kubeconfig.`,
+    plan.sshConfig && `ssh reads ${plan.sshConfig}, which can run commands on this machine.`,
+    plan.image && `Pods run the image ${plan.image}.`,
+    plan.listen && `An HTTP server listens on ${plan.listen}.`,
     plan.dir && `Scratch files go in ${plan.dir}.`,
     plan.keep && `Databases are left in ${plan.keep}.`,
   ].filter(Boolean);
@@ -76,7 +81,7 @@ export function ReviewDialog({ plan, isForeign, catalog, onAgree, onClose }: Pro
       actions={actions}
     >
       <ul>
-        {unique([...experiments.flatMap(targetLines), ...folders]).map((line) => (
+        {unique([...experiments.flatMap(targetLines), ...places]).map((line) => (
           <li key={line}>{line}</li>
         ))}
       </ul>

@@ -12,6 +12,7 @@ import { listOf } from './pickers.tsx';
 import { VaryFields } from './VaryFields.tsx';
 import { ChangeFields } from './ChangeFields.tsx';
 import { TuneFields } from './TuneFields.tsx';
+import { MACHINE_FIELDS, MachineFields } from './MachineFields.tsx';
 
 const TEXT_FIELDS = {
   name: ['Run name', 'From the plan'],
@@ -44,6 +45,7 @@ const QUEUE_LABELS = {
 
 export const ADVANCED_FIELDS = [
   ...Object.keys(TEXT_FIELDS),
+  ...MACHINE_FIELDS,
   'concurrency',
   'vary',
   'variants',
@@ -213,6 +215,7 @@ export function Advanced(): ReactNode {
         />
         {error('inPlace')}
       </fieldset>
+      <MachineFields draft={draft} />
       <fieldset>
         <legend>Name and places</legend>
         <div className="double">{text('name')}</div>

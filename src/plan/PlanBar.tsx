@@ -15,8 +15,9 @@ import { useStore } from '../state/store.ts';
 import { advancedStore, dialogStore, editWorkload } from '../state/view.ts';
 import { ADVANCED_FIELDS } from './Advanced.tsx';
 import { AccessPicker, DatabasePicker, WorkloadPicker } from './pickers.tsx';
+import { MachinePicker } from './MachinePicker.tsx';
 
-const MAIN_FIELDS = ['workloads', 'databases', 'accesses', 'clients'];
+const MAIN_FIELDS = ['workloads', 'databases', 'accesses', 'on', 'loadFrom', 'clients'];
 
 function RunButton(): ReactNode {
   const { plan, series } = useStore(draftStore);
@@ -47,7 +48,7 @@ export function PlanBar(): ReactNode {
   const { postgres } = useStore(catalogStore);
   const isAdvancedOpen = useStore(advancedStore);
   const { shown, plan, problem } = draft;
-  const lacksPostgres = !postgres.version && [shown.databases].flat().includes('postgres');
+  const lacksPostgres = !postgres.version && !shown.on && [shown.databases].flat().includes('postgres');
   const otherProblem = ![...MAIN_FIELDS, ...ADVANCED_FIELDS].includes(problem?.field ?? '') && problem?.message;
 
   return (
@@ -57,6 +58,7 @@ export function PlanBar(): ReactNode {
           <WorkloadPicker />
           <DatabasePicker />
           <AccessPicker />
+          <MachinePicker />
           <TextField
             label="Clients"
             hint="A list such as 1, 2, 4, or a doubling range such as 1..1024"

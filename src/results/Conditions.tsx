@@ -7,6 +7,7 @@ import { DataTable } from '../controls/DataTable.tsx';
 import { Section } from '../controls/Section.tsx';
 import { annotateRun } from '../state/history.ts';
 import { Published } from './Published.tsx';
+import { agentBlocks } from '../../core/conclusions/agents.ts';
 
 export function Conditions({ run }: { run: Run }): ReactNode {
   const breakdowns = breakdownBlocks(run, 3);
@@ -22,6 +23,14 @@ export function Conditions({ run }: { run: Run }): ReactNode {
             ),
           )}
         </Section>
+      )}
+      {agentBlocks(run).map(
+        (block) =>
+          block.kind === 'table' && (
+            <Section key="agents" title="Agents">
+              <DataTable label="Agents" table={block.table} />
+            </Section>
+          ),
       )}
       <Published figures={run.plan.published} />
       <Section title="Machine and settings in force">

@@ -27,6 +27,7 @@ function adopt({ current, queued }: Activity): void {
 export function followActivity(): void {
   void call('activity').then(adopt);
   onAppEvent('activity', ({ activity }) => adopt(activity));
+  onAppEvent('compare', ({ ids }) => viewStore.set({ ids, compares: true }));
   onAppEvent('run', ({ event }) =>
     event.type === 'progress' ? progressStore.set(event) : setRun(fold(liveStore.value.run, event)),
   );
