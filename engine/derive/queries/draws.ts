@@ -9,6 +9,8 @@ import { isTable } from './tree.ts';
 export interface Part {
   /** An expression over the relation's columns that both databases take. */
   sql: string;
+  /** Where they cannot. */
+  forSqlite?: string;
   name: string;
   type: ValueType;
   mayBeNull?: boolean;
@@ -55,9 +57,10 @@ function namesOf({ parts }: Row): string[] {
 }
 
 function selectOf(row: Row, filters: readonly Texts[]): Texts {
-  const { relation, parts, isPattern } = row;
+  const { relation, isPattern } = row;
   const names = namesOf(row);
   return forEachDialect((dialect) => {
+    const parts = row.parts.map((part) => ({ ...part, sql: (dialect === 'sqlite' && part.forSqlite) || part.sql }));
     const columns = parts.map(({ sql, type: { kind, choices, base } }, at) => {
       // These have no order on PostgreSQL, or another than on SQLite.
       const isCast = dialect === 'postgres' && (!!choices || base === 'citext' || kind === 'json' || kind === 'other');

@@ -26,7 +26,8 @@ const STAND_INS: Partial<Record<Kind, string>> = {
 };
 
 /** The type of the value itself, which for a pattern or a member of JSON is not its column's. */
-export function typeOf({ column, role, member, through, cast, logged }: Mention): ValueType {
+export function typeOf({ column, role, member, through, cast, logged, isElement }: Mention): ValueType {
+  if (isElement && column!.element) return column!.element;
   if (role === 'pattern' || member) return { kind: member?.operator === '->' ? 'json' : 'text', base: '' };
   if (column) return through === 'date' ? { kind: 'date', base: '' } : column;
   const text = logged.find((each) => typeof each === 'string') ?? '1';

@@ -3,17 +3,9 @@
 import type { Alias, Node, OnConflictClause, RangeVar, SelectStmt, WindowDef, WithClause } from 'libpg-query';
 import type { Dialect } from '../../../core/databases/index.ts';
 import { quoteName, quoteText, type Kind } from '../catalog.ts';
+import { withoutDistinctOn } from './distinct-on.ts';
+import { refuse } from './no-rewrite.ts';
 import { as, isTable, itemsIn, nameIn, wordsIn, type Fields, type NodeKind, type Tree } from './tree.ts';
-
-export class NoRewrite extends Error {
-  constructor(what: string) {
-    super(`${what} has no mechanical rewrite`);
-  }
-}
-
-export function refuse(what: string): never {
-  throw new NoRewrite(what);
-}
 
 export const clause = (keyword: string, text: string | undefined): string => (text ? ` ${keyword} ${text}` : '');
 
@@ -124,7 +116,7 @@ export abstract class Printer {
     const { op = 'SETOP_NONE', larg, rarg, distinctClause, valuesLists, limitCount, limitOffset } = select;
     if (select.intoClause) refuse('SELECT INTO');
     if (select.limitOption === 'LIMIT_OPTION_WITH_TIES') refuse('WITH TIES');
-    if (distinctClause?.some((each) => Object.keys(each).length > 0)) refuse('DISTINCT ON');
+    if (distinctClause?.some((each) => Object.keys(each).length > 0)) return this.select(withoutDistinctOn(select));
     const arm = (side: SelectStmt): string =>
       (side.sortClause ?? side.limitCount ?? side.withClause ?? (side === rarg && side.larg))
         ? `SELECT * FROM (${this.select(side)}) AS arm`
@@ -324,7 +316,12 @@ export abstract class Printer {
         this.tree.referenceOf(node)?.column.isNullable === false || nameIn(as('FuncCall', node)?.funcname) === 'count';
       const usual = (this.sourceNulls === 'FIRST') === isDescending ? 'LAST' : 'FIRST';
       const nulls = /FIRST|LAST/.exec(sortby_nulls)?.[0] ?? (isNeverNull ? '' : usual);
-      return this.sql(node!) + (isDescending ? ' DESC' : '') + clause('NULLS', nulls);
+      // An enum is in the order of its labels, and SQLite has only their text.
+      const labels = this.tree
+        .referenceOf(node)
+        ?.column.choices?.map((label, at) => ` WHEN ${quoteText(label)} THEN ${at}`);
+      const key = labels ? `CASE ${this.sql(node!)}${labels.join('')} END` : this.sql(node!);
+      return key + (isDescending ? ' DESC' : '') + clause('NULLS', nulls);
     },
   };
 }

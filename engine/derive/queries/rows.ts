@@ -34,6 +34,7 @@ const plain = (column: Column, mayBeNull?: boolean): Part => ({
 
 function partFor(mention: Mention, query: Query): Part {
   const part = { sql: comparedSql(mention, query), name: mention.column!.name, type: typeOf(mention) };
+  if (mention.isElement) return { ...part, sql: `${part.sql}[1]`, forSqlite: `(${part.sql} ->> 0)` };
   if (mention.role !== 'pattern') return part;
   const known = knownIn(mention);
   const isOpen = (end: RegExp): boolean => known.length === 0 || mean(known.map((text) => +end.test(text))) > 0.5;

@@ -5,7 +5,7 @@ import { quoteName, type Catalog } from '../catalog.ts';
 import { drawRows, numbered, wordOf, type Ask } from './draws.ts';
 import { checksOn, foreignKeysOf, isIndexed, isInUniqueKey } from './keys.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
-import { NoRewrite } from './printer.ts';
+import { NoRewrite } from './no-rewrite.ts';
 import { keyNamedBy, madeRepeatable } from './repeatable.ts';
 import { rowsFor } from './rows.ts';
 import { textOf } from './shapes.ts';
@@ -79,8 +79,9 @@ async function settle(
   const lines: Texts[] = [];
   const names = new Set<string>();
   const set = (variable: Variable, name: string, expression: string): void => {
-    const free = numbered(`new_${wordOf(name)}`, names);
-    lines.push(onBoth(`\\set ${free} ${expression}`));
+    const free = expression === 'now()' ? 'now' : numbered(`new_${wordOf(name)}`, names);
+    const line = `\\set ${free} ${expression}`;
+    if (!lines.some(({ sqlite }) => sqlite === line)) lines.push(onBoth(line));
     variable.sql = onBoth(`:${free}`);
   };
   const open = (query: Query): Mention[] =>
@@ -213,7 +214,8 @@ export async function scriptOf(steps: readonly Step[], context: Context, ask: As
     const { relation } = insert.tree.target!;
     const prefix =
       /\S+$/.exec(endings.get(insert) ?? '')?.[0] ?? `${numbered(`made_${wordOf(relation.id)}`, prefixes)}_`;
-    const returned = `${quoteName(column.name)} AS ${quoteName(wordOf(column.name))}`;
+    const name = /^\w+$/.test(column.name) ? column.name : wordOf(column.name);
+    const returned = `${quoteName(column.name)} AS ${quoteName(name)}`;
     const returnsItAlone = new RegExp(
       String.raw`( returning (?:[\w"]+\.)*"?${column.name.replace(/\W/g, '.')}"?)?$`,
       'i',
@@ -231,7 +233,7 @@ export async function scriptOf(steps: readonly Step[], context: Context, ask: As
         ),
       );
     endings.set(insert, ` \\${isOneRow ? 'gset' : 'aset'} ${prefix}`);
-    variable.sql = onBoth(`:${prefix}${wordOf(column.name)}`);
+    variable.sql = onBoth(`:${prefix}${name}`);
   }
 
   const valueOf = (mention: Mention): Texts => {

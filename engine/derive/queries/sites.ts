@@ -29,6 +29,8 @@ export interface Site extends Partial<Reference> {
   member?: { operator: string; keyNumber: number };
   /** The statement adds to it, as in '%' || $1. */
   isPart?: boolean;
+  /** It is looked for among the elements of an array column. */
+  isElement?: boolean;
   /** The row of VALUES. */
   row?: number;
   /** A literal that would do, where none was logged. */
@@ -109,7 +111,7 @@ function operandSite(tree: Tree, path: readonly Step[], position: number, item: 
       : COMPARISONS[sign];
   if (!found || !compared || kind === 'AEXPR_NULLIF') return { role: 'other', cast: otherKind };
   // `$1 = ANY(tags)` looks inside the column.
-  if (key === 'lexpr' && kind === 'AEXPR_OP_ANY') return { role: 'other', cast: found.column?.element?.kind };
+  if (key === 'lexpr' && kind === 'AEXPR_OP_ANY') return { ...found, role: 'contained', isElement: true };
   const isNegated = kind === 'AEXPR_DISTINCT' || path.at(-2)?.fields.boolop === 'NOT_EXPR';
   const mirrored = key === 'lexpr' && { low: 'high' as const, high: 'low' as const }[compared as string];
   return { ...found, role: compared === 'equal' && isNegated ? 'unequal' : mirrored || compared };
@@ -117,12 +119,18 @@ function operandSite(tree: Tree, path: readonly Step[], position: number, item: 
 
 function siteAt(tree: Tree, path: readonly Step[]): Site {
   const seen: Pick<Site, 'cast' | 'isPart'> = {};
+  let isInArray = false;
   let [position, item] = [0, 0];
   for (let depth = path.length - 1; depth >= 0; depth--) {
     const { kind, fields, key, index } = path[depth]!;
     const [parent, above] = [path[depth - 1], path.slice(0, depth + 1)];
     const name = nameIn((fields.funcname ?? (kind === 'A_Expr' ? fields.name : [])) as Node[]);
-    const done = (site: Site): Site => ({ ...site, ...seen, cast: seen.cast ?? site.cast });
+    const done = (site: Site): Site => {
+      const element = isInArray ? site.column?.element : undefined;
+      if (element && site.role !== 'contained') return { role: 'other', cast: element.kind };
+      return { ...site, ...seen, ...(element && { isElement: true }), cast: seen.cast ?? site.cast };
+    };
+    isInArray ||= kind === 'A_ArrayExpr';
     if (kind === 'List') item = index;
     if (kind === 'RowExpr') position = index;
     else if (kind === 'TypeCast') seen.cast ??= kindOfCast(fields);

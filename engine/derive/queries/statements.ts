@@ -175,10 +175,11 @@ export function comparedSql({ column, through, member }: Mention, { mentions }: 
 
 /** What the data must hold, for a query's constants to find rows. */
 export function constantsOf({ mentions }: Query): Constant[] {
-  return mentions.flatMap(({ role, use, column, member, constant }) => {
+  return mentions.flatMap(({ role, use, column, member, constant, isElement }) => {
     let value = constant && textOf(constant);
     if (!column || !isTable(use!.relation) || !value || !['equal', 'pattern', 'contained'].includes(role)) return [];
     if (role === 'pattern') value = value.replaceAll('%', '');
+    if (isElement) value = `{${JSON.stringify(value)}}`;
     if (member)
       value = `{${JSON.stringify(keyOf(member, mentions))}: ${member.operator === '->' ? value : JSON.stringify(value)}}`;
     return { table: use!.relation.id, column: column.name, value };

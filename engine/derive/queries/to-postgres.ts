@@ -2,7 +2,8 @@
 import type { Node, OnConflictClause } from 'libpg-query';
 import { own } from '../../../core/base/collections.ts';
 import { quoteName, quoteText, type Kind } from '../catalog.ts';
-import { clause, Printer, refuse } from './printer.ts';
+import { refuse } from './no-rewrite.ts';
+import { clause, Printer } from './printer.ts';
 import { TIME_FORMATS } from './to-sqlite.ts';
 import { as, constantIn, isTable, kindOfCast, nameIn, type Fields, type Tree } from './tree.ts';
 

@@ -3,7 +3,8 @@ import type { Node } from 'libpg-query';
 import { own } from '../../../core/base/collections.ts';
 import { quoteText, type Kind } from '../catalog.ts';
 import { sqliteLiteral, toSqlite } from '../values.ts';
-import { clause, Printer, refuse } from './printer.ts';
+import { refuse } from './no-rewrite.ts';
+import { clause, Printer } from './printer.ts';
 import { as, constantIn, kindOfCast, nameIn, type Fields } from './tree.ts';
 
 const NOW = "datetime('now', 'subsec')";

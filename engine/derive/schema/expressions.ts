@@ -1,7 +1,7 @@
 // A schema's expressions in the other dialect, by the same rewrite as the queries.
 import { loadModule, type Node } from 'libpg-query';
 import { quoteText, type Catalog, type Column, type Relation } from '../catalog.ts';
-import { NoRewrite } from '../queries/printer.ts';
+import { NoRewrite } from '../queries/no-rewrite.ts';
 import { parsable, ToPostgres } from '../queries/to-postgres.ts';
 import { ToSqlite } from '../queries/to-sqlite.ts';
 import { as, Tree, Unusable } from '../queries/tree.ts';
