@@ -10,7 +10,7 @@ const ROWS_SHOWN = 3;
 /** A 4-byte float has about seven digits. */
 const RELATIVE_ERROR = 1e-6;
 const CLOCK_DRIFT_MS = 15 * 60_000;
-const READS_CLOCK = /\bnow\b|\b(current|clock|statement|transaction)_time|\blocaltime/i;
+const READS_CLOCK = /\bnow\b|\b(current|clock|statement|transaction)_time|\blocaltime|\bunixepoch\(\)/i;
 const IS_RANDOM = /\b(random(blob)?|gen_random_uuid|uuid_generate_v\d|nextval|lastval|last_insert_rowid) ?\(/i;
 const TIME = /^\d{4}-\d\d-\d\dT.*Z$/;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
@@ -78,6 +78,9 @@ class Comparison {
         const followsClock = READS_CLOCK.test(text) || Math.abs(Date.now() - Date.parse(a)) < CLOCK_DRIFT_MS;
         return Math.abs(Date.parse(a) - Date.parse(b)) <= (followsClock ? CLOCK_DRIFT_MS : 1);
       }
+      const isEpoch = (unitMs: number): boolean =>
+        [a, b].every((cell) => Math.abs(Date.now() - Number(cell) * unitMs) < CLOCK_DRIFT_MS);
+      if (READS_CLOCK.test(text) && (isEpoch(1) || isEpoch(1000))) return true;
       const isFraction = /\d[.e]/.test(a + b) && a !== '' && b !== '';
       return isFraction && Math.abs(Number(a) - Number(b)) <= RELATIVE_ERROR * Math.max(Math.abs(Number(a)), 1e-6);
     };

@@ -7,7 +7,7 @@ import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { loadModule } from 'libpg-query';
 import { maxBy, sum } from '../../../core/base/collections.ts';
-import { InputError } from '../../../core/base/errors.ts';
+import { InputError, messageOf } from '../../../core/base/errors.ts';
 import { formatShare } from '../../../core/base/format.ts';
 import { oneLine } from '../../../core/base/text.ts';
 import type { DeriveRequest } from '../../../core/contracts/derive.ts';
@@ -75,6 +75,10 @@ async function trafficOf(
   return traffic;
 }
 
+/** One strange statement must not cost the user the rest of the log. */
+const reasonFor = (error: unknown): string =>
+  error instanceof Unusable ? error.message : `Kilohertz could not make a script of them: ${messageOf(error)}`;
+
 function leaveOut(
   traffic: Traffic,
   { statements, shapes }: Transaction,
@@ -111,8 +115,7 @@ export async function readQueries(
       });
       kinds.push({ transaction, steps });
     } catch (error) {
-      if (!(error instanceof Unusable)) throw error;
-      leaveOut(traffic, transaction, error.message, reading);
+      leaveOut(traffic, transaction, reasonFor(error), reading);
     }
   }
   const queries = kinds.flatMap(({ steps }) => steps.filter((step) => typeof step !== 'string'));
@@ -163,7 +166,10 @@ export async function writeScripts(queries: Queries, loaded: Loaded, watcher: Wa
     }
     watcher.report(`Proving scripts on both databases, ${formatShare(index / kinds.length)}`);
     const name = numbered(wordOf(transaction.name ?? nameOf(steps)).replaceAll('_', '-'), names);
-    const script = await scriptOf(steps, queries, ask);
+    const script = await scriptOf(steps, queries, ask).catch((error: unknown) =>
+      leaveOut(traffic, transaction, reasonFor(error)),
+    );
+    if (!script) continue;
     const problem = script.unwritten ?? (await disproof(name, script.rehearsal, loaded, watcher.signal));
     if (problem) leaveOut(traffic, transaction, 'They fail or differ on one database, and are in unproven/');
     outcomes.push({ name, script, problem, weight: transaction.count });

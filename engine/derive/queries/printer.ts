@@ -143,9 +143,9 @@ export abstract class Printer {
     );
   }
 
-  private written(name: string): { sql: string; kind: Kind | undefined } {
+  private written(name: string): { sql: string; kind: Kind | undefined; scale: number | undefined } {
     const column = this.tree.columnIn(this.tree.target!.relation, name);
-    return { sql: quoteName(column?.name ?? name), kind: column?.kind };
+    return { sql: quoteName(column?.name ?? name), kind: column?.kind, scale: column?.scale };
   }
 
   private assignments(targets: Node[] = []): string {
@@ -153,7 +153,10 @@ export abstract class Printer {
       const { source, colno = 1 } = as('MultiAssignRef', val) ?? {};
       const value = source ? as('RowExpr', source)?.args?.[colno - 1] : val;
       if (!value || indirection) refuse('This assignment');
-      return `${this.written(name).sql} = ${this.beside(value, this.written(name).kind)}`;
+      const { sql, kind, scale } = this.written(name);
+      // PostgreSQL rounds to the column's scale unasked.
+      const isRounded = this.dialect === 'sqlite' && scale !== undefined && as('A_Expr', value);
+      return `${sql} = ${isRounded ? `round(${this.sql(value)}, ${scale})` : this.beside(value, kind)}`;
     };
     return targets.map((target) => assignment(as('ResTarget', target)!)).join(', ');
   }

@@ -136,14 +136,15 @@ export function shaper(kind: keyof typeof LEXERS): (sql: string, parameters?: re
       }
       [flat, heading, values] = ['', '', []];
     };
+    const unmarked = sql.replace(/[\ufdd0-\ufdd3]/g, ' ');
     tokens.lastIndex = 0;
-    for (let match; (match = tokens.exec(sql));) {
+    for (let match; (match = tokens.exec(unmarked));) {
       const [text, space, literal, , placeholder] = match;
       if (!flat) offset = match.index;
       if (text === ';') finish();
       else if (space && !flat) heading += space;
       else if (space) flat += ' ';
-      else if (!literal && !placeholder) flat += text.length === 1 && text >= LITERAL && text <= CLOSE ? ' ' : text;
+      else if (!literal && !placeholder) flat += text;
       else {
         values.push(text);
         flat += literal ? LITERAL : PARAMETER;

@@ -43,6 +43,7 @@ export interface Context {
 /** With fewer, a literal that varies could look like one that never does. */
 const SIGHTINGS_OF_A_CONSTANT = 5;
 const LONGEST_CONSTANT = 40;
+const NO_ONES_DATA = /^((\d+ )?(second|minute|hour|day|week|month|year)s?|epoch|UTC|\W{1,2})$/i;
 const USUAL_LIMIT = '20';
 const TYPED_LITERAL = new RegExp(
   String.raw`\b(date|time(?:stamp)?(?:tz| with(?:out)? time zone)?|uuid|jsonb?|interval) ?(${MARK})(?! (?:year|month|day|hour|minute|second)\b)`,
@@ -105,13 +106,9 @@ function constantOf(
   if (role === 'limit' || role === 'offset')
     return known.length > 0 ? String(Math.ceil(median(known.map(Number)))) : role === 'limit' ? USUAL_LIMIT : '0';
   if (role === 'structure') {
-    if (isSteady) return isLiteral || mention.stand !== '1' ? raw : bare(raw);
+    if (isSteady && (isLiteral || isCopy)) return isLiteral || mention.stand !== '1' ? raw : bare(raw);
     const usual = maxBy(groupsOf(known, String), ({ length }) => length)?.[0] ?? '';
-    return /^\d$/.test(usual)
-      ? usual
-      : /^(\d+ )?(second|minute|hour|day|week|month|year)s?$/.test(usual)
-        ? quoteText(usual)
-        : mention.stand;
+    return /^\d$/.test(usual) ? usual : NO_ONES_DATA.test(usual) ? quoteText(usual) : mention.stand;
   }
   const mayStay =
     text !== undefined &&
@@ -158,6 +155,8 @@ export function readStatement(shape: Shape, samples: readonly Slot[][], { catalo
   query.mentions.forEach((mention, at) => {
     const { slot, isLiteral } = origins[at]!;
     const raw = raws[at]!.find((each) => each !== undefined) ?? '?';
+    // SQLite's datetime('now') is no value of the column that it is beside.
+    if (raw === "'now'" && isLiteral) Object.assign(mention, { role: 'structure', column: undefined });
     mention.constant = constantOf(mention, raw, isKnown(raw) && !shape.varies[slot], isLiteral, shape, isCopy);
   });
   return query;

@@ -70,6 +70,7 @@ const NOT_WORK: [RegExp, string][] = [
     /\b(from|join) \(*("?(pg_catalog|information_schema)"?\.|"?(pg_\w+|sqlite_(master|schema))\b)|^select (pg_catalog\.)?(version|current_\w+|pg_(?!(try_)?advisory|notify|sleep)\w+)\(/i,
     'They ask about the server or the schema, and not about its data',
   ],
+  [/^select (nextval|setval) ?\(/i, 'SQLite has no sequences, so a script makes its new keys itself'],
   [/^(lock|notify)\b|^select pg_((try_)?advisory\w+|notify)\(/i, 'SQLite has no explicit locks or notifications'],
   [
     /^(create|alter|drop|comment|grant|revoke|truncate|vacuum|analy[sz]e|reindex|cluster|checkpoint|explain|refresh)\b/i,
