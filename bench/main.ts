@@ -14,6 +14,7 @@ import { derive } from './derive.ts';
 import { cycles, longRun } from './endurance.ts';
 import { largeHistory, longTable } from './history.ts';
 import { http } from './http.ts';
+import { log } from './log.ts';
 import { memory } from './memory.ts';
 import { pipeline } from './pipeline.ts';
 import { postgres } from './postgres.ts';
@@ -40,6 +41,7 @@ const USUAL = {
   concurrency,
   pipeline,
   derive,
+  log,
   postgres,
   dump,
   http,

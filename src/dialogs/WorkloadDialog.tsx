@@ -4,7 +4,7 @@ import { errorOf, InputError, type Mistake } from '../../core/base/errors.ts';
 import { editPlan, type PlanInput } from '../../core/plan/plan.ts';
 import { sqlFor } from '../../core/script/sources.ts';
 import type { Trial } from '../../core/run/trial.ts';
-import { workloadSchema, type Sql, type Workload } from '../../core/plan/workload.ts';
+import { MAX_SCRIPTS, workloadSchema, type Sql, type Workload } from '../../core/plan/workload.ts';
 import { call } from '../api.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Check, Segments, TextField } from '../controls/fields.tsx';
@@ -197,7 +197,7 @@ export function WorkloadDialog({ isNew, onClose }: { isNew: boolean; onClose(): 
           />
           <button
             className="quiet"
-            disabled={workload.scripts.length >= 64}
+            disabled={workload.scripts.length >= MAX_SCRIPTS}
             onClick={() =>
               setScripts([...workload.scripts, { name: `script-${workload.scripts.length + 1}`, weight: 1, sql: '' }])
             }
