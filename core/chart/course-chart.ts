@@ -183,6 +183,7 @@ export function courseChart(
   const level = (at: number | undefined, label: string): Guide[] => (at ? [{ axis: 'y', at, label }] : []);
   const size = (quantity: string, key: 'databaseBytes' | 'walBytes'): Panel[] => {
     const highest = Math.max(...lines.flatMap(({ course }) => course.stretches.map((each) => each[key] ?? 0)));
+    if (highest === 0) return [];
     const [unit, bytes] = highest < 2 ** 30 ? ['MiB', 2 ** 20] : ['GiB', 2 ** 30];
     const value = (stretch: Stretch): number | undefined => stretch[key] && stretch[key] / bytes;
     return rowOf(lines, { label: `${quantity} (${unit})`, weight: 0.7, value, log: false });

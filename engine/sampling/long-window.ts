@@ -176,7 +176,13 @@ export class LongWindow {
   private async finish(outcome: Outcome): Promise<Course | undefined> {
     const lastMs = tally(outcome, this.followed.window).seconds * 1000;
     if (!this.isLong(lastMs)) return undefined;
-    await this.advance(Math.ceil(lastMs / this.stepMs - 1e-6), lastMs, seenIn(outcome));
+    // A count may end just inside a step. Where it still can, that sliver joins the step before.
+    const steps = lastMs / this.stepMs - 1e-6;
+    await this.advance(
+      Math.min(Math.ceil(steps), Math.max(this.log.steps + 1, Math.round(steps))),
+      lastMs,
+      seenIn(outcome),
+    );
     return this.wasPaused ? undefined : this.course;
   }
 
