@@ -9,6 +9,7 @@ import { bringPrerequisites } from '../scripts/prerequisites.ts';
 import { NETWORK_PROGRAMS } from '../scripts/test.ts';
 import { runTool } from '../scripts/tools.ts';
 import { appAgainstCommandLine } from './app.ts';
+import { auto, autoPresets, autoSelf } from './auto.ts';
 import { concurrency } from './concurrency.ts';
 import { derive } from './derive.ts';
 import { cycles, longRun } from './endurance.ts';
@@ -51,9 +52,20 @@ const USUAL = {
   history: largeHistory,
   table: longTable,
   'wall-time': wallTime,
+  auto,
 };
-/** Ten minutes or more each, so they run only by name. */
-const ALL = { ...USUAL, tune: tuning, 'idle-tune': idleTuning, memory, cycles, 'long-run': longRun, sustain };
+/** These take longer, so they run only by name. */
+const ALL = {
+  ...USUAL,
+  'auto-self': autoSelf,
+  'auto-presets': autoPresets,
+  tune: tuning,
+  'idle-tune': idleTuning,
+  memory,
+  cycles,
+  'long-run': longRun,
+  sustain,
+};
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !Object.hasOwn(ALL, name));

@@ -57,7 +57,7 @@ test('the window starts presets at Auto effort, lists verdicts, and measures mor
     .getByRole('button', { name: /^nap on SQLite/ })
     .first()
     .click();
-  await expect(page.getByRole('table', { name: 'Verdicts' })).toContainText('slower');
+  await expect(page.getByRole('group', { name: 'Verdicts' })).toContainText('slower');
   await button('Measure more').click();
   await expect.poll(countOf, { timeout: 30_000 }).toBeGreaterThan(before);
   await ui.finished();

@@ -114,7 +114,7 @@ export class Sampler {
       ...data.spec(series, checkout.endpoint, [keepsData ? this.taken : repeat], order.script),
       isWatched,
     };
-    const isChecked = spec.workload.check && !keepsData;
+    const isChecked = spec.workload.check && !keepsData && !isPriming;
     const group = clientGroupFor(resources, spec, clients);
     let done: { sample: Sample; outcomes: Outcome[]; why: WhyProbe | undefined } | undefined;
     try {

@@ -1,0 +1,122 @@
+// How soon Auto effort answers, and how often it names a winner where there is none.
+import { clockMs } from '../core/base/clock.ts';
+import { mean, sum } from '../core/base/collections.ts';
+import { contestsOf, isWon, type Contest } from '../core/conclusions/contests.ts';
+import { answerOf } from '../core/conclusions/index.ts';
+import { budgetMsOf, repeatsOf, spanOf } from '../core/plan/load.ts';
+import { atItsEffort, parsePlan, type Plan, type PlanInput } from '../core/plan/plan.ts';
+import { expandPlan } from '../core/plan/series.ts';
+import { fold, type RunEvent } from '../core/run/events.ts';
+import { pointsOf } from '../core/run/points.ts';
+import type { Run } from '../core/run/run.ts';
+import { builtInPresets, builtInWorkloads } from '../engine/documents/catalog.ts';
+import { run as runPlan } from '../engine/operations/run.ts';
+import { HOST } from '../engine/os/machine.ts';
+import { endThreads } from '../engine/sampling/threads.ts';
+import { report, runHere } from './harness.ts';
+
+const MOST_BUDGET_S = 300;
+const SELF_RUNS = 60;
+/** If each run errs 5 % of the time, more than this many of 60 do in 3 % of trials. */
+const MOST_FALSE_WINNERS = 6;
+
+const presetPlan = (name: string): Plan => builtInPresets().find(({ id }) => id === name)!.plan;
+const askedIn = (run: Run): Contest[] => contestsOf(run, pointsOf(run)).filter(({ isAsked }) => isAsked);
+
+/** Runs at Auto effort from cold threads. `seconds` is until `isAnswered`, which stops it, and Infinity if that never holds. */
+async function timeUntil(
+  plan: Plan,
+  isAnswered: (run: Run) => boolean,
+): Promise<{ run: Run; seconds: number; measuringMs: number }> {
+  await endThreads();
+  const stopper = new AbortController();
+  const calledMs = clockMs();
+  let [startedMs, sampledMs, seconds] = [0, 0, Infinity];
+  let run: Run | undefined;
+  const emit = (event: RunEvent): void => {
+    run = fold(run, event);
+    if (event.type === 'started') startedMs = clockMs();
+    if (event.type === 'sample') sampledMs = clockMs();
+    if (event.type === 'progress' || !run || seconds < Infinity || !isAnswered(run)) return;
+    seconds = (clockMs() - calledMs) / 1000;
+    stopper.abort();
+  };
+  await runPlan(
+    { plan: { ...plan, effort: 'auto' } },
+    { signal: stopper.signal, emit: (event) => emit(event as RunEvent) },
+  );
+  if (run!.status === 'failed') throw new Error(run!.message);
+  return { run: run!, seconds, measuringMs: sampledMs - startedMs };
+}
+
+/** Standard's warm-ups and windows alone. A fixed count is taken to go at the rates that Auto saw. */
+function standardSeconds(plan: Plan, run: Run): number {
+  const standard = { ...plan, effort: 'standard' } as const;
+  const { warmupMs, windowMs, ops } = spanOf(standard);
+  const sampleMs = ops ? mean(pointsOf(run).map(({ khz }) => ops / khz)) : warmupMs + windowMs;
+  return (sampleMs * run.series.length * plan.clients.length * repeatsOf(standard)) / 1000;
+}
+
+async function reportShare(name: string, plan: Plan, atMost: number, isAnswered: (run: Run) => boolean): Promise<void> {
+  const { run, seconds } = await timeUntil(plan, isAnswered);
+  const standard = standardSeconds(plan, run);
+  const detail = `${seconds.toFixed(1)} s against ${Math.round(standard)} s: ${answerOf(run).headline}`;
+  report(`${name} / Standard's time`, [seconds / standard], { atMost }, detail);
+}
+
+function budgetSeconds(plan: Plan): number {
+  const auto = atItsEffort<Plan>({ ...plan, effort: 'auto' });
+  return budgetMsOf(auto, expandPlan(auto, builtInWorkloads(), HOST).series) / 1000;
+}
+
+export async function auto(): Promise<void> {
+  console.log(
+    "Standard is not run. Its time is worked out from its plan's warm-ups and windows, and is a lower bound.",
+  );
+  const vary = [{ name: 'synchronous', values: ['OFF', 'FULL'] }];
+  const inserts = parsePlan({ workloads: ['insert-user'], vary, clients: '1,4,16' });
+  await reportShare(
+    'insert-user, a verdict at each level',
+    inserts,
+    0.333,
+    (run) => askedIn(run)[0]?.duels.filter(isWon).length === inserts.clients.length,
+  );
+
+  const hasWinner = ({ duels }: Contest): boolean => duels.some(isWon);
+  const tour = await timeUntil(presetPlan('tour'), (run) => run.status === 'done' && askedIn(run).every(hasWinner));
+  report(
+    'the tour, to its end with both winners named (s)',
+    [tour.seconds],
+    { atMost: 45 },
+    answerOf(tour.run).headline,
+  );
+
+  for (const name of ['lock', 'inserts', 'durability', 'sqlite-vs-postgres'])
+    await reportShare(`${name}, first headline verdict`, presetPlan(name), 0.25, (run) => askedIn(run).some(hasWinner));
+
+  const longest = Math.max(...builtInPresets().map(({ plan }) => budgetSeconds(plan)));
+  report("the presets' longest default budget (s)", [longest], { atMost: MOST_BUDGET_S }, 'auto-presets runs them all');
+}
+
+export async function autoPresets(): Promise<void> {
+  for (const { id, plan } of builtInPresets()) {
+    const { run, seconds, measuringMs } = await timeUntil(plan, ({ status }) => status === 'done');
+    const detail = `${Math.round(seconds)} s in all: ${answerOf(run).headline}`;
+    report(`${id}, measuring time (s)`, [measuringMs / 1000], { atMost: budgetSeconds(plan) }, detail);
+  }
+}
+
+/** One level has the largest alpha, and the early looks are where a sequential test errs most, so short runs are a fair trial. */
+export async function autoSelf(): Promise<void> {
+  const experiment = { workloads: ['write-post'] } satisfies PlanInput;
+  const plan: PlanInput = {
+    ...{ ...experiment, label: 'A', alongside: [{ ...experiment, label: 'B' }] },
+    ...{ clients: 4, effort: 'auto', warmupMs: 20, durationMs: 100, budgetMs: 3500 },
+  };
+  const runs: Run[] = [];
+  while (runs.length < SELF_RUNS) runs.push(await runHere(plan));
+  const named = runs.filter((run) => askedIn(run)[0]!.duels.some(isWon)).length;
+  const pairs = sum(runs.map(({ samples }) => samples.length)) / 2 / SELF_RUNS;
+  const detail = `5 % is 3; ${pairs.toFixed(1)} pairs a run, in windows of 100 ms`;
+  report(`a plan against itself, winners named in ${SELF_RUNS} runs`, [named], { atMost: MOST_FALSE_WINNERS }, detail);
+}
