@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { repeatsOf, runOf } from '../../e2e/support/made-up.ts';
+import { interleavedPlan } from '../plan/interleave.ts';
 import { compare, sidesOfRuns } from './compare.ts';
 import { rentStatements } from './rent.ts';
 
@@ -27,4 +28,10 @@ test('no winner is named from one repeat or from repeats that overlap, and nothi
   expect(rent(MACHINES, {}, 1)[0]).toBe('These repeats cannot tell small from large for the money.');
   expect(rent({ a: [10, 1000], b: [10, 1001] })[0]).toMatch(/cannot tell/);
   expect(rent({ a: [10, 1000], b: [undefined, 2000] })).toEqual([]);
+});
+
+test('runs on two hosts are never run again as one, which would put both on the first', () => {
+  const both = (...hosts) => compare(sidesOfRuns(hosts.map((on, id) => runOf({ id: `r${id}`, plan: { on } }))));
+  expect(() => interleavedPlan(both('ssh://a', 'ssh://b'))).toThrow(/different hosts/);
+  expect(interleavedPlan(both('ssh://a', 'ssh://a?price=5')).on).toEqual(['ssh://a']);
 });

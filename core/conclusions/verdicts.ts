@@ -4,6 +4,7 @@ import { describeMachine, loadText } from '../run/describe.ts';
 import { flushesUnalike } from '../findings/conditions.ts';
 import { doubtsAbout } from '../findings/index.ts';
 import type { FindingCode, Series } from '../run/run.ts';
+import { machinesOf } from '../plan/machines.ts';
 
 /** What else, besides the change under test, could explain a difference. */
 export type Caution =
@@ -17,7 +18,7 @@ export const hasOneLoad = ({ sides }: Comparison): boolean =>
 export function cautionsOf(comparison: Comparison): Caution[] {
   const { sides, pairs, rows } = comparison;
   const cautions: Caution[] = [];
-  if (unique(sides.map(({ run }) => describeMachine(run.machine))).length > 1)
+  if (unique(sides.map(({ run }) => describeMachine(run.machine) + machinesOf(run.plan))).length > 1)
     cautions.push({ kind: 'different machines' });
   else if (!isInterleaved(comparison)) cautions.push({ kind: 'different times' });
   if (!hasOneLoad(comparison)) cautions.push({ kind: 'different loads' });

@@ -1,12 +1,20 @@
 import type { Comparison } from '../conclusions/compare.ts';
+import { unique } from '../base/collections.ts';
 import { InputError } from '../base/errors.ts';
 import { isAdaptive, repeatsOf } from './load.ts';
 import { experimentOf, experimentsOf, type Plan } from './plan.ts';
 import { repeatsNeeded } from '../base/statistics.ts';
+import { machinesOf } from './machines.ts';
+
+/** A run has one host and one set of agents, so runs that differ in them cannot become one. */
+export const canInterleave = ({ sides }: Comparison): boolean =>
+  unique(sides.map(({ run }) => machinesOf(run.plan))).length === 1;
 
 /** One plan that measures all the runs' series in turn, under the first run's load, with enough repeats for a verdict. */
 export function interleavedPlan(comparison: Comparison): Plan {
   const { sides } = comparison;
+  if (!canInterleave(comparison))
+    throw new InputError('These runs used different hosts or agents, so one run cannot hold them. Run each again.');
   const [first, ...alongside] = sides.flatMap(({ run, name }) =>
     experimentsOf(run.plan).map((experiment) => ({
       ...experimentOf(experiment),

@@ -21,8 +21,8 @@ export function checkAgents(plan: Plan, all: readonly Series[]): void {
   if (!hidden) return;
   throw new InputError(
     databaseOf(hidden).isEmbedded
-      ? 'A SQLite file can be opened only on its own machine, so other machines cannot load it. Put an HTTP server in front of it with --http, or run all of it elsewhere with --on.'
-      : 'The throwaway PostgreSQL server takes connections only from its own machine. Give a postgres:// URL, or put an HTTP server in front of it with --http.',
+      ? 'A SQLite file can be opened only on its own machine, so other machines cannot load it. Put it behind HTTP (--http), or run the whole plan on the other machine (--on).'
+      : 'The throwaway PostgreSQL server takes connections only from its own machine. Give a postgres:// URL, or put it behind HTTP (--http).',
     'loadFrom',
   );
 }

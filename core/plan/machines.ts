@@ -53,6 +53,10 @@ export function parseHost(text: string): SshHost {
 
 export const hostLabel = (url: string): string => parseHost(url).name.slice('ssh://'.length);
 
+/** Equal for plans that use the same hosts and agents, whatever their prices. */
+export const machinesOf = ({ on, loadFrom }: { on?: string[]; loadFrom?: string[] }): string =>
+  JSON.stringify([on?.map(hostLabel), loadFrom]);
+
 /** A run is of one machine, so each host gets a plan of its own, with its price. */
 export function plansByHost<T extends { on?: string[]; monthlyPrice?: number }>(plan: T): T[] {
   const planOn = (url: string): T => ({

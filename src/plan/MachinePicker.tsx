@@ -2,12 +2,13 @@ import type { ReactNode } from 'react';
 import { unique } from '../../core/base/collections.ts';
 import { plural } from '../../core/base/format.ts';
 import { agentCount, hostLabel, parseLoadSource } from '../../core/plan/machines.ts';
-import { Check } from '../controls/fields.tsx';
+import { Dropdown } from '../controls/Dropdown.tsx';
+import { Check, Field } from '../controls/fields.tsx';
 import { catalogStore } from '../state/catalog.ts';
 import { draftStore, editDraft, errorAt } from '../state/draft.ts';
 import { useStore } from '../state/store.ts';
 import { dialogStore } from '../state/view.ts';
-import { listOf, Picker } from './pickers.tsx';
+import { listOf } from './pickers.tsx';
 
 export type MachineUse = 'on' | 'loadFrom';
 
@@ -47,15 +48,21 @@ export function MachinePicker(): ReactNode {
   );
   const where = chosen.on.map(hostLabel).join(', ') || 'Here';
   const hosts = known.filter((url) => parseLoadSource(url).kind === 'ssh');
+  const summary = chosen.loadFrom.length > 0 ? `${where} + ${plural(agentCount(chosen), 'agent')}` : where;
+  const isAllHere = chosen.on.length + chosen.loadFrom.length === 0;
   return (
-    <Picker
-      label="Machine"
-      error={errorAt(draft, 'on') ?? errorAt(draft, 'loadFrom')}
-      chosen={[chosen.loadFrom.length > 0 ? `${where} + ${plural(agentCount(chosen), 'agent')}` : where]}
-    >
-      {group('on', 'Run on', 'This machine', hosts)}
-      {known.length > 0 && group('loadFrom', 'Load from', 'The same machine', known)}
-      <button onClick={() => dialogStore.set({ kind: 'machine' })}>Another machine, or a cluster…</button>
-    </Picker>
+    <Field label="Machine" error={errorAt(draft, 'on') ?? errorAt(draft, 'loadFrom')}>
+      {(described) => (
+        <Dropdown
+          described={described}
+          summary={isAllHere ? 'This machine' : summary}
+          icon={isAllHere ? 'machine' : undefined}
+        >
+          {group('on', 'Run on', 'This machine', hosts)}
+          {known.length > 0 && group('loadFrom', 'Load from', 'The same machine', known)}
+          <button onClick={() => dialogStore.set({ kind: 'machine' })}>Another machine, or a cluster…</button>
+        </Dropdown>
+      )}
+    </Field>
   );
 }

@@ -22,7 +22,9 @@ const MAIN_FIELDS = ['workloads', 'databases', 'accesses', 'on', 'loadFrom', 'cl
 function RunButton(): ReactNode {
   const { plan, series } = useStore(draftStore);
   const isMeasuring = Boolean(useStore(liveStore).name);
-  const [name, estimate] = isMeasuring ? ['Stop'] : ['Run', plan && formatTimeSpan(guessRunMs(plan, series))];
+  const [name, estimate] = isMeasuring
+    ? ['Stop']
+    : ['Run', plan && formatTimeSpan(guessRunMs(plan, series) * (plan.on?.length ?? 1))];
   return (
     <>
       {isMeasuring && (

@@ -24,7 +24,7 @@ export const listOf = (typed: string | string[] | undefined): string[] => [typed
 const toggled = <T,>(items: readonly T[], item: T, isOn: boolean): T[] =>
   isOn ? [...items, item] : items.filter((each) => each !== item);
 
-export function Picker({
+function Picker({
   label,
   error,
   chosen,

@@ -5,7 +5,7 @@ import { isInterleaved, METRICS, pairKey, type Metric } from '../../core/conclus
 import { comparisonOf, type Comparing } from '../../core/export/index.ts';
 import { differencesTable } from '../../core/export/report.ts';
 import { changesTable } from '../../core/export/tables.ts';
-import { interleavedPlan } from '../../core/plan/interleave.ts';
+import { canInterleave, interleavedPlan } from '../../core/plan/interleave.ts';
 import type { Run } from '../../core/run/run.ts';
 import { comparisonAnswer } from '../../core/conclusions/index.ts';
 import { DataTable } from '../controls/DataTable.tsx';
@@ -57,9 +57,11 @@ export function CompareView({ runs }: { runs: Run[] }): ReactNode {
           {isInterleaved(comparison) ? (
             <button onClick={() => viewStore.set({ ids: [runs[0]!.id] })}>Back to the run</button>
           ) : (
-            <button onClick={() => attempt(() => startFrom(runs, interleavedPlan(comparison)))}>
-              Run {runs.length === 2 ? 'both' : 'all'} again, interleaved
-            </button>
+            canInterleave(comparison) && (
+              <button onClick={() => attempt(() => startFrom(runs, interleavedPlan(comparison)))}>
+                Run {runs.length === 2 ? 'both' : 'all'} again, interleaved
+              </button>
+            )
           )}
           <ExportMenu ids={runs.map(({ id }) => id)} chart={options} comparing={comparing} />
         </header>
