@@ -30,6 +30,14 @@ test("SQLite's writers are seen waiting in the database or the application, wher
   for (const { metrics } of accesses.samples) expect(metrics.writtenBytesPerOp).toBeGreaterThan(3000);
 });
 
+test('clients that queue for the thread of a pooled SQLite connection are waiting for the pool', async ({ box }) => {
+  const counting =
+    'WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200000) SELECT count(*) FROM n';
+  expect(longestWaits(await box.run([...own(box, counting), ...QUEUED, '--access', 'pool:1']))).toEqual([
+    'access turn 0',
+  ]);
+});
+
 test('a role with no privilege sees its locked row, its costs and its plan @versions', async ({ box, shop }) => {
   const run = await box.run([
     ...own(box),

@@ -1,6 +1,15 @@
 // Runs in each process that has clients, on whatever machine, and wakes none of their threads.
 import { clockMs } from '../../../core/base/clock.ts';
-import { ACTIVITY_WAITS, CALL_COUNT, CALLED, CLIENT_COUNT, IDLE, wordOf } from '../../../core/contracts/activity.ts';
+import {
+  ACTIVITY_WAITS,
+  activityOf,
+  RUNNING,
+  CALL_COUNT,
+  CALLED,
+  CLIENT_COUNT,
+  IDLE,
+  wordOf,
+} from '../../../core/contracts/activity.ts';
 import { lineOf, PULSE } from '../../../core/contracts/shared-memory.ts';
 import { databaseOf } from '../../../core/databases/index.ts';
 import { processCount } from '../../../core/plan/concurrency.ts';
@@ -10,6 +19,8 @@ import { ownWait, type OwnWait } from '../../../core/why/wait-names.ts';
 import type { Assignment, WatchedThread } from '../../../workers/messages.ts';
 import { bytesOf, coreTimesOf, growthOf, isRunningInFlush, syscallOf, waitInSqlite } from './linux.ts';
 import { gapMsIn, keepLooking, Looks, type Interval } from './looks.ts';
+import { poolSizeOf } from '../../../core/plan/access.ts';
+import { writesOnOwnThread } from '../../../core/plan/placement.ts';
 
 /** Asking the OS about more at each look would slow the clients, so SQLite's threads take turns. */
 const MOST_THREADS_IN_LOOK = 8;
@@ -19,18 +30,31 @@ const LONGEST_GAP_MS = 300;
 /** Clients that are mostly idle are seldom caught at work, and leave room for looking more often. */
 const MOST_HASTE = 8;
 
+/**
+ * A call into SQLite holds its thread, so neighbours queue for the thread and never reach the pool or the lock. This is
+ * how many of them it would have let in.
+ */
+function mostAdmitted(series: Series, assignment: Assignment): number {
+  if (assignment.kind !== 'clients' || !databaseOf(series).isEmbedded || series.queue) return Infinity;
+  if (poolSizeOf(series.access)) return assignment.share.connections;
+  const hasLock = series.access === 'rwlock' || writesOnOwnThread(series);
+  return hasLock && series.facts?.statements.every(({ writes }) => writes) ? 1 : Infinity;
+}
+
 class ThreadWatcher {
   private readonly thread: WatchedThread;
   private readonly role: ThreadSeen['role'];
   private readonly series: Series;
   private readonly pulse: Int32Array;
+  private readonly mostAdmitted: number;
   private looks = new Looks();
   private flushCredit = 0;
   private last!: ReturnType<ThreadWatcher['read']>;
 
-  constructor(thread: WatchedThread, role: ThreadSeen['role'], series: Series, pulse: Int32Array) {
+  constructor(thread: WatchedThread, assignment: Assignment, series: Series, pulse: Int32Array) {
     this.thread = thread;
-    this.role = role;
+    this.role = assignment.kind !== 'writer' ? assignment.kind : series.queue ? 'queue-writers' : 'single-writer';
+    this.mostAdmitted = mostAdmitted(series, assignment);
     this.series = series;
     this.pulse = pulse;
   }
@@ -47,8 +71,9 @@ class ThreadWatcher {
     // Clients that wait for their thread are waiting for whatever it is.
     const inCall = this.waitInCall();
     const clientsBy = new Map<number, number>();
-    for (let word = wordOf(0); word < activities.length; word += 2) {
-      const activity = activities[word]!;
+    for (let word = wordOf(0), running = 0; word < activities.length; word += 2) {
+      const isKeptOut = activities[word] === RUNNING && ++running > this.mostAdmitted;
+      const activity = isKeptOut ? activityOf('turn') : activities[word]!;
       const statement = ACTIVITY_WAITS[activity] ? activities[word + 1]! : inCall ? activities[CALLED]! : -1;
       const key = (statement + 1) * ACTIVITY_WAITS.length + activity;
       if (activity !== IDLE) clientsBy.set(key, (clientsBy.get(key) ?? 0) + 1);
@@ -115,14 +140,9 @@ export class ClientWatcher {
   private endMs = 0;
 
   constructor(series: Series, assignments: readonly Assignment[], threads: WatchedThread[], words: Int32Array) {
-    this.threads = assignments.map(({ kind }, index) => {
-      const role = kind !== 'writer' ? kind : series.queue ? 'queue-writers' : 'single-writer';
-      return new ThreadWatcher(
-        { ...threads[index]!, emptyCallMs: threads[0]!.emptyCallMs },
-        role,
-        series,
-        words.subarray(lineOf(index) + PULSE),
-      );
+    this.threads = assignments.map((assignment, index) => {
+      const thread = { ...threads[index]!, emptyCallMs: threads[0]!.emptyCallMs };
+      return new ThreadWatcher(thread, assignment, series, words.subarray(lineOf(index) + PULSE));
     });
     this.threadsInLook = Math.min(threads.length, databaseOf(series).isEmbedded ? MOST_THREADS_IN_LOOK : Infinity);
     const [first] = assignments;
