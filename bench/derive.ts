@@ -10,7 +10,7 @@ import { report, SILENT } from './harness.ts';
 export async function derive(): Promise<void> {
   for (const [name, schema, rows] of [
     ['the Rails schema', 'apps/rails/schema.sql', 83_334],
-    ['checks and cycles', 'derive/awkward.sql', 88_000],
+    ['checks and cycles', 'derive/awkward.sql', 74_000],
   ] as const) {
     const startMs = clockMs();
     const source = join(PACKAGE_ROOT, 'e2e/fixtures', schema);

@@ -67,7 +67,18 @@ test('an awkward schema gets rows that keep its constraints, and reports say wha
       .split('\n')
       .filter((line) => !/^(--|\\|$)|POLICY|ROW LEVEL/.test(line));
   expect(schemaOf('awkward')).toEqual(schemaOf('original'));
-  for (const table of ['users', 'teams', 'stores', 'staff', 'posts', 'bookings', '"Order Lines"', 'hits', 'builds'])
+  for (const table of [
+    'users',
+    'teams',
+    'stores',
+    'staff',
+    'posts',
+    'bookings',
+    '"Order Lines"',
+    'hits',
+    'builds',
+    'code_uses',
+  ])
     expect([onPostgres, onSqlite].map((ask) => `${table} ${ask(`SELECT count(*) FROM ${table}`)}`)).toEqual(
       Array(2).fill(`${table} 300`),
     );
@@ -204,6 +215,7 @@ test('a copy takes every value of a server, or of its dump, to both databases @s
 
 test('a SQLite file goes to PostgreSQL with its queries, and is left as it was', async ({ box, server }) => {
   const file = notesFile(box);
+  mkdirSync(box.path('notes'));
   const before = readFileSync(box.path(file));
   const said = await box.ok(['derive', file, '--queries', join(NOTES, 'queries.sql'), '--out', 'notes']);
   expect([readdirSync(box.path('app')), before.equals(readFileSync(box.path(file)))]).toEqual([['notes.db'], true]);

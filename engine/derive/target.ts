@@ -45,14 +45,14 @@ export abstract class Target {
     await this.run(this.openings[0]);
     await this.builder.make(this.schema.definitions.filter(({ followsData }) => !followsData));
     for (const table of this.catalog.tables) {
-      const names = await this.inputsOf(table);
-      if (!names) {
-        const reason = this.builder.losses.find(({ kind }) => /table/i.test(kind))?.reason;
+      const generated = await this.generatedIn(table);
+      if (!generated) {
+        const reason = this.builder.losses.find(({ name }) => name === table.id || name === table.sql.postgres)?.reason;
         throw new InputError(`${DATABASES[this.dialect].name} cannot have the table ${table.id}: ${reason}.`, 'source');
       }
       this.places.set(
         table,
-        [...table.columns.keys()].filter((at) => names.includes(table.columns[at]!.name)),
+        [...table.columns.keys()].filter((at) => !generated.includes(table.columns[at]!.name)),
       );
     }
     await this.run(this.openings[1]);
@@ -107,8 +107,8 @@ export abstract class Target {
 
   protected abstract run(sql: string): Promise<unknown>;
   protected abstract execute(sql: string, isProbe: boolean): Promise<unknown>;
-  /** The columns that are not generated here. Undefined if the table could not be made. */
-  protected abstract inputsOf(table: Table): Promise<string[] | undefined>;
+  /** The columns that are generated here. Undefined if the table could not be made. */
+  protected abstract generatedIn(table: Table): Promise<string[] | undefined>;
   /** Returns the SQL that does the same. */
   protected abstract insert(head: string, rows: SqliteValue[][]): Promise<string>;
 }
@@ -148,7 +148,7 @@ export class PostgresTarget extends Target {
   }
 
   /** Also notes a type that this server lacks, and that has become text. */
-  protected async inputsOf(table: Table): Promise<string[] | undefined> {
+  protected async generatedIn(table: Table): Promise<string[] | undefined> {
     const { rows } = await this.client.query<{ name: string; isText: string; generated: string }>(
       `SELECT attname AS name, atttypid = 'text'::regtype AS "isText", attgenerated AS generated
       FROM pg_attribute WHERE attrelid = to_regclass($1)`,
@@ -156,7 +156,7 @@ export class PostgresTarget extends Target {
     );
     for (const column of table.columns)
       if (rows.some(({ name, isText }) => name === column.name && isText === 't')) column.type.postgres = 'text';
-    return rows.length > 0 ? rows.filter(({ generated }) => !generated).map(({ name }) => name) : undefined;
+    return rows.length > 0 ? rows.filter(({ generated }) => generated).map(({ name }) => name) : undefined;
   }
 
   protected async insert(head: string, rows: SqliteValue[][]): Promise<string> {
@@ -220,9 +220,10 @@ export class SqliteTarget extends Target {
     }
   }
 
-  protected inputsOf({ id }: Table): Promise<string[] | undefined> {
-    const names = this.database.prepare('SELECT name FROM pragma_table_info(?)').pluck().all(id) as string[];
-    return Promise.resolve(names.length > 0 ? names : undefined);
+  protected generatedIn({ id }: Table): Promise<string[] | undefined> {
+    const sql = 'SELECT CASE WHEN hidden > 1 THEN name END FROM pragma_table_xinfo(?)';
+    const names = this.database.prepare(sql).pluck().all(id) as (string | null)[];
+    return Promise.resolve(names.length > 0 ? names.filter((name) => name !== null) : undefined);
   }
 
   protected async insert(head: string, rows: SqliteValue[][]): Promise<string> {

@@ -1,7 +1,7 @@
 // The values of one column that is not a foreign key: a style that its checks accept, with the values that the schema
 // and the queries name put where the real ones rank.
 import { maxBy, unique } from '../../../core/base/collections.ts';
-import type { Column, Table } from '../catalog.ts';
+import type { Column, Table, ValueType } from '../catalog.ts';
 import { columnsIn, literalsIn } from '../sql-text.ts';
 import { failing, type Judge, type Values } from './judge.ts';
 import type { ColumnProfile } from './profile.ts';
@@ -69,6 +69,7 @@ function withNamed(
 export async function columnValues(
   table: Table,
   column: Column,
+  type: ValueType,
   profile: ColumnProfile,
   constants: readonly string[],
   judge: Judge,
@@ -95,12 +96,12 @@ export async function columnValues(
     return last < 0 ? 0 : (await passing(ranks.map(valueAt))).length / PROBES;
   };
 
-  let style = plainStyle(column, wish);
+  let style = plainStyle(type, wish);
   const isUnknown = (column.element ?? column).kind === 'other';
   if (isUnknown && (await judge.readable(column, [style.valueAt(0)])).length === 0)
     style = listed((await judge.readable(column, LAST_RESORTS)).slice(0, 1));
   if (style.list) style = listed(await passing(style.list).then((list) => (list.length > 0 ? list : style.list!)));
-  const others = checks.length + expressions.length + literals.length > 0 ? otherStyles(column, wish, literals) : [];
+  const others = checks.length + expressions.length + literals.length > 0 ? otherStyles(type, wish, literals) : [];
   const alternatives = [listed(await passing(await judge.readable(column, literals))), ...others].filter(
     ({ capacity }) => capacity >= 1,
   );

@@ -3,7 +3,7 @@
 import { maxBy, unique } from '../../../core/base/collections.ts';
 import { formatCount } from '../../../core/base/format.ts';
 import { DIALECTS } from '../../../core/databases/index.ts';
-import { columnOf, type Column, type Constant, type ForeignKey, type Table } from '../catalog.ts';
+import { columnOf, type Column, type Constant, type ForeignKey, type Table, type ValueType } from '../catalog.ts';
 import type { Loss } from '../schema/losses.ts';
 import type { Source } from '../sources/source.ts';
 import { columnsIn } from '../sql-text.ts';
@@ -12,7 +12,7 @@ import type { Judge, Values } from './judge.ts';
 import { guessedProfile, scaledProfile, type ColumnProfile, type TableProfile } from './profile.ts';
 import { placeOf } from './rules.ts';
 import { seedOf } from './shuffle.ts';
-import { columnSlot, referenceSlot, type Slot } from './slots.ts';
+import { columnSlot, referenceSlot, type Parent, type Slot } from './slots.ts';
 import { TableMaker } from './table-maker.ts';
 
 export interface RowSink {
@@ -42,11 +42,28 @@ function inOrder(tables: readonly Table[]): Table[] {
   return order;
 }
 
+function fitting(key: ValueType, child: ValueType): ValueType {
+  if (child.kind !== 'text') return child.kind === key.kind || key.kind === 'integer' ? key : child;
+  return key.kind === 'text' && (child.length ?? Infinity) < (key.length ?? Infinity)
+    ? { ...key, length: child.length }
+    : key;
+}
+
+/** A smallint can refer only to the first rows of a large table. */
+const firstRowsOf = (parent: Parent): Parent => ({
+  get rows() {
+    return Math.min(parent.rows, 2 ** 15 - 1);
+  },
+  valueAt: (row, place) => parent.valueAt(row, place),
+});
+
 class Planner {
   readonly makers: Map<string, TableMaker>;
   private readonly order: Table[];
   private readonly judge: Judge;
   private readonly constants = new Map<Column, string[]>();
+  /** A key's values must also fit the columns that refer to it, which may be declared otherwise. */
+  private readonly keyTypes = new Map<Column, ValueType>();
 
   constructor(tables: readonly Table[], sizes: Map<Table, number>, constants: readonly Constant[], judge: Judge) {
     this.order = inOrder(tables);
@@ -62,6 +79,10 @@ class Planner {
         return [table.id, new TableMaker(table, sizes.get(table)!, places, judge)];
       }),
     );
+    for (const table of tables)
+      for (const child of table.foreignKeys.flatMap(({ columns }) => columns.map((name) => columnOf(table, name))))
+        for (const key of this.upstream(table, child))
+          this.keyTypes.set(key, fitting(this.keyTypes.get(key) ?? key, child));
     for (const { table: id, column: name, value } of constants) {
       const table = this.makers.get(id)?.table;
       const column = table && columnOf(table, name);
@@ -99,7 +120,8 @@ class Planner {
       if (column.generated || keys.some(({ givable }) => givable.includes(column.name))) continue;
       const isDistinct = isUnique([column.name]) || (!real && column.identity !== undefined);
       const profile = { ...profileOf(column), ...(isDistinct && { distinct: rows, common: [] }) };
-      const values = await columnValues(table, column, profile, this.constants.get(column) ?? [], this.judge);
+      const type = this.keyTypes.get(column) ?? column;
+      const values = await columnValues(table, column, type, profile, this.constants.get(column) ?? [], this.judge);
       const seed = seedOf(table.id, column.name);
       slots.push(columnSlot(place, values, { ...column, profile: values.profile, isUnique: isDistinct, seed }));
     }
@@ -120,7 +142,7 @@ class Planner {
       const nullable = own.map(([place]) => place).filter((place) => table.columns[place]!.isNullable);
       slots.push(
         referenceSlot({
-          parent,
+          parent: columns.length === 1 && columns[0]!.base === 'int2' ? firstRowsOf(parent) : parent,
           isToItself: parent.table === table,
           own,
           shared: pairs.filter((pair) => !own.includes(pair)),

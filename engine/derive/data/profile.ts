@@ -26,6 +26,9 @@ const SAMPLE_BYTES = 32 * 2 ** 20;
 /** Seen fewer times than this, a value of a sample may be common by chance. */
 const FEWEST_SIGHTINGS = 10;
 
+/** As in an enum, where even a value seen once may be one that the schema names. */
+const FEW_VALUES = 100;
+
 const LOOKS: [ColumnProfile['looksLike'], RegExp][] = [
   ['uuid', /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i],
   ['timestamp', /^\d{4}-\d\d-\d\d[ T]\d\d:\d\d/],
@@ -58,7 +61,9 @@ function columnProfile(cells: readonly (string | null)[], rows: number, distinct
     distinct: distinct ?? estimateDistinct([...counts.values()], seen, rows * (1 - nullShare)),
     width: seen && sum(values.map(({ width, count }) => width * count)) / seen,
     common: values
-      .filter(({ count }) => cells.length >= rows || count >= FEWEST_SIGHTINGS)
+      .filter(({ count }) =>
+        cells.length >= rows ? count > 1 || values.length < FEW_VALUES : count >= FEWEST_SIGHTINGS,
+      )
       .map(({ value, count }) => ({ value, share: count / seen })),
     looksLike: LOOKS.findLast(([, pattern]) => seen > 0 && values.every(({ value }) => pattern.test(value)))?.[0],
     isFuture: values.filter(({ value }) => value > today).length > values.length / 2,
@@ -79,7 +84,7 @@ export function profileOf(
 const GROWING_SHARE = 0.1;
 /** Fewer values than this are a fixed set, such as statuses, however small the table. */
 const FEWEST_GROWING = 10;
-const MOST_SHARES = 1e6;
+const MOST_SHARES = 50_000;
 
 /** For a table of another size, with the same skew. A foreign key gives the `factor` of its parent. */
 export function scaledProfile(profile: ColumnProfile, from: number, to: number, factor?: number): ColumnProfile {
@@ -108,7 +113,7 @@ export function guessedProfile({ name, kind, length, base }: Column, rows: numbe
     nullShare: /deleted|discarded|archived/i.test(name) ? 0.9 : 0.1,
     // A query that looks for a constant should find a fair share of the rows.
     distinct: constants > 0 ? constants + 2 : Math.min(rows, many),
-    width: isNumber ? 5 : Math.min(length ?? Infinity, base === 'bpchar' ? 255 : 24),
+    width: isNumber ? 5 : Math.min(length ?? 24, base === 'bpchar' ? 255 : 24),
     common: [],
     looksLike: /e_?mail$/i.test(name) ? 'email' : undefined,
     isFuture: /expir|until|deadline/i.test(name),

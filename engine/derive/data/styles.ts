@@ -147,7 +147,8 @@ const OTHERS: [RegExp, (type: ValueType, wish: Wish) => Style][] = [
 
 const json = (wish: Wish): Style => mapped(text(narrower(wish, 9)), (value) => `{"k": "${value}"}`);
 const jsonList = (wish: Wish): Style => mapped(text(narrower(wish, 4)), (value) => `["${value}"]`);
-const uuids = ({ seed }: Wish): Style => counted((rank) => uuidV4(new Random(seed, rank)));
+/** The same in every column, as numbers are, so that a reference with no foreign key still finds its row. */
+const UUIDS = counted((rank) => uuidV4(new Random(rank)));
 
 export function plainStyle(type: ValueType, wish: Wish): Style {
   const { looksLike } = wish;
@@ -163,7 +164,7 @@ export function plainStyle(type: ValueType, wish: Wish): Style {
     case 'bytes':
       return bytes(wish);
     case 'uuid':
-      return uuids(wish);
+      return UUIDS;
     case 'date':
     case 'timestamp':
     case 'timestamptz':

@@ -28,6 +28,8 @@ const EFFECTS = {
   'Validation of old rows': 'The source has rows that break it. It is enforced for new rows, at the usual cost.',
   Check: LESS_TO_CHECK,
   Exclusion: LESS_TO_CHECK,
+  'Conflict clause':
+    'There a write that breaks the constraint fails, where the source would ignore or replace the row.',
   Deferral: 'There it is checked after each statement, so a transaction that counts on the delay fails.',
   Default: 'There an insert that leaves the column out stores NULL, or fails if the column needs a value.',
   Numbering: 'There new rows get random numbers, which scatter in an index, so inserts look slower.',

@@ -52,6 +52,8 @@ export interface ColumnRow {
   type: string;
   isNotNull: boolean;
   identity: '' | 'a' | 'd';
+  /** Those of an identity that does not count 1, 2, 3. */
+  sequenceOptions: string | null;
   generated: '' | 's' | 'v';
   expression: string | null;
   collation: string | null;
@@ -60,6 +62,10 @@ export interface ColumnRow {
 }
 const COLUMNS = `SELECT c.oid AS relation, attname AS name, atttypid AS "typeOid", atttypmod AS modifier,
     format_type(atttypid, atttypmod) AS type, attnotnull AS "isNotNull", attidentity AS identity,
+    (SELECT format('START %s INCREMENT %s MINVALUE %s MAXVALUE %s CACHE %s', seqstart, seqincrement, seqmin, seqmax, seqcache)
+      FROM pg_depend JOIN pg_sequence ON seqrelid = objid WHERE attidentity <> '' AND classid = 'pg_class'::regclass
+        AND refobjid = c.oid AND refobjsubid = attnum AND deptype = 'i' AND (seqstart, seqincrement, seqcache) <> (1, 1, 1)
+    ) AS "sequenceOptions",
     attgenerated AS generated, pg_get_expr(adbin, adrelid) AS expression,
     (SELECT quote_ident(collname) FROM pg_collation WHERE oid = attcollation AND oid <> typcollation) AS collation,
     NOT attislocal AND EXISTS (SELECT FROM pg_inherits JOIN pg_attribute p ON p.attrelid = inhparent

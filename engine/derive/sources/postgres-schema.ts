@@ -26,6 +26,7 @@ function tableDefinition(relation: RelationRow, columns: readonly ColumnRow[], b
         collation !== null && parts.add({ kind: 'Collation', name }, `COLLATE ${collation}`),
         column.isNotNull && 'NOT NULL',
         IDENTITIES[column.identity],
+        column.sequenceOptions !== null && `(${column.sequenceOptions})`,
         expression !== null &&
           (generated
             ? parts.add(
@@ -45,9 +46,9 @@ function tableDefinition(relation: RelationRow, columns: readonly ColumnRow[], b
   return { kind: 'Table', name: table, followsData: false, parts: parts.pieces, sql };
 }
 
-function viewDefinitions({ sql: name, kind, query }: RelationRow): Definition[] {
+function viewDefinitions({ sql: name, kind, query, options }: RelationRow): Definition[] {
   const view = { kind: 'View', name, followsData: false } as const;
-  if (kind === 'v') return [{ ...view, sql: `CREATE VIEW ${name} AS\n${query}` }];
+  if (kind === 'v') return [{ ...view, sql: `CREATE VIEW ${name}${options ? ` WITH (${options})` : ''} AS\n${query}` }];
   return [
     { ...view, sql: `CREATE MATERIALIZED VIEW ${name} AS\n${query}\nWITH NO DATA` },
     { ...view, followsData: true, sql: `REFRESH MATERIALIZED VIEW ${name}` },

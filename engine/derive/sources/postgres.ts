@@ -106,10 +106,12 @@ class TableReader {
   async copy(take: (rows: (string | null)[][]) => Promise<void>): Promise<void> {
     const { session, table } = this;
     const names = table.columns.map(({ name }) => quoteName(name));
+    await session.rows('SAVEPOINT before');
     await session.rows(`DECLARE rows NO SCROLL CURSOR FOR SELECT ${names.join()} ${this.from}`);
     const count = Math.min(BATCH_ROWS, sampleSize(table.rows, this.size.bytes));
     for (let rows; (rows = await session.rows(`FETCH ${count} FROM rows`)).length > 0;) await take(rows);
-    await session.rows('CLOSE rows');
+    // This frees the table's locks, and keeps the snapshot.
+    await session.rows('ROLLBACK TO before; RELEASE before');
   }
 
   private statistics(): Promise<Statistics[]> {

@@ -83,6 +83,8 @@ export function sqliteSource(database: Sqlite.Database): Source {
     const own = definitionsOf(row, table);
     if (row.type === 'trigger' || row.type === 'virtual')
       losses.push({ kind: own[0]!.kind, name: own[0]!.name, missingOn: ['postgres'] });
+    if (table && /\bon\s+conflict\s+(ignore|replace)\b/i.test(row.sql))
+      losses.push({ kind: 'Conflict clause', name: row.name, missingOn: ['postgres'] });
     for (const key of table ? foreignKeysOf(database, row, catalog.tables) : []) {
       if (key.parentColumns.length === key.columns.length) table!.foreignKeys.push(key);
       else losses.push({ kind: 'Foreign key', name: key.name, missingOn: ['postgres'], reason: 'it leads nowhere' });
