@@ -95,6 +95,9 @@ test('an awkward schema gets rows that keep its constraints, and reports say wha
     ['UPDATE staff SET store_id = -1', /FOREIGN KEY/],
   ])
     expect(() => sqlite.exec(sql)).toThrow(refusal);
+  expect(box.read('awkward/report.md')).toMatch(
+    /bookings_booked_check.*the clock[^]*Default \| bookings.token \| SQLite/,
+  );
   const insert = 'INSERT INTO staff (store_id) VALUES (1) RETURNING id';
   expect([onSqlite(insert), parseInt(onPostgres(insert))]).toEqual(['301', 301]);
 

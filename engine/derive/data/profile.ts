@@ -113,7 +113,7 @@ export function guessedProfile({ name, kind, length, base }: Column, rows: numbe
     nullShare: /deleted|discarded|archived/i.test(name) ? 0.9 : 0.1,
     // A query that looks for a constant should find a fair share of the rows.
     distinct: constants > 0 ? constants + 2 : Math.min(rows, many),
-    width: isNumber ? 5 : Math.min(length ?? 24, base === 'bpchar' ? 255 : 24),
+    width: isNumber || kind === 'array' ? 5 : Math.min(length ?? 24, base === 'bpchar' ? 255 : 24),
     common: [],
     looksLike: /e_?mail$/i.test(name) ? 'email' : undefined,
     isFuture: /expir|until|deadline/i.test(name),

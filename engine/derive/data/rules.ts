@@ -37,6 +37,18 @@ const SHARDS = 16;
 
 export const placeOf = ({ columns }: Table, name: string): number => columns.findIndex((each) => each.name === name);
 
+/** The columns that follow from others: generated ones, and those that a check such as `total = net + tax` defines. */
+export function formulasOf(table: Table, slots: readonly Slot[], { dialect }: Judge): { place: number; sql: string }[] {
+  const defined = table.checks.flatMap(({ sql: check, columns }) => {
+    const [, name = '', sql = ''] = /^("[^"]+"|\w+) *= *(.+)$/s.exec(check.replace(/^\((.*)\)$/s, '$1')) ?? [];
+    const place = placeOf(table, columnsIn(name, table.columns, dialect)[0] ?? '');
+    const isFree = slots.some((slot) => slot.alternative && !slot.isDistinct && slot.places[0] === place);
+    const isOfOthers = columns.length > 1 && columnsIn(sql, table.columns, dialect).length === columns.length - 1;
+    return isFree && isOfOthers && !/\b(and|or|any)\b/i.test(sql) ? { place, sql } : [];
+  });
+  return [...defined, ...table.columns.flatMap(({ generated }, place) => (generated ? { place, sql: generated } : []))];
+}
+
 export function rulesOf(table: Table, all: Slot[], { dialect }: Judge): { checks: CheckRule[]; uniques: UniqueRule[] } {
   const named = (sql: string): string[] => columnsIn(sql, table.columns, dialect);
   const slotsOf = (names: readonly string[]): Slot[] =>

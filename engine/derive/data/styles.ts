@@ -135,6 +135,7 @@ const OTHERS: [RegExp, (type: ValueType, wish: Wish) => Style][] = [
   [/^circle$/, () => counted((rank) => `<(${rank},0),0.4>`)],
   [/^geo(metry|graphy)$/, () => counted((rank) => `POINT(${rank % 90} ${Math.floor(rank / 90) / 1e6})`)],
   [/^(money|cube|xid8?)$/, () => counted((rank) => `${rank + 1}`)],
+  [/^char$/, (_, wish) => text(wish, 1)],
   [/^pg_lsn$/, () => counted((rank) => `0/${rank.toString(16)}`)],
   [/^(var)?bit$/, ({ length = 16 }) => counted((rank) => rank.toString(2).padStart(length, '0'), 2 ** length)],
   [

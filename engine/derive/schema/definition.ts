@@ -12,8 +12,6 @@ export interface Definition extends Piece {
   /** What it can do without, such as one default of a table. */
   parts?: Piece[];
   sql: string | ((keeps: Keeps) => string);
-  /** A query that must run once it is made. SQLite takes a view that names what does not exist. */
-  proof?: string;
 }
 
 export interface Schema {
@@ -60,7 +58,7 @@ export class SchemaBuilder {
       const left: Definition[] = [];
       for (const definition of all) {
         if (trims) await this.trim(definition);
-        const refusal = await this.refusalOf(`${this.sqlOf(definition)};\n${definition.proof ?? ''}`, false);
+        const refusal = await this.refusalOf(definition, this.keeps, false);
         if (refusal === undefined) this.made.push(definition);
         else {
           refusals.set(definition, refusal);
@@ -81,11 +79,7 @@ export class SchemaBuilder {
   /** Loses the parts that keep it from being made. */
   private async trim(definition: Definition): Promise<void> {
     const kept = new Set<Piece>();
-    const probe = (): Promise<string | undefined> =>
-      this.refusalOf(
-        this.sqlOf(definition, (part) => kept.has(part)),
-        true,
-      );
+    const probe = (): Promise<string | undefined> => this.refusalOf(definition, (part) => kept.has(part), true);
     if (!definition.parts?.length || (await probe()) !== undefined) return;
     for (const part of definition.parts.filter(this.keeps)) {
       kept.add(part);
@@ -96,7 +90,9 @@ export class SchemaBuilder {
     }
   }
 
-  private async refusalOf(sql: string, isProbe: boolean): Promise<string | undefined> {
+  private async refusalOf(definition: Definition, keeps: Keeps, isProbe: boolean): Promise<string | undefined> {
+    const proofs = [definition, ...(definition.parts?.filter(keeps) ?? [])].flatMap(({ proof }) => proof ?? []);
+    const sql = [this.sqlOf(definition, keeps), ...proofs].join(';\n');
     if (sql.includes('\0')) return sql.split('\0')[1];
     try {
       await this.execute(sql, isProbe);

@@ -38,6 +38,7 @@ export async function translatorFor(catalog: Catalog): Promise<Translator> {
   const sqliteDefault = (column: Column, relation: Relation): string => {
     const constant = TYPED_CONSTANT.exec(column.default!)?.[1];
     if (constant !== undefined) return sqliteLiteral(toSqlite(column, constant.replaceAll("''", "'")));
+    if (/\buuid(_generate_)?v\d\w*\(\)$/.test(column.default!)) return `(${expression('gen_random_uuid()', relation)})`;
     // PostgreSQL cuts now() down to the column's type unasked.
     const isCut = column.kind === 'date' || column.kind === 'time';
     return `(${expression(isCut ? `(${column.default})::${column.kind}` : column.default!, relation)})`;

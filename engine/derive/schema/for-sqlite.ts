@@ -1,7 +1,7 @@
 // A PostgreSQL catalog as a SQLite schema.
 import { quoteName, quoteText, type Catalog, type Column, type Table, type View } from '../catalog.ts';
 import { nameGiver } from '../sql-text.ts';
-import { body, Parts, phrase, type Definition, type Fragment, type Schema } from './definition.ts';
+import { body, Parts, phrase, unwritable, type Definition, type Fragment, type Schema } from './definition.ts';
 import type { Translator } from './expressions.ts';
 import { indexDefinition, nameList, referenceTo } from './keys.ts';
 import { checkPiece, type Loss, type Piece } from './losses.ts';
@@ -35,6 +35,7 @@ function columnLine(table: Table, column: Column, parts: Parts, translator: Tran
   const quoted = quoteName(column.name);
   const name = `${table.sql.postgres}.${column.name}`;
   if (isRowid(table, column) && !generated) return `${quoted} INTEGER PRIMARY KEY`;
+  const given = !identity && column.default !== undefined && translator.default(column, table);
   return phrase(
     `${quoted} ${column.type.sqlite}`,
     column.base === 'citext' && 'COLLATE NOCASE',
@@ -46,8 +47,7 @@ function columnLine(table: Table, column: Column, parts: Parts, translator: Tran
       : !column.isNullable && 'NOT NULL',
     identity
       ? `DEFAULT ${RANDOM_NUMBER}`
-      : column.default !== undefined &&
-          parts.add({ kind: 'Default', name }, `DEFAULT ${translator.default(column, table)}`),
+      : given && parts.add({ kind: 'Default', name, proof: `SELECT ${given}` }, `DEFAULT ${given}`),
     // SQLite has no enums and ignores a declared length, so checks stand in for both.
     choices && `CHECK (${quoted} IN (${choices.map(quoteText).join(', ')}))`,
     kind === 'text' && length !== undefined && `CHECK (length(${quoted}) <= ${length})`,
@@ -69,7 +69,9 @@ function tableDefinition(table: Table, catalog: Catalog, translator: Translator)
     ...table.checks
       .filter(({ isBounds }) => !isBounds)
       .map((check) => {
-        const sql = translator.expression(check.sql, table);
+        const written = translator.expression(check.sql, table);
+        // SQLite would take it now, and refuse every row later.
+        const sql = written.includes("('now'") ? unwritable('a check may not read the clock') : written;
         return parts.add({ ...checkPiece(table, check), test: { table, sql } }, `CHECK (${sql})`);
       }),
   ];

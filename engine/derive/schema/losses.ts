@@ -48,6 +48,8 @@ const EFFECTS = {
 export interface Piece {
   kind: keyof typeof EFFECTS;
   name: string;
+  /** A query that must run once it is made. SQLite takes a view or a default that names what does not exist. */
+  proof?: string;
   /** For a check on SQLite, which cannot be added once the rows are there: what they must all pass. */
   test?: { table: Table; sql: string };
 }
