@@ -50,6 +50,7 @@ test("in the app, a new workload on the user's server keeps that server's durabi
   await ui.app.evaluate(({ Menu }) => Menu.getApplicationMenu().getMenuItemById('new-workload').click());
   await ui.button('Use this workload').click();
   await ui.field('Clients').fill('1');
+  await ui.field('Effort').selectOption('Quick');
   await ui.field('Database').click();
   await ui.page.getByRole('checkbox', { name: /^PostgreSQL/ }).click();
   await ui.button('Your PostgreSQL server…').click();

@@ -1,7 +1,6 @@
 // Who won, in a run: the answer to whatever its plan varies.
-import { formatTimeSpan } from '../base/format.ts';
 import { durabilityGap, flushesUnalike, MATCH_DURABILITY } from '../findings/conditions.ts';
-import { budgetMsOf, isAdaptive } from '../plan/load.ts';
+import { isAdaptive } from '../plan/load.ts';
 import { sustainsPoints } from '../plan/plan.ts';
 import type { Run } from '../run/run.ts';
 import type { Testing } from './changes.ts';
@@ -24,8 +23,7 @@ function whatIsMissing(run: Run, contests: readonly Contest[], { repeatsNeeded }
   }
   const open = verdicts.filter((verdict) => verdict === 'undecided').length;
   if (open === 0 || !isAdaptive(run.plan) || run.status !== 'done') return [];
-  const budget = formatTimeSpan(budgetMsOf(run.plan, run.series));
-  const text = `Undecided when the budget of ${budget} ran out: ${open} of ${verdicts.length} comparisons.`;
+  const text = `Undecided when the budget ran out: ${open} of ${verdicts.length} comparisons.`;
   return [{ place: open === verdicts.length ? 'under' : 'qualifies', text }];
 }
 

@@ -3,6 +3,7 @@ import { atItsEffort, withoutPasswords, type Plan } from './plan.ts';
 import { machineFlagsOf } from './machines.ts';
 import { clientsText, durationText } from '../base/typed-values.ts';
 import { hasOwnSql } from './reach.ts';
+import { isAdaptive } from './load.ts';
 
 /** The plan's fields that are one flag with one value. */
 export const SIMPLE_FLAGS = {
@@ -63,7 +64,9 @@ function flagsOf(plan: Plan): string[] {
     ...assignments('--set', plan.settings),
     ...assignments('-D', plan.variables),
     ...(Object.entries(SIMPLE_FLAGS) as [keyof Plan, string][]).flatMap(([key, flag]) =>
-      isDefault(key, plan[key]) ? [] : pair(flag, key, plan[key]),
+      isDefault(key, plan[key]) || (key === 'budgetMs' && !plan.tune && !isAdaptive(plan))
+        ? []
+        : pair(flag, key, plan[key]),
     ),
     ...(isDefault('queue', plan.queue)
       ? []

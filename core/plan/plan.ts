@@ -136,11 +136,8 @@ const experimentShape = {
 };
 const experimentSchema = strictKeys(experimentShape);
 
-const effortForm = strictKeys({
-  clients: clients.optional(),
-  durationMs: windowMs.optional(),
-  ops: ops.optional(),
-}).optional();
+const budgetMs = duration('The budget', 1000, DAY_MS).optional();
+const shorterForm = { clients: clients.optional(), durationMs: windowMs.optional(), ops: ops.optional() };
 
 export const planSchema = strictKeys({
   $schema: z.string().optional(),
@@ -158,7 +155,7 @@ export const planSchema = strictKeys({
   alongside: z.array(experimentSchema).max(7).optional().describe('More experiments, interleaved with this one'),
   clients: clients.default([1, 2, 4, 8, 16]),
   effort: choiceOf('effort', EFFORTS).default('standard'),
-  budgetMs: duration('The budget', 1000, DAY_MS).optional().describe('The most time for Auto effort, or for a tuning'),
+  budgetMs: budgetMs.describe('The most time for Auto effort, or for a tuning'),
   durationMs: windowMs.optional(),
   ops: ops.optional(),
   sustainMs: duration('A sustained run', 1000, DAY_MS)
@@ -184,8 +181,10 @@ export const planSchema = strictKeys({
   dir: z.string().min(1).optional(),
   keep: z.string().min(1).optional(),
   ...machineShape,
-  quick: effortForm.describe('What Quick effort changes'),
-  auto: effortForm.describe('What Auto effort changes, where that is not what Quick does'),
+  quick: strictKeys(shorterForm).optional().describe('What Quick effort changes'),
+  auto: strictKeys({ ...shorterForm, budgetMs })
+    .optional()
+    .describe('What Auto effort changes, where that is not what Quick does'),
 });
 
 export type Experiment = z.output<typeof experimentSchema>;

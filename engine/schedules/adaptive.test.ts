@@ -59,7 +59,7 @@ test('samples go where the answer is open, and stop with the budget', async () =
   expect(verdictsOf(run)).toEqual({ 1: 'faster', 4: 'undecided', 16: 'faster' });
   expect(steps).toHaveLength(80);
   expect(countAt(steps, 4)).toBeGreaterThan(4 * countAt(steps, 1));
-  expect(JSON.stringify(answerOf(run))).toContain('Undecided when the budget of 40 s ran out: 1 of 3 comparisons.');
+  expect(JSON.stringify(answerOf(run))).toContain('Undecided when the budget ran out: 1 of 3 comparisons.');
 
   const firsts = steps.filter((_, index) => index % 2 === 0);
   expect(firsts.map(({ round }) => round)).toEqual(steps.filter((_, index) => index % 2).map(({ round }) => round));
