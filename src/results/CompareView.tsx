@@ -19,6 +19,7 @@ import { ExportMenu } from './ExportMenu.tsx';
 import { Section } from '../controls/Section.tsx';
 import { AnswerView } from './AnswerView.tsx';
 import { SqlChanges } from './SqlChanges.tsx';
+import { Omissions } from './Omissions.tsx';
 
 export function CompareView({ runs }: { runs: Run[] }): ReactNode {
   const [comparing, setComparing] = useState<Comparing>({ baseline: 0, pairings: {} });
@@ -91,6 +92,7 @@ export function CompareView({ runs }: { runs: Run[] }): ReactNode {
           rowClass={(index) => ['faster', 'slower'].find((each) => each === rows[index]!.changes[metric]?.verdict)}
         />
       </Section>
+      <Omissions runs={runs} />
       <Section title="What differs">
         {differences.rows.length > 0 ? (
           <DataTable label="What differs" table={differences} />

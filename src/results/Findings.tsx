@@ -27,7 +27,7 @@ export function FindingsLink({ run }: { run: Run }): ReactNode {
 
 export function Findings({ run }: { run: Run }): ReactNode {
   const findings = useMemo(() => findingsInWindow(run), [run]);
-  if (countOf(run) === 0) return null;
+  if (findings.length + run.notices.length === 0) return null;
   return (
     <Section title="Findings">
       <ul className="findings" aria-label="Findings">
@@ -42,17 +42,6 @@ export function Findings({ run }: { run: Run }): ReactNode {
               <small>{describeWhere(finding, run)}</small>
             </details>
             <OfferButton run={run} offer={finding.offer} />
-          </li>
-        ))}
-        {omissionsIn(run.workloads).map(({ what, effect }) => (
-          <li key={what}>
-            <details>
-              <summary>
-                <b className="code">not carried over</b>
-                <span>{what}</span>
-              </summary>
-              <p>{effect}</p>
-            </details>
           </li>
         ))}
         {run.notices.map((notice) => (

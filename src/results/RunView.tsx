@@ -21,6 +21,7 @@ import { PointsTable } from './PointsTable.tsx';
 import { RunHeader } from './RunHeader.tsx';
 import { TuningView } from './TuningView.tsx';
 import { OwnCosts } from './OwnCosts.tsx';
+import { Omissions } from './Omissions.tsx';
 
 export function RunView({ run }: { run: Run }): ReactNode {
   const [options, setOptions] = useState<ChartOptions>({});
@@ -79,6 +80,7 @@ export function RunView({ run }: { run: Run }): ReactNode {
       <Explanations answer={answer} run={run} />
       <OwnCosts run={run} />
       <Findings run={run} />
+      <Omissions runs={[run]} />
       <Verdicts run={run} points={points} />
       {points.length > 0 && <PointsTable run={run} points={points} onPick={setPicked} />}
       {!isRunning && <Conditions run={run} />}
