@@ -153,26 +153,31 @@ test("SQLite's growth and checkpoints are those of its files @slow", async ({ bo
 });
 
 for (const isSuperuser of [true, false])
-  test(`a server's checkpoints and vacuums are marked, for ${isSuperuser ? 'a superuser' : 'a plain role'} @versions @slow`, async ({
+  test(`a server's checkpoints and vacuums are marked, for ${isSuperuser ? 'a superuser in place' : 'a plain role in a scratch schema'} @versions @slow`, async ({
     box,
     server,
   }) => {
     await server.sql(`CREATE ROLE plain LOGIN PASSWORD 'secret'; GRANT CREATE ON DATABASE postgres TO plain;
-      CREATE TABLE hits (n int); GRANT ALL ON hits TO plain`);
+      CREATE TABLE hits (n int) WITH (autovacuum_enabled = false)`);
     const url = isSuperuser ? server.url : server.url.replace(/\/\/.*@/, '//plain:secret@');
     const script = box.write('w.sql', 'INSERT INTO hits SELECT generate_series(1, 100);');
-    const words = ['--db', url, '--in-place', '--script', script, '--clients', '1', '--rate', '100', '--sustain', '1h'];
+    const place = isSuperuser
+      ? ['--in-place']
+      : ['--setup', box.write('s.sql', 'CREATE TABLE hits (n int) WITH (autovacuum_enabled = false);')];
+    const words = ['--db', url, ...place, '--script', script, '--clients', '1', '--rate', '100', '--sustain', '1h'];
     const running = box.start(['run', ...words, '--format', 'ndjson']);
     const before = await after(2, running);
     expect([total(before, 'checkpoints'), total(before, 'vacuums')]).toEqual([0, 0]);
     await server.sql('CHECKPOINT');
-    await server.sql('VACUUM hits');
+    await server.sql(isSuperuser ? 'VACUUM hits' : 'VACUUM');
     const { course } = await until(async () => {
       const part = await after(0, running);
       return total(part, 'checkpoints') === 1 && total(part, 'vacuums') === 1 && part;
     });
     const sized = course.stretches.filter(({ databaseBytes }) => databaseBytes);
     expect(sized.at(-1).databaseBytes).toBeGreaterThan(sized[0].databaseBytes);
+    // An empty database is over 7 MB, and none of that is a scratch schema's.
+    expect(sized[0].databaseBytes > 7e6).toBe(isSuperuser);
     expect([sized[0].walBytes > 0, course.freeBytes]).toEqual([isSuperuser, undefined]);
     process.kill(-running.child.pid, 'SIGINT');
     expect((await running.ended).code).toBe(130);
