@@ -27,6 +27,10 @@ export const CLIENT_COUNT = 0;
 export const CALL_COUNT = 1;
 /** The statement of the latest call. */
 export const CALLED = 2;
+/** The watcher names a call by its count. If that call commits a change, the thread answers with all that it has written. */
+export const ASKED_CALL = 3;
+export const ANSWERED_CALL = 4;
+export const ANSWERED_BYTES = 5;
 /** A client has two words: its activity, then its statement. */
-export const wordOf = (client: number): number => 3 + 2 * client;
+export const wordOf = (client: number): number => 6 + 2 * client;
 export const ACTIVITY_WORDS = wordOf(MAX_CLIENTS + 2 * MAX_THREADS);

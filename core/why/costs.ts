@@ -10,15 +10,12 @@ export type Costs = Partial<Record<Cost, number>>;
 export const metricOf = (cost: Cost): string => `${cost}PerOp`;
 
 /** For each operation that succeeded. With SQLite, `clientCpuMs` includes the database's. */
-export function costsOf({
-  samples,
-  ops,
-}: Point): Costs & Partial<Record<`${'client' | 'http' | 'database'}CpuMs`, number>> {
+export function costsOf({ samples }: Point): Costs & Partial<Record<`${'client' | 'http' | 'database'}CpuMs`, number>> {
   type Sample = Point['samples'][number];
   const perOp = (totalOf: (sample: Sample) => number | null | undefined): number | undefined => {
     const known = samples.filter((sample) => typeof totalOf(sample) === 'number');
     const knownOps = sum(known.map((sample) => sample.ops));
-    return ops > 0 && knownOps > 0 ? sum(known.map((sample) => totalOf(sample)!)) / knownOps : undefined;
+    return knownOps > 0 ? sum(known.map((sample) => totalOf(sample)!)) / knownOps : undefined;
   };
   const cpuMs = (part: 'clients' | 'http' | 'database'): number | undefined =>
     perOp(({ cpu, seconds }) => cpu[part] && cpu[part] * seconds * 1000);

@@ -1,4 +1,8 @@
+import { readFileSync } from 'node:fs';
 import {
+  ANSWERED_BYTES,
+  ANSWERED_CALL,
+  ASKED_CALL,
   ACTIVITY_WORDS,
   activityOf,
   CALL_COUNT,
@@ -28,6 +32,14 @@ export function forgetClients(): void {
 export function countCall(statement = -1): void {
   activities[CALL_COUNT]!++;
   activities[CALLED] = statement;
+}
+
+export const isCallAskedAbout = (): boolean => activities[ASKED_CALL] === activities[CALL_COUNT];
+
+/** Only a watcher that could read this file would have asked. */
+export function answerWatcher(): void {
+  activities[ANSWERED_BYTES] = Number(/wchar: (\d+)/.exec(readFileSync('/proc/thread-self/io', 'utf8'))![1]);
+  Atomics.store(activities, ANSWERED_CALL, activities[CALL_COUNT]!);
 }
 
 /** Where one client says what it is doing. */

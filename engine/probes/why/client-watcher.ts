@@ -17,15 +17,15 @@ import type { Series } from '../../../core/run/run.ts';
 import type { ThreadSeen } from '../../../core/why/attribute.ts';
 import { ownWait, type OwnWait } from '../../../core/why/wait-names.ts';
 import type { Assignment, WatchedThread } from '../../../workers/messages.ts';
-import { bytesOf, coreTimesOf, growthOf, isRunningInFlush, syscallOf, waitInSqlite } from './linux.ts';
+import { bytesOf, coreTimesOf, growthOf, waitInSqlite } from './linux.ts';
 import { gapMsIn, keepLooking, Looks, type Interval } from './looks.ts';
 import { poolSizeOf } from '../../../core/plan/access.ts';
 import { writesOnOwnThread } from '../../../core/plan/placement.ts';
+import { FlushQuestion } from './flush-question.ts';
+import { readIfThere } from '../../documents/files.ts';
 
 /** Asking the OS about more at each look would slow the clients, so SQLite's threads take turns. */
 const MOST_THREADS_IN_LOOK = 8;
-/** Following a running thread takes time, which is spent only on one that is often seen to flush. */
-const FOLLOWED_PER_FLUSH = 4;
 const LONGEST_GAP_MS = 300;
 /** Clients that are mostly idle are seldom caught at work, and leave room for looking more often. */
 const MOST_HASTE = 8;
@@ -47,11 +47,15 @@ class ThreadWatcher {
   private readonly series: Series;
   private readonly pulse: Int32Array;
   private readonly mostAdmitted: number;
+  private readonly question: FlushQuestion;
+  /** The statements that any thread was seen to flush in. */
+  private readonly flushing: Set<number>;
   private looks = new Looks();
-  private flushCredit = 0;
   private last!: ReturnType<ThreadWatcher['read']>;
 
-  constructor(thread: WatchedThread, assignment: Assignment, series: Series, pulse: Int32Array) {
+  constructor(thread: WatchedThread, assignment: Assignment, series: Series, pulse: Int32Array, flushing: Set<number>) {
+    this.question = new FlushQuestion(thread);
+    this.flushing = flushing;
     this.thread = thread;
     this.role = assignment.kind !== 'writer' ? assignment.kind : series.queue ? 'queue-writers' : 'single-writer';
     this.mostAdmitted = mostAdmitted(series, assignment);
@@ -61,12 +65,14 @@ class ThreadWatcher {
 
   begin(): void {
     this.looks = new Looks();
+    this.question.withdraw();
     this.last = this.read();
   }
 
   /** Returns whether any of its clients was at work. */
   look(): boolean {
     const { looks, series } = this;
+    this.hearAnswer();
     const activities = this.thread.activities.slice(0, wordOf(this.thread.activities[CLIENT_COUNT]!));
     // Clients that wait for their thread are waiting for whatever it is.
     const inCall = this.waitInCall();
@@ -81,8 +87,10 @@ class ThreadWatcher {
     for (const [key, clients] of clientsBy) {
       const name = ACTIVITY_WAITS[key % ACTIVITY_WAITS.length] ?? inCall ?? 'script';
       const statement = Math.floor(key / ACTIVITY_WAITS.length) - 1;
-      // A batch's BEGIN and COMMIT are none of the scripts' own.
-      looks.add(ownWait(name, clients, series.facts?.statements[statement] && statement));
+      this.count(name, clients, statement);
+      if (name === 'flush' && statement >= 0) this.flushing.add(statement);
+      if (name === 'computing' && series.facts?.durability === 'full')
+        this.question.ask(activities[CALL_COUNT]!, clients, statement);
     }
     looks.count++;
     return clientsBy.size > 0;
@@ -91,6 +99,7 @@ class ThreadWatcher {
   take(endMs: number): ThreadSeen | undefined {
     const { looks, last, role, thread } = this;
     if (looks.count === 0) return undefined;
+    this.hearAnswer();
     this.begin();
     const watchedMs = Math.min(endMs, this.last.atMs) - last.atMs;
     return {
@@ -110,14 +119,22 @@ class ThreadWatcher {
     const pulse = Atomics.load(this.pulse, 0);
     if (pulse % 2 === 0) return undefined;
     const { procPath } = this.thread;
-    const isInCall = (): boolean => Atomics.load(this.pulse, 0) === pulse;
-    const wait = procPath ? waitInSqlite(syscallOf(procPath)) : 'call';
+    const wait = waitInSqlite(procPath && readIfThere(`${procPath}/syscall`));
     // A call that has ended meanwhile was running, whatever the thread has gone on to.
-    if (wait !== 'call' && !isInCall()) return 'computing';
-    if (wait === 'flush') this.flushCredit += FOLLOWED_PER_FLUSH;
-    if (wait !== 'computing' || this.flushCredit === 0) return wait;
-    this.flushCredit--;
-    return isRunningInFlush(procPath!, isInCall) ? 'flush' : wait;
+    return wait !== 'call' && Atomics.load(this.pulse, 0) !== pulse ? 'computing' : wait;
+  }
+
+  private count(name: OwnWait, clients: number, statement: number): void {
+    // A batch's BEGIN and COMMIT are none of the scripts' own.
+    this.looks.add(ownWait(name, clients, this.series.facts?.statements[statement] && statement));
+  }
+
+  /** A statement that was never seen asleep in a flush may have had nothing to write. */
+  private hearAnswer(): void {
+    const { clients = 0, statement = -1 } = this.question.takeAnswer() ?? {};
+    if (!this.flushing.has(statement)) return;
+    this.count('computing', -clients, statement);
+    this.count('flush', clients, statement);
   }
 
   private read(): { atMs: number; calls: number } & Pick<ThreadSeen, 'coreTimes' | 'bytes'> {
@@ -140,9 +157,10 @@ export class ClientWatcher {
   private endMs = 0;
 
   constructor(series: Series, assignments: readonly Assignment[], threads: WatchedThread[], words: Int32Array) {
+    const flushing = new Set<number>();
     this.threads = assignments.map((assignment, index) => {
       const thread = { ...threads[index]!, emptyCallMs: threads[0]!.emptyCallMs };
-      return new ThreadWatcher(thread, assignment, series, words.subarray(lineOf(index) + PULSE));
+      return new ThreadWatcher(thread, assignment, series, words.subarray(lineOf(index) + PULSE), flushing);
     });
     this.threadsInLook = Math.min(threads.length, databaseOf(series).isEmbedded ? MOST_THREADS_IN_LOOK : Infinity);
     const [first] = assignments;

@@ -2,7 +2,6 @@
 import { existsSync, statSync } from 'node:fs';
 import type { OwnWait } from '../../../core/why/wait-names.ts';
 import { readIfThere } from '../../documents/files.ts';
-import { clockMs } from '../../../core/base/clock.ts';
 
 /** By their numbers on x64 and on arm64. */
 const SYSTEM_CALLS: [wait: OwnWait, x64: number[], arm64: number[]][] = [
@@ -24,22 +23,6 @@ export function waitInSqlite(syscall: string | undefined, architecture: string =
   if (syscall === 'running') return 'computing';
   const number = parseInt(syscall ?? '');
   return SYSTEM_CALLS.find(([, x64, arm64]) => ({ x64, arm64 })[architecture]?.includes(number))?.[0] ?? 'call';
-}
-
-export const syscallOf = (procPath: string): string | undefined => readIfThere(`${procPath}/syscall`);
-
-const LONGEST_FOLLOW_MS = 0.15;
-
-/**
- * Linux names a system call only while it sleeps, and on a fast disk half of a flush is spent on a core. SQLite flushes
- * straight after its last write, so a running thread that next sleeps in a flush, with no write between, was in it.
- */
-export function isRunningInFlush(procPath: string, isInSameCall: () => boolean): boolean {
-  const written = bytesOf(procPath)?.writtenBytes;
-  const deadlineMs = clockMs() + LONGEST_FOLLOW_MS;
-  let wait: OwnWait = 'computing';
-  while (wait === 'computing' && isInSameCall() && clockMs() < deadlineMs) wait = waitInSqlite(syscallOf(procPath));
-  return wait === 'flush' && written !== undefined && bytesOf(procPath)?.writtenBytes === written && isInSameCall();
 }
 
 export function coreTimesOf(procPath: string): { runMs: number; runnableMs: number } | undefined {

@@ -1,9 +1,13 @@
+import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { compile } from '../../../core/script/program.ts';
 import { ownWait } from '../../../core/why/wait-names.ts';
 import { waitInSqlite } from './linux.ts';
 import { Looks } from './looks.ts';
 import { statementMatcher } from './statement-matcher.ts';
+import { CALL_COUNT } from '../../../core/contracts/activity.ts';
+import { activities, answerWatcher, countCall, isCallAskedAbout } from '../../../workers/runtime/activity.ts';
+import { FlushQuestion } from './flush-question.ts';
 
 test.each([
   ['running', 'x64', 'computing'],
@@ -44,4 +48,21 @@ test("a backend's text is traced to its statement, bound, written in or cut shor
     'SELECT b FROM other',
   ];
   expect(texts.map(statementMatcher(statements))).toEqual([0, 1, 0, 1, 2, undefined]);
+});
+
+test('a running thread was flushing only if its call commits with nothing more written', () => {
+  const question = new FlushQuestion({ activities, procPath: '/proc/thread-self', emptyCallMs: 0 });
+  const answerAfter = (rest) => {
+    countCall(3);
+    for (const clients of [1, 2]) question.ask(activities[CALL_COUNT], clients, 3);
+    expect(isCallAskedAbout()).toBe(true);
+    rest();
+    return question.takeAnswer()?.clients;
+  };
+  const write = () => writeFileSync('/dev/null', 'a page');
+  expect([answerWatcher, () => (write(), answerWatcher()), () => {}].map(answerAfter)).toEqual([
+    3,
+    undefined,
+    undefined,
+  ]);
 });

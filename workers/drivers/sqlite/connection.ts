@@ -6,7 +6,7 @@ import { interpret, narrow, Real, type Value } from '../../../core/script/value.
 import { lineOf, PULSE } from '../../../core/contracts/shared-memory.ts';
 import type { Scheduler, Task } from '../../runtime/scheduler.ts';
 import { ABANDONED, fatal, type Caller, type Connecting, type Connection, type Failure } from '../connection.ts';
-import { countCall, BACKING_OFF, RUNNING } from '../../runtime/activity.ts';
+import { answerWatcher, isCallAskedAbout, countCall, BACKING_OFF, RUNNING } from '../../runtime/activity.ts';
 
 /** The schedule of SQLite's own busy handler; the last delay repeats. */
 const BUSY_DELAYS_MS = [1, 2, 5, 10, 15, 20, 25, 25, 25, 50, 50, 100];
@@ -82,6 +82,7 @@ export class SqliteConnection implements Connection, Task {
   }
 
   execute(statement: Statement, values: readonly Value[], caller: Caller): boolean {
+    const { callsWithRows } = statement;
     countCall(statement.index);
     this.words[this.pulse]!++;
     let failure: Failure | undefined;
@@ -92,6 +93,10 @@ export class SqliteConnection implements Connection, Task {
     }
     this.words[this.pulse]!++;
     if (failure !== undefined) return this.fail(failure, statement, values, caller);
+    if (isCallAskedAbout() && !this.database.inTransaction) {
+      const hasChanged = statement.writes && statement.callsWithRows > callsWithRows;
+      if (hasChanged || (statement.control === 'end' && !statement.rollsBack)) answerWatcher();
+    }
     this.busyCount = 0;
     if (statement.control !== undefined || statement.pasted || this.inTransaction) {
       this.inTransaction = this.database.inTransaction;
