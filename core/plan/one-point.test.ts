@@ -22,7 +22,7 @@ test.each([...builtInPresets().map(({ id, plan }) => [id, plan]), ['a mixed plan
   (_, plan) => {
     const run = runOf({ plan, samples: [] });
     const essence = ({ workloads }, series) => {
-      const { id, label, workload, variant, varied, change, ...rest } = series;
+      const { id, label, side, workload, variant, varied, change, ...rest } = series;
       const { setup, scripts } = withChange(workloads[workload], series);
       return { ...rest, setup, scripts };
     };
