@@ -156,6 +156,11 @@ function askerOf({ postgres }: Loaded): Ask {
 export async function writeScripts(queries: Queries, loaded: Loaded, watcher: Watcher): Promise<Scripts> {
   const { traffic, kinds } = queries;
   const ask = askerOf(loaded);
+  // PostgreSQL respells a made-up range or amount of money, and SQLite keeps it as it was made.
+  const columns = queries.isCopy ? [] : queries.catalog.tables.flatMap((table) => table.columns);
+  const unalike = new Set(
+    columns.filter(({ kind }) => kind === 'other' || kind === 'interval').map(({ name }) => name),
+  );
   const names = new Set<string>();
   const outcomes: Outcome[] = [];
   const proven = (): Outcome[] => outcomes.filter(({ problem }) => !problem);
@@ -170,7 +175,7 @@ export async function writeScripts(queries: Queries, loaded: Loaded, watcher: Wa
       leaveOut(traffic, transaction, reasonFor(error)),
     );
     if (!script) continue;
-    const problem = script.unwritten ?? (await disproof(name, script.rehearsal, loaded, watcher.signal));
+    const problem = script.unwritten ?? (await disproof(name, script.rehearsal, loaded, unalike, watcher.signal));
     if (problem) leaveOut(traffic, transaction, 'They fail or differ on one database, and are in unproven/');
     outcomes.push({ name, script, problem, weight: transaction.count });
   }

@@ -14,11 +14,15 @@ import type { Texts } from './literals.ts';
 const ROUNDS = 5;
 const TIMEOUT_MS = 20_000;
 
-/** Undefined if the databases agree. A text is why one of them would not even start the script. */
+/**
+ * Undefined if the databases agree. A text is why one of them would not even start the script.
+ * `unalike` names the columns whose values are not compared.
+ */
 export async function disproof(
   name: string,
   sql: Texts,
   loaded: Loaded,
+  unalike: ReadonlySet<string>,
   signal: AbortSignal,
 ): Promise<Difference | string | undefined> {
   const plan = parsePlan({
@@ -63,5 +67,8 @@ export async function disproof(
       );
     }
   }
+  for (const { columns, compared } of trials.flatMap(({ statements }) => statements))
+    for (const row of [...compared!.rows, ...(compared!.untied ?? [])])
+      for (const at of columns.keys()) if (unalike.has(columns[at]!)) row[at] = '…';
   return differencesBetween(trials[0]!, trials[1]!, true)[0];
 }

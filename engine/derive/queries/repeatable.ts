@@ -97,7 +97,7 @@ export function madeRepeatable(queries: readonly Query[], variables: Variables, 
     if (isUpsert(insert)) return;
     for (const [only, ...others] of atRisk)
       if (others.length === 0) addParent(only!, 'Each of its rows can be referred to only once.');
-    if (atRisk.every((key) => key.some((mention) => variables.of(mention).source))) return;
+    if (atRisk.every((key) => key.some((mention) => variables.isSurelyNew(mention)))) return;
     insert.sql = insert.sql.replace(/(?= returning\b(?![^(]*\)$))|$/i, ' ON CONFLICT DO NOTHING');
     insert.remarks.push('ON CONFLICT DO NOTHING is added, since the keys that it draws may be there already.');
   }

@@ -13,7 +13,7 @@ import { knownIn, substituted, treeOf, type Context, type Mention, type Query } 
 import { ToPostgres } from './to-postgres.ts';
 import { ToSqlite } from './to-sqlite.ts';
 import { as } from './tree.ts';
-import { isUpsert, Variables, type Variable } from './variables.ts';
+import { isNarrow, isUpsert, Variables, type Variable } from './variables.ts';
 
 /** A text is BEGIN, COMMIT, ROLLBACK or about a savepoint. */
 export type Step = Query | string;
@@ -31,6 +31,7 @@ export interface Script {
 const LOGGED_TUPLES = 50;
 /** 62 to this power leaves no chance of a repeat. */
 const SHORTEST_RANDOM_KEY = 12;
+const HIGHEST_SMALLINT = 32767;
 const USUAL_KEY_LENGTH = 24;
 const LONGEST_RANDOM_TEXT = 32;
 const CONTROL = /^(begin|start|commit|end|abort|rollback(?!.* to ))/i;
@@ -40,14 +41,18 @@ const widthOf = (mention: Mention, usual: number): number =>
 
 async function newKey(mention: Mention, ask: Ask): Promise<string> {
   const { column, use } = mention as Required<Mention>;
-  const from = `(${quoteName(column.name)}) FROM ${use.relation.sql.postgres}`;
-  if (column.kind === 'integer' || column.kind === 'decimal')
-    return `${(await ask(`SELECT ceil(max${from.replace(')', '))')}`))?.[0] ?? 0} + sequence()`;
-  const example = knownIn(mention)[0] ?? (await ask(`SELECT ${from} LIMIT 1`))?.[0] ?? '';
+  const [name, table] = [quoteName(column.name), use.relation.sql.postgres];
+  if (column.kind === 'integer' || column.kind === 'decimal') {
+    const highest = (await ask(`SELECT ceil(max(${name})::numeric) FROM ${table}`))?.[0] ?? 0;
+    return isNarrow(column)
+      ? `random(${Math.min(Number(highest) + 1, HIGHEST_SMALLINT)}, ${HIGHEST_SMALLINT})`
+      : `${highest} + sequence()`;
+  }
+  const example = knownIn(mention)[0] ?? (await ask(`SELECT ${name} FROM ${table} LIMIT 1`))?.[0] ?? '';
   if (column.kind === 'uuid' || /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(example))
     return example[14] === '7' && knownIn(mention).length > 0 ? 'uuid_v7()' : 'uuid()';
   const { length = Infinity } = column;
-  if (length < SHORTEST_RANDOM_KEY) return length < 7 ? `random_text(${length})` : "concat('~', sequence())";
+  if (length < SHORTEST_RANDOM_KEY) return isNarrow(column) ? `random_text(${length})` : "concat('~', sequence())";
   if (example.includes('@') && length >= 2 * SHORTEST_RANDOM_KEY) return "concat('new', sequence(), '@example.com')";
   return `random_text(${Math.max(SHORTEST_RANDOM_KEY, widthOf(mention, Math.min(length, example.length || USUAL_KEY_LENGTH)))})`;
 }

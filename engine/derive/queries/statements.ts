@@ -4,7 +4,7 @@ import { groupsOf, maxBy, mean } from '../../../core/base/collections.ts';
 import { median } from '../../../core/base/statistics.ts';
 import { spellsAmount } from '../../../core/script/literal.ts';
 import { quoteName, quoteText, type Catalog, type Constant } from '../catalog.ts';
-import { checksOn, isInUniqueKey, isKey } from './keys.ts';
+import { checksOn, isKey } from './keys.ts';
 import { CLOSE, isKnown, LITERAL, MARK, OPEN, textOf, type Slot } from './shapes.ts';
 import { sitesOf, type Site } from './sites.ts';
 import { parsable } from './to-postgres.ts';
@@ -118,7 +118,6 @@ function constantOf(
   if (text === undefined) return undefined;
   if (!column)
     return mayStay || isSmall || /^(true|false|'\W{0,2}')$/i.test(raw) ? (isLiteral ? raw : bare(raw)) : undefined;
-  if (role === 'written' && isInUniqueKey(use!.relation, column) && !column.choices) return undefined;
   if (isKey(use!.relation, column) && !mention.member)
     return (isCopy && isTrusted && !shape.isWritten) || (mayStay && role !== 'equal' && role !== 'written')
       ? raw

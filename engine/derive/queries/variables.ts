@@ -2,7 +2,8 @@
 import { unique } from '../../../core/base/collections.ts';
 import type { Dialect } from '../../../core/databases/index.ts';
 import type { Catalog, Column } from '../catalog.ts';
-import { foreignKeysOf, isKey, originOf, uniqueKeysOf } from './keys.ts';
+import { checksOn, foreignKeysOf, isKey, originOf, uniqueKeysOf } from './keys.ts';
+import { onBoth } from './literals.ts';
 import { knownIn, type Mention, type Query } from './statements.ts';
 import { isTable } from './tree.ts';
 
@@ -16,6 +17,7 @@ export interface Variable {
 
 const NEARLY_ALL = 0.9;
 const FEWEST_TO_BE_NO_CHANCE = 5;
+const SHORTEST_SEQUENCE_TEXT = 8;
 const NAMED = /^[:@$%]\(?[a-z_]\w*(\)s)?$/i;
 
 const isNamed = ({ placeholder = '' }: Mention): boolean => NAMED.test(placeholder) && placeholder !== '%s';
@@ -25,6 +27,9 @@ export const updatesOnConflict = (query: Query): boolean =>
   isUpsert(query) && !/\b(do nothing|or ignore)\b/i.test(query.sql);
 export const canBeNew = ({ kind, choices }: Column): boolean =>
   !choices && /^(integer|decimal|text|uuid|bytes)$/.test(kind);
+/** It has too few values for every new one to differ. */
+export const isNarrow = ({ base, kind, length = Infinity }: Column): boolean =>
+  base === 'int2' || (kind === 'text' && length < SHORTEST_SEQUENCE_TEXT);
 
 function agree(a: Mention, b: Mention): boolean {
   const pairs = a.logged.flatMap((text, at) =>
@@ -36,6 +41,7 @@ function agree(a: Mention, b: Mention): boolean {
 export class Variables {
   private readonly byMention = new Map<Mention, Variable>();
   private readonly catalog: Catalog;
+  private numberedRows = 0;
 
   constructor(queries: readonly Query[], catalog: Catalog) {
     this.catalog = catalog;
@@ -64,6 +70,11 @@ export class Variables {
     }
   }
 
+  isSurelyNew(mention: Mention): boolean {
+    const { source } = this.of(mention);
+    return source === 'new' ? !isNarrow(mention.column!) : source !== undefined;
+  }
+
   /** Makes an INSERT's keys new. Returns the unique keys that it could not, each as the mentions written to it. */
   renewKeys(insert: Query, later: readonly Query[]): Mention[][] {
     const { relation } = insert.tree.target!;
@@ -76,17 +87,23 @@ export class Variables {
           key.includes(name) &&
           !mentions.some(({ column }) => column!.name === name) &&
           (!!identity || /uuid|nextval|random/i.test(given ?? ''));
-        if (
-          mentions.length === 0 ||
-          relation.columns.some(isNumbered) ||
-          mentions.some((mention) => this.of(mention).source)
-        )
+        if (mentions.length === 0 || relation.columns.some(isNumbered)) continue;
+        const own = mentions.filter(({ column }) => canBeNew(column!) && foreignKeysOf(relation, column!).length === 0);
+        const open = own.filter((mention) => !mention.constant && !this.of(mention).source);
+        if (mentions.some((mention) => this.isSurelyNew(mention))) {
+          // Rows under one new parent, such as an order's lines, must still differ from each other.
+          for (const mention of open.filter(() => own.every((each) => !this.of(each).source))) {
+            if (mention.column!.kind === 'integer') this.of(mention).sql = onBoth(String(++this.numberedRows));
+            else this.of(mention).source = 'new';
+          }
           continue;
-        const free = mentions.findLast(
-          ({ column, constant }) => !constant && canBeNew(column!) && foreignKeysOf(relation, column!).length === 0,
-        );
-        if (free && !updatesOnConflict(insert)) this.of(free).source = 'new';
-        else atRisk.push(mentions);
+        }
+        const free = open.at(-1) ?? own.findLast(({ column }) => checksOn(relation, column!).length === 0);
+        if (free && !updatesOnConflict(insert)) {
+          free.constant = undefined;
+          this.of(free).source = 'new';
+        }
+        if (!free || !this.isSurelyNew(free)) atRisk.push(mentions);
       }
     }
     this.feed(insert, later);
