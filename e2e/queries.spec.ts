@@ -174,3 +174,17 @@ test('try holds the two databases against each other', async ({ box }) => {
   ]);
   expect(await box.ok(words)).toMatch(/result +2 rows +1 row\n[^]*The databases differ in 1 script/);
 });
+
+test('Try once shows a difference side by side', async ({ ui }) => {
+  const { page, button, field } = ui;
+  await button('New workload').click();
+  await page.getByRole('radio', { name: 'read' }).check();
+  await field('SQL').fill("SELECT 'Ann' LIKE 'a%' AS found, 'Ann' AS name;");
+  await button('Try once').click();
+  const comparison = field('Result of trying once');
+  await expect(comparison).toContainText(/differ in 1 script.*only here1, Ann0, Ann/s, { timeout: 60_000 });
+  expect(await ui.seriousAccessibilityProblems()).toEqual([]);
+  await field('SQL').fill("SELECT lower('Ann') LIKE 'a%' AS found;");
+  await button('Try once').click();
+  await expect(comparison).toContainText(/gave the same rows/, { timeout: 60_000 });
+});
