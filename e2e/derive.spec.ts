@@ -4,6 +4,7 @@ import { expect } from '@playwright/test';
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { ReadingSession } from '../engine/derive/sources/postgres-session.ts';
+import { launch } from './support/app.ts';
 import { test } from './support/postgres.ts';
 import { counted, ROOT } from './support/sandbox.ts';
 
@@ -298,4 +299,18 @@ test('an interrupted derive leaves nothing @slow', async ({ box }) => {
   running.child.kill('SIGINT');
   expect((await running.ended).code).toBe(130);
   expect([readdirSync(box.path()).sort(), box.leftovers()]).toEqual([['home', 'tmp'], []]);
+});
+
+test('the window says what a run and a comparison lack @slow', async ({ box }) => {
+  await box.ok(['derive', notesFile(box), '--out', 'notes']);
+  await expectToRun(box, 'notes');
+  const { app, page, button } = await launch(box.env);
+  await page.getByRole('button', { name: /^notes/ }).first().click();
+  const listed = page.getByRole('list', { name: 'Not carried over' });
+  await listed.getByText('Trigger missing on PostgreSQL: index_note on notes').click();
+  await expect(listed.getByText(/Writes there skip its work/)).toBeVisible();
+  await button('Compare series').click();
+  await expect(page.getByRole('heading', { name: 'What differs' })).toBeVisible();
+  await expect(listed).toContainText('Virtual table missing on PostgreSQL: search');
+  await app.close();
 });
