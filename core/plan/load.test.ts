@@ -19,7 +19,7 @@ test("every preset's first pass is expected to fit its budget, which is under 5 
 
 test("the tour's own budget gives way to the user's, and is not repeated where it would be refused", () => {
   const command = (changes) => commandFor(parsePlan(editPlan(tour, changes)));
-  expect(command({})).toContain('--budget 38s');
+  expect(command({})).toContain('--budget 36s');
   expect(command({ budgetMs: '5s' })).toContain('--budget 5s');
   expect(command({ effort: 'quick' }) + command({ repeats: 2 })).not.toContain('--budget');
 });

@@ -82,12 +82,13 @@ export function budgetMsOf(plan: Plan, series: Measured = []): number {
   return Math.min(mostMs, Math.max(floorMs, Math.round(wantedMs / stepMs) * stepMs));
 }
 
-/** At Auto effort, this is the most that it will take. */
+/** At Auto effort, this is about the most that it will take. */
 export function guessRunMs(plan: Plan, series: Measured): number {
   const startUpMs = sum(unique(series.map(databaseOf)).map((each) => each.guessStartUpMs(plan.clients.at(-1)!)));
   if (plan.tune) return startUpMs + budgetMsOf(plan);
-  const measuringMs = isAdaptive(plan)
-    ? Math.max(budgetMsOf(plan, series), guessPassMs(plan, series))
-    : guessSamplesMs(plan, series);
-  return startUpMs + measuringMs + (plan.capacity ? series.length * (plan.sustainMs ?? 0) : 0);
+  // Most of the start-up is priming, which Auto's budget includes.
+  const ownMs = isAdaptive(plan)
+    ? Math.max(budgetMsOf(plan, series), startUpMs + guessPassMs(plan, series))
+    : startUpMs + guessSamplesMs(plan, series);
+  return ownMs + (plan.capacity ? series.length * (plan.sustainMs ?? 0) : 0);
 }
