@@ -15,12 +15,15 @@ const TWO = { accesses: 'direct,rwlock', clients: '1,4,16' };
 const blank = sampleOf();
 
 /** One sitting at Auto effort. `model` gives a step's operations or its fields, and `noise` multiplies the first. */
-async function measure(plan, model, { noise = 0.03, seed = 1, ...stored } = {}) {
+async function measure(plan, model, { noise = 0.03, seed = 1, primingMs = 0, ...stored } = {}) {
   const random = new Random(seed, stored.samples?.length ?? 0);
   const sampling = {
     run: runOf({ plan: { effort: 'auto', ...plan }, samples: [], seed, ...stored }),
     steps: [],
-    leftMs: () => budgetMsOf(sampling.run.plan, sampling.run.series) - sampling.steps.length * SAMPLE_MS,
+    leftMs: () =>
+      budgetMsOf(sampling.run.plan, sampling.run.series) -
+      sampling.steps.length * SAMPLE_MS -
+      (sampling.steps[0] ? primingMs : 0),
     async takeSample({ series, span: _, ...rest }) {
       const step = { ...rest, series: series.id };
       const made = model(step, sampling.steps.length);
@@ -70,6 +73,14 @@ test('samples go where the answer is open, and stop with the budget', async () =
 test('the first pass is finished whatever the budget, and fixed repeats are taken as given', async () => {
   expect((await measure({ ...TWO, budgetMs: '1s' }, () => 1000)).steps).toHaveLength(6);
   expect((await measure({ ...TWO, repeats: 2 }, () => 1000)).steps).toHaveLength(12);
+});
+
+test('a slow first sample does not leave the rest of the budget unspent', async () => {
+  const { steps } = await measure({ ...TWO, clients: 1, budgetMs: '20s' }, () => 10_000, {
+    noise: 0.3,
+    primingMs: 12_000,
+  });
+  expect(steps).toHaveLength(16);
 });
 
 test('quiet equals are the same within 5 %, which passes the gate', async () => {

@@ -125,8 +125,11 @@ export const adaptive: Schedule = async (sampling) => {
     for (const [index, { series }] of order.entries()) {
       const [leftMs, repeat] = [sampling.leftMs(), countAt(series, clients)];
       const step = { series, clients, repeat, round, rate: plan.rate };
-      await sampling.takeSample(step, [...order.slice(index + 1), ...laterLevels]);
-      tookMs.set(`${series.id} ${clients}`, leftMs - sampling.leftMs());
+      const { seconds } = await sampling.takeSample(step, [...order.slice(index + 1), ...laterLevels]);
+      const key = `${series.id} ${clients}`;
+      // A point's first sample may have waited for new threads, which the next will not.
+      const mostMs = tookMs.has(key) ? Infinity : seconds * 1000 + guessSampleMs(plan, series.database, clients);
+      tookMs.set(key, Math.min(mostMs, leftMs - sampling.leftMs()));
     }
   }
 
