@@ -15,7 +15,13 @@ test("a host's run is dated by our calendar, and a resumed one keeps the samples
   expect(checker(stored)(started()).run).toMatchObject({ startedAt: stored.startedAt, samples: stored.samples });
 });
 
+test('a series that a tuning adds can then have samples', () => {
+  const events = [started(), { type: 'series', series: { ...run.series[0], id: 1 } }, sample({ series: 1 })];
+  expect(events.map(checker()).slice(1)).toEqual(events.slice(1));
+});
+
 test.each([
+  ['a series twice', [started(), { type: 'series', series: run.series[0] }], /does not fit/],
   ["another run's id", [started({ id: 'mine' })], /not asked for/],
   ['a plan that reaches further', [started({ plan: { ...run.plan, sshConfig: '/tmp/config' } })], /not asked for/],
   ['a series with no workload', [started({ workloads: [] })], /damaged/],

@@ -53,12 +53,20 @@ export function eventChecker({ host, plan, stored, isInHistory }: Expected): (ev
     if (event.type === 'progress' || event.type === 'listening') return event;
     const text = JSON.stringify(event.type === 'started' ? event.run : event);
     // The other events each take the place of something.
-    if (['started', 'sample', 'capacity'].includes(event.type))
+    if (['started', 'sample', 'capacity', 'series'].includes(event.type))
       refuseIf((bytes += text.length) > MAX_RUN_FILE_BYTES, 'more than a run can hold');
     refuseIf(isOver || (event.type === 'started') === (run !== undefined), 'the parts of a run out of order');
     isOver = event.type === 'finished';
     const about = 'sample' in event ? event.sample : 'capacity' in event ? event.capacity : undefined;
     refuseIf(about !== undefined && !run!.series.some(({ id }) => id === about.series), 'a series that the run lacks');
+    if (event.type === 'series') {
+      const { series, workloads } = run!;
+      refuseIf(
+        series.some(({ id }) => id === event.series.id) || !workloads[event.series.workload],
+        'a series that does not fit the run',
+      );
+      run = { ...run!, series: [...series, event.series] };
+    }
     if (event.type !== 'started') return event;
 
     run = parseRunFile(text, `The run from ${host}`)[0]!;

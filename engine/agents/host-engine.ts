@@ -9,7 +9,7 @@ import { openAgent } from './agent.ts';
 import { checkedResult, eventChecker } from './arrivals.ts';
 import { SERVER_STOP_GRACE_MS } from './child-engine.ts';
 import { finishingAnyway } from './finishing.ts';
-import { movedPlan, movedRun, reversed, shipFiles, type Moves } from './shipping.ts';
+import { movedPlan, movedRun, movedSeries, reversed, shipFiles, type Moves } from './shipping.ts';
 import { overSsh } from './ssh.ts';
 
 const STOP_MS = SERVER_STOP_GRACE_MS + 5000;
@@ -62,6 +62,7 @@ export const onHost =
         if (!check) return event.type === 'progress' || event.type === 'listening' ? event : undefined;
         if (event.type === 'finished')
           return check({ ...event, message: event.message && withOurPaths(event.message) });
+        if (event.type === 'series') return check({ ...event, series: movedSeries(event.series, back) });
         if (event.type !== 'started') return check(event);
         const run = movedRun(event.run, back);
         const named = stored?.name ?? `${run.name} on ${hostLabel(url)}`.slice(0, 200);

@@ -10,7 +10,7 @@ import type { Caller } from '../../core/contracts/engine.ts';
 import { targetKind } from '../../core/databases/target.ts';
 import { referencedFiles, repointFiles, repointWorkload } from '../../core/plan/files.ts';
 import { experimentsOf, type Experiment, type Plan } from '../../core/plan/plan.ts';
-import type { Run } from '../../core/run/run.ts';
+import type { Run, Series } from '../../core/run/run.ts';
 import { reasonOf } from '../documents/files.ts';
 import { defaultScratchRoot, Scratch } from '../os/scratch.ts';
 import { unlessAborted } from '../os/waiting.ts';
@@ -34,10 +34,15 @@ export function movedPlan(plan: Plan, moves: Moves): Plan {
   return { ...moved(repointed), alongside: repointed.alongside?.map(moved) };
 }
 
+export const movedSeries = (series: Series, moves: Moves): Series => ({
+  ...series,
+  target: moves.get(series.target) ?? series.target,
+});
+
 export const movedRun = (run: Run, moves: Moves): Run => ({
   ...run,
   plan: movedPlan(run.plan, moves),
-  series: run.series.map((series) => ({ ...series, target: moves.get(series.target) ?? series.target })),
+  series: run.series.map((series) => movedSeries(series, moves)),
   workloads: run.workloads.map((workload) =>
     repointWorkload(workload, (each) => ({ ...each, file: moves.get(each.file) ?? each.file })),
   ),

@@ -5,7 +5,8 @@ import { sum } from '../../core/base/collections.ts';
 import { Scope, Slots } from '../../core/script/scope.ts';
 import { madeUpAgent, resultOf } from '../../e2e/support/made-up-agents.ts';
 import { histogramOf, runOf } from '../../e2e/support/made-up.ts';
-import { agentClients, Agents } from './agent-group.ts';
+import { agentClients } from './agent-group.ts';
+import { Agents } from './agents.ts';
 import { tally } from './tally.ts';
 
 const HOUR_MS = 3_600_000;

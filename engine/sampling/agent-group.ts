@@ -1,94 +1,19 @@
 // Clients on other machines. Each agent gets its share of them, and of the rate or the count, and is told the window on
 // its own clock. A window counts only if every agent was there for all of it.
-import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import type { z } from 'zod';
 import { clockMs } from '../../core/base/clock.ts';
-import { maxBy, sum } from '../../core/base/collections.ts';
-import { InputError, messageOf } from '../../core/base/errors.ts';
-import { validate } from '../../core/base/validate.ts';
-import type { Fleet } from '../../core/contracts/engine.ts';
+import { sum } from '../../core/base/collections.ts';
 import { remoteUrlOf } from '../../core/databases/target.ts';
-import { parseListen } from '../../core/plan/machines.ts';
-import { shareOut, type ThreadShare } from '../../core/plan/placement.ts';
-import type { Plan } from '../../core/plan/plan.ts';
 import type { SeriesSpec, Window } from '../../workers/messages.ts';
 import { atMost, unlessAborted } from '../os/waiting.ts';
-import { REPLIES, type Opened, type Report } from './agent-replies.ts';
+import type { Opened, Report } from './agent-replies.ts';
+import type { Agents } from './agents.ts';
 import type { ClientGroup, Outcome } from './client-group.ts';
 import { shareOfWindow } from './process-group.ts';
 import { joinReadings } from './reading.ts';
 
-const PINGS = 5;
-const LEAD_MS = 40;
 const LEAD_MS_PER_AGENT = 0.5;
-const MOST_MISSES = 3;
 const STOPPED_CLOSE_MS = 1000;
-
-type Question = keyof typeof REPLIES;
-
-/** The agents of one run. */
-export class Agents {
-  /** The HTTP server answers only those who have it. */
-  readonly token = randomBytes(16).toString('hex');
-  readonly names: string[];
-  /** Grows each time that an agent misses part of a window. */
-  leadMs = LEAD_MS;
-  private readonly fleet: Fleet;
-  private readonly address: string | undefined;
-  private missesInARow = 0;
-
-  constructor(fleet: Fleet, { names, address }: Awaited<ReturnType<Fleet['join']>>) {
-    this.fleet = fleet;
-    this.names = names;
-    this.address = address;
-  }
-
-  /** Those that have no client sit the sample out. */
-  sharesOf(clients: number): ThreadShare[] {
-    return shareOut(clients, clients, Math.min(clients, this.names.length));
-  }
-
-  listening({ listen }: Plan): { address: string; port: number; token: string } {
-    const { address, port } = listen ? parseListen(listen) : { address: this.address, port: 0 };
-    if (address) return { address, port, token: this.token };
-    throw new InputError('Say with --listen at which address the agents reach this machine.', 'listen');
-  }
-
-  async ask<Name extends Question>(
-    agent: number,
-    name: Name,
-    ...parameters: unknown[]
-  ): Promise<z.output<(typeof REPLIES)[Name]>> {
-    const reply = await this.fleet.ask(agent, name, parameters);
-    try {
-      return validate(REPLIES[name], reply, true) as z.output<(typeof REPLIES)[Name]>;
-    } catch (error) {
-      throw new Error(`${this.names[agent]} sent a damaged reply (${messageOf(error)}).`, { cause: error });
-    }
-  }
-
-  /** Its clock less ours, from the quickest of a few exchanges. That is wrong by half the exchange at most. */
-  async clockOf(agent: number): Promise<{ offsetMs: number; errorMs: number }> {
-    const readings = [];
-    while (readings.length < PINGS) {
-      const sentMs = clockMs();
-      const theirMs = await this.ask(agent, 'clock');
-      const errorMs = (clockMs() - sentMs) / 2;
-      readings.push({ offsetMs: theirMs - sentMs - errorMs, errorMs });
-    }
-    return maxBy(readings, ({ errorMs }) => -errorMs)!;
-  }
-
-  noteWindow(missedBy: number): void {
-    if (missedBy < 0) return void (this.missesInARow = 0);
-    this.leadMs = Math.min(5000, this.leadMs * 4);
-    if (++this.missesInARow > MOST_MISSES)
-      throw new Error(
-        `${this.names[missedBy]} was late, paused or cut off in ${this.missesInARow} tries at one sample. Check it and its link.`,
-      );
-  }
-}
 
 export function agentClients(agents: Agents, signal: AbortSignal, spec: SeriesSpec, clients: number): ClientGroup {
   const shares = agents.sharesOf(clients);

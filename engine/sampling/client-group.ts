@@ -8,7 +8,6 @@ import { concurrencyKind } from '../../core/plan/concurrency.ts';
 import { place, placeLoad, shareOut } from '../../core/plan/placement.ts';
 import { HOST } from '../os/machine.ts';
 import { shareOfWindow } from './process-group.ts';
-import { agentClients } from './agent-group.ts';
 import { databaseAssignments, loadAssignments } from './assignments.ts';
 import type { ProcessOutcome } from './client-process-main.ts';
 import { joinReadings, type Reading } from './reading.ts';
@@ -123,7 +122,7 @@ function threadClients(resources: Resources, spec: SeriesSpec, clients: number):
 }
 
 /** Our HTTP server, between `load` and the database. */
-function behindServer(resources: Resources, spec: SeriesSpec, clients: number, load: ClientGroup): ClientGroup {
+export function behindServer(resources: Resources, spec: SeriesSpec, clients: number, load: ClientGroup): ClientGroup {
   const { series } = spec;
   const servers = resources.processesFor(series, clients);
   const { address, port, token } = resources.agents?.listening(resources.context.plan) ?? LOOPBACK;
@@ -211,12 +210,4 @@ function processClients(resources: Resources, spec: SeriesSpec, clients: number)
 export function ownClients(resources: Resources, spec: SeriesSpec, clients: number): ClientGroup {
   const isInProcesses = concurrencyKind(spec.series) === 'processes' && !spec.series.http;
   return (isInProcesses ? processClients : threadClients)(resources, spec, clients);
-}
-
-export function clientGroupFor(resources: Resources, spec: SeriesSpec, clients: number): ClientGroup {
-  const { agents, context } = resources;
-  // Clients never run the set-up, and it may be megabytes for each of them to be sent.
-  const lean = { ...spec, workload: { ...spec.workload, setup: '' } };
-  const load = agents ? agentClients(agents, context.signal, lean, clients) : ownClients(resources, lean, clients);
-  return spec.series.http === true ? behindServer(resources, lean, clients, load) : load;
 }

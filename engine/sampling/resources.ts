@@ -15,7 +15,7 @@ import { unlessAborted } from '../os/waiting.ts';
 import { userPath } from '../paths.ts';
 import { createStore } from '../stores/index.ts';
 import type { Store, StoreContext } from '../stores/store.ts';
-import { Agents } from './agent-group.ts';
+import { Agents } from './agents.ts';
 import type { ClientProcessApi } from './client-process-main.ts';
 import { ProcessGroup } from './process-group.ts';
 import { checkDiskHasRoom, checkMachineCanCarry } from './preflight.ts';
