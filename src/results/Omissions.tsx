@@ -14,6 +14,7 @@ export function Omissions({ runs }: { runs: readonly Run[] }): ReactNode {
           <li key={what}>
             <details>
               <summary>
+                <b className="code">missing</b>
                 <span>{what}</span>
               </summary>
               <p>{effect}</p>
