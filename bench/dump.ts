@@ -13,7 +13,7 @@ import { findPrograms, programPath } from '../engine/postgres/programs.ts';
 import { report, SILENT } from './harness.ts';
 
 const MIB = 2 ** 20;
-const DUMP_BYTES = Number(process.env.KILOHERTZ_BENCH_DUMP_MB ?? 200) * MIB;
+const DUMP_BYTES = Number(process.env.KILOHERTZ_BENCH_DUMP_MB ?? 500) * MIB;
 const ROUNDS = 3;
 const ROWS_PER_WRITE = 10_000;
 const POLL_MS = 100;

@@ -150,3 +150,13 @@ COPY public.items FROM stdin;\n1\tpear\t{a}\n2\tplum\t{b}\n\\.\n`;
   await ui.finished();
   await expect(ui.rows).toHaveCount(2);
 });
+
+test('the window shows changed SQL as a diff @slow', async ({ ui, box }) => {
+  for (const sql of ['SELECT 0;\nSELECT 1;', 'SELECT 0;\nSELECT 2;'])
+    await box.run(['--script', box.write('read.sql', sql), '--clients', '1', ...counted(5)]);
+  await ui.page.reload();
+  const ticks = ui.field('Saved runs').getByRole('checkbox');
+  for (const index of [0, 1]) await ticks.nth(index).check();
+  await ui.button(/^Compare( 2)?$/).click();
+  await expect(ui.page.locator('.sql-diff :is(.removed, .added)')).toHaveText(['-SELECT 1;', '+SELECT 2;']);
+});
