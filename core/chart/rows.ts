@@ -9,7 +9,7 @@ const TITLE_PIXELS = 26;
 const X_TICK_PIXELS = 24;
 const Y_TICK_PIXELS = 48;
 const RIGHT_PIXELS = 22;
-const LEAST_PIXELS_PER_WEIGHT = 48;
+const LEAST_PIXELS_PER_WEIGHT = 34;
 
 const fixedPixelsOf = (panels: readonly Panel[]): number =>
   X_TICK_PIXELS + sum(panels.map(({ pixels = 0 }) => TITLE_PIXELS + pixels));

@@ -28,8 +28,8 @@ export const longerWarmup: Offering = (plan) => {
 };
 
 export const moreRepeats: Offering = (plan) => {
-  // Auto effort chooses its own repeats, and a sustained run has one.
-  if (plan.effort === 'auto' || plan.sustainMs !== undefined) return undefined;
+  // Auto effort and a tuning choose their own repeats, and a sustained run has one.
+  if (plan.effort === 'auto' || plan.tune || plan.sustainMs !== undefined) return undefined;
   const repeats = Math.min(MOST_REPEATS, Math.max(FEWEST_REPEATS, 2 * repeatsOf(plan)));
   return repeats > repeatsOf(plan) ? { label: `Run ${repeats} repeats`, changes: { repeats } } : undefined;
 };

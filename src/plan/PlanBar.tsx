@@ -60,7 +60,6 @@ export function PlanBar(): ReactNode {
           <WorkloadPicker />
           <DatabasePicker />
           <AccessPicker />
-          <MachinePicker />
           <TextField
             label="Clients"
             hint="A list such as 1, 2, 4, or a doubling range such as 1..1024"
@@ -70,6 +69,7 @@ export function PlanBar(): ReactNode {
             }
             onChange={(clients) => editDraft({ clients })}
           />
+          <MachinePicker />
           <SelectField
             label="Effort"
             value={shown.effort ?? 'standard'}

@@ -27,7 +27,7 @@ export function Explanations({ answer, run }: { answer: Answer; run: Run }): Rea
     left.length > 0 && (
       <Section title="Why">
         {left.map((sentence, index) => (
-          <p key={index} className="row explanation">
+          <p key={index} className="row reason">
             <Said sentence={sentence} run={run} />
           </p>
         ))}

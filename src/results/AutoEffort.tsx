@@ -7,6 +7,7 @@ import type { Point } from '../../core/run/points.ts';
 import type { Run } from '../../core/run/run.ts';
 import { DataTable } from '../controls/DataTable.tsx';
 import { startFrom } from '../state/start.ts';
+import { Section } from '../controls/Section.tsx';
 
 export function MeasureMore({ run }: { run: Run }): ReactNode {
   if (run.status !== 'done' || !canMeasureMore(run.plan)) return null;
@@ -19,18 +20,12 @@ export function Verdicts({ run, points }: { run: Run; points: readonly Point[] }
   const verdicts = comparison.rows.map(({ changes }) => changes[comparison.metric]?.verdict);
   const decided = verdicts.filter((verdict) => verdict && verdict !== 'undecided').length;
   return (
-    <>
-      <h3>
-        Verdicts{' '}
-        <small>
-          {decided} of {verdicts.length} decided.
-        </small>
-      </h3>
+    <Section title="Verdicts" note={`${decided} of ${verdicts.length} decided.`}>
       <DataTable
         label="Verdicts"
         table={changesTable(comparison, comparison.metric)}
         rowClass={(index) => ['faster', 'slower'].find((each) => each === verdicts[index])}
       />
-    </>
+    </Section>
   );
 }

@@ -1,4 +1,4 @@
-import { fold, type Progress } from '../../core/run/events.ts';
+import { fold, type Progress, type RunEvent } from '../../core/run/events.ts';
 import { findingsOf } from '../../core/findings/index.ts';
 import type { Activity } from '../../core/contracts/ipc.ts';
 import type { Run } from '../../core/run/run.ts';
@@ -11,7 +11,16 @@ export const liveStore = new Store<{ name?: string; run?: Run; lastRun?: Run; qu
 /** Apart, so that a tick repaints one line and not the chart. */
 export const progressStore = new Store<Progress>({ activity: 'Preparing', share: 0 });
 
+/** A redraw takes CPU from the next sample, so short samples are drawn several at a time. */
+const REDRAW_EVERY_MS = 3000;
+
+/** The run with every event folded in, which may be ahead of the one on screen. */
+let latest: Run | undefined;
+let drawn: { run?: Run; atMs: number } = { atMs: 0 };
+
 function setRun(folded: Run | undefined, { name, queued } = liveStore.value): void {
+  latest = folded;
+  drawn = { run: folded, atMs: performance.now() };
   const { lastRun } = liveStore.value;
   const run = folded && { ...folded, findings: findingsOf(folded) };
   liveStore.set({ name, queued, run, lastRun: run ?? lastRun });
@@ -23,12 +32,23 @@ function adopt({ current, queued }: Activity): void {
   setRun(current?.run, { name: current?.name, queued });
 }
 
+function follow(event: RunEvent): void {
+  const waitedMs = performance.now() - drawn.atMs;
+  if (event.type === 'progress') {
+    progressStore.set(event);
+    // A tick falls inside a window, so it draws only what the end of a sample has long failed to.
+    if (latest !== drawn.run && waitedMs >= 2 * REDRAW_EVERY_MS) setRun(latest);
+    return;
+  }
+  latest = fold(latest, event);
+  const canWait = latest?.status === 'running' && latest.id === drawn.run?.id && drawn.run.samples.length > 0;
+  if (!canWait || waitedMs >= REDRAW_EVERY_MS) setRun(latest);
+}
+
 /** Asks first, so that a reloaded window picks the run up again. */
 export function followActivity(): void {
   void call('activity').then(adopt);
   onAppEvent('activity', ({ activity }) => adopt(activity));
   onAppEvent('compare', ({ ids }) => viewStore.set({ ids, compares: true }));
-  onAppEvent('run', ({ event }) =>
-    event.type === 'progress' ? progressStore.set(event) : setRun(fold(liveStore.value.run, event)),
-  );
+  onAppEvent('run', ({ event }) => follow(event));
 }
