@@ -13,7 +13,6 @@ const UUID =
 /** jsonb's functions are looked up as json's. */
 const RENAMED: Record<string, string> = {
   array_agg: 'json_group_array',
-  array_length: 'json_array_length',
   bool_and: 'min',
   bool_or: 'max',
   btrim: 'trim',
