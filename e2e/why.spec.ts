@@ -7,6 +7,7 @@ import { test } from './support/shop.ts';
 const SETUP = 'CREATE TABLE accounts (id integer PRIMARY KEY, n integer); INSERT INTO accounts VALUES (1, 0);';
 const holding = (update) => `BEGIN;\n${update};\n\\sleep 25 ms\nCOMMIT;`;
 const HOT_ROW = holding('UPDATE accounts SET n = n + 1 WHERE id = 1');
+const HOT_ROW_WITH_TEXT = HOT_ROW.replace('id = 1', "id = 1 AND n::text <> 'o''hara'");
 const QUEUED = ['--clients', '8', '--warmup', '0ms', ...counted(24)];
 
 const own = (box, script = HOT_ROW) => [
@@ -40,7 +41,7 @@ test('clients that queue for the thread of a pooled SQLite connection are waitin
 
 test('a role with no privilege sees its locked row, its costs and its plan @versions', async ({ box, shop }) => {
   const run = await box.run([
-    ...own(box),
+    ...own(box, HOT_ROW_WITH_TEXT),
     ...QUEUED,
     '--db',
     shop.asOwner,
@@ -56,7 +57,7 @@ test('a role with no privilege sees its locked row, its costs and its plan @vers
     // The row lets one commit through at a time, so each has a flush of its own. Version 13 counts none.
     expect(sample.metrics.flushesPerOp >= 1).toBe(parseInt(version) >= 14);
   }
-  expect(statements[1].plan[0]).toMatch(/^Update on accounts/);
+  expect(statements[1].plan.join('\n')).toMatch(/^Update on accounts[^]*<> '…'::text/);
   expect(await box.ok(['why', 'last', '--series', '2'])).toMatch(
     /locked row, in UPDATE accounts[^]*WAL written[^]*Update on/,
   );

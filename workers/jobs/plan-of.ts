@@ -25,8 +25,10 @@ export async function planOf(
     // Written in, they take one round trip. A generic plan that matters is found apart.
     const asked = { ...statement, pasted: statement.pasted || plansForValues };
     const { lines, scannedTables } = await driver.explain(connection, asked, values, [], spec);
+    // The values may have been drawn from the user's rows, and a run gets passed around.
+    const shown = (line: string): string => line.replace(/'(?:[^']|'')*'/g, "'…'").slice(0, LONGEST_LINE);
     return {
-      plan: lines.length > 0 ? lines.slice(0, MOST_LINES).map((line) => line.slice(0, LONGEST_LINE)) : undefined,
+      plan: lines.length > 0 ? lines.slice(0, MOST_LINES).map(shown) : undefined,
       scans: scannedTables.length > 0 ? unique(scannedTables) : undefined,
     };
   } catch (error) {
