@@ -185,6 +185,9 @@ export interface SetUp {
 /** An index's expression stands among its columns as its text. Partial indexes are left out. */
 export interface TableKeys {
   name: string;
+  /** As the workload writes it. SQLite has none. */
+  schema?: string;
+  isPartitioned?: boolean;
   columns: string[];
   indexes: { columns: string[]; isUnique: boolean }[];
 }

@@ -16,9 +16,9 @@ const TABLES = [
   table('User', 'email order'),
 ];
 
-async function proposals(text) {
+async function proposals(text, tables = TABLES) {
   const { statements } = compile([{ name: 'a.sql', text }], { dialect: 'sqlite', variables: { a: '1', b: '2' } });
-  return proposeIndexes(statements, TABLES);
+  return proposeIndexes(statements, tables);
 }
 
 test.each([
@@ -47,5 +47,40 @@ test.each([
 test('names keep the quotes that they need', async () => {
   expect(await proposals('SELECT * FROM "User" WHERE lower(email) = :a AND "order" = :b')).toMatchObject([
     { sql: 'CREATE INDEX user_lower_email_order_tuned ON "User" (lower(email), "order");' },
+  ]);
+});
+
+test.each(['SELECT * FROM "User" u WHERE u.order = :a', 'SELECT * FROM "User" WHERE "ORDER" = :a'])(
+  'a keyword is quoted in %s',
+  async (text) => expect((await proposals(text))[0].sql).toContain('("order")'),
+);
+
+test('tables of one name are told apart by their schemas', async () => {
+  const tables = [
+    { ...table('orders', 'customer', 'customer'), schema: 'public' },
+    { ...table('orders', 'customer'), schema: 'a' },
+    { ...table('orders', 'customer'), schema: 'b' },
+  ];
+  const text = ['', 'public.', 'a.', 'b.'].map((schema) => `SELECT * FROM ${schema}orders WHERE customer = :a;`);
+  expect((await proposals(text.join('\n'), tables)).map(({ id }) => id)).toEqual([
+    'a.orders(customer)',
+    'b.orders(customer)',
+  ]);
+});
+
+test('no two indexes get one name, or one that PostgreSQL would cut', async () => {
+  const long = 'x'.repeat(60);
+  const text = `SELECT * FROM t WHERE имя = :a; SELECT * FROM t WHERE код = :a;
+    SELECT * FROM t WHERE ${long}1 = :a; SELECT * FROM t WHERE ${long}2 = :a;
+    SELECT * FROM t ORDER BY a, b; SELECT * FROM t ORDER BY a DESC, b;`;
+  const names = (await proposals(text, [table('t', `имя код a b ${long}1 ${long}2`)])).map(({ index }) => index);
+  expect(new Set(names).size).toBe(6);
+  for (const name of names) expect(name).toMatch(/^\w{1,63}$/);
+});
+
+test('an index on a partitioned table is not looked for by name in the plans', async () => {
+  const tables = [{ ...table('events', 'kind'), isPartitioned: true }];
+  expect(await proposals('SELECT * FROM events WHERE kind = :a', tables)).toMatchObject([
+    { id: 'events(kind)', index: undefined },
   ]);
 });

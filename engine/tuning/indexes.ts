@@ -1,5 +1,6 @@
 // Indexes that might serve a statement, read from its conditions and its order. Only a measurement says if they do.
-import { loadModule, parseSync } from 'libpg-query';
+import { createHash } from 'node:crypto';
+import { loadModule, parseSync, scanSync } from 'libpg-query';
 import { unique } from '../../core/base/collections.ts';
 import type { Statement } from '../../core/script/statement.ts';
 import type { Candidate } from '../../core/tuning/tuning.ts';
@@ -7,7 +8,10 @@ import type { TableKeys } from '../../workers/messages.ts';
 import { valuesOf } from '../postgres/isolation/sql-reader.ts';
 
 const MOST_COLUMNS = 4;
-const LONGEST_NAME = 63;
+/** With its ending, it fits PostgreSQL's 63 bytes. */
+const LONGEST_STEM = 50;
+/** From this kind of keyword on, a column cannot be named by one without quotes. */
+const RESERVED_FROM = 3;
 const RANGES = ['<', '<=', '>', '>=', 'BETWEEN'];
 
 type Tree = Record<string, unknown>;
@@ -116,13 +120,27 @@ function isIndexed(keys: readonly Key[], equalCount: number, { indexes }: TableK
   return indexes.some(({ columns }) => normal(columns) === wanted);
 }
 
-function candidateFor(keys: readonly Key[], { text, line, source: script }: Statement, table: TableKeys): Candidate {
-  // A name needs its quotes only if the statement gave it some.
+/** Where the words do not say all that `id` does, a hash keeps two indexes from having one name. */
+function indexName(words: readonly string[], id: string): string {
+  const plain = words.join('_').toLowerCase().replace(/\W/g, '_').replace(/^\d/, '_$&');
+  const isTelling = plain.length <= LONGEST_STEM && /^[\w(), ]+$/.test(id) && !id.includes(' DESC');
+  const hash = createHash('sha256').update(id).digest('hex').slice(0, 6);
+  return `${plain.slice(0, LONGEST_STEM)}${isTelling ? '' : `_${hash}`}_tuned`;
+}
+
+function candidateFor(
+  keys: readonly Key[],
+  { text, line, source: script }: Statement,
+  table: TableKeys,
+  hasNamesake: boolean,
+): Candidate {
   const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
-  const written = (name: string): string =>
-    /^[a-z_][a-z\d_]*$/.test(name) && !['"', '`'].some((mark) => text.includes(mark + name + mark))
-      ? name
-      : quoted(name);
+  // SQLite has keywords of its own, to which the statement must have given quotes.
+  const isBare = (name: string): boolean =>
+    /^[a-z_][a-z\d_]*$/.test(name) &&
+    scanSync(name).tokens[0]!.keywordKind < RESERVED_FROM &&
+    !['"', '`'].some((mark) => text.toLowerCase().includes(mark + name + mark));
+  const written = (name: string): string => (isBare(name) ? name : quoted(name));
   const listed = (spell: (name: string) => string): string =>
     keys
       .map(({ column, wrapper, isDescending }) =>
@@ -131,16 +149,17 @@ function candidateFor(keys: readonly Key[], { text, line, source: script }: Stat
       .join(', ');
   const { schemaname } = keys[0]!.source;
   const words = [table.name, ...keys.flatMap(({ column, wrapper }) => [wrapper ?? [], column].flat())];
-  const stem = words.join('_').toLowerCase().replace(/\W/g, '_').replace(/^\d/, '_$&');
-  const index = `${stem.slice(0, LONGEST_NAME - 6)}_tuned`;
+  const id = `${hasNamesake && schemaname ? `${schemaname}.` : ''}${table.name}(${listed(String)})`;
+  const index = indexName(words, id);
   const on = [schemaname && schemaname !== 'main' ? written(schemaname) : [], written(table.name)].flat().join('.');
   return {
-    id: `${table.name}(${listed(String)})`,
+    id,
     kind: 'index',
     sql: `CREATE INDEX ${index} ON ${on} (${listed(written)});`,
     reason: `Line ${line} of ${script} finds or sorts rows by it.`,
     cost: `Disk space, and time for each write to ${table.name}.`,
-    index,
+    // A plan names each partition's own index, so only a measurement can tell if this one is used.
+    index: table.isPartitioned ? undefined : index,
   };
 }
 
@@ -150,8 +169,10 @@ export async function proposeIndexes(
   tables: readonly TableKeys[],
 ): Promise<Candidate[]> {
   await loadModule();
-  const tableOf = ({ relname }: Source): TableKeys | undefined =>
-    tables.find(({ name }) => name === relname) ?? tables.find(({ name }) => same(name, relname));
+  const tableOf = ({ relname, schemaname }: Source): TableKeys | undefined => {
+    const within = tables.filter(({ schema }) => !schema || !schemaname || schema === schemaname);
+    return within.find(({ name }) => name === relname) ?? within.find(({ name }) => same(name, relname));
+  };
   const proposed = statements.flatMap((statement) => {
     let tree: unknown;
     try {
@@ -161,7 +182,11 @@ export async function proposeIndexes(
     }
     return queriesIn(tree)
       .flatMap((query) => keyListsOf(query, tableOf))
-      .map((keys) => candidateFor(keys, statement, tableOf(keys[0]!.source)!));
+      .map((keys) => {
+        const table = tableOf(keys[0]!.source)!;
+        const hasNamesake = tables.some((each) => each !== table && each.name === table.name);
+        return candidateFor(keys, statement, table, hasNamesake);
+      });
   });
   return proposed.filter(({ id }, at) => proposed.findIndex((each) => each.id === id) === at);
 }

@@ -2,6 +2,7 @@
 // data and count the same errors.
 import { postgres } from '../../../core/databases/postgres.ts';
 import type { PostgresLogin } from '../../../core/databases/postgres-client.ts';
+import { standInFor } from '../../../core/script/stand-ins.ts';
 import { LeanSocket } from '../../runtime/lean-socket.ts';
 import type { Connecting, Connection, Driver } from '../connection.ts';
 import type { PostgresConnection } from './connection.ts';
@@ -89,6 +90,14 @@ async function connect(connecting: Connecting): Promise<Connection> {
 const ourSchemas = ({ isolation }: Endpoint): string =>
   `starts_with(nspname, ${quoteLiteral(isolation?.schemas?.prefix ?? '')}) AND nspname !~ '^pg_|^information_schema$'`;
 
+function schemaAsWritten({ isolation }: Endpoint): string {
+  const standIns = isolation?.schemas?.standIns;
+  const cases = standIns?.owned.map(
+    (schema) => `WHEN ${quoteLiteral(standInFor(standIns, schema))} THEN ${quoteLiteral(schema)}`,
+  );
+  return cases ? `CASE nspname ${cases.join(' ')} END` : 'nspname';
+}
+
 export const driver: Driver = {
   database: postgres,
   typesParameters: true,
@@ -131,7 +140,7 @@ export const driver: Driver = {
   },
 
   tablesSql: ({ endpoint }) => `
-    SELECT json_build_object('name', relname,
+    SELECT json_build_object('name', relname, 'schema', ${schemaAsWritten(endpoint)}, 'isPartitioned', relkind = 'p',
       'columns', array(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped),
       'indexes', array(SELECT json_build_object('isUnique', indisunique, 'columns', array(
         SELECT coalesce(attname::text, replace(pg_get_indexdef(indexrelid, k + 1, true), '::text', ''))
