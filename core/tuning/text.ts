@@ -32,7 +32,11 @@ export function pasteText({ tuning, series }: Run): string {
     ...ofKinds('index', 'sql'),
     ...(has('pragma') ? [`-- On every ${databaseOf(series[0]!).name} connection:`, ...ofKinds('pragma')] : []),
     ...(has('setting')
-      ? [...ofKinds('setting'), restarts ? '-- Then restart the server.' : 'SELECT pg_reload_conf();']
+      ? [
+          '-- For the whole server, as a superuser, one at a time and outside a transaction:',
+          ...ofKinds('setting'),
+          restarts ? '-- Then restart the server.' : 'SELECT pg_reload_conf();',
+        ]
       : []),
     ...ofKinds('access', 'driver'),
   ].join('\n');
@@ -65,7 +69,7 @@ export function tuningBlocks(run: Run, level: number): Block[] {
     ...section(level, 'Less safe, and not recommended', list(relaxationsOf(run).map(relaxationText))),
     ...section(
       level,
-      'Also tried',
+      'Other candidates',
       others.length > 0
         ? [
             table(plainTable(['Candidate', 'Outcome', 'Speed'], otherRows, 2)),

@@ -155,7 +155,9 @@ class Tuner {
         throw new InputError(`${word} cannot be pinned: ${reason}`, 'tune');
       };
       if (named.length === 0)
-        refuse(`it is none of the candidates, which are ${field.entrants.map(({ id }) => id).join(', ') || 'none'}.`);
+        refuse(
+          `it is none of the candidates, which are ${field.entrants.map(({ id }) => id).join(', ') || 'none'}. Tune again, and add it with --vary or --variant.`,
+        );
       for (const entrant of named) {
         if (entrant.status !== 'unsafe' && (await field.admit(entrant))) field.keep(entrant);
         else refuse(entrant.note ?? WHY_NOT[entrant.status]!);
