@@ -19,7 +19,7 @@ function render(block: Block, theme: Theme): string {
     case 'warning':
       return tag('p', block.text, ` class="${block.kind}"`);
     case 'figures':
-      return `<div class="figures">${block.figures.map(({ value, label, detail }) => `<div>${tag('b', value)}${tag('div', label)}${detail ? tag('small', detail) : ''}</div>`).join('')}</div>`;
+      return `<div class="figures">${block.figures.map(({ value, label, detail }) => `<div>${tag('strong', value)}${tag('div', label)}${detail ? tag('small', detail) : ''}</div>`).join('')}</div>`;
     case 'folded':
       return `<details>${tag('summary', block.title)}${render({ ...block, kind: 'list' }, theme)}</details>`;
     case 'code':
@@ -60,7 +60,7 @@ p, li { max-width: 85ch; }
 p.headline { max-width: none; margin: 16px 0; font-size: 24px; line-height: 1.25; font-weight: 650; }
 p.warning { padding-left: 12px; border-left: 3px solid #d97706; }
 .figures { display: flex; flex-wrap: wrap; gap: 12px 40px; }
-.figures b { font-size: 22px; font-variant-numeric: tabular-nums; }
+.figures strong { font-size: 22px; font-variant-numeric: tabular-nums; }
 .figures small, summary { color: ${theme.muted}; }
 summary { cursor: pointer; }
 figure { margin: 20px 0; }
