@@ -128,3 +128,12 @@ test('a budget too short for a proof says so, and recommends nothing', async () 
   expect(tuning).toMatchObject({ changes: [], outcome: 'unproven' });
   expect(answerOf(run).headline).toMatch(/budget ran out/);
 });
+
+test('a large gain is not pruned because the budget left too few pairs to be sure of it', async () => {
+  for (let seed = 1; seed <= 10; seed++) {
+    let calls = 0;
+    const speedOf = (ids) => product({ 't(a)': 30, 't(b)': [2, 8][calls++ % 3 === 0 ? 0 : 1] })(ids);
+    const { tuning } = await simulate({ indexes: ['t(a)', 't(b)'], speedOf, seed, plan: { budgetMs: '30s' } });
+    expect(tuning.field.find(({ id }) => id === 't(b)').status).toBe('kept');
+  }
+});

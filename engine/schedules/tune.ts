@@ -17,6 +17,7 @@ const BASELINE_SAMPLES = 3;
 const MOST_PAIRS = { pruning: 16, confirming: 40, relaxing: 6 };
 /** A gain that is clear is still measured until its interval is this narrow, or until this many pairs. */
 const NARROW = { highOverLow: 1.25, pairs: 12 };
+const LARGE_LEAD = 1.25;
 
 const isSharp = ({ outcome, low, high, pairs }: PairedVerdict): boolean =>
   outcome !== 'undecided' && (outcome !== 'faster' || high / low <= NARROW.highOverLow || pairs >= NARROW.pairs);
@@ -81,8 +82,9 @@ class Tuner {
         [await trials.seriesFor(kept.filter((each) => each !== entrant)), await trials.seriesFor(kept)],
         { share: ENDS.pruning, alpha: ALPHA, isSettled: (it) => it.outcome !== 'undecided' || it.pairs >= mostPairs },
       );
-      // With too few pairs to tell, only a large lead in the search keeps it, and it has no effect of its own to show.
-      const isNeeded = verdict.high < Infinity ? isGain(verdict) : (entrant.effect?.ratio ?? 1) > NARROW.highOverLow;
+      // With too few pairs to tell, only a large lead keeps it: in the search, and in such pairs as there are.
+      const lead = Math.min(entrant.effect?.ratio ?? 1, verdict.high < Infinity ? verdict.ratio : Infinity);
+      const isNeeded = verdict.outcome === 'undecided' ? lead > LARGE_LEAD : isGain(verdict);
       entrant.effect = verdict.pairs > 0 ? effectOf(verdict) : undefined;
       if (!isNeeded && !field.isPinned(entrant)) entrant.status = 'dropped';
       await this.save();
