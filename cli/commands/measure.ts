@@ -27,6 +27,7 @@ import { parsePlan } from '../../core/plan/plan.ts';
 import { manifestsText } from '../../core/plan/job-manifest.ts';
 
 const FORMATS = ['table', 'ndjson', ...FILE_FORMATS.filter((format) => format !== 'changes')] as const;
+const SAVE_TUNED_FLAG = ['--save-tuned <file>', 'also write a plan with the changes made'] as const;
 
 export async function measure(request: EngineRequest, flags: Flags, hasForeignPlan = false): Promise<void> {
   const { format, out } = destinationOf(flags, FORMATS, 'table');
@@ -183,7 +184,7 @@ Examples:
     .optionsGroup('Tuning:')
     .option('--skip <candidate>', 'never try this setting, kind or candidate (repeatable)', gather)
     .option('--pin <candidate>', 'keep this one, whatever the search says (repeatable)', gather)
-    .option('--save-tuned <file>', 'also write a plan with the changes made');
+    .option(...SAVE_TUNED_FLAG);
   addOutputFlags(
     program
       .command('resume')
@@ -191,6 +192,7 @@ Examples:
       .argument('<run>')
       .option('--in-place', 'agree again, if the run was in place')
       .option('--budget <duration>', 'at auto effort, the most time to measure for now (as much again)')
+      .option(...SAVE_TUNED_FLAG)
       .option(...TRUST_FLAG),
   )
     .option('--postgres-bin <folder>', "where PostgreSQL's programs are")
@@ -202,6 +204,8 @@ Examples:
       const run = runsNamed(name)[0]!;
       if (flags.budget && !isAdaptive(run.plan))
         throw new InputError(`--budget is for a run at auto effort, and run ${run.id} was not one. Leave it out.`);
+      if (flags.saveTuned && !run.plan.tune)
+        throw new InputError(`--save-tuned is for a tuning, and run ${run.id} was not one. Leave it out.`);
       const plan = flags.budget ? parsePlan({ ...run.plan, budgetMs: flags.budget }) : run.plan;
       return measure({ plan, stored: run }, flags);
     });

@@ -8,7 +8,7 @@ export type Block =
   | { kind: 'diff'; lines: string[] }
   | { kind: 'headline' | 'paragraph' | 'warning'; text: string }
   /** A shell command, unless it says otherwise. */
-  | { kind: 'code'; text: string; language?: 'text' }
+  | { kind: 'code'; text: string; language?: 'text' | 'sql' }
   | { kind: 'figures'; figures: Figure[] }
   | { kind: 'folded'; title: string; items: string[] }
   | { kind: 'list'; items: string[] }

@@ -59,7 +59,7 @@ export function tuningBlocks(run: Run, level: number): Block[] {
       'Changes',
       changes.length > 0
         ? [
-            { kind: 'code', text: pasteText(run) },
+            { kind: 'code', language: 'sql', text: pasteText(run) },
             ...list(
               changes.map(({ id, effect, reason, cost }) => `${id}, ${effectText(effect)}. ${reason} Cost: ${cost}`),
             ),
