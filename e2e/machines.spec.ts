@@ -23,7 +23,6 @@ test('a run on a host installs once, takes its files there, and is saved here @s
     options: 'ProxyCommand ssh -F ssh-config -W %h:%p gate',
     programs: { node: 'echo v20.1.0' },
   });
-  writeFileSync(far.path('home/.profile'), 'echo Welcome');
   // Its rows are only in its WAL, for as long as this stays open.
   const mine = new Database(box.path('my app.db'));
   mine.exec("PRAGMA journal_mode = WAL; CREATE TABLE notes (body); INSERT INTO notes VALUES ('mine')");
@@ -128,8 +127,45 @@ test('a sustained run and a tuning work on a host @slow', async ({ net }) => {
   expect(events.filter(({ type }) => type === 'part').length).toBeGreaterThan(0);
   expect(events.find(({ type }) => type === 'sample').sample.seconds).toBe(3);
 
-  const tuned = await net.cli(['tune', ...WRITES, '--budget', '10s', '--on', far.url, '--format', 'json']);
-  expect(JSON.parse(tuned.stdout)).toMatchObject({ status: 'done', tuning: { changes: expect.any(Array) } });
+  const tuned = await net.cli([
+    'tune',
+    ...WRITES,
+    '--pin',
+    'mmap_size',
+    '--budget',
+    '20s',
+    '--on',
+    far.url,
+    '--format',
+    'json',
+  ]);
+  const { status, samples, tuning } = JSON.parse(tuned.stdout);
+  expect([status, tuning.changes]).toEqual(['done', expect.any(Array)]);
+  expect(samples.some(({ series }) => series > 0)).toBe(true);
+});
+
+test("derive's plan runs on a host, and agents draw its keys and load a served one @slow", async ({ box, net }) => {
+  const [db, far, one] = [await net.database(), await net.host('far'), await net.host('one')];
+  box.write('schema.sql', 'CREATE TABLE users (id uuid PRIMARY KEY, name text NOT NULL);');
+  box.write('queries.sql', 'SELECT name FROM users WHERE id = $1;');
+  await box.ok(['derive', 'schema.sql', '--queries', 'queries.sql', '--rows', '200', '--out', 'app']);
+  const derived = ['app/plan.json', '--clients', '2', ...counted(40)];
+  for (const where of [
+    ['--db', 'sqlite', '--on', far.url],
+    ['--db', db.url, ...from(far, one)],
+  ]) {
+    const { samples } = await net.run([...derived, ...where]);
+    expect(samples).toMatchObject([{ ops: 40, errors: {} }]);
+    expect(samples[0].emptyShares).toBeUndefined();
+  }
+
+  const server = net.start(['serve', '--on', far.url, '--host', far.address, '--clients', '2']);
+  await server.says(/Listening/);
+  const load = ['--workload', 'get-thing', '--http', `http://${far.address}:8080`, '--clients', '2', ...counted(40)];
+  expect((await net.run([...load, ...from(one)])).samples).toMatchObject([{ ops: 40, agents: [{ ops: 40 }] }]);
+  server.child.kill('SIGINT');
+  await server.ended;
+  await until(() => isClean(far));
 });
 
 test('agents share the clients, the count and the rate, and no key or row is lost @slow', async ({ box, net }) => {
