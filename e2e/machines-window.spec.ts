@@ -1,21 +1,19 @@
 import { expect, launch } from './support/app.ts';
-import { test } from './support/machines.ts';
+import { test as base } from './support/machines.ts';
 
-test('the window runs on two hosts, compares their prices, and takes load from one @slow', async ({ box, net }) => {
+const test = base.extend({
+  ui: async ({ box, net }, use) => {
+    const ui = await launch({ ...box.env, PATH: `${net.sshFolder()}:${process.env.PATH}` });
+    await use(ui);
+    await ui.app.close();
+    expect(ui.errors).toEqual([]);
+  },
+});
+
+test('the window runs on two hosts, compares their prices, and takes load from one @slow', async ({ box, net, ui }) => {
   const [small, large] = [await net.host('small'), await net.host('large')];
-  const { app, page, errors, button, field, set, finished, seriousAccessibilityProblems } = await launch({
-    ...box.env,
-    PATH: `${net.sshFolder()}:${process.env.PATH}`,
-  });
+  const { page, button, field, set, finished, seriousAccessibilityProblems } = ui;
   const plan = { name: 'Writes', workloads: ['write-post'], clients: [2], rate: 50, durationMs: 1000, repeats: 1 };
-  async function open(contents) {
-    const filePaths = [box.path(box.write('plan.json', JSON.stringify(contents)))];
-    await app.evaluate(({ dialog }, filePaths) => {
-      dialog.showOpenDialog = async () => ({ canceled: false, filePaths });
-    }, filePaths);
-    await button('Plan').click();
-    await button('Open a plan file…').click();
-  }
   async function add(host, price) {
     await field('Machine').click();
     await button('Another machine, or a cluster…').click();
@@ -24,7 +22,8 @@ test('the window runs on two hosts, compares their prices, and takes load from o
     await field('ssh config file').fill(net.sshConfig);
   }
 
-  await open(plan);
+  await ui.answerDialogs(box.path(box.write('plan.json', JSON.stringify(plan))));
+  await ui.choose('Plan', 'Open a plan file…');
   await add(small, '10');
   await button('Test it').click();
   await expect(page.getByRole('dialog')).toContainText(small.path('tmp'), { timeout: 90_000 });
@@ -48,6 +47,4 @@ test('the window runs on two hosts, compares their prices, and takes load from o
   await button('Run').click();
   await finished();
   await expect(page.getByRole('group', { name: 'Agents' })).toContainText('ssh://large');
-  await app.close();
-  expect(errors).toEqual([]);
 });

@@ -11,10 +11,11 @@ beforeEach(() => (box = sandbox()));
 afterEach(() => box.remove());
 
 /** `typed` is what the user answers, on a real terminal. */
-async function bring({ uid = 1000, CI = '', typed, installs = true }) {
+async function bring({ uid = 1000, CI = '', typed, installs = true, name = 'widget' }) {
   mkdirSync(box.path('bin'));
   for (const [name, script] of Object.entries({
     sudo: 'if [ "$1" = -n ]; then shift; echo "sudo -n"; else echo sudo; fi >>calls; exec "$@"',
+    install: 'echo "install $*" >>calls',
     'apt-get': `[ "$1" = --version ] || echo "apt-get $*" >>calls; [ "$2" = install ] && ${installs} && touch widget`,
   }))
     chmodSync(box.path(box.write(`bin/${name}`, `#!/bin/sh\n${script}\n`)), 0o755);
@@ -24,7 +25,7 @@ async function bring({ uid = 1000, CI = '', typed, installs = true }) {
     `import { existsSync } from 'node:fs';
     import { bringPackages } from '${new URL('system-packages.ts', import.meta.url)}';
     process.getuid = () => ${uid};
-    bringPackages(() => (existsSync('widget') ? [] : ['widget']));`,
+    bringPackages(() => (existsSync('widget') ? [] : ['${name}']));`,
   );
   const line = `"${process.execPath}" bring.mjs`;
   const running = box.start([], {
@@ -46,3 +47,11 @@ test.each([
   ['CI=false is not CI', { CI: 'false' }, ADVICE],
   ['a failed install gives the command', { uid: 0, installs: false }, { ...ADVICE, calls: APT }],
 ])('%s', async (_, who, outcome) => expect(await bring(who)).toMatchObject(outcome));
+
+test('the ssh service is switched off before it is installed', async () => {
+  const { calls } = await bring({ uid: 0, name: 'openssh-server' });
+  expect([calls[0], calls.at(-1)]).toEqual([
+    expect.stringMatching(/^install .* \/etc\/ssh\/sshd_not_to_be_run$/),
+    expect.stringMatching(/^apt-get .* openssh-server$/),
+  ]);
+});
