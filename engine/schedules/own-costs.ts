@@ -2,6 +2,7 @@ import { groupsOf, unique } from '../../core/base/collections.ts';
 import { ownCostsOf, type OwnCost } from '../../core/conclusions/own-costs.ts';
 import type { Schedule } from './schedule.ts';
 import { isAdaptive } from '../../core/plan/load.ts';
+import { inPairedOrder } from '../../core/base/paired.ts';
 
 const MOST_PAIRS = 10;
 const WINDOW_MS = 300;
@@ -13,7 +14,7 @@ const isOpen = ({ rate }: OwnCost): boolean => rate === undefined || rate.outcom
 
 /** Each script of a mix alone, with one client, under each change and its baseline, until the difference is clear. */
 export const ownCosts: Schedule = async (sampling) => {
-  const { plan, samples } = sampling.run;
+  const { plan, samples, seed } = sampling.run;
   const mostPairs = plan.repeats ?? (plan.effort === 'quick' ? 1 : MOST_PAIRS);
   const begun = Math.max(0, ...samples.map(({ script, repeat }) => (script === undefined ? 0 : repeat)));
   for (let repeat = begun; repeat < mostPairs; repeat++) {
@@ -31,10 +32,15 @@ export const ownCosts: Schedule = async (sampling) => {
       );
       const windowMs = Math.min(LONGEST_WINDOW_MS, Math.max(WINDOW_MS, LATENCIES_PER_WINDOW * slowestMs));
       const span = { warmupMs: WARMUP_MS, windowMs, ops: undefined };
-      return sides
-        .map((series) => ({ series, order: Math.random() }))
-        .sort((a, b) => a.order - b.order)
-        .map(({ series }) => ({ series, script, span, clients: 1, repeat, rate: undefined, probe: true }));
+      return inPairedOrder(sides, repeat, seed, script).map((series) => ({
+        series,
+        script,
+        span,
+        clients: 1,
+        repeat,
+        rate: undefined,
+        probe: true,
+      }));
     });
     const missing = steps.filter(
       ({ series, script }) =>

@@ -1,12 +1,11 @@
 // The measurements of a tuning: series for sets of changes, rounds in random order, and the budget that they share.
 import { mean } from '../../core/base/collections.ts';
-import { pairedVerdict, type PairedVerdict } from '../../core/base/paired.ts';
+import { inPairedOrder, pairedVerdict, type PairedVerdict } from '../../core/base/paired.ts';
 import { failedShareOf } from '../../core/conclusions/compare.ts';
 import { budgetMsOf, type Span } from '../../core/plan/load.ts';
 import { meanMs, mergeHistograms, quantileMs } from '../../core/run/histogram.ts';
 import type { Series } from '../../core/run/run.ts';
 import { khzOf, type Sample } from '../../core/run/sample.ts';
-import { Random } from '../../core/script/random.ts';
 import { seriesWith } from '../../core/tuning/candidates.ts';
 import type { Candidate, Effect } from '../../core/tuning/tuning.ts';
 import type { Sampling } from '../schedules/schedule.ts';
@@ -49,16 +48,14 @@ export class Trials {
   readonly clients: number;
   private readonly sampling: Sampling;
   private readonly spentBeforeMs: number;
-  private readonly random: Random;
   private readonly tookMs: number[] = [];
 
   constructor(sampling: Sampling) {
-    const { series, plan, tuning, seed, samples } = sampling.run;
+    const { series, plan, tuning } = sampling.run;
     this.sampling = sampling;
     this.baseline = series[0]!;
     this.clients = plan.clients.at(-1)!;
     this.spentBeforeMs = tuning?.spentMs ?? 0;
-    this.random = new Random(seed, samples.length);
   }
 
   get spentMs(): number {
@@ -97,11 +94,10 @@ export class Trials {
       span: this.spanFor(all),
       probe: !isResult || undefined,
     };
-    const order = all.map((series, at) => ({ series, at, draw: this.random.fraction() }));
     const samples: Sample[] = [];
-    for (const { series, at } of order.sort((a, b) => a.draw - b.draw)) {
+    for (const series of inPairedOrder(all, repeat, sampling.run.seed)) {
       const beganMs = sampling.elapsedMs();
-      samples[at] = await sampling.takeSample({ ...step, series }, []);
+      samples[all.indexOf(series)] = await sampling.takeSample({ ...step, series }, []);
       this.tookMs.push(sampling.elapsedMs() - beganMs);
     }
     return samples;
