@@ -20,7 +20,7 @@ export function testVersions(words: string[]): void {
   const tallies = versions.map(({ folder, version }) => {
     console.log(`\nPostgreSQL ${version}`);
     process.env.KILOHERTZ_POSTGRES_BIN = folder;
-    return endToEndTests(['--grep=@versions', ...words]);
+    return endToEndTests('--grep=@versions', words);
   });
   report(tallies);
 }

@@ -39,9 +39,11 @@ function unitTests(words: string[]): Tally {
   return { passed: numPassedTests, failed: Math.max(numTotalTests - numPassedTests, Number(!ok)) };
 }
 
-export function endToEndTests(words: string[]): Tally {
+export function endToEndTests(grep: string, words: string[]): Tally {
+  // Playwright would match a word against the checkout's own path too, and then run everything.
+  const files = words.map((word) => (word.startsWith('e2e/') ? word : `/e2e/[^/]*${word}`));
   rmSync(join(RESULTS, 'playwright.json'), { force: true });
-  const ok = underDisplay(join(ROOT, 'node_modules/@playwright/test/cli.js'), ['test', ...words], TEST_PROGRAMS);
+  const ok = underDisplay(join(ROOT, 'node_modules/@playwright/test/cli.js'), ['test', grep, ...files], TEST_PROGRAMS);
   const { stats = {} } = readReport<{ stats: Record<string, number> }>('playwright.json') ?? {};
   const { expected = 0, unexpected = 0, flaky = 0, skipped = 0 } = stats;
   return { passed: expected, failed: Math.max(unexpected + flaky + skipped, Number(!ok)) };
@@ -71,12 +73,12 @@ export function test(words: string[]): void {
   mkdirSync(RESULTS);
   report([
     ...(selects(words, unitFiles) ? [unitTests(words)] : []),
-    ...(selects(words, endToEndFiles) ? [endToEndTests(['--grep-invert=@slow', ...words])] : []),
+    ...(selects(words, endToEndFiles) ? [endToEndTests('--grep-invert=@slow', words)] : []),
   ]);
 }
 
 export function testSlow(words: string[]): void {
   bringPrerequisites({ ...TEST_PROGRAMS, ...NETWORK_PROGRAMS });
   if (selects(words, ['e2e/kubernetes.spec.ts'])) process.env.KILOHERTZ_TEST_KUBERNETES = bringKubernetes();
-  report([endToEndTests(['--grep=@slow', ...words])]);
+  report([endToEndTests('--grep=@slow', words)]);
 }
