@@ -50,6 +50,10 @@ test('a mistake in a variant names it and its line, and one is never applied in 
     code: 2,
     stderr: expect.stringMatching(/variant bad, line 2.*nowhere/s),
   });
+  const breaking = `slim=${box.write('slim.sql', 'ALTER TABLE orders DROP COLUMN customer;')}`;
+  expect((await box.cli(['run', ...ownWorkload(box), '--variant', breaking])).stderr).toMatch(
+    /read\.sql, line 2.*customer.*variant\s+slim/s,
+  );
   expect(await box.cli(['run', '--workload', 'select-1', '--db', server.url, '--in-place', ...variant])).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/never runs on existing\s+tables/),

@@ -1,5 +1,6 @@
 // Changes to the schema. Each is one more series, with its SQL applied after the set-up, beside a baseline with none.
 import { z } from 'zod';
+import { InputError } from '../base/errors.ts';
 import { strictKeys } from '../base/validate.ts';
 import type { Dialect } from '../databases/index.ts';
 import type { Series } from '../run/run.ts';
@@ -29,10 +30,25 @@ export const variantsSchema = z
 
 export type SchemaVariant = z.output<typeof variantsSchema>[number];
 
+/** They would end with the set-up's connection, and the variant be measured as if it had them. */
+const isOnlySettings = (sql: string): boolean =>
+  sql
+    .replace(/--.*/g, '')
+    .split(';')
+    .every((statement) =>
+      /^\s*($|pragma\s+[\w.]+\s*=|set\s+(?!\s*((session\s+)?search_path|schema)\b))/i.test(statement),
+    ) && /^\s*\w/m.test(sql);
+
 /** A change that has no SQL for this database is left out of it. */
 export function schemaChangesFor(variants: readonly SchemaVariant[], dialect: Dialect): [string, string | undefined][] {
   const changes = variants.map(({ name, sql }): [string, string] => [name, sqlFor(sql, dialect)]);
   const own = changes.filter(([, sql]) => sql.trim());
+  const [idle] = own.find(([, sql]) => isOnlySettings(sql)) ?? [];
+  if (idle !== undefined)
+    throw new InputError(
+      `The variant ${idle} only has settings, which would not reach the clients. Compare a setting with --vary NAME=A,B, or with Vary in the window.`,
+      'variants',
+    );
   return own.length > 0 ? [[BASELINE, undefined], ...own] : [];
 }
 

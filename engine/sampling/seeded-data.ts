@@ -1,3 +1,4 @@
+import { InputError } from '../../core/base/errors.ts';
 import type { Settings } from '../../core/databases/database.ts';
 import { databaseOf } from '../../core/databases/index.ts';
 import { DEFAULT_TIMEOUT_MS } from '../../core/plan/load.ts';
@@ -44,7 +45,14 @@ export class SeededData {
       'inspect',
       { ...this.spec(series, await store.seeded(seed), []), readsVariables: this.variablesToRead(series) },
       signal,
-    );
+    ).catch((error: unknown) => {
+      if (series.change === undefined || !(error instanceof InputError && error.mistake)) throw error;
+      const after = `That is after the variant ${variantName(series)}.`;
+      throw new InputError(
+        error.mistakes.map((each) => ({ ...each, reason: `${each.reason} ${after}` })),
+        error.field,
+      );
+    });
     this.inspections.set(series.id, { inspected, lists });
     if (await store.needsRehearsal?.(seed)) {
       // In a scratch schema it is rolled back, so that neither it nor the set-up writes twice to a schema of the user's.
