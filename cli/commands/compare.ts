@@ -18,6 +18,7 @@ import { comparisonText } from '../summaries.ts';
 import { say } from '../terminal.ts';
 import { sqlChangesOf } from '../../core/conclusions/sql-changes.ts';
 import { comparisonAnswer } from '../../core/conclusions/index.ts';
+import { answerRecord } from '../../core/conclusions/statement.ts';
 
 async function compareRuns(names: string[], flags: Flags): Promise<void> {
   const { format, out } = destinationOf(
@@ -34,15 +35,19 @@ async function compareRuns(names: string[], flags: Flags): Promise<void> {
   const runs = names.flatMap(runsToExport);
   const comparison = comparisonOf(runs);
   const changes = comparisonRecords(comparison);
-  const sql = sqlChangesOf(comparison);
   if (format === 'table') deliver(comparisonText(comparison), out);
   else if (format === 'plan') deliver(planFileText(interleavedPlan(comparison)), out);
-  else if (format === 'json')
-    deliver(
-      `${JSON.stringify({ cautions: cautionsText(comparison), differences: differencesOf(comparison.sides), ...(sql.length > 0 && { sql }), changes, answer: comparisonAnswer(comparison) })}\n`,
-      out,
-    );
-  else if (format === 'ndjson') deliver(changes.map((change) => `${JSON.stringify(change)}\n`).join(''), out);
+  else if (format === 'json') {
+    const sql = sqlChangesOf(comparison);
+    const whole = {
+      cautions: cautionsText(comparison),
+      differences: differencesOf(comparison.sides),
+      ...(sql.length > 0 && { sql }),
+      changes,
+      answer: answerRecord(comparisonAnswer(comparison)),
+    };
+    deliver(`${JSON.stringify(whole)}\n`, out);
+  } else if (format === 'ndjson') deliver(changes.map((change) => `${JSON.stringify(change)}\n`).join(''), out);
   else
     await deliverExport(
       runs,

@@ -79,3 +79,15 @@ export function arrange(statements: readonly Statement[], metric: Answer['metric
     metric,
   };
 }
+
+/** For other programs, without what only the window uses. */
+export function answerRecord(answer: Answer): Answer {
+  const plain = (sentences: readonly Sentence[]): Sentence[] => sentences.map(({ text }) => ({ text }));
+  const { sentences, overturning, qualifications } = answer;
+  return {
+    ...answer,
+    sentences: plain(sentences),
+    overturning: plain(overturning),
+    qualifications: plain(qualifications),
+  };
+}

@@ -165,7 +165,7 @@ export function comparisonRecords(comparison: Comparison): Record<string, Cell>[
         change_high_percent: change?.highPercent ?? null,
         p_value: change?.p ?? null,
         verdict: change?.verdict ?? 'only one side',
-        repeats_needed: repeatsNeeded,
+        repeats_needed: change?.repeatsNeeded ?? repeatsNeeded,
         findings: findingCodesOfRow(comparison, row).join(' '),
         same_load: sameLoad,
         baseline_workload: pair.baseline?.workloadName ?? null,
