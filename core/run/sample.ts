@@ -47,10 +47,6 @@ const queueSchema = z.object({
 const agentSchema = z.object({
   name: z.string(),
   clients: z.int().positive(),
-  /** The unbroken window of a sustained run. */
-  sustained: z.boolean().optional(),
-  /** What a long window had measured when it was last saved, before it ended or its writes were checked. */
-  partial: z.boolean().optional(),
   threads: z.int().positive(),
   ops: amount,
   /** Of its own machine. */

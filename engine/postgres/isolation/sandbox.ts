@@ -1,3 +1,4 @@
+import { InputError } from '../../../core/base/errors.ts';
 import type { PostgresLogin } from '../../../core/databases/postgres-client.ts';
 import type { Workload } from '../../../core/plan/workload.ts';
 import type { Endpoint } from '../../../workers/messages.ts';
@@ -35,3 +36,11 @@ export interface Analysis {
   footprint: Footprint;
   workload: ReadWorkload;
 }
+
+/** For `catch`. A mistake in the set-up may come of where it ran, so each sandbox adds to its reason. */
+export const rewording =
+  (reword: (reason: string) => string) =>
+  (error: unknown): never => {
+    if (!(error instanceof InputError && error.mistake)) throw error;
+    throw new InputError({ ...error.mistake, reason: reword(error.mistake.reason) }, error.field);
+  };

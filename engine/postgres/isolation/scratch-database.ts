@@ -5,7 +5,7 @@ import type { Endpoint } from '../../../workers/messages.ts';
 import { Admin } from '../admin.ts';
 import { cloneDatabase, COPY_TIMEOUT_MS } from '../clone.ts';
 import type { Footprint } from './footprint.ts';
-import type { Analysis, Sandbox, Server } from './sandbox.ts';
+import { rewording, type Analysis, type Sandbox, type Server } from './sandbox.ts';
 
 const { escapeIdentifier: quoteName, escapeLiteral: quoteText } = pg;
 
@@ -46,6 +46,9 @@ async function furnish(inside: Admin, { assumed, extensions }: Footprint): Promi
   for (const sql of statements) await inside.query(sql, [], COPY_TIMEOUT_MS);
 }
 
+const hasUnreadSql = (statements: Analysis['workload']['scripts']): boolean =>
+  statements.some(({ opaqueCode, syntaxError }) => opaqueCode.length > 0 || syntaxError);
+
 /** A database of our own, where the SQL runs as it is written. Returns the reason instead, if there can be none. */
 export async function openScratchDatabase(
   server: Server,
@@ -54,9 +57,7 @@ export async function openScratchDatabase(
   const { admin, space, survey, signal } = server;
   if (!survey.mayCreateDatabase) return `the role ${admin.login.user} may not create a database`;
   const name = space.newName();
-  const buildsSql = [...workload.setup, ...workload.scripts].some(
-    ({ opaqueCode, syntaxError }) => opaqueCode.length > 0 || syntaxError,
-  );
+  const buildsSql = hasUnreadSql([...workload.setup, ...workload.scripts]);
   const endpoint: Endpoint<PostgresLogin> = {
     address: { ...admin.login, database: name },
     // A role's own search path may name schemas that only the user's database has.
@@ -96,15 +97,12 @@ export async function openScratchDatabase(
     endpoint,
     notice: undefined,
     async fill({ fill }) {
-      const chosen = await fill(endpoint).catch((error: unknown) => {
-        if (!(error instanceof InputError && error.mistake)) throw error;
-        const reason = `${error.mistake.reason} It ran in an empty scratch database, which has none of your schemas.`;
-        throw new InputError({ ...error.mistake, reason }, error.field);
-      });
-      Object.assign(endpoint.settings, chosen);
+      const advise = (reason: string): string =>
+        `${reason} It ran in an empty scratch database, which has none of your schemas.`;
+      Object.assign(endpoint.settings, await fill(endpoint).catch(rewording(advise)));
     },
-    checkScripts: (_, { workload: { scripts } }) =>
-      Promise.resolve(buildsSql || scripts.some(({ opaqueCode, syntaxError }) => opaqueCode.length > 0 || syntaxError)),
+    // Another workload with the same set-up shares this database, and has scripts of its own.
+    checkScripts: (_, { workload: { scripts } }) => Promise.resolve(buildsSql || hasUnreadSql(scripts)),
     async clone() {
       const copy = space.newName();
       await cloneDatabase(admin, name, copy);

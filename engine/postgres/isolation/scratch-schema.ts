@@ -8,7 +8,7 @@ import { sqlFor } from '../../../core/script/sources.ts';
 import type { Endpoint } from '../../../workers/messages.ts';
 import type { Seed } from '../../stores/store.ts';
 import { renamingTo, standInFor } from '../../../core/script/stand-ins.ts';
-import type { Analysis, Sandbox, Server } from './sandbox.ts';
+import { rewording, type Analysis, type Sandbox, type Server } from './sandbox.ts';
 import { refuseStrayScripts, refuseStraySetup, type Bounds } from './strays.ts';
 
 const READS_CATALOGS = /\b(from|join)\s+(pg_catalog\.)?(pg_\w+|information_schema\.)/i;
@@ -93,16 +93,10 @@ export async function openScratchSchema(
       .filter(Boolean)
       .join(' '),
     async fill({ fill, workload }) {
-      try {
-        Object.assign(endpoint.settings, await fill({ ...endpoint, workload: rewrite(workload) }));
-      } catch (error) {
-        if (!(error instanceof InputError && error.mistake)) throw error;
-        const said = error.mistake.reason.replace(
-          new RegExp(`${prefix}(\\d+)`, 'g'),
-          (_, index: string) => owned[Number(index)]!,
-        );
-        throw new InputError({ ...error.mistake, reason: `${said} ${advice}` }, error.field);
-      }
+      const advise = (said: string): string =>
+        `${said.replace(new RegExp(`${prefix}(\\d+)`, 'g'), (_, index: string) => owned[Number(index)]!)} ${advice}`;
+      const chosen = await fill({ ...endpoint, workload: rewrite(workload) }).catch(rewording(advise));
+      Object.assign(endpoint.settings, chosen);
     },
     async checkScripts({ workload, series }) {
       await refuseStrayScripts(bounds, rewrite(workload), series.variables, endpoint.settings.search_path!);
