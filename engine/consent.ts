@@ -22,6 +22,8 @@ export const isSameData = (a: unknown, b: unknown): boolean =>
 
 /** Consent is asked for a plan, but what runs is the series, and a file can say one thing in each. */
 function followsItsPlan(run: Run): boolean {
+  // A tuning's candidates become series, with SQL that no plan shows.
+  if (run.tuning?.field.length) return false;
   const expanded = expandPlan({ ...run.plan, on: undefined }, builtInWorkloads(), run.plan.on ? run.machine : HOST);
   const termsOf = (series: Series, { workloads }: Pick<Run, 'workloads'>): unknown => {
     const { http, target, inPlace, readOnly, settings, variables, workload, change } = series;

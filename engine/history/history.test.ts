@@ -2,6 +2,7 @@ import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { runFileText } from '../../core/run/file.ts';
 import { sandbox } from '../../e2e/support/sandbox.ts';
+import { checkConsent } from '../consent.ts';
 import { makeFolder } from '../documents/files.ts';
 import { readPlanFile } from '../documents/plan-file.ts';
 import { readRunFile } from '../documents/run-file.ts';
@@ -28,6 +29,40 @@ test('what version 1 stored opens whole: history, exported run and plan', () => 
     accesses: ['pool:2', 'write-behind'],
     durationMs: 100,
   });
+  history.close();
+});
+
+test('runs at Auto effort, sustained and tuned open whole, from their files and from a history', () => {
+  copyFileSync('e2e/fixtures/schedules/history.db', box.path('home', 'history.db'));
+  const history = new History(expect.unreachable);
+  for (const name of ['auto', 'sustained', 'tuning']) {
+    const file = `e2e/fixtures/schedules/${name}.json`;
+    // Verdicts are worked out anew.
+    const stored = JSON.parse(readFileSync(file, 'utf8'), (key, value) => (key === 'verdicts' ? undefined : value));
+    expect(JSON.parse(runFileText(history.load(stored.id)))).toMatchObject(stored);
+    expect(JSON.parse(runFileText(readRunFile(file)[0]))).toMatchObject(stored);
+  }
+  expect(new Library(history.database).workloads()).toMatchObject([{ name: 'notes', scripts: [{ weight: 9 }, {}] }]);
+  history.close();
+});
+
+test("a file's candidates are never resumed as the user's own", () => {
+  const [tuned] = readRunFile('e2e/fixtures/schedules/tuning.json');
+  const samples = tuned.samples.filter(({ series }) => series === 0);
+  const copy = { ...tuned, status: 'stopped' as const, series: tuned.series.slice(0, 1), samples };
+  const own = { ...copy, samples: samples.slice(0, 1), tuning: undefined };
+  expect(() => checkConsent(own.plan, own, true, { foreign: true })).not.toThrow();
+  expect(() => checkConsent(copy.plan, copy, true, { foreign: true })).toThrow(/Run its plan again/);
+
+  const history = new History(expect.unreachable);
+  for (const [tuning, isForeign] of [
+    [copy.tuning, false],
+    [undefined, true],
+  ] as const) {
+    history.save({ ...own, tuning }, false);
+    history.import(copy);
+    expect(history.wasImported(own.id)).toBe(isForeign);
+  }
   history.close();
 });
 

@@ -9,7 +9,15 @@ import type { Run, RunSummary } from '../../core/run/run.ts';
 import { LockError } from '../os/file-lock.ts';
 import { whileNoRunIsLive } from './run-lock.ts';
 import { HistoryDatabase, UnwritableError } from './database.ts';
-import { addsTo, continued, holdsAllOf, storedRunOf, type RunRow, type StoredRun } from './stored-run.ts';
+import {
+  addsTo,
+  bringsCandidates,
+  continued,
+  holdsAllOf,
+  storedRunOf,
+  type RunRow,
+  type StoredRun,
+} from './stored-run.ts';
 
 const DELETED_KEPT_DAYS = 30;
 
@@ -149,7 +157,8 @@ export class History {
       );
       if (own && !addsTo(own, run)) return { id, isNew: wasDeleted > 0 };
       const [words] = this.database.rows<Pick<Run, 'name' | 'notes'>>('SELECT name, notes FROM runs WHERE id = ?', id);
-      this.save(own ? continued(own, run) : { ...run, ...words }, !own || this.wasImported(id));
+      const isForeign = !own || this.wasImported(id) || bringsCandidates(own, run);
+      this.save(own ? continued(own, run) : { ...run, ...words }, isForeign);
       // Another machine's clock may be ahead, and the run must not stay the latest until ours catches up.
       this.database.change(
         'UPDATE runs SET started_at = min(started_at, ?) WHERE id = ?',

@@ -65,6 +65,14 @@ export function addsTo(own: Run, copy: Run): boolean {
   return !holdsAllOf(own, copy) || (copy.status === 'done' && own.status !== 'done');
 }
 
+/** Whether a copy of a tuning has something to try that `own` does not. A resumed tuning would run it. */
+export function bringsCandidates(own: Run, copy: Run): boolean {
+  const termsOf = ({ tuning }: Run): string[] =>
+    (tuning?.field ?? []).map(({ kind, sql, setting, access }) => JSON.stringify([kind, sql, setting, access]));
+  const known = new Set(termsOf(own));
+  return termsOf(copy).some((terms) => !known.has(terms));
+}
+
 /** `own`, with what a later copy of it went on to measure. Its words, plan and SQL stay its own. */
 export function continued(own: Run, later: Run): Run {
   const { status, message, capacities, findings, notices, tuning } = later;
