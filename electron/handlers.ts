@@ -8,6 +8,7 @@ import { parseTarget, splitPassword, targetKind } from '../core/databases/target
 import {
   builtInPresets,
   builtInWorkloads,
+  type Door,
   findPgbench,
   findPrograms,
   type History,
@@ -15,7 +16,6 @@ import {
   installAdvice,
   type Library,
   readPlanFile,
-  testConnection,
   userPath,
 } from '../engine/index.ts';
 import { fileHandlers } from './file-handlers.ts';
@@ -52,6 +52,7 @@ export function createHandlers(
   window: BrowserWindow,
   history: History,
   library: Library,
+  door: Door,
   runner: Runner,
   notices: string[],
 ): Handlers {
@@ -141,7 +142,8 @@ export function createHandlers(
 
     async testConnection(login) {
       const { target, password } = splitLogin(login);
-      return testConnection(target, password ?? (await keychain.find(target)));
+      const request = { url: target, password: password ?? (await keychain.find(target)) };
+      return door.perform('testConnection', request, { signal: AbortSignal.timeout(30_000), emit() {} });
     },
 
     async useConnection({ save, ...login }) {

@@ -37,8 +37,9 @@ function start(): void {
   const send = (event: AppEvent): void => {
     if (!window.isDestroyed() && !window.webContents.isCrashed()) window.webContents.send(EVENT_CHANNEL, event);
   };
-  const runner = new Runner(new Door(history), send, () => !window.isDestroyed() && window.isFocused());
-  openGateway(window, createHandlers(window, history, library, runner, notices));
+  const door = new Door(history);
+  const runner = new Runner(door, send, () => !window.isDestroyed() && window.isFocused());
+  openGateway(window, createHandlers(window, history, library, door, runner, notices));
   installMenu((command) => send({ type: 'menu', command }));
   const watch = watchHistory(history, runner, send);
   void removeLeftovers();

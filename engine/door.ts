@@ -53,8 +53,9 @@ export class Door {
   ): Promise<EngineResults[Name]> {
     // Once so that bad input is refused before any waiting, and again because a stored run may have moved on meanwhile.
     this.admit(name, asked, user);
-    // A server is there to be loaded, perhaps by a run on this machine.
-    const lock = name === 'serve' ? undefined : await takeRunLock(user.signal, () => this.announceWait(user));
+    // A server is there to be loaded, perhaps by a run on this machine, and testing a connection loads nothing.
+    const needsLock = name !== 'serve' && name !== 'testConnection';
+    const lock = needsLock ? await takeRunLock(user.signal, () => this.announceWait(user)) : undefined;
     try {
       if (name === 'run') this.history.markRunningAsInterrupted();
       const request = this.admit(name, asked, user);

@@ -10,7 +10,6 @@ export { Door, type User } from './door.ts';
 export { History } from './history/history.ts';
 export { Library } from './history/library.ts';
 export { findPgbench } from './operations/pgbench.ts';
-export { testConnection } from './operations/test-connection.ts';
 export { HOST, VERSION } from './os/machine.ts';
 export { removeLeftovers } from './os/scratch.ts';
 export { bundlePath, homePath, PACKAGE_ROOT, userPath } from './paths.ts';

@@ -24,6 +24,7 @@ export const ENGINE_REQUESTS = {
     .required({ stored: true })
     .extend({ series: z.int(), clients: z.int(), rounds: z.int().optional(), seconds: z.int().optional() }),
   derive: deriveRequest,
+  testConnection: z.object({ url: z.string(), password: z.string().optional() }),
   doctor: z.object({
     dir: z.string().optional(),
     postgresBin: z.string().optional(),
@@ -54,6 +55,7 @@ export interface EngineResults {
   serve: void;
   checkPgbench: PgbenchCheck;
   derive: Derivation;
+  testConnection: string;
   doctor: Diagnosis[];
 }
 

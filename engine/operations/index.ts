@@ -6,10 +6,11 @@ import { doctor } from './doctor.ts';
 import { checkPgbench } from './pgbench.ts';
 import { run } from './run.ts';
 import { serve } from './serve.ts';
+import { testConnection } from './test-connection.ts';
 import { tryOnce } from './try-once.ts';
 
 const OPERATIONS: {
   [Name in EngineOperation]: (request: EngineRequest<Name>, caller: Caller) => Promise<EngineResults[Name]>;
-} = { run, tryOnce, serve, checkPgbench, derive, doctor };
+} = { run, tryOnce, serve, checkPgbench, derive, testConnection, doctor };
 
 export const inProcess: Engine = (name, request, caller) => OPERATIONS[name](request, caller);
