@@ -43,3 +43,10 @@ test.each([
 test('a result of the wrong shape is refused', () => {
   expect(() => checkedResult('doctor', [{ name: 'CPU' }])).toThrow(/value/);
 });
+
+test("a host's trial keeps where the databases differ", () => {
+  const side = (database) => ({ database, text: 'SELECT 1 / 2.0', values: '', outcome: '1 row', rows: [database] });
+  const differences = [{ script: 'read', reason: 'different rows', sides: [side('SQLite'), side('PostgreSQL')] }];
+  const trials = [{ database: 'PostgreSQL', statements: [], differences }];
+  expect(checkedResult('tryOnce', trials)).toEqual(trials);
+});

@@ -23,8 +23,24 @@ const triedSchema = z.object({
   error: z.string().optional(),
 });
 
+const sideSchema = z.object({
+  database: z.string(),
+  text: z.string(),
+  values: z.string(),
+  outcome: z.string(),
+  rows: texts,
+});
+const trialSchema = z.object({
+  database: z.string(),
+  notices: texts.optional(),
+  statements: z.array(triedSchema),
+  differences: z
+    .array(z.object({ script: z.string(), reason: z.string(), sides: z.tuple([sideSchema, sideSchema]) }))
+    .optional(),
+});
+
 const RESULTS: Partial<Record<EngineOperation, z.ZodType>> = {
-  tryOnce: z.array(z.object({ database: z.string(), notices: texts.optional(), statements: z.array(triedSchema) })),
+  tryOnce: z.array(trialSchema),
   checkPgbench: z.object({ kilohertzKhz: z.array(z.number()), pgbenchKhz: z.array(z.number()) }),
   doctor: z.array(z.object({ name: z.string(), value: z.string(), meaning: z.string(), ok: z.boolean() })),
 };
