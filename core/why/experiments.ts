@@ -11,10 +11,12 @@ import { expandPlan } from '../plan/series.ts';
 import type { Run } from '../run/run.ts';
 import { sqlFor } from '../script/sources.ts';
 import type { Explanation } from './explanation.ts';
-import type { Bottleneck } from './shares.ts';
+import { whyOf, type Bottleneck } from './shares.ts';
 
 const MORE = 10;
 const BATCH = 100;
+/** Easing less than this much of a lock's holder's time would move the rate too little to confirm anything. */
+const LEAST_HELD = 0.25;
 
 /** One thing to vary, from what it was to what would ease the bottleneck, or any other change. */
 type Trial = { label: string } & (
@@ -114,12 +116,26 @@ const when =
   (explanation, run) =>
     explanation.cause === cause && trier(explanation, run);
 
+/** Clients that do not wait for a lock hold it, or may. `share` must be a good part of what they do. */
+const whenHeldFor =
+  (share: Bottleneck, trier: Trier): Trier =>
+  (explanation, run) => {
+    const { shares } = whyOf(explanation.point.samples)!;
+    return shares[share] >= LEAST_HELD * (1 - shares.lock - shares.access) && trier(explanation, run);
+  };
+
 /** The first that applies, and that the plan allows, is offered. */
 const TRIERS: Record<Bottleneck, Trier[]> = {
   cpu: [searchForIndex, otherCores],
   flush: [withoutFlush, inBatches],
   io: [searchForIndex, largerCache],
-  lock: [moreRows, when('write lock', inBatches), when('write lock', besideAccess('rwlock')), withoutFlush],
+  lock: [
+    moreRows,
+    when('write lock', inBatches),
+    when('write lock', besideAccess('rwlock')),
+    whenHeldFor('flush', withoutFlush),
+    whenHeldFor('network', otherLatency),
+  ],
   access: [largerPool, inBatches, besideAccess('direct')],
   network: [otherLatency],
   client: [when('sleep', moreClients), when('http', withoutHttp), otherDriver],

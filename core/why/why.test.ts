@@ -203,6 +203,16 @@ describe('the answer', () => {
     expect(said(plan, rising({ sent: 95, computing: 5 }))).toEqual([]);
   });
 
+  test.each([
+    ['IO:WALSync', 'Compare without the flush'],
+    ['latency', 'Compare without the latency'],
+    ['sleep', undefined],
+  ])('eases a row that is held for %s only by what would free it sooner', (wait, label) => {
+    const samples = [watched({ 'Lock:transactionid': 75, 'LWLock:WALWrite': 2, [wait]: 23 }, { clients: 4 })];
+    const plan = { databases: ['postgres'], clients: 4, latencyMs: 5 };
+    expect(said(plan, samples, { settings: { synchronous_commit: 'on' } })[0].label).toBe(label);
+  });
+
   const onPostgres = { databases: ['postgres'] };
   test.each([
     ['flush', {}, { settings: { synchronous: 'FULL' } }, { vary: [{ name: 'synchronous', values: ['FULL', 'off'] }] }],
