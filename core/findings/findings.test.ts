@@ -273,6 +273,7 @@ const CASES = {
     quiet: {
       'a thread with room': one({ cpu: { clients: 0.89, machine: 0.89 } }, POSTGRES),
       "SQLite, whose work is the thread's": one({ cpu: { clients: 1, machine: 1 } }),
+      'a machine that others fill': one({ cpu: { clients: 0.1, database: 0.02, machine: 4 } }, POSTGRES),
       'a machine shared evenly': one({ threads: 4, cpu: { clients: 2.1, database: 1.8, machine: 3.9 } }, POSTGRES),
     },
   },

@@ -65,7 +65,8 @@ const boundHere = perPoint(
       'Read this as a floor for the server. Use the tuned driver, more threads, or another machine for the clients.',
     offer: tunedDriver,
   },
-  ({ cpu, series, threads, samples }) => {
+  (point) => {
+    const { cpu, series, threads, samples } = point;
     if (samples[0]!.agents || (databaseOf(series).isEmbedded && !series.http)) return false;
     const server = (cpu.http ?? 0) + (cpu.database ?? 0);
     const threadShare = Math.min(1, cpu.clients / threads);
@@ -75,7 +76,8 @@ const boundHere = perPoint(
         evidence: `Kilohertz's ${plural(threads, 'thread')} ran at ${formatShare(threadShare)} of a core each`,
       };
     }
-    const crowdsOutServer = cpu.machine / cpu.available >= FULL_MACHINE && server > 0 && cpu.clients > server * 1.25;
+    const isFull = cpu.machine / cpu.available >= FULL_MACHINE && coresTakenByOthers(point) === 0;
+    const crowdsOutServer = isFull && server > 0 && cpu.clients > server * 1.25;
     const evidence = `On a full machine, Kilohertz used ${formatShort(cpu.clients)} cores and the server ${formatShort(server)}`;
     return crowdsOutServer && { severity: cpu.clients / cpu.available, evidence };
   },
