@@ -47,6 +47,14 @@ test('a goal that held is said to, and a rate that did not last is not multiplie
   expect([...falling, ...behind].join()).not.toContain('a day');
 });
 
+test('a fixed rate of which much failed was not kept up with', () => {
+  const failing = said(
+    runWith((step) => step >= 200 && { ops: 0, errors: 1000 }, { rate: 1000 }, { errors: { X: 4e5 } }),
+  );
+  expect(failing[0]).toBe('SQLite completes only 333 op/s of 1.00 kHz over 10 min.');
+  expect(failing.join()).not.toContain('a day');
+});
+
 test("any other figure for a day is labelled as a burst's, with the run that would test it", () => {
   const [day] = answerOf(runOf({ plan: { clients: '1' } })).qualifications;
   expect(day).toMatchObject({

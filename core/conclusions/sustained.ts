@@ -1,10 +1,11 @@
 // Will it last? The verdict on each window that was sustained.
 import { formatBytes, formatClock, formatKhz, formatLarge, formatLength, formatMs, plural } from '../base/format.ts';
-import { keptUp } from '../findings/rate.ts';
+import { keptUp, RATE_KEPT } from '../findings/rate.ts';
 import type { BreachKind } from '../run/course.ts';
-import { growthOf, sustainedPointsOf, trendOf, type LongPoint, type Trend } from '../run/lasting.ts';
+import { growthOf, sustainedPointsOf, trendOf, type Growth, type LongPoint, type Trend } from '../run/lasting.ts';
 import { latencyMs } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
+import { attemptsOf } from '../run/sample.ts';
 import { SECONDS_PER_DAY } from './goal.ts';
 import type { Figure, Kind, Statement } from './statement.ts';
 
@@ -16,8 +17,9 @@ interface Lasting {
   needsClients: boolean;
   /** Of a fixed rate. */
   fellBehind: boolean;
+  failedOften: boolean;
   trend: Trend | undefined;
-  growth: ReturnType<typeof growthOf>;
+  growth: Growth | undefined;
 }
 
 /** The fastest first. */
@@ -28,8 +30,9 @@ function lastingOf(run: Run): Lasting[] {
       point,
       needsClients: points.some((other) => other !== point && other.series === point.series),
       fellBehind: !keptUp(run, point),
+      failedOften: point.ops < RATE_KEPT * attemptsOf(point.sample),
       trend: trendOf(point.course),
-      growth: growthOf(point.course, point.series),
+      growth: growthOf(point.course, point.sample.wal),
     }))
     .sort((a, b) => b.point.khz - a.point.khz);
 }
@@ -38,11 +41,13 @@ const nameOf = ({ point, needsClients }: Lasting): string =>
   point.series.label + (needsClients ? ` with ${plural(point.clients, 'client')}` : '');
 
 function headlineOf(it: Lasting): string {
-  const { point, fellBehind, trend } = it;
+  const { point, fellBehind, failedOften, trend } = it;
   const { khz, rate, seconds, ops } = point;
   const who = nameOf(it);
   const length = formatLength(seconds * 1000);
   if (ops === 0) return `${who} completed no operation in ${length}.`;
+  if (rate !== undefined && failedOften)
+    return `${who} completes only ${formatKhz(khz)} of ${formatKhz(rate / 1000)} over ${length}.`;
   if (rate !== undefined)
     return fellBehind
       ? `${who} falls behind ${formatKhz(rate / 1000)}, and does ${formatKhz(khz)} over ${length}.`
@@ -120,6 +125,11 @@ function timeToFill(ms: number): string {
 function diskText({ point, growth }: Lasting): Statement | undefined {
   const { freeBytes } = point.course;
   if (!growth) return undefined;
+  if (growth.bytesPerMs === undefined)
+    return {
+      place: 'qualifies',
+      text: 'The window was too short to tell how fast the disk fills.',
+    };
   if (growth.bytesPerMs === 0)
     return { place: 'qualifies', text: 'The database did not grow in the later half, so the disk would not fill.' };
   const grows = `The database grows by ${formatBytes(growth.bytesPerMs * 3_600_000)} an hour`;
@@ -130,9 +140,9 @@ function diskText({ point, growth }: Lasting): Statement | undefined {
 }
 
 /** Only a pace that held is multiplied out. */
-function dayText({ point, fellBehind, trend, growth }: Lasting): Statement | undefined {
+function dayText({ point, fellBehind, failedOften, trend, growth }: Lasting): Statement | undefined {
   const { rate, khz, seconds, ops } = point;
-  if (ops === 0 || (rate === undefined ? trend?.shape !== 'steady' : fellBehind)) return undefined;
+  if (ops === 0 || (rate === undefined ? trend?.shape !== 'steady' : fellBehind || failedOften)) return undefined;
   const room = (growth?.fillsInMs ?? Infinity) < DAY_MS ? ', given a larger disk' : '';
   const perDay = formatLarge((rate ?? khz * 1000) * SECONDS_PER_DAY);
   return {

@@ -8,7 +8,7 @@ import { queueFellBehind } from './queue.ts';
 import { perPoint } from './rule.ts';
 import { capacitySearch } from './offers.ts';
 
-const RATE_KEPT = 0.98;
+export const RATE_KEPT = 0.98;
 
 /** Poisson arrivals stray from their mean, so what counts is how much was left undone, not the rate reached. */
 function leftLittleUndone(sample: Sample, { batch = 1 }: Series, isPoisson: boolean): boolean {

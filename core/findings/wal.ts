@@ -4,7 +4,7 @@ import { median } from '../base/statistics.ts';
 import { oneLine } from '../base/text.ts';
 import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
-import { addTimings, type Timing } from '../run/sample.ts';
+import { addTimings, outrunsCheckpoints, type Timing } from '../run/sample.ts';
 import { withLockAdvice, perPoint, type Observation, type Rule } from './rule.ts';
 import { besideAccess } from './offers.ts';
 
@@ -14,7 +14,7 @@ function growthOf({ samples }: Point): Observation | false {
   const bytes = median(samples.map(({ wal }) => wal?.bytes ?? 0));
   const expectedBytes = samples[0]!.wal?.expectedBytes ?? Infinity;
   return (
-    bytes > expectedBytes * 8 && {
+    outrunsCheckpoints({ bytes, expectedBytes }) && {
       severity: bytes,
       evidence: `The WAL grew to ${formatBytes(bytes)}, where checkpoints that keep up hold it near ${formatBytes(expectedBytes)}`,
     }

@@ -98,9 +98,26 @@ test.each([
 test("growth is that of the later half, and leaves out a server's WAL", () => {
   const sized = courseOf(100, (step) => ({ databaseBytes: 1e6 * Math.max(step, 20), walBytes: 3e6 * step }));
   const course = { ...sized, freeBytes: 8e9 };
-  expect(growthOf(course, { database: 'postgres' })).toEqual({ bytesPerMs: 1000, fillsInMs: 8e6 });
-  expect(growthOf(course, { database: 'sqlite' })).toEqual({ bytesPerMs: 4000, fillsInMs: 2e6 });
-  expect(growthOf(courseOf(100), { database: 'sqlite' })).toBeUndefined();
+  expect(growthOf(course, undefined)).toEqual({ bytesPerMs: 1000, fillsInMs: 8e6 });
+  expect(growthOf(course, { bytes: 3e8, expectedBytes: 4e6 })).toEqual({ bytesPerMs: 4000, fillsInMs: 2e6 });
+  expect(growthOf(courseOf(100), undefined)).toBeUndefined();
+});
+
+test('a WAL that checkpoints hold is no growth, and the file is read only after them', () => {
+  const paceOf = (stepAt) => growthOf(courseOf(100, stepAt), { bytes: 4e6, expectedBytes: 4e6 }).bytesPerMs;
+  const every = (steps, bytesEach) => (step) => ({
+    checkpoints: Number(step % steps === 0),
+    databaseBytes: 20_000 + Math.floor(step / steps) * bytesEach,
+    walBytes: Math.min(1, step / steps) * 4e6,
+  });
+  expect(paceOf(every(30, 3e6))).toBe(100);
+  expect(paceOf(every(30, 0))).toBe(0);
+  expect(paceOf(every(120, 3e6))).toBeUndefined();
+});
+
+test('a few new pages are neither a pace nor a database that does not grow', () => {
+  const course = courseOf(12, (step) => ({ databaseBytes: 7e6 + 8192 * step }));
+  expect(growthOf(course, undefined)).toEqual({ bytesPerMs: undefined });
 });
 
 test('moments and lengths', () => {

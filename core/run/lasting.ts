@@ -1,12 +1,11 @@
 // Whether a rate lasts: what the course of a long window comes to, as data.
 import { groupsOf, maxBy } from '../base/collections.ts';
 import { ALPHA, mannWhitneyP } from '../base/statistics.ts';
-import { databaseOf } from '../databases/index.ts';
 import { whyOf, type Why } from '../why/shares.ts';
 import { inAtMost, joinStretches, khzIn, type Course, type Stretch } from './course.ts';
 import { groupIntoPoints, type Point } from './points.ts';
-import type { Run, Series } from './run.ts';
-import { khzOf, type Sample } from './sample.ts';
+import type { Run } from './run.ts';
+import { khzOf, outrunsCheckpoints, type Sample } from './sample.ts';
 import type { Share } from './waits.ts';
 
 /** A smaller change from the first third to the last is called steady. */
@@ -59,21 +58,26 @@ export function trendOf({ stretches }: Course): Trend | undefined {
   return { shape: mannWhitneyP(first!, last!) <= ALPHA ? direction : 'uneven', firstKhz, lastKhz };
 }
 
-/**
- * Over the later half, by when caches and files have settled. Undefined where sizes could not be seen. A server reuses
- * its WAL once that has reached its limit, so only an embedded database's counts as growth.
- */
-export function growthOf(
-  { stretches, freeBytes }: Course,
-  series: Series,
-): { bytesPerMs: number; fillsInMs: number | undefined } | undefined {
+export interface Growth {
+  /** Undefined when the window was too short to show a pace. */
+  bytesPerMs: number | undefined;
+  fillsInMs?: number | undefined;
+}
+
+/** Over the later half, by when caches and files have settled. Undefined where sizes could not be seen. */
+export function growthOf({ stretches, freeBytes }: Course, wal: Sample['wal']): Growth | undefined {
   const sized = stretches.filter(({ databaseBytes }) => databaseBytes !== undefined);
   if (sized.length < 2) return undefined;
-  const [from, to] = [sized[(sized.length - 1) >> 1]!, sized.at(-1)!];
-  const bytesAt = ({ databaseBytes, walBytes = 0 }: Stretch): number =>
-    databaseBytes! + (databaseOf(series).isEmbedded ? walBytes : 0);
+  const later = sized.slice((sized.length - 1) >> 1);
+  // A WAL is reused once it has reached its limit. Only SQLite's can outrun its checkpoints and go on growing.
+  const walGrows = wal !== undefined && outrunsCheckpoints(wal);
+  // Until a checkpoint, new pages are in SQLite's WAL, so only then does the file show the database's size.
+  const telling = wal?.bytes && !walGrows ? later.filter(({ checkpoints }) => checkpoints) : later;
+  if (telling.length < 2) return { bytesPerMs: undefined };
+  const [from, to] = [telling[0]!, telling.at(-1)!];
+  const bytesAt = ({ databaseBytes, walBytes = 0 }: Stretch): number => databaseBytes! + (walGrows ? walBytes : 0);
   const grownBytes = bytesAt(to) - bytesAt(from);
-  if (grownBytes < LEAST_GROWTH_BYTES) return { bytesPerMs: 0, fillsInMs: undefined };
+  if (grownBytes < LEAST_GROWTH_BYTES) return { bytesPerMs: grownBytes > 0 ? undefined : 0 };
   const bytesPerMs = grownBytes / (to.toMs - from.toMs);
   return { bytesPerMs, fillsInMs: freeBytes && freeBytes / bytesPerMs };
 }

@@ -145,3 +145,7 @@ export function addTimings(lists: readonly Timing[][]): Timing[] {
       })),
   );
 }
+
+/** Checkpoints that keep up hold SQLite's WAL within a few times the size at which they begin. */
+export const outrunsCheckpoints = ({ bytes, expectedBytes }: NonNullable<Sample['wal']>): boolean =>
+  bytes > expectedBytes * 8;
