@@ -100,11 +100,14 @@ const GROUPS: Record<string, Flag[]> = {
   ],
 };
 
+/** For a flag that can be repeated. */
+export const gather = (word: string, earlier: string[] = []): string[] => [...earlier, word];
+
 export function addPlanFlags(command: Command): Command {
   for (const [group, options] of Object.entries(GROUPS)) {
     for (const [flags, help, repeatable] of options) {
       const option = new Option(flags, repeatable ? `${help} (repeatable)` : help).helpGroup(group);
-      command.addOption(repeatable ? option.argParser((value, earlier: string[] = []) => [...earlier, value]) : option);
+      command.addOption(repeatable ? option.argParser(gather) : option);
     }
   }
   return command;

@@ -15,7 +15,7 @@ import { blocksText } from '../layout.ts';
 import { deliver } from '../output.ts';
 import { TRUST_FLAG, type Flags } from '../plan-flags.ts';
 import { isForeign, runsNamed } from '../stored.ts';
-import { addOutputFlags, measure } from './measure.ts';
+import { addOutputFlags, measure } from '../measuring.ts';
 
 function curvesChosen(run: Run, flags: Flags): Point[][] {
   const [series, clients] = [flags.series, flags.clients].map((typed) => typed && parseNumber(typed as string));
