@@ -7,7 +7,7 @@ import { ROOT, runTool, UNIT_TESTS } from './tools.ts';
 
 const RESULTS = join(ROOT, 'test-results');
 /** What the end-to-end tests run, and the Debian package of each. */
-export const TEST_PROGRAMS = {
+const TEST_PROGRAMS = {
   openssl: 'openssl',
   git: 'git',
   ps: 'procps',

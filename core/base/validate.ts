@@ -57,6 +57,7 @@ export function validate<Schema extends z.ZodType>(
   const result = schema.safeParse(input, context);
   if (result.success) return result.data;
   const { path, message, code } = mostUseful(result.error.issues, []);
+  // Ours are sentences that name their subject. Zod's are fragments, which need the path before them.
   const speaksForItself =
     path.length === 0 || (path.length <= 2 && message.endsWith('.') && code !== 'unrecognized_keys');
   throw new InputError(

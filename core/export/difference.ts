@@ -4,7 +4,7 @@ import { paragraph, table, type Block } from './blocks.ts';
 import { plainTable, type Table } from './tables.ts';
 
 /** A column for each database. */
-export function sideBySide({ sides }: Difference): Table {
+function sideBySide({ sides }: Difference): Table {
   const row = (title: string, cell: (side: Side) => string): string[] => [title, ...sides.map(cell)];
   const lines = Math.max(...sides.map(({ rows }) => rows.length));
   return plainTable(

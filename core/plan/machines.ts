@@ -6,7 +6,7 @@ import { parseDurationMs, parseNumber } from '../base/typed-values.ts';
 import { parsedBy } from '../base/validate.ts';
 
 export const MAX_AGENTS = 256;
-export const MAX_HOSTS = 8;
+const MAX_HOSTS = 8;
 
 export interface SshHost {
   kind: 'ssh';

@@ -9,7 +9,7 @@ import { sqlFor } from '../script/sources.ts';
 import { sqlSchema, type Workload } from './workload.ts';
 
 export const VARIANT = 'variant';
-export const BASELINE = 'baseline';
+const BASELINE = 'baseline';
 
 const name = z
   .string()

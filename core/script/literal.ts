@@ -1,5 +1,6 @@
 // What a value means in SQL. The meaning is that of its text written into the statement, so a driver that binds it
 // instead must give it the type that this text would have.
+import { quoteText } from '../base/sql-quotes.ts';
 import { Real, toText, type Value } from './value.ts';
 
 /**
@@ -65,8 +66,7 @@ export function paste(value: Value, pasting: Pasting): string {
   if (pasting === 'quotedColumn') return typeof value === 'boolean' ? text[0]! : paste(value, "'");
   if (pasting === "'" || pasting === '"') return text.replaceAll(pasting, pasting + pasting);
   if (pasting === 'raw') return text;
-  if (pasting !== 'given' && pasting !== 'captured' && needsQuotes(value, pasting))
-    return `'${text.replaceAll("'", "''")}'`;
+  if (pasting !== 'given' && pasting !== 'captured' && needsQuotes(value, pasting)) return quoteText(text);
   // After a minus sign, a negative number would start a comment.
   return text.startsWith('-') ? ` ${text}` : text;
 }

@@ -1,3 +1,4 @@
+import { quoteText } from '../base/sql-quotes.ts';
 import { InputError } from '../base/errors.ts';
 import { databaseOf } from '../databases/index.ts';
 import { targetKind } from '../databases/target.ts';
@@ -24,7 +25,7 @@ function settingCandidate(series: Series, name: string, value: string, words: Wo
   return {
     id: `${name}=${value}`,
     kind: isEmbedded ? 'pragma' : 'setting',
-    sql: isEmbedded ? `PRAGMA ${name} = ${value};` : `ALTER SYSTEM SET ${name} = '${value.replaceAll("'", "''")}';`,
+    sql: isEmbedded ? `PRAGMA ${name} = ${value};` : `ALTER SYSTEM SET ${name} = ${quoteText(value)};`,
     ...words,
     setting: { name, value },
   };

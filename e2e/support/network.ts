@@ -8,7 +8,7 @@ import { dirname, join } from 'node:path';
 import { findPrograms, programPath } from '../../engine/postgres/programs.ts';
 import { descendantsOf, ROOT, until } from './sandbox.ts';
 
-export const OUR_ADDRESS = '10.77.0.1';
+const OUR_ADDRESS = '10.77.0.1';
 const AS_USER = ['unshare', '--user', '--map-user=1000', '--map-group=1000'];
 const SYSTEM_PATH = '/usr/sbin:/usr/bin:/sbin:/bin';
 const SKEW_SECONDS = 7777;

@@ -2,6 +2,8 @@
 // from SQL text, and holds none of the user's rows.
 import type { Dialect } from '../../core/databases/index.ts';
 
+export { quoteName, quoteText } from '../../core/base/sql-quotes.ts';
+
 /**
  * What a column holds. A value travels as PostgreSQL's text for it, and SQLite stores it like this:
  *
@@ -135,8 +137,5 @@ export interface Constant {
   /** As PostgreSQL's text: `t` for true, a whole document for JSON. */
   value: string;
 }
-
-export const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
-export const quoteText = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
 export const columnOf = (table: Relation, name: string): Column => table.columns.find((each) => each.name === name)!;

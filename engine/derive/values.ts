@@ -6,7 +6,7 @@ export type SqliteValue = string | number | bigint | Buffer | null;
 
 const TEXT_ARRAY_OID = 1009;
 type Nested = string | null | Nested[];
-const parseArray = pg.types.getTypeParser(TEXT_ARRAY_OID as number) as (text: string) => Nested[];
+export const parseArray = pg.types.getTypeParser(TEXT_ARRAY_OID as number) as (text: string) => Nested[];
 
 function jsonOf(element: ValueType, value: Nested): string {
   if (Array.isArray(value)) return `[${value.map((each) => jsonOf(element, each)).join()}]`;

@@ -1,6 +1,7 @@
 // Indexes that might serve a statement, read from its conditions and its order. Only a measurement says if they do.
 import { createHash } from 'node:crypto';
 import { loadModule, parseSync, scanSync } from 'libpg-query';
+import { quoteName } from '../../core/base/sql-quotes.ts';
 import { unique } from '../../core/base/collections.ts';
 import type { Statement } from '../../core/script/statement.ts';
 import type { Candidate } from '../../core/tuning/tuning.ts';
@@ -134,13 +135,12 @@ function candidateFor(
   table: TableKeys,
   hasNamesake: boolean,
 ): Candidate {
-  const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
   // SQLite has keywords of its own, to which the statement must have given quotes.
   const isBare = (name: string): boolean =>
     /^[a-z_][a-z\d_]*$/.test(name) &&
     scanSync(name).tokens[0]!.keywordKind < RESERVED_FROM &&
     !['"', '`'].some((mark) => text.toLowerCase().includes(mark + name + mark));
-  const written = (name: string): string => (isBare(name) ? name : quoted(name));
+  const written = (name: string): string => (isBare(name) ? name : quoteName(name));
   const listed = (spell: (name: string) => string): string =>
     keys
       .map(({ column, wrapper, isDescending }) =>

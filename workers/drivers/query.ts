@@ -78,6 +78,3 @@ export const plainRunner = (connection: Connection): Runner => ({
   run: (sql, rows) => send(connection, sql, rows),
   finish: async () => void (connection.inTransaction && (await query(connection, 'COMMIT'))),
 });
-
-export const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
-export const quoteLiteral = (text: string): string => `'${text.replaceAll("'", "''")}'`;

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { quoteText } from '../../core/base/sql-quotes.ts';
 import { InputError, type Place } from '../../core/base/errors.ts';
 import type { SeriesSpec, SetUp } from '../messages.ts';
 import { countLines, piecesOf, type Piece } from '../../core/script/dump-pieces.ts';
@@ -12,7 +13,7 @@ import { PROGRESS } from '../../core/script/steps.ts';
 import { toDouble } from '../../core/script/value.ts';
 import { setupSource } from '../../core/script/sources.ts';
 import type { ResultSet, Rows, Runner } from '../drivers/connection.ts';
-import { query, QueryError, quoteLiteral } from '../drivers/query.ts';
+import { query, QueryError } from '../drivers/query.ts';
 import { capture, scriptFault } from '../clients/variables.ts';
 import { dumpText } from './dump-text.ts';
 import { refusal, walk, withConnection, type JobContext, type OneOffJob } from './job.ts';
@@ -65,7 +66,7 @@ class Loader {
       await this.runner.finish();
       const settings: Record<string, string> = {};
       for (const name of this.whole.databaseSettings)
-        settings[name] = (await query(connection, `SELECT current_setting(${quoteLiteral(name)}, true)`))[0]![0]!;
+        settings[name] = (await query(connection, `SELECT current_setting(${quoteText(name)}, true)`))[0]![0]!;
       return {
         sequenceEnd: this.scope.sequenceEnd,
         settings: { ...settings, ...(await driver.finishSetup(connection, this.spec)) },

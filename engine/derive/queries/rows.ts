@@ -87,7 +87,7 @@ function filtersOf(mentions: readonly Mention[], query: Query): Texts[] {
 }
 
 /** An UPDATE that gave this column another row's value could break a constraint. */
-export const isTiedToItsRow = (relation: Relation, column: Column): boolean =>
+const isTiedToItsRow = (relation: Relation, column: Column): boolean =>
   isInUniqueKey(relation, column) ||
   [...checksOn(relation, column), ...foreignKeysOf(relation, column)].some(({ columns }) => columns.length > 1);
 

@@ -1,8 +1,8 @@
 // A statement's shape is its text without its values, its comments and the lengths of its lists. This runs on every
 // line of a log, so it is one pass of a regular expression, and only each distinct shape meets the real parser.
-import pg from 'pg';
 import type { Dialect } from '../../../core/databases/index.ts';
 import { quoteText } from '../catalog.ts';
+import { parseArray } from '../values.ts';
 
 /** These stand in a shape for a value written into the text, for a bound one, and round a part that repeats. */
 export const [LITERAL, PARAMETER, OPEN, CLOSE] = ['\ufdd0', '\ufdd1', '\ufdd2', '\ufdd3'];
@@ -45,8 +45,6 @@ const REPEATS = new RegExp(
   'gi',
 );
 const MARKS = new RegExp(MARK, 'g');
-const TEXT_ARRAY_OID = 1009;
-const parseArray = pg.types.getTypeParser(TEXT_ARRAY_OID as number) as (text: string) => (string | null)[];
 const ITEMS_OF_AN_UNSEEN_ARRAY = 3;
 
 export const isKnown = (raw: string): boolean => !/^(?:[?%:@]|\$\w+$)/.test(raw);

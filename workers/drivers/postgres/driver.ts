@@ -1,5 +1,6 @@
 // PostgreSQL, through pg as applications use it, or through a tuned reader of the same protocol. Both leave the same
 // data and count the same errors.
+import { quoteText } from '../../../core/base/sql-quotes.ts';
 import { postgres } from '../../../core/databases/postgres.ts';
 import type { PostgresLogin } from '../../../core/databases/postgres-client.ts';
 import { standInFor } from '../../../core/script/stand-ins.ts';
@@ -15,7 +16,7 @@ import { isSameSetting } from './settings.ts';
 import { oidsOf } from './shapes.ts';
 import { StockConnection } from './stock.ts';
 import { TunedConnection } from './tuned.ts';
-import { adHoc, awaited, plainRunner, query, quoteLiteral } from '../query.ts';
+import { adHoc, awaited, plainRunner, query } from '../query.ts';
 
 const ALWAYS_RECORDED = [
   'synchronous_commit',
@@ -41,9 +42,7 @@ function sessionSql({ spec, isSetup }: Connecting): string {
     ...(isSetup ? { synchronous_commit: 'off', search_path: settings.search_path ?? DEFAULT_SEARCH_PATH } : settings),
     ...(spec.series.readOnly && !isSetup && { default_transaction_read_only: 'on' }),
   };
-  const sets = Object.entries(all).map(
-    ([name, value]) => `set_config(${quoteLiteral(name)}, ${quoteLiteral(value)}, false)`,
-  );
+  const sets = Object.entries(all).map(([name, value]) => `set_config(${quoteText(name)}, ${quoteText(value)}, false)`);
   // A client may idle for a whole window. PostgreSQL 13 has no such setting.
   const staysOpen =
     "CASE WHEN current_setting('idle_session_timeout', true) <> '0' THEN set_config('idle_session_timeout', '0', false) END";
@@ -88,12 +87,12 @@ async function connect(connecting: Connecting): Promise<Connection> {
 }
 
 const ourSchemas = ({ isolation }: Endpoint): string =>
-  `starts_with(nspname, ${quoteLiteral(isolation?.schemas?.prefix ?? '')}) AND nspname !~ '^pg_|^information_schema$'`;
+  `starts_with(nspname, ${quoteText(isolation?.schemas?.prefix ?? '')}) AND nspname !~ '^pg_|^information_schema$'`;
 
 function schemaAsWritten({ isolation }: Endpoint): string {
   const standIns = isolation?.schemas?.standIns;
   const cases = standIns?.owned.map(
-    (schema) => `WHEN ${quoteLiteral(standInFor(standIns, schema))} THEN ${quoteLiteral(schema)}`,
+    (schema) => `WHEN ${quoteText(standInFor(standIns, schema))} THEN ${quoteText(schema)}`,
   );
   return cases ? `CASE nspname ${cases.join(' ')} END` : 'nspname';
 }
@@ -113,7 +112,7 @@ export const driver: Driver = {
 
   async readSettings(connection, spec) {
     const asked = spec.series.settings;
-    const names = [...ALWAYS_RECORDED, ...Object.keys(asked)].map(quoteLiteral).join();
+    const names = [...ALWAYS_RECORDED, ...Object.keys(asked)].map(quoteText).join();
     const rows = await query(
       connection,
       `SELECT lower(name), current_setting(name), setting, coalesce(unit, '') FROM pg_settings WHERE lower(name) IN (${names}) ORDER BY 1`,

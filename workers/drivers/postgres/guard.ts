@@ -1,6 +1,7 @@
+import { quoteName, quoteText } from '../../../core/base/sql-quotes.ts';
 import type { Isolation } from '../../messages.ts';
 import type { Connection, ResultSet, Rows, Runner } from '../connection.ts';
-import { adHoc, execute, query, QueryError, quoteLiteral, quoteName, send } from '../query.ts';
+import { adHoc, execute, query, QueryError, send } from '../query.ts';
 
 /** What only steers the session or its transaction. */
 export const STEERS = /^(begin|start|commit|end|rollback|abort|savepoint|release|set|reset|show)\b/i;
@@ -91,7 +92,7 @@ export class DatabaseGuard implements Runner {
       if (name.startsWith('role ') && !this.shared!.has(name))
         await query(
           this.connection,
-          `COMMENT ON ROLE ${quoteName(name.slice('role '.length))} IS ${quoteLiteral(this.isolation.mark)}`,
+          `COMMENT ON ROLE ${quoteName(name.slice('role '.length))} IS ${quoteText(this.isolation.mark)}`,
         );
     }
   }

@@ -1,5 +1,6 @@
+import { quoteText } from '../../../core/base/sql-quotes.ts';
 import type { ResultSet, Rows } from '../connection.ts';
-import { adHoc, execute, query, quoteLiteral } from '../query.ts';
+import { adHoc, execute, query } from '../query.ts';
 import { DatabaseGuard, refused, STEERS } from './guard.ts';
 
 /** Each takes locks that last until the commit, and the server has room for only so many. */
@@ -76,9 +77,9 @@ export class SchemaGuard extends DatabaseGuard {
     const changed = [...outside.objects.keys(), ...now.keys()].find((key) => now.get(key) !== outside.objects.get(key));
     if (changed) throw this.strayed(`by here, it has changed ${changed}`);
     await this.confirmNothingLeans();
-    const ours = `SELECT nspname FROM pg_namespace WHERE starts_with(nspname, ${quoteLiteral(isolation.schemas!.prefix)})`;
+    const ours = `SELECT nspname FROM pg_namespace WHERE starts_with(nspname, ${quoteText(isolation.schemas!.prefix)})`;
     for (const [name] of await query(connection, ours))
-      await query(connection, `COMMENT ON SCHEMA ${name} IS ${quoteLiteral(isolation.mark)}`);
+      await query(connection, `COMMENT ON SCHEMA ${name} IS ${quoteText(isolation.mark)}`);
     await query(connection, commits ? 'COMMIT' : 'ROLLBACK');
     this.outside = undefined;
     this.definitions = 0;
@@ -142,7 +143,7 @@ export class SchemaGuard extends DatabaseGuard {
     const { prefix, named } = this.isolation.schemas!;
     if (named.length === 0) return;
     const isOurs = (side: string): string =>
-      `strpos((pg_identify_object(${side}classid, ${side}objid, 0)).identity, ${quoteLiteral(prefix)}) > 0`;
+      `strpos((pg_identify_object(${side}classid, ${side}objid, 0)).identity, ${quoteText(prefix)}) > 0`;
     const [leaner] = await query(
       this.connection,
       `SELECT pg_describe_object(classid, objid, objsubid) FROM pg_depend
@@ -157,20 +158,20 @@ export class SchemaGuard extends DatabaseGuard {
 
   private get isOutside(): string {
     const { prefix, named } = this.isolation.schemas!;
-    return `NOT starts_with(nspname, ${quoteLiteral(prefix)}) AND nspname !~ '^pg_(toast|temp)'
-      AND nspname <> ALL (ARRAY[${named.map(quoteLiteral).join()}]::text[])`;
+    return `NOT starts_with(nspname, ${quoteText(prefix)}) AND nspname !~ '^pg_(toast|temp)'
+      AND nspname <> ALL (ARRAY[${named.map(quoteText).join()}]::text[])`;
   }
 
   /** A row of a catalog moves whenever it is changed, so the rows' places stand for all that they hold. */
   private async readObjects(): Promise<Map<string, string>> {
     const rows = IN_SCHEMAS.map(
-      ([kind, catalog, namespace]) => `SELECT ${quoteLiteral(kind!)}, (${namespace})::oid, ctid FROM ${catalog}`,
+      ([kind, catalog, namespace]) => `SELECT ${quoteText(kind!)}, (${namespace})::oid, ctid FROM ${catalog}`,
     );
     const sql = `SELECT concat(CASE WHEN kind ~ '^[aeiou]' THEN 'an ' ELSE 'a ' END, kind, ' in ' || nspname), md5(string_agg(place::text, '' ORDER BY place))
       FROM (${rows.join(' UNION ALL ')}) AS objects (kind, namespace, place) LEFT JOIN pg_namespace n ON n.oid = namespace
       WHERE namespace = 0 OR ${this.isOutside} GROUP BY 1
       UNION ALL SELECT 'the schema ' || nspname, concat(ctid, obj_description(oid, 'pg_namespace')) FROM pg_namespace
-      WHERE NOT starts_with(nspname, ${quoteLiteral(this.isolation.schemas!.prefix)}) AND nspname !~ '^pg_(toast|temp)'`;
+      WHERE NOT starts_with(nspname, ${quoteText(this.isolation.schemas!.prefix)}) AND nspname !~ '^pg_(toast|temp)'`;
     return new Map((await query(this.connection, sql)) as [string, string][]);
   }
 

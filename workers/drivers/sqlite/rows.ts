@@ -1,8 +1,9 @@
 // A dump's rows, loaded without the cost that a script's statement has.
 import type Database from 'better-sqlite3';
+import { quoteName } from '../../../core/base/sql-quotes.ts';
 import { InputError } from '../../../core/base/errors.ts';
 import type { Rows } from '../connection.ts';
-import { QueryError, quoteName } from '../query.ts';
+import { QueryError } from '../query.ts';
 import { sqliteFailure } from './connection.ts';
 
 const COPY = /^copy\s+(.+?)\s*(?:\((.*)\))?\s*from\s+stdin$/is;
