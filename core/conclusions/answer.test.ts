@@ -144,6 +144,88 @@ describe('a contest', () => {
   });
 });
 
+describe('a headline', () => {
+  const ONE = { clients: 1 };
+  const BATCH = { name: 'batch', values: ['1', '9'] };
+  const ACCESSES = { accesses: 'direct,rwlock,write-behind' };
+  const AUTO = { ...BOTH, effort: 'auto', clients: '1,2' };
+  const inRounds = (samples) => samples.map((sample) => ({ ...sample, round: sample.repeat }));
+
+  test('names both winners where a change helps one database and hurts the other', () =>
+    expect(answer({ ...BOTH, ...ONE, vary: [BATCH] }, level([1000, 1200, 8000, 2000])).headline).toBe(
+      'batch=9 is faster on SQLite (1.20×), and batch=1 on PostgreSQL (4.0×)',
+    ));
+
+  test('passes over a crossover that a third series leaves behind', () => {
+    const headlineWith = (third) =>
+      answer({ ...ACCESSES, clients: '1,2' }, [
+        ...duel([2000, 1000], [1000, 2000], 7),
+        ...curve(third, { repeats: 7, series: 2 }),
+      ]).headline;
+    expect(headlineWith([8000, 8000])).toBe('write-behind is 4.0–8.0× as fast as direct');
+    expect(headlineWith([1500, 1000])).toMatch(/^(direct|rwlock) is faster at 1 client .* at 2 clients/);
+  });
+
+  test('with no verdict is about the series that looks best', () =>
+    expect(answer({ ...ACCESSES, ...ONE }, level([1000, 1100, 9000], 1)).headline).toBe(
+      'direct does 1.00 kHz and write-behind 9.00 kHz, with no verdict yet',
+    ));
+
+  test('credits a setting with its own effect alone, where two vary', () => {
+    const vary = [BATCH, { name: 'cache_size', values: ['10', '90'] }];
+    const { headline, sentences } = answer({ ...ONE, vary }, level([1000, 2000, 5000, 8000]));
+    expect([headline, ...texts(sentences)]).toEqual([
+      'batch=9 is 5.0× as fast as batch=1 with cache_size=10',
+      'batch=9 is 4.0× as fast as batch=1 with cache_size=90.',
+      'cache_size=90 is 2.0× as fast as cache_size=10 with batch=1.',
+    ]);
+  });
+
+  test('of sameness has the figures that were the same, and says where an open comparison leans', () => {
+    const open = [1000, 9000].map((ops, series) => sampleOf({ series, clients: 2, ops }));
+    expect(answer(AUTO, inRounds([...level([2000, 2000], 9), ...open]))).toMatchObject({
+      headline: 'SQLite and PostgreSQL are the same within 5 % at 1 client',
+      figures: [{ value: '2.00 kHz' }, { value: '2.00 kHz' }],
+      sentences: [
+        { text: 'Between SQLite and PostgreSQL: undecided at 2 clients, where PostgreSQL looks 9.0× better.' },
+      ],
+    });
+  });
+
+  test('says when its ratio is not that of its figures', () => {
+    const slow = [100, 100, 100, 100, 100, 200, 200, 200, 200].map((ops, repeat) =>
+      sampleOf({ series: 1, repeat, ops }),
+    );
+    const { headline, qualifications } = answer(AUTO, inRounds([...level([10_000], 9), ...slow]));
+    expect(headline).toBe('SQLite is 74× as fast as PostgreSQL');
+    expect(texts(qualifications).join()).toContain('The two figures are 100× apart. The 74× that was tested');
+  });
+
+  test('is overturned by a missed rate in the name of the series that missed it', () => {
+    const behind = sampleOf({ series: 1, rate: 1000, ops: 500, unfinished: 500 });
+    const { overturning } = answer({ ...BOTH, ...ONE, rate: 1000 }, [sampleOf({ rate: 1000 }), behind]);
+    expect(overturning[0].text).toMatch(/^PostgreSQL, 1 client: 1.00 kHz was asked for/);
+  });
+
+  test('is the goal at a fixed rate when every series misses it', () => {
+    const samples = [90, 9].flatMap((ms, series) => repeatsOf(7, { series, rate: 1000, ms }));
+    expect(answer({ ...BOTH, ...ONE, rate: 1000, p99Ms: 5 }, samples).headline).toBe(
+      'PostgreSQL misses the goal of p99 under 5 ms: its best is 9 ms, at 1 client',
+    );
+  });
+
+  test('of a comparison tells runs of one name by their ids, and does not rank a fixed rate against flat out', () => {
+    const headlineOf = (plan, fields) =>
+      comparisonAnswer(
+        comparisonOf([runOf({ samples: level([4000]) }), runOf({ id: 'r2', plan, samples: repeatsOf(7, fields) })]),
+      ).headline;
+    expect(headlineOf({})).toBe('r0000000001 is 4.0× as fast as r2');
+    expect(headlineOf({ rate: 1000 }, { rate: 1000 })).toBe(
+      'A run at a fixed rate cannot be ranked against one without',
+    );
+  });
+});
+
 describe('a goal', () => {
   const spread = [900, 1000, 1100].map((ops, repeat) => sampleOf({ ops, repeat }));
   const atRate = (fields) => [sampleOf({ rate: 1000, ...fields })];
@@ -160,8 +242,12 @@ describe('a goal', () => {
       [sampleOf({ errors: { SQLITE_BUSY: 1 } })],
       'no point was free of errors; 1 operation failed.',
     ],
-    [{ p99Ms: 5 }, [sampleOf({ ms: 6 })], 'no point was free of errors with p99 under 5 ms.'],
-    [{ p99Ms: 5 }, [sampleOf({ cutOff: histogramOf([400, 20]) })], 'no point was free of errors with p99 under 5 ms.'],
+    [{ p99Ms: 5 }, [sampleOf({ ms: 6 })], 'misses the goal of p99 under 5 ms: its best is 6 ms, at 1 client.'],
+    [
+      { p99Ms: 5 },
+      [sampleOf({ cutOff: histogramOf([400, 20]) })],
+      'misses the goal of p99 under 5 ms: its best is 400 ms',
+    ],
     [
       { p99Ms: 5 },
       [sampleOf(), sampleOf({ clients: 8, ops: 4000, ms: 6 })],
@@ -192,6 +278,24 @@ describe('a capacity search', () => {
       'SQLite takes 1,000 operations a second (86.4 million a day, at the pace of a 1 s burst) with p99 under 20 ms, using 1 client; p99 was 4 ms over 2 repeats.',
     );
     expect(text).toContain('meets the goal with 4.00× the target rate');
+  });
+
+  test('says when its budget left a wide range untried', () => {
+    const foundAt = (rate) =>
+      said({ ...plan, effort: 'auto' }, [...tries, sampleOf({ rate, ops: rate })], {
+        capacities: [{ series: 0, clients: 1, rate }],
+      });
+    expect(foundAt(1000)).toContain('SQLite may take more: no rate between 1,000 and 2,000 was tried.');
+    expect(foundAt(1700)).not.toContain('may take more');
+  });
+
+  test('is overturned by unequal durability', () => {
+    const samples = [0, 1].map((series) => sampleOf({ series, rate: 1000 }));
+    const { overturning } = answer({ ...plan, ...BOTH }, samples, {
+      capacities: [0, 1].map((series) => ({ series, clients: 1, rate: 1000 })),
+      facts: ({ database }) => (database === 'sqlite' ? {} : { durability: 'full' }),
+    });
+    expect(texts(overturning).join()).toContain('do not flush alike');
   });
 
   test('says when no rate held', () =>

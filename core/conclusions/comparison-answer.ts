@@ -1,5 +1,5 @@
 import { unique } from '../base/collections.ts';
-import type { Comparison } from './compare.ts';
+import { isInterleaved, type Comparison, type Side } from './compare.ts';
 import { cautionText, pairNames, SINGLE_TRIAL } from './comparison-text.ts';
 import { contestStatements } from './contest-text.ts';
 import { gapOf, isWon, type Contest } from './contests.ts';
@@ -12,16 +12,28 @@ import { durabilityGap, MATCH_IN_WINDOW } from '../findings/conditions.ts';
 /** A machine's speed wanders by about this much between one sitting and another. */
 const MOOD_RATIO = 1.5;
 
-function contestsIn({ sides, pairs, rows }: Comparison, metric: Answer['metric']): Contest[] {
+function contestsIn(comparison: Comparison, metric: Answer['metric']): Contest[] {
+  const { sides, pairs, rows } = comparison;
+  // Two runs of one plan have one name, which would fill the headline and tell nothing.
+  const hasOneName = unique(sides.map(({ run }) => run.name)).length === 1 && !isInterleaved(comparison);
+  const nameOf = ({ name, run }: Side): string => (hasOneName ? run.id : name);
   return pairs.flatMap((pair): Contest[] => {
     const duels = rows.flatMap(({ pair: own, clients, before, after, changes }) =>
       own === pair && changes[metric] ? { clients, before: before!, after: after!, change: changes[metric] } : [],
     );
     if (duels.length === 0) return [];
-    const { name, series } = sides[pair.side]!;
-    const context = series.length > 1 ? `for ${pairNames(pair).name}` : '';
+    const side = sides[pair.side]!;
+    const context = side.series.length > 1 ? `for ${pairNames(pair).name}` : '';
     return [
-      { ...pair, baseline: pair.baseline!, names: [sides[0]!.name, name], context, isAsked: true, metric, duels },
+      {
+        ...pair,
+        baseline: pair.baseline!,
+        names: [nameOf(sides[0]!), nameOf(side)],
+        context,
+        isAsked: true,
+        metric,
+        duels,
+      },
     ];
   });
 }
@@ -30,7 +42,9 @@ export function comparisonAnswer(comparison: Comparison): Answer {
   const { sides, rows, repeatsNeeded } = comparison;
   const isTimed = rows.some(({ changes }) => changes.p99) && !comparison.isSearch;
   const metric = isTimed ? metricOf(sides[0]!.run.plan) : 'khz';
-  const contests = contestsIn(comparison, metric);
+  // A fixed rate is a cap, so flat out would win by being asked for more.
+  const isUnfair = unique(sides.map(({ run }) => run.plan.rate === undefined)).length > 1;
+  const contests = isUnfair ? [] : contestsIn(comparison, metric);
   const duels = contests.flatMap((contest) => contest.duels);
   const strangers = sides
     .slice(1)
@@ -44,6 +58,9 @@ export function comparisonAnswer(comparison: Comparison): Answer {
   const statements: Statement[] = [
     ...rentStatements(comparison),
     ...contestStatements(contests),
+    ...(isUnfair
+      ? [{ place: 'leads', text: 'A run at a fixed rate cannot be ranked against one without.' } as const]
+      : []),
     ...strangers.map(({ name }): Statement => ({
       place: 'leads',
       text: `${name} has no point in common with ${sides[0]!.name}.`,

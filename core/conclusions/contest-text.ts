@@ -9,6 +9,10 @@ import type { Figure, Statement } from './statement.ts';
 const MOST_IN_HEADLINE = 3;
 const MOST_UNFOLDED = 4;
 const LONGEST_HEADLINE = 110;
+/** Medians this far apart are worth a word, though they prove nothing. */
+const WIDE_GAP = 1.5;
+/** A reader who divides the two figures expects the ratio beside them, to within this. */
+const ROUNDING = 1.1;
 
 const formatRatio = (ratio: number): string => (ratio < 9.95 ? ratio.toFixed(ratio < 1.5 ? 2 : 1) : formatCount(ratio));
 const words = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' ');
@@ -61,28 +65,37 @@ const valueAt = (point: Point, metric: Metric): number =>
 const valueText = (point: Point, metric: Metric): string =>
   (metric === 'khz' ? formatKhz : formatMs)(valueAt(point, metric));
 
+/** How many times better the second figure is than the first, untested. */
+const gainOf = (before: Point, after: Point, metric: Metric): number =>
+  (valueAt(after, metric) / valueAt(before, metric)) ** (metric === 'khz' ? 1 : -1);
+const eitherWay = (gain: number): number => Math.max(gain, 1 / gain);
+
 /** Each side at its best. */
-const bestsOf = ({ duels, metric }: Contest): Point[] =>
+const bestsOf = ({ duels, metric }: Contest): [Point, Point] =>
   (['before', 'after'] as const).map((side) =>
     maxBy(
       duels.map((duel) => duel[side]),
       (point) => valueAt(point, metric) * (metric === 'khz' ? 1 : -1),
     )!,
-  );
+  ) as [Point, Point];
 
 const having = ({ duels }: Contest, ...verdicts: Verdict[]): Duel[] =>
   duels.filter(({ change }) => verdicts.includes(change.verdict));
+
+function changeOfWinner(first: Lead, second: Lead): string {
+  const { metric, context } = first.contest;
+  const by = (lead: Lead): string => words(whereText(lead.contest, lead.duels), sizeOf(lead) && `(${sizeOf(lead)})`);
+  const leads = metric === 'khz' ? 'is faster' : `has the lower ${metric}`;
+  const elsewhere = second.contest !== first.contest && second.contest.context;
+  return `${words(first.winner, leads, context, by(first))}, and ${words(second.winner, elsewhere, by(second))}`;
+}
 
 /** What a contest comes to, in one clause. */
 function gistOf(contest: Contest): string {
   const { names, context, metric, duels } = contest;
   const [first, second] = leadsOf(contest);
   const inMetric = metric !== 'khz' && `in ${metric}`;
-  if (first && second) {
-    const by = (lead: Lead): string => words(whereText(contest, lead.duels), sizeOf(lead) && `(${sizeOf(lead)})`);
-    const leads = metric === 'khz' ? 'is faster' : `has the lower ${metric}`;
-    return `${words(first.winner, leads, context, by(first))}, and ${second.winner} ${by(second)}`;
-  }
+  if (first && second) return changeOfWinner(first, second);
   if (first) return words(beats(first, sizeOf(first)), context, whereText(contest, first.duels));
   const same = having(contest, 'same');
   if (same.length > 0)
@@ -94,6 +107,19 @@ function gistOf(contest: Contest): string {
   return `${words(names[0], verb, before, 'and', names[1], metric === 'khz' && duels.length > 1 && 'at', after, context)}, with no verdict yet`;
 }
 
+/** Where an open comparison leans far from every verdict, those verdicts must not seem to speak for it. */
+function leaningOf(contest: Contest, open: readonly Duel[]): string {
+  const leanings = open.flatMap(({ before, after }) => {
+    const gain = gainOf(before, after, contest.metric);
+    const isNews = having(contest, gain > 1 ? 'faster' : 'slower').length === 0;
+    return isNews && eitherWay(gain) >= WIDE_GAP && eitherWay(gain) < Infinity ? gain : [];
+  });
+  const gain = maxBy(leanings, eitherWay);
+  if (gain === undefined) return '';
+  const size = `${open.length > 1 ? 'up to ' : ''}${formatRatio(eitherWay(gain))}×`;
+  return `, where ${contest.names[Number(gain > 1)]} looks ${size} better`;
+}
+
 /** The client counts that the gist leaves out. */
 function restOf(contest: Contest): string[] {
   const hasLead = contest.duels.some(isWon);
@@ -103,7 +129,9 @@ function restOf(contest: Contest): string[] {
     [having(contest, 'no clear difference'), 'no clear difference'],
     [having(contest, 'undecided', 'too few repeats'), 'undecided'],
   ];
-  return rest.flatMap(([duels, text]) => (duels.length > 0 ? `${text} ${whereText(contest, duels)}` : []));
+  return rest.flatMap(([duels, text]) =>
+    duels.length > 0 ? `${text} ${whereText(contest, duels)}${leaningOf(contest, duels)}` : [],
+  );
 }
 
 const pointsOf = (contests: readonly Contest[]): Point[] =>
@@ -116,7 +144,10 @@ function leadFigure({ winner, loser, widest, contest }: Lead): Figure[] {
   return [
     {
       value: `${formatRatio(gapOf(widest))}×`,
-      label: words(`${winner} over ${loser}`, contest.context),
+      label: words(
+        contest.metric === 'khz' ? `${winner} over ${loser}` : `Lower ${contest.metric} with ${winner}`,
+        contest.context,
+      ),
       detail: words(intervalOf(widest), `at ${plural(widest.clients, 'client')}`),
     },
   ];
@@ -125,14 +156,42 @@ function leadFigure({ winner, loser, widest, contest }: Lead): Figure[] {
 function figuresOf(contest: Contest): Figure[] {
   const { metric, names } = contest;
   const leads = leadsOf(contest);
-  // Beside a ratio, the two figures that it is the ratio of.
-  const points = leads.length === 1 ? [leads[0]!.widest.before, leads[0]!.widest.after] : bestsOf(contest);
+  // Beside a verdict, the two figures that it is about.
+  const duel = leads[0]?.widest ?? maxBy(having(contest, 'same'), ({ before }) => before.khz);
+  const points = duel ? [duel.before, duel.after] : bestsOf(contest);
   const sides = points.map((point, side) => ({
     value: valueText(point, metric),
     label: metric === 'khz' ? names[side]! : `${metric} of ${names[side]}`,
     detail: `at ${plural(point.clients, 'client')}`,
   }));
   return [...leads.flatMap(leadFigure), ...(leads.length > 1 ? [] : sides)];
+}
+
+/** A tested ratio comes from the samples one by one, so on a noisy machine it is not quite that of the two figures. */
+function unlikeRatioOf(contest: Contest): Statement[] {
+  const [lead, other] = leadsOf(contest);
+  if (!lead || other) return [];
+  const [tested, shown] = [
+    gapOf(lead.widest),
+    eitherWay(gainOf(lead.widest.before, lead.widest.after, contest.metric)),
+  ];
+  if (![tested, shown].every(Number.isFinite) || eitherWay(shown / tested) <= ROUNDING) return [];
+  const text = `The two figures are ${formatRatio(shown)}× apart. The ${formatRatio(tested)}× that was tested comes from the samples one by one, which scatter.`;
+  return [{ place: 'qualifies', text }];
+}
+
+/** One line for two sides that each won somewhere, such as a change that helps one database and hurts the other. */
+function splitHeadline([first, ...others]: readonly Contest[]): Statement | undefined {
+  const [lead, crossed] = first ? leadsOf(first) : [];
+  if (!lead || crossed) return undefined;
+  const opposite = maxBy(
+    others.flatMap(leadsOf).filter(({ winner, loser }) => winner === lead.loser && loser === lead.winner),
+    ({ widest }) => gapOf(widest),
+  );
+  if (!opposite) return undefined;
+  const leads = [lead, opposite];
+  const points = leads.flatMap(({ duels }) => duels.flatMap(({ before, after }) => [before, after]));
+  return { place: 'leads', text: `${changeOfWinner(lead, opposite)}.`, figures: leads.flatMap(leadFigure), points };
 }
 
 /** One line for several contests that the same side won, such as one change on each database. */
@@ -155,14 +214,31 @@ function sharedHeadline(contests: readonly Contest[]): Statement | undefined {
   return { place: 'leads', text, figures: leads.flatMap(leadFigure), points };
 }
 
-/** A change of winner is the most worth saying, then a gain on the baseline, then a loss, each by its size. */
+/** Whether a third series beat the same baseline, and did better than both of these wherever either won. */
+const isOutdone = ({ baseline, duels, metric }: Contest, all: readonly Contest[]): boolean =>
+  all.some(
+    (other) =>
+      other.isAsked &&
+      other.baseline === baseline &&
+      having(other, 'faster').length > 0 &&
+      duels.filter(isWon).every(({ clients, before, after }) => {
+        const third = other.duels.find((duel) => duel.clients === clients)?.after;
+        return third && [before, after].every((point) => gainOf(point, third, metric) > 1);
+      }),
+  );
+
+/**
+ * A change of winner is the most worth saying, then a gain on the baseline, then a loss, each by its size.
+ * With no verdict, it is the series that looks best.
+ */
 function byInterest(contests: readonly Contest[]): Contest[] {
   const scoresOf = (contest: Contest): number[] => [
     Number(contest.isAsked),
-    leadsOf(contest).length,
+    Math.min(leadsOf(contest).length, isOutdone(contest, contests) ? 1 : 2),
     Number(having(contest, 'faster').length > 0),
     Math.max(0, ...contest.duels.filter(isWon).map((duel) => Math.min(Number.MAX_VALUE, gapOf(duel)))),
     having(contest, 'same').length,
+    gainOf(...bestsOf(contest), contest.metric),
   ];
   return contests
     .map((contest) => ({ contest, scores: scoresOf(contest) }))
@@ -174,9 +250,10 @@ export function contestStatements(contests: readonly Contest[]): Statement[] {
   const ranked = byInterest(contests);
   const [first] = ranked;
   if (!first) return [];
-  const shared = sharedHeadline(contests.filter(({ isAsked }) => isAsked));
+  const asked = (list: readonly Contest[]): Contest[] => list.filter(({ isAsked }) => isAsked);
+  const shared = sharedHeadline(asked(contests)) ?? splitHeadline(asked(ranked));
   const sentences = ranked.slice(shared ? 0 : 1).map((contest, index): Statement => {
-    const isInHeadline = shared && contest.duels.every(isWon);
+    const isInHeadline = contest.duels.every((duel) => isWon(duel) && shared?.points?.includes(duel.after));
     return {
       place: contest.isAsked && !isInHeadline && index < MOST_UNFOLDED ? 'under' : 'qualifies',
       text: `${[gistOf(contest), ...restOf(contest)].join('; ')}.`,
@@ -191,6 +268,7 @@ export function contestStatements(contests: readonly Contest[]): Statement[] {
     ...sentences.slice(0, 1),
     ...(rest ? [{ place: 'under', text: restText } as const] : []),
     ...sentences.slice(1),
+    ...unlikeRatioOf(first),
   ];
 }
 

@@ -1,9 +1,9 @@
 // What failures and findings do to the statements that rest on their points.
 import { maxBy, sum } from '../base/collections.ts';
 import { formatShort, plural } from '../base/format.ts';
-import { doubtsAbout } from '../findings/index.ts';
+import { describeWhere, doubtsAbout } from '../findings/index.ts';
 import type { Point } from '../run/points.ts';
-import type { FindingCode, Run } from '../run/run.ts';
+import { reportedSeries, type Finding, type FindingCode, type Run } from '../run/run.ts';
 import { failedShareOf } from './compare.ts';
 import type { Statement } from './statement.ts';
 
@@ -33,6 +33,12 @@ export function withFailures(statements: readonly Statement[], points: readonly 
   ];
 }
 
+/** Among several series, it says whose it is. */
+const evidenceOf = (finding: Finding, run: Run): string =>
+  finding.where.length < reportedSeries(run).length
+    ? `${describeWhere(finding, run)}: ${finding.evidence}`
+    : finding.evidence;
+
 /** A sentence names its doubts as it ends. The headline has no room, so its own follow it. */
 export function withDoubts(statements: readonly Statement[], run: Run): Statement[] {
   const lead = statements.find(({ place }) => place === 'leads');
@@ -47,7 +53,7 @@ export function withDoubts(statements: readonly Statement[], run: Run): Statemen
     const lesser = codes.filter((code) => !OVERTURNING.includes(code) && !SAID_APART.includes(code));
     return [
       statement,
-      ...grave.map(({ evidence }): Statement => ({ place: 'overturns', text: evidence })),
+      ...grave.map((finding): Statement => ({ place: 'overturns', text: evidenceOf(finding, run) })),
       ...(lesser.length > 0
         ? [{ place: 'qualifies', text: `Findings cast doubt on the headline: ${lesser.join(', ')}.` } as const]
         : []),

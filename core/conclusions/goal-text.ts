@@ -5,6 +5,10 @@ import { goalConclusions, SECONDS_PER_DAY, type GoalConclusion, type Standing } 
 import { matchupsOf } from './matchups.ts';
 import { clientsOf, p99Of, paceOf, pointFigures, willItLast } from './point-text.ts';
 import { kind, type Statement } from './statement.ts';
+import { unequalFlushing } from './winners.ts';
+import { type Point, latencyMs } from '../run/points.ts';
+import { khzOf } from '../run/sample.ts';
+import { isAdaptive } from '../plan/load.ts';
 
 const twoDigits = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 2 });
 
@@ -20,10 +24,11 @@ const standingText = (standing: Standing, rate: number, targetRate: number): str
     'not tried': `was not tried at the target of ${formatKhz(targetRate / 1000)}:`,
   })[standing];
 
-function goalText(it: GoalConclusion, run: Run): Statement | Statement[] {
+function goalText(it: GoalConclusion, run: Run, isMetByAny: boolean): Statement | Statement[] {
   const { p99Ms, targetRate, rate: fixedRate } = run.plan;
-  // A price alone asks nothing, and series at one fixed rate differ most in their latency.
-  const isAsked = (p99Ms ?? targetRate) !== undefined && (fixedRate === undefined || matchupsOf(run).length === 0);
+  // A price alone asks nothing, and series at one fixed rate differ most in their latency, unless all fail.
+  const isAsked =
+    (p99Ms ?? targetRate) !== undefined && (fixedRate === undefined || matchupsOf(run).length === 0 || !isMetByAny);
   const place = isAsked ? 'leads' : 'under';
   switch (it.kind) {
     case 'goal': {
@@ -41,7 +46,12 @@ function goalText(it: GoalConclusion, run: Run): Statement | Statement[] {
       return { place, text, figures: pointFigures(point) };
     }
     case 'nothing sound': {
-      const text = `${it.point.series.label} misses the goal: no point was free of errors${withinGoal(run)}.`;
+      const { series, errors, p99WithCutOffMs, latency } = it.point;
+      const lowestMs = Math.max(latencyMs(latency, 'p99') ?? 0, p99WithCutOffMs ?? 0);
+      const text =
+        errors === 0 && p99Ms !== undefined && lowestMs > p99Ms
+          ? `${series.label} misses the goal of p99 under ${formatMs(p99Ms)}: its best is ${formatMs(lowestMs)}, at ${clientsOf(it.point)}.`
+          : `${series.label} misses the goal: no point was free of errors${withinGoal(run)}.`;
       return { place, text, figures: pointFigures(it.point, p99Ms !== undefined) };
     }
     case 'flat-out latency':
@@ -52,12 +62,30 @@ function goalText(it: GoalConclusion, run: Run): Statement | Statement[] {
   }
 }
 
-const carried = (it: GoalConclusion): number => (it.kind === 'goal' ? it.rate : 0);
+/** What it carries, or else how near it came. */
+function meritOf(it: GoalConclusion): number {
+  if (it.kind === 'goal') return it.rate;
+  return -(('point' in it ? it.point.p99WithCutOffMs : null) ?? Number.MAX_VALUE);
+}
 
 export const goals = kind(
-  (run, points) => goalConclusions(run, points).sort((a, b) => carried(b) - carried(a)),
-  goalText,
+  (run, points) => [goalConclusions(run, points).sort((a, b) => meritOf(b) - meritOf(a))],
+  (all, run) => all.flatMap((it) => goalText(it, run, all[0]!.kind === 'goal')),
 );
+
+/** A search that backs off leaves less room than this above its answer. One that the budget cut short leaves more. */
+const ROUGH_SEARCH = 1.2;
+
+function roughness({ rate, point: { series } }: { rate: number; point: Point }, run: Run): Statement[] {
+  const above = run.samples.flatMap((sample) =>
+    sample.series === series.id && !sample.sustained && sample.rate! > rate ? sample.rate! : [],
+  );
+  const peak = Math.max(...run.samples.filter((each) => each.series === series.id).map((each) => khzOf(each) * 1000));
+  const next = Math.min(peak, ...above);
+  if (!isAdaptive(run.plan) || next < rate * ROUGH_SEARCH) return [];
+  const text = `${series.label} may take more: no rate between ${formatCount(rate)} and ${formatCount(next)} was tried. A longer budget narrows that.`;
+  return [{ place: 'under', text }];
+}
 
 export const capacities = kind(
   (run, points) => {
@@ -89,6 +117,12 @@ export const capacities = kind(
       offer: willItLast(run, point),
     }));
     const text = `${best.point.series.label} takes ${formatCount(best.rate)} operations a second${withinGoal(run)}${others}.`;
-    return [{ place: 'leads', text, figures, points: held.map(({ point }) => point) }, ...missed, ...details];
+    return [
+      { place: 'leads', text, figures, points: held.map(({ point }) => point) },
+      ...missed,
+      ...held.flatMap((each) => roughness(each, run)),
+      ...details,
+      ...unequalFlushing(matchupsOf(run)),
+    ];
   },
 );

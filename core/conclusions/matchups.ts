@@ -28,7 +28,13 @@ export interface Matchup {
 const TOPICS = ['variant', 'setting', 'access', 'circumstance', 'database'] as const;
 type Topic = (typeof TOPICS)[number];
 
-function traitsOf({ varied, variables, access, target }: Series): { topic: Topic; key: string; text: string }[] {
+interface Trait {
+  topic: Topic;
+  key: string;
+  text: string;
+}
+
+function traitsOf({ varied, variables, access, target }: Series): Trait[] {
   const topicOf = (name: string): Topic => {
     if (name === 'cores' || own(variables, name) !== undefined) return 'circumstance';
     return name === VARIANT ? 'variant' : 'setting';
@@ -54,13 +60,16 @@ const againstFirst = (groups: [Series, ...Series[]][]): [Series, Series][] =>
 function matchupsOfWorkload(all: readonly Series[], workloadName: string | undefined): Matchup[] {
   const question = TOPICS.find((topic) => alikeBut(all, topic).length < all.length);
   if (!question) return [];
-  const nameOf = (series: Series): string =>
-    traitsOf(series)
-      .flatMap(({ topic, text }) => (topic === question ? text : []))
+  const keysOf = (series: Series): string[] => traitsOf(series).map(({ key }) => key);
+  const apart = (series: Series, other: Series): Trait[] =>
+    traitsOf(series).filter(({ key }) => !keysOf(other).includes(key));
+  const nameOf = (series: Series, other: Series): string =>
+    apart(series, other)
+      .map(({ text }) => text)
       .join(' ');
-  const contextOf = (series: Series): string => {
-    const isShared = (key: string): boolean => all.every((each) => traitsOf(each).some((trait) => trait.key === key));
-    const others = traitsOf(series).filter(({ topic, key }) => topic !== question && !isShared(key));
+  const contextOf = (series: Series, baseline: Series): string => {
+    const isShared = (key: string): boolean => all.every((each) => keysOf(each).includes(key));
+    const others = traitsOf(series).filter(({ key }) => keysOf(baseline).includes(key) && !isShared(key));
     const on = others.find(({ topic }) => topic === 'database');
     const rest = others.filter((each) => each !== on).map(({ text }) => text);
     return [workloadName && `for ${workloadName}`, on && `on ${on.text}`, rest[0] && `with ${rest.join(' and ')}`]
@@ -68,13 +77,14 @@ function matchupsOfWorkload(all: readonly Series[], workloadName: string | undef
       .join(' ');
   };
   const groups = alikeBut(all, question);
-  const asked = againstFirst(groups).map(([baseline, series]): Matchup => ({
-    baseline,
-    series,
-    names: [nameOf(baseline), nameOf(series)],
-    context: contextOf(series),
-    isAsked: true,
-  }));
+  const asked = groups.flatMap(([first, ...others]) =>
+    others.map((series): Matchup => {
+      // Where two settings vary, a rival that differs in both would credit each with the other's effect.
+      const baseline = [first, ...others].find((each) => apart(series, each).length === 1) ?? first;
+      const names: Matchup['names'] = [nameOf(baseline, series), nameOf(series, baseline)];
+      return { baseline, series, names, context: contextOf(series, baseline), isAsked: true };
+    }),
+  );
   const baselines = groups.map(([first]) => first);
   const inPassing = againstFirst(alikeBut(baselines, question, 'database')).map(([baseline, series]): Matchup => ({
     baseline,

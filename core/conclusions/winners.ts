@@ -6,7 +6,7 @@ import type { Run } from '../run/run.ts';
 import type { Testing } from './changes.ts';
 import { contestStatements } from './contest-text.ts';
 import { contestsOf, type Contest } from './contests.ts';
-import { testingWithin } from './matchups.ts';
+import { testingWithin, type Matchup } from './matchups.ts';
 import { kind, type Statement } from './statement.ts';
 
 function whatIsMissing(run: Run, contests: readonly Contest[], { repeatsNeeded }: Testing): Statement[] {
@@ -28,8 +28,8 @@ function whatIsMissing(run: Run, contests: readonly Contest[], { repeatsNeeded }
 }
 
 /** Unless durability is the very thing that differs, it could be the whole of the difference. */
-function unequalFlushing(contests: readonly Contest[]): Statement[] {
-  const unalike = contests.find(
+export function unequalFlushing(matchups: readonly Matchup[]): Statement[] {
+  const unalike = matchups.find(
     ({ baseline, series, isAsked }) =>
       isAsked && baseline.target !== series.target && flushesUnalike([baseline, series]),
   );
