@@ -13,7 +13,7 @@ import { remoteUrlOf } from '../core/databases/target.ts';
 import { referencedFiles } from '../core/plan/files.ts';
 import { MACHINE_FLAGS } from '../core/plan/machines.ts';
 import { MAX_SCRIPT_CHARACTERS } from '../core/script/program.ts';
-import type { SchemaVariant } from '../core/plan/variants.ts';
+import type { SchemaVariant } from '../core/plan/variant-schema.ts';
 import { isAdaptive } from '../core/plan/load.ts';
 import { askedOf } from '../core/plan/kept.ts';
 

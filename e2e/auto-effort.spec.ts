@@ -26,7 +26,9 @@ test('a verdict is told as it is reached, reaches every output, and can be measu
   const run = JSON.parse(await box.ok(['show', 'last', '--format', 'json']));
   const [{ ratio, low, high }] = run.verdicts;
   expect([low < ratio, ratio < high, high < 1]).toEqual([true, true, true]);
-  expect(await box.ok(['show', 'last', '--format', 'markdown'])).toMatch(/\*\*pause=4000 is .*as fast as[^]*\| slower \|/);
+  expect(await box.ok(['show', 'last', '--format', 'markdown'])).toMatch(
+    /\*\*pause=4000 is .*as fast as[^]*\| slower \|/,
+  );
   expect((await box.cli(['compare', 'last', '--fail-on-regression', '5'])).code).toBe(1);
 
   const more = JSON.parse(await box.ok(['resume', 'last', '--budget', '20s', '--format', 'json']));

@@ -305,7 +305,10 @@ test('the window says what a run and a comparison lack @slow', async ({ box }) =
   await box.ok(['derive', notesFile(box), '--out', 'notes']);
   await expectToRun(box, 'notes');
   const { app, page, button } = await launch(box.env);
-  await page.getByRole('button', { name: /^notes/ }).first().click();
+  await page
+    .getByRole('button', { name: /^notes/ })
+    .first()
+    .click();
   const listed = page.getByRole('list', { name: 'Not carried over' });
   await listed.getByText('Trigger missing on PostgreSQL: index_note on notes').click();
   await expect(listed.getByText(/Writes there skip its work/)).toBeVisible();

@@ -22,9 +22,9 @@ test.each([...builtInPresets().map(({ id, plan }) => [id, plan]), ['a mixed plan
   (_, plan) => {
     const run = runOf({ plan, samples: [] });
     const essence = ({ workloads }, series) => {
-      const { id, label, side, workload, variant, varied, change, ...rest } = series;
-      const { setup, scripts } = withChange(workloads[workload], series);
-      return { ...rest, setup, scripts };
+      const names = ['id', 'label', 'side', 'workload', 'variant', 'varied', 'change'];
+      const { setup, scripts } = withChange(workloads[series.workload], series);
+      return { ...Object.fromEntries(Object.entries(series).filter(([key]) => !names.includes(key))), setup, scripts };
     };
     for (const series of run.series) {
       const changes = sustaining(run, { series, clients: 3, rate: 70 });

@@ -12,7 +12,7 @@ import { choiceOf, parsedBy, strictKeys, validate } from '../base/validate.ts';
 import { scalarText, workloadSchema } from './workload.ts';
 import { parseConcurrency } from './concurrency.ts';
 import { machineShape } from './machines.ts';
-import { variantsSchema } from './variants.ts';
+import { variantsSchema } from './variant-schema.ts';
 
 export const PLAN_VERSION = 1;
 export const EFFORTS = ['auto', 'quick', 'standard', 'thorough'] as const;

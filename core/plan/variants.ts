@@ -1,34 +1,13 @@
 // Changes to the schema. Each is one more series, with its SQL applied after the set-up, beside a baseline with none.
-import { z } from 'zod';
 import { InputError } from '../base/errors.ts';
-import { strictKeys } from '../base/validate.ts';
 import type { Dialect } from '../databases/index.ts';
 import type { Series } from '../run/run.ts';
 import { joinSetupFiles } from '../script/setup-files.ts';
 import { sqlFor } from '../script/sources.ts';
-import { sqlSchema, type Workload } from './workload.ts';
+import { BASELINE, type SchemaVariant } from './variant-schema.ts';
+import type { Workload } from './workload.ts';
 
 export const VARIANT = 'variant';
-const BASELINE = 'baseline';
-
-const name = z
-  .string()
-  .trim()
-  .min(1, 'Give the change a name, such as with-index.')
-  .max(60)
-  .refine((text) => text !== BASELINE, `"${BASELINE}" is the series with no change. Choose another name.`);
-const hasSql = (sql: z.output<typeof sqlSchema>): boolean =>
-  (typeof sql === 'string' ? [sql] : Object.values(sql)).some((text) => text?.trim());
-
-export const variantsSchema = z
-  .array(
-    strictKeys({ name, sql: sqlSchema.refine(hasSql, 'The change is empty. Write its SQL, such as CREATE INDEX.') }),
-  )
-  .max(16)
-  .refine((all) => new Set(all.map((each) => each.name)).size === all.length, 'Two changes have one name. Rename one.')
-  .describe('One more series for each, with its SQL applied after the set-up');
-
-export type SchemaVariant = z.output<typeof variantsSchema>[number];
 
 /** They would end with the set-up's connection, and the variant be measured as if it had them. */
 const isOnlySettings = (sql: string): boolean =>
