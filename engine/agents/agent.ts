@@ -1,4 +1,5 @@
 // Our end of an agent. A transport gives it a process whose input and output are those of a shell on another machine.
+// A link that closes or falls silent fails its calls with the machine's name, and closing it ends the process.
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';

@@ -1,4 +1,5 @@
 // The candidates of a tuning, and where each stands. The window shows this as it narrows.
+// One that would make data less safe is measured apart, and never kept.
 import { sum } from '../../core/base/collections.ts';
 import { InputError } from '../../core/base/errors.ts';
 import { DURABILITY_LEVELS } from '../../core/databases/durability.ts';
