@@ -244,7 +244,13 @@ export async function scriptOf(steps: readonly Step[], context: Context, ask: As
   const valueOf = (mention: Mention): Texts => {
     if (mention.constant) return literalOf(typeOf(mention), textOf(mention.constant));
     const isOptionalKey = mention.role === 'written' && mention.column!.isNullable;
-    return variables.of(mention).sql ?? (isOptionalKey ? onBoth('NULL') : standInFor(mention));
+    const settled = variables.of(mention).sql ?? (isOptionalKey ? onBoth('NULL') : undefined);
+    if (settled) return settled;
+    const standIn = standInFor(mention);
+    queries
+      .find(({ mentions }) => mentions.includes(mention))!
+      .remarks.push(`${standIn[catalog.dialect]} stands in for a value that no row could give. Check that it fits.`);
+    return standIn;
   };
   const takesLock = queries.some(({ verb, sql }) => verb !== 'select' || /\bfor (no key )?update\b/i.test(sql));
   const [body, rehearsed] = [[...lines], [...lines, onBoth('BEGIN;')]];

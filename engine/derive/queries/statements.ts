@@ -45,6 +45,10 @@ const SIGHTINGS_OF_A_CONSTANT = 5;
 const LONGEST_CONSTANT = 40;
 const NO_ONES_DATA = /^((\d+ )?(second|minute|hour|day|week|month|year)s?|epoch|UTC|\W{1,2})$/i;
 const USUAL_LIMIT = '20';
+/** It is read as a placeholder. PostgreSQL's lastval() would give the number of the very row that it is written to. */
+export const LAST_ROWID = 'last_insert_rowid()';
+/** It passes as text, as a number and as JSON. */
+const MADE_UP_MEMBER = '1';
 const TYPED_LITERAL = new RegExp(
   String.raw`\b(date|time(?:stamp)?(?:tz| with(?:out)? time zone)?|uuid|jsonb?|interval) ?(${MARK})(?! (?:year|month|day|hour|minute|second)\b)`,
   'gi',
@@ -142,17 +146,18 @@ export function readStatement(shape: Shape, samples: readonly Slot[][], { catalo
     }).join(', ');
   });
   const raws = origins.map(({ slot, item }) => samples.map((slots) => slots[slot]![item]));
+  const values = origins.map(({ item }, at): Partial<Mention> => ({
+    item,
+    logged: raws[at]!.map((raw) => (raw !== undefined && isKnown(raw) ? textOf(raw) : undefined)),
+    placeholder: raws[at]!.find((raw) => raw !== undefined && !isKnown(raw)),
+  }));
   const query = queryOf(
-    sql,
+    sql.replace(/\blast_insert_rowid ?\( ?\)/gi, () => `$${values.push({ placeholder: LAST_ROWID })}`),
     catalog,
-    origins.map(({ item }, at) => ({
-      item,
-      logged: raws[at]!.map((raw) => (raw !== undefined && isKnown(raw) ? textOf(raw) : undefined)),
-      placeholder: raws[at]!.find((raw) => raw !== undefined && !isKnown(raw)),
-    })),
+    values,
   );
-  query.mentions.forEach((mention, at) => {
-    const { slot, isLiteral } = origins[at]!;
+  origins.forEach(({ slot, isLiteral }, at) => {
+    const mention = query.mentions[at]!;
     const raw = raws[at]!.find((each) => each !== undefined) ?? '?';
     // SQLite's datetime('now') is no value of the column that it is beside.
     if (raw === "'now'" && isLiteral) Object.assign(mention, { role: 'structure', column: undefined });
@@ -174,7 +179,7 @@ export function comparedSql({ column, through, member }: Mention, { mentions }: 
 /** What the data must hold, for a query's constants to find rows. */
 export function constantsOf({ mentions }: Query): Constant[] {
   return mentions.flatMap(({ role, use, column, member, constant, isElement }) => {
-    let value = constant && textOf(constant);
+    let value = constant ? textOf(constant) : member && MADE_UP_MEMBER;
     if (!column || !isTable(use!.relation) || !value || !['equal', 'pattern', 'contained'].includes(role)) return [];
     if (role === 'pattern') value = value.replaceAll('%', '');
     if (isElement) value = `{${JSON.stringify(value)}}`;

@@ -2,12 +2,14 @@
 import type { Node, OnConflictClause } from 'libpg-query';
 import { own } from '../../../core/base/collections.ts';
 import { quoteName, quoteText, type Kind } from '../catalog.ts';
+import { lenienciesOf } from './leniencies.ts';
 import { refuse } from './no-rewrite.ts';
 import { clause, Printer } from './printer.ts';
 import { TIME_FORMATS } from './to-sqlite.ts';
 import { as, constantIn, isTable, kindOfCast, nameIn, type Fields, type Tree } from './tree.ts';
 
 const NOW = "(now() AT TIME ZONE 'UTC')";
+const MD5_DIGITS = 32;
 const RENAMED: Record<string, string> = {
   ifnull: 'coalesce',
   instr: 'strpos',
@@ -15,7 +17,6 @@ const RENAMED: Record<string, string> = {
   json_group_array: 'json_agg',
   json_group_object: 'json_object_agg',
   json_object: 'json_build_object',
-  last_insert_rowid: 'lastval',
 };
 const CASTS: Partial<Record<Kind, string>> = {
   integer: 'bigint',
@@ -40,11 +41,22 @@ export class ToPostgres extends Printer {
   protected readonly dialect = 'postgres';
   protected readonly sourceNulls = 'FIRST';
   private readonly resolution: string | undefined;
+  private readonly leniencies = lenienciesOf(this.tree);
 
   /** `written` is the statement as SQLite had it. */
   constructor(tree: Tree, written: string) {
     super(tree);
     this.resolution = ON_CONFLICT.exec(written)?.slice(1).find(Boolean)?.toLowerCase();
+  }
+
+  override sql(node: Node): string {
+    const { name, val } = as('ResTarget', node) ?? {};
+    if (!name && this.leniencies.get(as('ColumnRef', val))?.isBare)
+      return super.sql({ ResTarget: { name: this.tree.referenceOf(val)!.column.name, val } });
+    const { meaning, isBare, isCondition } = this.leniencies.get(as('ColumnRef', node)) ?? {};
+    if (meaning) return this.operand(meaning);
+    const sql = isBare ? `min(${super.sql(node)})` : super.sql(node);
+    return isCondition ? `(${sql} <> 0)` : sql;
   }
 
   protected override name(name: string): string {
@@ -62,9 +74,17 @@ export class ToPostgres extends Printer {
 
   protected beside(node: Node, kind: Kind | undefined): string {
     if (kind === 'boolean' && as('A_Const', node)?.ival) return String(constantIn(node) !== '0');
-    const ownKind = this.tree.referenceOf(node) ? undefined : this.tree.kindOf(node);
-    if (kind !== 'text' || (ownKind !== 'timestamp' && ownKind !== 'date')) return this.operand(node);
-    return `to_char(${this.sql(node)}, 'YYYY-MM-DD${ownKind === 'date' ? '' : ' HH24:MI:SS'}')`;
+    if (kind === 'text' && as('A_Const', node)?.ival) return quoteText(constantIn(node)!);
+    const isTime = !this.tree.referenceOf(node) && /^(timestamp|date)$/.test(this.tree.kindOf(node) ?? '');
+    return kind === 'text' && isTime ? this.text(node) : this.operand(node);
+  }
+
+  /** SQLite takes any value where text is wanted. */
+  private text(node: Node): string {
+    const kind = this.tree.kindOf(node) ?? 'text';
+    if (!/^(date|timestamp)/.test(kind))
+      return kind === 'text' ? this.operand(node) : `CAST(${this.sql(node)} AS text)`;
+    return `to_char(${this.sql(node)}, 'YYYY-MM-DD${kind === 'date' ? '' : ' HH24:MI:SS'}')`;
   }
 
   protected cast(cast: Fields<'TypeCast'>): string {
@@ -78,7 +98,7 @@ export class ToPostgres extends Printer {
     if (kind === 'AEXPR_LIKE') {
       const escaped = as('FuncCall', right);
       const [pattern = right, escape] = nameIn(escaped?.funcname) === 'like_escape' ? escaped!.args! : [];
-      return `${this.operand(left)} ${sign.startsWith('!') ? 'NOT ' : ''}ILIKE ${this.operand(pattern)} ESCAPE ${escape ? this.sql(escape) : "''"}`;
+      return `${this.text(left)} ${sign.startsWith('!') ? 'NOT ' : ''}ILIKE ${this.operand(pattern)} ESCAPE ${escape ? this.sql(escape) : "''"}`;
     }
     if (/^->>?$/.test(sign)) return this.member(left, right, sign === '->>');
     const isFolded = kind === 'AEXPR_OP' && [left, right].some((side) => as('CollateClause', side));
@@ -104,6 +124,15 @@ export class ToPostgres extends Printer {
           (part) => Object.keys(TIME_FORMATS).find((key) => TIME_FORMATS[key] === part) ?? refuse(`strftime's ${part}`),
         );
         return `to_char(${this.time(args.slice(1))}, ${quoteText(pattern)})`;
+      }
+      case 'substr':
+        return `substr(${this.text(args[0]!)}, ${this.list(args.slice(1))})`;
+      case 'hex': {
+        const { funcname, args: [bytes] = [] } = as('FuncCall', args[0]) ?? {};
+        const digits = 2 * Number(constantIn(bytes));
+        return nameIn(funcname) === 'randomblob' && digits <= MD5_DIGITS
+          ? `upper(left(md5(CAST(gen_random_uuid() AS text)), ${digits}))`
+          : undefined;
       }
       case 'iif':
         return `CASE WHEN ${at(0)} THEN ${at(1)} ELSE ${at(2)} END`;

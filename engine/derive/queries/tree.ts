@@ -143,6 +143,7 @@ export class Tree {
     if (call) {
       const name = nameIn(call.funcname);
       if (/^(now|date_trunc|timezone|datetime|\w+_timestamp)$/.test(name)) return 'timestamp';
+      if (/^(strftime|to_char)$/.test(name)) return 'text';
       if (/^jsonb?_(build_\w+|set|agg)$/.test(name)) return 'json';
       return name === 'date' ? name : /^(sum|min|max|abs|round)$/.test(name) ? this.kindOf(call.args?.[0]) : undefined;
     }

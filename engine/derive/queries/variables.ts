@@ -4,7 +4,7 @@ import type { Dialect } from '../../../core/databases/index.ts';
 import type { Catalog, Column } from '../catalog.ts';
 import { checksOn, foreignKeysOf, isKey, originOf, uniqueKeysOf } from './keys.ts';
 import { onBoth } from './literals.ts';
-import { knownIn, type Mention, type Query } from './statements.ts';
+import { knownIn, LAST_ROWID, type Mention, type Query } from './statements.ts';
 import { isTable } from './tree.ts';
 
 export interface Variable {
@@ -46,13 +46,21 @@ export class Variables {
   constructor(queries: readonly Query[], catalog: Catalog) {
     this.catalog = catalog;
     const firsts: [Mention, Query][] = [];
+    let lastRow: { source?: Variable['source']; first?: Mention } = {};
     for (const query of queries) {
       // A value with no column of its own joins one that has.
       for (const mention of query.mentions.filter((each) => !each.constant).sort((a, b) => +!a.column - +!b.column)) {
+        if (mention.placeholder === LAST_ROWID && lastRow.source) {
+          this.join((lastRow.first ??= mention), mention);
+          this.of(mention).source = lastRow.source;
+          continue;
+        }
         const [same] = firsts.find(([earlier, itsQuery]) => this.isSame(earlier, itsQuery, mention, query)) ?? [];
         if (same) this.join(same, mention);
         else firsts.push([mention, query]);
       }
+      const column = query.verb === 'insert' && query.tree.columnIn(query.tree.target!.relation, 'rowid');
+      if (column) lastRow = { source: { returnedBy: query, column } };
     }
   }
 

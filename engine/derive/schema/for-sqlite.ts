@@ -36,18 +36,21 @@ function columnLine(table: Table, column: Column, parts: Parts, translator: Tran
   const name = `${table.sql.postgres}.${column.name}`;
   if (isRowid(table, column) && !generated) return `${quoted} INTEGER PRIMARY KEY`;
   const given = !identity && column.default !== undefined && translator.default(column, table);
+  const required = column.isNullable ? '' : 'NOT NULL';
   return phrase(
     `${quoted} ${column.type.sqlite}`,
     column.base === 'citext' && 'COLLATE NOCASE',
     generated
       ? parts.add(
           { kind: 'Generated column', name },
-          `${column.isNullable ? '' : 'NOT NULL '}GENERATED ALWAYS AS (${translator.expression(generated, table)}) STORED`,
+          `${required} GENERATED ALWAYS AS (${translator.expression(generated, table)}) STORED`.trim(),
         )
-      : !column.isNullable && 'NOT NULL',
+      : !given && required,
     identity
       ? `DEFAULT ${RANDOM_NUMBER}`
-      : given && parts.add({ kind: 'Default', name, proof: `SELECT ${given}` }, `DEFAULT ${given}`),
+      : given && parts.add({ kind: 'Default', name, proof: `SELECT ${given}` }, `${required} DEFAULT ${given}`.trim()),
+    // A trigger fills it on PostgreSQL, so the application's inserts leave it out.
+    column.base === 'tsvector' && required && !given && !generated && "DEFAULT ''",
     // SQLite has no enums and ignores a declared length, so checks stand in for both.
     choices && `CHECK (${quoted} IN (${choices.map(quoteText).join(', ')}))`,
     kind === 'text' && length !== undefined && `CHECK (length(${quoted}) <= ${length})`,

@@ -31,7 +31,7 @@ const EFFECTS = {
   'Conflict clause':
     'There a write that breaks the constraint fails, where the source would ignore or replace the row.',
   Deferral: 'There it is checked after each statement, so a transaction that counts on the delay fails.',
-  Default: 'There an insert that leaves the column out stores NULL, or fails if the column needs a value.',
+  Default: 'There the column allows NULL, and an insert that leaves it out stores that. In a primary key, it may fail.',
   Numbering: 'There new rows get random numbers, which scatter in an index, so inserts look slower.',
   'Key function': 'There new rows are numbered in order, which costs less than the function.',
   'Index option': 'The index is there without it, so some reads may visit the table or sort, and look slower.',

@@ -1,0 +1,47 @@
+import { expect } from '@playwright/test';
+import { test } from './support/postgres.ts';
+
+async function derived(box, schema, queries) {
+  box.write('schema.sql', schema);
+  box.write('queries.sql', queries);
+  const said = await box.ok(['derive', 'schema.sql', '--queries', 'queries.sql', '--rows', '60', '--out', 'out']);
+  expect(said).toContain('cover 100 %');
+  return said;
+}
+
+test("SQLite's lenient SQL and last_insert_rowid() mean the same on PostgreSQL", async ({ box }) => {
+  const said = await derived(
+    box,
+    `CREATE TABLE sales (id INTEGER PRIMARY KEY, Code TEXT NOT NULL, paid INTEGER NOT NULL, at DATETIME NOT NULL,
+       token TEXT NOT NULL DEFAULT (lower(hex(randomblob(8)))), salt INTEGER NOT NULL DEFAULT (unicode('a')));
+     CREATE TABLE lines (id INTEGER PRIMARY KEY, sale INTEGER NOT NULL REFERENCES sales, cents INTEGER NOT NULL);
+     CREATE VIEW uncoded AS SELECT id FROM sales WHERE Code = 0;`,
+    `-- name: sell
+     BEGIN;
+     INSERT INTO sales (Code, paid, at) VALUES (?, 1, datetime('now'));
+     INSERT INTO lines (sale, cents) VALUES (last_insert_rowid(), ?), (last_insert_rowid(), ?);
+     COMMIT;
+     SELECT Code FROM (SELECT s.Code, count(*) n FROM lines l JOIN sales s ON s.id = l.sale GROUP BY l.sale HAVING n > 0);
+     SELECT cents + 1 AS more FROM lines WHERE more > 2 ORDER BY -more, id;
+     SELECT substr(at, 1, 7) AS month, count(*) FROM sales WHERE paid AND at LIKE '2%' GROUP BY month ORDER BY month;
+     SELECT * FROM uncoded;
+     SELECT id FROM sales WHERE strftime('%Y', at) = ?;`,
+  );
+  expect(box.read('out/scripts/sell.postgres.sql')).toMatch(/VALUES \(:made_sales_id, :\w+\), \(:made_sales_id, /);
+  expect(said).toContain("'x' stands in for a value");
+  expect(said).toContain('Default missing on PostgreSQL: sales.salt.');
+});
+
+test('inserts that PostgreSQL completes work on SQLite, and a JSON member is drawn from rows', async ({ box }) => {
+  const said = await derived(
+    box,
+    `CREATE TABLE films (id serial PRIMARY KEY, title text NOT NULL, words tsvector NOT NULL, extra jsonb,
+       shown tsrange NOT NULL DEFAULT tsrange(now()::timestamp, NULL));
+     CREATE TRIGGER fill BEFORE INSERT ON films FOR EACH ROW
+       EXECUTE FUNCTION tsvector_update_trigger(words, 'pg_catalog.english', title);`,
+    `INSERT INTO films (title) VALUES ($1);
+     SELECT id FROM films WHERE extra -> 'colour' = $1;
+     SELECT id FROM films WHERE (extra ->> 'size')::int = $1;`,
+  );
+  expect(said).not.toContain('stands in');
+});
