@@ -28,7 +28,8 @@ import { canMeasureMore } from '../core/plan/load.ts';
 
 /** Series that differ only in workload or access each measure the same round trip, so it is given once. */
 function conditionsOf(run: Run): string[] {
-  const placeOf = ({ target, variant }: Series): string => [targetName(target), variant].filter(Boolean).join(' ');
+  const placeOf = ({ side, target, variant }: Series): string =>
+    [side && `${side} ·`, targetName(target), variant].filter(Boolean).join(' ');
   const alike = groupsOf(reportedSeries(run), (series) =>
     [placeOf(series), durabilityText(series), series.latencyMs].join(),
   );

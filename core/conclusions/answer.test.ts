@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { histogramOf, repeatsOf, runOf, sampleOf } from '../../e2e/support/made-up.ts';
 import { answerOf, comparisonAnswer } from './index.ts';
 import { comparisonOf, exportText } from '../export/index.ts';
+import { interleavedPlan } from '../plan/interleave.ts';
 
 const BOTH = { databases: ['sqlite', 'postgres'] };
 
@@ -225,6 +226,17 @@ describe('a headline', () => {
     );
   });
 });
+
+test('runs of one name are interleaved under their ids', () =>
+  expect(interleavedPlan(comparisonOf([runOf(), runOf({ id: 'r2' })]))).toMatchObject({
+    label: 'r0000000001',
+    alongside: [{ label: 'r2' }],
+  }));
+
+test('the HTML report has a chart under its answer, before its findings', () =>
+  expect(exportText([runOf({ samples: [sampleOf({ clients: 4, starvedClients: 1 })] })], 'html')).toMatch(
+    /SQLite does[^]*<svg[^]*>Findings<\/h2>/,
+  ));
 
 describe('a goal', () => {
   const spread = [900, 1000, 1100].map((ops, repeat) => sampleOf({ ops, repeat }));

@@ -129,3 +129,9 @@ export function compare(sides: Side[], pairings: Pairings = {}): Comparison {
 }
 
 export const isInterleaved = ({ sides }: Comparison): boolean => sides.every(({ run }) => run.id === sides[0]!.run.id);
+
+/** Two runs of one plan have one name, which would fill a headline and tell nothing. */
+export function shortNameOf({ name, run }: Side, comparison: Comparison): string {
+  const hasOneName = comparison.sides.every((side) => side.run.name === run.name);
+  return hasOneName && !isInterleaved(comparison) ? run.id : name;
+}

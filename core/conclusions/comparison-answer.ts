@@ -1,5 +1,5 @@
 import { unique } from '../base/collections.ts';
-import { isInterleaved, type Comparison, type Side } from './compare.ts';
+import { shortNameOf, type Comparison } from './compare.ts';
 import { cautionText, pairNames, SINGLE_TRIAL } from './comparison-text.ts';
 import { contestStatements } from './contest-text.ts';
 import { gapOf, isWon, type Contest } from './contests.ts';
@@ -14,9 +14,6 @@ const MOOD_RATIO = 1.5;
 
 function contestsIn(comparison: Comparison, metric: Answer['metric']): Contest[] {
   const { sides, pairs, rows } = comparison;
-  // Two runs of one plan have one name, which would fill the headline and tell nothing.
-  const hasOneName = unique(sides.map(({ run }) => run.name)).length === 1 && !isInterleaved(comparison);
-  const nameOf = ({ name, run }: Side): string => (hasOneName ? run.id : name);
   return pairs.flatMap((pair): Contest[] => {
     const duels = rows.flatMap(({ pair: own, clients, before, after, changes }) =>
       own === pair && changes[metric] ? { clients, before: before!, after: after!, change: changes[metric] } : [],
@@ -28,7 +25,7 @@ function contestsIn(comparison: Comparison, metric: Answer['metric']): Contest[]
       {
         ...pair,
         baseline: pair.baseline!,
-        names: [nameOf(sides[0]!), nameOf(side)],
+        names: [shortNameOf(sides[0]!, comparison), shortNameOf(side, comparison)],
         context,
         isAsked: true,
         metric,

@@ -141,21 +141,19 @@ function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
   const kinds = chartKindsOf(run).filter(
     (kind) => kind !== 'load' && (kind !== 'timeline' || longPointsAt(run).length > 0),
   );
+  const charts =
+    points.length > 0 ? kinds.map((kind): Block => ({ kind: 'chart', chart: runChart(run, { kind }) })) : [];
   return [
     paragraph(`Run ${run.id}, started ${formatDate(run.startedAt)}.`),
     ...section(level, 'Summary', summary),
+    ...charts.slice(0, 1),
     ...effectBlocks(run, level),
     ...section(level, 'Findings', list(findingLines(run))),
     ...section(level, 'Not carried over', list(omissionLines(run.workloads))),
     ...section(
       level,
       'Results',
-      points.length > 0
-        ? [
-            ...kinds.map((kind): Block => ({ kind: 'chart', chart: runChart(run, { kind }) })),
-            table(pointsTable(pointColumns(run, points), points)),
-          ]
-        : [],
+      points.length > 0 ? [...charts.slice(1), table(pointsTable(pointColumns(run, points), points))] : [],
     ),
     ...courseBlocks(run, level + 1),
     ...section(level + 1, 'Agents', agentBlocks(run)),

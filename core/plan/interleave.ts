@@ -1,4 +1,4 @@
-import type { Comparison } from '../conclusions/compare.ts';
+import { shortNameOf, type Comparison } from '../conclusions/compare.ts';
 import { unique } from '../base/collections.ts';
 import { InputError } from '../base/errors.ts';
 import { isAdaptive, repeatsOf } from './load.ts';
@@ -15,10 +15,10 @@ export function interleavedPlan(comparison: Comparison): Plan {
   const { sides } = comparison;
   if (!canInterleave(comparison))
     throw new InputError('These runs used different hosts or agents, so one run cannot hold them. Run each again.');
-  const [first, ...alongside] = sides.flatMap(({ run, name }) =>
-    experimentsOf(run.plan).map((experiment) => ({
+  const [first, ...alongside] = sides.flatMap((side) =>
+    experimentsOf(side.run.plan).map((experiment) => ({
       ...experimentOf(experiment),
-      label: [name, experiment.label].filter(Boolean).join(', ').slice(0, 200),
+      label: [shortNameOf(side, comparison), experiment.label].filter(Boolean).join(', ').slice(0, 200),
     })),
   );
   if (alongside.length > 7)
