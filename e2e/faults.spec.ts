@@ -206,7 +206,9 @@ test('a disk that fills stops the run with room to spare, and the history surviv
     'k run --workload read-post,write-post --clients 1 --ops 120000 --repeats 1 --dir small --format json; ls small >&2',
   );
   expect(filled.stderr).toMatch(/Stopped before the disk filled: [\d.]+ MiB is free[^\n]*\n$/);
-  expect(JSON.parse(filled.stdout)).toMatchObject({ status: 'failed', samples: [{ series: 0 }] });
+  const { status, samples } = JSON.parse(filled.stdout);
+  // On a busy machine the second window is long enough to have been saved as it went.
+  expect([status, samples.filter(({ partial }) => !partial)]).toMatchObject(['failed', [{ series: 0 }]]);
 
   const run = `k run --workload select-1 --clients 1 ${BRIEF.join(' ')} >/dev/null`;
   const full = await onSmallDisk(
