@@ -124,6 +124,8 @@ export interface Window {
   ops: number | undefined;
   rate: number | undefined;
   poisson: boolean;
+  /** What moves each even arrival, over and over, onto its turn among processes that have unequal shares. */
+  shiftsMs?: number[];
   /** Set for a window that is to be read in steps of this length. */
   stepMs?: number;
   /** Where one thread counts those steps. Its own group adds this. */

@@ -1,19 +1,25 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { sum } from '../../core/base/collections.ts';
-import { place } from '../../core/plan/placement.ts';
+import { place, shareOut } from '../../core/plan/placement.ts';
 import { runOf } from '../../e2e/support/made-up.ts';
+import { Pacer } from '../../workers/clients/pacer.ts';
 import { shareOfWindow } from './process-group.ts';
 
 const window = { warmupStartMs: 10, startMs: 10, endMs: Infinity, poisson: false };
 
-test('the processes of an even rate together make exactly the schedule of one', () =>
+function dueTimesOf(share) {
+  const job = { control: new SharedArrayBuffer(1024), assignment: {}, spec: { seeding: { seed: 1, stream: [] } } };
+  const pacer = new Pacer(job as never, share);
+  return Array.from({ length: share.ops }, () => Math.round(pacer.takeDueMs(0) * 100) / 100);
+}
+
+test('the processes of an even rate together make exactly the schedule of one, whatever their shares', () =>
   fc.assert(
-    fc.property(fc.integer({ min: 1, max: 200 }), fc.integer({ min: 1, max: 64 }), (ops, count) => {
-      const due = Array.from({ length: count }, (_, index) =>
-        shareOfWindow({ ...window, ops, rate: 1000 }, index, Array(count).fill(2)),
-      ).flatMap((share) =>
-        Array.from({ length: share.ops }, (_, op) => Math.round(share.warmupStartMs + (op * 1000) / share.rate)),
+    fc.property(fc.integer({ min: 1, max: 400 }), fc.integer({ min: 1, max: 64 }), fc.nat(100), (ops, count, more) => {
+      const clientsOfEach = shareOut(count + more, count + more, count).map(({ clients }) => clients);
+      const due = clientsOfEach.flatMap((_, index) =>
+        dueTimesOf(shareOfWindow({ ...window, ops, rate: 1000 }, index, clientsOfEach)),
       );
       expect(due.sort((a, b) => a - b)).toEqual(Array.from({ length: ops }, (_, op) => 10 + op));
     }),

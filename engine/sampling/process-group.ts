@@ -9,17 +9,26 @@ import { joinReadings, type Reading } from './reading.ts';
 const STOPPED_CLOSE_MS = 300;
 const CLOSE_MS = 60_000;
 
-/** Processes share no counter, so each gets its clients' part of a count or a rate. Even arrivals take turns. */
+/**
+ * Processes share no counter, so each gets its clients' part of a count or a rate. Operations are dealt in rounds, one
+ * to each client: every process's first client, then every second one, and so on. Shares differ by one client at most.
+ */
 export function shareOfWindow(window: Window, index: number, clientsOfEach: readonly number[]): Window {
-  const { ops = 0, rate, poisson, warmupStartMs, endMs } = window;
-  const clients = sum(clientsOfEach);
-  const wholeOps = clientsOfEach.map((each) => Math.floor((ops * each) / clients));
-  const lagMs = rate === undefined || poisson ? 0 : (index * 1000) / rate;
+  const { ops, rate, poisson, warmupStartMs, endMs } = window;
+  const [clients, own, fewest] = [sum(clientsOfEach), clientsOfEach[index]!, Math.min(...clientsOfEach)];
+  const largerBefore = clientsOfEach.slice(0, index).filter((each) => each > fewest).length;
+  const turns = Array.from(
+    { length: own },
+    (_, at) => at * clientsOfEach.length + (at < fewest ? index : largerBefore),
+  );
+  const gapMs = rate === undefined || poisson ? 0 : 1000 / rate;
+  const takesUnevenTurns = gapMs > 0 && fewest * clientsOfEach.length < clients;
   return {
     ...window,
-    warmupStartMs: Math.min(endMs, warmupStartMs + lagMs),
-    ops: window.ops && wholeOps[index]! + Number(index < ops - sum(wholeOps)),
-    rate: rate && (rate * clientsOfEach[index]!) / clients,
+    warmupStartMs: Math.min(endMs, warmupStartMs + index * gapMs),
+    ops: ops && Math.floor(ops / clients) * own + turns.filter((turn) => turn < ops % clients).length,
+    rate: rate && (rate * own) / clients,
+    shiftsMs: takesUnevenTurns ? turns.map((turn, at) => (turn - index - (at * clients) / own) * gapMs) : undefined,
   };
 }
 

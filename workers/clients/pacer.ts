@@ -32,7 +32,7 @@ export class Pacer {
 
   /** When the next operation of a fixed rate is due. That may be long past. */
   takeDueMs(nowMs: number): number {
-    const { rate, poisson, warmupStartMs, startMs } = this.window;
+    const { rate, poisson, shiftsMs, warmupStartMs, startMs } = this.window;
     // What the warm-up left undone is dropped, so that the window starts with no backlog.
     for (let dueNs; nowMs >= startMs && (dueNs = Atomics.load(this.nextDueNs, 0)) < this.windowStartNs;) {
       Atomics.compareExchange(this.nextDueNs, 0, dueNs, this.windowStartNs);
@@ -40,6 +40,7 @@ export class Pacer {
     const exactGapNs = (1e9 / rate!) * (poisson ? this.random.exponential() : 1) + this.roundingNs;
     const gapNs = Math.ceil(exactGapNs);
     this.roundingNs = exactGapNs - gapNs;
-    return warmupStartMs + Number(Atomics.add(this.nextDueNs, 0, BigInt(gapNs))) / 1e6;
+    const dueMs = Number(Atomics.add(this.nextDueNs, 0, BigInt(gapNs))) / 1e6;
+    return warmupStartMs + dueMs + (shiftsMs ? shiftsMs[Math.round((dueMs * rate!) / 1000) % shiftsMs.length]! : 0);
   }
 }
