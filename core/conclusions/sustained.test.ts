@@ -91,3 +91,9 @@ test('the chart marks the worst step, each bottleneck and each event, and the re
     /,192,196,3100,0,0.775,1\.\d+,80,80,0.1,80,0,204472320,,1,,cpu,0.9,0.1,/,
   );
 });
+
+test('the CSV of the samples tells a part from the whole window that resumed it', () => {
+  const samples = [sustainedOf(5, undefined, { partial: true }), sustainedOf(14)];
+  const rows = exportText([runOf({ plan: { sustainMs: '14s', clients: '1' }, samples })], 'samples').trim();
+  expect(rows.split('\n').map((row) => row.split(',').at(-1))).toEqual(['partial', 'true', 'false']);
+});

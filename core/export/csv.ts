@@ -140,6 +140,7 @@ export function samplesCsv(runs: readonly Run[]): string {
     ...Object.fromEntries([...shared.slice(0, 7), ...Object.entries(own), ...shared.slice(7)]),
     only_script: ({ run, point: { series, samples } }) =>
       run.workloads[series.workload]!.scripts[samples[0]!.script ?? -1]?.name,
+    partial: ({ point }) => point.samples[0]!.partial ?? false,
   });
 }
 
