@@ -9,7 +9,8 @@ import { leastHeightOf } from '../../core/chart/rows.ts';
 
 const TITLE_HEIGHT = 20;
 const SMALLEST_PANEL_HEIGHT = 130;
-const SMALLEST_PLOT_HEIGHT = 200;
+/** Room for the label of the y-axis. */
+const SMALLEST_PLOT_HEIGHT = 240;
 
 /** A sample changes one panel, and redrawing the others would only take CPU from the next. */
 const Panel = memo(ChartPanel, (a, b) => {
