@@ -1,5 +1,6 @@
 import { expect } from '@playwright/test';
 import { test } from './support/postgres.ts';
+import { counted } from './support/sandbox.ts';
 
 async function derived(box, schema, queries) {
   box.write('schema.sql', schema);
@@ -44,4 +45,18 @@ test('inserts that PostgreSQL completes work on SQLite, and a JSON member is dra
      SELECT id FROM films WHERE (extra ->> 'size')::int = $1;`,
   );
   expect(said).not.toContain('stands in');
+});
+
+test('children that are deleted before their parent are there to delete', async ({ box }) => {
+  await derived(
+    box,
+    `CREATE TABLE orders (id serial PRIMARY KEY, note text NOT NULL);
+     CREATE TABLE lines (order_id int NOT NULL REFERENCES orders, n int NOT NULL, PRIMARY KEY (order_id, n));`,
+    'BEGIN; DELETE FROM lines WHERE order_id = $1; DELETE FROM orders WHERE id = $1; COMMIT;',
+  );
+  const points = await box.points(['out/plan.json', '--clients', '1', ...counted(60)]);
+  expect(points.map(({ errors, findings }) => [errors, findings.includes('no-rows')])).toEqual([
+    [0, false],
+    [0, false],
+  ]);
 });

@@ -105,12 +105,14 @@ export function madeRepeatable(queries: readonly Query[], variables: Variables, 
   function settleDelete(removal: Query, table: Table): void {
     const why = 'It makes a row to delete, since the table would soon have none.';
     const conditions = conditionsOf(removal);
-    if (
-      conditions.some(
-        (mention) => variables.of(mention).source && uniqueKeysOf(table).flat().includes(mention.column!.name),
-      )
-    )
-      return;
+    // A new key that only the parent got, as when children are deleted first, leaves this table with nothing to delete.
+    const isInsertedHere = (mention: Mention): boolean => {
+      const { source, mentions } = variables.of(mention);
+      if (!source || !uniqueKeysOf(table).flat().includes(mention.column!.name)) return false;
+      const returner = source === 'new' ? undefined : source.returnedBy.tree.target!.relation;
+      return returner === table || mentions.some(({ role, use }) => role === 'written' && use!.relation === table);
+    };
+    if (conditions.some(isInsertedHere)) return;
     const given = new Map<Column, Mention | string>();
     for (const mention of conditions) {
       const first = given.get(mention.column!) as Mention | undefined;
