@@ -6,7 +6,7 @@ async function derived(box, schema, queries) {
   box.write('schema.sql', schema);
   box.write('queries.sql', queries);
   const said = await box.ok(['derive', 'schema.sql', '--queries', 'queries.sql', '--rows', '60', '--out', 'out']);
-  expect(said).toContain('cover 100 %');
+  expect(said).toMatch(/covers? 100 %/);
   return said;
 }
 
@@ -33,17 +33,19 @@ test("SQLite's lenient SQL and last_insert_rowid() mean the same on PostgreSQL",
   expect(said).toContain('Default missing on PostgreSQL: sales.salt.');
 });
 
-test('inserts that PostgreSQL completes work on SQLite, and a JSON member is drawn from rows', async ({ box }) => {
+test('inserts that PostgreSQL completes work on SQLite, and values are drawn that find rows', async ({ box }) => {
   const said = await derived(
     box,
-    `CREATE TABLE films (id serial PRIMARY KEY, title text NOT NULL, words tsvector NOT NULL, extra jsonb,
+    `CREATE TABLE films (id serial PRIMARY KEY, title text NOT NULL, words tsvector NOT NULL, extra jsonb, expires timestamptz,
        shown tsrange NOT NULL DEFAULT tsrange(now()::timestamp, NULL));
      CREATE TRIGGER fill BEFORE INSERT ON films FOR EACH ROW
        EXECUTE FUNCTION tsvector_update_trigger(words, 'pg_catalog.english', title);`,
     `INSERT INTO films (title) VALUES ($1);
      SELECT id FROM films WHERE extra -> 'colour' = $1;
-     SELECT id FROM films WHERE (extra ->> 'size')::int = $1;`,
+     SELECT id FROM films WHERE (extra ->> 'size')::int = $1;
+     SELECT id FROM films WHERE id = $1 AND expires > $2;`,
   );
+  expect(box.read('out/scripts/select-films3.sqlite.sql')).toContain("'1900-01-01 00:00:00'");
   expect(said).not.toContain('stands in');
 });
 

@@ -24,6 +24,7 @@ interface Wish extends Omit<Row, 'parts' | 'seen'> {
 const RANKS = { newCombination: 0, byKey: 1, parent: 2, byOther: 3, pattern: 4 };
 const USUAL_TERM_LENGTH = 4;
 const USUAL_RANGE_SHARE = 0.01;
+const FARTHEST_TIMES = { min: "'1900-01-01 00:00:00'", max: "'2200-01-01 00:00:00'" };
 
 const plain = (column: Column, mayBeNull?: boolean): Part => ({
   sql: quoteName(column.name),
@@ -63,7 +64,10 @@ function boundWishes(bounds: readonly Mention[], hasEquality: boolean, query: Qu
     const members = group.map((mention): [Mention, Part] => {
       const { sql, name, type } = partFor(mention, query);
       // A DELETE must spare the rows that other scripts draw.
-      const extreme = `${(mention.role === 'low') === hasEquality ? 'min' : 'max'}(${sql})`;
+      const end = (mention.role === 'low') === hasEquality ? 'min' : 'max';
+      // Other scripts write the time, which may lie outside that of every loaded row.
+      const extreme =
+        type.kind.startsWith('timestamp') && query.verb !== 'delete' ? FARTHEST_TIMES[end] : `${end}(${sql})`;
       if (hasEquality || query.verb === 'delete')
         return [mention, { sql: extreme, name: `${name} ${mention.role}`, type, mayBeNull: true }];
       const next = `lead(${sql}, ${width}, ${sql}) OVER (ORDER BY ${sql})`;
