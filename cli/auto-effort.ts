@@ -3,6 +3,7 @@ import { verdictRecords, type VerdictRecord } from '../core/conclusions/verdict-
 import type { EngineEvent } from '../core/contracts/engine.ts';
 import { canMeasureMore, guessRunMs, isAdaptive } from '../core/plan/load.ts';
 import { fold } from '../core/run/events.ts';
+import { resumeCommand } from '../core/run/resume-command.ts';
 import type { Run } from '../core/run/run.ts';
 
 const LONG_RUN_MS = 55_000;
@@ -19,7 +20,7 @@ export const moreHint = (run: Run): string[] =>
   run.status === 'done' &&
   canMeasureMore(run.plan) &&
   verdictRecords(run).some(({ verdict }) => verdict === 'undecided')
-    ? [`Some comparisons are undecided. Measure more with "kilohertz resume ${run.id}".`]
+    ? [`Some comparisons are undecided. Measure more with "${resumeCommand(run)}".`]
     : [];
 
 /** Follows a run's events, and returns the verdicts that each has brought. */

@@ -5,6 +5,7 @@ import { comparisonOf, type ExportFormat } from '../core/export/index.ts';
 import { formatLength, plural } from '../core/base/format.ts';
 import { InputError, messageOf } from '../core/base/errors.ts';
 import { plansByHost } from '../core/plan/machines.ts';
+import { resumeCommand } from '../core/run/resume-command.ts';
 import type { Run } from '../core/run/run.ts';
 import { planFileText } from '../core/plan/text.ts';
 import { pointsBySeries, pointsOf } from '../core/run/points.ts';
@@ -88,7 +89,7 @@ function sayWhatWasSaved(run: Run): void {
   const unfinished =
     saved.length === 0
       ? 'No sample was finished.'
-      : `Saved ${saved.join(' and ')}; carry on with "kilohertz resume ${run.id}".`;
+      : `Saved ${saved.join(' and ')}; carry on with "${resumeCommand(run)}".`;
   say(run.status === 'done' ? `Saved as run ${run.id}.` : `${run.message ?? 'Stopped.'} ${unfinished}`);
   moreHint(run).forEach(say);
 }

@@ -1,4 +1,5 @@
 import { unique } from '../base/collections.ts';
+import { resumeCommand } from '../run/resume-command.ts';
 import { formatShort, plural } from '../base/format.ts';
 import { oneLine } from '../base/text.ts';
 import { durabilityGap, MATCH_DURABILITY } from '../findings/conditions.ts';
@@ -81,7 +82,7 @@ export function gateText(gate: Exclude<Gate, { outcome: 'passed' }>, comparison:
     return `More operations failed, but these repeats cannot rule out chance: ${failuresText(gate.rows)}. Fix the failures, or run both with more repeats.`;
   if (gate.reason === 'not ruled out') {
     const next = isInterleaved(comparison)
-      ? `Measure more with "kilohertz resume ${comparison.sides[0]!.run.id}"`
+      ? `Measure more with "${resumeCommand(comparison.sides[0]!.run)}"`
       : 'Run both with --effort standard, or interleave them by piping "compare --format plan" to "run -"';
     return `Auto effort took too few samples to rule out a slowdown of more than ${gate.allowedPercent} %: ${pointsText(gate.points)}. ${next}.`;
   }

@@ -98,6 +98,8 @@ export const sampleSchema = z.object({
   agents: z.array(agentSchema).optional(),
   /** Absent when the workload declares no check. */
   checkedWrites: amount.optional(),
+  /** The highest value that sequence() has given, where the data is never reset. */
+  sequenceEnd: amount.optional(),
   scripts: z.array(timingSchema),
   /** For each of several scripts, its failures by code. Absent when none failed. */
   scriptErrors: z.array(z.record(z.string(), amount)).optional(),

@@ -1,5 +1,6 @@
 // The user's own ssh, so that their config, keys, agent, jump hosts and host-key checks all apply.
 import { spawn } from 'node:child_process';
+import { shellWord } from '../../core/plan/command.ts';
 import type { SshHost } from '../../core/plan/machines.ts';
 import { userPath } from '../paths.ts';
 import type { Transport } from './agent.ts';
@@ -24,6 +25,6 @@ export function overSsh({ name, user, host, port }: SshHost, config: string | un
       process.platform === 'win32'
         ? spawn('ssh', words, { windowsHide: true })
         : spawn('/bin/sh', ['-c', 'trap "" INT; exec ssh "$@"', 'sh', ...words]),
-    advice: `Check that "${['ssh', ...own, host].join(' ')}" gives a shell.`,
+    advice: `Check that "${['ssh', ...own, host].map(shellWord).join(' ')}" gives a shell.`,
   };
 }

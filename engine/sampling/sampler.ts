@@ -64,6 +64,12 @@ async function check({ keep }: Order, outcomes: readonly Outcome[], rowsAdded: n
   }
 }
 
+/** Room for the values of sequence() that a dropped sample took. A 32-bit key has room for 200 such gaps. */
+const RESUMED_GAP = 10_000_000;
+
+const sequenceEndOf = ({ clients, server }: Outcome): number =>
+  Math.max(...[...clients, ...server].map(({ sequenceEnd }) => sequenceEnd));
+
 export class Sampler {
   private readonly prepared: PreparedPlan;
   private readonly runId: string;
@@ -76,6 +82,9 @@ export class Sampler {
     this.runId = run.id;
     this.onLive = onLive;
     this.taken = run.samples.length;
+    const takenUpTo = run.samples.reduce((most, { sequenceEnd = 0 }) => Math.max(most, sequenceEnd), 0);
+    for (const series of prepared.series)
+      if (takenUpTo > 0 && this.keepsData(series)) prepared.data.continueSequence(series, takenUpTo + RESUMED_GAP);
   }
 
   async take(order: Order): Promise<Sample> {
@@ -141,6 +150,7 @@ export class Sampler {
         ...fields,
         ...why?.total,
         ...metricFields(metrics, outcome, series),
+        sequenceEnd: (keepsData && sequenceEndOf(outcome)) || undefined,
       });
       const { outcomes, ...measured } = await this.measure(group, order, watched, (part) =>
         order.keep!(sampleOf(part)),
@@ -148,12 +158,7 @@ export class Sampler {
       const checkedWrites = isChecked
         ? await check(order, outcomes, (await group.countWrites()) - rowsBefore)
         : undefined;
-      const { outcome } = measured;
-      if (keepsData)
-        data.continueSequence(
-          series,
-          Math.max(...[...outcome.clients, ...outcome.server].map(({ sequenceEnd }) => sequenceEnd)),
-        );
+      if (keepsData) data.continueSequence(series, sequenceEndOf(measured.outcome));
       await checkout.beforeClose?.();
       done = { sample: { ...sampleOf(measured), checkedWrites }, outcomes, why };
     } finally {
