@@ -42,7 +42,7 @@ test('a dialog opens in the folder last used, after a restart too', async ({ box
       return { canceled: true, filePaths: [] };
     };
   });
-  await again.choose('Plan', /^Open/);
+  await again.choose('Plan', /^Open a plan/);
   await again.choose('Plan', /^Save.* file/);
   await expect
     .poll(() => again.app.evaluate(() => globalThis.opened))
