@@ -87,7 +87,8 @@ export function guessRunMs(plan: Plan, series: Measured): number {
   const startUpMs = sum(unique(series.map(databaseOf)).map((each) => each.guessStartUpMs(plan.clients.at(-1)!)));
   if (plan.tune) return startUpMs + budgetMsOf(plan);
   // Most of the start-up is priming, which Auto's budget includes.
-  const ownMs = isAdaptive(plan)
+  // A capacity search runs to its end, whatever the budget.
+  const ownMs = canMeasureMore(plan)
     ? Math.max(budgetMsOf(plan, series), startUpMs + guessPassMs(plan, series))
     : startUpMs + guessSamplesMs(plan, series);
   return ownMs + (plan.capacity ? series.length * (plan.sustainMs ?? 0) : 0);
