@@ -35,7 +35,7 @@ export function inPairedOrder<T extends { id: number }>(sides: readonly T[], pai
 }
 
 /** How many standard errors the interval reaches on each side of the mean. */
-function standardErrorsFor(pairs: number, alpha: number): number {
+export function standardErrorsFor(pairs: number, alpha: number): number {
   const shrinkage = PRIOR_PRECISION / (PRIOR_PRECISION + pairs);
   const level = (shrinkage * alpha ** 2) ** (1 / pairs);
   return pairs > 1 && level > shrinkage ? Math.sqrt(((pairs - 1) * (1 - level)) / (level - shrinkage)) : Infinity;
@@ -51,10 +51,14 @@ export function pairsNeeded(alpha: number): number {
 const logRatio = (before: number, after: number): number =>
   before === after ? 0 : Math.max(-MOST_LOG_RATIO, Math.min(MOST_LOG_RATIO, Math.log(after / before)));
 
-function summaryOf(
-  before: readonly number[],
-  after: readonly number[],
-): { pairs: number; centre: number; squares: number } {
+/** The mean of the pairs' log ratios, and the sum of their squared distances from it. */
+export interface PairSummary {
+  pairs: number;
+  centre: number;
+  squares: number;
+}
+
+export function summaryOf(before: readonly number[], after: readonly number[]): PairSummary {
   const logs = before.slice(0, after.length).map((value, index) => logRatio(value, after[index]!));
   const centre = logs.length > 0 ? mean(logs) : 0;
   return { pairs: logs.length, centre, squares: sum(logs.map((log) => (log - centre) ** 2)) };
@@ -82,21 +86,4 @@ export function pairedVerdict(
   const outcome =
     low >= 1 / SAME_WITHIN && high <= SAME_WITHIN ? 'same' : low > 1 || high < 1 ? direction : 'undecided';
   return { outcome, ratio: Math.exp(centre), low, high, pairs, p: pairs > 1 ? pOf(centre / error, pairs) : 1 };
-}
-
-/** Stands in for the noise until a few pairs have shown it. */
-const USUAL_NOISE = { deviation: 0.1, pairs: 2 };
-const MOST_PAIRS_GUESSED = 200;
-
-/** A guess at how many more pairs will give a verdict, for choosing what to measure next. */
-export function pairsToDecide(before: readonly number[], after: readonly number[], alpha: number): number {
-  const { pairs, centre, squares } = summaryOf(before, after);
-  const deviation = Math.sqrt(
-    (squares + USUAL_NOISE.pairs * USUAL_NOISE.deviation ** 2) / (pairs - 1 + USUAL_NOISE.pairs),
-  );
-  const margin = Math.max(Math.abs(centre), Math.log(SAME_WITHIN) - Math.abs(centre));
-  const reachAt = (count: number): number => (deviation * standardErrorsFor(count, alpha)) / Math.sqrt(count);
-  let more = 1;
-  while (more < MOST_PAIRS_GUESSED && reachAt(pairs + more) >= margin) more++;
-  return more;
 }

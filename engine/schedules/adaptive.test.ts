@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { mean } from '../../core/base/collections.ts';
 import { regressionGate } from '../../core/conclusions/gate.ts';
 import { answerOf } from '../../core/conclusions/index.ts';
 import { verdictRecords } from '../../core/conclusions/verdict-records.ts';
@@ -68,6 +69,18 @@ test('samples go where the answer is open, and stop with the budget', async () =
   expect(firsts.map(({ round }) => round)).toEqual(steps.filter((_, index) => index % 2).map(({ round }) => round));
   expect(firsts.filter(({ series }) => series === 0).length).toBeGreaterThan(10);
   expect(firsts.filter(({ series }) => series === 1).length).toBeGreaterThan(10);
+});
+
+test('among many levels on a noisy machine, samples go to the real gaps and not to lucky first pairs', async () => {
+  const plan = { ...TWO, workloads: ['read-post', 'write-post'], clients: '1..1024', budgetMs: '65s' };
+  const gaps = { 128: 1.2, 256: 1.5, 512: 2, 1024: 2.1 };
+  const model = ({ series, clients }) => 10_000 * ((series === 3 && gaps[clients]) || 1);
+  const counts = [];
+  for (let seed = 1; seed <= 20; seed++) {
+    const { run } = await measure(plan, model, { noise: 0.17, seed });
+    counts.push(verdictRecords(run).filter(({ verdict }) => verdict === 'faster').length);
+  }
+  expect(mean(counts)).toBeGreaterThan(2.6);
 });
 
 test('the first pass is finished whatever the budget, and fixed repeats are taken as given', async () => {

@@ -1,8 +1,7 @@
 // Auto effort. One pass draws the whole curve. After that, each round goes where the answer is still open and is
 // likeliest to close soon, until nothing is open or the budget is spent.
 import { groupsOf, maxBy, sum, unique } from '../../core/base/collections.ts';
-import { inPairedOrder, pairsToDecide } from '../../core/base/paired.ts';
-import { pairedValues, sequentialAlpha, type Testing } from '../../core/conclusions/changes.ts';
+import { inPairedOrder } from '../../core/base/paired.ts';
 import { gapOf, contestsOf, isWon, type Contest, type Duel } from '../../core/conclusions/contests.ts';
 import { bestOf } from '../../core/conclusions/curves.ts';
 import { goalConclusions } from '../../core/conclusions/goal.ts';
@@ -11,6 +10,7 @@ import { ownCostsOf } from '../../core/conclusions/own-costs.ts';
 import { guessSampleMs, MOST_ADDED_LEVELS } from '../../core/plan/load.ts';
 import { levelsOf, pointsBySeries, pointsOf, type Point } from '../../core/run/points.ts';
 import type { Run, Series } from '../../core/run/run.ts';
+import { pairsToDecide } from './prospects.ts';
 import type { Schedule } from './schedule.ts';
 
 /** One sample of each series, in a random order. */
@@ -45,16 +45,15 @@ function between(run: Run, series: Series[], low: number, high: number): Questio
   return mayAdd && clients > low && clients < high ? [{ series, clients, cost: NEW_LEVEL_COST }] : [];
 }
 
-function openIn(run: Run, contest: Contest, testing: Testing): Question[] {
+function openIn(run: Run, contest: Contest, pairsLeft: ReadonlyMap<Duel, number>): Question[] {
   const { duels, baseline, series, isAsked } = contest;
   const peaks = (['before', 'after'] as const).map((side) => maxBy(duels, (duel) => duel[side].khz));
   const leansUp = ({ change }: Duel): boolean => change.after > change.before;
   const undecided = duels
     .filter(({ change }) => change.verdict === 'undecided')
     .map((duel) => {
-      const values = pairedValues(duel.before, duel.after, testing.metric, testing);
       // The rounds already spent count a little, so that a stubborn comparison gives way.
-      const rounds = pairsToDecide(...values, sequentialAlpha(testing.alpha)) + duel.after.samples.length / 4;
+      const rounds = pairsLeft.get(duel)! + duel.after.samples.length / 4;
       const weight =
         ([duels[0], duels.at(-1), ...peaks].includes(duel) ? 1 : WEIGHTS.innerLevel) *
         (duels.some((other) => isWon(other) && leansUp(other) === leansUp(duel)) ? WEIGHTS.alreadyShown : 1) *
@@ -91,9 +90,10 @@ function openQuestions(run: Run): Question[] {
   const points = pointsOf(run);
   const testing = testingWithin(run, 'answer');
   const contests = contestsOf(run, points, testing);
+  const pairsLeft = pairsToDecide(contests, testing);
   const competing = new Set(contests.flatMap(({ baseline, series }) => [baseline.id, series.id]));
   return [
-    ...contests.flatMap((contest) => openIn(run, contest, testing)),
+    ...contests.flatMap((contest) => openIn(run, contest, pairsLeft)),
     ...pointsBySeries(points).flatMap((curve) => (competing.has(curve[0].series.id) ? [] : openOn(run, curve))),
     ...goalConclusions(run, points).flatMap((it) => ('point' in it ? upTo(SAMPLES.cited, it.point) : [])),
   ].sort((a, b) => a.cost - b.cost);

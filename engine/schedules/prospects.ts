@@ -1,0 +1,43 @@
+// Guesses how many more pairs each comparison needs. The guess chooses what to measure next, and is no part of a verdict.
+import { sum } from '../../core/base/collections.ts';
+import { SAME_WITHIN, standardErrorsFor, summaryOf, type PairSummary } from '../../core/base/paired.ts';
+import { pairedValues, sequentialAlpha, type Testing } from '../../core/conclusions/changes.ts';
+import type { Contest, Duel } from '../../core/conclusions/contests.ts';
+
+/** Stands in for the machine's noise until some pairs have shown it. */
+const USUAL_DEVIATION = 0.15;
+/** How many pairs a borrowed figure counts for. */
+const BORROWED_PAIRS = { noise: 3, gap: 0.5 };
+const MOST_PAIRS_GUESSED = 200;
+
+function deviationOf(summaries: readonly PairSummary[], borrowed: number): number {
+  const squares = sum(summaries.map(({ squares }) => squares)) + BORROWED_PAIRS.noise * borrowed ** 2;
+  return Math.sqrt(squares / (sum(summaries.map(({ pairs }) => Math.max(0, pairs - 1))) + BORROWED_PAIRS.noise));
+}
+
+/** Among many levels, one pair is bound to be lucky. A real gap also shows at the levels beside it. */
+function gapOf({ pairs, centre }: PairSummary, beside: readonly PairSummary[]): number {
+  const weight = beside.length * BORROWED_PAIRS.gap;
+  return (pairs * centre + BORROWED_PAIRS.gap * sum(beside.map((each) => each.centre))) / (pairs + weight || 1);
+}
+
+export function pairsToDecide(contests: readonly Contest[], testing: Testing): Map<Duel, number> {
+  const alpha = sequentialAlpha(testing.alpha);
+  const curves = contests.map(({ duels }) =>
+    duels.map((duel) => ({ duel, ...summaryOf(...pairedValues(duel.before, duel.after, testing.metric, testing)) })),
+  );
+  const machineDeviation = deviationOf(curves.flat(), USUAL_DEVIATION);
+  return new Map(
+    curves.flatMap((curve) =>
+      curve.map((own, index) => {
+        const gap = Math.abs(gapOf(own, [curve[index - 1] ?? [], curve[index + 1] ?? []].flat()));
+        const margin = Math.max(gap, Math.log(SAME_WITHIN) - gap);
+        const deviation = deviationOf([own], machineDeviation);
+        const reachAt = (pairs: number): number => (deviation * standardErrorsFor(pairs, alpha)) / Math.sqrt(pairs);
+        let more = 1;
+        while (more < MOST_PAIRS_GUESSED && reachAt(own.pairs + more) >= margin) more++;
+        return [own.duel, more] as const;
+      }),
+    ),
+  );
+}
