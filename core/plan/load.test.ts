@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { builtInPresets, builtInWorkloads } from '../../engine/documents/catalog.ts';
 import { HOST } from '../../engine/os/machine.ts';
 import { commandFor } from './command.ts';
-import { budgetMsOf, guessRunMs } from './load.ts';
+import { budgetMsOf, guessRunMs, spanOf } from './load.ts';
 import { atItsEffort, editPlan, parsePlan } from './plan.ts';
 import { expandPlan } from './series.ts';
 
@@ -14,6 +14,16 @@ test("every preset's first pass is expected to fit its budget, which is under 5 
     const { series } = expandPlan(plan, builtInWorkloads(), { ...HOST, cores: 2 });
     expect(guessRunMs({ ...plan, repeats: 1 }, series)).toBeLessThan(budgetMsOf(plan, series));
     expect(guessRunMs(plan, series)).toBeLessThan(300_000);
+  }
+});
+
+test('Auto times the presets that count, unless the user gives a count', () => {
+  const counting = builtInPresets().filter(({ plan }) => plan.ops);
+  expect(counting.map(({ id }) => id)).toEqual(['inserts', 'insert-sweep']);
+  for (const { plan } of counting) {
+    const spanWith = (changes) => spanOf(parsePlan(atItsEffort(editPlan(plan, changes))));
+    expect(spanWith({ effort: 'auto' })).toEqual({ warmupMs: 100, windowMs: 350, ops: undefined });
+    expect([spanWith({ effort: 'auto', ops: 7 }).ops, spanWith({ effort: 'standard' }).ops]).toEqual([7, 100_000]);
   }
 });
 

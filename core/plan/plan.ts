@@ -221,7 +221,10 @@ export function parsePlan(input: unknown): Plan {
 export function atItsEffort<T extends PlanInput>(plan: T): T {
   const { quick, auto = quick, ...rest } = plan;
   const form = plan.effort === 'quick' ? quick : plan.effort === 'auto' ? auto : undefined;
-  return { ...rest, ...(sustainsPoints(plan) ? form?.clients && { clients: form.clients } : form) } as T;
+  if (sustainsPoints(plan)) return { ...rest, ...(form?.clients && { clients: form.clients }) } as T;
+  // Auto may time what the plan counts: a small count is mostly its stragglers, and understates the rate.
+  if (plan.effort === 'auto' && form?.durationMs !== undefined) delete rest.ops;
+  return { ...rest, ...form } as T;
 }
 
 /** What the user sets wins over the shorter forms, and a duration, a count and a sustained run replace each other. */
