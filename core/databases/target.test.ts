@@ -40,3 +40,6 @@ test.each([
 ])('the host %s, against the common name %s and the names %s', (host, CN, subjectaltname, matches) => {
   expect(certificateNames(host, { subject: { CN }, subjectaltname })).toBe(matches);
 });
+
+test('a list of databases is told how to be given', () =>
+  expect(() => parseTarget('sqlite,postgres')).toThrow('--db sqlite --db postgres'));

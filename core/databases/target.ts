@@ -24,6 +24,8 @@ export function parseTarget(text: string): string {
     throw new InputError('A server is given as postgres://user@host:5432/database, or as "host=… dbname=…".');
   const alias = DIALECTS.find((dialect) => [dialect, ...DATABASES[dialect].aliases].includes(trimmed.toLowerCase()));
   if (alias ?? /[./\\]/.test(trimmed)) return alias ?? trimmed;
+  if (trimmed.includes(','))
+    throw new InputError(`"${text}" is not one database. Give each by itself, as in --db sqlite --db postgres.`);
   throw new InputError(
     `Unknown database "${text}". ${suggest(text, DIALECTS)} A postgres:// URL or the path of a SQLite file works too.`,
   );
