@@ -7,7 +7,7 @@ import { withFailures } from './doubts.ts';
 import { arrange, metricOf, type Answer, type Statement } from './statement.ts';
 import { cautionsOf, type Caution } from './verdicts.ts';
 import { rentStatements } from './rent.ts';
-import { durabilityGap, MATCH_IN_WINDOW } from '../findings/conditions.ts';
+import { durabilityCaution, MATCH_IN_WINDOW } from '../findings/conditions.ts';
 
 /** A machine's speed wanders by about this much between one sitting and another. */
 const MOOD_RATIO = 1.5;
@@ -66,8 +66,7 @@ export function comparisonAnswer(comparison: Comparison): Answer {
     ...cautionsOf(comparison).map((caution): Statement => ({
       place: overturns(caution) ? 'overturns' : 'qualifies',
       text: cautionText(caution, comparison),
-      inWindow:
-        caution.kind === 'unequal durability' ? `${durabilityGap(caution.series)} ${MATCH_IN_WINDOW}` : undefined,
+      inWindow: caution.kind === 'unequal durability' ? durabilityCaution(caution.series, MATCH_IN_WINDOW) : undefined,
     })),
   ];
   const points = unique(rows.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));

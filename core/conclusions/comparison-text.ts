@@ -2,7 +2,7 @@ import { unique } from '../base/collections.ts';
 import { resumeCommand } from '../run/resume-command.ts';
 import { formatShort, plural } from '../base/format.ts';
 import { oneLine } from '../base/text.ts';
-import { durabilityGap, MATCH_DURABILITY } from '../findings/conditions.ts';
+import { durabilityCaution, MATCH_DURABILITY } from '../findings/conditions.ts';
 import { loadText } from '../run/describe.ts';
 import type { Point } from '../run/points.ts';
 import { isInterleaved, failedShareOf, type Change, type Comparison, type Pair, type Row } from './compare.ts';
@@ -29,7 +29,7 @@ export function cautionText(caution: Caution, comparison: Comparison): string {
     case 'different loads':
       return loadsText(comparison);
     case 'unequal durability':
-      return `unequal-durability: ${durabilityGap(caution.series)} ${MATCH_DURABILITY}`;
+      return `unequal-durability: ${durabilityCaution(caution.series, MATCH_DURABILITY)}`;
     case 'doubts':
       return `${comparison.sides[caution.side]!.name} has findings that cast doubt on some points: ${caution.codes.join(', ')}.`;
   }

@@ -150,7 +150,10 @@ test('what else could explain a change is said, and only then', () => {
   for (const [after, caution] of [
     [measured('after', {}, { machine: { ...before.machine, cores: 8 } }), 'on different machines'],
     [measured('after', { rate: 100 }), 'had different loads'],
-    [measured('after', {}, { facts: () => ({ durability: 'full' }) }), 'do not flush alike'],
+    [
+      measured('after', {}, { facts: () => ({ durability: 'full' }) }),
+      'The side that flushes less can lose more in a crash',
+    ],
     [measured('after', {}, { ops: 0 }), 'after has findings that cast doubt'],
   ]) {
     expect(report(before, after)).toContain(caution);

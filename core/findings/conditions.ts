@@ -51,6 +51,12 @@ export const MATCH_IN_WINDOW = 'Choose Match durability under Advanced, so that 
 export const MATCH_DURABILITY =
   'Match durability across the databases (--durability relaxed or full), so that speed is not bought with safety.';
 
+/** On one database, durability is the change under test, so there is nothing to match. */
+export function durabilityCaution(series: readonly Series[], match: string): string {
+  const isOneDatabase = unique(series.map(({ target }) => target)).length === 1;
+  return `${durabilityGap(series)} ${isOneDatabase ? 'The side that flushes less can lose more in a crash.' : match}`;
+}
+
 const isDurability = ({ name }: { name: string }): boolean => DURABILITY_SETTINGS.includes(name.toLowerCase());
 
 const matchDurability: Advice = {
