@@ -1,6 +1,6 @@
 // How soon Auto effort answers, and how often it names a winner where there is none.
 import { clockMs } from '../core/base/clock.ts';
-import { mean, sum } from '../core/base/collections.ts';
+import { sum } from '../core/base/collections.ts';
 import { contestsOf, isWon, type Contest } from '../core/conclusions/contests.ts';
 import { answerOf } from '../core/conclusions/index.ts';
 import { budgetMsOf, repeatsOf, spanOf } from '../core/plan/load.ts';
@@ -16,6 +16,8 @@ import { endThreads } from '../engine/sampling/threads.ts';
 import { report, runHere } from './harness.ts';
 
 const MOST_BUDGET_S = 300;
+const TRIES = 3;
+const LONGEST_STANDARD_S = 120;
 const SELF_RUNS = 60;
 /** If each run errs 5 % of the time, more than this many of 60 do in 3 % of trials. */
 const MOST_FALSE_WINNERS = 6;
@@ -49,19 +51,34 @@ async function timeUntil(
   return { run: run!, seconds, measuringMs: sampledMs - startedMs };
 }
 
-/** Standard's warm-ups and windows alone. A fixed count is taken to go at the rates that Auto saw. */
-function standardSeconds(plan: Plan, run: Run): number {
+/** Standard's own time where that is short. Otherwise its warm-ups and windows alone, which is less. */
+async function standardSeconds(plan: Plan, { series }: Run): Promise<{ seconds: number; isMeasured: boolean }> {
   const standard = { ...plan, effort: 'standard' } as const;
   const { warmupMs, windowMs, ops } = spanOf(standard);
-  const sampleMs = ops ? mean(pointsOf(run).map(({ khz }) => ops / khz)) : warmupMs + windowMs;
-  return (sampleMs * run.series.length * plan.clients.length * repeatsOf(standard)) / 1000;
+  const leastS = ((warmupMs + windowMs) * series.length * plan.clients.length * repeatsOf(standard)) / 1000;
+  if (!ops && leastS > LONGEST_STANDARD_S) return { seconds: leastS, isMeasured: false };
+  await endThreads();
+  const startMs = clockMs();
+  await runHere(standard);
+  return { seconds: (clockMs() - startMs) / 1000, isMeasured: true };
+}
+
+async function timeTries(plan: Plan, isAnswered: (run: Run) => boolean): Promise<{ run: Run; seconds: number[] }> {
+  const tries = [];
+  while (tries.length < TRIES) tries.push(await timeUntil(plan, isAnswered));
+  return { run: tries.at(-1)!.run, seconds: tries.map(({ seconds }) => seconds) };
 }
 
 async function reportShare(name: string, plan: Plan, atMost: number, isAnswered: (run: Run) => boolean): Promise<void> {
-  const { run, seconds } = await timeUntil(plan, isAnswered);
-  const standard = standardSeconds(plan, run);
-  const detail = `${seconds.toFixed(1)} s against ${Math.round(standard)} s: ${answerOf(run).headline}`;
-  report(`${name} / Standard's time`, [seconds / standard], { atMost }, detail);
+  const { run, seconds } = await timeTries(plan, isAnswered);
+  const standard = await standardSeconds(plan, run);
+  const against = `${standard.isMeasured ? '' : 'at least '}${Math.round(standard.seconds)} s`;
+  report(
+    `${name} / Standard's time`,
+    seconds.map((each) => each / standard.seconds),
+    { atMost },
+    `${seconds.map(Math.round).join(', ')} s against ${against}: ${answerOf(run).headline}`,
+  );
 }
 
 function budgetSeconds(plan: Plan): number {
@@ -70,9 +87,6 @@ function budgetSeconds(plan: Plan): number {
 }
 
 export async function auto(): Promise<void> {
-  console.log(
-    "Standard is not run. Its time is worked out from its plan's warm-ups and windows, and is a lower bound.",
-  );
   const vary = [{ name: 'synchronous', values: ['OFF', 'FULL'] }];
   const inserts = parsePlan({ workloads: ['insert-user'], vary, clients: '1,4,16' });
   await reportShare(
@@ -83,13 +97,8 @@ export async function auto(): Promise<void> {
   );
 
   const hasWinner = ({ duels }: Contest): boolean => duels.some(isWon);
-  const tour = await timeUntil(presetPlan('tour'), (run) => run.status === 'done' && askedIn(run).every(hasWinner));
-  report(
-    'the tour, to its end with both winners named (s)',
-    [tour.seconds],
-    { atMost: 45 },
-    answerOf(tour.run).headline,
-  );
+  const tour = await timeTries(presetPlan('tour'), (run) => run.status === 'done' && askedIn(run).every(hasWinner));
+  report('the tour, to its end with both winners named (s)', tour.seconds, { atMost: 45 }, answerOf(tour.run).headline);
 
   for (const name of ['lock', 'inserts', 'durability', 'sqlite-vs-postgres'])
     await reportShare(`${name}, first headline verdict`, presetPlan(name), 0.25, (run) => askedIn(run).some(hasWinner));
