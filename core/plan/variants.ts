@@ -1,6 +1,7 @@
 // Changes to the schema. Each is one more series, with its SQL applied after the set-up, beside a baseline with none.
+import { unique } from '../base/collections.ts';
 import { InputError } from '../base/errors.ts';
-import type { Dialect } from '../databases/index.ts';
+import { databaseOf, type Dialect } from '../databases/index.ts';
 import type { Series } from '../run/run.ts';
 import { joinSetupFiles } from '../script/setup-files.ts';
 import { sqlFor } from '../script/sources.ts';
@@ -9,14 +10,35 @@ import type { Workload } from './workload.ts';
 
 export const VARIANT = 'variant';
 
-/** They would end with the set-up's connection, and the variant be measured as if it had them. */
-const isOnlySettings = (sql: string): boolean =>
+const SETS =
+  /^(?:pragma\s+(?:\w+\.)?(\w+)\s*[=(]|set\s+(?!(?:session\s+)?search_path\b|schema\b)(?:(?:session|local)\s+)?([\w.]+))/i;
+
+/** For each statement, the setting that it gives to the set-up's connection, if it does. */
+const settingsSetBy = (sql: string): (string | undefined)[] =>
   sql
     .replace(/--.*/g, '')
     .split(';')
-    .every((statement) =>
-      /^\s*($|pragma\s+[\w.]+\s*=|set\s+(?!\s*((session\s+)?search_path|schema)\b))/i.test(statement),
-    ) && /^\s*\w/m.test(sql);
+    .filter((statement) => statement.trim())
+    .map((statement) => SETS.exec(statement.trim())?.slice(1).find(Boolean)?.toLowerCase());
+
+/** They would end with the set-up's connection, and the variant be measured as if it had them. */
+function isOnlySettings(sql: string): boolean {
+  const names = settingsSetBy(sql);
+  return names.length > 0 && names.every(Boolean);
+}
+
+/** Beside other SQL a setting may be meant only for that, as maintenance_work_mem is, so it is not refused. */
+export function lostSettingsNotices(series: Series): string[] {
+  const { ownsSetting, isFixedBySeeding } = databaseOf(series);
+  const lost = unique(settingsSetBy(series.change ?? '')).filter(
+    (name) => name && ownsSetting(name) && !isFixedBySeeding(name, ''),
+  );
+  return lost.length > 0
+    ? [
+        `The variant ${variantName(series)} sets ${lost.join(', ')} only while it is applied. The clients are measured without that, unless the plan sets or varies it.`,
+      ]
+    : [];
+}
 
 /** A change that has no SQL for this database is left out of it. */
 export function schemaChangesFor(variants: readonly SchemaVariant[], dialect: Dialect): [string, string | undefined][] {

@@ -10,6 +10,7 @@ import { withPreparedPlan, type PreparedPlan } from '../sampling/prepared-plan.t
 import { liveSampling } from '../sampling/live-sampling.ts';
 import { scheduleFor } from '../schedules/index.ts';
 import { concurrencyKind } from '../../core/plan/concurrency.ts';
+import { lostSettingsNotices } from '../../core/plan/variants.ts';
 import { hasOwnSql, hasTarget } from '../../core/plan/reach.ts';
 
 function unpreparedNotices({ series: all, workloads }: PreparedPlan): string[] {
@@ -67,6 +68,7 @@ function startRun(prepared: PreparedPlan, machine: Machine, resumes: Run | undef
     notices: unique([
       ...resources.context.notices,
       ...[unpreparedNotices, driverNotices, perProcessNotices].flatMap((each) => each(prepared)),
+      ...series.flatMap(lostSettingsNotices),
     ]),
     plan,
     seed,
