@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { mean } from '../../core/base/collections.ts';
+import { maxBy, mean } from '../../core/base/collections.ts';
 import { regressionGate } from '../../core/conclusions/gate.ts';
 import { answerOf } from '../../core/conclusions/index.ts';
 import { verdictRecords } from '../../core/conclusions/verdict-records.ts';
@@ -81,6 +81,29 @@ test('among many levels on a noisy machine, samples go to the real gaps and not 
     counts.push(verdictRecords(run).filter(({ verdict }) => verdict === 'faster').length);
   }
   expect(mean(counts)).toBeGreaterThan(2.6);
+});
+
+test('every level gets its verdict before any interval is narrowed', async () => {
+  const { run } = await measure(TWO, (step) => times(() => 7)(step) / step.clients, { noise: 0.13 });
+  const verdictsAfter = (count) => verdictsOf({ ...run, samples: run.samples.slice(0, count) });
+  const decidedAt =
+    run.samples.findIndex((_, count) => !Object.values(verdictsAfter(count + 6)).includes('undecided')) + 6;
+  expect(run.samples.length).toBeGreaterThan(decidedAt);
+  for (const [count, { clients }] of run.samples.slice(0, decidedAt).entries())
+    expect(verdictsAfter(count)[clients]).not.toBe('faster');
+});
+
+test('the end of a short budget goes to narrowing the ratio that the headline quotes', async () => {
+  const plan = { ...TWO, workloads: ['read-post', 'write-post'], clients: '1,4,16,64', budgetMs: '28s' };
+  const model = ({ series, clients }) => 10_000 * [1, 11, 1, 1 + 2.2 / Math.sqrt(clients)][series];
+  const widths = [];
+  for (let seed = 1; seed <= 20; seed++) {
+    const { run } = await measure(plan, model, { noise: 0.15, seed });
+    const won = verdictRecords(run).filter(({ verdict }) => verdict === 'faster');
+    const { low, high } = maxBy(won, ({ ratio }) => ratio);
+    widths.push(high / low);
+  }
+  expect(mean(widths)).toBeLessThan(4);
 });
 
 test('the first pass is finished whatever the budget, and fixed repeats are taken as given', async () => {

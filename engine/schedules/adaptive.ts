@@ -28,7 +28,9 @@ const WEIGHTS = { innerLevel: 2, alreadyShown: 2, inPassing: 4 };
 const NEW_LEVEL_COST = 12;
 /** A large gap is certain long before its size is. An interval's top may be this many times its bottom. */
 const WIDEST = { cited: 3, other: 10 };
-const NARROWING_COST = 10;
+const NARROWING_COST = { usual: 16, late: 4 };
+/** Verdicts come first, until this share of the time is left. Then the ratios that the answer quotes do. */
+const LATE_SHARE = 0.25;
 
 const widthOf = ({ change: { lowPercent, highPercent, after } }: Duel): number =>
   lowPercent === null || after === 0 ? 1 : (100 + highPercent!) / (100 + lowPercent);
@@ -45,7 +47,7 @@ function between(run: Run, series: Series[], low: number, high: number): Questio
   return mayAdd && clients > low && clients < high ? [{ series, clients, cost: NEW_LEVEL_COST }] : [];
 }
 
-function openIn(run: Run, contest: Contest, pairsLeft: ReadonlyMap<Duel, number>): Question[] {
+function openIn(run: Run, contest: Contest, pairsLeft: ReadonlyMap<Duel, number>, isLate: boolean): Question[] {
   const { duels, baseline, series, isAsked } = contest;
   const peaks = (['before', 'after'] as const).map((side) => maxBy(duels, (duel) => duel[side].khz));
   const leansUp = ({ change }: Duel): boolean => change.after > change.before;
@@ -69,7 +71,11 @@ function openIn(run: Run, contest: Contest, pairsLeft: ReadonlyMap<Duel, number>
   const cited = maxBy(won, gapOf);
   const vague = won
     .filter((duel) => isAsked && widthOf(duel) > (duel === cited ? WIDEST.cited : WIDEST.other))
-    .map(({ clients }) => ({ series: [baseline, series], clients, cost: NARROWING_COST }));
+    .map((duel) => ({
+      series: [baseline, series],
+      clients: duel.clients,
+      cost: isLate && duel === cited ? NARROWING_COST.late + 1 / widthOf(duel) : NARROWING_COST.usual,
+    }));
   return [...undecided, ...crossovers, ...vague];
 }
 
@@ -86,14 +92,14 @@ function openOn(run: Run, curve: readonly Point[]): Question[] {
   ];
 }
 
-function openQuestions(run: Run): Question[] {
+function openQuestions(run: Run, isLate = false): Question[] {
   const points = pointsOf(run);
   const testing = testingWithin(run, 'answer');
   const contests = contestsOf(run, points, testing);
   const pairsLeft = pairsToDecide(contests, testing);
   const competing = new Set(contests.flatMap(({ baseline, series }) => [baseline.id, series.id]));
   return [
-    ...contests.flatMap((contest) => openIn(run, contest, pairsLeft)),
+    ...contests.flatMap((contest) => openIn(run, contest, pairsLeft, isLate)),
     ...pointsBySeries(points).flatMap((curve) => (competing.has(curve[0].series.id) ? [] : openOn(run, curve))),
     ...goalConclusions(run, points).flatMap((it) => ('point' in it ? upTo(SAMPLES.cited, it.point) : [])),
   ].sort((a, b) => a.cost - b.cost);
@@ -148,8 +154,9 @@ export const adaptive: Schedule = async (sampling) => {
   if (firstPass.length === 0 && openQuestions(sampling.run).length === 0)
     for (const each of passOver(sampling.run)) if (fits(each)) await take(each);
 
+  const lateMs = reservedMs + LATE_SHARE * (sampling.leftMs() - reservedMs);
   for (;;) {
-    const open = openQuestions(sampling.run);
+    const open = openQuestions(sampling.run, sampling.leftMs() < lateMs);
     const next = open.flatMap((question) => [joined(question, open), question]).find(fits);
     if (!next) return;
     await take(next);
