@@ -31,6 +31,20 @@ test('the caption counts the repeats taken, not those planned', () => {
   ]);
 });
 
+test('the caption holds for every point, where their repeats differ', () => {
+  const [sample] = run.samples;
+  const noteWith = (counts) => {
+    const samples = counts.flatMap((length, level) =>
+      Array.from({ length }, (_, repeat) => ({ ...sample, clients: level + 1, repeat })),
+    );
+    const plan = { ...run.plan, clients: [1, 2, 3] };
+    return runChart({ ...run, plan, findings: [], samples }, { kind: 'throughput' }).note;
+  };
+  expect(noteWith([1, 2, 5])).toBe('Median of 1–5 repeats, with their range.');
+  expect(noteWith([1, 2, 12])).toBe('Median of 1–12 repeats, with their range or, from 6, a 95 % interval.');
+  expect(noteWith([6, 8, 12])).toBe('Median of 6–12 repeats, with a 95 % interval.');
+});
+
 test('a narrow axis of clients is thinned evenly, and keeps both ends', () => {
   const { axis } = clientsScale(
     Array.from({ length: 11 }, (_, power) => 2 ** power),

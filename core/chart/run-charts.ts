@@ -77,8 +77,8 @@ function repeatsNote(points: readonly Point[]): string {
   const [fewest, most] = [Math.min(...counts), Math.max(...counts)];
   if (points.length === 0) return '';
   if (most === 1) return 'One repeat a point, so no interval.';
-  const spread = fewest >= 6 ? 'a 95 % interval' : 'their range';
-  return `Median of ${unique([fewest, most]).join(' or ')} repeats, with ${spread}.`;
+  const spread = fewest >= 6 ? 'a 95 % interval' : most < 6 ? 'their range' : 'their range or, from 6, a 95 % interval';
+  return `Median of ${unique([fewest, most]).join('–')} repeats, with ${spread}.`;
 }
 
 const queueDepth = overTime('queue depth', 'Queued writes', ({ queue }, step) => queue && (queue.depths[step] ?? 0));
