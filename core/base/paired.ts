@@ -71,6 +71,12 @@ function pOf(t: number, pairs: number): number {
   return Math.min(1, ((1 + shrinkage * excess) / (1 + excess)) ** (pairs / 2) / Math.sqrt(shrinkage));
 }
 
+function outcomeOf(low: number, high: number, higherIsFaster: boolean): PairedVerdict['outcome'] {
+  if (low >= 1 / SAME_WITHIN && high <= SAME_WITHIN) return 'same';
+  if (low > 1 || high < 1) return low > 1 === higherIsFaster ? 'faster' : 'slower';
+  return 'undecided';
+}
+
 /** The lists pair by position. The chance that any look at them, ever, gives a wrong verdict is at most `alpha`. */
 export function pairedVerdict(
   before: readonly number[],
@@ -82,8 +88,12 @@ export function pairedVerdict(
   const error = Math.max(Math.sqrt(squares / (pairs - 1)), LEAST_DEVIATION) / Math.sqrt(pairs);
   const reach = pairs > 1 ? error * standardErrorsFor(pairs, alpha) : Infinity;
   const [low, high] = [Math.exp(centre - reach), Math.exp(centre + reach)];
-  const direction = low > 1 === higherIsFaster ? 'faster' : 'slower';
-  const outcome =
-    low >= 1 / SAME_WITHIN && high <= SAME_WITHIN ? 'same' : low > 1 || high < 1 ? direction : 'undecided';
+  const outcome = outcomeOf(low, high, higherIsFaster);
   return { outcome, ratio: Math.exp(centre), low, high, pairs, p: pairs > 1 ? pOf(centre / error, pairs) : 1 };
+}
+
+/** The verdict that is left once its interval also holds these ratios. */
+export function widened(verdict: PairedVerdict, from: number, to: number, higherIsFaster = true): PairedVerdict {
+  const [low, high] = [Math.min(verdict.low, from), Math.max(verdict.high, to)];
+  return { ...verdict, low, high, outcome: outcomeOf(low, high, higherIsFaster) };
 }

@@ -1,8 +1,8 @@
 // How one point stands to another, within that point's part of the error budget.
-import { pairedVerdict } from '../base/paired.ts';
 import { leastP, mannWhitneyP, median, ratioInterval, repeatsNeeded } from '../base/statistics.ts';
 import { latencyMs, PERCENTILES, type Percentile, type Point } from '../run/points.ts';
 import { khzOf, type Sample } from '../run/sample.ts';
+import { finestOf, pairedPercentiles, pairedRates, type Both } from './paired-samples.ts';
 
 export const METRICS = ['khz', ...(Object.keys(PERCENTILES) as Percentile[])] as const;
 export type Metric = (typeof METRICS)[number];
@@ -71,28 +71,42 @@ export function judge(
 const valuesIn = (samples: readonly Sample[], metric: Metric): number[] =>
   samples.flatMap((sample) => (metric === 'khz' ? khzOf(sample) : (latencyMs(sample.latency, metric) ?? [])));
 
-export function pairedValues(before: Point, after: Point, metric: Metric, { test }: Testing): [number[], number[]] {
-  const partnerOf = ({ round }: Sample, index: number): Sample | undefined =>
-    test === 'rounds' ? after.samples.find((sample) => sample.round === round) : after.samples[index];
-  const pairs = before.samples
-    .map((sample, index) => valuesIn([sample, partnerOf(sample, index) ?? []].flat(), metric))
-    .filter((pair) => pair.length === 2);
-  return [pairs.map(([from]) => from!), pairs.map(([, to]) => to!)];
+/** The pairs in which both samples have the metric. */
+function pairsOf(before: Point, after: Point, metric: Metric, { test }: Testing): Both<Sample>[] {
+  const pairs = before.samples.flatMap((sample, index) => {
+    const partner =
+      test === 'rounds' ? after.samples.find(({ round }) => round === sample.round) : after.samples[index];
+    return partner && valuesIn([sample, partner], metric).length === 2 ? [[sample, partner] as const] : [];
+  });
+  return metric === 'khz' ? finestOf(pairs) : pairs;
+}
+
+export function pairedValues(before: Point, after: Point, metric: Metric, testing: Testing): [number[], number[]] {
+  const values = pairsOf(before, after, metric, testing).map((pair) => valuesIn(pair, metric));
+  return [values.map(([from]) => from!), values.map(([, to]) => to!)];
 }
 
 function judgeInPairs(before: Point, after: Point, metric: Metric, testing: Testing): Change {
   const share =
     metric === testing.metric ? LEADING_SHARE.sequential : (1 - LEADING_SHARE.sequential) / (METRICS.length - 1);
-  const values = pairedValues(before, after, metric, testing);
-  const { outcome, ratio, low, high, p, pairs } = pairedVerdict(...values, testing.alpha * share, metric === 'khz');
-  const [from, to] = [before, after].map(({ samples }) => median(valuesIn(samples, metric))) as [number, number];
-  const isMeasured = pairs > 0 && from > 0;
+  const alpha = testing.alpha * share;
+  const pairs = pairsOf(before, after, metric, testing);
+  const latencies = pairs.map(([first, second]) => [first.latency, second.latency] as const);
+  const { outcome, ratio, low, high, p } =
+    metric === 'khz' ? pairedRates(pairs, alpha) : pairedPercentiles(latencies, PERCENTILES[metric], alpha);
+  const figureOf = ({ khz, latency }: Point): number => (metric === 'khz' ? khz : latencyMs(latency, metric)!);
+  const [from, to] = [figureOf(before), figureOf(after)];
+  const shown = from === to ? 1 : to / from;
+  const isMeasured = pairs.length > 0 && from > 0;
+  const isBounded = isMeasured && low > 0 && high < Infinity;
+  // With no verdict, a few pairs say less than the figures beside them, which have every sample.
+  const isShown = !isMeasured || (outcome === 'undecided' && shown >= low && shown <= high);
   return {
     before: from,
     after: to,
-    percent: percentOf(isMeasured ? ratio : from === to ? 1 : to / from),
-    lowPercent: isMeasured && high < Infinity ? percentOf(low) : null,
-    highPercent: isMeasured ? percentOf(high) : null,
+    percent: percentOf(isShown ? shown : ratio),
+    lowPercent: isBounded ? percentOf(low) : null,
+    highPercent: isBounded ? percentOf(high) : null,
     p,
     verdict: outcome,
   };

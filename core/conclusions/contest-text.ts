@@ -171,11 +171,14 @@ function figuresOf(contest: Contest): Figure[] {
 function unlikeRatioOf(contest: Contest): Statement[] {
   const [lead, other] = leadsOf(contest);
   if (!lead || other) return [];
-  const [tested, shown] = [
-    gapOf(lead.widest),
-    eitherWay(gainOf(lead.widest.before, lead.widest.after, contest.metric)),
-  ];
+  const { before, after, change } = lead.widest;
+  const tested = gapOf(lead.widest);
+  const shown = gainOf(before, after, contest.metric) ** (change.verdict === 'faster' ? 1 : -1);
   if (![tested, shown].every(Number.isFinite) || eitherWay(shown / tested) <= ROUNDING) return [];
+  if (shown < 1) {
+    const text = `Over all their samples together, the figures favour ${lead.loser}. The verdict is on a typical sample, and these scatter.`;
+    return [{ place: 'overturns', text }];
+  }
   const text = `The two figures are ${formatRatio(shown)}× apart. The ${formatRatio(tested)}× that was tested comes from the samples one by one, which scatter.`;
   return [{ place: 'qualifies', text }];
 }

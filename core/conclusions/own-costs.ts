@@ -4,10 +4,11 @@ import { groupsOf, maxBy } from '../base/collections.ts';
 import { pairedVerdict, type PairedVerdict } from '../base/paired.ts';
 import { ALPHA, median } from '../base/statistics.ts';
 import { changedSeries } from '../plan/variants.ts';
-import { meanMs } from '../run/histogram.ts';
-import { latencyMs } from '../run/points.ts';
+import { meanMs, mergeHistograms } from '../run/histogram.ts';
+import { latencyMs, PERCENTILES } from '../run/points.ts';
 import type { Run, Series } from '../run/run.ts';
 import type { Sample } from '../run/sample.ts';
+import { pairedPercentiles } from './paired-samples.ts';
 
 const MOST_SCRIPTS = 12;
 
@@ -52,21 +53,17 @@ export function ownCostsOf(run: Run): OwnCost[] {
       .map((round) => ids.flatMap((id) => round.findLast(({ series }) => series === id) ?? []))
       .filter((pair) => pair.length === 2);
     const timed = pairs.filter((pair) => pair.every(({ latency }) => latency.count > 0));
-    const sides = (value: (sample: Sample) => number | null): [number[], number[]] => [
-      timed.map(([before]) => value(before!)!),
-      timed.map(([, after]) => value(after!)!),
-    ];
-    const [means, p99s] = [sides(({ latency }) => meanMs(latency)), sides(({ latency }) => latencyMs(latency, 'p99'))];
-    const middles = (lists: number[][]): (number | undefined)[] =>
-      lists.map((list) => (list.length > 0 ? median(list) : undefined));
+    const latencies = timed.map(([before, after]) => [before!.latency, after!.latency] as const);
+    const sides = [latencies.map(([before]) => before), latencies.map(([, after]) => after)];
+    const means = sides.map((side) => side.map((latency) => meanMs(latency)!));
     const worst = maxBy(pairs.flat(), failedShareOf);
     return {
       ...each,
       // The inverse of a time is a rate, so the sides change places.
-      rate: timed.length > 0 ? pairedVerdict(means[1], means[0], alpha) : undefined,
-      p99: timed.length > 0 ? pairedVerdict(...p99s, alpha, false) : undefined,
-      meanMs: middles(means),
-      p99Ms: middles(p99s),
+      rate: timed.length > 0 ? pairedVerdict(means[1]!, means[0]!, alpha) : undefined,
+      p99: timed.length > 0 ? pairedPercentiles(latencies, PERCENTILES.p99, alpha) : undefined,
+      meanMs: means.map((list) => (list.length > 0 ? median(list) : undefined)),
+      p99Ms: sides.map((side) => latencyMs(mergeHistograms(side), 'p99') ?? undefined),
       failedShare: worst ? failedShareOf(worst) : 0,
     };
   });

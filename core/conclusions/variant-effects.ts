@@ -62,7 +62,7 @@ export const variantEffects = kind(
 const ratioText = (verdict: PairedVerdict | undefined): string =>
   verdict === undefined
     ? NO_VALUE
-    : `${formatFigure(verdict.ratio)}×${verdict.high < Infinity ? ` (${formatFigure(verdict.low)}–${formatFigure(verdict.high)})` : ''}`;
+    : `${formatFigure(verdict.ratio)}×${verdict.low > 0 && verdict.high < Infinity ? ` (${formatFigure(verdict.low)}–${formatFigure(verdict.high)})` : ''}`;
 const fromTo = (times: OwnCost['meanMs']): string =>
   times.map((ms) => (ms === undefined ? NO_VALUE : formatMs(ms))).join(' → ');
 

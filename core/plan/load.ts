@@ -45,6 +45,17 @@ export function spanOf(plan: Plan, expectedLatencyMs = 0, isSustained = sustains
   return { warmupMs: plan.warmupMs ?? warmupMs * stretch, windowMs: windowMs * stretch, ops: undefined };
 }
 
+/** Leaves room, on both sides of a pair, to show that they are the same within 5 %. */
+const FINE_ROUNDING = 0.02;
+
+/** For a close comparison of slow operations, where counting whole ones moved a rate by `rounding` in `windowMs`. */
+export function finerSpanOf(plan: Plan, rounding: number, windowMs: number): Span | undefined {
+  if (plan.durationMs !== undefined || plan.ops !== undefined) return undefined;
+  const wantedMs = (windowMs * rounding) / FINE_ROUNDING;
+  const span = spanOf(plan, wantedMs / LATENCIES_PER_WINDOW);
+  return { ...span, warmupMs: plan.warmupMs ?? Math.max(spanOf(plan).warmupMs, span.windowMs / MOST_STRETCH) };
+}
+
 export const CAPACITY_SEARCH_STEPS = 7;
 const GUESSED_OPS_PER_MS = 10;
 

@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Histogram, meanMs, mergeHistograms, quantileMs, standardDeviationMs } from './histogram.ts';
+import { Random } from '../script/random.ts';
+import { Histogram, meanMs, mergeHistograms, quantileInterval, quantileMs, standardDeviationMs } from './histogram.ts';
 import { added, addTimelines, Timeline } from './timeline.ts';
 
 const latencies = fc.array(
@@ -59,3 +60,20 @@ test('an open-ended timeline loses no count as it coarsens', async () => {
     seeded,
   );
 });
+
+test.each([100, 400, 3000])(
+  'the interval from %i operations holds the true p99, and is open above when few',
+  (count) => {
+    const random = new Random(count);
+    const trueMs = -Math.log(0.01);
+    const intervals = Array.from({ length: 300 }, () => {
+      const histogram = new Histogram();
+      for (let taken = 0; taken < count; taken++) histogram.record(-Math.log(1 - random.fraction()), 1);
+      return quantileInterval(histogram.stored(), 0.99, 0.05);
+    });
+    expect(intervals.filter(({ lowMs }) => lowMs > trueMs).length).toBeLessThanOrEqual(15);
+    expect(intervals.filter(({ highMs }) => highMs < trueMs).length).toBeLessThanOrEqual(15);
+    expect(intervals.every(({ lowMs }) => lowMs > trueMs / 3)).toBe(true);
+    expect(intervals.every(({ highMs }) => (count < 299 ? highMs === Infinity : highMs < 4 * trueMs))).toBe(true);
+  },
+);

@@ -109,6 +109,31 @@ export function quantileMs(histogram: StoredHistogram, share: number): number | 
   return Math.min(histogram.maxMs, Math.max(histogram.minMs, middleMs));
 }
 
+/**
+ * Where the true quantile lies, whatever the distribution, by Chernoff's bound on the count below it. Each end errs
+ * with a chance of at most `alpha`. The top is Infinity until enough were timed: about 300, for p99 at 5 %.
+ */
+export function quantileInterval(
+  histogram: StoredHistogram,
+  share: number,
+  alpha: number,
+): { lowMs: number; highMs: number } {
+  const term = (seen: number, expected: number): number => (seen > 0 ? seen * Math.log(seen / expected) : 0);
+  const isPlausible = (seen: number): boolean =>
+    histogram.count * (term(seen, share) + term(1 - seen, 1 - share)) < -Math.log(alpha);
+  function endTowards(edge: 0 | 1): number {
+    if (isPlausible(edge)) return edge && Infinity;
+    let [inside, outside]: [number, number] = [share, edge];
+    while (Math.abs(outside - inside) > 1e-9) {
+      const middle = (inside + outside) / 2;
+      if (isPlausible(middle)) inside = middle;
+      else outside = middle;
+    }
+    return quantileMs(histogram, outside)!;
+  }
+  return { lowMs: endTowards(0), highMs: endTowards(1) };
+}
+
 export function meanMs(histogram: StoredHistogram): number | null {
   return histogram.count ? histogram.sumMs / histogram.count : null;
 }

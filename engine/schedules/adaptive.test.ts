@@ -8,7 +8,7 @@ import { budgetMsOf } from '../../core/plan/load.ts';
 import { fold } from '../../core/run/events.ts';
 import { levelsOf } from '../../core/run/points.ts';
 import { Random } from '../../core/script/random.ts';
-import { runOf, sampleOf } from '../../e2e/support/made-up.ts';
+import { histogramOf, runOf, sampleOf } from '../../e2e/support/made-up.ts';
 import { scheduleFor } from './index.ts';
 
 const SAMPLE_MS = 500;
@@ -21,16 +21,16 @@ async function measure(plan, model, { noise = 0.03, seed = 1, primingMs = 0, ...
   const sampling = {
     run: runOf({ plan: { effort: 'auto', ...plan }, samples: [], seed, ...stored }),
     steps: [],
+    spentMs: 0,
     leftMs: () =>
-      budgetMsOf(sampling.run.plan, sampling.run.series) -
-      sampling.steps.length * SAMPLE_MS -
-      (sampling.steps[0] ? primingMs : 0),
-    async takeSample({ series, span: _, ...rest }) {
+      budgetMsOf(sampling.run.plan, sampling.run.series) - sampling.spentMs - (sampling.steps[0] ? primingMs : 0),
+    async takeSample({ series, span, ...rest }) {
       const step = { ...rest, series: series.id };
-      const made = model(step, sampling.steps.length);
+      const made = model(step, sampling.steps.length, span);
       const ops = Math.round(made * Math.exp(typeof noise === 'number' ? noise * random.normal() : noise(random)));
       const sample = typeof made === 'number' ? { ...blank, ...step, ops } : sampleOf({ ...step, ...made });
       sampling.steps.push(step);
+      sampling.spentMs += Math.max(SAMPLE_MS, span ? span.warmupMs + span.windowMs : 0);
       sampling.run = fold(sampling.run, { type: 'sample', sample });
       return sample;
     },
@@ -140,6 +140,71 @@ test('a curve with no rival gains levels below its knee, and six samples at its 
   });
   expect(levelsOf(run)).toEqual([1, 4, 8, 16, 64]);
   expect([1, 8].map((clients) => countAt(steps, clients))).toEqual([2, 6]);
+});
+
+describe('windows that err the same way every time', () => {
+  const ONE_LEVEL = { ...TWO, clients: '1' };
+
+  test('a tail that most windows miss does not win on p99', async () => {
+    const tailShare = 0.014;
+    const verdicts = [];
+    for (let seed = 1; seed <= 30; seed++) {
+      const random = new Random(seed);
+      const spiky = () => Array.from({ length: 35 }, () => [random.fraction() < tailShare ? 40 : 0.5, 1]);
+      const { run } = await measure(
+        { ...ONE_LEVEL, rate: 100 },
+        ({ series }) => ({ ops: 35, seconds: 0.35, latency: histogramOf(...(series ? spiky() : [[20, 35]])) }),
+        { seed },
+      );
+      verdicts.push(verdictsOf(run)[1]);
+    }
+    expect(verdicts).not.toContain('faster');
+  });
+
+  /** One client whose every operation takes `ms`, counted as a real window would. */
+  function steady(ms, { warmupMs, windowMs } = { warmupMs: 100, windowMs: 350 }) {
+    const endedBy = (step) => Math.floor((warmupMs + (step * windowMs) / 30) / ms);
+    const timeline = {
+      stepMs: windowMs / 30,
+      ops: Array.from({ length: 30 }, (_, at) => endedBy(at + 1) - endedBy(at)),
+    };
+    return { ops: endedBy(30) - endedBy(0), seconds: windowMs / 1000, ms, unfinished: 1, timeline };
+  }
+  const verdictOn = async (sides, plan = {}) => {
+    const model = ({ series }, _, span) => steady(sides[series], span);
+    return verdictsOf((await measure({ ...ONE_LEVEL, ...plan }, model)).run)[1];
+  };
+
+  test.each([[[32.6, 33.9]], [[45.2, 50.2]], [[45.2, 44.2]]])('rounding decides nothing at %j ms', async (sides) => {
+    expect(await verdictOn(sides, { durationMs: '350ms' })).toBe('undecided');
+  });
+
+  test('longer windows tell slow operations apart, unless the gap is too wide to need them', async () => {
+    expect(await verdictOn([45.2, 50.2])).toBe('slower');
+    const { run } = await measure(ONE_LEVEL, ({ series }, _, span) => steady([45.2, 1][series], span));
+    expect(verdictsOf(run)).toEqual({ 1: 'faster' });
+    expect(new Set(run.samples.map(({ seconds }) => seconds))).toEqual(new Set([0.35]));
+  });
+});
+
+test('the samples that a goal needs are paired while a rival is undecided', async () => {
+  const plan = { ...TWO, clients: '1,4', rate: 1000, p99Ms: 50 };
+  const { run, steps } = await measure(plan, ({ series, clients }) => ({ ms: series ? 720 / clients : 3 * clients }));
+  expect(verdictsOf(run)).toEqual({ 1: 'slower', 4: 'slower' });
+  const early = steps.filter(({ clients }) => clients === 4).slice(0, 6);
+  expect(early.map(({ series }) => series).sort()).toEqual([0, 0, 0, 1, 1, 1]);
+});
+
+test('with no verdict, the change is that of the figures shown', () => {
+  const samples = [
+    [0, 0, 823],
+    [1, 0, 837],
+    [0, 1, 3000],
+    [0, 2, 3348],
+  ].map(([series, round, ops]) => sampleOf({ series, round, repeat: round, ops }));
+  const [{ verdict, ratio }] = verdictRecords(runOf({ plan: { ...TWO, clients: '1', effort: 'auto' }, samples }));
+  expect(verdict).toBe('undecided');
+  expect(ratio).toBeCloseTo(837 / 3000);
 });
 
 test('at a fixed rate the verdict is on p99', async () => {

@@ -7,7 +7,8 @@ import { bestOf } from '../../core/conclusions/curves.ts';
 import { goalConclusions } from '../../core/conclusions/goal.ts';
 import { testingWithin } from '../../core/conclusions/matchups.ts';
 import { ownCostsOf } from '../../core/conclusions/own-costs.ts';
-import { guessSampleMs, MOST_ADDED_LEVELS } from '../../core/plan/load.ts';
+import { roundingOf } from '../../core/conclusions/paired-samples.ts';
+import { finerSpanOf, guessSampleMs, MOST_ADDED_LEVELS, type Span } from '../../core/plan/load.ts';
 import { levelsOf, pointsBySeries, pointsOf, type Point } from '../../core/run/points.ts';
 import type { Run, Series } from '../../core/run/run.ts';
 import { pairsToDecide } from './prospects.ts';
@@ -17,6 +18,7 @@ import type { Schedule } from './schedule.ts';
 interface Round {
   series: Series[];
   clients: number;
+  span?: Span | undefined;
 }
 
 /** `cost` is the rounds that it is likely to take, weighted by how little the answer depends on it. */
@@ -31,6 +33,18 @@ const WIDEST = { cited: 3, other: 10 };
 const NARROWING_COST = { usual: 16, late: 4 };
 /** Verdicts come first, until this share of the time is left. Then the ratios that the answer quotes do. */
 const LATE_SHARE = 0.25;
+
+/** Rounding under this is left alone. Over it, it matters to a gap of up to `reach` times itself. */
+const ROUNDING = { least: 0.04, reach: 3 };
+
+/** Longer windows, where the count of whole operations is too coarse to tell two rates apart. */
+function spanFor({ plan }: Run, { metric }: Contest, duel: Duel): Span | undefined {
+  const firsts = [duel.before.samples[0]!, duel.after.samples[0]!];
+  const rounding = sum(firsts.map(roundingOf));
+  if (metric !== 'khz' || rounding < ROUNDING.least || gapOf(duel) > 1 + ROUNDING.reach * rounding) return undefined;
+  const coarsest = maxBy(firsts, roundingOf)!;
+  return finerSpanOf(plan, roundingOf(coarsest), coarsest.seconds * 1000);
+}
 
 const widthOf = ({ change: { lowPercent, highPercent, after } }: Duel): number =>
   lowPercent === null || after === 0 ? 1 : (100 + highPercent!) / (100 + lowPercent);
@@ -60,7 +74,8 @@ function openIn(run: Run, contest: Contest, pairsLeft: ReadonlyMap<Duel, number>
         ([duels[0], duels.at(-1), ...peaks].includes(duel) ? 1 : WEIGHTS.innerLevel) *
         (duels.some((other) => isWon(other) && leansUp(other) === leansUp(duel)) ? WEIGHTS.alreadyShown : 1) *
         (isAsked ? 1 : WEIGHTS.inPassing);
-      return { series: [baseline, series], clients: duel.clients, cost: rounds * weight };
+      const span = spanFor(run, contest, duel);
+      return { series: [baseline, series], clients: duel.clients, span, cost: rounds * weight };
     });
   const crossovers = duels.slice(1).flatMap((above, index) => {
     const below = duels[index]!;
@@ -92,6 +107,16 @@ function openOn(run: Run, curve: readonly Point[]): Question[] {
   ];
 }
 
+/** A point that a goal is judged on takes an undecided rival along, so that its samples also count as pairs. */
+function openForGoal(point: Point, contests: readonly Contest[]): Question[] {
+  const duel = contests
+    .flatMap(({ duels }) => duels)
+    .find(({ before, after, change }) => change.verdict === 'undecided' && [before, after].includes(point));
+  return upTo(SAMPLES.cited, point).map((alone) =>
+    duel ? { ...alone, series: [duel.before.series, duel.after.series] } : alone,
+  );
+}
+
 function openQuestions(run: Run, isLate = false): Question[] {
   const points = pointsOf(run);
   const testing = testingWithin(run, 'answer');
@@ -101,7 +126,7 @@ function openQuestions(run: Run, isLate = false): Question[] {
   return [
     ...contests.flatMap((contest) => openIn(run, contest, pairsLeft, isLate)),
     ...pointsBySeries(points).flatMap((curve) => (competing.has(curve[0].series.id) ? [] : openOn(run, curve))),
-    ...goalConclusions(run, points).flatMap((it) => ('point' in it ? upTo(SAMPLES.cited, it.point) : [])),
+    ...goalConclusions(run, points).flatMap((it) => ('point' in it ? openForGoal(it.point, contests) : [])),
   ].sort((a, b) => a.cost - b.cost);
 }
 
@@ -110,7 +135,7 @@ function joined(first: Question, all: readonly Question[]): Round {
   const sharing = all.filter(
     ({ series, clients, cost }) => series[0] === first.series[0] && clients === first.clients && cost <= 2 * first.cost,
   );
-  return { clients: first.clients, series: unique(sharing.flatMap(({ series }) => series)) };
+  return { clients: first.clients, span: first.span, series: unique(sharing.flatMap(({ series }) => series)) };
 }
 
 export const adaptive: Schedule = async (sampling) => {
@@ -120,7 +145,7 @@ export const adaptive: Schedule = async (sampling) => {
   const tookMs = new Map<string, number>();
   let round = Math.max(-1, ...stored.map((sample) => sample.round ?? -1));
 
-  async function take({ series: all, clients }: Round, later: readonly Round[] = []): Promise<void> {
+  async function take({ series: all, clients, span }: Round, later: readonly Round[] = []): Promise<void> {
     round++;
     // The baseline comes first, and may have been in more rounds than the others.
     const order = inPairedOrder(all, countAt(all.at(-1)!, clients), seed, clients).map((series) => ({
@@ -130,7 +155,7 @@ export const adaptive: Schedule = async (sampling) => {
     const laterLevels = later.flatMap((each) => each.series.map((series) => ({ series, clients: each.clients })));
     for (const [index, { series }] of order.entries()) {
       const [leftMs, repeat] = [sampling.leftMs(), countAt(series, clients)];
-      const step = { series, clients, repeat, round, rate: plan.rate };
+      const step = { series, clients, repeat, round, rate: plan.rate, span };
       const { seconds } = await sampling.takeSample(step, [...order.slice(index + 1), ...laterLevels]);
       const key = `${series.id} ${clients}`;
       // A point's first sample may have waited for new threads, which the next will not.
@@ -146,9 +171,13 @@ export const adaptive: Schedule = async (sampling) => {
 
   // Measuring each script alone comes next, and gets half.
   const reservedMs = ownCostsOf(sampling.run).length > 0 ? Math.max(0, sampling.leftMs() / 2) : 0;
-  const fits = ({ series: all, clients }: Round): boolean =>
-    sum(all.map(({ id, database }) => tookMs.get(`${id} ${clients}`) ?? guessSampleMs(plan, database, clients))) <=
-    sampling.leftMs() - reservedMs;
+  function fits({ series: all, clients, span }: Round): boolean {
+    const usualMs = all.map(
+      ({ id, database }) => tookMs.get(`${id} ${clients}`) ?? guessSampleMs(plan, database, clients),
+    );
+    const leastMs = span ? span.warmupMs + span.windowMs : 0;
+    return sum(usualMs.map((ms) => Math.max(ms, leastMs))) <= sampling.leftMs() - reservedMs;
+  }
 
   // Asked for more with nothing open, it narrows every interval.
   if (firstPass.length === 0 && openQuestions(sampling.run).length === 0)

@@ -2,10 +2,11 @@
 import { mean } from '../../core/base/collections.ts';
 import { inPairedOrder, pairedVerdict, type PairedVerdict } from '../../core/base/paired.ts';
 import { failedShareOf } from '../../core/conclusions/compare.ts';
+import { pairedPercentiles, pairedRates } from '../../core/conclusions/paired-samples.ts';
 import { budgetMsOf, type Span } from '../../core/plan/load.ts';
 import { meanMs, mergeHistograms, quantileMs } from '../../core/run/histogram.ts';
 import type { Series } from '../../core/run/run.ts';
-import { khzOf, type Sample } from '../../core/run/sample.ts';
+import { khzOf, type Sample, type StoredHistogram } from '../../core/run/sample.ts';
 import { seriesWith } from '../../core/tuning/candidates.ts';
 import type { Candidate, Effect } from '../../core/tuning/tuning.ts';
 import type { Sampling } from '../schedules/schedule.ts';
@@ -23,25 +24,33 @@ const RECENT_SAMPLES = 10;
 /** One round's sample without a change, and with it. */
 export type Pair = [before: Sample, after: Sample];
 
+const withCutOff = ({ latency, cutOff }: Sample): StoredHistogram =>
+  mergeHistograms(cutOff ? [latency, cutOff] : [latency]);
+
 /** The rate, or at a fixed rate the inverse of p99, with the operations that the window's end cut off. */
 function speedOf(sample: Sample): number {
   if (sample.rate === undefined) return khzOf(sample);
-  const latency = mergeHistograms([sample.latency, ...(sample.cutOff ? [sample.cutOff] : [])]);
+  const latency = withCutOff(sample);
   return sample.ops > 0 && latency.count > 0 ? 1 / quantileMs(latency, 0.99)! : 0;
 }
 
 export function verdictOf(pairs: readonly Pair[], alpha: number): PairedVerdict {
   const failedShare = (side: 0 | 1): number => failedShareOf(pairs.map((pair) => pair[side]));
   const failsMore = failedShare(1) > failedShare(0) + MOST_ADDED_FAILURES;
-  return pairedVerdict(
-    pairs.map(([before]) => speedOf(before)),
-    pairs.map(([, after]) => (failsMore ? 0 : speedOf(after))),
-    alpha,
-  );
+  if (failsMore || pairs.flat().some((sample) => speedOf(sample) === 0))
+    return pairedVerdict(
+      pairs.map(([before]) => speedOf(before)),
+      pairs.map(([, after]) => (failsMore ? 0 : speedOf(after))),
+      alpha,
+    );
+  if (pairs[0]?.[0].rate === undefined) return pairedRates(pairs, alpha);
+  // The inverse of a time is a speed, so the sides change places.
+  const latencies = pairs.map(([before, after]) => [withCutOff(after), withCutOff(before)] as const);
+  return pairedPercentiles(latencies, 0.99, alpha, true);
 }
 
 export const effectOf = ({ ratio, low, high }: PairedVerdict): Effect =>
-  high < Infinity ? { ratio, low, high } : { ratio };
+  low > 0 && high < Infinity ? { ratio, low, high } : { ratio };
 
 export class Trials {
   readonly baseline: Series;
