@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { histogramOf, runOf, sampleOf } from '../../e2e/support/made-up.ts';
 import { Random } from '../script/random.ts';
 import { compare, sidesOfRuns } from './compare.ts';
+import { comparisonAnswer } from './comparison-answer.ts';
 
 const blank = runOf();
 const changesOf = (...sides) =>
@@ -33,4 +34,13 @@ test('four repeats still show a change in every metric, and seven show one in p9
     verdict: 'too few repeats',
     repeatsNeeded: 6,
   });
+});
+
+test.each([0, 1])('a comparison says that it was run %i whose operations failed', (failing) => {
+  const runs = [0, 1].map((side) => ({
+    ...blank,
+    id: `r${side}`,
+    samples: [sampleOf({ errors: side === failing ? { SQLITE_BUSY: 1000 } : {} })],
+  }));
+  expect(JSON.stringify(comparisonAnswer(compare(sidesOfRuns(runs))))).toContain(`SQLite in r${failing} failed 50 %`);
 });

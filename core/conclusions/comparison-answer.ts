@@ -1,5 +1,6 @@
 import { unique } from '../base/collections.ts';
-import { shortNameOf, type Comparison } from './compare.ts';
+import type { Point } from '../run/points.ts';
+import { isInterleaved, shortNameOf, type Comparison } from './compare.ts';
 import { cautionText, pairNames, SINGLE_TRIAL } from './comparison-text.ts';
 import { contestStatements } from './contest-text.ts';
 import { gapOf, isWon, type Contest } from './contests.ts';
@@ -70,5 +71,9 @@ export function comparisonAnswer(comparison: Comparison): Answer {
     })),
   ];
   const points = unique(rows.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));
-  return arrange(withFailures(statements, points), metric);
+  function nameOf(point: Point): string {
+    const side = sides[rows.find(({ after }) => after === point)?.pair.side ?? 0]!;
+    return isInterleaved(comparison) ? point.series.label : `${point.series.label} in ${shortNameOf(side, comparison)}`;
+  }
+  return arrange(withFailures(statements, points, nameOf), metric);
 }

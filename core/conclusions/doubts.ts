@@ -18,7 +18,11 @@ const extended = ({ text, ...rest }: Statement, ending: string): Statement => ({
 });
 
 /** Failures reach the headline, wherever in the run they were. */
-export function withFailures(statements: readonly Statement[], points: readonly Point[]): Statement[] {
+export function withFailures(
+  statements: readonly Statement[],
+  points: readonly Point[],
+  nameOf = ({ series }: Point): string => series.label,
+): Statement[] {
   const failing = points.filter(({ errors }) => errors > 0);
   const worst = maxBy(failing, ({ samples }) => failedShareOf(samples));
   const lead = statements.find(({ place }) => place === 'leads');
@@ -26,7 +30,7 @@ export function withFailures(statements: readonly Statement[], points: readonly 
   const count = plural(sum(failing.map(({ errors }) => errors)), 'operation');
   const [code] = maxBy(Object.entries(worst.errorsByCode), ([, times]) => times)!;
   const share = `${formatShort(failedShareOf(worst.samples) * 100)} %`;
-  const text = `${worst.series.label} failed ${share} of its operations at ${plural(worst.clients, 'client')}, most often with ${code}. Rates and latencies count only what succeeded.`;
+  const text = `${nameOf(worst)} failed ${share} of its operations at ${plural(worst.clients, 'client')}, most often with ${code}. Rates and latencies count only what succeeded.`;
   return [
     { place: 'overturns', text },
     ...statements.map((each) => (each === lead ? extended(each, `; ${count} failed`) : each)),
