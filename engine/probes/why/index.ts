@@ -29,6 +29,7 @@ export class WhyProbe {
   private serverCosts: (() => Promise<Costs>) | undefined;
   private waits: Wait[] = [];
   private sightings = 0;
+  private held: ThreadSeen[] = [];
   private bytes: ThreadSeen['bytes'];
   private diskFlushes: number | undefined;
 
@@ -59,9 +60,13 @@ export class WhyProbe {
     };
   }
 
-  /** Gives where the time went since the last step, for `whyOf`. `threads` is a reading's `seen`, and must come only once. */
-  step(threads: readonly ThreadSeen[]): Watched {
-    if (threads.length === 0) return {};
+  /** Gives where the time went since the last step, for `whyOf`. `seen` is a reading's, and must come only once. */
+  step(seen: readonly ThreadSeen[]): Watched {
+    const threads = [...this.held, ...seen];
+    const has = (wanted: ThreadSeen['role']): boolean => threads.some(({ role }) => role === wanted);
+    // A load that has just ended gives its part with its results. Apart from the HTTP server's, it would count twice.
+    this.held = this.held.length === 0 && has('listener') && !has('load') ? threads : [];
+    if (threads.length === 0 || this.held.length > 0) return {};
     const waits = attribute(threads, this.server?.take());
     const sightings = sum(threads.map((thread) => thread.sightings));
     this.waits = addWaits([...this.waits, ...waits]);

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { compile } from '../../../core/script/program.ts';
 import { ownWait } from '../../../core/why/wait-names.ts';
+import { WhyProbe } from './index.ts';
 import { waitInSqlite } from './linux.ts';
 import { Looks } from './looks.ts';
 import { statementMatcher } from './statement-matcher.ts';
@@ -64,5 +65,24 @@ test('a running thread was flushing only if its call commits with nothing more w
     3,
     undefined,
     undefined,
+  ]);
+});
+
+test('a request counts once, though the load ended just before its server was read', async () => {
+  const thread = (role, ...waits) => ({
+    role,
+    waits,
+    watchedMs: 1000,
+    sightings: 9,
+    clients: 8,
+    calls: 0,
+    emptyCallMs: 0,
+  });
+  const probe = await WhyProbe.open({}, {});
+  probe.step([thread('clients', ownWait('busy', 5000)), thread('listener')]);
+  probe.step([thread('load', ownWait('request', 5200))]);
+  expect(probe.total.waits).toMatchObject([
+    { name: 'busy', ms: 5000 },
+    { name: 'http', ms: 200 },
   ]);
 });
