@@ -44,3 +44,18 @@ test.each([0, 1])('a comparison says that it was run %i whose operations failed'
   }));
   expect(JSON.stringify(comparisonAnswer(compare(sidesOfRuns(runs))))).toContain(`SQLite in r${failing} failed 50 %`);
 });
+
+test('a winner on the p99 of each repeat is overturned where all the operations together favour the loser', () => {
+  const fixedRate = runOf({ plan: { rate: 100 } });
+  const side = (id, msOf) => ({
+    ...fixedRate,
+    id,
+    samples: Array.from({ length: 15 }, (_, repeat) => sampleOf({ repeat, rate: 100, ops: 100, ms: msOf(repeat) })),
+  });
+  const answerWith = (firstMs) =>
+    JSON.stringify(
+      comparisonAnswer(compare(sidesOfRuns([side('r0', () => 20), side('r1', (at) => (at ? 2 : firstMs))]))),
+    );
+  expect(answerWith(40)).toContain('the figures favour r0');
+  expect(answerWith(2)).not.toContain('the figures favour');
+});
