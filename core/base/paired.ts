@@ -71,6 +71,8 @@ function pOf(t: number, pairs: number): number {
   return Math.min(1, ((1 + shrinkage * excess) / (1 + excess)) ** (pairs / 2) / Math.sqrt(shrinkage));
 }
 
+export const isBounded = ({ low, high }: Pick<PairedVerdict, 'low' | 'high'>): boolean => low > 0 && high < Infinity;
+
 function outcomeOf(low: number, high: number, higherIsFaster: boolean): PairedVerdict['outcome'] {
   if (low >= 1 / SAME_WITHIN && high <= SAME_WITHIN) return 'same';
   if (low > 1 || high < 1) return low > 1 === higherIsFaster ? 'faster' : 'slower';

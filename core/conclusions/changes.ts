@@ -1,4 +1,5 @@
 // How one point stands to another, within that point's part of the error budget.
+import { isBounded } from '../base/paired.ts';
 import { leastP, mannWhitneyP, median, ratioInterval, repeatsNeeded } from '../base/statistics.ts';
 import { latencyMs, PERCENTILES, type Percentile, type Point } from '../run/points.ts';
 import { khzOf, type Sample } from '../run/sample.ts';
@@ -68,6 +69,10 @@ export function judge(
   };
 }
 
+/** Over all of a point's repeats. */
+export const figureAt = (point: Point | undefined, metric: Metric): number | null | undefined =>
+  point && (metric === 'khz' ? point.khz : latencyMs(point.latency, metric));
+
 const valuesIn = (samples: readonly Sample[], metric: Metric): number[] =>
   samples.flatMap((sample) => (metric === 'khz' ? khzOf(sample) : (latencyMs(sample.latency, metric) ?? [])));
 
@@ -94,19 +99,18 @@ function judgeInPairs(before: Point, after: Point, metric: Metric, testing: Test
   const latencies = pairs.map(([first, second]) => [first.latency, second.latency] as const);
   const { outcome, ratio, low, high, p } =
     metric === 'khz' ? pairedRates(pairs, alpha) : pairedPercentiles(latencies, PERCENTILES[metric], alpha);
-  const figureOf = ({ khz, latency }: Point): number => (metric === 'khz' ? khz : latencyMs(latency, metric)!);
-  const [from, to] = [figureOf(before), figureOf(after)];
+  const [from, to] = [figureAt(before, metric)!, figureAt(after, metric)!];
   const shown = from === to ? 1 : to / from;
   const isMeasured = pairs.length > 0 && from > 0;
-  const isBounded = isMeasured && low > 0 && high < Infinity;
+  const hasInterval = isMeasured && isBounded({ low, high });
   // With no verdict, a few pairs say less than the figures beside them, which have every sample.
   const isShown = !isMeasured || (outcome === 'undecided' && shown >= low && shown <= high);
   return {
     before: from,
     after: to,
     percent: percentOf(isShown ? shown : ratio),
-    lowPercent: isBounded ? percentOf(low) : null,
-    highPercent: isBounded ? percentOf(high) : null,
+    lowPercent: hasInterval ? percentOf(low) : null,
+    highPercent: hasInterval ? percentOf(high) : null,
     p,
     verdict: outcome,
   };

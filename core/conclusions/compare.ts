@@ -1,14 +1,14 @@
 import { ascending, groupsOf, sum, unique } from '../base/collections.ts';
 import { InputError } from '../base/errors.ts';
 import { isAdaptive } from '../plan/load.ts';
-import { findingCodesAt, latencyMs, pointsOf, type Point } from '../run/points.ts';
+import { findingCodesAt, pointsOf, type Point } from '../run/points.ts';
 import { reportedSeries, seriesById, type FindingCode, type Run, type Series } from '../run/run.ts';
 import { attemptsOf, type Sample } from '../run/sample.ts';
-import { changesAt, type Changes, type Metric, type Testing } from './changes.ts';
+import { changesAt, type Changes, type Testing } from './changes.ts';
 import { testingOver, testingWithin } from './matchups.ts';
 import { autoPairs } from './pairing.ts';
 
-export { METRICS, type Change, type Metric, type Verdict } from './changes.ts';
+export { figureAt, METRICS, type Change, type Metric, type Verdict } from './changes.ts';
 export const MAX_COMPARED = 8;
 
 /** One party to a comparison: a run, or some of its series. */
@@ -42,10 +42,6 @@ export interface Comparison extends Testing {
 /** The user's own pairs: the baseline's series id, or null for none, under `pairKey`. */
 export type Pairings = Record<string, number | null>;
 export const pairKey = ({ side, series }: Pick<Pair, 'side' | 'series'>): string => `${side}:${series.id}`;
-
-/** Over all of a point's repeats, for where the other side has no point to judge it against. */
-export const figureAt = (point: Point | undefined, metric: Metric): number | null | undefined =>
-  point && (metric === 'khz' ? point.khz : latencyMs(point.latency, metric));
 
 export const failedShareOf = (samples: readonly Sample[]): number =>
   sum(samples.flatMap(({ errors }) => Object.values(errors))) / Math.max(1, sum(samples.map(attemptsOf)));

@@ -1,8 +1,8 @@
 // Contests in words, for a run and for a comparison alike.
 import { maxBy, unique } from '../base/collections.ts';
 import { formatClientRanges, formatCount, formatKhz, formatMs, plural } from '../base/format.ts';
-import { latencyMs, type Point } from '../run/points.ts';
-import type { Metric, Verdict } from './changes.ts';
+import type { Point } from '../run/points.ts';
+import { figureAt, type Metric, type Verdict } from './changes.ts';
 import { timesBetter, gapOf, isWon, type Contest, type Duel } from './contests.ts';
 import type { Figure, Statement } from './statement.ts';
 
@@ -60,8 +60,7 @@ function sizeOf({ duels }: Lead): string | undefined {
   return gaps.length > 0 ? span(gaps) : undefined;
 }
 
-const valueAt = (point: Point, metric: Metric): number =>
-  metric === 'khz' ? point.khz : (latencyMs(point.latency, metric) ?? Infinity);
+const valueAt = (point: Point, metric: Metric): number => figureAt(point, metric) ?? Infinity;
 const valueText = (point: Point, metric: Metric): string =>
   (metric === 'khz' ? formatKhz : formatMs)(valueAt(point, metric));
 

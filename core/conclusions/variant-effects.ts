@@ -1,6 +1,6 @@
 import { groupsOf } from '../base/collections.ts';
 import { formatBytes, formatFigure, formatMs, formatShare, formatShort, NO_VALUE } from '../base/format.ts';
-import type { PairedVerdict } from '../base/paired.ts';
+import { isBounded, type PairedVerdict } from '../base/paired.ts';
 import { databaseOf } from '../databases/index.ts';
 import { plainTable, type Table } from '../export/tables.ts';
 import { changedSeries } from '../plan/variants.ts';
@@ -62,7 +62,7 @@ export const variantEffects = kind(
 const ratioText = (verdict: PairedVerdict | undefined): string =>
   verdict === undefined
     ? NO_VALUE
-    : `${formatFigure(verdict.ratio)}×${verdict.low > 0 && verdict.high < Infinity ? ` (${formatFigure(verdict.low)}–${formatFigure(verdict.high)})` : ''}`;
+    : `${formatFigure(verdict.ratio)}×${isBounded(verdict) ? ` (${formatFigure(verdict.low)}–${formatFigure(verdict.high)})` : ''}`;
 const fromTo = (times: OwnCost['meanMs']): string =>
   times.map((ms) => (ms === undefined ? NO_VALUE : formatMs(ms))).join(' → ');
 

@@ -42,6 +42,10 @@ export interface Point extends Totals {
   series: Series;
 }
 
+/** The samples' latency, with the operations that their windows' ends cut off. */
+export const withCutOff = (latency: StoredHistogram, samples: readonly Sample[]): StoredHistogram =>
+  mergeHistograms([latency, ...samples.flatMap(({ cutOff }) => cutOff ?? [])]);
+
 // A live run gains one sample at a time, so every other point's merged histograms can be kept.
 const totalsByFirstSample = new WeakMap<Sample, Totals>();
 
@@ -73,7 +77,7 @@ function totalsOf(samples: Sample[]): Totals {
     khzHigh: high,
     confidence,
     latency,
-    p99WithCutOffMs: latencyMs(mergeHistograms([latency, ...samples.flatMap(({ cutOff }) => cutOff ?? [])]), 'p99'),
+    p99WithCutOffMs: latencyMs(withCutOff(latency, samples), 'p99'),
     service: last.service && mergeHistograms(samples.map((sample) => sample.service ?? sample.latency)),
     acceptedKhz: last.queue && median(samples.map(({ queue, seconds }) => (queue?.accepted ?? 0) / seconds / 1000)),
     timedShare: Math.min(...samples.map(({ timedShare }) => timedShare)),

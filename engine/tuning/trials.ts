@@ -1,10 +1,11 @@
 // The measurements of a tuning: series for sets of changes, rounds in random order, and the budget that they share.
 import { mean } from '../../core/base/collections.ts';
-import { inPairedOrder, pairedVerdict, type PairedVerdict } from '../../core/base/paired.ts';
+import { inPairedOrder, isBounded, pairedVerdict, type PairedVerdict } from '../../core/base/paired.ts';
 import { failedShareOf } from '../../core/conclusions/compare.ts';
 import { pairedPercentiles, pairedRates } from '../../core/conclusions/paired-samples.ts';
 import { budgetMsOf, type Span } from '../../core/plan/load.ts';
-import { meanMs, mergeHistograms, quantileMs } from '../../core/run/histogram.ts';
+import { meanMs, quantileMs } from '../../core/run/histogram.ts';
+import { PERCENTILES, withCutOff } from '../../core/run/points.ts';
 import type { Series } from '../../core/run/run.ts';
 import { khzOf, type Sample, type StoredHistogram } from '../../core/run/sample.ts';
 import { seriesWith } from '../../core/tuning/candidates.ts';
@@ -24,14 +25,13 @@ const RECENT_SAMPLES = 10;
 /** One round's sample without a change, and with it. */
 export type Pair = [before: Sample, after: Sample];
 
-const withCutOff = ({ latency, cutOff }: Sample): StoredHistogram =>
-  mergeHistograms(cutOff ? [latency, cutOff] : [latency]);
+const latencyOf = (sample: Sample): StoredHistogram => withCutOff(sample.latency, [sample]);
 
 /** The rate, or at a fixed rate the inverse of p99, with the operations that the window's end cut off. */
 function speedOf(sample: Sample): number {
   if (sample.rate === undefined) return khzOf(sample);
-  const latency = withCutOff(sample);
-  return sample.ops > 0 && latency.count > 0 ? 1 / quantileMs(latency, 0.99)! : 0;
+  const latency = latencyOf(sample);
+  return sample.ops > 0 && latency.count > 0 ? 1 / quantileMs(latency, PERCENTILES.p99)! : 0;
 }
 
 export function verdictOf(pairs: readonly Pair[], alpha: number): PairedVerdict {
@@ -45,12 +45,12 @@ export function verdictOf(pairs: readonly Pair[], alpha: number): PairedVerdict 
     );
   if (pairs[0]?.[0].rate === undefined) return pairedRates(pairs, alpha);
   // The inverse of a time is a speed, so the sides change places.
-  const latencies = pairs.map(([before, after]) => [withCutOff(after), withCutOff(before)] as const);
-  return pairedPercentiles(latencies, 0.99, alpha, true);
+  const latencies = pairs.map(([before, after]) => [latencyOf(after), latencyOf(before)] as const);
+  return pairedPercentiles(latencies, PERCENTILES.p99, alpha, true);
 }
 
 export const effectOf = ({ ratio, low, high }: PairedVerdict): Effect =>
-  low > 0 && high < Infinity ? { ratio, low, high } : { ratio };
+  isBounded({ low, high }) ? { ratio, low, high } : { ratio };
 
 export class Trials {
   readonly baseline: Series;
