@@ -1,10 +1,7 @@
-// A shape as a statement with numbered values, and which of those are constants of the query. Only constants may reach
-// the folder as they were logged, so this file is where the user's values are kept out of it.
-import { groupsOf, maxBy, mean } from '../../../core/base/collections.ts';
-import { median } from '../../../core/base/statistics.ts';
-import { spellsAmount } from '../../../core/script/literal.ts';
+// A shape as a statement with numbered values. constants.ts decides which of them may stay as they were logged.
+import { mean } from '../../../core/base/collections.ts';
 import { quoteName, quoteText, type Catalog, type Constant } from '../catalog.ts';
-import { checksOn, isKey } from './keys.ts';
+import { knownIn, settleConstants, type Context } from './constants.ts';
 import { CLOSE, isKnown, LITERAL, MARK, OPEN, textOf, type Slot } from './shapes.ts';
 import { sitesOf, type Site } from './sites.ts';
 import { parsable } from './to-postgres.ts';
@@ -34,17 +31,8 @@ export interface Query {
   remarks: string[];
 }
 
-export interface Context {
-  catalog: Catalog;
-  /** The folder gets the user's rows, so it may hold their values too. */
-  isCopy: boolean;
-}
+export type { Context };
 
-/** With fewer, a literal that varies could look like one that never does. */
-const SIGHTINGS_OF_A_CONSTANT = 5;
-const LONGEST_CONSTANT = 40;
-const NO_ONES_DATA = /^((\d+ )?(second|minute|hour|day|week|month|year)s?|epoch|UTC|\W{1,2})$/i;
-const USUAL_LIMIT = '20';
 /** It is read as a placeholder. PostgreSQL's lastval() would give the number of the very row that it is written to. */
 export const LAST_ROWID = 'last_insert_rowid()';
 /** It passes as text, as a number and as JSON. */
@@ -82,55 +70,11 @@ export function queryOf(sql: string, catalog: Catalog, values: readonly Partial<
   return { verb, sql, tree, mentions, remarks: [] };
 }
 
-function isNamedBySchema({ use, column }: Mention, text: string): boolean {
-  const { relation } = use!;
-  const conditions = isTable(relation) ? relation.indexes.map(({ where }) => where) : [];
-  const texts = [column!.default, ...checksOn(relation, column!).map(({ sql }) => sql), ...conditions];
-  return column!.choices?.includes(text) ?? texts.some((sql) => sql === text || sql?.includes(quoteText(text)));
-}
-
-export const knownIn = ({ logged }: Mention): string[] => logged.filter((text) => typeof text === 'string');
-
-function constantOf(
-  mention: Mention,
-  raw: string,
-  isSteady: boolean,
-  isLiteral: boolean,
-  shape: Shape,
-  isCopy: boolean,
-): string | undefined {
-  const { role, use, column, cast } = mention;
-  const text = isSteady ? textOf(raw) : undefined;
-  const known = knownIn(mention);
-  const bare = (literal: string): string =>
-    cast !== 'text' && spellsAmount(textOf(literal) ?? '') ? textOf(literal)! : literal;
-  const isTrusted = shape.isWritten || shape.sightings >= SIGHTINGS_OF_A_CONSTANT;
-  const isSmall = /^-?\d$/.test(text ?? '');
-  if (text === null) return raw;
-  if (role === 'limit' || role === 'offset')
-    return known.length > 0 ? String(Math.ceil(median(known.map(Number)))) : role === 'limit' ? USUAL_LIMIT : '0';
-  if (role === 'structure') {
-    if (isSteady && (isLiteral || isCopy)) return isLiteral || mention.stand !== '1' ? raw : bare(raw);
-    const usual = maxBy(groupsOf(known, String), ({ length }) => length)?.[0] ?? '';
-    return /^\d$/.test(usual) ? usual : NO_ONES_DATA.test(usual) ? quoteText(usual) : mention.stand;
-  }
-  const mayStay =
-    text !== undefined &&
-    (isCopy ||
-      (isLiteral && (shape.isWritten || (isTrusted && text.length <= LONGEST_CONSTANT && !text.includes('@')))));
-  if (role === 'step') return mayStay || isSmall ? bare(raw) : '1';
-  if (text === undefined) return undefined;
-  if (!column)
-    return mayStay || isSmall || /^(true|false|'\W{0,2}')$/i.test(raw) ? (isLiteral ? raw : bare(raw)) : undefined;
-  if (isKey(use!.relation, column) && !mention.member)
-    return (isCopy && isTrusted && !shape.isWritten) || (mayStay && role !== 'equal' && role !== 'written')
-      ? raw
-      : undefined;
-  return (mayStay && isTrusted) || column.kind === 'boolean' || isNamedBySchema(mention, text) ? raw : undefined;
-}
+export { knownIn };
 
 /** `samples` has this statement's slots from each sample of its transaction. Its lists get their mean length. */
-export function readStatement(shape: Shape, samples: readonly Slot[][], { catalog, isCopy }: Context): Query {
+export function readStatement(shape: Shape, samples: readonly Slot[][], context: Context): Query {
+  const { catalog } = context;
   const origins: { slot: number; item: number; isLiteral: boolean }[] = [];
   let nextSlot = 0;
   const text = catalog.dialect === 'postgres' ? shape.text.replace(TYPED_LITERAL, '$2::$1') : shape.text;
@@ -156,13 +100,11 @@ export function readStatement(shape: Shape, samples: readonly Slot[][], { catalo
     catalog,
     values,
   );
-  origins.forEach(({ slot, isLiteral }, at) => {
-    const mention = query.mentions[at]!;
+  const spellings = origins.map(({ slot, isLiteral }, at) => {
     const raw = raws[at]!.find((each) => each !== undefined) ?? '?';
-    // SQLite's datetime('now') is no value of the column that it is beside.
-    if (raw === "'now'" && isLiteral) Object.assign(mention, { role: 'structure', column: undefined });
-    mention.constant = constantOf(mention, raw, isKnown(raw) && !shape.varies[slot], isLiteral, shape, isCopy);
+    return { raw, isLiteral, isSteady: isKnown(raw) && !shape.varies[slot] };
   });
+  settleConstants(query.mentions, spellings, shape, context);
   return query;
 }
 
