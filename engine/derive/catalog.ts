@@ -123,6 +123,8 @@ export interface View extends Relation {
 }
 
 export interface Catalog {
+  /** The schemas in which a statement's session looked for a bare name, where the log tells. */
+  searchPath?: readonly string[];
   /** The source's. */
   dialect: Dialect;
   tables: Table[];

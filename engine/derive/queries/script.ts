@@ -24,6 +24,8 @@ export interface Script {
   rehearsal: Texts;
   remarks: string[];
   thinned: string[];
+  /** It reads and then writes, and only the port's BEGIN IMMEDIATE keeps that from failing on SQLite. */
+  needsImmediate: boolean;
   /** Why the other dialect is only a copy of the source's, for the user to edit. */
   unwritten?: string;
 }
@@ -197,8 +199,10 @@ function rewritten(
 function controlSql(text: string, takesLock: boolean, { dialect }: Catalog): Texts {
   if (!CONTROL.test(text)) return onBoth(text);
   if (!/^(begin|start)/i.test(text)) return onBoth(/^(commit|end)/i.test(text) ? 'COMMIT' : 'ROLLBACK');
-  // A SQLite transaction that reads and then writes fails at once if another has written since.
-  return { sqlite: takesLock ? 'BEGIN IMMEDIATE' : 'BEGIN', postgres: dialect === 'postgres' ? text : 'BEGIN' };
+  // The source's own database gets the application's BEGIN, with its isolation level or its way of locking.
+  return dialect === 'sqlite'
+    ? { sqlite: text, postgres: 'BEGIN' }
+    : { sqlite: takesLock ? 'BEGIN IMMEDIATE' : 'BEGIN', postgres: text };
 }
 
 export async function scriptOf(steps: readonly Step[], context: Context, ask: Ask): Promise<Script> {
@@ -255,7 +259,11 @@ export async function scriptOf(steps: readonly Step[], context: Context, ask: As
   const takesLock = queries.some(({ verb, sql }) => verb !== 'select' || /\bfor (no key )?update\b/i.test(sql));
   const [body, rehearsed] = [[...lines], [...lines, onBoth('BEGIN;')]];
   let unwritten: string | undefined;
-  for (const step of [first!, ...added, ...rest]) {
+  // On SQLite such a transaction fails at once if another has written since its read, unless it began IMMEDIATE.
+  const readsThenWrites = own[0]?.verb === 'select' && own.some(({ verb }) => verb !== 'select');
+  // An added row would take the write lock first, and hide that failure.
+  const addsBefore = readsThenWrites && catalog.dialect === 'sqlite';
+  for (const step of addsBefore ? [...added, first!, ...rest] : [first!, ...added, ...rest]) {
     if (typeof step === 'string') {
       body.push(forEachDialect((dialect) => `${controlSql(step, takesLock, catalog)[dialect]};`));
       if (!CONTROL.test(step)) rehearsed.push(body.at(-1)!);
@@ -284,6 +292,7 @@ export async function scriptOf(steps: readonly Step[], context: Context, ask: As
     rehearsal: joined(rehearsed),
     remarks: unique(queries.flatMap(({ remarks }) => remarks)),
     thinned,
+    needsImmediate: readsThenWrites && catalog.dialect === 'postgres',
     unwritten,
   };
 }

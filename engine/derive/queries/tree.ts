@@ -162,11 +162,12 @@ export class Tree {
   }
 
   private relationOf({ schemaname, relname = '' }: RangeVar): Relation {
-    const { tables, views, dialect } = this.catalog;
+    const { tables, views, dialect, searchPath } = this.catalog;
     const found = [...tables, ...views].filter(({ name }) => this.isNamed(name, relname));
+    const schemas = schemaname ? [schemaname] : (searchPath ?? ['public']);
     const relation =
-      found.find(({ schema }) => schema === (schemaname ?? 'public')) ??
-      (schemaname && dialect === 'postgres' ? undefined : found[0]);
+      schemas.flatMap((name) => found.filter(({ schema }) => schema === name))[0] ??
+      ((schemaname ?? searchPath) && dialect === 'postgres' ? undefined : found[0]);
     if (!relation) throw new Unusable(`The source has no table ${schemaname ? `${schemaname}.` : ''}${relname}`);
     return relation;
   }
