@@ -1,7 +1,6 @@
 // The command line. Results go to standard output and progress to standard error, and the exit code says how it ended.
 import { Command, CommanderError } from 'commander';
 import { codeOf, InputError, messageOf } from '../core/base/errors.ts';
-import { printable } from '../core/base/text.ts';
 import { endThreads, VERSION } from '../engine/index.ts';
 import { addCompareCommand } from './commands/compare.ts';
 import { addDeriveCommand } from './commands/derive.ts';
@@ -31,16 +30,12 @@ Examples:
 Exit codes: 0 done, 1 failed or regressed, 2 bad input, 130 interrupted.
 KILOHERTZ_HOME moves the history.`;
 
-/** The parser's complaints echo what was typed, which may be a URL or connection string with a password in it. */
-const hidePasswords = (text: string): string =>
-  text.replace(/(:\/\/[^:/\s]*:)\S*@/g, '$1***@').replace(/((?:password|secret|scram_\w+_key)\s*=).*/gi, '$1***');
-
 async function main(words: string[]): Promise<void> {
   const program = new Command('kilohertz')
     .description('Benchmark SQLite and PostgreSQL as parallelism grows.')
     .version(VERSION)
     .exitOverride()
-    .configureOutput({ outputError: (text, write) => write(printable(hidePasswords(text))) })
+    .configureOutput({ outputError: (text) => say(text.trimEnd()) })
     .addHelpText('after', HELP);
   addMeasuringCommands(program);
   addShowingCommands(program);
@@ -74,7 +69,7 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
   else {
-    say(`error: ${hidePasswords(messageOf(error))}`);
+    say(`error: ${messageOf(error)}`);
     process.exitCode = error instanceof InputError ? EXIT.badInput : EXIT.failed;
   }
 }

@@ -1,12 +1,16 @@
 import type { Progress } from '../core/run/events.ts';
 import { formatKhz, formatTimeSpan } from '../core/base/format.ts';
 import { oneLine, printable } from '../core/base/text.ts';
+import { hidePasswords } from '../core/databases/passwords.ts';
 
 const LOG_EVERY_MS = 1000;
 
+/** A message may echo what was typed, alone or as --flag=value, and that may have a password in it. */
+const TYPED = process.argv.slice(2).map((word) => word.replace(/^--[\w-]+=/, ''));
+
 export function say(message: string): void {
   clearProgress();
-  process.stderr.write(`${printable(message)}\n`);
+  process.stderr.write(`${printable(hidePasswords(message, TYPED))}\n`);
 }
 
 function clearProgress(): void {

@@ -4,6 +4,7 @@ import { OPERATIONS, REQUEST_CHANNEL, type Operation } from '../core/contracts/i
 import { REQUESTS, type RequestOf, type ResultOf } from '../core/contracts/ipc.ts';
 import { validate } from '../core/base/validate.ts';
 import { WINDOW_URL } from './window.ts';
+import { hidePasswords } from '../core/databases/passwords.ts';
 
 export type Handlers = { [Name in Operation]: (request: RequestOf<Name>) => ResultOf<Name> | Promise<ResultOf<Name>> };
 
@@ -15,7 +16,11 @@ export function openGateway(window: BrowserWindow, handlers: Handlers): void {
     try {
       return { value: await handlers[name](validate(REQUESTS[name], request) as never) };
     } catch (error) {
-      return { problem: problemOf(error) };
+      const problem = problemOf(error);
+      const typed = Object.values<unknown>(request instanceof Object ? { ...request } : { request })
+        .flat()
+        .filter((value) => typeof value === 'string');
+      return { problem: { ...problem, message: hidePasswords(problem.message, typed) } };
     }
   });
 }

@@ -3,8 +3,7 @@ import { inField, InputError, messageOf } from '../core/base/errors.ts';
 import type { EngineRequest } from '../core/contracts/engine.ts';
 import type { Catalog } from '../core/contracts/ipc.ts';
 import { parsePlan, planSchema, withoutPasswords, type Plan } from '../core/plan/plan.ts';
-import { isKeywordString } from '../core/databases/libpq-parameters.ts';
-import { parseTarget, splitPassword, targetKind } from '../core/databases/target.ts';
+import { isConnection, parseTarget, splitPassword } from '../core/databases/target.ts';
 import {
   builtInPresets,
   builtInWorkloads,
@@ -42,7 +41,7 @@ function splitLogin({ url, password }: { url: string; password?: string }): {
   target: string;
   password: string | undefined;
 } {
-  if (targetKind(url.trim()) !== 'server' && !isKeywordString(url.trim()))
+  if (!isConnection(url))
     throw new InputError('Give the server as postgres://user@host:5432/database, or as "host=… dbname=…".');
   const split = splitPassword(parseTarget(url));
   return { target: split.target, password: password || split.password };
@@ -117,8 +116,7 @@ export function createHandlers(
     deleteWorkload: (name) => library.deleteWorkload(name),
 
     async derive({ source, password, out, ...request }) {
-      const isServer = source.includes('://') || isKeywordString(source);
-      const login = isServer ? inField('source', () => splitLogin({ url: source, password })) : undefined;
+      const login = isConnection(source) ? inField('source', () => splitLogin({ url: source, password })) : undefined;
       const derivation = await runner.alone('derive', {
         ...request,
         source: login?.target ?? userPath(source),

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { oneOf } from '../../core/base/errors.ts';
 import { parseNumber } from '../../core/base/typed-values.ts';
 import { DATA_MODES } from '../../core/contracts/derive.ts';
-import { targetKind } from '../../core/databases/target.ts';
+import { isConnection, parseTarget } from '../../core/databases/target.ts';
 import { paragraph } from '../../core/export/blocks.ts';
 import { interruptibly } from '../interruption.ts';
 import { blocksText } from '../layout.ts';
@@ -51,7 +51,7 @@ export function addDeriveCommand(program: Command): void {
     .action((source: string, flags: DeriveFlags & Flags) =>
       interruptibly(async (signal) => {
         const request = {
-          source: targetKind(source) === 'server' ? source : resolve(source),
+          source: isConnection(source) ? parseTarget(source) : resolve(source),
           out: resolve(flags.out),
           logs: flags.log,
           queries: flags.queries,

@@ -1,6 +1,7 @@
 import { DATABASES, DIALECTS, type Dialect } from './index.ts';
 import { InputError, suggest } from '../base/errors.ts';
 import { isKeywordString, modernPair, parseKeywords, refuseOtherSecrets } from './libpq-parameters.ts';
+import { unwrapConnection } from './passwords.ts';
 
 /** Where a series' database lives: a scratch file, a copy of the user's file, a throwaway server or the user's server. */
 export type TargetKind = 'scratch' | 'file' | 'local' | 'server';
@@ -14,9 +15,12 @@ function dialectOfUrl(text: string): Dialect | undefined {
 
 const dialectNamed = (text: string): Dialect | undefined => DIALECTS.find((dialect) => dialect === text);
 
+/** Whether it is meant as a server, rightly written or not, rather than as a file. */
+export const isConnection = (text: string): boolean => text.includes('://') || isKeywordString(unwrapConnection(text));
+
 /** A "host=… port=…" string becomes a URL here, so that nothing else meets two spellings of a server. */
 export function parseTarget(text: string): string {
-  const trimmed = text.trim();
+  const trimmed = unwrapConnection(text);
   if (dialectOfUrl(trimmed)) return trimmed;
   if (isKeywordString(trimmed)) return serverUrl('postgres', parseKeywords(trimmed));
   // None of these is echoed, because it may hold a password.

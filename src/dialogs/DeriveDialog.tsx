@@ -5,8 +5,8 @@ import { inField } from '../../core/base/errors.ts';
 import { parseNumber } from '../../core/base/typed-values.ts';
 import type { DataMode } from '../../core/contracts/derive.ts';
 import type { ResultOf } from '../../core/contracts/ipc.ts';
-import { isKeywordString } from '../../core/databases/libpq-parameters.ts';
-import { targetKind } from '../../core/databases/target.ts';
+import { unwrapConnection } from '../../core/databases/passwords.ts';
+import { isConnection, targetKind } from '../../core/databases/target.ts';
 import { call } from '../api.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Field, SelectField, TextField } from '../controls/fields.tsx';
@@ -25,11 +25,12 @@ const DATA_CHOICES: [DataMode | '', string][] = [
 ];
 
 const lastPartOf = (path: string): string => path.split(/[/\\]/).at(-1)!;
-const isServer = (source: string): boolean => source.includes('://') || isKeywordString(source);
 
 /** The database's name or the file's, which never has a password in it. */
 function nameOf(source: string): string {
-  const named = isServer(source) ? targetKind(source) === 'server' && URL.parse(source)?.pathname : source;
+  const named = isConnection(source)
+    ? targetKind(source) === 'server' && /\/([^/@?]*)(\?.*)?$/.exec(source.slice(source.lastIndexOf('@') + 1))?.[1]
+    : source;
   return /^[\p{L}\d_-]+/u.exec(lastPartOf(named || ''))?.[0] ?? 'my-app';
 }
 
@@ -39,7 +40,7 @@ export function DeriveDialog({ onClose }: { onClose(): void }): ReactNode {
   const [chosenOut, setOut] = useState<string>();
   const job = useJob<ResultOf<'derive'>>();
   const activity = useStore(jobActivityStore);
-  const source = form.source.trim();
+  const source = unwrapConnection(form.source);
   const out = chosenOut ?? `~/kilohertz/${nameOf(source)}`;
   const edit = (changes: Partial<typeof form>): void => setForm((now) => ({ ...now, ...changes }));
   const choose = (kind: 'file' | 'folder', use: (path: string) => void) => () =>
@@ -65,7 +66,7 @@ export function DeriveDialog({ onClose }: { onClose(): void }): ReactNode {
   }
   if (job.result) return <DerivedDialog {...job.result} onClose={onClose} />;
 
-  const fields = ['source', 'queries', 'data', 'scale', 'out', ...(isServer(source) ? ['password'] : [])];
+  const fields = ['source', 'queries', 'data', 'scale', 'out', ...(isConnection(source) ? ['password'] : [])];
   const errorAt = (field: string): string | undefined =>
     job.problem?.field === field ? job.problem.message : undefined;
   const otherProblem = !fields.includes(job.problem?.field ?? '') && job.problem?.message;
@@ -82,7 +83,7 @@ export function DeriveDialog({ onClose }: { onClose(): void }): ReactNode {
         Kilohertz writes your tables, rows and queries for both SQLite and PostgreSQL. Your database is only read.
       </p>
       <fieldset className="derive-form" disabled={job.isBusy}>
-        <div className={isServer(source) ? 'pair' : undefined}>
+        <div className={isConnection(source) ? 'pair' : undefined}>
           <TextField
             label="Source"
             placeholder="postgres://user@host/database, a SQLite file, a dump or a schema"
@@ -93,7 +94,7 @@ export function DeriveDialog({ onClose }: { onClose(): void }): ReactNode {
           >
             <button onClick={choose('file', (source) => edit({ source }))}>Choose a file…</button>
           </TextField>
-          {isServer(source) && (
+          {isConnection(source) && (
             <TextField
               label="Password"
               type="password"
