@@ -18,7 +18,7 @@ export function unwrapConnection(typed: string): string {
 const NAMED_SECRET = /((?:password|secret|scram_\w+_key)\s*=).*/gi;
 /** One slash is enough, since a URL that was taken for a path has lost the other. */
 const IN_URL = /(:\/+[^:/\s]*:)\S*@/g;
-const IN_ONE_VALUE = /(:\/+[^:/\s]*:|^(?!.*:\/\/)[^:/\s]+:(?![/\\])).*@/s;
+const IN_ONE_VALUE = /(:\/+[^:/\s]*:|^(?!.*:\/)[^:/\s]+:(?![/\\])).*@/s;
 
 /** `typed` are whole values that the text may echo. Only there is it known where a password with spaces ends. */
 export function hidePasswords(text: string, typed: readonly string[] = []): string {
