@@ -17,6 +17,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { codeOf, InputError, messageOf } from '../../core/base/errors.ts';
 import { formatBytes } from '../../core/base/format.ts';
 import { decodeText } from '../../core/base/decode.ts';
+import { recoderOf } from '../../core/script/dump-encoding.ts';
 import { FORMAT_BYTES, formatOf } from '../../core/script/dump-format.ts';
 
 const REASONS: Record<string, string> = {
@@ -63,7 +64,7 @@ export function readText(path: string, maxBytes: number): string {
     if (descriptor > 0) closeSync(descriptor);
   }
   if (bytes > maxBytes) throw new InputError(`${name} is too large: the limit is ${formatBytes(maxBytes)}.`);
-  return decodeText(Buffer.concat(chunks), name);
+  return decodeText(recoderOf(name)(Buffer.concat(chunks)), name);
 }
 
 const isSpecial = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() === false;

@@ -7,6 +7,7 @@ import { text as readAll } from 'node:stream/consumers';
 import { createGunzip } from 'node:zlib';
 import { decodeText } from '../../core/base/decode.ts';
 import { InputError, messageOf } from '../../core/base/errors.ts';
+import { recoderOf } from '../../core/script/dump-encoding.ts';
 import { FORMAT_BYTES, formatOf } from '../../core/script/dump-format.ts';
 import { countLines, MAX_PIECE_CHARACTERS } from '../../core/script/dump-pieces.ts';
 
@@ -60,12 +61,13 @@ export async function* dumpText(
   onRead: (share: number) => void,
 ): AsyncGenerator<string> {
   const name = basename(file);
+  const recode = recoderOf(name);
   let line = 1;
   const decode = (parts: Buffer[]): string => {
     // A byte-order mark is one only at the start of the file.
     const skipped = line === 1 ? 0 : 1;
     try {
-      const text = decodeText(Buffer.concat(skipped ? [LINE_FEED, ...parts] : parts), name).slice(skipped);
+      const text = decodeText(recode(Buffer.concat(skipped ? [LINE_FEED, ...parts] : parts)), name).slice(skipped);
       line += countLines(text);
       return text;
     } catch (error) {
