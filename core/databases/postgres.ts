@@ -6,7 +6,9 @@ const DUMP_NOISE = [
   "^select pg_catalog \\. set_config \\( 'search_path'",
   '^set (\\w+_timeout|client_encoding|row_security|default_with_oids|session authorization)\\b',
   '^(grant|revoke|alter default privileges) ',
-  '^alter .* owner to \\S+$',
+  '^alter .* owner to (\\S+|("[^"]*")+)$',
+  // What pg_dump --statistics adds. The loaded rows are analysed anyway.
+  '^select \\* from pg_catalog \\. pg_restore_\\w+_stats ',
   '^(drop|comment on) schema (if exists )?"?public"?( cascade| restrict| is .*)?$',
   '^comment on extension ',
 ];

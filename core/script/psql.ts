@@ -63,7 +63,7 @@ export class DumpFilter {
   }
 }
 
-const ABOUT_A_DATABASE = /^((create|drop|alter|comment on) database|alter (role|user) \S+ in database) /;
+const ABOUT_A_DATABASE = /^((create|drop|alter|comment on) database|alter (role|user) (\S+|"[^"]*") in database) /;
 
 /**
  * For a set-up that makes a database and connects to it, where ours stands in for that one. Its settings become the
@@ -72,7 +72,7 @@ const ABOUT_A_DATABASE = /^((create|drop|alter|comment on) database|alter (role|
 export function inOurDatabase(tokens: SqlToken[]): { tokens: SqlToken[]; setting?: string } | undefined {
   const opening = openingOf(tokens);
   if (!ABOUT_A_DATABASE.test(opening)) return { tokens };
-  const setting = /^alter database \S+ set (.+?) (to|=) /.exec(opening)?.[1]?.replace(/[ "]/g, '');
+  const setting = /^alter database (?:\S+|"[^"]*") set (.+?) (to|=) /.exec(opening)?.[1]?.replace(/[ "]/g, '');
   if (!setting || /_timeout$|read_only$|tablespace/.test(setting)) return undefined;
   return { tokens: tokens.slice(tokens.findIndex(({ text }) => /^set$/i.test(text))), setting };
 }
