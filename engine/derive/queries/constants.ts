@@ -7,7 +7,7 @@ import { quoteText, type Catalog } from '../catalog.ts';
 import { checksOn, isKey } from './keys.ts';
 import { textOf } from './shapes.ts';
 import type { Mention } from './statements.ts';
-import type { Shape } from './traffic.ts';
+import type { Shape } from '../traffic/traffic.ts';
 import { isTable } from './tree.ts';
 
 /** How a mention was first sent. */

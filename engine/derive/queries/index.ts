@@ -18,14 +18,20 @@ import { plainScripts } from '../plain-scripts.ts';
 import type { Loaded, Scripts } from '../scripts.ts';
 import type { ReadingSession } from '../sources/postgres-session.ts';
 import { numbered, wordOf, type Ask } from './draws.ts';
-import { chunksOf } from './log-entries.ts';
-import { readLog } from './logs.ts';
+import { chunksOf } from '../traffic/log-entries.ts';
+import { readLog } from '../traffic/logs.ts';
 import { disproof } from './proof.ts';
-import { countedOn, isStatStatements, parseStatStatements, readCounted, readQueryFile } from './query-files.ts';
+import {
+  countedOn,
+  isStatStatements,
+  parseStatStatements,
+  readCounted,
+  readQueryFile,
+} from '../traffic/query-files.ts';
 import { reportOn, type Outcome } from './report.ts';
 import { scriptOf, type Step } from './script.ts';
 import { constantsOf, readStatement, type Context } from './statements.ts';
-import { Traffic, type Transaction } from './traffic.ts';
+import { Traffic, type Transaction } from '../traffic/traffic.ts';
 import { Unusable } from './tree.ts';
 
 export interface Queries extends Context {

@@ -5,13 +5,13 @@ import { beforeAll, expect, test } from 'vitest';
 import { drawing, fillDraws, pack } from '../../../core/script/draws.ts';
 import { Scope, Slots } from '../../../core/script/scope.ts';
 import { quoteText } from '../catalog.ts';
-import { readEntries } from './log-entries.ts';
-import { readLog } from './logs.ts';
-import { readQueryFile } from './query-files.ts';
+import { readEntries } from '../traffic/log-entries.ts';
+import { readLog } from '../traffic/logs.ts';
+import { readQueryFile } from '../traffic/query-files.ts';
 import { shaper, shownShape, textOf } from './shapes.ts';
 import { skewOf } from './skew.ts';
 import { readStatement } from './statements.ts';
-import { Traffic } from './traffic.ts';
+import { Traffic } from '../traffic/traffic.ts';
 
 const SEEDED = { seed: 17, numRuns: 150 };
 const awkward = fc.string({ unit: fc.constantFrom(...`'"\\\n\t;,$1?-/* é€`, '--', 'LOG:  ', "$2 = '"), maxLength: 20 });

@@ -9,7 +9,7 @@ import type { Difference } from '../../../core/run/trial.ts';
 import type { Scripts } from '../scripts.ts';
 import { MOST_LISTED_ROWS } from './draws.ts';
 import type { Script } from './script.ts';
-import type { Traffic } from './traffic.ts';
+import type { Traffic } from '../traffic/traffic.ts';
 
 export interface Outcome {
   name: string;

@@ -5,7 +5,7 @@ import { knownIn, settleConstants, type Context } from './constants.ts';
 import { CLOSE, isKnown, LITERAL, MARK, OPEN, textOf, type Slot } from './shapes.ts';
 import { sitesOf, type Site } from './sites.ts';
 import { parsable } from './to-postgres.ts';
-import type { Shape } from './traffic.ts';
+import type { Shape } from '../traffic/traffic.ts';
 import { isTable, Tree, Unusable } from './tree.ts';
 
 /** One value of a statement: `$number` in its SQL. */

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { InputError } from '../../../core/base/errors.ts';
 import { formatMs, plural } from '../../../core/base/format.ts';
 import { LONGEST_ENTRY, readEntries } from './log-entries.ts';
-import { shaper } from './shapes.ts';
+import { shaper } from '../queries/shapes.ts';
 import type { Traffic } from './traffic.ts';
 
 /** The parse and bind of a statement are logged too, and so is each further fetch of its rows. */

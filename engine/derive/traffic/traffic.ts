@@ -2,7 +2,7 @@
 import type { Place } from '../../../core/base/errors.ts';
 import { controlOf } from '../../../core/script/classify.ts';
 import { Random } from '../../../core/script/random.ts';
-import { shownShape, type Shaped, type Slot } from './shapes.ts';
+import { shownShape, type Shaped, type Slot } from '../queries/shapes.ts';
 
 export interface Shape {
   id: number;

@@ -5,7 +5,7 @@ import { positionIn } from '../../../core/base/text.ts';
 import type { Dialect } from '../../../core/databases/index.ts';
 import { controlOf } from '../../../core/script/classify.ts';
 import type { ReadingSession } from '../sources/postgres-session.ts';
-import { shaper } from './shapes.ts';
+import { shaper } from '../queries/shapes.ts';
 import type { Traffic } from './traffic.ts';
 
 const STARTS_STATEMENT = /^(select|insert|replace|update|delete|with|begin|commit|rollback)\b/i;
