@@ -4,11 +4,13 @@ import { oneOf } from '../core/base/errors.ts';
 import type { ExportOptions } from '../core/export/index.ts';
 import { parseNumber } from '../core/base/typed-values.ts';
 import type { Flags } from './plan-flags.ts';
+import { WITH_DATA_FLAG } from './stored.ts';
 
 export function addFormatFlags(command: Command, formats: readonly string[]): Command {
   return command
     .option('--format <format>', formats.join(', '))
     .option('--out <file>', 'write here, not to standard output')
+    .option(...WITH_DATA_FLAG)
     .option('--chart <kind>', CHART_KINDS.join(', '))
     .option('--statistic <name>', `the latency to chart: ${CHART_STATISTICS.join(', ')}; or khz, in a comparison`)
     .option('--at <clients>', 'the client count, for a chart of one')

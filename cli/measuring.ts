@@ -1,4 +1,5 @@
 // Runs a plan for any command that measures: shows it as it goes, delivers the result, and sets the exit code.
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { EngineEvent, EngineRequest } from '../core/contracts/engine.ts';
 import { comparisonOf, type ExportFormat } from '../core/export/index.ts';
@@ -7,13 +8,12 @@ import { InputError, messageOf } from '../core/base/errors.ts';
 import { plansByHost } from '../core/plan/machines.ts';
 import { resumeCommand } from '../core/run/resume-command.ts';
 import type { Run } from '../core/run/run.ts';
-import { planFileText } from '../core/plan/text.ts';
 import { pointsBySeries, pointsOf } from '../core/run/points.ts';
 import { EXIT } from './exit.ts';
 import { interruption } from './interruption.ts';
-import { deliver, deliverExport, destinationOf, FILE_FORMATS } from './output.ts';
+import { deliver, deliverExport, deliverPlan, destinationOf, FILE_FORMATS } from './output.ts';
 import type { Flags } from './plan-flags.ts';
-import { postgresBinOf } from './stored.ts';
+import { postgresBinOf, sharingOf, WITH_DATA_FLAG } from './stored.ts';
 import { comparisonText, runText } from './summaries.ts';
 import { say } from './terminal.ts';
 import { door, userOf } from './user.ts';
@@ -25,9 +25,13 @@ import { autoHint, moreHint, verdictWatcher } from './auto-effort.ts';
 const FORMATS = ['table', 'ndjson', ...FILE_FORMATS.filter((format) => format !== 'changes')] as const;
 
 export async function measure(request: EngineRequest, flags: Flags, hasForeignPlan = false): Promise<void> {
+  const sharing = sharingOf(flags);
+  const shareEvent = sharing.events(request.plan);
   const { format, out } = destinationOf(flags, FORMATS, 'table');
   if (flags.saveTuned && plansByHost(request.plan).length > 1)
     throw new InputError('Each host is tuned in its own way. Give --save-tuned one host.');
+  if (out !== undefined && typeof flags.saveTuned === 'string' && resolve(out) === resolve(flags.saveTuned))
+    throw new InputError('--out and --save-tuned name one file. Give each its own.');
   const tunedOut = flags.saveTuned && destinationOf({ out: flags.saveTuned }, ['json'], 'json').out;
   const lines: string[] = [];
   let endsWithPart = false;
@@ -39,7 +43,10 @@ export async function measure(request: EngineRequest, flags: Flags, hasForeignPl
     if (event.type === 'started') [...event.run.notices, ...autoHint(event.run)].forEach(say);
     if (event.type === 'part') logCourse(event);
     if (format !== 'ndjson') return;
-    const text = [event, ...verdicts.map((each) => ({ type: 'verdict', ...each }))]
+    const text = [
+      event.type === 'listening' ? event : shareEvent(event),
+      ...verdicts.map((each) => ({ type: 'verdict', ...each })),
+    ]
       .map((each) => `${JSON.stringify(each)}\n`)
       .join('');
     if (out === undefined) deliver(text, undefined);
@@ -67,13 +74,14 @@ export async function measure(request: EngineRequest, flags: Flags, hasForeignPl
   const [run] = runs;
   if (!run) return say('Stopped before anything was measured.');
 
-  if (format === 'table') deliver(runs.length > 1 ? comparisonText(comparisonOf(runs)) : runText(run), out);
-  else if (format !== 'ndjson') await deliverExport(runs, { format: format as ExportFormat, out });
+  const shared = runs.map((each) => sharing.run(each));
+  if (format === 'table') deliver(runs.length > 1 ? comparisonText(comparisonOf(shared)) : runText(shared[0]!), out);
+  else if (format !== 'ndjson') await deliverExport(shared, { format: format as ExportFormat, out });
   else {
-    const endings = runs.map(({ findings }) => `${JSON.stringify({ type: 'findings', findings })}\n`);
+    const endings = shared.map(({ findings }) => `${JSON.stringify({ type: 'findings', findings })}\n`);
     deliver([...lines, ...endings].join(''), out);
   }
-  if (tunedOut && run.tuning?.outcome) deliver(planFileText(tunedPlan(run)), tunedOut);
+  if (tunedOut && run.tuning?.outcome) deliverPlan(sharing.plan(tunedPlan(run)), tunedOut);
 
   const isSound = runs.map(measuredSomething).every(Boolean) && runs.length === plans.length;
   const wasStopped = runs.at(-1)!.status === 'stopped' || (user.signal.aborted && runs.length < plans.length);
@@ -114,5 +122,6 @@ export function addOutputFlags(command: Command): Command {
     .optionsGroup('Output:')
     .option('--format <format>', FORMATS.join(', '))
     .option('--out <file>', 'write the result here, not to standard output')
+    .option(...WITH_DATA_FLAG)
     .option('--no-wait', 'fail if another run is measuring, rather than wait for it');
 }

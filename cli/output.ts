@@ -4,9 +4,12 @@ import { printable } from '../core/base/text.ts';
 import { type Block } from '../core/export/blocks.ts';
 import { EXPORT_FORMATS, exportText, type ExportFormat, type ExportOptions } from '../core/export/index.ts';
 import type { Run } from '../core/run/run.ts';
-import { checkDestination, exportContents, writeAtomically } from '../engine/index.ts';
+import { checkDestination, exportContents, writeAtomically, type Shared } from '../engine/index.ts';
 import { blocksText } from './layout.ts';
 import { say } from './terminal.ts';
+import type { Plan } from '../core/plan/plan.ts';
+import { planFileText } from '../core/plan/text.ts';
+import { withheldIn } from '../core/sharing/withheld.ts';
 
 export const FILE_FORMATS = Object.keys(EXPORT_FORMATS) as ExportFormat[];
 
@@ -41,12 +44,20 @@ export function deliver(contents: string | Buffer, out: string | undefined): voi
   // A file too, which may be /dev/tty, or be printed later.
   const safe = typeof contents === 'string' ? printable(contents) : contents;
   if (out === undefined) return void process.stdout.write(safe);
+  // Again, since a command may have read more files since it first asked.
+  checkDestination(out);
   writeAtomically(out, safe);
   say(`Wrote ${out}`);
 }
 
+export function deliverPlan(plan: Shared<Plan>, out: string | undefined): void {
+  deliver(planFileText(plan), out);
+  if (withheldIn(plan).length > 0)
+    say('The plan names its data by file, size and hash. --with-data puts the data in it.');
+}
+
 export async function deliverExport(
-  runs: readonly Run[],
+  runs: readonly Shared<Run>[],
   { format, out }: Destination<ExportFormat>,
   options?: ExportOptions,
 ): Promise<void> {

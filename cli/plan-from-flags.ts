@@ -5,7 +5,7 @@ import { InputError, suggest } from '../core/base/errors.ts';
 import type { Preset } from '../core/contracts/ipc.ts';
 import { editPlan, parsePlan, type Plan, type PlanInput } from '../core/plan/plan.ts';
 import { splitAssignment, splitList } from '../core/base/typed-values.ts';
-import { readText, builtInWorkloads, readPlanFile, userPath } from '../engine/index.ts';
+import { readText, builtInWorkloads, readPlanFile, userPath, withDataRestored } from '../engine/index.ts';
 import { ownWorkload, withKept } from './own-workload.ts';
 import type { Flags } from './plan-flags.ts';
 import { hasTarget } from '../core/plan/reach.ts';
@@ -16,6 +16,7 @@ import { MAX_SCRIPT_CHARACTERS } from '../core/script/program.ts';
 import type { SchemaVariant } from '../core/plan/variant-schema.ts';
 import { isAdaptive } from '../core/plan/load.ts';
 import { askedOf } from '../core/plan/kept.ts';
+import { history } from './stored.ts';
 
 function variantFrom(argument: string): SchemaVariant {
   const [name, path] = splitAssignment(argument, 'with-index=add-index.sql');
@@ -34,7 +35,8 @@ function basePlan(source: string | undefined, presets: readonly Preset[]): Retur
         );
     throw new InputError(`Unknown preset "${source}". ${hint}`);
   }
-  return preset ? { plan: preset.plan, isFromRun: false } : readPlanFile(source);
+  const { plan, isFromRun } = preset ? { plan: preset.plan, isFromRun: false } : readPlanFile(source);
+  return { plan: withDataRestored(plan, history, source), isFromRun };
 }
 
 /** The plan of a preset or file, or the default one, with the flags on top. */

@@ -6,7 +6,11 @@ import { parseRunFile } from '../core/run/file.ts';
 import { MAX_SCRIPT_CHARACTERS } from '../core/script/program.ts';
 import { decodeText } from '../core/base/decode.ts';
 import {
+  checkDestination,
   exportContents,
+  noteInput,
+  Sharing,
+  withDataRestored,
   type History,
   type Library,
   readPlanFile,
@@ -16,10 +20,19 @@ import {
   writeAtomically,
 } from '../engine/index.ts';
 import type { Handlers } from './gateway.ts';
+import { commandFor } from '../core/plan/command.ts';
+import { withheldIn } from '../core/sharing/withheld.ts';
 
 type FileHandlers = Pick<
   Handlers,
-  'importRuns' | 'exportRuns' | 'savePlanFile' | 'openPlanFile' | 'openSqlFile' | 'choosePath' | 'copyText'
+  | 'importRuns'
+  | 'exportRuns'
+  | 'savePlanFile'
+  | 'openPlanFile'
+  | 'openSqlFile'
+  | 'choosePath'
+  | 'copyText'
+  | 'copyCommand'
 >;
 
 const only = (name: string, ...extensions: string[]): OpenDialogOptions['filters'] => [
@@ -45,6 +58,7 @@ export function fileHandlers(window: BrowserWindow, history: History, library: L
       defaultPath: lastFolder(),
       ...options,
     });
+    filePaths.forEach(noteInput);
     if (filePaths[0]) rememberFolderOf(filePaths[0]);
     return filePaths;
   }
@@ -60,6 +74,7 @@ export function fileHandlers(window: BrowserWindow, history: History, library: L
       filters: only(name, extension),
     });
     if (canceled || !filePath) return undefined;
+    checkDestination(filePath);
     writeAtomically(filePath, contents);
     rememberFolderOf(filePath);
     return filePath;
@@ -71,12 +86,12 @@ export function fileHandlers(window: BrowserWindow, history: History, library: L
         ? parseRunFile(decodeText(dropped.bytes, dropped.name), dropped.name)
         : (
             await choose({ filters: only('Kilohertz runs', 'json'), properties: ['openFile', 'multiSelections'] })
-          ).flatMap(readRunFile);
+          ).flatMap((file) => readRunFile(file).map((run) => withDataRestored(run, history, file)));
       return runs.map((run) => history.import(run));
     },
 
-    async exportRuns({ ids, format, toClipboard, ...options }) {
-      const runs = ids.map((id) => history.load(id));
+    async exportRuns({ ids, format, toClipboard, withData, ...options }) {
+      const runs = ids.map((id) => new Sharing(history, withData).run(history.load(id)));
       const contents = await exportContents(runs, format, options);
       const { name, extension } = EXPORT_FORMATS[format];
       if (!toClipboard) return save(options.comparing ? 'comparison' : runs[0]!.name, name, extension, contents);
@@ -84,11 +99,21 @@ export function fileHandlers(window: BrowserWindow, history: History, library: L
       return 'the clipboard';
     },
 
-    savePlanFile: (plan) => save(plan.name || 'plan', 'Kilohertz plan', 'json', planFileText(plan)),
+    async savePlanFile({ plan, withData }) {
+      const shared = new Sharing(history, withData).plan(plan);
+      const path = await save(plan.name || 'plan', 'Kilohertz plan', 'json', planFileText(shared));
+      return path === undefined ? undefined : { path, lacksData: withheldIn(shared).length > 0 };
+    },
+
+    async copyCommand({ plan, withData }) {
+      const shared = new Sharing(history, withData).plan(plan);
+      await copy(commandFor(shared));
+      return { lacksData: withheldIn(shared).length > 0 };
+    },
 
     async openPlanFile() {
       const [path] = await choose({ filters: only('Kilohertz plans', 'json', 'jsonc') });
-      return path === undefined ? undefined : readPlanFile(path).plan;
+      return path === undefined ? undefined : withDataRestored(readPlanFile(path).plan, history, path);
     },
 
     async openSqlFile(kind) {

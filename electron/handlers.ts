@@ -16,6 +16,9 @@ import {
   type Library,
   readPlanFile,
   userPath,
+  withDataRestored,
+  noteDatabase,
+  noteInput,
 } from '../engine/index.ts';
 import { fileHandlers } from './file-handlers.ts';
 import type { Handlers } from './gateway.ts';
@@ -102,8 +105,8 @@ export function createHandlers(
 
     listRuns: () => history.list(),
     runsOn: (database) => history.idsOn(database),
-    loadRun: (id) => JSON.stringify(history.load(id)),
-    loadPlan: (id) => ({ plan: history.planOf(id), imported: history.wasImported(id) }),
+    loadRun: (id) => JSON.stringify(withDataRestored(history.load(id), history)),
+    loadPlan: (id) => ({ plan: withDataRestored(history.planOf(id), history), imported: history.wasImported(id) }),
     annotateRun: ({ id, ...words }) => history.annotate(id, words),
     deleteRun: (id) => history.delete(id),
     restoreRun: (id) => history.restore(id),
@@ -117,6 +120,8 @@ export function createHandlers(
 
     async derive({ source, password, out, ...request }) {
       const login = isConnection(source) ? inField('source', () => splitLogin({ url: source, password })) : undefined;
+      if (!login) noteDatabase(userPath(source));
+      for (const file of [...(request.logs ?? []), ...(request.queries ?? [])]) noteInput(file);
       const derivation = await runner.alone('derive', {
         ...request,
         source: login?.target ?? userPath(source),

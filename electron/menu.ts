@@ -21,6 +21,7 @@ export function installMenu(send: (command: MenuCommand) => void): void {
           item('New Workload…', 'new-workload', 'CmdOrCtrl+N'),
           item('Open Plan…', 'open-plan', 'CmdOrCtrl+O'),
           item('Save Plan As…', 'save-plan', 'CmdOrCtrl+S'),
+          item('Save Plan with Data As…', 'save-plan-with-data'),
           separator,
           item('Import Runs…', 'import', 'CmdOrCtrl+I'),
           separator,
@@ -35,6 +36,7 @@ export function installMenu(send: (command: MenuCommand) => void): void {
           { ...item('Stop', 'stop', 'CmdOrCtrl+.'), ...shownOnly },
           separator,
           item('Copy as Command', 'copy-command', 'CmdOrCtrl+Shift+C'),
+          item('Copy as Command with Data', 'copy-command-with-data'),
         ],
       },
       {

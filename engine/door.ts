@@ -15,6 +15,8 @@ import { ANOTHER_RUN, takeRunLock } from './history/run-lock.ts';
 import { inProcess } from './operations/index.ts';
 import { HOST } from './os/machine.ts';
 import { canMeasureMore } from '../core/plan/load.ts';
+import { refuseWithheld } from '../core/sharing/withheld.ts';
+import { withDataRestored } from './documents/sharing.ts';
 
 /** A caller on this machine, with a user behind it. */
 export interface User extends Caller {
@@ -38,6 +40,7 @@ export class Door {
     const { history } = this;
     // A run to resume goes into the history first, which takes nothing away from what is there, and marks a stranger's.
     const request = { ...asked, stored: asked.stored && history.load(history.import(asked.stored).id) };
+    new Library(history.database).rememberOrigins(request.plan);
     const isImported = request.stored !== undefined && history.wasImported(request.stored.id);
     const { emit, recorded } = recorder(history, user.emit, isImported);
     await this.perform('run', request, { ...user, emit }).catch((error: unknown) => {
@@ -48,9 +51,11 @@ export class Door {
 
   async perform<Name extends EngineOperation>(
     name: Name,
-    asked: EngineRequest<Name>,
+    given: EngineRequest<Name>,
     user: User,
   ): Promise<EngineResults[Name]> {
+    const asked = withDataRestored(given, this.history);
+    refuseWithheld((asked as Partial<EngineRequest>).plan);
     // Once so that bad input is refused before any waiting, and again because a stored run may have moved on meanwhile.
     this.admit(name, asked, user);
     // A server is there to be loaded, perhaps by a run on this machine, and testing a connection loads nothing.

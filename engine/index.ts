@@ -3,9 +3,11 @@
 export { builtInPresets, builtInWorkloads } from './documents/catalog.ts';
 export { exportContents } from './documents/export.ts';
 export { checkDestination, makeWritableFolder, readIfThere, readText, writeAtomically } from './documents/files.ts';
+export { noteDatabase, noteInput } from './documents/inputs.ts';
 export { readSetup } from './documents/named-files.ts';
 export { readPlanFile } from './documents/plan-file.ts';
 export { readRunFile } from './documents/run-file.ts';
+export { Sharing, withDataRestored, type Shared } from './documents/sharing.ts';
 export { Door, type User } from './door.ts';
 export { History } from './history/history.ts';
 export { Library } from './history/library.ts';

@@ -5,15 +5,14 @@ import { comparisonRecords } from '../../core/export/csv.ts';
 import { comparisonOf } from '../../core/export/index.ts';
 import { regressionGate } from '../../core/conclusions/gate.ts';
 import { interleavedPlan } from '../../core/plan/interleave.ts';
-import { planFileText } from '../../core/plan/text.ts';
 import { parseNumber } from '../../core/base/typed-values.ts';
 import { cautionsText, gateText } from '../../core/conclusions/comparison-text.ts';
 import { EXIT } from '../exit.ts';
 import { addFormatFlags, exportOptionsOf } from '../export-flags.ts';
 import { addCommand, RUN_HELP } from '../help.ts';
-import { deliver, deliverExport, destinationOf } from '../output.ts';
+import { deliver, deliverExport, deliverPlan, destinationOf } from '../output.ts';
 import type { Flags } from '../plan-flags.ts';
-import { runsToExport } from '../stored.ts';
+import { runsToExport, sharingOf } from '../stored.ts';
 import { comparisonText } from '../summaries.ts';
 import { say } from '../terminal.ts';
 import { sqlChangesOf } from '../../core/conclusions/sql-changes.ts';
@@ -32,11 +31,11 @@ async function compareRuns(names: string[], flags: Flags): Promise<void> {
       : parseNumber((flags.failOnRegression as string).replace(/\s*%$/, ''));
   if (allowedPercent !== undefined && allowedPercent < 0)
     throw new InputError('--fail-on-regression takes a percentage from 0 up, such as 5.');
-  const runs = names.flatMap(runsToExport);
+  const runs = names.flatMap((name) => runsToExport(name, flags));
   const comparison = comparisonOf(runs);
   const changes = comparisonRecords(comparison);
   if (format === 'table') deliver(comparisonText(comparison), out);
-  else if (format === 'plan') deliver(planFileText(interleavedPlan(comparison)), out);
+  else if (format === 'plan') deliverPlan(sharingOf(flags).plan(interleavedPlan(comparison)), out);
   else if (format === 'json') {
     const sql = sqlChangesOf(comparison);
     const whole = {

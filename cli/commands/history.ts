@@ -2,13 +2,14 @@ import type { Command } from 'commander';
 import { plainTable } from '../../core/export/tables.ts';
 import { formatDate } from '../../core/base/format.ts';
 import { oneLine } from '../../core/base/text.ts';
-import { readRunFile } from '../../engine/index.ts';
+import { readRunFile, withDataRestored } from '../../engine/index.ts';
 import { addCommand, RUN_HELP } from '../help.ts';
 import { tableText } from '../layout.ts';
 import { deliver, destinationOf } from '../output.ts';
 import type { Flags } from '../plan-flags.ts';
 import { history, idsNamed } from '../stored.ts';
 import { say } from '../terminal.ts';
+import { missingDataText } from '../../core/sharing/withheld.ts';
 
 function listRuns(search: string | undefined, flags: Flags): void {
   const words = (search ?? '').toLowerCase();
@@ -35,10 +36,13 @@ export function addHistoryCommands(program: Command): void {
   addCommand(program, 'import', 'add exported runs to the history, and print their ids', 'import server.json')
     .argument('<files...>')
     .action((files: string[]) => {
-      for (const run of files.flatMap(readRunFile)) {
+      const read = files.flatMap((file) => readRunFile(file).map((run) => withDataRestored(run, history, file)));
+      for (const run of read) {
         const { id, isNew } = history.import(run);
         say(`${isNew ? 'Imported' : 'Already in the history:'} ${oneLine(run.name)}`);
         if (id !== run.id) say(`It has an id of its own, because run ${run.id} here holds other samples.`);
+        const missing = missingDataText(run.plan);
+        if (missing) say(`It can be read and compared, but not run. ${missing}`);
         deliver(`${id}\n`, undefined);
       }
     });

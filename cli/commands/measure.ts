@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
 import { InputError } from '../../core/base/errors.ts';
-import { planFileText } from '../../core/plan/text.ts';
 import { expandPlan } from '../../core/plan/series.ts';
 import { builtInWorkloads, HOST } from '../../engine/index.ts';
-import { deliver, destinationOf } from '../output.ts';
+import { deliver, deliverPlan, destinationOf } from '../output.ts';
 import { addPlanFlags, gather, TRUST_FLAG, type Flags } from '../plan-flags.ts';
 import { planFrom } from '../plan-from-flags.ts';
-import { allPresets, runsNamed } from '../stored.ts';
+import { allPresets, runToRepeat, sharingOf } from '../stored.ts';
 import { isAdaptive } from '../../core/plan/load.ts';
 import { parsePlan } from '../../core/plan/plan.ts';
 import { manifestsText } from '../../core/plan/job-manifest.ts';
@@ -34,7 +33,7 @@ function addPlanCommand(program: Command, name: keyof typeof MEANINGS, descripti
       if (!flags.savePlan && !flags.printManifests) return measure({ plan }, flags, isForeign);
       const { series } = expandPlan(plan, builtInWorkloads(), HOST);
       if (flags.printManifests) return deliver(manifestsText(plan, series), undefined);
-      deliver(planFileText(plan), destinationOf({ out: flags.savePlan }, ['json'], 'json').out);
+      deliverPlan(sharingOf(flags).plan(plan), destinationOf({ out: flags.savePlan }, ['json'], 'json').out);
     });
 }
 
@@ -92,7 +91,7 @@ Examples:
       '\nExamples:\n  kilohertz resume last\n  kilohertz resume last --budget 2m\n  PGPASSWORD=… kilohertz resume r1a2b3c4d5',
     )
     .action((name: string, flags: Flags) => {
-      const run = runsNamed(name)[0]!;
+      const run = runToRepeat(name);
       if (flags.budget && !isAdaptive(run.plan))
         throw new InputError(`--budget is for a run at auto effort, and run ${run.id} was not one. Leave it out.`);
       if (flags.saveTuned && !run.plan.tune)

@@ -8,7 +8,7 @@ import { interruptibly } from '../interruption.ts';
 import { blocksText } from '../layout.ts';
 import { deliver } from '../output.ts';
 import { TRUST_FLAG, type Flags } from '../plan-flags.ts';
-import { postgresBinOf, runsNamed } from '../stored.ts';
+import { postgresBinOf, runToRepeat } from '../stored.ts';
 import { say } from '../terminal.ts';
 import { door, userOf } from '../user.ts';
 
@@ -23,7 +23,7 @@ export function addPgbenchCommand(program: Command): void {
     .addHelpText('after', '\nExamples:\n  kilohertz pgbench last --clients 8')
     .action((name: string, flags: Flags) =>
       interruptibly(async (signal) => {
-        const run = runsNamed(name)[0]!;
+        const run = runToRepeat(name);
         const [clients] = parseClients((flags.clients as string | undefined) ?? run.plan.clients);
         const all = run.series.filter(({ database }) => database === 'postgres');
         if (all.length === 0)

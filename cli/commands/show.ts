@@ -3,7 +3,7 @@ import { addFormatFlags, exportOptionsOf } from '../export-flags.ts';
 import { addCommand, RUN_HELP } from '../help.ts';
 import { deliver, deliverExport, destinationOf, FILE_FORMATS } from '../output.ts';
 import type { Flags } from '../plan-flags.ts';
-import { runsNamed, runsToExport } from '../stored.ts';
+import { runsToExport, runsToShow } from '../stored.ts';
 import { runText } from '../summaries.ts';
 
 export function addShowingCommands(program: Command): void {
@@ -17,12 +17,12 @@ export function addShowingCommands(program: Command): void {
     const { format, out } = destinationOf(flags, ['table', ...FILE_FORMATS], 'table');
     if (format === 'table')
       deliver(
-        runsNamed(name)
+        runsToShow(name, flags)
           .map((run) => runText(run, name))
           .join('\n'),
         out,
       );
-    else await deliverExport(runsToExport(name), { format, out }, exportOptionsOf(flags));
+    else await deliverExport(runsToExport(name, flags), { format, out }, exportOptionsOf(flags));
   });
 
   const exportExamples = [
@@ -37,6 +37,10 @@ export function addShowingCommands(program: Command): void {
     ),
     FILE_FORMATS,
   ).action((names: string[], flags: Flags) =>
-    deliverExport(names.flatMap(runsToExport), destinationOf(flags, FILE_FORMATS, undefined), exportOptionsOf(flags)),
+    deliverExport(
+      names.flatMap((name) => runsToExport(name, flags)),
+      destinationOf(flags, FILE_FORMATS, undefined),
+      exportOptionsOf(flags),
+    ),
   );
 }

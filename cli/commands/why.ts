@@ -14,7 +14,7 @@ import { addCommand, RUN_HELP } from '../help.ts';
 import { blocksText } from '../layout.ts';
 import { deliver } from '../output.ts';
 import { TRUST_FLAG, type Flags } from '../plan-flags.ts';
-import { isForeign, runsNamed } from '../stored.ts';
+import { isForeign, runsToShow, runToRepeat } from '../stored.ts';
 import { addOutputFlags, measure } from '../measuring.ts';
 
 function curvesChosen(run: Run, flags: Flags): Point[][] {
@@ -56,7 +56,7 @@ export function addWhyCommand(program: Command): void {
       .option(...TRUST_FLAG)
       .option('--postgres-bin <folder>', "where PostgreSQL's programs are"),
   ).action((name: string, flags: Flags) => {
-    const run = runsNamed(name)[0]!;
+    const run = flags.confirm ? runToRepeat(name) : runsToShow(name, flags)[0]!;
     const curves = curvesChosen(run, flags);
     const points = curves.map((curve) => curve.at(-1)!);
     if (!flags.confirm) {

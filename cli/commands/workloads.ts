@@ -7,7 +7,7 @@ import { builtInWorkloads, Library } from '../../engine/index.ts';
 import { deliverListing } from '../output.ts';
 import { addPlanFlags, type Flags } from '../plan-flags.ts';
 import { planFrom } from '../plan-from-flags.ts';
-import { allPresets, history, keptWorkloads } from '../stored.ts';
+import { allPresets, history, keptWorkloads, sharingOf, WITH_DATA_FLAG } from '../stored.ts';
 import { say } from '../terminal.ts';
 
 const EXAMPLES = `
@@ -45,8 +45,9 @@ export function addWorkloadsCommand(program: Command): void {
     .command('list', { isDefault: true })
     .description('list them')
     .option('--format <format>', 'table or json')
+    .option(...WITH_DATA_FLAG)
     .action((flags: Flags) => {
-      const kept = keptWorkloads();
+      const kept = keptWorkloads().map((workload) => sharingOf(flags).workload(workload));
       const rows = kept.map(({ name, scripts }) => [name, scripts.map((script) => script.name).join(', ')]);
       deliverListing(flags, kept, [table(plainTable(['Workload', 'Scripts'], rows))]);
     });

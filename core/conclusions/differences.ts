@@ -3,6 +3,7 @@ import type { Side } from './compare.ts';
 import { environmentOf, loadFactsOf, seriesFactsOf } from '../run/describe.ts';
 import { NO_VALUE } from '../base/format.ts';
 import { sqlFor } from '../script/sources.ts';
+import { withoutPlaces } from '../sharing/withheld.ts';
 
 export interface Difference {
   group: string;
@@ -21,7 +22,7 @@ function fingerprint(text: string): string {
 function factsOf({ run, series }: Side): Record<string, [string, string][]> {
   const sql = series.map(({ workload, database }) => {
     const { setup, scripts } = run.workloads[workload]!;
-    return [setup, ...scripts.map((script) => script.sql)].map((each) => sqlFor(each, database)).join();
+    return [setup, ...scripts.map((script) => script.sql)].map((each) => withoutPlaces(sqlFor(each, database))).join();
   });
   return {
     Plan: [

@@ -6,6 +6,7 @@ import { experimentsOf } from '../plan/plan.ts';
 import type { Run, Series } from '../run/run.ts';
 import { sqlFor } from '../script/sources.ts';
 import type { Comparison } from './compare.ts';
+import { withoutPlaces } from '../sharing/withheld.ts';
 
 export interface SqlChange {
   /** The side, the part of the workload, and its databases. */
@@ -20,7 +21,7 @@ const LONGEST_LINE = 400;
 const MOST_EDITS = 1000;
 
 function diffLines(before: string, after: string): string[] {
-  const ended = (text: string): string => text && `${text.trimEnd()}\n`;
+  const ended = (text: string): string => text && `${withoutPlaces(text).trimEnd()}\n`;
   const patch = structuredPatch('', '', ended(before), ended(after), '', '', { context: 2, maxEditLength: MOST_EDITS });
   if (!patch) return [`@@ Over ${plural(MOST_EDITS, 'line')} differ @@`];
   const lines = patch.hunks

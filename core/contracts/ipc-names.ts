@@ -24,6 +24,7 @@ export const OPERATIONS = [
   'deleteWorkload',
   'derive',
   'savePlanFile',
+  'copyCommand',
   'openPlanFile',
   'openSqlFile',
   'choosePath',
@@ -36,7 +37,16 @@ export const OPERATIONS = [
 ] as const;
 export type Operation = (typeof OPERATIONS)[number];
 export type MenuCommand =
-  'new-workload' | 'open-plan' | 'save-plan' | 'import' | 'run' | 'stop' | 'copy-command' | 'doctor';
+  | 'new-workload'
+  | 'open-plan'
+  | 'save-plan'
+  | 'import'
+  | 'run'
+  | 'stop'
+  | 'copy-command'
+  | 'save-plan-with-data'
+  | 'copy-command-with-data'
+  | 'doctor';
 
 export const REQUEST_CHANNEL = 'kilohertz:request';
 export const EVENT_CHANNEL = 'kilohertz:event';

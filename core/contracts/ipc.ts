@@ -18,6 +18,7 @@ import { deriveRequest, type Derivation } from './derive.ts';
 const nothing = z.undefined();
 const text = z.string().max(20_000);
 const id = z.string().max(64);
+const planToShare = z.strictObject({ plan: planSchema, withData: z.boolean() });
 const login = z.strictObject({ url: text, password: text.optional() });
 
 /** The one contract between the window and the main process: what each operation takes. */
@@ -43,6 +44,7 @@ export const REQUESTS = {
     ids: z.array(id).min(1).max(8),
     format: z.enum(Object.keys(EXPORT_FORMATS) as ExportFormat[]),
     toClipboard: z.boolean(),
+    withData: z.boolean().optional(),
     theme: z.enum(['light', 'dark']),
     comparing: z
       .strictObject({ baseline: z.int().nonnegative(), pairings: z.record(z.string(), z.int().nullable()) })
@@ -64,7 +66,8 @@ export const REQUESTS = {
   saveWorkload: workloadSchema,
   deleteWorkload: text,
   derive: deriveRequest.omit({ postgresBin: true }),
-  savePlanFile: planSchema,
+  savePlanFile: planToShare,
+  copyCommand: planToShare,
   openPlanFile: nothing,
   /** A set-up may be a dump, which stays a file. */
   openSqlFile: z.enum(['script', 'setup']),
@@ -119,7 +122,8 @@ interface Results {
   loadPlan: { plan: Plan; imported: boolean };
   importRuns: { id: string; isNew: boolean }[];
   exportRuns: string | undefined;
-  savePlanFile: string | undefined;
+  savePlanFile: { path: string; lacksData: boolean } | undefined;
+  copyCommand: { lacksData: boolean };
   openPlanFile: Plan | undefined;
   openSqlFile: { name: string; text: string } | undefined;
   choosePath: string | undefined;

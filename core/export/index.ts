@@ -25,7 +25,7 @@ export const EXPORT_FORMATS = {
   samples: { extension: 'csv', name: 'CSV of the raw samples' },
   stretches: { extension: 'csv', name: 'CSV of the stretches over time' },
   changes: { extension: 'csv', name: 'CSV of the changes' },
-  json: { extension: 'json', name: 'JSON, whole' },
+  json: { extension: 'json', name: 'JSON, to import' },
 } as const;
 export type ExportFormat = keyof typeof EXPORT_FORMATS;
 

@@ -24,6 +24,10 @@ import { whyBlocks } from './why-tables.ts';
 import { omissionLines } from '../plan/omission.ts';
 import { sqlChangesOf } from '../conclusions/sql-changes.ts';
 import { testingWithin } from '../conclusions/matchups.ts';
+import { withheldIn } from '../sharing/withheld.ts';
+
+const WITHOUT_DATA =
+  'Rows and values are left out of this report. The command needs the files that it names, unchanged.';
 
 const factsTable = (facts: Fact[]): Block => table(plainTable(['Item', 'Value'], facts));
 
@@ -163,7 +167,10 @@ function runBlocks(run: Run, level: number, changes: Block[] = []): Block[] {
     ...section(level, 'Published elsewhere, on other hardware', list(run.plan.published ?? [])),
     ...section(level, 'Environment', [factsTable(environmentOf(run))]),
     ...section(level, 'Settings', [factsTable(loadFactsOf(run)), table(settingsTable(run))]),
-    ...section(level, 'Command to repeat it', [{ kind: 'code', text: commandFor(run.plan) }]),
+    ...section(level, 'Command to repeat it', [
+      ...(withheldIn(run.plan).length > 0 ? [paragraph(WITHOUT_DATA)] : []),
+      { kind: 'code', text: commandFor(run.plan) },
+    ]),
   ];
 }
 

@@ -13,6 +13,7 @@ import { variantsOf, variantText } from './vary.ts';
 import { compileScripts, scriptSources } from '../script/sources.ts';
 import { isHealthCheck, type BuiltInWorkloads, type Workload } from './workload.ts';
 import { checkTuning } from '../tuning/plans.ts';
+import { refuseWithheld } from '../sharing/withheld.ts';
 
 const MAX_SERIES = 96;
 
@@ -160,6 +161,7 @@ export const labelAmong = (...args: Parameters<typeof namesAmong>): string => na
 
 /** Every series of a plan, checked as far as can be without a database. */
 export function expandPlan(plan: Plan, builtIns: BuiltInWorkloads, here: Host): Expansion {
+  refuseWithheld(plan);
   const host = hostFor(plan, here);
   const workloads: Workload[] = [];
   const all: Series[] = [];

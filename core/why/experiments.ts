@@ -12,6 +12,7 @@ import type { Run } from '../run/run.ts';
 import { sqlFor } from '../script/sources.ts';
 import type { Explanation } from './explanation.ts';
 import { whyOf, type Bottleneck } from './shares.ts';
+import { withheldIn } from '../sharing/withheld.ts';
 
 const MORE = 10;
 const BATCH = 100;
@@ -145,6 +146,8 @@ const TRIERS: Record<Bottleneck, Trier[]> = {
 export const planFor = (run: Run, { changes }: Offer): Plan => parsePlan(editPlan(atItsEffort(run.plan), changes));
 
 function isAllowed(run: Run, offer: Offer): boolean {
+  // It is checked when it is run, once the data is back.
+  if (withheldIn(run.plan).length > 0) return true;
   const builtIns = Object.fromEntries(run.workloads.map((workload) => [workload.name, workload]));
   try {
     expandPlan(planFor(run, offer), builtIns, run.machine);

@@ -2,6 +2,7 @@ import { forSpreadsheets } from '../../core/export/csv.ts';
 import { EXPORT_FORMATS, exportText, type ExportFormat, type ExportOptions } from '../../core/export/index.ts';
 import type { Run } from '../../core/run/run.ts';
 import { bundlePath } from '../paths.ts';
+import type { Shared } from './sharing.ts';
 
 const PNG_ZOOM = 2;
 
@@ -18,7 +19,7 @@ async function svgToPng(svg: string): Promise<Buffer> {
 
 /** An export as it goes into a file. */
 export async function exportContents(
-  runs: readonly Run[],
+  runs: readonly Shared<Run>[],
   format: ExportFormat,
   options?: ExportOptions,
 ): Promise<string | Buffer> {

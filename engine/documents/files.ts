@@ -19,6 +19,7 @@ import { formatBytes } from '../../core/base/format.ts';
 import { decodeText } from '../../core/base/decode.ts';
 import { recoderOf } from '../../core/script/dump-encoding.ts';
 import { FORMAT_BYTES, formatOf } from '../../core/script/dump-format.ts';
+import { isInput, noteInput, noteOrigin } from './inputs.ts';
 
 const REASONS: Record<string, string> = {
   ENOENT: 'it does not exist',
@@ -45,6 +46,7 @@ export function readIfThere(path: string): string | undefined {
 /** Reads in chunks, so that the limit also holds for a pipe. `-` is standard input. */
 export function readText(path: string, maxBytes: number): string {
   const name = path === '-' ? 'Standard input' : path;
+  noteInput(path);
   const chunks: Buffer[] = [];
   let descriptor = 0;
   let bytes = 0;
@@ -64,7 +66,9 @@ export function readText(path: string, maxBytes: number): string {
     if (descriptor > 0) closeSync(descriptor);
   }
   if (bytes > maxBytes) throw new InputError(`${name} is too large: the limit is ${formatBytes(maxBytes)}.`);
-  return decodeText(recoderOf(name)(Buffer.concat(chunks)), name);
+  const text = decodeText(recoderOf(name)(Buffer.concat(chunks)), name);
+  noteOrigin(text, path);
+  return text;
 }
 
 const isSpecial = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() === false;
@@ -83,13 +87,17 @@ export function readStart(path: string, bytes: number): Buffer {
   }
 }
 
-/** A result may replace an earlier result, but never a database or SQL, which a slip of the tab key could name. */
+const isOfDatabase = (path: string): boolean =>
+  [path, path.replace(/-(wal|shm|journal)$/, '')].some((file) => formatOf(readStart(file, FORMAT_BYTES)) === 'sqlite');
+
+/** A result may replace an earlier result, but never an input, a database or SQL, which a slip of the tab key could name. */
 export function checkDestination(path: string): void {
   try {
+    if (isInput(path)) throw new Error('that would replace a file that Kilohertz reads');
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing?.isDirectory()) throw Object.assign(new Error(), { code: 'EISDIR' });
     if (existing) accessSync(path, constants.W_OK);
-    if (existing?.isFile() && (/\.sql$/i.test(path) || formatOf(readStart(path, FORMAT_BYTES)) === 'sqlite'))
+    if (existing?.isFile() && (/\.sql$/i.test(path) || isOfDatabase(path)))
       throw new Error('that would replace a database or a script');
     if (!isSpecial(path)) checkWritable(dirname(path));
   } catch (error) {

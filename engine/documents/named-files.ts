@@ -14,6 +14,7 @@ import { MAX_SCRIPT_CHARACTERS, MAX_SETUP_CHARACTERS } from '../../core/script/p
 import { joinSetupFiles } from '../../core/script/setup-files.ts';
 import { readStart, readText, reasonOf } from './files.ts';
 import { includesIn } from '../../core/script/includes.ts';
+import { noteInput, noteOrigin } from './inputs.ts';
 
 /** Room for the lines that join a part to the others. */
 const MARKER_BYTES = 1024;
@@ -44,6 +45,7 @@ export function readSetup(parts: readonly (string | FileReference)[], folder = '
   function addFile(reference: FileReference, includers: readonly string[]): void {
     const { file } = reference;
     const name = basename(file);
+    noteInput(file);
     if (reference.sha256 || isStreamed(file, roomBytes - MARKER_BYTES))
       return add(name, loadLine({ ...reference, file: resolve(file) }));
     const text = readText(file, 2 * MAX_SETUP_CHARACTERS);
@@ -73,7 +75,11 @@ export function readSetup(parts: readonly (string | FileReference)[], folder = '
   }
   for (const part of parts) {
     if (typeof part === 'string') add("the plan's own SQL", part);
-    else addFile({ ...part, file: folder === '.' ? part.file : placed(folder, part.file) }, []);
+    else {
+      const [file, first] = [folder === '.' ? part.file : placed(folder, part.file), texts.length];
+      addFile({ ...part, file }, []);
+      for (const { text } of texts.slice(first)) noteOrigin(text, file);
+    }
   }
   return joinSetupFiles(texts);
 }

@@ -8,6 +8,8 @@ import { positionIn } from '../../core/base/text.ts';
 import { readText } from './files.ts';
 import { readSql, withFilesRead } from './named-files.ts';
 import { mapWorkloads } from '../../core/plan/files.ts';
+import { partsIn, textsIn } from '../../core/sharing/withheld.ts';
+import { hashOf, noteOrigin, notePlan, originOf } from './inputs.ts';
 
 const MAX_PLAN_BYTES = 20 * 1024 * 1024;
 const MAX_PLAN_NESTING = 32;
@@ -73,5 +75,8 @@ export function readPlanFile(path: string): { plan: Plan; isFromRun: boolean } {
     ...(!plan.on && { dir: plan.dir && beside(plan.dir), keep: plan.keep && beside(plan.keep) }),
     sshConfig: plan.sshConfig && beside(plan.sshConfig),
   };
+  notePlan(placed);
+  for (const part of textsIn(placed).flatMap(partsIn))
+    if (!isFromRun && !originOf(hashOf(part))) noteOrigin(part, path);
   return { plan: placed, isFromRun };
 }

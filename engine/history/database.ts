@@ -97,6 +97,11 @@ export class HistoryDatabase {
     this.notify = notify;
   }
 
+  /** To ask before reading, where a history must not be created just to find it empty. */
+  get exists(): boolean {
+    return existsSync(this.path);
+  }
+
   /** `action` may be run again, so one that writes twice must be a transaction. */
   use<T>(action: (database: Database.Database) => T): T {
     if (this.database?.inTransaction) return action(this.database);

@@ -18,6 +18,7 @@ import {
   type RunRow,
   type StoredRun,
 } from './stored-run.ts';
+import { withheldIn } from '../../core/sharing/withheld.ts';
 
 const DELETED_KEPT_DAYS = 30;
 
@@ -82,6 +83,14 @@ export class History {
       this.resolve(id),
     );
     return row?.plan ? (JSON.parse(row.plan) as Run['plan']) : this.load(id).plan;
+  }
+
+  /** Of every run, the latest first, one at a time. */
+  *plans(): Generator<unknown> {
+    for (const { id } of this.database.rows<{ id: string }>('SELECT id FROM runs ORDER BY rowid DESC')) {
+      const sql = "SELECT body -> 'plan' AS plan FROM run_bodies WHERE run_id = ? AND json_valid(body)";
+      yield JSON.parse(this.database.rows<{ plan: string | null }>(sql, id)[0]?.plan ?? 'null');
+    }
   }
 
   has(id: string): boolean {
@@ -155,6 +164,11 @@ export class History {
         'UPDATE runs SET deleted_at = NULL WHERE id = ? AND deleted_at NOTNULL',
         id,
       );
+      const bringsData = own && withheldIn(own.plan).length > 0 && !withheldIn(run.plan).length && holdsAllOf(run, own);
+      if (bringsData && own.status !== 'running') {
+        this.save({ ...run, name: own.name, notes: own.notes }, true);
+        return { id, isNew: true };
+      }
       if (own && !addsTo(own, run)) return { id, isNew: wasDeleted > 0 };
       const [words] = this.database.rows<Pick<Run, 'name' | 'notes'>>('SELECT name, notes FROM runs WHERE id = ?', id);
       const isForeign = !own || this.wasImported(id) || bringsCandidates(own, run);

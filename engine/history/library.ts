@@ -7,9 +7,12 @@ import { validate } from '../../core/base/validate.ts';
 import { repointWorkload } from '../../core/plan/files.ts';
 import { workloadSchema, type Workload } from '../../core/plan/workload.ts';
 import { builtInWorkloads } from '../documents/catalog.ts';
+import { partsIn, textsIn } from '../../core/sharing/withheld.ts';
+import { hashOf, originOf } from '../documents/inputs.ts';
 
 /** Workloads are preferences under this prefix. A table of their own would close the history to earlier versions. */
 const WORKLOAD = 'workload:';
+const ORIGIN = 'origin:';
 
 /** What the user has saved beside their runs: presets, workloads, connections and preferences. */
 export class Library {
@@ -36,6 +39,7 @@ export class Library {
   savePreset(plan: Plan): void {
     if (!plan.name.trim()) throw new InputError('A preset needs a name.', 'name');
     this.database.change('INSERT OR REPLACE INTO presets VALUES (?, ?)', plan.name, planFileText(plan));
+    this.rememberOrigins(plan);
   }
 
   deletePreset(name: string): void {
@@ -66,6 +70,19 @@ export class Library {
       name,
     });
     this.database.change('INSERT OR REPLACE INTO preferences VALUES (?, ?)', WORKLOAD + name, JSON.stringify(kept));
+    this.rememberOrigins(kept);
+  }
+
+  /** Which files the SQL of a plan or a workload was just read from, so that a later export can name them. */
+  rememberOrigins(holder: Plan | Workload): void {
+    for (const sha256 of new Set(textsIn(holder).flatMap(partsIn).map(hashOf))) {
+      const file = originOf(sha256);
+      if (file && file !== this.originOf(sha256)) this.setPreference(ORIGIN + sha256, file);
+    }
+  }
+
+  originOf(sha256: string): string | undefined {
+    return this.preference(ORIGIN + sha256) as string | undefined;
   }
 
   deleteWorkload(name: string): void {

@@ -1,10 +1,11 @@
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { ChartOptions } from '../../core/chart/spec.ts';
 import { EXPORT_FORMATS, type Comparing, type ExportFormat } from '../../core/export/index.ts';
 import { call } from '../api.ts';
 import { Dropdown } from '../controls/Dropdown.tsx';
 import { attempt, toast } from '../state/toasts.ts';
 import { useThemeName } from '../state/use-theme.ts';
+import { Check } from '../controls/fields.tsx';
 
 export function ExportMenu({
   ids,
@@ -15,11 +16,14 @@ export function ExportMenu({
   chart: ChartOptions;
   comparing?: Comparing;
 }): ReactNode {
+  const [withData, setWithData] = useState(false);
   const onScreen = useThemeName();
   const other = onScreen === 'dark' ? 'light' : 'dark';
   const item = (label: string, format: ExportFormat, toClipboard = false, theme = onScreen): ReactNode => {
     const send = async (): Promise<void> => {
-      const place = await call('exportRuns', { ids, format, toClipboard, theme, chart, comparing });
+      const place = await call('exportRuns', { ids, format, toClipboard, theme, chart, comparing, withData });
+      // Asked for each time, so that it is never left on by mistake.
+      setWithData(false);
       if (place) toast({ text: `${toClipboard ? 'Copied' : 'Saved'} to ${place}` });
     };
     return (
@@ -31,6 +35,13 @@ export function ExportMenu({
   const formats = (Object.keys(EXPORT_FORMATS) as ExportFormat[]).filter((format) => comparing || format !== 'changes');
   return (
     <Dropdown summary="Export">
+      <Check
+        label="Include my data"
+        detail="Rows and values, for the next export"
+        checked={withData}
+        onChange={setWithData}
+      />
+      <hr />
       {formats.map((format) => item(`${EXPORT_FORMATS[format].name}…`, format))}
       <hr />
       {item(`PNG in ${other}…`, 'png', false, other)}

@@ -58,7 +58,9 @@ export function TuningView({ run, tuning }: { run: Run; tuning: Tuning }): React
   const relaxations = relaxationsOf(run);
   const copy = (): Promise<void> => call('copyText', pasteText(run)).then(() => toast({ text: 'Copied the changes.' }));
   const save = (): Promise<unknown> =>
-    call('savePlanFile', tunedPlan(run)).then((path) => path && toast({ text: `Saved ${path}` }));
+    call('savePlanFile', { plan: tunedPlan(run), withData: false }).then(
+      (saved) => saved && toast({ text: `Saved ${saved.path}` }),
+    );
   const tools = (
     <div className="row">
       <button onClick={() => attempt(copy)}>Copy</button>

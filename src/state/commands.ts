@@ -1,4 +1,3 @@
-import { commandFor } from '../../core/plan/command.ts';
 import { errorOf, type Problem } from '../../core/base/errors.ts';
 import type { MenuCommand } from '../../core/contracts/ipc-names.ts';
 import { parsePlan, type Plan } from '../../core/plan/plan.ts';
@@ -16,6 +15,18 @@ function validPlan(): Plan {
   return parsePlan(typed);
 }
 
+const dataNote = (lacksData: boolean): string => (lacksData ? ' Your rows and values are named, not included.' : '');
+
+async function savePlan(withData: boolean): Promise<void> {
+  const saved = await call('savePlanFile', { plan: validPlan(), withData });
+  if (saved) toast({ text: `Saved ${saved.path}${saved.lacksData ? '.' : ''}${dataNote(saved.lacksData)}` });
+}
+
+async function copyCommand(withData: boolean): Promise<void> {
+  const { lacksData } = await call('copyCommand', { plan: validPlan(), withData });
+  toast({ text: `Copied the command.${dataNote(lacksData)}` });
+}
+
 const COMMANDS: Record<MenuCommand, () => unknown> = {
   run: () => draftStore.value.plan && start(draftStore.value.typed, draftStore.value.isForeign),
   stop: () => call('stop'),
@@ -23,8 +34,10 @@ const COMMANDS: Record<MenuCommand, () => unknown> = {
   doctor: () => dialogStore.set({ kind: 'doctor' }),
   'new-workload': () => dialogStore.set({ kind: 'workload', isNew: true }),
   'open-plan': () => call('openPlanFile').then((plan) => plan && showPlan(plan, true)),
-  'save-plan': () => call('savePlanFile', validPlan()).then((path) => path && toast({ text: `Saved ${path}` })),
-  'copy-command': () => call('copyText', commandFor(validPlan())).then(() => toast({ text: 'Copied the command.' })),
+  'save-plan': () => savePlan(false),
+  'save-plan-with-data': () => savePlan(true),
+  'copy-command': () => copyCommand(false),
+  'copy-command-with-data': () => copyCommand(true),
 };
 
 export const perform = (command: MenuCommand): void => attempt(COMMANDS[command]);

@@ -1,0 +1,51 @@
+// What the databases say about the user's rows, less the values.
+import { BLANK, blankLine } from './sql.ts';
+
+const NAME = '"[^"]*"';
+/** The openings that have no place for a value. Any message can be raised with one, so no other is trusted. */
+const OPENINGS = [
+  '(UNIQUE|NOT NULL) constraint failed: \\w+\\.\\w+(, \\w+\\.\\w+)*',
+  '(UNIQUE|NOT NULL|CHECK|FOREIGN KEY) constraint failed',
+  'database (table )?is locked',
+  'database or disk is full',
+  'attempt to write a readonly database',
+  'datatype mismatch',
+  'malformed JSON',
+  'integer overflow',
+  `no such (table|column|function): [\\w.]+`,
+  `(duplicate|conflicting) key value violates (unique|exclusion) constraint ${NAME}`,
+  `null value in column ${NAME}( of relation ${NAME})? violates not-null constraint`,
+  `new row for relation ${NAME} violates (check constraint ${NAME}|partition constraint)`,
+  `(insert or update|update or delete) on table ${NAME} violates foreign key constraint ${NAME}`,
+  `no partition of relation ${NAME} found for row`,
+  `(relation|column) ${NAME} does not exist`,
+  'invalid input (syntax for type|value for enum) [\\w ]+',
+  'value too long for type [a-z ]+\\(\\d+\\)',
+  '(integer|smallint|bigint) out of range',
+  'numeric field overflow',
+  'division by zero',
+  'deadlock detected',
+  'could not serialize access due to [a-z/ ]+',
+  'could not obtain lock on',
+  'canceling statement due to (statement timeout|lock timeout|user request)',
+  'terminating connection due to administrator command',
+  'cannot execute [A-Z ]+ in a read-only transaction',
+  'permission denied for [a-z]+ \\w+',
+  'current transaction is aborted',
+  'sorry, too many clients already',
+];
+const KNOWN = new RegExp(`^(${OPENINGS.join('|')})`);
+const UNKNOWN = 'The message may hold data, so only --with-data shows it';
+
+export function blankMessage(message: string): string {
+  const opening = KNOWN.exec(message)?.[0].trimEnd();
+  if (!opening) return UNKNOWN;
+  return opening === message ? message : `${opening} ${BLANK}`;
+}
+
+/** The planner's own figures stay. */
+export function blankPlanLine(line: string): string {
+  if (/^\s*(Workers Planned:|(Sub|Init)Plan|Functions:|Subplans Removed:) \d+$/.test(line)) return line;
+  const [, step = '', costs = ''] = /^(.*?)( {2}\(cost=[\d.]+ rows=\d+ width=\d+\))?$/s.exec(line) ?? [];
+  return blankLine(step) + costs;
+}
