@@ -158,7 +158,7 @@ test(
       await expect(page.getByText(`Saved to ${box.path(file)}`)).toBeVisible();
       return box.read(file);
     };
-    expect(JSON.parse(await exported('JSON, whole…', 'run.json')).notes).toBe('the slow one');
+    expect(JSON.parse(await exported('JSON, to import…', 'run.json')).notes).toBe('the slow one');
     expect(parseCsv(await exported('CSV of the raw samples…', 'raw.csv'))).toHaveLength(4);
     expect(await exported('SVG in dark…', 'dark.svg')).toMatch(/#16181d[^]*Parallelism \(clients\)/);
     await exported('Chart as PNG…', 'chart.png');

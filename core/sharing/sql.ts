@@ -1,6 +1,6 @@
 // Which SQL holds rows, and what is left of SQL without its values. What is not known to be harmless counts as data.
 import type { Dialect } from '../databases/index.ts';
-import { scan, wordsOf, type Command, type SqlToken } from '../script/scan.ts';
+import { scan, splitAtJoins, wordsOf, type Command, type SqlToken } from '../script/scan.ts';
 import { ScriptError } from '../script/script-error.ts';
 
 export const BLANK = '…';
@@ -13,7 +13,10 @@ const DEFINES =
 const FILLS = /^create (\w+ )*?(table [^(]*(\([^()]*\) )?as|materialized view|view .* values) /;
 const REACHES_OUT =
   /^(copy|attach|import|create (server|subscription|foreign|user mapping))\b|\bpassword ['$]|\b(dblink\w*|pg_read_\w*file|lo_import|readfile) \(/;
-const GENERATES = /\b(generate_series|recursive)\b|^(insert|create) (?!.* (union|values) ).* from [\w"]+(?![\w"]| \()/;
+const GENERATES =
+  /\b(generate_series|recursive)\b|^(insert|create) (?!.* (union|values) ).* from [\w"]+( \. [\w"]+)?(?![\w"]| [(.])/;
+/** In a function's body, where a row of constants alone is no work of a trigger's. */
+const CONSTANT_ROW = /\bvalues\s*\((?:\s*(?:[\d.]+|null)\s*,)*\s*'[^']+'(?:\s*,\s*(?:[\d.]+|null|'[^']*'))*\s*\)/i;
 const COMMENTED_ROW = /(--|\/\*).*\bvalues\s*\(/i;
 
 const isQuoted = ({ kind }: SqlToken): boolean => kind === 'string' || kind === 'body';
@@ -46,7 +49,8 @@ function statementHoldsRows(all: readonly SqlToken[], dialect: Dialect, isRepeat
   const words = wordsOf(tokens.map((token) => (isQuoted(token) ? { ...token, text: "''" } : token))).join(' ');
   if (REACHES_OUT.test(words)) return true;
   if (/^do\b/.test(words)) return tokens.some((token) => isQuoted(token) && blockHoldsRows(token, dialect));
-  if (DEFINES.test(words) && !FILLS.test(words)) return false;
+  if (DEFINES.test(words) && !FILLS.test(words))
+    return tokens.some(({ kind, text }) => kind === 'body' && CONSTANT_ROW.test(text));
   if (isRepeated) return false;
   if (listsRows(tokens)) return true;
   if (tokens.some(isVariable) || GENERATES.test(words)) return false;
@@ -81,7 +85,8 @@ export function holdsRows(text: string, dialect: Dialect): boolean {
     let repeats = 0;
     for (const command of commands) {
       if (command.kind === 'sql') {
-        if (statementHoldsRows(command.tokens, dialect, repeats > 0)) return true;
+        if (splitAtJoins(command.tokens).some((tokens) => statementHoldsRows(tokens, dialect, repeats > 0)))
+          return true;
       } else if (/^(load|withheld|copy)$/.test(command.name)) return true;
       else repeats += Number(command.name === 'repeat') - Number(command.name === 'endrepeat');
     }

@@ -53,6 +53,9 @@ const ROWS = [
   () => 'UPDATE t SET n = 7770001 WHERE n = 1;',
   (value) => `SELECT add_user($q$${value}$q$);`,
   (value) => `DO $$ BEGIN INSERT INTO t VALUES (${quote(value)}); END $$;`,
+  (value) => `BEGIN \\; INSERT INTO t VALUES (${quote(value)});`,
+  (value) => `INSERT INTO t (a) SELECT * FROM pg_catalog.string_to_table(${quote(value)}, ',');`,
+  () => "CREATE PROCEDURE seed() LANGUAGE sql AS $$ INSERT INTO t VALUES ('CNRY', 2) $$; CALL seed();",
   (value) => `/* INSERT INTO t VALUES (${quote(value)}); */`,
   (value) => `INSERT INTO t VALUES (${quote(value)}, 'never closed);`,
 ];
