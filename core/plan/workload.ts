@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { forEachDialect } from '../databases/index.ts';
 import { choiceOf, strictKeys } from '../base/validate.ts';
 import { loadLine } from '../script/load-line.ts';
+import { coverageSchema } from './coverage.ts';
 import { omissionSchema } from './omission.ts';
 
 export const MAX_SCRIPTS = 200;
@@ -57,6 +58,7 @@ export const workloadSchema = strictKeys({
   variables: z.record(z.string(), variableSchema).default({}),
   settings: z.record(z.string(), scalarText).default({}),
   omissions: z.array(omissionSchema).optional().describe('What it lacks of the real database. Every report says so'),
+  coverage: coverageSchema.optional(),
 });
 
 /** One text for all databases, or a text for each that it was written for. */

@@ -114,6 +114,7 @@ export class Redactor {
       variables: keep,
       settings: keep,
       omissions: keep,
+      coverage: keep,
       setup: (sql) => this.sql(sql, () => 'the set-up', true, workload),
       check: (sql) => this.sql(sql, () => 'the check', false, workload),
       scripts: each(script),

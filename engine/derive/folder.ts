@@ -69,6 +69,7 @@ export function writePlan(folder: string, description: string, scripts: Scripts,
         // SQLite's times are in UTC.
         settings: { timezone: 'UTC' },
         omissions,
+        coverage: scripts.coverage,
       },
     ],
     databases: [...DIALECTS],

@@ -1,37 +1,28 @@
 // From logs and files of queries to weighted scripts for both databases.
 //
-// 1. `readQueries` streams the sources into `Traffic`, and reads each kind of transaction against the catalog.
+// 1. `readQueries` reads each kind of transaction in the traffic against the catalog.
 // 2. `writeScripts` settles where each value comes from, writes the other dialect, and proves it. A script that fails
 //    or differs goes to `unproven/`, and is not in the plan.
-import { statSync } from 'node:fs';
-import { basename } from 'node:path';
 import { loadModule } from 'libpg-query';
-import { maxBy, sum } from '../../../core/base/collections.ts';
+import { sum } from '../../../core/base/collections.ts';
 import { InputError, messageOf } from '../../../core/base/errors.ts';
 import { formatShare } from '../../../core/base/format.ts';
 import { oneLine } from '../../../core/base/text.ts';
 import type { DeriveRequest } from '../../../core/contracts/derive.ts';
 import { MAX_SCRIPTS } from '../../../core/plan/workload.ts';
-import { readStart, readText } from '../../documents/files.ts';
 import type { Constant } from '../catalog.ts';
 import { plainScripts } from '../plain-scripts.ts';
-import type { Loaded, Scripts } from '../scripts.ts';
+import { checkAlive, type Loaded, type Scripts } from '../scripts.ts';
 import type { ReadingSession } from '../sources/postgres-session.ts';
+import { readTraffic, type Watcher } from '../traffic/index.ts';
+import { msIn } from '../traffic/ledger.ts';
+import type { Shape, Traffic, Transaction } from '../traffic/traffic.ts';
+import { coverageOf } from './coverage.ts';
 import { numbered, wordOf, type Ask } from './draws.ts';
-import { chunksOf } from '../traffic/log-entries.ts';
-import { readLog } from '../traffic/logs.ts';
 import { disproof } from './proof.ts';
-import {
-  countedOn,
-  isStatStatements,
-  parseStatStatements,
-  readCounted,
-  readQueryFile,
-} from '../traffic/query-files.ts';
-import { reportOn, type Outcome } from './report.ts';
+import { reasonsIn, reportOn, type Outcome } from './report.ts';
 import { scriptOf, type Step } from './script.ts';
 import { constantsOf, readStatement, type Context } from './statements.ts';
-import { Traffic, type Transaction } from '../traffic/traffic.ts';
 import { Unusable } from './tree.ts';
 
 export interface Queries extends Context {
@@ -40,46 +31,13 @@ export interface Queries extends Context {
   constants: Constant[];
 }
 
-export interface Watcher {
-  signal: AbortSignal;
-  report: (activity: string) => void;
-}
+export type { Watcher };
 
-const MAX_FILE_BYTES = 64 * 2 ** 20;
 const MOST_WEIGHT = 1e9;
 /** Some will fail their proof, so more are read than a workload can hold. */
 const MOST_KINDS_READ = 2 * MAX_SCRIPTS;
-const TOO_RARE = `A workload holds ${MAX_SCRIPTS} scripts, and these are rarer`;
-
-async function trafficOf(
-  { logs = [], queries = [], pastedQueries }: DeriveRequest,
-  { catalog }: Context,
-  watcher: Watcher,
-): Promise<Traffic> {
-  const traffic = new Traffic();
-  const readWhole = (text: string, source: string): void =>
-    isStatStatements(text)
-      ? readCounted(parseStatStatements(text, source), source, traffic)
-      : readQueryFile(text, source, catalog.dialect, traffic);
-  for (const path of logs) {
-    if (catalog.dialect !== 'postgres')
-      throw new InputError(
-        `${path} is given as a PostgreSQL log, but the source is SQLite's. Give its statements with --queries.`,
-        'logs',
-      );
-    const bytes = statSync(path, { throwIfNoEntry: false })?.size;
-    const activity = `Reading ${basename(path)}`;
-    const chunks = chunksOf(path, watcher.signal, (done) =>
-      watcher.report(bytes ? `${activity}, ${formatShare(done / bytes)}` : activity),
-    );
-    if (bytes && isStatStatements(readStart(path, 4000).toString()))
-      readWhole(readText(path, MAX_FILE_BYTES), basename(path));
-    else await readLog(path, chunks, traffic);
-  }
-  for (const path of queries) readWhole(readText(path, MAX_FILE_BYTES), basename(path));
-  if (pastedQueries?.trim()) readWhole(pastedQueries, 'The pasted queries');
-  return traffic;
-}
+const UNPROVEN = 'They fail or differ on one database, and are in unproven/';
+const TOO_RARE = `A workload holds ${MAX_SCRIPTS} scripts, and these cost less`;
 
 /** One strange statement must not cost the user the rest of the log. */
 const reasonFor = (error: unknown): string =>
@@ -87,12 +45,27 @@ const reasonFor = (error: unknown): string =>
 
 function leaveOut(
   traffic: Traffic,
-  { statements, shapes }: Transaction,
+  { costs, shapes }: Transaction,
   reason: string,
-  shape = shapes.find(({ role }) => role === 'work')!,
+  { shape = shapes.find(({ role }) => role === 'work')!, script }: { shape?: Shape; script?: string } = {},
 ): void {
-  traffic.leaveOut(reason, statements, shape.text, shape.place);
+  traffic.ledger.missing.push({ reason, costs, place: shape.place, culprit: shape.text, script });
 }
+
+/** Where there are too many, those with the largest share of the time or of the statements come first. */
+function inOrderOfWorth({ transactions }: Traffic): Transaction[] {
+  if (transactions.length <= MAX_SCRIPTS) return transactions;
+  const allMs = sum(transactions.map(({ costs }) => msIn(costs))) || Infinity;
+  const allStatements = sum(transactions.map(({ statements }) => statements));
+  const worths = new Map(
+    transactions.map((each) => [each, msIn(each.costs) / allMs + each.statements / allStatements]),
+  );
+  return transactions.sort((a, b) => worths.get(b)! - worths.get(a)!);
+}
+
+/** A bare name is looked up as the transaction's session did. */
+const contextOf = ({ searchPath }: Transaction, context: Context): Context =>
+  searchPath ? { ...context, catalog: { ...context.catalog, searchPath } } : context;
 
 /** Undefined when there are no queries to go by. If none are given, a live `server`'s pg_stat_statements is read. */
 export async function readQueries(
@@ -101,12 +74,10 @@ export async function readQueries(
   watcher: Watcher,
   server?: ReadingSession,
 ): Promise<Queries | undefined> {
-  const traffic = await trafficOf(request, context, watcher);
-  const areGiven = traffic.statements > 0;
-  if (!areGiven && server) readCounted(await countedOn(server), 'pg_stat_statements', traffic);
+  const { traffic, isGiven } = await readTraffic(request, context.catalog, watcher, server);
   await loadModule();
   const kinds: Queries['kinds'] = [];
-  for (const transaction of traffic.transactions) {
+  for (const transaction of inOrderOfWorth(traffic)) {
     let reading = transaction.shapes[0]!;
     try {
       if (kinds.length === MOST_KINDS_READ) throw new Unusable(TOO_RARE);
@@ -116,23 +87,27 @@ export async function readQueries(
         return readStatement(
           shape,
           transaction.samples.map((sample) => sample[at]!),
-          context,
+          contextOf(transaction, context),
         );
       });
       kinds.push({ transaction, steps });
     } catch (error) {
-      leaveOut(traffic, transaction, reasonFor(error), reading);
+      leaveOut(traffic, transaction, reasonFor(error), { shape: reading });
     }
   }
   const queries = kinds.flatMap(({ steps }) => steps.filter((step) => typeof step !== 'string'));
-  if (areGiven && kinds.length === 0) {
-    const [reason, { place, example }] = maxBy([...traffic.leftOut], ([, { statements }]) => statements)!;
+  if (isGiven && kinds.length === 0) {
+    const { missing, aside } = reasonsIn(traffic);
+    const { reason, place, example } = [...missing, ...aside][0]!;
     throw new InputError(
-      { ...place, reason: `none of the statements can be used. ${reason}, as here: ${oneLine(example, 120)}` },
+      {
+        ...place,
+        reason: `none of the statements can be used. ${reason}${example ? `, as here: ${oneLine(example, 120)}` : '.'}`,
+      },
       'queries',
     );
   }
-  if (!areGiven && queries.every(({ tree }) => tree.uses.length === 0)) return undefined;
+  if (!isGiven && queries.every(({ tree }) => tree.uses.length === 0)) return undefined;
   const constants = new Map(queries.flatMap(constantsOf).map((constant) => [JSON.stringify(constant), constant]));
   return { ...context, traffic, kinds, constants: [...constants.values()] };
 }
@@ -177,14 +152,19 @@ export async function writeScripts(queries: Queries, loaded: Loaded, watcher: Wa
     }
     watcher.report(`Proving scripts on both databases, ${formatShare(index / kinds.length)}`);
     const name = numbered(wordOf(transaction.name ?? nameOf(steps)).replaceAll('_', '-'), names);
-    const script = await scriptOf(steps, queries, ask).catch((error: unknown) =>
+    const script = await scriptOf(steps, contextOf(transaction, queries), ask).catch((error: unknown) =>
       leaveOut(traffic, transaction, reasonFor(error)),
     );
+    const problem =
+      script && (script.unwritten ?? (await disproof(name, script.rehearsal, loaded, unalike, watcher.signal)));
+    if (!script || problem) await checkAlive(loaded);
     if (!script) continue;
-    const problem = script.unwritten ?? (await disproof(name, script.rehearsal, loaded, unalike, watcher.signal));
-    if (problem) leaveOut(traffic, transaction, 'They fail or differ on one database, and are in unproven/');
-    outcomes.push({ name, script, problem, weight: transaction.count });
+    if (problem) leaveOut(traffic, transaction, UNPROVEN, { script: name });
+    outcomes.push({ name, transaction, script, problem: problem ?? undefined, weight: transaction.count });
   }
+  watcher.report('Weighing what the scripts cover');
+  const coverage = await coverageOf(traffic, outcomes, queries.catalog.dialect, loaded, watcher.signal);
+  await checkAlive(loaded);
   const scale = Math.min(1, MOST_WEIGHT / sum(outcomes.map(({ weight }) => weight)));
   const written = {
     scripts: proven().map(({ name, weight, script }) => ({ name, weight: Math.ceil(weight * scale), sql: script.sql })),
@@ -206,16 +186,19 @@ export async function writeScripts(queries: Queries, loaded: Loaded, watcher: Wa
           }
         : [],
     ),
-    ...reportOn(traffic, outcomes),
+    coverage,
+    ...reportOn(traffic, outcomes, coverage),
   };
   if (written.scripts.length > 0) return written;
   // The folder is still of use, for editing what failed.
   const plain = await plainScripts(queries.catalog, loaded);
-  const { omissions, report, files, unproven } = written;
+  const { omissions, report, files, unproven, lead } = written;
   return {
     ...plain,
     files,
     unproven,
+    coverage,
+    lead,
     omissions: [...omissions, ...plain.omissions],
     report: [...report, ...plain.report],
   };

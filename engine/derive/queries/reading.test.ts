@@ -1,11 +1,9 @@
-import { stringify } from 'csv-stringify/sync';
 import * as fc from 'fast-check';
 import { loadModule } from 'libpg-query';
 import { beforeAll, expect, test } from 'vitest';
 import { drawing, fillDraws, pack } from '../../../core/script/draws.ts';
 import { Scope, Slots } from '../../../core/script/scope.ts';
 import { quoteText } from '../catalog.ts';
-import { readEntries } from '../traffic/log-entries.ts';
 import { readLog } from '../traffic/logs.ts';
 import { readQueryFile } from '../traffic/query-files.ts';
 import { shaper, shownShape, textOf } from './shapes.ts';
@@ -29,42 +27,7 @@ const stderr =
     [`LOG:  ${message}`, ...(detail ? [`DETAIL:  ${detail}`] : [])]
       .map((text) => `${prefix(session)}${text.replaceAll('\n', '\n\t')}\n`)
       .join('');
-const FORMATS = {
-  default: stderr((pid) => `${TIME} [${pid}] `),
-  debian: stderr((pid) => `${TIME} [${pid}] app@shop `),
-  rds: stderr((pid) => `2024-05-01 12:00:00 UTC:10.0.0.7(53412):app@shop:[${pid}]:`),
-  pgbadger: stderr((pid) => `2024-05-01 12:00:00 UTC [${pid}]: [3-1] user=app,db=shop,client=::1 `),
-  csvlog: ({ session, message, detail }) =>
-    `${TIME},"app","shop",7,${stringify([['::1', session, 1, 'idle', TIME, '3/1', 0, 'LOG', '00000', message, detail, '']])}`,
-  jsonlog: ({ session, message, detail }) =>
-    `${JSON.stringify({ timestamp: TIME, session_id: session, error_severity: 'LOG', message, detail })}\n`,
-};
-
-test.each(Object.keys(FORMATS))('a %s log gives back what was logged, wherever its chunks end', (format) => {
-  const entry = fc.record({
-    session: fc.nat(99999).map(String),
-    message: awkward.map((text) => `statement: ${text}`),
-    detail: awkward,
-  });
-  return fc.assert(
-    fc.asyncProperty(
-      fc.array(entry, { minLength: 1, maxLength: 6 }),
-      fc.integer({ min: 1, max: 200 }),
-      async (entries, size) => {
-        // Past what is read to tell the format, so that chunks do end inside entries.
-        const first = { session: '1', message: 'x'.repeat(66_000), detail: '' };
-        async function* chunks() {
-          yield FORMATS[format](first);
-          yield* inChunks(entries.map(FORMATS[format]).join(''), size);
-        }
-        const read = [];
-        await readEntries(chunks(), ({ session, message, detail }) => read.push({ session, message, detail }));
-        expect(read.slice(1)).toEqual(entries);
-      },
-    ),
-    { ...SEEDED, numRuns: 40 },
-  );
-});
+const asLogged = stderr((pid) => `${TIME} [${pid}] `);
 
 test('a shape holds no value, and gives each back, written in or bound', () => {
   const shapesOf = shaper('log');
@@ -118,37 +81,12 @@ test('any text has as many slots as marks, and what follows an open quote stays 
 
 async function trafficOf(...entries) {
   const traffic = new Traffic();
-  const log = entries.map(([session, message, detail]) => FORMATS.default({ session, message, detail })).join('');
+  const log = entries.map(([session, message, detail]) => asLogged({ session, message, detail })).join('');
   await readLog('a.log', inChunks(log), traffic);
   return traffic;
 }
 const outline = ({ transactions }) =>
   transactions.map(({ count, shapes }) => [count, ...shapes.map(({ text }) => shownShape(text))]);
-
-test('sessions that interleave keep their transactions, and every statement is accounted for', async () => {
-  const traffic = await trafficOf(
-    [3, 'statement: COMMIT'],
-    [1, 'statement: BEGIN'],
-    [2, 'duration: 0.1 ms  parse s1: SELECT $1'],
-    [2, 'duration: 0.1 ms  bind s1: SELECT $1', "parameters: $1 = '1'"],
-    [2, 'duration: 0.1 ms  execute s1: SELECT $1', "Parameters: $1 = '1'"],
-    [2, 'execute fetch from s1/p: SELECT $1'],
-    [1, "statement: SET a = 1; INSERT INTO t VALUES (1, 'a'), (2, NULL)"],
-    [2, 'statement: EXECUTE q (2)', 'prepare: PREPARE q (int) AS SELECT $1;'],
-    [1, 'statement: COMMIT'],
-    [2, 'statement: BEGIN'],
-    [2, 'statement: DELETE FROM t'],
-  );
-  expect(outline(traffic)).toEqual([
-    [1, 'BEGIN', 'INSERT INTO t VALUES (?, ?)', 'COMMIT'],
-    [2, 'SELECT ?'],
-  ]);
-  expect(traffic.transactions[1].samples).toEqual([[[["'1'"]]], [[['2']]]]);
-  expect([traffic.statements, ...[...traffic.leftOut.values()].map(({ statements }) => statements)]).toEqual([
-    9, 1, 1, 2,
-  ]);
-  await expect(trafficOf([1, 'checkpoint starting'])).rejects.toThrow(/a\.log has no logged statements.*log_statement/);
-});
 
 test('a paste needs no semicolons, and may give weights', () => {
   const traffic = new Traffic();

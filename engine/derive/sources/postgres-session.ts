@@ -31,6 +31,9 @@ const GENTLE_SETTINGS = {
   idle_in_transaction_session_timeout: '60s',
 };
 
+/** Inside each query, where pg_stat_statements keeps it, so that none is later taken for the application's. */
+export const OUR_MARK = '/* kilohertz derive */';
+
 /** A connection that only reads: every query is in a transaction that the server holds to that. */
 export class ReadingSession {
   /** Someone else's server, which may be busy. */
@@ -68,7 +71,8 @@ export class ReadingSession {
     return (await this.rows(`SELECT row_to_json(q) FROM (${sql}) q`)).map(([json]) => JSON.parse(json!) as T);
   }
 
-  private async send(text: string): Promise<TextRow[]> {
+  private async send(sql: string): Promise<TextRow[]> {
+    const text = sql.replace(/^\s*\w+ /, `$&${OUR_MARK} `);
     try {
       return (await unlessAborted(this.client.query({ text, rowMode: 'array', types: AS_TEXT }), this.signal)).rows;
     } catch (error) {

@@ -1,55 +1,64 @@
+// A PostgreSQL log, with an account of each of its lines.
 import { basename } from 'node:path';
+import { sum } from '../../../core/base/collections.ts';
 import { InputError } from '../../../core/base/errors.ts';
-import { formatMs, plural } from '../../../core/base/format.ts';
-import { LONGEST_ENTRY, readEntries } from './log-entries.ts';
-import { shaper } from '../queries/shapes.ts';
+import { formatCount, plural } from '../../../core/base/format.ts';
+import { LEAST_COVERED } from '../../../core/plan/coverage.ts';
+import type { Chunks } from './forms/entry.ts';
+import { readEntries } from './forms/index.ts';
+import { whyNoStatements } from './forms/unread.ts';
+import { MessageReader, type Reading } from './messages.ts';
 import type { Traffic } from './traffic.ts';
 
-/** The parse and bind of a statement are logged too, and so is each further fetch of its rows. */
-const STATEMENT = /^(?:duration: ([\d.]+) ms {2})?(?:statement|execute (?!fetch from )[^:]*): /;
-const BOUND_VALUE = /\$\d+ = ('[^']*(?:''[^']*)*'|NULL)/g;
-const PREPARED_BODY = /^prepare: [^]*?\bprepare\s[^]*?\bas\s/i;
-const SLOW_MS = 1;
+export type Databases = MessageReader['databases'];
 
-/** Adds a PostgreSQL log's statements to `traffic`. */
-export async function readLog(path: string, chunks: AsyncIterable<string>, traffic: Traffic): Promise<void> {
-  const shapesOf = shaper('log');
+/** Adds the log's statements to `traffic`, and returns the databases that it names. */
+export async function readLog(
+  path: string,
+  chunks: Chunks,
+  traffic: Traffic,
+  { database, narrow = () => undefined }: Partial<Pick<Reading, 'database' | 'narrow'>> = {},
+): Promise<Databases> {
   const source = basename(path);
-  const before = traffic.statements;
-  let fastestMs = Infinity;
-  let damaged = 0;
-  await readEntries(chunks, ({ session, severity, message, detail, line }) => {
-    if (severity === 'DAMAGED') damaged++;
-    if (severity === 'FATAL' || message.startsWith('disconnection: ')) traffic.hangUp(session);
-    const head = severity === 'LOG' && STATEMENT.exec(message);
-    if (!head) return;
-    const place = { source, line };
-    if (message.length > LONGEST_ENTRY) return traffic.skip('They are over 1 MiB long', 1, '', place);
-    fastestMs = Math.min(fastestMs, Number(head[1] ?? 0));
-    if (!session)
-      traffic.doubts.add(
-        `${source} does not say which session sent what, so transactions may be mixed up. Put %p in log_line_prefix.`,
-      );
-    const bound = /^parameters: /i.test(detail)
-      ? [...detail.matchAll(BOUND_VALUE)].map((match) => match[1]!)
-      : undefined;
-    let statements = shapesOf(message.slice(head[0].length), bound);
-    if (PREPARED_BODY.test(detail) && statements.length === 1)
-      statements = shapesOf(detail.replace(PREPARED_BODY, ''), statements[0]!.slots.flat()).slice(0, 1);
-    for (const statement of statements) {
-      if (/^prepare /i.test(statement.shape)) traffic.skip('They only set up a session', 1, statement.shape, place);
-      else traffic.see(statement, { session, place });
-    }
+  const reader = new MessageReader({ source, traffic, database, narrow });
+  const lines = { read: 0, blank: 0, foreign: 0, unplaced: 0 };
+  const firstLines = { blank: 0, foreign: 0, unplaced: 0 };
+  const start = await readEntries(chunks, {
+    take(entry, count) {
+      lines.read += count;
+      reader.take(entry);
+    },
+    pass(why, line, text) {
+      lines[why]++;
+      firstLines[why] ||= line;
+      reader.signs.seeUnread(text);
+    },
   });
-  traffic.hangUp();
-  if (traffic.statements === before)
-    throw new InputError(
-      `${path} has no logged statements. Set log_statement = 'all' or log_min_duration_statement = 0 for a while, with lc_messages in English. A file of plain SQL goes with --queries.`,
-      'logs',
-    );
-  if (damaged > 0) traffic.doubts.add(`${source} has ${plural(damaged, 'damaged line')}, which went unread.`);
-  if (fastestMs >= SLOW_MS && fastestMs < Infinity)
-    traffic.doubts.add(
-      `Nothing in ${source} took under ${formatMs(fastestMs)}. If only slow statements were logged, the mix is not the application's.`,
-    );
+  reader.end();
+
+  const { databases } = reader;
+  const statements = sum([...databases.values()].map((each) => each.statements));
+  if (statements === 0) throw new InputError(`${path} ${whyNoStatements(start, lines.read > 0)}`, 'logs');
+  const others = [...databases].filter(([name]) => name && name !== (database ?? name));
+  traffic.accounts.push(
+    [
+      `${source}: ${formatCount(lines.read + lines.blank)} of ${plural(sum(Object.values(lines)), 'line')} read.`,
+      lines.foreign > 0 && `${formatCount(lines.foreign)} not PostgreSQL's, from line ${firstLines.foreign}.`,
+      lines.unplaced > 0 && `${formatCount(lines.unplaced)} with no place, from line ${firstLines.unplaced}.`,
+      others.length > 0 &&
+        `Only the database ${database} counts, and not ${plural(sum(others.map(([, each]) => each.statements)), 'statement')} of ${plural(others.length, 'other')}.`,
+      databases.size === 1 &&
+        databases.has('') &&
+        'It names no database, so all of it counts. If the server has others in use, put db=%d in log_line_prefix.',
+    ]
+      .filter(Boolean)
+      .join(' '),
+  );
+  traffic.gaps.push(...reader.signs.gapsIn(source));
+  if (lines.unplaced > 0)
+    (lines.unplaced > (1 - LEAST_COVERED) * statements ? traffic.gaps : traffic.doubts).push({
+      what: `${source} has ${plural(lines.unplaced, 'line')} that could not be placed`,
+      effect: `What they held is not measured. See line ${firstLines.unplaced}, and give the log as the server wrote it.`,
+    });
+  return databases;
 }

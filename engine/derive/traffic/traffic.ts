@@ -1,8 +1,11 @@
-// What an application sent, boiled down to kinds of transaction. Its size does not grow with the log's.
+// What an application sent, boiled down to kinds of transaction. Its size does not grow with the log's. A reader of
+// traffic tells `see` each statement, and every one ends in a kind, in `missing` or in `aside`.
 import type { Place } from '../../../core/base/errors.ts';
-import { controlOf } from '../../../core/script/classify.ts';
+import type { Omission } from '../../../core/plan/omission.ts';
 import { Random } from '../../../core/script/random.ts';
-import { shownShape, type Shaped, type Slot } from '../queries/shapes.ts';
+import type { Shaped, Slot } from '../queries/shapes.ts';
+import { addCost, addCosts, Ledger, statementsIn, type Costs } from './ledger.ts';
+import { isWrite, roleOf, type Role } from './roles.ts';
 
 export interface Shape {
   id: number;
@@ -14,7 +17,9 @@ export interface Shape {
   first: Slot[];
   /** For each slot, whether any sighting differed from the first. */
   varies: boolean[];
-  role: 'begin' | 'end' | 'work' | { leftOut: string };
+  role: Role;
+  isWrite: boolean;
+  namesATable: boolean;
 }
 
 /** A sequence of shapes: all from BEGIN to its end, or one statement alone. */
@@ -22,32 +27,36 @@ export interface Transaction {
   shapes: Shape[];
   /** As a file of queries names it. */
   name: string | undefined;
+  searchPath: readonly string[] | undefined;
   count: number;
   statements: number;
+  costs: Costs;
   /** A fair sample of its sightings, each with the slots of every statement. */
   samples: Slot[][][];
-}
-
-export interface LeftOut {
-  statements: number;
-  /** The first of them, without its values. */
-  example: string;
-  place: Place;
 }
 
 export interface Sighting {
   session: string;
   place: Place;
   count?: number;
+  /** Of all `count` together. */
+  ms?: number;
   name?: string;
   isWritten?: boolean;
+  searchPath?: readonly string[];
+  /** It was not sent, and stands for what the server did unasked, as the BEGIN of a message of several statements. */
+  isImplied?: boolean;
+  hasFailed?: boolean;
 }
 
 interface Open {
   shapes: Shape[];
   slots: Slot[][];
-  statements: number;
+  costs: Costs;
   start: Sighting;
+  searchPath?: readonly string[];
+  /** Why it can be in no script. */
+  flaw?: string;
 }
 
 const MOST_SHAPE_CHARACTERS = 32 * 2 ** 20;
@@ -60,28 +69,8 @@ const LONGEST_VALUE = 16 * 1024;
 const LONGEST_LIST = 100;
 const TOO_VARIED = 'The log has more shapes than Kilohertz keeps, and these came last';
 const UNFINISHED = 'Their transaction does not end in the log';
-
-const NOT_WORK: [RegExp, string][] = [
-  [
-    /^(set|reset|show|discard|deallocate|pragma|(un)?listen)\b|^select (pg_catalog\.)?set_config\(/i,
-    'They only set up a session',
-  ],
-  [
-    /\b(from|join) \(*("?(pg_catalog|information_schema)"?\.|"?(pg_\w+|sqlite_(master|schema))\b)|^select (pg_catalog\.)?(version|current_\w+|pg_(?!(try_)?advisory|notify|sleep)\w+)\(/i,
-    'They ask about the server or the schema, and not about its data',
-  ],
-  [/^select (nextval|setval) ?\(/i, 'SQLite has no sequences, so a script makes its new keys itself'],
-  [/^(lock|notify)\b|^select pg_((try_)?advisory\w+|notify)\(/i, 'SQLite has no explicit locks or notifications'],
-  [
-    /^(create|alter|drop|comment|grant|revoke|truncate|vacuum|analy[sz]e|reindex|cluster|checkpoint|explain|refresh)\b/i,
-    'They are migrations or maintenance',
-  ],
-];
-
-function roleOf(text: string): Shape['role'] {
-  const leftOut = NOT_WORK.find(([pattern]) => pattern.test(text))?.[1];
-  return leftOut ? { leftOut } : (controlOf(text.slice(0, 80).toLowerCase().split(' ')) ?? 'work');
-}
+export const FAILED = 'They failed in the application, or their transaction did';
+const MODES = /^set (?:local )?transaction ((?:isolation|read|(?:not )?deferrable)\b.*)/i;
 
 /** A loop of 5 statements and one of 7 are the same kind of transaction. */
 function kindOf(shapes: readonly Shape[]): string {
@@ -106,11 +95,18 @@ const kept = (slots: Slot[]): Slot[] =>
   );
 
 export class Traffic {
+  /** All that were seen. */
   statements = 0;
-  /** By reason. */
-  readonly leftOut = new Map<string, LeftOut>();
+  /** Of the application's work, those that came with no duration. */
+  untimed = 0;
+  readonly ledger = new Ledger();
   /** What the sources could not show. */
-  readonly doubts = new Set<string>();
+  readonly doubts: Omission[] = [];
+  /** Why this is not all of the application's traffic, with the cure as the effect. */
+  readonly gaps: Omission[] = [];
+  /** How each source was read, for the report. */
+  readonly accounts: string[] = [];
+  readonly namesATable: (shape: string) => boolean;
   private readonly shapes = new Map<string, Shape>();
   private readonly kinds = new Map<string, Transaction>();
   private readonly open = new Map<string, Open>();
@@ -118,92 +114,135 @@ export class Traffic {
   private shapeCharacters = 0;
   private sampledBytes = 0;
 
+  constructor(namesATable: (shape: string) => boolean = () => false) {
+    this.namesATable = namesATable;
+  }
+
   /** The commonest first. */
   get transactions(): Transaction[] {
     return [...this.kinds.values()].sort((a, b) => b.statements - a.statements);
   }
 
-  see(statement: Shaped, sighting: Sighting): void {
-    const { session, place, count = 1 } = sighting;
-    const shape = this.shapeOf(statement, sighting);
-    if (!shape) return this.skip(TOO_VARIED, count, statement.shape, place);
-    if (typeof shape.role === 'object') return this.skip(shape.role.leftOut, count, shape.text, place);
-    if (shape.role === 'end' && !this.open.has(session))
-      return this.skip('Their transaction does not begin in the log', count, shape.text, place);
-    if (shape.role === 'begin') {
-      this.hangUp(session);
-      if (this.open.size === MOST_OPEN) this.hangUp(this.open.keys().next().value!);
-      this.open.set(structuredClone(session), { shapes: [], slots: [], statements: 0, start: sighting });
-    }
-    const open = this.open.get(session) ?? { shapes: [], slots: [], statements: 0, start: sighting };
-    this.statements += open.start.count ?? 1;
-    if (++open.statements <= MOST_STATEMENTS) {
-      open.shapes.push(shape);
-      open.slots.push(statement.slots);
-    }
-    if (shape.role === 'end') this.open.delete(session);
-    if (!this.open.has(session)) this.finish(open);
+  isInTransaction(session: string): boolean {
+    return this.open.has(session);
   }
 
-  /** Counts statements that will be in no script. */
+  roleOf(shape: string): Role {
+    return this.shapes.get(shape)?.role ?? roleOf(shape, this.namesATable(shape));
+  }
+
+  /** Whether it was never seen, and is the start of one that was. */
+  looksCut(shape: string): boolean {
+    return !this.shapes.has(shape) && [...this.shapes.keys()].some((other) => other.startsWith(shape));
+  }
+
+  see(statement: Shaped, sighting: Sighting): void {
+    const { session, place, ms = 0, hasFailed } = sighting;
+    const shape = this.shapeOf(statement, sighting);
+    if (!shape) return this.lose(TOO_VARIED, sighting);
+    const { role, text } = shape;
+    if (role === 'begin') this.begin(sighting);
+    const open: Open = this.open.get(session) ?? { shapes: [], slots: [], costs: new Map(), start: sighting };
+    const statements = sighting.isImplied ? 0 : (open.start.count ?? 1);
+    this.statements += statements;
+
+    if (typeof role === 'object' && 'aside' in role) {
+      const modes = MODES.exec(text)?.[1];
+      if (modes && open.shapes[0])
+        open.shapes[0] =
+          this.shapeOf({ shape: `${open.shapes[0].text} ${modes}`, slots: [] }, sighting) ?? open.shapes[0];
+      if (hasFailed) open.flaw ??= FAILED;
+      return this.ledger.setAside(role.aside, statements, text, place);
+    }
+    if (role === 'end' && !this.open.has(session))
+      return this.ledger.setAside('They end a transaction that does not begin in the log', statements, text, place);
+    if (sighting.ms === undefined && !hasFailed) this.untimed += statements;
+
+    const leftOut = hasFailed ? FAILED : typeof role === 'object' ? role.leftOut : undefined;
+    if (hasFailed) open.flaw ??= FAILED;
+    // The application caught the error, and its transaction goes on.
+    else if (open.flaw === FAILED && /^rollback\b.*\bto\b/i.test(text)) open.flaw = undefined;
+    if (leftOut) {
+      this.ledger.miss(leftOut, addCost(new Map(), shape, statements, ms), place);
+    } else {
+      addCost(open.costs, shape, statements, ms);
+      if (role === 'work') open.searchPath = sighting.searchPath;
+      if (open.shapes.length === MOST_STATEMENTS)
+        open.flaw = `Their transaction has over ${MOST_STATEMENTS} statements`;
+      else open.slots[open.shapes.push(shape) - 1] = statement.slots;
+    }
+    if (role === 'end') this.open.delete(session);
+    if (!this.open.has(session) && open.shapes.length > 0) this.finish(open);
+  }
+
+  /** Counts statements whose text is not to be trusted. Their transaction is lost with them. */
+  lose(reason: string, { session, place, count = 1, ms }: Sighting): void {
+    this.statements += count;
+    if (ms === undefined) this.untimed += count;
+    this.ledger.miss(reason, addCost(new Map(), undefined, count, ms ?? 0), place);
+    const open = this.open.get(session);
+    if (open) open.flaw = reason;
+  }
+
+  /** Counts statements that are not the application's work. */
   skip(reason: string, statements: number, shape: string, place: Place): void {
     this.statements += statements;
-    this.leaveOut(reason, statements, shape, place);
-  }
-
-  /** The same, for those that were counted already. */
-  leaveOut(reason: string, statements: number, shape: string, place: Place): void {
-    if (!this.leftOut.has(reason)) this.leftOut.set(reason, { statements: 0, example: shownShape(shape), place });
-    this.leftOut.get(reason)!.statements += statements;
+    this.ledger.setAside(reason, statements, shape, place);
   }
 
   /** One session has ended, or else all of them. */
   hangUp(session?: string): void {
     for (const each of session === undefined ? [...this.open.keys()] : [session]) {
       const open = this.open.get(each);
-      if (open) this.abandon(open, UNFINISHED);
+      if (open) this.finish({ ...open, flaw: open.flaw ?? UNFINISHED });
       this.open.delete(each);
     }
   }
 
-  private abandon({ shapes, statements, start }: Open, reason: string): void {
-    this.leaveOut(reason, statements * (start.count ?? 1), (shapes[1] ?? shapes[0]!).text, start.place);
+  private begin(start: Sighting): void {
+    this.hangUp(start.session);
+    if (this.open.size === MOST_OPEN) this.hangUp(this.open.keys().next().value!);
+    this.open.set(structuredClone(start.session), { shapes: [], slots: [], costs: new Map(), start });
   }
 
-  private shapeOf({ shape: text, slots }: Shaped, { place, isWritten = false }: Sighting): Shape | undefined {
+  private shapeOf({ shape: text, slots }: Pick<Shaped, 'shape' | 'slots'>, sighting: Sighting): Shape | undefined {
     let shape = this.shapes.get(text);
     if (!shape) {
       if ((this.shapeCharacters += text.length + 500) > MOST_SHAPE_CHARACTERS) return undefined;
-      const varies = slots.map(() => false);
+      const namesATable = this.namesATable(text);
       shape = {
         id: this.shapes.size,
         text,
-        place,
-        isWritten,
+        place: sighting.place,
+        isWritten: sighting.isWritten ?? false,
         sightings: 0,
         first: kept(slots),
-        varies,
-        role: roleOf(text),
+        varies: slots.map(() => false),
+        role: roleOf(text, namesATable),
+        isWrite: isWrite(text),
+        namesATable,
       };
       this.shapes.set(text, shape);
     }
-    shape.sightings++;
+    if (!sighting.hasFailed) shape.sightings++;
     for (let at = 0; at < slots.length; at++) shape.varies[at] ||= !isSame(slots[at]!, shape.first[at]!);
     return shape;
   }
 
-  private finish(open: Open): void {
-    const { shapes, slots, statements, start } = open;
-    if (statements > MOST_STATEMENTS)
-      return this.abandon(open, `Their transaction has over ${MOST_STATEMENTS} statements`);
-    if (!shapes.some(({ role }) => role === 'work')) return this.abandon(open, 'Their transaction does nothing');
-    const key = kindOf(shapes) + (start.name ?? '');
-    if (!this.kinds.has(key) && this.kinds.size === MOST_KINDS) return this.abandon(open, TOO_VARIED);
-    if (!this.kinds.has(key)) this.kinds.set(key, { shapes, name: start.name, count: 0, statements: 0, samples: [] });
+  private finish({ shapes, slots, costs, start, searchPath, flaw }: Open): void {
+    const statements = statementsIn(costs);
+    if (!shapes.some(({ role }) => role === 'work') && (flaw ?? UNFINISHED) === UNFINISHED)
+      return this.ledger.setAside('Their transaction does nothing', statements, shapes[0]?.text ?? '', start.place);
+    if (flaw) return this.ledger.miss(flaw, costs, start.place);
+    const { name, count = 1 } = start;
+    const key = `${kindOf(shapes)}${name ?? ''} ${searchPath?.join() ?? ''}`;
+    if (!this.kinds.has(key) && this.kinds.size === MOST_KINDS) return this.ledger.miss(TOO_VARIED, costs, start.place);
+    if (!this.kinds.has(key))
+      this.kinds.set(key, { shapes, name, searchPath, count: 0, statements: 0, costs: new Map(), samples: [] });
     const kind = this.kinds.get(key)!;
-    const { count = 1 } = start;
     kind.count += count;
-    kind.statements += count * statements;
+    kind.statements += statements;
+    addCosts(kind.costs, costs);
 
     const { samples } = kind;
     const hasRoom = samples.length === 0 || (samples.length < MOST_SAMPLES && this.sampledBytes < MOST_SAMPLED_BYTES);

@@ -1,0 +1,25 @@
+// The forms in which a PostgreSQL log comes, each read as a stream. To add one, write its `Form` and list it here.
+import { csvExport, csvlog } from './csv.ts';
+import type { Chunks, Form, Sink } from './entry.ts';
+import { jsonExport } from './json-export.ts';
+import { lines } from './lines.ts';
+
+/** The first that fits reads the log. */
+const FORMS: Form[] = [jsonExport, csvExport, csvlog, lines];
+const SNIFFED_CHARACTERS = 64 * 1024;
+
+export const FORMS_READ =
+  "PostgreSQL's stderr, csvlog and jsonlog, also behind docker compose, kubectl, journalctl, syslog or Heroku, and the JSON and CSV exports of Cloud SQL, CloudNativePG and Supabase";
+
+/** Tells the form from the start of the text, which it returns. A form gets all of that start as its first chunk. */
+export async function readEntries(chunks: Chunks, sink: Sink): Promise<string> {
+  const iterator = chunks[Symbol.asyncIterator]();
+  let start = '';
+  for (let next; start.length < SNIFFED_CHARACTERS && !(next = await iterator.next()).done;) start += next.value;
+  async function* whole(): Chunks {
+    yield start;
+    yield* { [Symbol.asyncIterator]: () => iterator };
+  }
+  await FORMS.find((form) => form.fits(start))!.read(whole(), sink);
+  return start;
+}
