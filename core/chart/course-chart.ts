@@ -5,6 +5,7 @@ import { eventsText, spanText } from '../export/course-table.ts';
 import { inAtMost, joinStretches, khzIn, type Stretch } from '../run/course.ts';
 import { longPointOf, sustainedPointsOf, whyIn, type LongPoint } from '../run/lasting.ts';
 import type { Run } from '../run/run.ts';
+import { stallsOf } from '../run/stalls.ts';
 import { SHARES } from '../run/waits.ts';
 import { SHARE_WORDS } from '../why/wait-names.ts';
 import { linearScale, logScale, wantsLog, type AxisLabel } from './axes.ts';
@@ -76,6 +77,17 @@ interface Row {
   /** Left to the data when absent. */
   log?: boolean;
   guides?: Guide[];
+  /** A line across a stall would show a value for a time in which nothing ended. */
+  breaksAtStalls?: boolean;
+}
+
+/** The line's stretches, cut wherever one has no value. */
+function unbrokenParts({ course, sample }: Line, row: Row): Stretch[][] {
+  const resumed = row.breaksAtStalls ? stallsOf(sample).map(({ endedIn }) => endedIn) : [];
+  let part = 0;
+  return groupsOf(course.stretches, (stretch) =>
+    row.value(stretch) === undefined || resumed.includes(stretch) ? ++part : part,
+  );
 }
 
 function rowOf(lines: readonly Line[], row: Row): Panel[] {
@@ -86,7 +98,10 @@ function rowOf(lines: readonly Line[], row: Row): Panel[] {
       return y === undefined ? [] : { x: middleMsOf(stretch!), y, tip: tipOf(line, stretch!) };
     });
   const traces = lines.flatMap((line): Trace[] => [
-    { label: line.label, style: line.style, dense: true, dots: dotsOf(line, line.course.stretches) },
+    ...unbrokenParts(line, row)
+      .map((part) => dotsOf(line, part))
+      .filter((dots) => dots.length > 0)
+      .map((dots) => ({ label: line.label, style: line.style, dense: dots.length > 1, dots })),
     {
       label: line.label,
       style: line.style,
@@ -163,6 +178,15 @@ function eventGuides(lines: readonly Line[]): Guide[] {
     : marked.map((stretch) => ({ axis: 'x', at: middleMsOf(stretch), label: '' }));
 }
 
+/** Only the longest is marked, since labels would run into each other. */
+function stallGuides(lines: readonly Line[]): Guide[] {
+  const longest = maxBy(
+    lines.flatMap(({ sample }) => stallsOf(sample)),
+    ({ lengthMs }) => lengthMs,
+  );
+  return longest ? [{ axis: 'x', at: longest.endedIn.fromMs, label: `stall of ${formatMs(longest.lengthMs)}` }] : [];
+}
+
 export function courseChart(
   run: Run,
   points: readonly LongPoint[],
@@ -210,7 +234,8 @@ export function courseChart(
       value: ({ latency }) => latency?.p99Ms,
       worst: ({ course }) => course.laggiest,
       log,
-      guides: [...events, ...level(p99Ms, 'goal')],
+      breaksAtStalls: true,
+      guides: [...events, ...stallGuides(lines), ...level(p99Ms, 'goal')],
     }),
     ...bottlenecks,
     ...stripOf('Checkpoints', lines, ({ checkpoints }, { style }) => (checkpoints ? style : undefined)),
@@ -223,7 +248,7 @@ export function courseChart(
   const { course, seconds, clients } = maxBy(lines, (line) => line.seconds)!;
   return {
     subject: `over time at ${capacity ? 'the rate tried' : plural(clients, 'client')}`,
-    note: `Each point is ${formatMs(course.stretches[0]!.toMs)}, and a ring is the worst ${formatMs(course.stepMs)}.${events[0] ? ' Dotted lines are checkpoints and vacuums.' : ''}`,
+    note: `Each point is ${formatMs(course.stretches[0]!.toMs)}, and a ring is the worst ${formatMs(course.stepMs)}.${events[0] ? ' Dotted lines with no label are checkpoints and vacuums.' : ''}`,
     x: timeAxis(seconds * 1000),
     y: { ...panels[0]!.y!, label: '' },
     panels,

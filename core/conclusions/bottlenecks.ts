@@ -1,9 +1,9 @@
 import { groupsOf, maxBy } from '../base/collections.ts';
 import { formatShare, plural } from '../base/format.ts';
-import { oneLine } from '../base/text.ts';
 import { poolSizeIn } from '../plan/placement.ts';
 import { pointsBySeries, type Point } from '../run/points.ts';
 import type { Run, Series } from '../run/run.ts';
+import { briefSql } from '../script/brief.ts';
 import { experimentFor } from '../why/experiments.ts';
 import { explainCurve, type Cause, type CurveExplanation } from '../why/explanation.ts';
 import { SHARE_WORDS } from '../why/wait-names.ts';
@@ -25,13 +25,6 @@ const DOING: Record<Exclude<Cause, 'turn'>, string> = {
 
 const turnText = (series: Series): string =>
   poolSizeIn(series) ? 'waiting for a connection from the pool' : "waiting for the application's lock";
-
-/** Enough of a statement to know it by. */
-function briefSql(text: string): string {
-  const [, write] = /^((?:update|insert\s+into|delete\s+from)\s+[^\s(]+)/i.exec(text) ?? [];
-  const [, select, from] = /^(select)\b[^(]*?\b(from\s+[^\s(;,]+)/is.exec(text) ?? [];
-  return oneLine(write ?? (from ? `${select} … ${from}` : text), 48);
-}
 
 function placeText({ point, statement, bottleneck }: CurveExplanation): string {
   const { text, scans = [] } = (statement && point.series.facts?.statements[statement.index]) ?? {};

@@ -1,9 +1,12 @@
 // Contests in words, for a run and for a comparison alike.
 import { maxBy, unique } from '../base/collections.ts';
 import { formatClientRanges, formatCount, formatKhz, formatMs, plural } from '../base/format.ts';
+import { deciderOf, deciderText, type Decider } from '../findings/deciding-statement.ts';
 import type { Point } from '../run/points.ts';
-import { figureAt, type Metric, type Verdict } from './changes.ts';
+import { briefSql } from '../script/brief.ts';
+import type { Metric } from './changes.ts';
 import { timesBetter, gapOf, isWon, type Contest, type Duel } from './contests.ts';
+import { bestsOf, byInterest, eitherWay, gainOf, having, leadsOf, valueAt, type Lead } from './leads.ts';
 import type { Figure, Statement } from './statement.ts';
 
 const MOST_IN_HEADLINE = 3;
@@ -25,24 +28,6 @@ function intervalOf(duel: Duel): string | undefined {
   return [gapOf(duel), ...ends].every(Number.isFinite) ? span(ends) : undefined;
 }
 
-/** The duels that one side won. */
-interface Lead {
-  contest: Contest;
-  winner: string;
-  loser: string;
-  duels: Duel[];
-  widest: Duel;
-}
-
-/** In the order of their client counts. */
-function leadsOf(contest: Contest): Lead[] {
-  return unique(contest.duels.filter(isWon).map(({ change }) => change.verdict)).map((verdict) => {
-    const duels = contest.duels.filter(({ change }) => change.verdict === verdict);
-    const [loser, winner] = verdict === 'faster' ? contest.names : contest.names.toReversed();
-    return { contest, winner: winner!, loser: loser!, duels, widest: maxBy(duels, gapOf)! };
-  });
-}
-
 function whereText({ duels: all }: Contest, duels: readonly Duel[]): string {
   const levelsOf = (list: readonly Duel[]): number[] => list.map(({ clients }) => clients);
   return duels.length === all.length ? '' : `at ${formatClientRanges(levelsOf(duels), levelsOf(all))}`;
@@ -55,31 +40,24 @@ function beats({ winner, loser, contest: { metric } }: Lead, size: string | unde
     : `${winner} has ${size} lower ${metric} than ${loser}`;
 }
 
+/** At the fewest clients, where a statement's time holds the least waiting for others. */
+function deciderIn({ duels: [duel] }: Lead): Decider | undefined {
+  const { before, after, change } = duel!;
+  return change.verdict === 'faster' ? deciderOf(after, before) : deciderOf(before, after);
+}
+
+function becauseOf(lead: Lead): string {
+  const decider = deciderIn(lead);
+  return decider ? `, because of one statement: ${briefSql(decider.onSlower.text)}` : '';
+}
+
 function sizeOf({ duels }: Lead): string | undefined {
   const gaps = duels.map(gapOf).filter(Number.isFinite);
   return gaps.length > 0 ? span(gaps) : undefined;
 }
 
-const valueAt = (point: Point, metric: Metric): number => figureAt(point, metric) ?? Infinity;
 const valueText = (point: Point, metric: Metric): string =>
   (metric === 'khz' ? formatKhz : formatMs)(valueAt(point, metric));
-
-/** How many times better the second figure is than the first, untested. */
-const gainOf = (before: Point, after: Point, metric: Metric): number =>
-  (valueAt(after, metric) / valueAt(before, metric)) ** (metric === 'khz' ? 1 : -1);
-const eitherWay = (gain: number): number => Math.max(gain, 1 / gain);
-
-/** Each side at its best. */
-const bestsOf = ({ duels, metric }: Contest): [Point, Point] =>
-  (['before', 'after'] as const).map((side) =>
-    maxBy(
-      duels.map((duel) => duel[side]),
-      (point) => valueAt(point, metric) * (metric === 'khz' ? 1 : -1),
-    )!,
-  ) as [Point, Point];
-
-const having = ({ duels }: Contest, ...verdicts: Verdict[]): Duel[] =>
-  duels.filter(({ change }) => verdicts.includes(change.verdict));
 
 function changeOfWinner(first: Lead, second: Lead): string {
   const { metric, context } = first.contest;
@@ -95,7 +73,7 @@ function gistOf(contest: Contest): string {
   const [first, second] = leadsOf(contest);
   const inMetric = metric !== 'khz' && `in ${metric}`;
   if (first && second) return changeOfWinner(first, second);
-  if (first) return words(beats(first, sizeOf(first)), context, whereText(contest, first.duels));
+  if (first) return words(beats(first, sizeOf(first)), context, whereText(contest, first.duels)) + becauseOf(first);
   const same = having(contest, 'same');
   if (same.length > 0)
     return words(names.join(' and '), 'are the same', inMetric, 'within 5 %', context, whereText(contest, same));
@@ -197,13 +175,14 @@ function splitHeadline([first, ...others]: readonly Contest[]): Statement | unde
 }
 
 /** One line for several contests that the same side won, such as one change on each database. */
-function sharedHeadline(contests: readonly Contest[]): Statement | undefined {
+function sharedHeadline(contests: readonly Contest[], foremost: Contest): Statement | undefined {
   const leads = contests.flatMap(leadsOf);
   const isShared =
     leads.length > 1 &&
     leads.length <= MOST_IN_HEADLINE &&
     unique(leads.map(({ winner, loser }) => JSON.stringify([winner, loser]))).length === 1 &&
-    leads.every(({ widest }) => gapOf(widest) < Infinity);
+    leads.some(({ contest }) => contest === foremost) &&
+    leads.every((lead) => gapOf(lead.widest) < Infinity && !deciderIn(lead));
   if (!isShared) return undefined;
   const [first, ...others] = leads.map(({ widest, contest }) => ({
     size: `${contest.duels.length > 1 ? 'up to ' : ''}${formatRatio(gapOf(widest))}×`,
@@ -216,44 +195,12 @@ function sharedHeadline(contests: readonly Contest[]): Statement | undefined {
   return { place: 'leads', text, figures: leads.flatMap(leadFigure), points };
 }
 
-/** Whether a third series beat the same baseline, and did better than both of these wherever either won. */
-const isOutdone = ({ baseline, duels, metric }: Contest, all: readonly Contest[]): boolean =>
-  all.some(
-    (other) =>
-      other.isAsked &&
-      other.baseline === baseline &&
-      having(other, 'faster').length > 0 &&
-      duels.filter(isWon).every(({ clients, before, after }) => {
-        const third = other.duels.find((duel) => duel.clients === clients)?.after;
-        return third && [before, after].every((point) => gainOf(point, third, metric) > 1);
-      }),
-  );
-
-/**
- * A change of winner is the most worth saying, then a gain on the baseline, then a loss, each by its size.
- * With no verdict, it is the series that looks best.
- */
-function byInterest(contests: readonly Contest[]): Contest[] {
-  const scoresOf = (contest: Contest): number[] => [
-    Number(contest.isAsked),
-    Math.min(leadsOf(contest).length, isOutdone(contest, contests) ? 1 : 2),
-    Number(having(contest, 'faster').length > 0),
-    Math.max(0, ...contest.duels.filter(isWon).map((duel) => Math.min(Number.MAX_VALUE, gapOf(duel)))),
-    having(contest, 'same').length,
-    gainOf(...bestsOf(contest), contest.metric),
-  ];
-  return contests
-    .map((contest) => ({ contest, scores: scoresOf(contest) }))
-    .sort((a, b) => b.scores.map((score, index) => score - a.scores[index]!).find(Boolean) ?? 0)
-    .map(({ contest }) => contest);
-}
-
 export function contestStatements(contests: readonly Contest[]): Statement[] {
   const ranked = byInterest(contests);
   const [first] = ranked;
   if (!first) return [];
   const asked = (list: readonly Contest[]): Contest[] => list.filter(({ isAsked }) => isAsked);
-  const shared = sharedHeadline(asked(contests)) ?? splitHeadline(asked(ranked));
+  const shared = sharedHeadline(asked(contests), first) ?? splitHeadline(asked(ranked));
   const sentences = ranked.slice(shared ? 0 : 1).map((contest, index): Statement => {
     const isInHeadline = contest.duels.every((duel) => isWon(duel) && shared?.points?.includes(duel.after));
     return {
@@ -267,6 +214,10 @@ export function contestStatements(contests: readonly Contest[]): Statement[] {
   const restText = `${words('Between', first.names.join(' and '), first.context)}: ${rest}.`;
   return [
     { place: 'leads', text: `${gistOf(first)}.`, figures: figuresOf(first), points: pointsOf([first]) },
+    ...leadsOf(first).flatMap((lead): Statement[] => {
+      const decider = deciderIn(lead);
+      return decider ? [{ place: 'under', text: deciderText(decider, lead.winner, lead.loser) }] : [];
+    }),
     ...sentences.slice(0, 1),
     ...(rest ? [{ place: 'under', text: restText } as const] : []),
     ...sentences.slice(1),

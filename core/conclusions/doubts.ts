@@ -8,7 +8,15 @@ import { failedShareOf } from './compare.ts';
 import type { Statement } from './statement.ts';
 
 /** With these, a figure is of something else than was meant. The other doubts make it less exact. */
-const OVERTURNING: FindingCode[] = ['no-operations', 'no-rows', 'rate-missed', 'uncommitted', 'memory-disk'];
+const OVERTURNING: FindingCode[] = [
+  'no-operations',
+  'no-rows',
+  'empty-reads',
+  'stall',
+  'rate-missed',
+  'uncommitted',
+  'memory-disk',
+];
 /** These have sentences of their own. */
 const SAID_APART: FindingCode[] = ['errors', 'unequal-durability'];
 
@@ -53,7 +61,11 @@ export function withDoubts(statements: readonly Statement[], run: Run): Statemen
     const codes = doubtsAbout(run, points).filter((code) => code !== 'unequal-durability' || !isOneTarget);
     if (statement !== lead)
       return codes.length > 0 ? extended(statement, ` (in doubt: ${codes.join(', ')})`) : statement;
-    const grave = run.findings.filter(({ code }) => codes.includes(code) && OVERTURNING.includes(code));
+    // A sustained run's headline has its stall already.
+    const isSaid = (code: FindingCode): boolean => code === 'stall' && run.plan.sustainMs !== undefined;
+    const grave = run.findings.filter(
+      ({ code }) => codes.includes(code) && OVERTURNING.includes(code) && !isSaid(code),
+    );
     const lesser = codes.filter((code) => !OVERTURNING.includes(code) && !SAID_APART.includes(code));
     return [
       statement,

@@ -3,6 +3,8 @@
 import { pointsOf } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { fromAgents } from './agents.ts';
+import { asked } from './asked.ts';
+import { builtInOnFile } from './built-in-on-file.ts';
 import { concurrencyCaveats } from './concurrency.ts';
 import { bests, collapses, fewTimed } from './curves.ts';
 import { withDoubts, withFailures } from './doubts.ts';
@@ -21,12 +23,14 @@ const KINDS: Kind[] = [
   sustained,
   capacities,
   goals,
+  asked,
   winners,
   bests,
   variantEffects,
   bottlenecks,
   collapses,
   fromAgents,
+  builtInOnFile,
   concurrencyCaveats,
   fewTimed,
 ];

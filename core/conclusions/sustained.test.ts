@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runOf } from '../../e2e/support/made-up.ts';
+import { histogramOf, runOf } from '../../e2e/support/made-up.ts';
 import { sustainedOf } from '../../e2e/support/made-up-course.ts';
 import { runChart } from '../chart/run-charts.ts';
 import { exportText } from '../export/index.ts';
@@ -45,6 +45,26 @@ test('a goal that held is said to, and a rate that did not last is not multiplie
     'The rate first slipped at 0:11: it was over 1 s behind its schedule for 9 min 49 s of the 10 min.',
   ]);
   expect([...falling, ...behind].join()).not.toContain('a day');
+});
+
+test('a stall is in the headline, whichever series had it, and the p99 line breaks there', () => {
+  const frozen = { 192: { ops: 0, backlog: 1000 }, 193: { ops: 2000, latency: histogramOf([1, 1000], [1000, 1000]) } };
+  const run = runOf({
+    plan: { sustainMs: '10m', clients: '1', rate: 1000, databases: ['sqlite', 'postgres'] },
+    samples: [{}, frozen].map((steps, series) =>
+      sustainedOf(600, (step) => steps[step] ?? {}, { goal: { rate: 1000 }, series }),
+    ),
+  });
+  expect(answerOf(run).headline).toBe(
+    'PostgreSQL stalls for 1 s at 3:12, and otherwise keeps up with 1.00 kHz for 10 min',
+  );
+  const { traces, guides } = runChart(run, { kind: 'timeline' }).panels[1];
+  const lines = traces.filter(({ dense, label }) => dense && label === 'PostgreSQL');
+  expect(lines.map(({ dots }) => [dots[0].x, dots.at(-1).x])).toEqual([
+    [2000, 190_000],
+    [194_000, 598_000],
+  ]);
+  expect(guides).toMatchObject([{ at: 192_000, label: 'stall of 1 s' }]);
 });
 
 test('a fixed rate of which much failed was not kept up with', () => {

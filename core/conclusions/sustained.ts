@@ -6,6 +6,7 @@ import { growthOf, sustainedPointsOf, trendOf, type Growth, type LongPoint, type
 import { latencyMs } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { attemptsOf } from '../run/sample.ts';
+import { longestStallOf, stallsOf, type Stall } from '../run/stalls.ts';
 import { SECONDS_PER_DAY } from './goal.ts';
 import type { Figure, Kind, Statement } from './statement.ts';
 
@@ -18,11 +19,12 @@ interface Lasting {
   /** Of a fixed rate. */
   fellBehind: boolean;
   failedOften: boolean;
+  stall: Stall | undefined;
   trend: Trend | undefined;
   growth: Growth | undefined;
 }
 
-/** The fastest first. */
+/** The longest stall first, so that it reaches the headline, and then the fastest. */
 function lastingOf(run: Run): Lasting[] {
   const points = sustainedPointsOf(run);
   return points
@@ -31,31 +33,39 @@ function lastingOf(run: Run): Lasting[] {
       needsClients: points.some((other) => other !== point && other.series === point.series),
       fellBehind: !keptUp(run, point),
       failedOften: point.ops < RATE_KEPT * attemptsOf(point.sample),
+      stall: longestStallOf(point.sample),
       trend: trendOf(point.course),
       growth: growthOf(point.course, point.sample.wal),
     }))
-    .sort((a, b) => b.point.khz - a.point.khz);
+    .sort((a, b) => (b.stall?.lengthMs ?? 0) - (a.stall?.lengthMs ?? 0) || b.point.khz - a.point.khz);
 }
 
 const nameOf = ({ point, needsClients }: Lasting): string =>
   point.series.label + (needsClients ? ` with ${plural(point.clients, 'client')}` : '');
 
-function headlineOf(it: Lasting): string {
-  const { point, fellBehind, failedOften, trend } = it;
+function paceText({ point, fellBehind, failedOften, stall, trend }: Lasting): string {
   const { khz, rate, seconds, ops } = point;
-  const who = nameOf(it);
   const length = formatLength(seconds * 1000);
-  if (ops === 0) return `${who} completed no operation in ${length}.`;
+  const otherwise = stall ? 'otherwise ' : '';
+  if (ops === 0) return `completed no operation in ${length}`;
   if (rate !== undefined && failedOften)
-    return `${who} completes only ${formatKhz(khz)} of ${formatKhz(rate / 1000)} over ${length}.`;
+    return `completes only ${formatKhz(khz)} of ${formatKhz(rate / 1000)} over ${length}`;
   if (rate !== undefined)
     return fellBehind
-      ? `${who} falls behind ${formatKhz(rate / 1000)}, and does ${formatKhz(khz)} over ${length}.`
-      : `${who} keeps up with ${formatKhz(rate / 1000)} for ${length}.`;
-  if (trend?.shape === 'steady') return `${who} holds a steady ${formatKhz(khz)} for ${length}.`;
+      ? `falls behind ${formatKhz(rate / 1000)}, and does ${formatKhz(khz)} over ${length}`
+      : `${otherwise}keeps up with ${formatKhz(rate / 1000)} for ${length}`;
   if (trend?.shape === 'falling' || trend?.shape === 'rising')
-    return `${who} is ${trend.shape}, from ${formatKhz(trend.firstKhz)} to ${formatKhz(trend.lastKhz)} over ${length}.`;
-  return `${who} averages ${formatKhz(khz)} over ${length}, ${trend ? 'too unevenly' : 'too short a time'} to show a trend.`;
+    return `is ${trend.shape}, from ${formatKhz(trend.firstKhz)} to ${formatKhz(trend.lastKhz)} over ${length}`;
+  if (stall) return `averages ${formatKhz(khz)} over ${length}`;
+  if (trend?.shape === 'steady') return `holds a steady ${formatKhz(khz)} for ${length}`;
+  return `averages ${formatKhz(khz)} over ${length}, ${trend ? 'too unevenly' : 'too short a time'} to show a trend`;
+}
+
+function headlineOf(it: Lasting): string {
+  const { stall, point } = it;
+  if (!stall) return `${nameOf(it)} ${paceText(it)}.`;
+  const often = stallsOf(point.sample).length > 1 ? 'more than once, at worst ' : '';
+  return `${nameOf(it)} stalls ${often}for ${formatMs(stall.lengthMs)} at ${formatClock(stall.atMs)}, and ${paceText(it)}.`;
 }
 
 function figuresOf({ khz, clients, latency, seconds, course: { slowest, laggiest, stepMs } }: LongPoint): Figure[] {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { sustainedOf } from '../../e2e/support/made-up-course.ts';
 import { histogramOf, repeatsOf, runOf, sampleOf } from '../../e2e/support/made-up.ts';
 import { parseCsv } from '../../e2e/support/sandbox.ts';
 import { exportText } from '../export/index.ts';
@@ -39,6 +40,20 @@ const two = (plan, first = {}, second = {}) => ({
   samples: [sampleOf(first), sampleOf({ series: 1, ...second })],
 });
 const queue = (fields) => ({ accepted: 1000, bursts: 20, maxDepth: 100, depths: [], drainMs: 10, ...fields });
+const mixOf = (...texts) => ({
+  plan: { ...BOTH, ...MIX },
+  facts: () => ({
+    statements: texts.map(([script, text]) => ({ script, line: 1, text, writes: false, prepared: true })),
+  }),
+});
+const READS = mixOf([0, 'SELECT a FROM t'], [1, 'SELECT b FROM u']);
+const ofBoth = (first, second) => ({ samples: [sampleOf(first), sampleOf({ series: 1, ...second })] });
+const taking = (ops, ...ms) => ({ ops, statements: ms.map((each) => timing(ops / ms.length, each)) });
+const EMPTY = { ...taking(1000, 1, 1), emptyStatements: [0] };
+const lasting = (steps, rate?) => ({
+  plan: { sustainMs: '20s', clients: 1, rate },
+  samples: [sustainedOf(20, (step) => steps[step] ?? {}, { goal: { rate } })],
+});
 const bursts = (count) => ({ stepMs: 1000 / 30, ops: Array.from({ length: 30 }, (_, at) => (at < count ? 5 : 0)) });
 const statement =
   (text, more = {}) =>
@@ -110,6 +125,55 @@ const CASES = {
       'only 49 runs': one({ ops: 49, emptyStatements: [0] }),
       'a read that finds nothing anywhere': { ...one({ emptyStatements: [0] }), facts: statement('SELECT 1') },
       'a row in one repeat': { samples: [sampleOf({ emptyStatements: [0] }), sampleOf({ repeat: 1 })] },
+    },
+  },
+  'empty-reads': {
+    raised: {
+      'a read that finds nothing on either database': [
+        { ...READS, ...ofBoth(EMPTY, EMPTY) },
+        '1 statement never found a row, in 50 % of all reads: "SELECT a FROM t" in add.',
+      ],
+    },
+    quiet: {
+      'rows on one database': { ...READS, ...ofBoth(EMPTY, taking(1000, 1, 1)) },
+      'a check before a write': {
+        ...mixOf([0, 'SELECT a FROM t'], [0, 'INSERT INTO t VALUES (1)']),
+        ...ofBoth(EMPTY, EMPTY),
+      },
+      'a built-in workload': { ...one({ emptyStatements: [0] }), facts: statement('SELECT 1') },
+    },
+  },
+  'one-statement': {
+    raised: {
+      'one slow statement of two': [
+        { ...READS, ...ofBoth(taking(1000, 1, 1), taking(100, 19, 1)) },
+        'In add, "SELECT a FROM t" takes 19 ms on PostgreSQL and 1 ms on SQLite. The other statements take 1',
+      ],
+    },
+    quiet: {
+      'every statement slower': { ...READS, ...ofBoth(taking(1000, 1, 1), taking(100, 14, 6)) },
+      'a workload of one statement': two(BOTH, { ops: 1000, ms: 1 }, { ops: 100, ms: 10 }),
+    },
+  },
+  stall: {
+    raised: {
+      'a freeze across two steps': [
+        lasting({ 7: { ops: 500 }, 8: { ops: 500, latency: histogramOf([1, 499], [1000, 1]) } }),
+        'held up for 1 s at 0:07.',
+      ],
+      'a freeze that a fixed rate makes up for': [
+        lasting(
+          { 7: { ops: 900, backlog: 100 }, 8: { ops: 1100, latency: histogramOf([1, 100], [1000, 1000]) } },
+          1000,
+        ),
+        'held up for 1 s at 0:07.',
+      ],
+      'a freeze that outlasts the window': [lasting({ 18: { ops: 0 }, 19: { ops: 0 } }), 'for 2 s at 0:18.'],
+    },
+    quiet: {
+      'one slow operation among the usual': lasting({ 8: { latency: histogramOf([1, 999], [3000, 1]) } }),
+      'a slow second in which nothing is held up': lasting({ 8: { ops: 300, ms: 3 } }),
+      'operations that always take a second': lasting(Array(20).fill({ ops: 2, ms: 1000 }).with(8, { ops: 0 })),
     },
   },
   'rate-missed': {

@@ -5,6 +5,8 @@ import { formatClientRanges } from '../base/format.ts';
 import { findingCodesAt, pointsOf, type Point } from '../run/points.ts';
 import { reportedSeries, FINDING_CODES, seriesById, type Finding, type FindingCode, type Run } from '../run/run.ts';
 import { memoryDisk, settingIgnored, unequalDurability } from './conditions.ts';
+import { oneStatement } from './deciding-statement.ts';
+import { emptyReads } from './empty-reads.ts';
 import { errors, noOperations } from './errors.ts';
 import { clientBound, cpuBound } from './limits.ts';
 import { genericPlan } from './plans.ts';
@@ -13,6 +15,7 @@ import { rateMissed } from './rate.ts';
 import { noRows } from './rows.ts';
 import type { AdvisedFinding, Rule } from './rule.ts';
 import { shortWindow } from './short-window.ts';
+import { stall } from './stall.ts';
 import { drift, interrupted, noisy, starved } from './steadiness.ts';
 import { walGrowth } from './wal.ts';
 import type { Offer } from '../conclusions/statement.ts';
@@ -22,6 +25,7 @@ const RULES: Record<FindingCode, Rule> = {
   'client-bound': clientBound,
   'cpu-bound': cpuBound,
   drift,
+  'empty-reads': emptyReads,
   errors,
   'generic-plan': genericPlan,
   interrupted,
@@ -29,16 +33,18 @@ const RULES: Record<FindingCode, Rule> = {
   'no-operations': noOperations,
   'no-rows': noRows,
   noisy,
+  'one-statement': oneStatement,
   'rate-missed': rateMissed,
   'setting-ignored': settingIgnored,
   'short-window': shortWindow,
+  stall,
   starved,
   uncommitted,
   'unequal-durability': unequalDurability,
   'wal-growth': walGrowth,
 };
 
-const EXPLAINING: FindingCode[] = ['cpu-bound', 'interrupted', 'setting-ignored'];
+const EXPLAINING: FindingCode[] = ['cpu-bound', 'interrupted', 'one-statement', 'setting-ignored'];
 const MOST_PLACES_NAMED = 4;
 
 /** Some findings explain a number that is right; the others cast doubt on it. */

@@ -1,5 +1,6 @@
 import { groupsOf, sum } from '../base/collections.ts';
 import type { Point } from '../run/points.ts';
+import type { Facts, Series } from '../run/run.ts';
 import { targetName } from '../databases/target.ts';
 import { oneLine } from '../base/text.ts';
 import { formatShort } from '../base/format.ts';
@@ -14,31 +15,44 @@ const ADVICE = namingTryOnce(
     `Finding nothing is cheaper than doing the work. Check the seed data and the keys with ${tryOnce}. In SQLite only INTEGER PRIMARY KEY numbers rows by itself; serial leaves them NULL.`,
 );
 
-interface Observed {
+type Placed = Facts['statements'][number] & {
+  index: number;
+  /** Among its script's reads and writes, such as "2 of 3". Its text and its index may differ between databases. */
+  place: string;
+};
+
+/** A series' reads and writes. */
+export const placesOf = ({ facts }: Series): Placed[] =>
+  groupsOf(
+    (facts?.statements ?? []).map((each, index) => ({ ...each, index })).filter(({ text }) => rowEffectOf(text)),
+    ({ script }) => script,
+  ).flatMap((ofScript) => ofScript.map((each, at) => ({ ...each, place: `${at + 1} of ${ofScript.length}` })));
+
+export interface Observed extends Placed {
   point: Point;
-  script: number;
-  text: string;
+  calls: number;
   /** The share of its calls that met no row. */
   emptyShare: number;
 }
 
 /** Each statement that ran often enough at a point to say how often it meets a row. */
-function observationsOf(point: Point): Observed[] {
-  return (point.series.facts?.statements ?? []).flatMap(({ script, text }, index) => {
+export function observationsOf(point: Point): Observed[] {
+  return placesOf(point.series).flatMap((placed) => {
+    const { index } = placed;
     const counts = point.samples.map(({ statements }) => statements[index]?.count ?? 0);
-    if (sum(counts) < FEWEST_RUNS_TO_JUDGE || !rowEffectOf(text)) return [];
+    if (sum(counts) < FEWEST_RUNS_TO_JUDGE) return [];
     const empties = point.samples.map(
       ({ emptyStatements, emptyShares }, at) =>
         counts[at]! * (emptyStatements?.includes(index) ? 1 : (emptyShares?.[index] ?? 0)),
     );
-    return [{ point, script, text, emptyShare: sum(empties) / sum(counts) }];
+    return [{ ...placed, point, calls: sum(counts), emptyShare: sum(empties) / sum(counts) }];
   });
 }
 
 /** A write that hardly ever changes a row, or a read that finds rows on one database and never on another. */
 export const noRows: Rule = (points, run) =>
-  groupsOf(points.flatMap(observationsOf), ({ point: { series }, script, text }) =>
-    JSON.stringify([series.workload, series.variables, script, text]),
+  groupsOf(points.flatMap(observationsOf), ({ point: { series }, script, place, text }) =>
+    JSON.stringify([series.workload, series.variables, script, place, rowEffectOf(text)]),
   ).flatMap((group) => {
     const { script, text, point } = group[0];
     const effect = rowEffectOf(text)!;

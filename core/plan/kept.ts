@@ -1,6 +1,6 @@
 // Workloads that the user keeps. A plan holds a copy of one, so that it and its runs stand alone.
 import { findWorkload, variablesOf } from './series.ts';
-import type { Experiment, Plan } from './plan.ts';
+import { experimentsOf, type Experiment, type Plan } from './plan.ts';
 import type { BuiltInWorkloads, Workload } from './workload.ts';
 
 /** A preset's question, asked of other workloads. What it says only of its own is left out. */
@@ -23,6 +23,10 @@ export function askedOf(preset: Plan, workloads: Workload[], builtIns: BuiltInWo
     published: undefined,
   };
 }
+
+/** A plan names a built-in workload, and holds any other whole. */
+export const isBuiltIn = (plan: Plan, workloadName: string): boolean =>
+  experimentsOf(plan).some(({ workloads }) => workloads.includes(workloadName));
 
 export function unusedName(name: string, taken: readonly { name: string }[]): string {
   let unused = name;

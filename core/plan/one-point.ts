@@ -17,7 +17,14 @@ export function onlySeries({ plan, workloads }: Run, series: Series): PlanInput 
   const ofServer = { databases: [target], accesses: [access], settings, driver, prepare, queue, latencyMs, retries };
   return {
     ...Object.fromEntries(Object.keys(experimentOf(plan)).map((key) => [key, undefined])),
-    ...{ alongside: undefined, tune: undefined, description: undefined, published: undefined, capacity: false },
+    ...{
+      alongside: undefined,
+      tune: undefined,
+      description: undefined,
+      published: undefined,
+      headline: undefined,
+      capacity: false,
+    },
     ...{ batch, http, cores, threads, inPlace, readOnly },
     // A remote server decides these itself.
     ...(!remoteUrlOf(series) && { ...ofServer, concurrency }),

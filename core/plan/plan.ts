@@ -150,6 +150,9 @@ export const planSchema = strictKeys({
     .default(PLAN_VERSION),
   name: z.string().max(200).default(''),
   description: z.string().max(2000).optional(),
+  headline: choiceOf('headline', ['latency', 'rate', 'clients', 'best'])
+    .optional()
+    .describe('What the name asks for, where that is not which series wins'),
   published: z.array(z.string().max(1000)).max(20).optional(),
   ...experimentShape,
   alongside: z.array(experimentSchema).max(7).optional().describe('More experiments, interleaved with this one'),
@@ -227,12 +230,32 @@ export function atItsEffort<T extends PlanInput>(plan: T): T {
   return { ...rest, ...form } as T;
 }
 
+/** What a plan's description speaks of. */
+const DESCRIBED = [
+  'workloads',
+  'databases',
+  'accesses',
+  'vary',
+  'durability',
+  'settings',
+  'profile',
+  'concurrency',
+] as const;
+
+/** Whether the changes may have made the plan's description untrue. */
+function outdatesDescription(plan: PlanInput, changes: PlanInput): boolean {
+  const isChanged = (key: (typeof DESCRIBED)[number]): boolean =>
+    key in changes && JSON.stringify(changes[key]) !== JSON.stringify(plan[key]);
+  return DESCRIBED.some(isChanged);
+}
+
 /** What the user sets wins over the shorter forms, and a duration, a count and a sustained run replace each other. */
 export function editPlan(plan: PlanInput, changes: PlanInput): PlanInput {
   const { sustainMs, capacity = plan.capacity } = changes;
   const displaced = {
     ...(sustainsPoints({ sustainMs, capacity }) && { durationMs: undefined, ops: undefined, repeats: undefined }),
     ...(!capacity && (changes.ops ?? changes.durationMs) !== undefined && { sustainMs: undefined }),
+    ...(outdatesDescription(plan, changes) && { description: undefined }),
     ...(changes.ops !== undefined && { durationMs: undefined }),
     ...(changes.durationMs !== undefined && { ops: undefined }),
   };

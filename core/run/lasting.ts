@@ -6,6 +6,7 @@ import { inAtMost, joinStretches, khzIn, type Course, type Stretch } from './cou
 import { groupIntoPoints, type Point } from './points.ts';
 import type { Run } from './run.ts';
 import { khzOf, outrunsCheckpoints, type Sample } from './sample.ts';
+import { longestStallOf } from './stalls.ts';
 import type { Share } from './waits.ts';
 
 /** A smaller change from the first third to the last is called steady. */
@@ -35,11 +36,15 @@ export const longPointOf = (run: Run, sample: Sample): LongPoint => ({
   course: sample.course!,
 });
 
-/** For each point that was sustained, its slowest whole window, or failing that its longest part. */
+/** For each point that was sustained, its whole window with the longest stall, or the slowest, or its longest part. */
 export function sustainedPointsOf(run: Run): LongPoint[] {
   const sustained = run.samples.filter((sample) => sample.sustained && sample.course);
   return groupsOf(sustained, ({ series, clients }) => `${series} ${clients}`)
-    .map((same) => maxBy(same, (sample) => (sample.partial ? -1 / sample.seconds : 1 / (1 + khzOf(sample))))!)
+    .map((same) =>
+      maxBy(same, (sample) =>
+        sample.partial ? -1 / sample.seconds : (longestStallOf(sample)?.lengthMs ?? 1 / (1 + khzOf(sample))),
+      )!,
+    )
     .sort((a, b) => a.series - b.series || a.clients - b.clients)
     .map((sample) => longPointOf(run, sample));
 }
