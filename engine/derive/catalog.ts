@@ -82,6 +82,8 @@ export interface ForeignKey {
   parentColumns: string[];
   /** ON DELETE, ON UPDATE and DEFERRABLE, which both dialects spell alike. */
   actions: string;
+  /** NOT ENFORCED: it says what the rows are like, and no database checks it. */
+  isIdle?: boolean;
 }
 
 export interface Check {
@@ -139,5 +141,8 @@ export interface Constant {
   /** As PostgreSQL's text: `t` for true, a whole document for JSON. */
   value: string;
 }
+
+/** Its new values are UUIDs of version 7, which go to the end of an index as serial numbers do. */
+export const takesOrderedUuids = (column: Column): boolean => /uuid\w*7"?\(\)/i.test(column.default ?? '');
 
 export const columnOf = (table: Relation, name: string): Column => table.columns.find((each) => each.name === name)!;

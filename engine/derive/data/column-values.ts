@@ -1,7 +1,7 @@
 // The values of one column that is not a foreign key: a style that its checks accept, with the values that the schema
 // and the queries name put where the real ones rank.
 import { maxBy, unique } from '../../../core/base/collections.ts';
-import type { Column, Table, ValueType } from '../catalog.ts';
+import { takesOrderedUuids, type Column, type Table, type ValueType } from '../catalog.ts';
 import { columnsIn, literalsIn } from '../sql-text.ts';
 import { failing, type Judge, type Values } from './judge.ts';
 import type { ColumnProfile } from './profile.ts';
@@ -74,7 +74,7 @@ export async function columnValues(
   constants: readonly string[],
   judge: Judge,
 ): Promise<ColumnValues> {
-  const wish: Wish = { ...profile, seed: seedOf(table.id, column.name) };
+  const wish: Wish = { ...profile, seed: seedOf(table.id, column.name), isOrdered: takesOrderedUuids(column) };
   const literalsOf = (texts: readonly (string | undefined)[]): string[] =>
     unique(texts.flatMap((sql) => (sql ? literalsIn(sql, judge.dialect) : [])));
   const literals = literalsOf(

@@ -1,6 +1,6 @@
 // Ways of making up a column's values. None starts from a value of the user's.
 import { ascending, unique } from '../../../core/base/collections.ts';
-import { lorem, timestamp, uuidV4 } from '../../../core/script/generators.ts';
+import { lorem, timestamp, uuidV4, uuidV7 } from '../../../core/script/generators.ts';
 import { Random } from '../../../core/script/random.ts';
 import type { Kind, ValueType } from '../catalog.ts';
 import { matching, readingsOf } from './pattern.ts';
@@ -19,6 +19,8 @@ export interface Style {
 
 export interface Wish extends Pick<ColumnProfile, 'width' | 'distinct' | 'looksLike' | 'isFuture'> {
   seed: number;
+  /** UUIDs that grow with time. */
+  isOrdered?: boolean;
 }
 
 const DAY_MS = 864e5;
@@ -151,6 +153,13 @@ const jsonList = (wish: Wish): Style => mapped(text(narrower(wish, 4)), (value) 
 /** The same in every column, as numbers are, so that a reference with no foreign key still finds its row. */
 const UUIDS = counted((rank) => uuidV4(new Random(rank)));
 
+/** Over the year before today, so that new ones come after them all. */
+function orderedUuids({ distinct }: Wish): Style {
+  const firstMs = Math.floor(Date.now() / DAY_MS) * DAY_MS - YEAR_MS;
+  const stepMs = Math.floor(YEAR_MS / Math.max(1, distinct));
+  return counted((rank) => uuidV7(new Random(rank), firstMs + Math.min(rank * stepMs, YEAR_MS)));
+}
+
 export function plainStyle(type: ValueType, wish: Wish): Style {
   const { looksLike } = wish;
   if (type.choices) return listed(type.choices);
@@ -165,7 +174,7 @@ export function plainStyle(type: ValueType, wish: Wish): Style {
     case 'bytes':
       return bytes(wish);
     case 'uuid':
-      return UUIDS;
+      return wish.isOrdered ? orderedUuids(wish) : UUIDS;
     case 'date':
     case 'timestamp':
     case 'timestamptz':

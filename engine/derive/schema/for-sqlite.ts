@@ -1,5 +1,13 @@
 // A PostgreSQL catalog as a SQLite schema.
-import { quoteName, quoteText, type Catalog, type Column, type Table, type View } from '../catalog.ts';
+import {
+  quoteName,
+  quoteText,
+  takesOrderedUuids,
+  type Catalog,
+  type Column,
+  type Table,
+  type View,
+} from '../catalog.ts';
 import { nameGiver } from '../sql-text.ts';
 import { body, Parts, phrase, unwritable, type Definition, type Fragment, type Schema } from './definition.ts';
 import type { Translator } from './expressions.ts';
@@ -8,6 +16,10 @@ import { checkPiece, type Loss, type Piece } from './losses.ts';
 
 /** Within the 53 bits that any client reads exactly. */
 const RANDOM_NUMBER = '(abs(random() >> 11))';
+
+const NOW_MS = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
+const ORDERED_UUID = `(printf('%08x-%04x-7%03x-%04x-%012x', ${NOW_MS} >> 16, ${NOW_MS} & 65535,
+    random() & 4095, random() & 16383 | 32768, random() & 281474976710655))`;
 
 /** As PostgreSQL's planner has statistics. The limit leaves out those that make SQLite plan again for each value. */
 export const ANALYZE = 'PRAGMA analysis_limit = 10000;\nANALYZE';
@@ -35,7 +47,10 @@ function columnLine(table: Table, column: Column, parts: Parts, translator: Tran
   const quoted = quoteName(column.name);
   const name = `${table.sql.postgres}.${column.name}`;
   if (isRowid(table, column) && !generated) return `${quoted} INTEGER PRIMARY KEY`;
-  const given = !identity && column.default !== undefined && translator.default(column, table);
+  const given =
+    !identity &&
+    column.default !== undefined &&
+    (takesOrderedUuids(column) ? ORDERED_UUID : translator.default(column, table));
   const required = column.isNullable ? '' : 'NOT NULL';
   return phrase(
     `${quoted} ${column.type.sqlite}`,
@@ -65,10 +80,12 @@ function tableDefinition(table: Table, catalog: Catalog, translator: Translator)
     table.primaryKey.length > 0 &&
       !hasRowidKey &&
       parts.add({ kind: 'Primary key', name: table.sql.postgres }, `PRIMARY KEY (${nameList(table.primaryKey)})`),
-    ...table.foreignKeys.map((key) => {
-      const parent = catalog.tables.find(({ id }) => id === key.parent)!;
-      return referenceTo(parent, key, 'sqlite');
-    }),
+    ...table.foreignKeys
+      .filter(({ isIdle }) => !isIdle)
+      .map((key) => {
+        const parent = catalog.tables.find(({ id }) => id === key.parent)!;
+        return referenceTo(parent, key, 'sqlite');
+      }),
     ...table.checks
       .filter(({ isBounds }) => !isBounds)
       .map((check) => {

@@ -9,6 +9,9 @@ const QUERIES_FAIL = 'A query that uses one fails there. The others are not affe
 /** What can be lost, in the order of how much it tends to matter, and the likely effect where it is missing. */
 const EFFECTS = {
   Rows: 'The table is smaller than was asked, so work on it looks faster.',
+  Migration:
+    'It is not SQL, or has no version, so it was not run. Any table, index or row that it makes is missing too.',
+  Statement: 'It needs something else that is missing, so whatever it would have made or changed is missing too.',
   Trigger: 'Writes there skip its work, so they look faster, and the rows that it would change stay as they are.',
   Rule: 'Statements there run as written, without the work that the rule adds or redirects.',
   Index: 'Reads that need it scan there and look slower. Writes do not maintain it and look faster.',
@@ -36,11 +39,16 @@ const EFFECTS = {
   'Key function': 'There new rows are numbered in order, which costs less than the function.',
   'Index option': 'The index is there without it, so some reads may visit the table or sort, and look slower.',
   'Column type': 'There the values are stored as another type, so its operators are missing and order may differ.',
+  Type: 'Text stands in for it, so its operators and indexes are missing, and made-up values are short filler.',
   'Exact decimal': 'There the values are doubles, which are faster to add and may differ in the last digits.',
   Collation: 'There text compares by its bytes, which is faster and may sort in another order.',
   Statistics: 'The lookalike rows of this table are a guess, and not modelled on the real ones.',
+  'Hosted object': 'A plain stand-in is in its place, so what refers to it works. Every client is the same user.',
+  'Built-in function': 'One written in SQL gives the same kind of values, and takes a little longer.',
+  'Text search configuration': 'The simple one stands in, so words are not stemmed, and searches may find other rows.',
+  Schema: 'The source refers to it and does not hold it. A query that uses it fails, unless there is a stand-in.',
   Function: QUERIES_FAIL,
-  Extension: QUERIES_FAIL,
+  Extension: 'A query that uses one fails there. A column, default or index that needs one is listed by itself.',
   Sequence: QUERIES_FAIL,
   Object: QUERIES_FAIL,
 };

@@ -77,6 +77,9 @@ async function copySqlite(from: string, to: string): Promise<void> {
   }
 }
 
+const majorOf = async (client: pg.Client): Promise<number> =>
+  parseInt((await client.query<{ server_version: string }>('SHOW server_version')).rows[0]!.server_version);
+
 export async function withSource<T>(
   request: DeriveRequest,
   caller: Caller,
@@ -158,7 +161,7 @@ export async function withSource<T>(
         };
         databases.sqlite.exec('PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY');
         const session = dumped === 'postgres' ? new ReadingSession(local, false, signal) : server;
-        const source = await (session ? postgresSource(session) : openFile());
+        const source = await (session ? postgresSource(session, await majorOf(local)) : openFile());
         const description = `a ${DATABASES[source.catalog.dialect].name} ${isServer ? 'server' : dumped ? 'dump or schema' : 'file'}`;
         return await use({ source, description, server, databases });
       } finally {

@@ -140,12 +140,13 @@ export function catalogFrom(rows: CatalogRows): { catalog: Catalog; families: Ma
     const own = all.filter((each) => each.relation === oid);
     const foreignKeys = all
       .filter(({ kind, parent }) => kind === 'f' && relations.has(rootOf.get(parent)!))
-      .map(({ name, columns, parent, parentColumns, definition }) => ({
+      .map(({ name, columns, parent, parentColumns, definition, isEnforced }) => ({
         name,
         columns,
         parent: relations.get(rootOf.get(parent)!)!.id,
         parentColumns,
         actions: definition.match(ACTIONS)?.join(' ') ?? '',
+        isIdle: !isEnforced,
       }));
     const table: Table = {
       ...relation,
@@ -156,7 +157,9 @@ export function catalogFrom(rows: CatalogRows): { catalog: Catalog; families: Ma
       ),
       checks: [
         ...columns.get(oid)!.flatMap((row) => domainChecks(types, row)),
-        ...own.flatMap(({ name, check, columns }) => (check ? { name, sql: check, columns } : [])),
+        ...own.flatMap(({ name, check, columns, isEnforced }) =>
+          check && isEnforced ? { name, sql: check, columns } : [],
+        ),
         ...boundsCheck(family, relation.columns),
       ],
       rows: 0,

@@ -61,7 +61,9 @@ export interface ColumnRow {
   isInherited: boolean;
 }
 const COLUMNS = `SELECT c.oid AS relation, attname AS name, atttypid AS "typeOid", atttypmod AS modifier,
-    format_type(atttypid, atttypmod) AS type, attnotnull AS "isNotNull", attidentity AS identity,
+    format_type(atttypid, atttypmod) AS type, attidentity AS identity,
+    attnotnull AND NOT EXISTS (SELECT FROM pg_constraint
+      WHERE conrelid = c.oid AND contype = 'n' AND conkey[1] = attnum AND NOT convalidated) AS "isNotNull",
     (SELECT format('START %s INCREMENT %s MINVALUE %s MAXVALUE %s CACHE %s', seqstart, seqincrement, seqmin, seqmax, seqcache)
       FROM pg_depend JOIN pg_sequence ON seqrelid = objid WHERE attidentity <> '' AND classid = 'pg_class'::regclass
         AND refobjid = c.oid AND refobjsubid = attnum AND deptype = 'i' AND (seqstart, seqincrement, seqcache) <> (1, 1, 1)
@@ -100,20 +102,24 @@ const TYPES = `SELECT oid, typname AS name, typnamespace = 'pg_catalog'::regname
 export interface ConstraintRow {
   relation: string;
   name: string;
-  kind: 'p' | 'u' | 'x' | 'f' | 'c';
+  /** `n` is a NOT NULL that old rows may break, which is a check in all but name. */
+  kind: 'p' | 'u' | 'x' | 'f' | 'c' | 'n';
   definition: string;
   check: string | null;
   columns: string[];
   parent: string;
   parentColumns: string[];
   isDeferrable: boolean;
+  isEnforced: boolean;
   isInherited: boolean;
 }
 const CONSTRAINTS = `SELECT c.oid AS relation, conname AS name, contype AS kind, pg_get_constraintdef(k.oid) AS definition,
-    pg_get_expr(conbin, conrelid) AS check, ${namesOf('conkey', 'conrelid')} AS columns, confrelid AS parent,
+    CASE contype WHEN 'n' THEN format('(%I IS NOT NULL)', (${namesOf('conkey', 'conrelid')})[1])
+      ELSE pg_get_expr(conbin, conrelid) END AS check,
+    to_jsonb(k) -> 'conenforced' IS DISTINCT FROM 'false' AS "isEnforced", ${namesOf('conkey', 'conrelid')} AS columns, confrelid AS parent,
     ${namesOf('confkey', 'confrelid')} AS "parentColumns", condeferrable AS "isDeferrable", NOT conislocal AS "isInherited"
   FROM pg_constraint k JOIN pg_class c ON c.oid = conrelid
-  WHERE contype IN ('p', 'u', 'x', 'f', 'c') AND conparentid = 0 AND ${OWN_RELATION}
+  WHERE (contype IN ('p', 'u', 'x', 'f', 'c') OR contype = 'n' AND NOT convalidated) AND conparentid = 0 AND ${OWN_RELATION}
   ORDER BY contype = 'f', relispartition, relname, conname`;
 
 export interface IndexRow {

@@ -3,6 +3,7 @@
 import { codeOf, InputError, messageOf } from '../../../core/base/errors.ts';
 import { quoteName, quoteText, type Table } from '../catalog.ts';
 import { PREFIX_LENGTH, profileOf, sampleSize, type TableProfile } from '../data/profile.ts';
+import { before18 } from './postgres-18.ts';
 import { catalogFrom } from './postgres-catalog.ts';
 import { readCatalogRows, type RelationRow } from './postgres-queries.ts';
 import { schemaFrom } from './postgres-schema.ts';
@@ -125,14 +126,15 @@ class TableReader {
   }
 }
 
-export async function postgresSource(session: ReadingSession): Promise<Source> {
+/** `localMajor` is the version of the server that the workload is made on. */
+export async function postgresSource(session: ReadingSession, localMajor: number): Promise<Source> {
   const rows = await readCatalogRows(session);
   const { catalog, families } = catalogFrom(rows);
   const readers = new Map([...families].map(([table, family]) => [table, new TableReader(session, table, family)]));
   for (const [table, reader] of readers) table.rows = await reader.count();
   return {
     catalog,
-    schema: schemaFrom(rows, catalog),
+    schema: schemaFrom(localMajor < 18 ? before18(rows) : rows, catalog),
     profile: (table) => unlessForbidden(readers.get(table)!.profile()),
     copy: (take) =>
       session.inSnapshot(async () => {
