@@ -93,6 +93,17 @@ function indexesOf(database: Sqlite.Database, table: string, all: readonly Schem
   });
 }
 
+/** An R*Tree has a key, and then the two bounds of each dimension, which it holds in order. */
+function rtreeRules({ sql }: SchemaRow, { columns }: Relation): Pick<Table, 'columns' | 'primaryKey' | 'checks'> {
+  const [key, ...bounds] = columns.slice(0, columns.length - sql.split('+').length + 1).map(({ name }) => name);
+  const pairs = bounds.flatMap((low, at) => (at % 2 === 0 ? [[low, bounds[at + 1]!]] : []));
+  return {
+    columns: columns.map((column, at) => (at <= bounds.length ? { ...column, isNullable: false } : column)),
+    primaryKey: [key!],
+    checks: pairs.map((pair) => ({ name: pair.join('_'), sql: pair.map(quoteName).join(' <= '), columns: pair })),
+  };
+}
+
 export function tableOf(database: Sqlite.Database, row: SchemaRow, all: readonly SchemaRow[]): Table {
   const relation = relationOf(database, row);
   const checks = row.type === 'table' ? tableItems(row.sql).flatMap((item) => item.checks) : [];
@@ -107,6 +118,7 @@ export function tableOf(database: Sqlite.Database, row: SchemaRow, all: readonly
       columns: columnsIn(sql, relation.columns, 'sqlite'),
     })),
     rows: Number(database.prepare(`SELECT count(*) FROM ${relation.sql.sqlite}`).pluck().get()),
+    ...(row.type === 'virtual' && /\busing\s+rtree/i.test(row.sql) && rtreeRules(row, relation)),
   };
 }
 

@@ -4,40 +4,15 @@ import { messageOf } from '../../../core/base/errors.ts';
 import { DIALECTS } from '../../../core/databases/index.ts';
 import { quoteName, type Catalog, type Table } from '../catalog.ts';
 import { PREFIX_LENGTH, profileOf, SAMPLE_ROWS, type TableProfile } from '../data/profile.ts';
-import { isRefusal, type Definition } from '../schema/definition.ts';
-import { checkPiece, type Loss } from '../schema/losses.ts';
-import { textOf, tokensOf } from '../sql-text.ts';
+import { isRefusal } from '../schema/definition.ts';
+import type { Loss } from '../schema/losses.ts';
 import { BATCH_ROWS, type Source, type SourceRow } from './source.ts';
-import { foreignKeysOf, relationOf, schemaRows, tableOf, type SchemaRow } from './sqlite-catalog.ts';
+import { foreignKeysOf, relationOf, schemaRows, tableOf } from './sqlite-catalog.ts';
+import { definitionsOf, holdsRows, KINDS } from './sqlite-definitions.ts';
+import { makeReadable } from './sqlite-repair.ts';
 import { textAfter } from './sqlite-text.ts';
 import { declaredKind } from './sqlite-types.ts';
 import { ANALYZE } from '../schema/for-sqlite.ts';
-
-const KINDS = { table: 'Table', virtual: 'Virtual table', view: 'View', index: 'Index', trigger: 'Trigger' } as const;
-
-const indexesAnotherTable = ({ type, sql }: SchemaRow): boolean =>
-  type === 'virtual' && /\bcontent\s*=\s*(?!''|""|\s)/i.test(sql);
-const holdsRows = (row: SchemaRow): boolean =>
-  row.type === 'table' ||
-  (row.type === 'virtual' && /\busing\s+(fts[345]|rtree(_i32)?)\b/i.test(row.sql) && !indexesAnotherTable(row));
-
-function definitionsOf(row: SchemaRow, table: Table | undefined): Definition[] {
-  const { type, name } = row;
-  const piece = { kind: KINDS[type], name: row.table === name ? name : `${name} on ${row.table}` };
-  // Without comments, one of which could swallow the semicolon that follows.
-  const sql = textOf(tokensOf(row.sql, 'sqlite'));
-  const checks =
-    table?.checks.map((check) => ({ check, part: { ...checkPiece(table, check), test: { table, sql: check.sql } } })) ??
-    [];
-  const definition: Definition = {
-    ...piece,
-    followsData: type !== 'table' && type !== 'virtual',
-    parts: checks.map(({ part }) => part),
-    sql: (keeps) => checks.reduce((text, { check, part }) => (keeps(part) ? text : text.replace(check.sql, '1')), sql),
-  };
-  const rebuild = `INSERT INTO ${quoteName(name)} (${quoteName(name)}) VALUES ('rebuild')`;
-  return indexesAnotherTable(row) ? [definition, { ...piece, followsData: true, sql: rebuild }] : [definition];
-}
 
 function profile(database: Sqlite.Database, table: Table): TableProfile {
   const names = table.columns.map(({ name }) => quoteName(name));
@@ -63,7 +38,7 @@ function profile(database: Sqlite.Database, table: Table): TableProfile {
 
 export function sqliteSource(database: Sqlite.Database): Source {
   const catalog: Catalog = { dialect: 'sqlite', tables: [], views: [] };
-  const losses: Loss[] = [];
+  const losses: Loss[] = makeReadable(database);
   const all = schemaRows(database);
   const readable = all.filter((row) => {
     try {
@@ -80,7 +55,7 @@ export function sqliteSource(database: Sqlite.Database): Source {
 
   const definitions = readable.flatMap((row) => {
     const table = holdsRows(row) ? catalog.tables.find(({ id }) => id === row.name) : undefined;
-    const own = definitionsOf(row, table);
+    const own = definitionsOf(row, catalog);
     if (row.type === 'trigger' || row.type === 'virtual')
       losses.push({ kind: own[0]!.kind, name: own[0]!.name, missingOn: ['postgres'] });
     if (table && /\bon\s+conflict\s+(ignore|replace)\b/i.test(row.sql))
