@@ -7,6 +7,9 @@ import { bundlePath } from '../paths.ts';
 // Left alone, each of 64 threads would grow a young generation several times this size, a step every few minutes.
 const YOUNG_GENERATION_MB = 12;
 
+// Only by a URI can SQLite attach a file read-only. better-sqlite3 reads this once, when any thread first opens one.
+process.env.SQLITE_USE_URI = '1';
+
 export class Thread extends Peer<Requests> {
   readonly worker: Worker;
   /** Hears how far the job that is under way has got. */

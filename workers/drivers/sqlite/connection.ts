@@ -6,6 +6,7 @@ import { interpret, narrow, Real, type Value } from '../../../core/script/value.
 import { lineOf, PULSE } from '../../../core/contracts/shared-memory.ts';
 import type { Scheduler, Task } from '../../runtime/scheduler.ts';
 import { ABANDONED, fatal, type Caller, type Connecting, type Connection, type Failure } from '../connection.ts';
+import { attachingReadOnly, isAttach, writeToAttached } from './attach.ts';
 import { answerWatcher, isCallAskedAbout, countCall, BACKING_OFF, RUNNING } from '../../runtime/activity.ts';
 
 /** The schedule of SQLite's own busy handler; the last delay repeats. */
@@ -65,16 +66,19 @@ export class SqliteConnection implements Connection, Task {
   private readonly backOffMs: number;
   /** A transaction that has read cannot wait for the write lock: the holder may be waiting for it. */
   private hasReadInTransaction = false;
+  private readonly isReadOnly: boolean;
+  private mayHaveAttached = false;
   private busyCount = 0;
   private busyMs = 0;
   private waiting: { statement: Statement; values: readonly Value[]; caller: Caller } | undefined;
 
-  constructor(database: Database.Database, { spec, scheduler, statements }: Connecting, backOffMs: number) {
+  constructor(database: Database.Database, { spec, scheduler, statements, isSetup }: Connecting, backOffMs: number) {
     this.database = database;
     this.scheduler = scheduler;
     this.words = scheduler.words;
     this.pulse = lineOf(scheduler.thread) + PULSE;
     this.backOffMs = backOffMs;
+    this.isReadOnly = spec.series.readOnly && !isSetup;
     this.rowsAsArrays = spec.series.driver === 'tuned';
     this.prepared = statements.map((statement) =>
       spec.series.prepare && !statement.pasted ? this.prepare(statement, statement.sql) : undefined,
@@ -90,6 +94,7 @@ export class SqliteConnection implements Connection, Task {
       this.call(statement, values, caller);
     } catch (error) {
       failure = sqliteFailure(error);
+      if (failure.code === 'SQLITE_READONLY' && this.mayHaveAttached) failure = writeToAttached;
     }
     this.words[this.pulse]!++;
     if (failure !== undefined) return this.fail(failure, statement, values, caller);
@@ -131,7 +136,9 @@ export class SqliteConnection implements Connection, Task {
   }
 
   private prepare(statement: Statement, sql: string): Prepared {
-    const handle = this.database.prepare(sql);
+    const attaches = isAttach(this.database, sql);
+    const handle = this.database.prepare(attaches ? attachingReadOnly(this.database, sql) : sql);
+    this.mayHaveAttached ||= attaches && !this.isReadOnly;
     const returnsRows = handle.reader;
     if (returnsRows && (this.rowsAsArrays || statement.keepsRows)) handle.raw(true).safeIntegers(statement.keepsRows);
     return { handle, returnsRows, sources: [], parameters: statement.pasted ? [] : statement.slots.map(() => null) };

@@ -163,7 +163,7 @@ export const driver: Driver = {
     // Switched on once, here: many connections switching at once fail as locked.
     await query(
       connection,
-      `PRAGMA journal_mode = ${spec.endpoint.settings.journal_mode === 'WAL' ? 'WAL' : 'DELETE'}`,
+      `PRAGMA main.journal_mode = ${spec.endpoint.settings.journal_mode === 'WAL' ? 'WAL' : 'DELETE'}`,
     );
     return {};
   },
