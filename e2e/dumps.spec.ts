@@ -57,7 +57,7 @@ test('a streamed set-up is held to the rules of your server, and a bad row is na
     [
       'asOwner',
       `${rows}DO $$ BEGIN EXECUTE 'DELETE FROM pub' || 'lic.orders'; END $$;`,
-      /dump.gz, line 6: it changes public.orders/,
+      /dump.gz, line 6: the server cannot confirm.*builds SQL/,
     ],
     [
       'asOwner',

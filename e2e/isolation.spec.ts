@@ -1,6 +1,6 @@
 // The `shop` fixture ends every test by comparing a dump of the whole server with the one from before.
 import { expect } from './support/app.ts';
-import { TEN_EACH, test, TWICE } from './support/shop.ts';
+import { expectRefusals, TEN_EACH, test, TWICE } from './support/shop.ts';
 
 /** Each line would reach the real tables if names alone were trusted, or fail at the second repeat. */
 const EMPTY_DATABASE_SETUP = `DROP SCHEMA IF EXISTS billing, public CASCADE;
@@ -79,15 +79,6 @@ test("a dump of the user's own database, or of one table, is loaded apart from i
   }
 });
 
-async function expectRefusals(box, shop, url, cases) {
-  const tries = cases.map(([setup, script]) => ['try', ...shop.own(setup, script), '--db', url]);
-  const endings = [];
-  for (const words of tries) endings.push(await box.cli(words));
-  expect(endings.map(({ code, stderr }) => [code, stderr])).toEqual(
-    cases.map(([, , message]) => [2, expect.stringMatching(message)]),
-  );
-}
-
 test('what acts on the whole server is refused, even to a superuser @versions', async ({ box, shop }) => {
   const hidden = (sql) => `DO $$ BEGIN EXECUTE reverse('${[...sql].reverse().join('').replaceAll("'", "''")}'); END $$`;
   await expectRefusals(box, shop, shop.asSuperuser, [
@@ -101,7 +92,7 @@ test('what acts on the whole server is refused, even to a superuser @versions', 
     ],
     [hidden('ALTER DATABASE other RENAME TO another'), 'SELECT 1', /changes the database other.*rolled back/],
     [`BEGIN; ${hidden("ALTER ROLE app PASSWORD 'x'")}; COMMIT`, 'SELECT 1', /changes a role/],
-    ['', hidden('GRANT pg_monitor TO app'), /changes the role app/],
+    ['', hidden('GRANT pg_monitor TO app'), shop.majorVersion < 14 ? /before version 14/ : /changes the role app/],
   ]);
 });
 
@@ -132,21 +123,26 @@ test('in a scratch schema, the server catches a set-up that strays, before it co
 }) => {
   const built = (sql) => `DO $$ BEGIN EXECUTE '' || replace('${sql}', '@', 'pub' || 'lic'); END $$`;
   await expectRefusals(box, shop, shop.asOwner, [
-    [built('DROP SCHEMA @ CASCADE'), 'SELECT 1', /line 1: it changes public.orders.*rolled back.*scratch database/],
-    [`BEGIN; ${built('DELETE FROM @.orders')}; COMMIT`, 'SELECT 1', /it changes public.orders/],
-    [
-      "CREATE TYPE st AS ENUM ('a'); ALTER TABLE billing.invoices ALTER n TYPE st USING 'a'",
-      'SELECT 1',
-      /your column n of table billing.invoices depends/,
-    ],
-    [built('DROP FUNCTION @.total'), 'SELECT 1', /changed a function in public/],
-    [built('GRANT SELECT ON @.orders TO @'), 'SELECT 1', /changed a table, index or sequence in public/],
-    [built('CREATE VIEW v AS TABLE @.orders'), 'DELETE FROM v', /built on your own (column \w+ of )?table orders/],
+    [built('DELETE FROM @.orders'), 'SELECT 1', /builds SQL.*cannot be rolled back/],
     [
       'DO $$ DECLARE s regclass; BEGIN FOR s IN SELECT seqrelid FROM pg_sequence LOOP PERFORM setval(s, 9); END LOOP; END $$',
       'SELECT 1',
       /cannot be rolled back/,
     ],
+  ]);
+  // With no sequence to step, SQL that is built may run, since all of it can be taken back.
+  shop.arrange('DROP SEQUENCE orders_id_seq CASCADE');
+  await expectRefusals(box, shop, shop.asOwner, [
+    [built('DROP SCHEMA @ CASCADE'), 'SELECT 1', /line 1: it changes public.orders.*rolled back.*scratch database/],
+    [`BEGIN; ${built('DELETE FROM @.orders')}; COMMIT`, 'SELECT 1', /it changes public.orders/],
+    [
+      "CREATE TYPE st AS ENUM ('a'); ALTER TABLE billing.invoices ALTER n TYPE st USING 'a'",
+      'SELECT 1',
+      /would change or lock your own billing.invoices/,
+    ],
+    [built('DROP FUNCTION @.total'), 'SELECT 1', /changed a function in public/],
+    [built('GRANT SELECT ON @.orders TO @'), 'SELECT 1', /changed a table, index or sequence in public/],
+    [built('CREATE VIEW v AS TABLE @.orders'), 'DELETE FROM v', /built on your own (column \w+ of )?table orders/],
     ["CREATE TABLE t (m citext); INSERT INTO orders (note) VALUES ('x')", 'SELECT 1', /your own orders/],
   ]);
 });
@@ -156,7 +152,7 @@ test('in a scratch schema, a script that cannot be known to stay inside is refus
   const dynamic =
     "CREATE TABLE t (n int); CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN EXECUTE TG_ARGV[0]; RETURN NEW; END $$; CREATE TRIGGER g AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION f('SELECT 1')";
   await expectRefusals(box, shop, shop.asOwner, [
-    [dynamic, 'INSERT INTO t VALUES (1)', /function f.*builds SQL.*may not create a database/],
+    [dynamic, 'INSERT INTO t VALUES (1)', /builds SQL.*may not create a database/],
     [
       'CREATE TABLE t (m citext)',
       '\\if :client_id > 0\nDELETE FROM orders;\n\\endif',
@@ -189,13 +185,4 @@ test('an idle_session_timeout shorter than a window does not end the run', async
   shop.arrange("ALTER ROLE app SET idle_session_timeout = '2s'");
   const words = ['--workload', 'write-post', '--clients', '2', '--rate', '0.4', '--ops', '2', '--repeats', '1'];
   expect(await box.points([...words, '--db', shop.asOwner])).toMatchObject([{ ops: 2, errors: 0 }]);
-});
-
-test('a trial says that it uses a named schema, and writes there once', async ({ box, shop }) => {
-  const words = shop.own('INSERT INTO billing.invoices VALUES (8)', 'INSERT INTO billing.invoices VALUES (9)');
-  expect(await box.cli(['try', ...words, '--db', shop.asSuperuser])).toMatchObject({
-    code: 0,
-    stderr: expect.stringContaining('real data'),
-  });
-  expect(shop.sql('WITH gone AS (DELETE FROM billing.invoices WHERE n > 7 RETURNING n) TABLE gone')).toBe('8\n9');
 });

@@ -17,6 +17,8 @@ export interface Endpoint<Address = unknown> {
   /** Those that a connection can set. */
   settings: Record<string, string>;
   pooler?: PoolerMode;
+  /** The SQL runs as this role, which has no rights outside the scratch database. */
+  role?: string;
   /** Set on the user's server, unless in place. */
   isolation?: Isolation;
   /** As it must be written there, where scratch schemas stand in for its own. */
@@ -35,7 +37,7 @@ export interface Isolation {
   schemas?: {
     /** What the names of ours begin with. */
     prefix: string;
-    /** The user's own, which the SQL names on purpose. */
+    /** The user's own, which the SQL names on purpose, and may only read. */
     named: string[];
     /** Those that the database already has. */
     extensions: string[];

@@ -12,6 +12,10 @@ export interface StandIns {
   extensions: { schema: string; members: string[] }[];
 }
 
+/** How a refusal to change the user's tables ends. */
+export const WAYS_TO_WRITE =
+  'For a copy that may be changed, use "kilohertz derive". To let scripts write to your own tables, add --in-place, which runs no set-up and no variant.';
+
 export const standInFor = ({ prefix, owned }: Pick<StandIns, 'prefix' | 'owned'>, schema: string): string =>
   prefix + owned.indexOf(schema);
 

@@ -30,6 +30,7 @@ export const test = base.extend({
     let files = 0;
     await use({
       sql,
+      majorVersion: parseInt(sql('SHOW server_version')),
       asSuperuser: server.url.replace(/postgres$/, 'shop'),
       asOwner: `postgres://app:pw@127.0.0.1:${server.local.login.port}/shop`,
       /** For what the test itself changes. */
@@ -53,3 +54,13 @@ export const test = base.extend({
     expect(dump()).toBe(before);
   },
 });
+
+/** Each case is a set-up, a script, and what `try` must say as it refuses them. */
+export async function expectRefusals(box, shop, url, cases) {
+  const tries = cases.map(([setup, script]) => ['try', ...shop.own(setup, script), '--db', url]);
+  const endings = [];
+  for (const words of tries) endings.push(await box.cli(words));
+  expect(endings.map(({ code, stderr }) => [code, stderr])).toEqual(
+    cases.map(([, , message]) => [2, expect.stringMatching(message)]),
+  );
+}

@@ -33,7 +33,7 @@ async function runPgbench(
   const folder = mkdtempSync(join(scratchUnder(scratchRoot).path, 'pgbench-'));
   const checkout = await data.checkOut(series, 'pgbench');
   const { endpoint, workload } = data.spec(series, checkout.endpoint, []);
-  const { address: login, settings } = endpoint as Endpoint<PostgresLogin>;
+  const { address: login, settings, role } = endpoint as Endpoint<PostgresLogin>;
   const { scripts, variables } = forPgbench(workload, series.variables);
   const files = await Promise.all(
     scripts.map(async ({ text, weight }, index) => {
@@ -41,9 +41,11 @@ async function runPgbench(
       return `--file=${index}.sql@${weight}`;
     }),
   );
-  const sessionOptions = Object.entries(settings).map(
-    ([name, value]) => `-c ${name}=${value.replace(/[\\ ]/g, '\\$&')}`,
-  );
+  const sessionOptions = Object.entries({
+    ...settings,
+    ...(role && { role }),
+    ...(series.readOnly && { default_transaction_read_only: 'on' }),
+  }).map(([name, value]) => `-c ${name}=${value.replace(/[\\ ]/g, '\\$&')}`);
   const env = await libpqEnvironment({ ...login, options: [login.options, ...sessionOptions].join(' ') }, folder);
   const threads = place(series, clients, HOST.cores).clientThreads.length;
   const options = [

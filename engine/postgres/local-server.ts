@@ -146,7 +146,8 @@ export class LocalServer {
     const guardian = spawn(process.execPath, [bundlePath('guardian.js'), JSON.stringify(guarded)], {
       detached: true,
       stdio: ['pipe', 'ignore', 'ignore'],
-      env: programEnvironment(),
+      // For the connections that the server itself makes: a dump's foreign table or dblink may lead to real tables.
+      env: { ...programEnvironment(), PGOPTIONS: '-c default_transaction_read_only=on' },
       windowsHide: true,
     });
     guardian.stdin.on('error', () => {});

@@ -41,6 +41,7 @@ export class SeededData {
     const store = this.resources.storeOf(series);
     const seed = this.seedOf(series);
     if (store.describe) return store.describe(series, seed.workload);
+    const terms = await store.checkScripts?.(seed);
     const { inspected, lists, facts, variables } = await ThreadGroup.runJob(
       'inspect',
       { ...this.spec(series, await store.seeded(seed), []), readsVariables: this.variablesToRead(series) },
@@ -54,8 +55,8 @@ export class SeededData {
       );
     });
     this.inspections.set(series.id, { inspected, lists });
-    if (await store.needsRehearsal?.(seed)) {
-      // In a scratch schema it is rolled back, so that neither it nor the set-up writes twice to a schema of the user's.
+    if (terms?.needsRehearsal) {
+      // In a scratch schema it is rolled back, which spares a second seeding.
       const isRolledBack = (await store.seeded(seed)).isolation?.schemas !== undefined;
       const checkout = await store.checkOut(seed, !isRolledBack, 'rehearsal');
       await ThreadGroup.runJob('rehearse', this.spec(series, checkout.endpoint, [0]), signal);

@@ -12,6 +12,7 @@ import { splitSettings } from '../postgres/server-settings.ts';
 import type { Checkout, Seed, Store } from './store.ts';
 
 const CLIENT_NAME = 'kilohertz client';
+const WORKLOAD_ROLE = 'kilohertz_workload';
 const SPARE_CONNECTIONS = 10;
 const DEFAULT_MAX_CONNECTIONS = 100;
 
@@ -39,6 +40,7 @@ export class LocalPostgresStore implements Store {
     await this.server.create(this.signal);
     this.disk = await diskUnder(this.folder);
     await this.runWith({});
+    await this.createWorkloadRole();
   }
 
   async seeded(seed: Seed): Promise<Endpoint> {
@@ -89,7 +91,21 @@ export class LocalPostgresStore implements Store {
     return {
       address: { ...this.server.login, database, applicationName: CLIENT_NAME },
       settings,
+      role: WORKLOAD_ROLE,
     };
+  }
+
+  /** It owns all that the superuser does, but cannot write a file or run a program, as the user's account could. */
+  private async createWorkloadRole(): Promise<void> {
+    const { login } = this.server;
+    const template = await Admin.connect([{ ...login, database: 'template1' }], this.signal);
+    try {
+      await template.query(`CREATE ROLE ${WORKLOAD_ROLE} BYPASSRLS IN ROLE ${login.user}, pg_monitor, pg_signal_backend, pg_read_server_files;
+        REVOKE ALL ON FUNCTION lo_export FROM ${login.user};
+        DO $$ BEGIN GRANT pg_checkpoint TO ${WORKLOAD_ROLE}; EXCEPTION WHEN undefined_object THEN END $$`);
+    } finally {
+      template.close();
+    }
   }
 
   /** Returns the settings that are left for each session to set. */

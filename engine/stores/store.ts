@@ -58,8 +58,8 @@ export interface Store {
   open(connections: number): Promise<void>;
   /** Seeds, the first time that a key is seen. The endpoint is for looking at, not for writing to. */
   seeded(seed: Seed): Promise<Endpoint>;
-  /** Refuses scripts that might reach outside the seeded data. True if a run under the server's watch must confirm it. */
-  needsRehearsal?(seed: Seed): Promise<boolean>;
+  /** Before any of their SQL is sent, refuses scripts that might reach outside. A rehearsal has the server confirm it. */
+  checkScripts?(seed: Seed): Promise<{ needsRehearsal: boolean }>;
   /** A database in the seeded state, which the sample may change if it `writes`. A kept one is called `name`. */
   checkOut(seed: Seed, writes: boolean, name: string): Promise<Checkout>;
   /** Settles once what earlier samples left has been cleared away, which no window may overlap. */

@@ -6,6 +6,8 @@ import type { Series } from '../../core/run/run.ts';
 import type { Endpoint } from '../../workers/messages.ts';
 import { Admin } from '../postgres/admin.ts';
 import { analyse, openSandbox } from '../postgres/isolation/index.ts';
+import { refuseWaysOutOfReadOnly } from '../postgres/isolation/read-only.ts';
+import { hasUnreadSql } from '../postgres/isolation/read-workload.ts';
 import type { Analysis, Sandbox, Server } from '../postgres/isolation/sandbox.ts';
 import { ScratchSpace } from '../postgres/isolation/scratch-space.ts';
 import { refuseSessionState } from '../postgres/isolation/session-state.ts';
@@ -70,9 +72,13 @@ export class UserPostgresStore implements Store {
     return this.forSeries({ ...sandbox.endpoint, workload: sandbox.rewrite?.(seed.workload) }, series);
   }
 
-  async needsRehearsal(seed: Seed): Promise<boolean> {
-    const { analysis } = this.prepared.get(seed.series.id)!;
-    return analysis !== undefined && (await this.sandboxFor(seed)).checkScripts(seed, analysis);
+  async checkScripts(seed: Seed): Promise<{ needsRehearsal: boolean }> {
+    if (!this.prepared.has(seed.series.id)) await this.prepare(seed);
+    const { analysis, settings } = this.prepared.get(seed.series.id)!;
+    if (!analysis) return { needsRehearsal: false };
+    const terms = await (await this.sandboxFor(seed)).checkScripts(seed, analysis);
+    if (terms.isReadOnly) settings.default_transaction_read_only = 'on';
+    return terms;
   }
 
   async checkOut(seed: Seed, writes: boolean): Promise<Checkout> {
@@ -130,6 +136,7 @@ export class UserPostgresStore implements Store {
       );
     const settings = await sessionSettingsFor(admin, series.settings, context.notices);
     if (admin.pooler === 'transaction') await refuseSessionState(admin, workload, series.variables);
+    if (series.inPlace && series.readOnly) await refuseWaysOutOfReadOnly(admin, workload, series.variables);
     if (series.inPlace) await this.checkPool(admin.login);
     else if (!this.server) {
       await space.claim(admin);
@@ -141,9 +148,10 @@ export class UserPostgresStore implements Store {
     });
   }
 
-  /** Workloads with one set-up share its data only if their scripts name the same schemas and extensions. */
+  /** Workloads with one set-up share its data only if their scripts name the same schemas and extensions, and need the same role. */
   private keyOf({ key, series }: Seed): string {
-    return key + JSON.stringify(this.prepared.get(series.id)!.analysis!.footprint);
+    const { footprint, workload } = this.prepared.get(series.id)!.analysis!;
+    return key + JSON.stringify([footprint, hasUnreadSql(workload)]);
   }
 
   private async sandboxFor(seed: Seed): Promise<Sandbox> {

@@ -24,6 +24,9 @@ export interface ReadWorkload {
   refuse(statements: readonly ReadStatement[], objection: (reading: Reading) => string | undefined | false): void;
 }
 
+export const hasUnreadSql = ({ setup, scripts }: ReadWorkload): boolean =>
+  [...setup, ...scripts].some(({ opaqueCode, syntaxError }) => opaqueCode.length > 0 || syntaxError);
+
 /** Every statement of a workload, on every branch, through PostgreSQL's own parser. */
 export async function readWorkload(
   workload: Workload,

@@ -16,6 +16,12 @@ export interface Server {
   signal: AbortSignal;
 }
 
+export interface Terms {
+  /** They must first run once, under the server's watch. */
+  needsRehearsal: boolean;
+  isReadOnly: boolean;
+}
+
 /** Where one seed's data lives. */
 export interface Sandbox {
   /** Has the seeded data, once `fill` has run there. */
@@ -25,8 +31,8 @@ export interface Sandbox {
   /** The workload as it must be written there, if not as it is. */
   rewrite?(workload: Workload): Workload;
   fill(seed: Seed): Promise<void>;
-  /** Refuses scripts that might reach outside. Returns whether they must also be run once, under the server's watch. */
-  checkScripts(seed: Seed, analysis: Analysis): Promise<boolean>;
+  /** Refuses scripts that might reach outside, and gives the terms on which the rest may run. */
+  checkScripts(seed: Seed, analysis: Analysis): Promise<Terms>;
   /** A copy for a sample to write to. Undefined where there can be none, so that the data must be seeded again. */
   clone(): Promise<{ endpoint: Endpoint<PostgresLogin>; name: string } | undefined>;
   readonly name: string;

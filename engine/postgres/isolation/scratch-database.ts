@@ -1,11 +1,15 @@
 import pg from 'pg';
+import { unique } from '../../../core/base/collections.ts';
 import { InputError, messageOf } from '../../../core/base/errors.ts';
 import type { PostgresLogin } from '../../../core/databases/postgres-client.ts';
 import type { Endpoint } from '../../../workers/messages.ts';
 import { Admin } from '../admin.ts';
 import { cloneDatabase, COPY_TIMEOUT_MS } from '../clone.ts';
+import { settingChangedBy } from './effects.ts';
 import type { Footprint } from './footprint.ts';
+import { hasUnreadSql } from './read-workload.ts';
 import { rewording, type Analysis, type Sandbox, type Server } from './sandbox.ts';
+import type { SqlNode } from './sql-reader.ts';
 
 const { escapeIdentifier: quoteName, escapeLiteral: quoteText } = pg;
 
@@ -32,7 +36,7 @@ async function optionsLikeCurrent(admin: Admin): Promise<string> {
 }
 
 /** Gives it what the set-up takes for granted. Throws if the set-up could not install an extension that it needs. */
-async function furnish(inside: Admin, { assumed, extensions }: Footprint): Promise<void> {
+async function furnish(inside: Admin, { assumed, extensions }: Footprint, role?: string): Promise<void> {
   const install = (list: Footprint['extensions']): string[] =>
     list.flatMap(({ name, schema }) => [
       `CREATE SCHEMA IF NOT EXISTS ${quoteName(schema)}`,
@@ -44,10 +48,46 @@ async function furnish(inside: Admin, { assumed, extensions }: Footprint): Promi
     ...assumed.map((name) => `CREATE SCHEMA IF NOT EXISTS ${quoteName(name)}`),
   ];
   for (const sql of statements) await inside.query(sql, [], COPY_TIMEOUT_MS);
+  if (!role) return;
+  await inside.query(`GRANT ALL ON DATABASE ${inside.login.database} TO ${role}`);
+  const schemas = unique([...assumed, ...extensions.filter(({ isCreated }) => !isCreated).map(({ schema }) => schema)]);
+  for (const schema of schemas.filter((name) => name !== 'public'))
+    await inside.query(`GRANT ALL ON SCHEMA ${quoteName(schema)} TO ${role}`);
 }
 
-const hasUnreadSql = (statements: Analysis['workload']['scripts']): boolean =>
-  statements.some(({ opaqueCode, syntaxError }) => opaqueCode.length > 0 || syntaxError);
+/**
+ * No parser can tell what SQL will be built as a script runs, and nobody watches while it is measured. So it runs as a
+ * role that the server lets do nothing outside the scratch database.
+ */
+function roleFor({ admin, survey }: Server, workload: Analysis['workload']): string | undefined {
+  const { setup, scripts, refuse } = workload;
+  if (!hasUnreadSql(workload)) return undefined;
+  if (!survey.powerlessRole) {
+    const runsUnwatched = [
+      ...setup.filter(({ nodes }) => !/^(Do|Select|Call)Stmt$/.test(nodes[0]?.kind ?? '')),
+      ...scripts,
+    ];
+    refuse(
+      runsUnwatched,
+      ({ opaqueCode }) =>
+        opaqueCode.length > 0 &&
+        'this builds SQL as it runs, which a server before version 14 cannot keep inside a scratch database. Use the local server (--db postgres).',
+    );
+    return undefined;
+  }
+  const takesRightsBack = (node: SqlNode): boolean => {
+    const { name, values = ['none'] } = settingChangedBy(node) ?? {};
+    const isOwn = values.some((role) => role === 'none' || role === admin.login.user);
+    return name === 'session_authorization' || (name === 'role' && isOwn);
+  };
+  refuse(
+    scripts,
+    ({ nodes }) =>
+      nodes.some(takesRightsBack) &&
+      "this takes back the login's rights, which SQL that is built as it runs must not have on your server. Remove it, or use the local server (--db postgres).",
+  );
+  return survey.powerlessRole;
+}
 
 /** A database of our own, where the SQL runs as it is written. Returns the reason instead, if there can be none. */
 export async function openScratchDatabase(
@@ -57,13 +97,14 @@ export async function openScratchDatabase(
   const { admin, space, survey, signal } = server;
   if (!survey.mayCreateDatabase) return `the role ${admin.login.user} may not create a database`;
   const name = space.newName();
-  const buildsSql = hasUnreadSql([...workload.setup, ...workload.scripts]);
+  const buildsSql = hasUnreadSql(workload);
   const endpoint: Endpoint<PostgresLogin> = {
     address: { ...admin.login, database: name },
     // A role's own search path may name schemas that only the user's database has.
     settings: { ...survey.settings, search_path: '"$user", public' },
     pooler: admin.pooler,
     isolation: { mark: space.mark, buildsSql },
+    role: roleFor(server, workload),
   };
   const markAsOurs = (database: string): Promise<unknown> =>
     admin.query(`COMMENT ON DATABASE ${database} IS ${quoteText(space.mark)}`);
@@ -83,7 +124,7 @@ export async function openScratchDatabase(
     const [row] = await inside.query('SELECT current_database() AS name');
     if (row!.name !== name) throw new InputError(`it led to ${row!.name}`);
     obstacle = 'an extension that the SQL uses cannot be installed in a scratch database';
-    await furnish(inside, footprint);
+    await furnish(inside, footprint, endpoint.role);
   } catch (error) {
     if (!(error instanceof pg.DatabaseError || error instanceof InputError)) throw error;
     inside?.close();
@@ -101,8 +142,11 @@ export async function openScratchDatabase(
         `${reason} It ran in an empty scratch database, which has none of your schemas.`;
       Object.assign(endpoint.settings, await fill(endpoint).catch(rewording(advise)));
     },
-    // Another workload with the same set-up shares this database, and has scripts of its own.
-    checkScripts: (_, { workload: { scripts } }) => Promise.resolve(buildsSql || hasUnreadSql(scripts)),
+    checkScripts(_, analysis) {
+      // Another workload with the same set-up shares this database, and has scripts of its own.
+      roleFor(server, analysis.workload);
+      return Promise.resolve({ needsRehearsal: buildsSql, isReadOnly: false });
+    },
     async clone() {
       const copy = space.newName();
       await cloneDatabase(admin, name, copy);

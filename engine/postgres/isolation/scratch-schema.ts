@@ -9,7 +9,10 @@ import type { Endpoint } from '../../../workers/messages.ts';
 import type { Seed } from '../../stores/store.ts';
 import { renamingTo, standInFor } from '../../../core/script/stand-ins.ts';
 import { rewording, type Analysis, type Sandbox, type Server } from './sandbox.ts';
-import { refuseStrayScripts, refuseStraySetup, type Bounds } from './strays.ts';
+import { refuseStrayScripts } from './stray-scripts.ts';
+import { refuseStraySetup } from './stray-setup.ts';
+import type { Bounds } from './strays.ts';
+import { TheirCode } from './their-code.ts';
 
 const READS_CATALOGS = /\b(from|join)\s+(pg_catalog\.)?(pg_\w+|information_schema\.)/i;
 
@@ -25,7 +28,7 @@ function renamed(workload: Workload, visitor: SchemaVisitor): Workload {
 
 /**
  * Schemas of our own in the user's database, standing in for `public` and for those that the SQL creates. Renaming
- * only lets ordinary SQL work there. What keeps the user's data safe is the server's confirmation, and strays.ts.
+ * only lets ordinary SQL work there. What keeps the user's data safe is the server, and strays.ts.
  */
 export async function openScratchSchema(
   server: Server,
@@ -40,19 +43,18 @@ export async function openScratchSchema(
   // An extension's operators are found only through the search path, and without them citext would compare as text.
   const borrowed = unique(extensions.map(({ schema }) => schema));
   const searchPath = [standInFor({ prefix, owned }, 'public'), ...borrowed.map(pg.escapeIdentifier)].join(', ');
-  const exposed = new Set(
-    borrowed.filter((schema) => !named.includes(schema)).flatMap((schema) => survey.schemas[schema]!),
-  );
+  const exposed = new Set(borrowed.flatMap((schema) => survey.schemas[schema]!));
   const standIns = { prefix, owned, searchPath, exposed: [...exposed], extensions };
   const visitor = renamingTo(standIns);
   const cure =
     named.length > 0
-      ? 'Stop naming it'
+      ? 'Stop naming it, or take a copy with "kilohertz derive"'
       : admin.pooler
         ? 'Connect to the server directly, as a role with CREATEDB'
         : 'Use a role that may create a database and install what the SQL needs';
   const advice = `Kilohertz worked in a scratch schema, because ${reason}. ${cure}, and the SQL runs untouched in a scratch database. The local server (--db postgres) runs it too.`;
-  const bounds: Bounds = { server, prefix, named, borrowed, exposed, advice };
+  const theirs = await TheirCode.read(admin);
+  const bounds: Bounds = { server, prefix, named, borrowed, exposed, theirs, viewsOfTheirs: new Set(), advice };
   const rewritten = new Map<Workload, Workload>();
   const rewrite = (workload: Workload): Workload =>
     rewritten.get(workload) ?? rewritten.set(workload, renamed(workload, visitor)).get(workload)!;
@@ -86,7 +88,7 @@ export async function openScratchSchema(
     rewrite,
     notice: [
       where,
-      named.length > 0 && 'It uses the real data there, and whatever it writes there stays written.',
+      named.length > 0 && 'It reads the real data there, and cannot change it.',
       READS_CATALOGS.test(sqlFor(outlined.setup, 'postgres')) &&
         'Its set-up looks in the catalogs, where it also sees your own objects, so it may skip a step that it would take in an empty database.',
     ]
@@ -99,8 +101,11 @@ export async function openScratchSchema(
       Object.assign(endpoint.settings, chosen);
     },
     async checkScripts({ workload, series }) {
-      await refuseStrayScripts(bounds, rewrite(workload), series.variables, endpoint.settings.search_path!);
-      return true;
+      const path = endpoint.settings.search_path!;
+      return {
+        needsRehearsal: true,
+        isReadOnly: await refuseStrayScripts(bounds, rewrite(workload), series.variables, path),
+      };
     },
     clone: () => Promise.resolve(undefined),
   };

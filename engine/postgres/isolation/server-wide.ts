@@ -1,6 +1,7 @@
 import { own } from '../../../core/base/collections.ts';
 import type { ReadWorkload } from './read-workload.ts';
 import { calledBy, valuesOf, type SqlNode } from './sql-reader.ts';
+import type { Survey } from './survey.ts';
 
 const STATEMENTS: Record<string, string> = {
   CreatedbStmt: 'CREATE DATABASE',
@@ -12,6 +13,7 @@ const STATEMENTS: Record<string, string> = {
   CreateSubscriptionStmt: 'CREATE SUBSCRIPTION',
   AlterSubscriptionStmt: 'ALTER SUBSCRIPTION',
   DropSubscriptionStmt: 'DROP SUBSCRIPTION',
+  CreateForeignServerStmt: 'A foreign server, which may lead to real tables,',
 };
 const FUNCTIONS =
   /^(pg_(terminate_backend|cancel_backend|reload_conf|rotate_logfile|promote|stat_reset.*|stat_statements_reset|.*replication_(slot|origin).*|logical_slot_get.*|wal_replay_.*|(start|stop)_backup|backup_.*|file_(write|rename|unlink))|lo_export|dblink.*)$/;
@@ -25,11 +27,9 @@ function rolesChangedBy({ kind, fields }: SqlNode, objectType: unknown): (string
   return [fields.role ?? fields.roles].flat().map((role) => valuesOf(role, 'rolename')[0] ?? null);
 }
 
-function actOf(
-  node: SqlNode,
-  existing: { roles: string[]; databases: string[] },
-  isSetup: boolean,
-): string | undefined {
+type Existing = Pick<Survey, 'roles' | 'databases'>;
+
+function actOf(node: SqlNode, existing: Existing, isSetup: boolean): string | undefined {
   const { kind, fields } = node;
   const objectType = fields.objtype ?? fields.objectType ?? fields.renameType;
   const role = rolesChangedBy(node, objectType).find((name) => name === null || existing.roles.includes(name));
@@ -53,14 +53,17 @@ function actOf(
   return FUNCTIONS.test(called) ? `${called}()` : own(STATEMENTS, kind);
 }
 
+export const serverWideActIn = (nodes: readonly SqlNode[], existing: Existing, isSetup: boolean): string | undefined =>
+  nodes.map((node) => actOf(node, existing, isSetup)).find(Boolean);
+
 /** Refuses, before anything runs, what no scratch database or schema could contain. */
-export function refuseServerWide(workload: ReadWorkload, existing: { roles: string[]; databases: string[] }): void {
+export function refuseServerWide(workload: ReadWorkload, existing: Existing): void {
   for (const statements of [workload.setup, workload.scripts]) {
     workload.refuse(statements, ({ nodes }) => {
       const created = nodes.find(({ kind }) => kind.endsWith('Stmt'))?.fields.role;
       if (existing.roles.includes(created as string))
         return `the role ${created as string} already exists on your server, and all its databases share it. Remove this statement.`;
-      const act = nodes.map((node) => actOf(node, existing, statements === workload.setup)).find(Boolean);
+      const act = serverWideActIn(nodes, existing, statements === workload.setup);
       return (
         act &&
         `${act} acts on the whole server, so Kilohertz does not run it on yours. Remove it, or use the local server (--db postgres).`

@@ -2,6 +2,7 @@ import type { Workload } from '../../../core/plan/workload.ts';
 import type { Admin } from '../admin.ts';
 import { readWorkload } from './read-workload.ts';
 import { calledBy, valuesOf, type SqlNode } from './sql-reader.ts';
+import { TheirCode } from './their-code.ts';
 
 const CURSOR_WITH_HOLD = 0x20;
 
@@ -25,17 +26,12 @@ function stateLeftBy(node: SqlNode): string | false {
   return (/^(Prepare|Listen|Load|Discard|Deallocate)Stmt$/.test(kind) || called === 'setseed') && 'Remove it';
 }
 
-/** The user's own routines, and the tables whose triggers run each. */
-const ROUTINES = `SELECT proname AS name, pg_get_functiondef(p.oid) AS sql,
-    ARRAY(SELECT relname::text FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid WHERE tgfoid = p.oid) AS tables
-  FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE p.oid >= 16384 AND lanname IN ('sql', 'plpgsql')`;
-
 export async function refuseSessionState(
   admin: Admin,
   workload: Workload,
   variables: Record<string, string>,
 ): Promise<void> {
-  const routines = await admin.query<{ name: string; sql: string; tables: string[] }>(ROUTINES);
+  const { routines } = await TheirCode.read(admin);
   const { scripts, reader, refuse } = await readWorkload(
     { ...workload, setup: '' },
     variables,

@@ -21,7 +21,13 @@ export interface Survey {
   mayCreateDatabase: boolean;
   /** Otherwise the server itself refuses any change outside a scratch schema. */
   mayChangeExisting: boolean;
+  /** Otherwise it refuses any change to other roles, to databases and to files. */
+  mayChangeServer: boolean;
   hasSequences: boolean;
+  /** Those with a default that draws from a sequence, or calls a function of the user's. */
+  tablesWithWritingDefaults: string[];
+  /** From version 14, a role that has rights only in a database that the login owns. */
+  powerlessRole: string | null;
 }
 
 const SURVEY = `WITH
@@ -46,8 +52,15 @@ SELECT current_database() AS database,
     AND name <> 'search_path' AND name NOT LIKE '%\\_timeout' AND (context = 'user' OR rolsuper AND context = 'superuser')) AS settings,
   rolsuper OR rolcreatedb AS "mayCreateDatabase",
   EXISTS (SELECT FROM placed WHERE is_ours) AS "mayChangeExisting",
-  EXISTS (SELECT FROM pg_sequence JOIN placed ON id = seqrelid) AS "hasSequences"
-FROM pg_roles WHERE rolname = current_user`;
+  rolcreaterole OR rolreplication OR EXISTS (SELECT FROM pg_database WHERE pg_has_role(datdba, 'MEMBER'))
+    OR EXISTS (SELECT FROM pg_auth_members WHERE member = r.oid) AS "mayChangeServer",
+  EXISTS (SELECT FROM pg_sequence JOIN placed ON id = seqrelid) AS "hasSequences",
+  ARRAY(SELECT DISTINCT c.relname::text FROM pg_attrdef a JOIN pg_class c ON c.oid = adrelid
+    JOIN pg_depend d ON d.classid = a.tableoid AND d.objid = a.oid AND deptype = 'n'
+    JOIN placed p ON p.class = d.refclassid AND p.id = d.refobjid AND p.extension IS NULL
+    WHERE p.class <> 'pg_type'::regclass) AS "tablesWithWritingDefaults",
+  to_regrole('pg_database_owner')::text AS "powerlessRole"
+FROM pg_roles r WHERE rolname = current_user`;
 
 export async function survey(admin: Admin): Promise<Survey> {
   const [found] = await admin.query<Survey>(SURVEY);

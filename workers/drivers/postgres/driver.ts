@@ -8,6 +8,7 @@ import { LeanSocket } from '../../runtime/lean-socket.ts';
 import type { Connecting, Connection, Driver } from '../connection.ts';
 import type { PostgresConnection } from './connection.ts';
 import type { Endpoint } from '../../messages.ts';
+import { ElevatingRunner } from './elevating.ts';
 import { DatabaseGuard } from './guard.ts';
 import { SchemaGuard } from './schema-guard.ts';
 import { logIn } from './log-in.ts';
@@ -34,7 +35,7 @@ const DEFAULT_SEARCH_PATH = '"$user", public';
 
 /** Set after connecting, because poolers refuse most settings in the start-up packet. */
 function sessionSql({ spec, isSetup }: Connecting): string {
-  const { settings, pooler } = spec.endpoint;
+  const { settings, pooler, role } = spec.endpoint;
   if (pooler === 'transaction') return 'SELECT 1';
   const all = {
     statement_timeout: String(Math.ceil(spec.timeoutMs)),
@@ -42,7 +43,9 @@ function sessionSql({ spec, isSetup }: Connecting): string {
     ...(isSetup ? { synchronous_commit: 'off', search_path: settings.search_path ?? DEFAULT_SEARCH_PATH } : settings),
     ...(spec.series.readOnly && !isSetup && { default_transaction_read_only: 'on' }),
   };
-  const sets = Object.entries(all).map(([name, value]) => `set_config(${quoteText(name)}, ${quoteText(value)}, false)`);
+  // Some settings need the login's own rights.
+  const pairs = role ? [['role', 'none'], ...Object.entries(all), ['role', role]] : Object.entries(all);
+  const sets = pairs.map(([name, value]) => `set_config(${quoteText(name!)}, ${quoteText(value!)}, false)`);
   // A client may idle for a whole window. PostgreSQL 13 has no such setting.
   const staysOpen =
     "CASE WHEN current_setting('idle_session_timeout', true) <> '0' THEN set_config('idle_session_timeout', '0', false) END";
@@ -71,7 +74,10 @@ async function startSession(connection: Connection, connecting: Connecting): Pro
 async function connect(connecting: Connecting): Promise<Connection> {
   const { spec, statements } = connecting;
   const socket = spec.series.driver === 'tuned' ? new LeanSocket() : undefined;
-  const client = await logIn(spec.endpoint.address as PostgresLogin, socket);
+  const { address, role, pooler } = spec.endpoint as Endpoint<PostgresLogin>;
+  // Given at the start, it is also what RESET ROLE goes back to.
+  const options = role && !pooler ? `${address.options} -c role=${role}` : address.options;
+  const client = await logIn({ ...address, options }, socket);
   const connection = socket ? new TunedConnection(client, connecting, socket) : new StockConnection(client, connecting);
   try {
     await startSession(connection, connecting);
@@ -85,6 +91,11 @@ async function connect(connecting: Connecting): Promise<Connection> {
     throw error;
   }
 }
+
+/** On the local server, so that it may use the tables that a set-up gives to roles of its own. */
+const joinEveryRole = (role: string): string => `DO $$ DECLARE other regrole; BEGIN
+  FOR other IN SELECT oid FROM pg_roles WHERE oid >= 16384 AND NOT pg_has_role(oid, '${role}', 'USAGE') AND NOT pg_has_role('${role}', oid, 'USAGE')
+  LOOP EXECUTE format('GRANT %s TO ${role}', other); END LOOP; END $$`;
 
 const ourSchemas = ({ isolation }: Endpoint): string =>
   `starts_with(nspname, ${quoteText(isolation?.schemas?.prefix ?? '')}) AND nspname !~ '^pg_|^information_schema$'`;
@@ -153,9 +164,10 @@ export const driver: Driver = {
     return Number((await query(connection, sql))[0]![0]);
   },
 
-  runnerFor(connection, { endpoint: { isolation } }) {
-    if (!isolation) return plainRunner(connection);
-    return new (isolation.schemas ? SchemaGuard : DatabaseGuard)(connection, isolation);
+  runnerFor(connection, { endpoint: { isolation, role } }) {
+    const Guard = isolation?.schemas ? SchemaGuard : DatabaseGuard;
+    const runner = isolation ? new Guard(connection, isolation) : plainRunner(connection);
+    return role ? new ElevatingRunner(runner, connection, role, isolation ? '' : joinEveryRole(role)) : runner;
   },
 
   async finishSetup(connection, { endpoint }) {

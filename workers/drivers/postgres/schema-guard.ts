@@ -1,12 +1,14 @@
 import { quoteText } from '../../../core/base/sql-quotes.ts';
+import { WAYS_TO_WRITE } from '../../../core/script/stand-ins.ts';
 import type { ResultSet, Rows } from '../connection.ts';
-import { adHoc, execute, query } from '../query.ts';
+import { adHoc, execute, query, QueryError } from '../query.ts';
 import { DatabaseGuard, refused, STEERS } from './guard.ts';
 
 /** Each takes locks that last until the commit, and the server has room for only so many. */
 const DEFINITIONS_PER_TRANSACTION = 200;
 /** A statement that strays must not queue behind the application, with the application queueing behind it. */
 const LOCK_TIMEOUT = '2s';
+const READ_ONLY_TRANSACTION = '25006';
 
 const IN_SCHEMAS = [
   ['table, index or sequence', 'pg_class', 'relnamespace'],
@@ -76,9 +78,8 @@ export class SchemaGuard extends DatabaseGuard {
     const now = await this.readObjects();
     const changed = [...outside.objects.keys(), ...now.keys()].find((key) => now.get(key) !== outside.objects.get(key));
     if (changed) throw this.strayed(`by here, it has changed ${changed}`);
-    await this.confirmNothingLeans();
     const ours = `SELECT nspname FROM pg_namespace WHERE starts_with(nspname, ${quoteText(isolation.schemas!.prefix)})`;
-    for (const [name] of await query(connection, ours))
+    for (const [name] of commits ? await query(connection, ours) : [])
       await query(connection, `COMMENT ON SCHEMA ${name} IS ${quoteText(isolation.mark)}`);
     await query(connection, commits ? 'COMMIT' : 'ROLLBACK');
     this.outside = undefined;
@@ -119,7 +120,11 @@ export class SchemaGuard extends DatabaseGuard {
     const results = await this.runWatched(
       sql.replace(/^((?:create(?:\s+unique)?|drop)\s+index)\s+concurrently\b/i, '$1'),
       rows,
-    );
+    ).catch((error: unknown) => {
+      const isRefusedWrite = error instanceof QueryError && error.failure.code === READ_ONLY_TRANSACTION;
+      if (!isRefusedWrite || this.isolation.schemas!.named.length === 0) throw error;
+      throw refused(`the server refused this as a write (${error.message}). ${WAYS_TO_WRITE}`);
+    });
     if (/^insert\b/i.test(sql)) return results;
     await this.confirmLocks();
     if (!/^(select|update|delete|with)\b/i.test(sql)) this.definitions++;
@@ -128,38 +133,18 @@ export class SchemaGuard extends DatabaseGuard {
     return results;
   }
 
-  /** Whatever writes to a relation, or alters it, holds a lock on it until the transaction ends. */
+  /** Whatever writes to a relation, alters it or locks its rows holds a lock on it until the transaction ends. */
   private async confirmLocks(): Promise<void> {
     const locked = await query(
       this.connection,
-      "SELECT relation FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation' AND mode NOT IN ('AccessShareLock', 'RowShareLock')",
+      "SELECT relation FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation' AND mode NOT IN ('AccessShareLock', 'SIReadLock')",
     );
     const names = locked.flatMap(([oid]) => this.outside!.relations.get(oid!) ?? []).sort();
     if (names[0]) throw this.strayed(`it changes ${names[0]}`);
   }
 
-  /** Dropping a scratch schema takes with it whatever depends on it, even a column or a trigger of the user's. */
-  private async confirmNothingLeans(): Promise<void> {
-    const { prefix, named } = this.isolation.schemas!;
-    if (named.length === 0) return;
-    const isOurs = (side: string): string =>
-      `strpos((pg_identify_object(${side}classid, ${side}objid, 0)).identity, ${quoteText(prefix)}) > 0`;
-    const [leaner] = await query(
-      this.connection,
-      `SELECT pg_describe_object(classid, objid, objsubid) FROM pg_depend
-        WHERE refobjid >= 16384 AND deptype = 'n' AND classid <> 'pg_extension'::regclass AND ${isOurs('ref')} AND NOT ${isOurs('')}
-          AND (pg_identify_object(classid, objid, 0)).identity !~ 'pg_temp' LIMIT 1`,
-    );
-    if (leaner)
-      throw refused(
-        `by here, your ${leaner[0]} depends on scratch data, and would be dropped with it. So it was rolled back`,
-      );
-  }
-
   private get isOutside(): string {
-    const { prefix, named } = this.isolation.schemas!;
-    return `NOT starts_with(nspname, ${quoteText(prefix)}) AND nspname !~ '^pg_(toast|temp)'
-      AND nspname <> ALL (ARRAY[${named.map(quoteText).join()}]::text[])`;
+    return `NOT starts_with(nspname, ${quoteText(this.isolation.schemas!.prefix)}) AND nspname !~ '^pg_(toast|temp)'`;
   }
 
   /** A row of a catalog moves whenever it is changed, so the rows' places stand for all that they hold. */
@@ -171,11 +156,11 @@ export class SchemaGuard extends DatabaseGuard {
       FROM (${rows.join(' UNION ALL ')}) AS objects (kind, namespace, place) LEFT JOIN pg_namespace n ON n.oid = namespace
       WHERE namespace = 0 OR ${this.isOutside} GROUP BY 1
       UNION ALL SELECT 'the schema ' || nspname, concat(ctid, obj_description(oid, 'pg_namespace')) FROM pg_namespace
-      WHERE NOT starts_with(nspname, ${quoteText(this.isolation.schemas!.prefix)}) AND nspname !~ '^pg_(toast|temp)'`;
+      WHERE ${this.isOutside}`;
     return new Map((await query(this.connection, sql)) as [string, string][]);
   }
 
   private strayed(what: string): Error {
-    return refused(`${what}, which is outside Kilohertz's scratch schema, so it was rolled back`);
+    return refused(`${what}, which is outside Kilohertz's scratch schema, so it was rolled back. ${WAYS_TO_WRITE}`);
   }
 }
