@@ -62,7 +62,7 @@ test('a streamed set-up is held to the rules of your server, and a bad row is na
     [
       'asOwner',
       "SELECT 'a'::citext;\nCOPY orders (note) FROM stdin;\nx\n\\.\n",
-      /dump.gz, line 2: this could use your own orders/,
+      /dump.gz, line 2: this would change or lock your own orders/,
     ],
     ['asSuperuser', rows.replace('2', 'two'), /dump.gz, line 4: PostgreSQL says: invalid input syntax/],
     [
