@@ -1,4 +1,5 @@
 import { formatTimeSpan } from '../core/base/format.ts';
+import { whyNoVerdict } from '../core/conclusions/coverage.ts';
 import { verdictRecords, type VerdictRecord } from '../core/conclusions/verdict-records.ts';
 import type { EngineEvent } from '../core/contracts/engine.ts';
 import { canMeasureMore, guessRunMs, isAdaptive } from '../core/plan/load.ts';
@@ -19,6 +20,7 @@ export function autoHint({ plan, series, samples }: Run): string[] {
 export const moreHint = (run: Run): string[] =>
   run.status === 'done' &&
   canMeasureMore(run.plan) &&
+  !whyNoVerdict(run) &&
   verdictRecords(run).some(({ verdict }) => verdict === 'undecided')
     ? [`Some comparisons are undecided. Measure more with "${resumeCommand(run)}".`]
     : [];

@@ -4,6 +4,7 @@ import { isInterleaved, shortNameOf, type Comparison } from './compare.ts';
 import { cautionText, pairNames, SINGLE_TRIAL } from './comparison-text.ts';
 import { contestStatements } from './contest-text.ts';
 import { gapOf, isWon, type Contest } from './contests.ts';
+import { withCoverage } from './coverage.ts';
 import { withFailures } from './doubts.ts';
 import { arrange, metricOf, type Answer, type Statement } from './statement.ts';
 import { cautionsOf, type Caution } from './verdicts.ts';
@@ -75,5 +76,6 @@ export function comparisonAnswer(comparison: Comparison): Answer {
     const side = sides[rows.find(({ after }) => after === point)?.pair.side ?? 0]!;
     return isInterleaved(comparison) ? point.series.label : `${point.series.label} in ${shortNameOf(side, comparison)}`;
   }
-  return arrange(withFailures(statements, points, nameOf), metric);
+  const workloads = sides.flatMap(({ run }) => run.workloads);
+  return arrange(withFailures(withCoverage(statements, workloads, points), points, nameOf), metric);
 }

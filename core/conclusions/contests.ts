@@ -3,6 +3,7 @@ import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { changesAt, type Change, type Metric } from './changes.ts';
 import type { Comparison } from './compare.ts';
+import { whyNoVerdict } from './coverage.ts';
 import { matchupsOf, testingWithin, type Matchup } from './matchups.ts';
 
 /** Two series at one client count. */
@@ -51,7 +52,7 @@ export function contestsOf(run: Run, points: readonly Point[], testing = testing
 /** The same verdicts with those on the other metrics, for a table. */
 export function askedComparison(run: Run, points: readonly Point[]): Comparison {
   const testing = testingWithin(run, 'answer');
-  const rows = matchupsOf(run).flatMap((matchup) => {
+  const rows = (whyNoVerdict(run) ? [] : matchupsOf(run)).flatMap((matchup) => {
     const pair = { side: 1, series: matchup.series, baseline: matchup.baseline };
     return pointsInCommon(matchup, points).map((both) => ({
       ...both,

@@ -4,8 +4,10 @@ import { pointsOf } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { fromAgents } from './agents.ts';
 import { asked } from './asked.ts';
+import { beginCaveats } from './begin.ts';
 import { builtInOnFile } from './built-in-on-file.ts';
 import { concurrencyCaveats } from './concurrency.ts';
+import { withCoverage } from './coverage.ts';
 import { bests, collapses, fewTimed } from './curves.ts';
 import { withDoubts, withFailures } from './doubts.ts';
 import { capacities, goals } from './goal-text.ts';
@@ -37,6 +39,7 @@ const KINDS: Kind[] = [
 
 export function answerOf(run: Run): Answer {
   const points = pointsOf(run);
-  const statements = (run.tuning ? [tuned] : KINDS).flatMap((each) => each(run, points));
+  const found = (run.tuning ? [tuned] : KINDS).flatMap((each) => each(run, points));
+  const statements = [...withCoverage(found, run.workloads, points), ...beginCaveats(run, points)];
   return arrange(withFailures(withDoubts(statements, run), run.tuning ? [] : points), metricOf(run.plan));
 }

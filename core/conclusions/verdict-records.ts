@@ -4,6 +4,7 @@ import type { Run } from '../run/run.ts';
 import type { Metric, Verdict } from './changes.ts';
 import { duelText } from './contest-text.ts';
 import { contestsOf } from './contests.ts';
+import { whyNoVerdict } from './coverage.ts';
 
 export interface VerdictRecord {
   /** Series ids. */
@@ -23,6 +24,8 @@ export interface VerdictRecord {
 const ratioOf = (percent: number | null): number | null => (percent === null ? null : 1 + percent / 100);
 
 export function verdictRecords(run: Run): VerdictRecord[] {
+  const reason = whyNoVerdict(run);
+  const withheld = { verdict: 'undecided', ratio: null, low: null, high: null, text: `No winner: ${reason}.` } as const;
   return contestsOf(run, pointsOf(run)).flatMap((contest) =>
     contest.duels.map((duel) => ({
       baseline: contest.baseline.id,
@@ -34,6 +37,7 @@ export function verdictRecords(run: Run): VerdictRecord[] {
       low: ratioOf(duel.change.lowPercent),
       high: ratioOf(duel.change.highPercent),
       text: duelText(contest, duel),
+      ...(reason && withheld),
     })),
   );
 }

@@ -71,5 +71,5 @@ const LEAST_WRITES = 0.5;
 export function shortfallOf({ time, writes, gaps }: Coverage): string | undefined {
   if (time < LEAST_COVERED - 1e-9) return `only ${formatCovered(time)} of the application's database time is measured`;
   if (writes < LEAST_WRITES) return `only ${formatCovered(writes)} of the application's writes are measured`;
-  return gaps[0]?.what;
+  return gaps[0]?.what.replace(/^The /, 'the ');
 }

@@ -12,6 +12,8 @@ export const omissionSchema = strictKeys({
 /** Something of the user's database that a workload lacks, on one database or on both. */
 export type Omission = z.output<typeof omissionSchema>;
 
+export const NO_QUERIES = "The application's own queries are missing";
+
 export const omissionText = ({ what, effect }: Omission): string => `${what}. ${effect}`;
 
 type Workloads = readonly { omissions?: Omission[] }[];

@@ -1,3 +1,4 @@
+import { BEGIN_MODES } from './begin.ts';
 import { parseAccess } from './access.ts';
 import { own } from '../base/collections.ts';
 import type { Host } from '../databases/database.ts';
@@ -10,6 +11,8 @@ import { schemaChangesFor, VARIANT } from './variants.ts';
 
 const DIMENSIONS: Record<string, (value: string, host: Host, base?: Experiment) => Partial<Experiment>> = {
   batch: (value) => ({ batch: validate(dimensions.batch, value) }),
+  // The series' `varied` is all that it needs.
+  begin: (value) => (oneOf('value of begin', value, BEGIN_MODES), {}),
   concurrency: (value) => ({ concurrency: validate(dimensions.concurrency, value) }),
   cores: (value, host) => ({ cores: value === 'all' ? host.cores : validate(dimensions.cores, value) }),
   driver: (value) => ({ driver: validate(dimensions.driver, value) }),
@@ -47,6 +50,7 @@ function change(base: Experiment, name: string, value: string, varying: Varying)
   if (varying.allVariables.has(name)) return undefined;
   const dimension = own(DIMENSIONS, name)?.(value, varying.host, base);
   const { isEmbedded, ownsSetting, normalValue } = DATABASES[varying.dialect];
+  if (name === 'begin') return varying.dialect === 'sqlite' ? dimension : undefined;
   if (dimension) return ['latency', 'pipeline'].includes(name) && isEmbedded ? undefined : dimension;
   if (!ownsSetting(name)) return undefined;
   // Checked here, so that a mistake is shown beside the values that vary.
@@ -58,7 +62,7 @@ function change(base: Experiment, name: string, value: string, varying: Varying)
 export function canonicalValue(name: string, value: string, isVariable: boolean, dialect: Dialect, host: Host): string {
   if (isVariable || value === 'all') return value.trim();
   const dimension = own(DIMENSIONS, name)?.(value, host);
-  if (dimension) return String(dimension.queue?.pipeline ?? Object.values(dimension)[0]);
+  if (dimension) return String(dimension.queue?.pipeline ?? Object.values(dimension)[0] ?? value.trim().toLowerCase());
   const word = DATABASES[dialect].normalValue(name.toLowerCase(), value).toLowerCase().replace(/\s/g, '');
   return own(SWITCH_WORDS, word) ?? word;
 }

@@ -1,6 +1,7 @@
 // Scripts for a workload with no log and no queries: what any application does with its largest tables.
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import { paragraph } from '../../core/export/blocks.ts';
+import { NO_QUERIES } from '../../core/plan/omission.ts';
 import { columnOf, quoteName, quoteText, type Catalog, type Table } from './catalog.ts';
 import { isRefusal } from './schema/definition.ts';
 import { nameList } from './schema/keys.ts';
@@ -133,7 +134,7 @@ export async function plainScripts({ tables }: Catalog, databases: Loaded): Prom
       });
       scripts.push({ name: giveName(`${verb}-${table.id.toLowerCase().replace(/[^a-z\d]+/g, '-')}`), weight, sql });
     }
-  const what = "The application's own queries are missing";
+  const what = NO_QUERIES;
   const effect =
     'The scripts are plain reads and writes by key on the largest tables, so the result is about the schema and the data. Derive again with --log or --queries to measure the application.';
   return { scripts, omissions: [{ what, effect }], report: [paragraph(`${what}. ${effect}`)] };

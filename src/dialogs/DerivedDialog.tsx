@@ -13,7 +13,7 @@ import { Mending } from './Mending.tsx';
 function withMended(workload: Workload, { name, weight, sql }: Unproven): Workload {
   const note = {
     what: `${name} was edited and added after the workload was derived`,
-    effect: 'It gave the same rows on both databases, and the share of statements in no script does not count it yet.',
+    effect: 'It gave the same rows on both databases, and counts as covering what the application sent.',
   };
   return {
     ...workload,

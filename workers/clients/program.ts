@@ -1,4 +1,5 @@
 import { DATABASES } from '../../core/databases/index.ts';
+import { beginAs } from '../../core/plan/begin.ts';
 import { fillDraws } from '../../core/script/draws.ts';
 import { addStatement, compile, type Program } from '../../core/script/program.ts';
 import type { Statement } from '../../core/script/statement.ts';
@@ -47,6 +48,7 @@ export function compileSpec({ series, workload, inspected, lists }: SeriesSpec):
   inspected.forEach((facts, index) => Object.assign(program.statements[index]!, facts));
   fillDraws(program.draws, lists);
   markWritingTransactions(program);
+  beginAs(series, program.statements);
 
   const ownStatements = program.statements.length;
   const anyWrites = program.statements.some(({ writes }) => writes);
