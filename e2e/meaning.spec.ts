@@ -203,6 +203,7 @@ COMMIT;`,
       'CREATE TABLE task AS SELECT n AS id, CASE WHEN n > 29990 THEN 7 ELSE n % 2 END AS state FROM generate_series(1, 30000) n; CREATE INDEX ON task (state)';
     const run = await box.run([
       ...['--db', server.url, '--setup', box.write('task.sql', copy), '--script', box.write('mix.sql', mix)],
+      '--with-data',
       ...['--vary', 'plan_cache_mode=auto,force_custom_plan', '--seed', '1', ...ONE, ...counted(50)],
     ]);
     expect(run.findings.filter(({ code }) => code === 'generic-plan')).toMatchObject([
