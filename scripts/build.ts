@@ -24,6 +24,9 @@ const NODE_ENTRIES = {
   guardian: 'engine/postgres/guardian-main.ts',
 };
 
+/** Each is many small modules, which took longer to find and link than the rest of the start. */
+const BUNDLED_LIBRARIES = ['zod', 'commander', 'diff', '@exodus/bytes', 'csv-parse', 'csv-stringify', 'wrap-ansi'];
+
 function hashOfSources(): string {
   const hash = createHash('sha256');
   for (const file of globSync(SOURCES, { cwd: ROOT }).sort())
@@ -43,6 +46,7 @@ async function bundle(input: Record<string, string>, format: 'es' | 'cjs'): Prom
     root: ROOT,
     logLevel: 'error',
     publicDir: false,
+    ssr: { noExternal: BUNDLED_LIBRARIES },
     build: { ssr: true, target: 'node24', outDir: DIST, emptyOutDir: false, rolldownOptions: { input, output } },
   });
 }
