@@ -5,12 +5,12 @@ import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { ReadingSession } from '../engine/derive/sources/postgres-session.ts';
 import { launch } from './support/app.ts';
+import { load } from './support/derived.ts';
 import { test } from './support/postgres.ts';
 import { counted, ROOT } from './support/sandbox.ts';
 
 const AWKWARD = join(ROOT, 'e2e/fixtures/derive/awkward.sql');
 const NOTES = join(ROOT, 'e2e/fixtures/apps/notes');
-const PARTS = ['schema', 'data', 'indexes'];
 
 /** Every file of a folder, as one text. */
 const contentsOf = (box, folder) =>
@@ -19,27 +19,6 @@ const contentsOf = (box, folder) =>
     .sort()
     .map((name) => box.read(join(folder, name)))
     .join('\n');
-
-/** The folder's two halves, loaded by psql and by SQLite itself. */
-function load(box, server, folder) {
-  server.tool('createdb', folder);
-  const files = PARTS.flatMap((part) => ['-f', `${folder}/${part}.postgres.sql`]);
-  server.tool('psql', '-d', folder, '-v', 'ON_ERROR_STOP=1', ...files);
-  const sqlite = new Sqlite(':memory:');
-  for (const part of PARTS) sqlite.exec(box.read(`${folder}/${part}.sqlite.sql`));
-  return {
-    sqlite,
-    onPostgres: (sql) => server.tool('psql', '-d', folder, '-Atc', sql).trim(),
-    onSqlite: (sql) =>
-      sqlite
-        .prepare(sql)
-        .safeIntegers()
-        .raw()
-        .all()
-        .map((row) => row.join('|'))
-        .join('\n'),
-  };
-}
 
 async function expectToRun(box, folder) {
   const run = await box.run([`${folder}/plan.json`, '--clients', '1', ...counted(300)]);

@@ -71,6 +71,8 @@ export interface SeriesSpec {
   readsVariables?: string[];
   /** The program's path, for a set-up that loads an archive. */
   pgRestore?: string;
+  /** The set-up is a source to derive from, which goes on without what the database lacks. */
+  isSource?: boolean;
   /** Set for a sample whose clients are to be watched. */
   isWatched?: boolean;
   /** A trial's rows will be held against another database's. */
@@ -177,7 +179,18 @@ export interface WatchedThread {
   emptyCallMs: number;
 }
 
+/** What a source needs and our database lacks, or what was left out for want of it. */
+export interface Missing {
+  // prettier-ignore
+  kind: 'Extension' | 'Schema' | 'Hosted object' | 'Built-in function' | 'Text search configuration' | 'Type' | 'Collation'
+    | 'Function' | 'Table' | 'Virtual table' | 'Foreign table' | 'View' | 'Index' | 'Trigger' | 'Rows' | 'Statement'
+    | 'Default' | 'Generated column' | 'Storage option' | 'Primary key' | 'Uniqueness' | 'Exclusion' | 'Check' | 'Foreign key';
+  name: string;
+  reason: string;
+}
+
 export interface SetUp {
+  missing: Missing[];
   /** The names of those that it mentions, in its files too. */
   variables: string[];
   /** The last value that sequence() gave. */

@@ -29,6 +29,7 @@ The source is only read. Lookalike rows have the shape of yours and none of thei
 Examples:
   kilohertz derive postgres://app@localhost/shop --log postgresql.log --out shop
   kilohertz derive shop.db --queries queries.sql --scale 10 --out shop-10x
+  kilohertz derive prisma/migrations --rows 100000 --out shop-next-year
   kilohertz run shop/plan.json`;
 
 const addPath = (path: string, paths: string[] = []): string[] => [...paths, resolve(path)];
@@ -39,7 +40,7 @@ export function addDeriveCommand(program: Command): void {
   program
     .command('derive')
     .description('write a workload for both databases from your own database and its queries')
-    .argument('<source>', 'a postgres:// URL, a SQLite file, a dump or a schema')
+    .argument('<source>', 'a postgres:// URL, a SQLite file, a dump, a schema or a folder of migrations')
     .requiredOption('--out <dir>', 'the new folder, for plan.json and its files')
     .option('--log <file>', "PostgreSQL's log of the application's statements (repeatable)", addPath)
     .option('--queries <file>', "a file of the application's queries (repeatable)", addPath)

@@ -4,7 +4,7 @@ import { matching } from './data/pattern.ts';
 import { shuffle } from './data/shuffle.ts';
 import { NULL_RANK, spread } from './data/spread.ts';
 import { SchemaBuilder, Parts, phrase, unwritable } from './schema/definition.ts';
-import { dialectOfSql } from './sources/open.ts';
+import { dialectOfSql } from './sources/dialect.ts';
 import { indexKeys, tableItems, textAfter } from './sources/sqlite-text.ts';
 import { sqliteLiteral, toSqlite } from './values.ts';
 

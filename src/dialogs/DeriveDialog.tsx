@@ -30,7 +30,7 @@ const lastPartOf = (path: string): string => path.split(/[/\\]/).at(-1)!;
 function nameOf(source: string): string {
   const named = isConnection(source)
     ? targetKind(source) === 'server' && /\/([^/@?]*)(\?.*)?$/.exec(source.slice(source.lastIndexOf('@') + 1))?.[1]
-    : source;
+    : source.replace(/([/\\](prisma|supabase|drizzle|db|migrations?))*[/\\]?$/, '');
   return /^[\p{L}\d_-]+/u.exec(lastPartOf(named || ''))?.[0] ?? 'my-app';
 }
 
@@ -86,13 +86,18 @@ export function DeriveDialog({ onClose }: { onClose(): void }): ReactNode {
         <div className={isConnection(source) ? 'pair' : undefined}>
           <TextField
             label="Source"
-            placeholder="postgres://user@host/database, a SQLite file, a dump or a schema"
+            placeholder="postgres://user@host/database, a SQLite file, a dump or migrations"
             suggestions={catalogStore.value.connections}
             error={errorAt('source')}
             value={form.source}
             onChange={(source) => edit({ source })}
           >
             <button onClick={choose('file', (source) => edit({ source }))}>Choose a file…</button>
+            {!isConnection(source) && (
+              <button title="A folder of migrations" onClick={choose('folder', (source) => edit({ source }))}>
+                Choose a folder…
+              </button>
+            )}
           </TextField>
           {isConnection(source) && (
             <TextField

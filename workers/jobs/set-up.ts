@@ -17,18 +17,23 @@ import { query, QueryError } from '../drivers/query.ts';
 import { capture, scriptFault } from '../clients/variables.ts';
 import { dumpText } from './dump-text.ts';
 import { refusal, walk, withConnection, type JobContext, type OneOffJob } from './job.ts';
+import type { Mender } from './mending/mender.ts';
 
 const ROUND_TRIP_CHARACTERS = 256 * 1024;
 const REPORT_EVERY_MS = 100;
 /** Older dumps create `public`, which is already there, as is the scratch schema that stands in for it. */
 const CREATES_DEFAULT_SCHEMA = /^create\s+schema\s+(?=("?public"?|kilohertz_[\da-f]{12}_\d+_0)(\s|$))/i;
 const POLICY_FOR_ROLES = /^create\s+policy\s[^(]*\sto\s/i;
+/** A virtual table makes these itself, and a newer sqlite3 lists them without IF NOT EXISTS. */
+const CREATES_SHADOW_TABLE =
+  /^CREATE TABLE (?=(['"]).+?_(data|idx|content|docsize|config|segments|segdir|stat|rowid|node|parent)\1\()/;
 const SOUNDS_LIKE_PG_DUMP = /^(unknown database|near "SET": syntax error)/;
 
 /** A dump's statement as it must be in a database that it did not come from. */
-function adapted(sql: string): string {
+function adapted(sql: string, { series, isSource }: SeriesSpec): string {
+  if (series.database === 'sqlite') return sql.replace(CREATES_SHADOW_TABLE, '$&IF NOT EXISTS ');
   // A policy for a role that this server lacks would apply to no client.
-  if (POLICY_FOR_ROLES.test(sql))
+  if (!isSource && POLICY_FOR_ROLES.test(sql))
     return `DO $kilohertz$ BEGIN ${sql}; EXCEPTION WHEN undefined_object THEN IF SQLERRM NOT LIKE 'role %' THEN RAISE; END IF; END $kilohertz$`;
   return sql.replace(CREATES_DEFAULT_SCHEMA, 'CREATE SCHEMA IF NOT EXISTS ');
 }
@@ -46,16 +51,16 @@ class Loader {
   private readonly context: JobContext;
   private readonly report: (share: number) => void;
   private readonly whole: Program;
-  private readonly runner: Runner;
+  private readonly runner: Runner | Mender;
   private readonly scope: Scope;
   private reportedMs = 0;
 
-  constructor(spec: SeriesSpec, whole: Program, context: JobContext, report: (share: number) => void) {
+  constructor(spec: SeriesSpec, whole: Program, context: JobContext, runner: Runner, report: (share: number) => void) {
     this.spec = spec;
     this.context = context;
     this.report = report;
     this.whole = whole;
-    this.runner = context.driver.runnerFor(context.connection, spec);
+    this.runner = runner;
     this.scope = new Scope(whole.slots, spec.series.variables, spec.seeding);
   }
 
@@ -68,6 +73,7 @@ class Loader {
       for (const name of this.whole.databaseSettings)
         settings[name] = (await query(connection, `SELECT current_setting(${quoteText(name)}, true)`))[0]![0]!;
       return {
+        missing: 'missing' in this.runner ? this.runner.missing : [],
         sequenceEnd: this.scope.sequenceEnd,
         settings: { ...settings, ...(await driver.finishSetup(connection, this.spec)) },
         variables: this.whole.slots.names,
@@ -138,7 +144,7 @@ class Loader {
         await this.load(input.file);
       }
       if (!statement) continue;
-      const sql = adapted(renderSql(statement, values));
+      const sql = adapted(renderSql(statement, values), this.spec);
       const rows =
         typeof input === 'string' ? (step === steps.at(-1) && streamed) || (input ? [input] : []) : undefined;
       // A guard must see each statement that defines something or ends a transaction.
@@ -194,13 +200,21 @@ class Loader {
   }
 }
 
+async function runnerFor(spec: SeriesSpec, { driver, connection }: JobContext): Promise<Runner> {
+  const runner = driver.runnerFor(connection, spec);
+  if (!spec.isSource) return runner;
+  return spec.series.database === 'sqlite'
+    ? (await import('./mending/sqlite.ts')).sqliteMender(runner, connection)
+    : (await import('./mending/postgres.ts')).postgresMender(runner);
+}
+
 /** Runs a workload's set-up. */
 export function setUp(job: OneOffJob, report: (share: number) => void): Promise<SetUp> {
   const { workload, series } = job.spec;
   if (series.inPlace) throw new InputError('A set-up is never run on tables used in place.', 'inPlace');
   const source = setupSource(workload, series.database);
   const program = compile([source], optionsFor(job.spec));
-  return withConnection(job, { isSetup: true }, (context) =>
-    new Loader(job.spec, program, context, report).runAll(source.name),
+  return withConnection(job, { isSetup: true }, async (context) =>
+    new Loader(job.spec, program, context, await runnerFor(job.spec, context), report).runAll(source.name),
   );
 }

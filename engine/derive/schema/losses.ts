@@ -37,6 +37,7 @@ const EFFECTS = {
   Default: 'There the column allows NULL, and an insert that leaves it out stores that. In a primary key, it may fail.',
   Numbering: 'There new rows get random numbers, which scatter in an index, so inserts look slower.',
   'Key function': 'There new rows are numbered in order, which costs less than the function.',
+  'Storage option': 'It is an ordinary table, so its size and the cost of a scan may be far from the real ones.',
   'Index option': 'The index is there without it, so some reads may visit the table or sort, and look slower.',
   'Column type': 'There the values are stored as another type, so its operators are missing and order may differ.',
   Type: 'Text stands in for it, so its operators and indexes are missing, and made-up values are short filler.',

@@ -1,8 +1,7 @@
 // Tells what a source is, and opens it beside the scratch databases that the workload is made in.
 import { constants, existsSync, statSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
-import { constants as zlib, gunzipSync } from 'node:zlib';
+import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { InputError, messageOf } from '../../../core/base/errors.ts';
@@ -12,20 +11,19 @@ import { DATABASES, type Dialect } from '../../../core/databases/index.ts';
 import { clientConfig, type PostgresLogin } from '../../../core/databases/postgres-client.ts';
 import { splitPassword, targetKind } from '../../../core/databases/target.ts';
 import { parsePlan } from '../../../core/plan/plan.ts';
-import { formatOf } from '../../../core/script/dump-format.ts';
 import { readStart } from '../../documents/files.ts';
-import { readSetup } from '../../documents/named-files.ts';
 import { connectFirst } from '../../postgres/connect.ts';
 import { loginsFor } from '../../postgres/login.ts';
 import { hangUp } from '../../postgres/pooler.ts';
 import { findPrograms, installAdvice } from '../../postgres/programs.ts';
 import { withPreparedPlan } from '../../sampling/prepared-plan.ts';
+import type { Loss } from '../schema/losses.ts';
 import type { Loaded } from '../scripts.ts';
+import { loadSql, sqlAt } from './load.ts';
 import { AS_TEXT, ReadingSession } from './postgres-session.ts';
 import { postgresSource } from './postgres.ts';
 import type { Source } from './source.ts';
 import { sqliteSource } from './sqlite.ts';
-import { originLine } from '../../../core/script/setup-files.ts';
 
 export interface Opened {
   source: Source;
@@ -37,33 +35,7 @@ export interface Opened {
   databases: Loaded;
 }
 
-const SNIFFED_BYTES = 1024 * 1024;
 const WAL_MARK = { offset: 18, value: 2 };
-
-/** What only one of the dialects has. The first of these in a file decides. */
-const SURE_MARKS =
-  /(?<sqlite>^pragma |\bautoincrement\b|\bwithout rowid\b|\bsqlite_|create (virtual table|table (if not exists )?[[`])|\) strict\b|\bcollate nocase\b)|^(set \w+ (=|to) |copy |\\\w)|::\w|\w"?\s+(big|small)?serial\b|\bas identity\b|\bnow\(\)|create (or replace )?(type|domain|extension|schema|sequence|function)\b|\badd (constraint|primary key|foreign key)\b/im;
-/** What SQLite's users write, and PostgreSQL's hardly ever. */
-const LIKELY_SQLITE =
-  /\binteger( not null)? primary key\b|\w"?\s+(datetime|blob|nvarchar)\b|\b(strftime|unixepoch|datetime)\(/i;
-
-export function dialectOfSql(text: string): Dialect {
-  const sql = text.replace(/--.*|\/\*[^]*?\*\/|'[^']*'/g, ' ').replace(/[ \t]+/g, ' ');
-  const sure = SURE_MARKS.exec(sql);
-  return (sure ? sure.groups!.sqlite : LIKELY_SQLITE.test(sql)) ? 'sqlite' : 'postgres';
-}
-
-function dialectOfDump(start: Buffer): Dialect {
-  const format = formatOf(start);
-  if (format === 'archive') return 'postgres';
-  if (format !== 'gzip') return dialectOfSql(start.toString().replaceAll('\0', ''));
-  try {
-    return dialectOfDump(gunzipSync(start.subarray(0, SNIFFED_BYTES / 16), { finishFlush: zlib.Z_SYNC_FLUSH }));
-  } catch {
-    // The loader will say what is wrong with it.
-    return 'postgres';
-  }
-}
 
 async function copySqlite(from: string, to: string): Promise<void> {
   // Nobody has this one open, and opening it even to read would leave -wal and -shm files beside it.
@@ -88,15 +60,16 @@ export async function withSource<T>(
   const { source: given, postgresBin } = request;
   const { signal } = caller;
   const isServer = targetKind(given) === 'server';
-  if (!isServer && !statSync(given, { throwIfNoEntry: false })?.isFile())
+  const stats = isServer ? undefined : statSync(given, { throwIfNoEntry: false });
+  if (!isServer && !stats?.isFile() && !stats?.isDirectory())
     throw new InputError(
-      `There is no file at ${given}. Give a postgres:// URL, a SQLite file, a dump or a schema.`,
+      `There is no file at ${given}. Give a postgres:// URL, a SQLite file, a dump, a schema or a folder of migrations.`,
       'source',
     );
   if (!findPrograms(postgresBin))
     throw new InputError(`PostgreSQL is not installed, and a workload is proved on both databases. ${installAdvice()}`);
-  const start = isServer ? undefined : readStart(given, SNIFFED_BYTES);
-  const dumped = start && formatOf(start) !== 'sqlite' ? dialectOfDump(start) : undefined;
+  const sql = isServer ? undefined : sqlAt(given);
+  const dumped = sql?.dialect;
 
   const closers: (() => unknown)[] = [];
   const closeAll = (): void => closers.splice(0).forEach((close) => close());
@@ -118,23 +91,21 @@ export async function withSource<T>(
     return new ReadingSession(client, true, signal);
   };
 
-  // A run's own machinery starts the local server, and loads a dump as a set-up.
-  const setup = {
-    postgres: '',
-    ...(dumped && { [dumped]: `${originLine(basename(given), 1)}\n${readSetup([{ file: given }])}` }),
-  };
+  // A run's own machinery starts the local server.
+  const setup = { postgres: '', ...(dumped && { [dumped]: '' }) };
   const workload = { name: 'a scratch database', setup, scripts: [{ name: 'none', sql: 'SELECT 1' }] };
   const plan = parsePlan({ workloads: [workload], databases: Object.keys(setup), clients: 1, durability: 'none' });
   try {
     const server = isServer ? await openServer() : undefined;
-    return await withPreparedPlan({ plan, postgresBin }, caller, async ({ resources, data, series }) => {
-      const addressOf = async (dialect: Dialect): Promise<unknown> =>
-        (
-          await data.checkOut(
-            series.find(({ database }) => database === dialect)!,
-            'source',
-          )
-        ).endpoint.address;
+    return await withPreparedPlan({ plan, postgresBin }, caller, async (prepared) => {
+      const { resources, data, series } = prepared;
+      const losses: Loss[] = [];
+      const addressOf = async (dialect: Dialect): Promise<unknown> => {
+        const own = series.find(({ database }) => database === dialect)!;
+        const { endpoint } = await data.checkOut(own, 'source');
+        if (sql?.dialect === dialect) losses.push(...(await loadSql(sql, prepared, own, endpoint, caller)));
+        return endpoint.address;
+      };
       const folder = resources.context.scratchUnder(resources.context.scratchRoot).path;
       const openFile = async (): Promise<Source> => {
         const file = dumped ? ((await addressOf('sqlite')) as string) : join(folder, 'source.db');
@@ -162,7 +133,12 @@ export async function withSource<T>(
         databases.sqlite.exec('PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY');
         const session = dumped === 'postgres' ? new ReadingSession(local, false, signal) : server;
         const source = await (session ? postgresSource(session, await majorOf(local)) : openFile());
-        const description = `a ${DATABASES[source.catalog.dialect].name} ${isServer ? 'server' : dumped ? 'dump or schema' : 'file'}`;
+        // A stand-in of ours is not one of the source's functions.
+        const isOwn = ({ name }: Loss): boolean => !losses.some((each) => each.name === `${name}()`);
+        source.schema.losses = [...losses, ...source.schema.losses.filter(isOwn)];
+        // What migrations insert says nothing of how large the tables grow.
+        if (sql?.isSchemaOnly && request.data !== 'copy') for (const table of source.catalog.tables) table.rows = 0;
+        const description = `a ${DATABASES[source.catalog.dialect].name} ${isServer ? 'server' : (sql?.noun ?? 'file')}`;
         return await use({ source, description, server, databases });
       } finally {
         closeAll();
