@@ -1,3 +1,5 @@
+import { withoutQuoted } from './tokens.ts';
+
 export type Control = 'begin' | 'end' | undefined;
 
 const WRITING_WORDS = new Set(['insert', 'update', 'delete', 'merge', 'into', 'share']);
@@ -46,7 +48,7 @@ const CHANGES_AFTER_WITH = new RegExp(String.raw`[()]\s*${CHANGES}`, 'i');
 
 /** What a statement is meant to do with rows. BEGIN, SET, CALL and the like have none to count. */
 export function rowEffectOf(text: string): 'changed' | 'returned' | undefined {
-  const bare = text.replace(/'[^']*'|"[^"]*"/g, '?');
+  const bare = withoutQuoted(text, '?', true);
   if (STARTS_WITH_CHANGE.test(bare) || (/(^|\\;)\s*with\b/i.test(bare) && CHANGES_AFTER_WITH.test(bare)))
     return 'changed';
   return isOneQuery(bare) ? 'returned' : undefined;

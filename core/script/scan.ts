@@ -1,15 +1,8 @@
-import type { Quote, Syntax } from '../databases/database.ts';
 import { DATABASES, type Dialect } from '../databases/index.ts';
 import { ScriptError, type Source } from './script-error.ts';
+import { matchAt, tokenAt, type SqlToken } from './tokens.ts';
 
-export interface SqlToken {
-  /** `body` is dollar-quoted text; `name` is a quoted identifier; `join` is pgbench's `\;`. */
-  kind: 'word' | 'variable' | 'string' | 'name' | 'body' | 'space' | 'symbol' | 'join';
-  text: string;
-  offset: number;
-  /** Quoted text that holds a variable even in a set-up. */
-  isVariable?: boolean;
-}
+export type { SqlToken };
 
 /** Where the rows of a COPY … FROM stdin are. They have no `end` if the text ends first. */
 interface CopyRows {
@@ -21,73 +14,10 @@ export type Command =
   | { kind: 'sql'; tokens: SqlToken[]; offset: number; end: number; terminated: boolean; rows?: CopyRows }
   | { kind: 'meta'; name: string; offset: number; argumentStart: number; end: number };
 
-const PATTERNS: [SqlToken['kind'], RegExp][] = [
-  ['space', /\s+|--[^\n]*/y],
-  ['word', /[\w\u00a1-\uffff][\w$\u00a1-\uffff]*/y],
-  ['symbol', /::+/y],
-  ['variable', /:[\p{L}_][\p{L}\d_]*/uy],
-  ['join', /\\;/y],
-];
-const STANDARD_QUOTES: Quote[] = [
-  { kind: 'string', opener: "'", closer: "'" },
-  { kind: 'name', opener: '"', closer: '"' },
-];
-const DOLLAR_TAG = /\$(?:[\p{L}_][\p{L}\d_]*)?\$/uy;
 const META_NAME = /\\[a-z]*(_[a-z]+)?|\.[a-z]+/iy;
 export const END_OF_ROWS = /\\(?<=^.|\n.)\.(?:\n|$)/g;
 export const UNENDED_ROWS =
   'the rows of this COPY have no \\. after them. The file may have been cut short: dump it again.';
-
-function matchAt(pattern: RegExp, text: string, offset: number): string | undefined {
-  pattern.lastIndex = offset;
-  return pattern.exec(text)?.[0];
-}
-
-function endOfQuoted(text: string, start: number, { opener, closer, backslashEscapes }: Quote): number {
-  for (let at = start + opener.length; at < text.length; at++) {
-    if (backslashEscapes && text[at] === '\\') at++;
-    else if (text[at] === closer && text[++at] !== closer) return at;
-  }
-  return -1;
-}
-
-function endOfComment(text: string, start: number, nests: boolean): number {
-  for (let at = start + 2, depth = 1; at < text.length; at++) {
-    if (text.startsWith('*/', at)) {
-      if (--depth === 0) return at + 2;
-      at++;
-    } else if (nests && text.startsWith('/*', at)) {
-      depth++;
-      at++;
-    }
-  }
-  return -1;
-}
-
-function tokenAt(source: Source, offset: number, syntax: Syntax): SqlToken {
-  const { text } = source;
-  const first = text[offset]!;
-  const until = (kind: SqlToken['kind'], end: number, what: string): SqlToken => {
-    if (end < 0) throw new ScriptError(`this ${what} is never closed.`, source, offset);
-    return { kind, text: text.slice(offset, end), offset };
-  };
-  const opensHere = ({ opener }: Quote): boolean => text.startsWith(opener, offset);
-
-  const quote = syntax.quotes.find(opensHere) ?? STANDARD_QUOTES.find(opensHere);
-  if (quote) return until(quote.kind, endOfQuoted(text, offset, quote), 'quote');
-  if (text.startsWith('/*', offset)) return until('space', endOfComment(text, offset, syntax.nestsComments), 'comment');
-  const tag = first === '$' && syntax.hasDollarQuotes && matchAt(DOLLAR_TAG, text, offset);
-  if (tag) {
-    const closing = text.indexOf(tag, offset + tag.length);
-    return until('body', closing < 0 ? -1 : closing + tag.length, 'dollar quote');
-  }
-  for (const [kind, pattern] of PATTERNS) {
-    const match = matchAt(pattern, text, offset);
-    // SQL copied from a web page has no-break spaces, which both databases would take for letters.
-    if (match) return { kind, text: kind === 'space' ? match.replace(/[^\S\t\r\n]/g, ' ') : match, offset };
-  }
-  return { kind: 'symbol', text: first, offset };
-}
 
 function metaAt(text: string, offset: number): Command & { kind: 'meta' } {
   const name = matchAt(META_NAME, text, offset)!;
@@ -144,6 +74,9 @@ export function* scan(source: Source, dialect: Dialect): Generator<Command> {
   let tokens: SqlToken[] = [];
   let nesting = new Nesting();
   let offset = 0;
+  const unclosed = (what: string): never => {
+    throw new ScriptError(`this ${what} is never closed.`, source, offset);
+  };
   function* flush(terminated: boolean): Generator<Command> {
     while (tokens.at(-1)?.kind === 'space' || tokens.at(-1)?.kind === 'join') tokens.pop();
     const copied = terminated && tokens[0] ? rowsAfter(tokens, text, offset) : undefined;
@@ -154,7 +87,7 @@ export function* scan(source: Source, dialect: Dialect): Generator<Command> {
   }
 
   while (offset < text.length) {
-    const token = tokenAt(source, offset, DATABASES[dialect].syntax);
+    const token = tokenAt(text, offset, DATABASES[dialect].syntax, unclosed);
     offset += token.text.length;
     const isDotCommand = tokens.length === 0 && token.text === '.' && matchAt(META_NAME, text, token.offset);
     if (token.text === '\\' || isDotCommand) {

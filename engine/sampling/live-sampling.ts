@@ -75,6 +75,7 @@ export function liveSampling(prepared: PreparedPlan, started: Run, emit: Caller[
       return proposeIndexes(
         indexes.map((index) => statements[index]!),
         await prepared.data.tablesOf(series),
+        series.database,
       );
     },
     tuned: (tuning) => add({ type: 'tuning', tuning }),

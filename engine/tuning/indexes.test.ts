@@ -18,7 +18,7 @@ const TABLES = [
 
 async function proposals(text, tables = TABLES) {
   const { statements } = compile([{ name: 'a.sql', text }], { dialect: 'sqlite', variables: { a: '1', b: '2' } });
-  return proposeIndexes(statements, tables);
+  return proposeIndexes(statements, tables, 'sqlite');
 }
 
 test.each([
@@ -39,6 +39,7 @@ test.each([
   ['SELECT * FROM orders WHERE status = :a', []],
   ['SELECT * FROM orders WHERE customer <> :a OR total = :b', []],
   ['WITH o AS (SELECT 1 AS a) SELECT * FROM o WHERE a = :a ORDER BY a', []],
+  ["SELECT * FROM [orders] NOT INDEXED WHERE customer IS :a AND status GLOB 'a*'", ['orders(customer)']],
   ['INSERT OR REPLACE INTO items VALUES (1, 2, 3)', []],
 ])('%s', async (text, ids) => {
   expect((await proposals(text)).map(({ id }) => id)).toEqual(ids);
@@ -50,7 +51,7 @@ test('names keep the quotes that they need', async () => {
   ]);
 });
 
-test.each(['SELECT * FROM "User" u WHERE u.order = :a', 'SELECT * FROM "User" WHERE "ORDER" = :a'])(
+test.each(['SELECT * FROM "User" u WHERE u.[order] = :a', 'SELECT * FROM "User" WHERE "ORDER" = :a'])(
   'a keyword is quoted in %s',
   async (text) => expect((await proposals(text))[0].sql).toContain('("order")'),
 );

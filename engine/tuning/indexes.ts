@@ -1,12 +1,15 @@
 // Indexes that might serve a statement, read from its conditions and its order. Only a measurement says if they do.
 import { createHash } from 'node:crypto';
-import { loadModule, parseSync, scanSync } from 'libpg-query';
+import { scanSync, type Node, type RangeVar } from 'libpg-query';
 import { quoteName } from '../../core/base/sql-quotes.ts';
 import { unique } from '../../core/base/collections.ts';
+import type { Dialect } from '../../core/databases/index.ts';
 import type { Statement } from '../../core/script/statement.ts';
 import type { Candidate } from '../../core/tuning/tuning.ts';
 import type { TableKeys } from '../../workers/messages.ts';
-import { valuesOf } from '../postgres/isolation/sql-reader.ts';
+import { allAs, as, callIn, conjunctsOf, joinedIn, operationIn, uncast, wordsIn } from '../sql/nodes.ts';
+import { loadParsers, parse, SyntaxMistake } from '../sql/parse.ts';
+import { walk } from '../sql/walk.ts';
 
 const MOST_COLUMNS = 4;
 /** With its ending, it fits PostgreSQL's 63 bytes. */
@@ -15,12 +18,15 @@ const LONGEST_STEM = 50;
 const RESERVED_FROM = 3;
 const RANGES = ['<', '<=', '>', '>=', 'BETWEEN'];
 
-type Tree = Record<string, unknown>;
+type Source = RangeVar;
 
-interface Source {
-  relname: string;
-  schemaname?: string;
-  alias?: { aliasname: string };
+/** What a SELECT, an UPDATE and a DELETE have of these. */
+interface Query {
+  relation?: RangeVar;
+  fromClause?: Node[];
+  usingClause?: Node[];
+  whereClause?: Node;
+  sortClause?: Node[];
 }
 
 /** A column, or `lower` or `upper` of one. */
@@ -32,61 +38,48 @@ interface Key {
 }
 
 const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
-const child = (tree: unknown, key: string): Tree | undefined => (tree as Tree | undefined)?.[key] as Tree | undefined;
-const listIn = (tree: Tree | undefined, key: string): Tree[] => (tree?.[key] ?? []) as Tree[];
 
 /** Every query at any depth. Each has tables and conditions of its own. */
-function queriesIn(tree: unknown): Tree[] {
-  if (typeof tree !== 'object' || tree === null) return [];
-  const isQuery = 'fromClause' in tree || ('relation' in tree && 'whereClause' in tree);
-  return [...(isQuery ? [tree as Tree] : []), ...Object.values(tree).flatMap(queriesIn)];
-}
-
-function joinedIn(item: Tree | undefined): Tree[] {
-  const join = child(item, 'JoinExpr');
-  return join ? [item!, ...joinedIn(child(join, 'larg')), ...joinedIn(child(join, 'rarg'))] : item ? [item] : [];
-}
-
-function conjunctsOf(condition: Tree | undefined): Tree[] {
-  const both = child(condition, 'BoolExpr');
-  return both?.boolop === 'AND_EXPR' ? listIn(both, 'args').flatMap(conjunctsOf) : condition ? [condition] : [];
+function queriesIn(root: Node): Query[] {
+  const queries: Query[] = [];
+  walk(root, (kind, fields) => /^(Select|Update|Delete)Stmt$/.test(kind) && queries.push(fields));
+  return queries;
 }
 
 /** For each table of a query: its equalities and then its order or range, and the same led by each column it is joined on. */
-function keyListsOf(query: Tree, tableOf: (source: Source) => TableKeys | undefined): Key[][] {
-  const items = [...listIn(query, 'fromClause'), ...listIn(query, 'usingClause')].flatMap(joinedIn);
-  const sources = [query.relation, ...items.map((item) => item.RangeVar)].filter(Boolean) as Source[];
-  function keyOf(expression: Tree | undefined): Key | undefined {
-    const call = child(expression, 'FuncCall');
-    const wrapper = valuesOf(call?.funcname, 'sval').find((name) => name === 'lower' || name === 'upper');
-    const inner = wrapper ? listIn(call, 'args')[0] : expression;
-    const uncast = wrapper ? (child(child(inner, 'TypeCast'), 'arg') ?? inner) : inner;
-    const [name, qualifier] = valuesOf(child(uncast, 'ColumnRef'), 'sval').reverse();
+function keyListsOf(query: Query, tableOf: (source: Source) => TableKeys | undefined): Key[][] {
+  const items = [...(query.fromClause ?? []), ...(query.usingClause ?? [])].flatMap(joinedIn);
+  const sources = [...(query.relation ? [query.relation] : []), ...allAs('RangeVar', items)];
+  function keyOf(expression: Node | undefined): Key | undefined {
+    const call = callIn(expression);
+    const wrapper = call?.name === 'lower' || call?.name === 'upper' ? call.name : undefined;
+    const inner = wrapper && call?.args[0] ? uncast(call.args[0]) : expression;
+    const [name, qualifier] = wordsIn(as('ColumnRef', inner)?.fields).reverse();
     for (const source of name === undefined ? [] : sources) {
       const column = tableOf(source)?.columns.find((each) => same(each, name!));
-      if (column && (!qualifier || same(qualifier, source.alias?.aliasname ?? source.relname)))
+      if (column && (!qualifier || same(qualifier, source.alias?.aliasname ?? source.relname!)))
         return { source, column, wrapper };
     }
     return undefined;
   }
 
   const uses: Record<'equal' | 'joined' | 'range', Key[]> = { equal: [], joined: [], range: [] };
-  const conditions = [query.whereClause as Tree, ...items.map((item) => child(child(item, 'JoinExpr'), 'quals'))];
+  const conditions = [query.whereClause, ...allAs('JoinExpr', items).map(({ quals }) => quals)];
   for (const conjunct of conditions.flatMap(conjunctsOf)) {
-    const [test, isNull, subquery] = ['A_Expr', 'NullTest', 'SubLink'].map((kind) => child(conjunct, kind));
-    const operator = test ? valuesOf(test.name, 'sval')[0]! : '=';
-    const tested = isNull?.nulltesttype === 'IS_NULL' ? child(isNull, 'arg') : child(subquery, 'testexpr');
-    const sides = test ? [child(test, 'lexpr'), child(test, 'rexpr')] : [tested];
+    const [test, isNull] = [operationIn(conjunct), as('NullTest', conjunct)];
+    const operator = test?.sign ?? '=';
+    const tested = isNull?.nulltesttype === 'IS_NULL' ? isNull.arg : as('SubLink', conjunct)?.testexpr;
+    const sides = test ? [test.left, test.right] : [tested];
     sides.forEach((side, at) => {
       const key = keyOf(side);
-      const isJoin = child(sides[1 - at], 'ColumnRef') !== undefined;
+      const isJoin = as('ColumnRef', sides[1 - at]) !== undefined;
       if (key && operator === '=') uses[isJoin ? 'joined' : 'equal'].push(key);
       else if (key && RANGES.includes(operator)) uses.range.push(key);
     });
   }
-  const order = listIn(query, 'sortClause').map(({ SortBy }) => {
-    const key = keyOf(child(SortBy, 'node'));
-    return key && { ...key, isDescending: (SortBy as Tree).sortby_dir === 'SORTBY_DESC' };
+  const order = allAs('SortBy', query.sortClause).map(({ node, sortby_dir }) => {
+    const key = keyOf(node);
+    return key && { ...key, isDescending: sortby_dir === 'SORTBY_DESC' };
   });
 
   return sources.flatMap((source) => {
@@ -163,21 +156,23 @@ function candidateFor(
   };
 }
 
-/** In the order of the statements. One that PostgreSQL's parser cannot read gives none. */
+/** In the order of the statements. One that does not parse gives none. */
 export async function proposeIndexes(
   statements: readonly Statement[],
   tables: readonly TableKeys[],
+  dialect: Dialect,
 ): Promise<Candidate[]> {
-  await loadModule();
-  const tableOf = ({ relname, schemaname }: Source): TableKeys | undefined => {
+  await loadParsers();
+  const tableOf = ({ relname = '', schemaname }: Source): TableKeys | undefined => {
     const within = tables.filter(({ schema }) => !schema || !schemaname || schema === schemaname);
     return within.find(({ name }) => name === relname) ?? within.find(({ name }) => same(name, relname));
   };
   const proposed = statements.flatMap((statement) => {
-    let tree: unknown;
+    let tree: Node;
     try {
-      tree = parseSync(statement.pieces.join('$1').replaceAll('`', '"'));
-    } catch {
+      tree = parse(statement.pieces.join('$1'), dialect);
+    } catch (error) {
+      if (!(error instanceof SyntaxMistake)) throw error;
       return [];
     }
     return queriesIn(tree)

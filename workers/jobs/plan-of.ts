@@ -2,6 +2,7 @@ import { unique } from '../../core/base/collections.ts';
 import type { Facts } from '../../core/run/run.ts';
 import { isOneQuery } from '../../core/script/classify.ts';
 import type { Statement } from '../../core/script/statement.ts';
+import { withoutQuoted } from '../../core/script/tokens.ts';
 import { QueryError } from '../drivers/query.ts';
 import type { SeriesSpec } from '../messages.ts';
 import type { Example } from './examples.ts';
@@ -26,7 +27,7 @@ export async function planOf(
     const asked = { ...statement, pasted: statement.pasted || plansForValues };
     const { lines, scannedTables } = await driver.explain(connection, asked, values, [], spec);
     // The values may have been drawn from the user's rows, and a run gets passed around.
-    const shown = (line: string): string => line.replace(/'(?:[^']|'')*'/g, "'…'").slice(0, LONGEST_LINE);
+    const shown = (line: string): string => withoutQuoted(line, "'…'").slice(0, LONGEST_LINE);
     return {
       plan: lines.length > 0 ? lines.slice(0, MOST_LINES).map(shown) : undefined,
       scans: scannedTables.length > 0 ? unique(scannedTables) : undefined,

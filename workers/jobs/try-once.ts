@@ -88,7 +88,13 @@ export function tryOnce(job: OneOffJob): Promise<TriedStatement[]> {
           hints,
           error: outcome.error,
           ...(spec.isCompared && {
-            compared: await comparedRows(context.connection, statement, values, { columns, rows }),
+            compared: await comparedRows(
+              context.connection,
+              statement,
+              values,
+              { columns, rows },
+              spec.series.database,
+            ),
           }),
         });
         if (outcome.error) break;

@@ -4,6 +4,7 @@ import { clockMs } from '../../../core/base/clock.ts';
 import type { GenericPlan } from '../../../core/run/run.ts';
 import { paste, type LiteralType } from '../../../core/script/literal.ts';
 import { renderSql, type Statement } from '../../../core/script/statement.ts';
+import { withoutQuoted } from '../../../core/script/tokens.ts';
 import type { Value } from '../../../core/script/value.ts';
 import type { SeriesSpec } from '../../messages.ts';
 import type { Connection, Explanation } from '../connection.ts';
@@ -28,7 +29,7 @@ const outline = (lines: readonly string[]): string => scansIn(lines).join(', ');
 
 /** Before version 17, the result of a subquery is written like a parameter, and announced. */
 function isGeneric(lines: readonly string[]): boolean {
-  const text = lines.join('\n').replace(/'[^']*'/g, '');
+  const text = withoutQuoted(lines.join('\n'), '');
   const results = text.match(/\(returns [^)]*\)/g)?.join() ?? '';
   return text.match(/\$\d+/g)?.some((parameter) => !results.includes(parameter)) ?? false;
 }
