@@ -15,6 +15,7 @@ import { makeLookalike } from './data/lookalike.ts';
 import { checkSize, sizeOf, type Size } from './data/size.ts';
 import { PLAN_FILE, writeFolder, writePlan } from './folder.ts';
 import { plainScripts } from './plain-scripts.ts';
+import { Privacy } from './privacy/index.ts';
 import { readQueries, writeScripts, type Watcher } from './queries/index.ts';
 import { detailBlocks, omissionBlocks, summaryOf } from './report.ts';
 import { translatorFor } from './schema/expressions.ts';
@@ -26,6 +27,9 @@ import type { SourceRow } from './sources/source.ts';
 import { PostgresTarget, SqliteTarget, type Target } from './target.ts';
 
 type Report = (activity: string) => void;
+
+/** Of each list of what was kept. report.md has them all. */
+const MOST_SHOWN = 20;
 
 async function targetsOf({ source, databases }: Opened, folder: string): Promise<Record<Dialect, Target>> {
   const { catalog, schema } = source;
@@ -79,9 +83,18 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
   if (catalog.tables.length === 0)
     throw new InputError('The source has no tables. Check that it is the right database or file.', 'source');
   const size = sizeOf(request, catalog.tables, opened.server !== undefined);
-  const queries = await readQueries(request, { catalog, isCopy: size.data === 'copy' }, watcher, opened.server);
-  const targets = await targetsOf(opened, folder);
-  const losses = mergeLosses(await load(opened, Object.values(targets), size, queries?.constants ?? [], report));
+  const isCopy = size.data === 'copy';
+  const privacy = isCopy ? undefined : await Privacy.of(opened, size.isBare, report);
+  const context = { catalog, isCopy, keeper: privacy?.keeper, strangers: privacy?.strangers };
+  const queries = await readQueries(request, context, watcher, opened.server);
+  const statements = queries?.kinds.flatMap(({ steps }) =>
+    steps.flatMap((step) => (typeof step === 'string' ? [] : step.sql)),
+  );
+  const { source = opened.source, constants = [] } = privacy?.sourceFor(statements) ?? {};
+  const shown = { ...opened, source };
+  const targets = await targetsOf(shown, folder);
+  const wanted = [...(queries?.constants ?? []), ...constants];
+  const losses = mergeLosses(await load(shown, Object.values(targets), size, wanted, report));
 
   report('Writing the scripts');
   const scripts = await (queries
@@ -95,6 +108,7 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
   const ofSchema = omissionsOf(losses);
   const omissions = [...scripts.omissions, ...ofSchema];
   const blocks = [
+    ...(scripts.lead ?? []),
     paragraph(summary),
     ...section(2, 'Queries', scripts.report),
     ...omissionBlocks({ omissions: ofSchema }),
@@ -103,7 +117,12 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
   writePlan(folder, summary, scripts, omissions);
   writeFileSync(
     join(folder, 'report.md'),
-    toMarkdown([heading(1, basename(folder)), ...blocks, ...detailBlocks(tables, losses)]),
+    toMarkdown([
+      heading(1, basename(folder)),
+      ...blocks,
+      ...(privacy?.blocks() ?? []),
+      ...detailBlocks(tables, losses),
+    ]),
   );
   return {
     planFile: join(request.out, PLAN_FILE),
@@ -111,7 +130,7 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
     tables,
     omissions,
     unproven: scripts.unproven ?? [],
-    report: blocks,
+    report: [...blocks, ...(privacy?.blocks(MOST_SHOWN) ?? [])],
   };
 }
 

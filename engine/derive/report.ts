@@ -13,7 +13,7 @@ export function summaryOf(source: string, { data, isBare }: Size, tables: Deriva
       ? 'They are a copy of the real rows, so keep the folder as private as the database.'
       : isBare
         ? 'The source has none to go by, so they are made up from the schema alone.'
-        : 'They are lookalikes: the counts and shapes of the real rows, and none of their values.';
+        : 'They are lookalikes: made up, with the counts and shapes of the real rows.';
   return `From ${source}: ${plural(tables.length, 'table')} and ${plural(sum(tables.map((each) => each.rows)), 'row')}. ${rows}`;
 }
 

@@ -197,7 +197,7 @@ export async function makeLookalike(job: LookalikeJob, sink: RowSink): Promise<L
   const losses: Loss[] = [];
   for (const [at, maker] of makers.entries()) {
     const { table } = maker;
-    job.report(`Studying the tables, ${Math.floor((100 * at) / makers.length)} %`);
+    job.report(`Planning the rows, ${Math.floor((100 * at) / makers.length)} %`);
     const hasRows = !job.isBare && table.rows > 0;
     const profile = hasRows ? await source.profile(table) : undefined;
     if (hasRows && !profile)

@@ -14,6 +14,8 @@ export interface ColumnProfile {
   looksLike?: Kind | 'email';
   /** Most of its dates are yet to come. */
   isFuture?: boolean;
+  /** For JSON, how many of the sampled rows have each key near their start. */
+  keys?: Map<string, number>;
 }
 
 export type TableProfile = Map<string, ColumnProfile>;
@@ -47,6 +49,13 @@ function estimateDistinct(counts: readonly number[], seen: number, total: number
   return seen && Math.round((seen * counts.length) / (seen - singles + (singles * seen) / Math.max(seen, total)));
 }
 
+function keysIn(values: readonly { value: string; count: number }[]): Map<string, number> {
+  const keys = new Map<string, number>();
+  for (const { value, count } of values.filter((each) => /^[[{]/.test(each.value)))
+    for (const key of new Set(value.match(/(?<=[{,]\s*")[^"]+(?="\s*:)/g))) keys.set(key, (keys.get(key) ?? 0) + count);
+  return keys;
+}
+
 function columnProfile(cells: readonly (string | null)[], rows: number, distinct: number | undefined): ColumnProfile {
   const counts = new Map<string, number>();
   for (const cell of cells) if (cell !== null) counts.set(cell, (counts.get(cell) ?? 0) + 1);
@@ -67,6 +76,7 @@ function columnProfile(cells: readonly (string | null)[], rows: number, distinct
       .map(({ value, count }) => ({ value, share: count / seen })),
     looksLike: LOOKS.findLast(([, pattern]) => seen > 0 && values.every(({ value }) => pattern.test(value)))?.[0],
     isFuture: values.filter(({ value }) => value > today).length > values.length / 2,
+    keys: keysIn(values),
   };
 }
 

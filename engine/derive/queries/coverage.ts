@@ -40,6 +40,7 @@ export async function coverageOf(
   signal: AbortSignal,
 ): Promise<Coverage> {
   const { missing } = traffic.ledger;
+  const shown = (example: string): string => shortened(traffic.ledger.masked(example));
   const proven = outcomes.filter(({ problem }) => !problem);
   const parts = [...proven.map(({ transaction }) => transaction), ...missing];
   const hasDurations = traffic.untimed <= MOST_UNTIMED * sum(parts.map(({ costs }) => statementsIn(costs)));
@@ -51,7 +52,7 @@ export async function coverageOf(
   const lost = missing.map((each: Missing) => {
     const { time, writes, statements } = amountsOf(each);
     return {
-      statement: shortened(exampleIn(each.costs)),
+      statement: shown(exampleIn(each.costs)),
       reason: each.reason,
       script: each.script,
       time: time / wholes.time || 0,
@@ -63,7 +64,7 @@ export async function coverageOf(
     proven.length === 0 ? 0 : Math.max(0, 1 - sum(lost.map((each) => each[key])));
   const unknown = untimed.slice(0, 1).map(({ text }) => ({
     what: `The time of ${plural(untimed.length, 'missing statement')} is unknown`,
-    effect: `No script could be made, and they would not run as given, so they could be most of the work. The first is ${shortened(shownShape(text))}. Give a log with durations, or a file of queries with their values written in.`,
+    effect: `No script could be made, and they would not run as given, so they could be most of the work. The first is ${shown(shownShape(text))}. Give a log with durations, or a file of queries with their values written in.`,
   }));
   return {
     time: covered('time'),

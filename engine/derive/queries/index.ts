@@ -40,8 +40,10 @@ const UNPROVEN = 'They fail or differ on one database, and are in unproven/';
 const TOO_RARE = `A workload holds ${MAX_SCRIPTS} scripts, and these cost less`;
 
 /** One strange statement must not cost the user the rest of the log. */
-const reasonFor = (error: unknown): string =>
-  error instanceof Unusable ? error.message : `Kilohertz could not make a script of them: ${messageOf(error)}`;
+function reasonFor(error: unknown, { strangers }: Context): string {
+  const message = strangers?.maskedInQuotes(messageOf(error)) ?? messageOf(error);
+  return error instanceof Unusable ? message : `Kilohertz could not make a script of them: ${message}`;
+}
 
 function leaveOut(
   traffic: Traffic,
@@ -75,6 +77,8 @@ export async function readQueries(
   server?: ReadingSession,
 ): Promise<Queries | undefined> {
   const { traffic, isGiven } = await readTraffic(request, context.catalog, watcher, server);
+  const { strangers } = context;
+  if (strangers) traffic.ledger.masked = (example) => strangers.masked(example);
   await loadModule();
   const kinds: Queries['kinds'] = [];
   for (const transaction of inOrderOfWorth(traffic)) {
@@ -85,14 +89,14 @@ export async function readQueries(
         reading = shape;
         if (shape.role !== 'work' || /^(savepoint|release|rollback)\b/i.test(shape.text)) return shape.text;
         return readStatement(
-          shape,
+          { ...shape, text: strangers?.replacedIn(shape.text) ?? shape.text },
           transaction.samples.map((sample) => sample[at]!),
           contextOf(transaction, context),
         );
       });
       kinds.push({ transaction, steps });
     } catch (error) {
-      leaveOut(traffic, transaction, reasonFor(error), { shape: reading });
+      leaveOut(traffic, transaction, reasonFor(error, context), { shape: reading });
     }
   }
   const queries = kinds.flatMap(({ steps }) => steps.filter((step) => typeof step !== 'string'));
@@ -153,7 +157,7 @@ export async function writeScripts(queries: Queries, loaded: Loaded, watcher: Wa
     watcher.report(`Proving scripts on both databases, ${formatShare(index / kinds.length)}`);
     const name = numbered(wordOf(transaction.name ?? nameOf(steps)).replaceAll('_', '-'), names);
     const script = await scriptOf(steps, contextOf(transaction, queries), ask).catch((error: unknown) =>
-      leaveOut(traffic, transaction, reasonFor(error)),
+      leaveOut(traffic, transaction, reasonFor(error, queries)),
     );
     const problem =
       script && (script.unwritten ?? (await disproof(name, script.rehearsal, loaded, unalike, watcher.signal)));

@@ -106,8 +106,10 @@ test('a paste needs no semicolons, and may give weights', () => {
   );
 });
 
+const STAND_IN = expect.stringMatching(/^'(?!paid|mine)[a-z]{4}'$/);
+
 test.each([
-  ['a literal that never varies stays', 5, () => ["SELECT * FROM t WHERE state = 'paid'"], ["'paid'"]],
+  ['a literal that never varies gets a stand-in', 5, () => ["SELECT * FROM t WHERE state = 'paid'"], [STAND_IN]],
   ['one that was hardly seen goes', 2, () => ["SELECT * FROM t WHERE state = 'paid'"], [undefined]],
   [
     'one that varies once goes',
@@ -120,18 +122,19 @@ test.each([
     'and a parameter',
     9,
     () => ['SELECT state ->> $2 FROM t WHERE state = $1', "$1 = 'paid', $2 = 'mine'"],
-    ["'key'", undefined],
+    [STAND_IN, undefined],
   ],
   [
-    'unless the schema names it, or it is a limit',
+    'unless an enum names it, or it is a limit',
     1,
-    () => ['SELECT * FROM t WHERE state = $1 LIMIT $2', "$1 = 'new', $2 = '25'"],
+    () => ['SELECT * FROM t WHERE stage = $1 LIMIT $2', "$1 = 'new', $2 = '25'"],
     ["'new'", '25'],
   ],
 ])('%s', async (_, count, statement, constants) => {
   const columns = [
     { name: 'id', kind: 'integer' },
-    { name: 'state', kind: 'text', default: "'new'::text" },
+    { name: 'state', kind: 'text' },
+    { name: 'stage', kind: 'text', choices: ['new', 'old'] },
   ];
   const tables = [
     { id: 't', name: 't', schema: 'public', columns, primaryKey: ['id'], foreignKeys: [], indexes: [], checks: [] },

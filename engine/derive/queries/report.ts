@@ -42,7 +42,10 @@ export function reasonsIn({ ledger }: Traffic): Record<'missing' | 'aside', Reas
     return { reason, place, example, statements: sum(group.map((each) => statementsIn(each.costs))) };
   });
   const aside = [...ledger.aside].map(([reason, rest]) => ({ reason, ...rest }));
-  const sorted = (reasons: Reason[]): Reason[] => reasons.sort((a, b) => b.statements - a.statements);
+  const sorted = (reasons: Reason[]): Reason[] =>
+    reasons
+      .map((each) => ({ ...each, example: ledger.masked(each.example) }))
+      .sort((a, b) => b.statements - a.statements);
   return { missing: sorted(missing), aside: sorted(aside) };
 }
 
@@ -128,7 +131,6 @@ export function reportOn(
     omissions: omissions.filter((each) => each !== false),
     lead: leadOf(coverage, proven.length),
     report: [
-      ...leadOf(coverage, proven.length),
       ...traffic.accounts.map((account) => paragraph(account)),
       ...traffic.doubts.map((doubt) => paragraph(omissionText(doubt))),
       paragraph(

@@ -54,6 +54,8 @@ export interface Aside {
 }
 
 export class Ledger {
+  /** An example as a report may show it. With lookalike data, a word in it may be a value. */
+  masked = (example: string): string => example;
   /** The application's work. */
   readonly missing: Missing[] = [];
   /** By reason. These are not the application's work, so no share counts them. */
