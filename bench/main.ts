@@ -10,6 +10,7 @@ import { NETWORK_PROGRAMS } from '../scripts/test.ts';
 import { runTool } from '../scripts/tools.ts';
 import { appAgainstCommandLine } from './app.ts';
 import { auto, autoPresets, autoSelf } from './auto.ts';
+import { clientShare } from './client-share.ts';
 import { concurrency } from './concurrency.ts';
 import { derive } from './derive.ts';
 import { cycles, longRun } from './endurance.ts';
@@ -48,6 +49,7 @@ const USUAL = {
   http,
   agents,
   why,
+  'client-share': clientShare,
   app: appAgainstCommandLine,
   history: largeHistory,
   table: longTable,

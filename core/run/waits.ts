@@ -19,6 +19,12 @@ export type Wait = z.output<typeof waitSchema>;
 
 export const totalMsOf = (waits: readonly Wait[]): number => sum(waits.map(({ ms }) => ms));
 
+/** The same waits, in proportion, adding up to `ms`. */
+export function scaledTo(waits: readonly Wait[], ms: number): Wait[] {
+  const factor = Math.max(0, ms) / (totalMsOf(waits) || 1);
+  return waits.map((wait) => ({ ...wait, ms: wait.ms * factor }));
+}
+
 /** One entry for each name and statement, the longest first. */
 export function addWaits(waits: readonly Wait[]): Wait[] {
   return groupsOf(waits, ({ name, statement }) => `${name} ${statement}`)

@@ -2,8 +2,9 @@
 // answer. That time is handed to whoever was seen working on one, and the rest of it stays unknown.
 import { z } from 'zod';
 import { sum } from '../base/collections.ts';
-import { addWaits, totalMsOf, waitSchema, type Wait } from '../run/waits.ts';
-import { ownWait, type OwnWait } from './wait-names.ts';
+import { addWaits, scaledTo, totalMsOf, waitSchema, type Wait } from '../run/waits.ts';
+import { sharingCores, type CoreUse } from './cores.ts';
+import { renamed, type OwnWait } from './wait-names.ts';
 
 /** An empty round trip within one machine takes up to this long, nearly all of it work at the two ends. */
 const LOOPBACK_TRIP_MS = 0.1;
@@ -29,6 +30,7 @@ export type ThreadSeen = z.output<typeof threadSeenSchema>;
 
 /** The clients' backends over the same stretch. */
 export interface ServerSeen {
+  watchedMs: number;
   waits: Wait[];
   /** Absent unless they are on this machine. */
   coreTimes?: ThreadSeen['coreTimes'];
@@ -36,14 +38,6 @@ export interface ServerSeen {
 
 const named = (waits: readonly Wait[], name: OwnWait): Wait[] => waits.filter((wait) => wait.name === name);
 const without = (waits: readonly Wait[], name: OwnWait): Wait[] => waits.filter((wait) => wait.name !== name);
-
-/** The same waits, in proportion, adding up to `ms` and going by `name` if one is given. */
-function scaledTo(waits: readonly Wait[], ms: number, name?: OwnWait): Wait[] {
-  const factor = Math.max(0, ms) / (totalMsOf(waits) || 1);
-  return waits.map((wait) =>
-    name ? ownWait(name, wait.ms * factor, wait.statement) : { ...wait, ms: wait.ms * factor },
-  );
-}
 
 /** From outside, the driver's work looks like SQLite's. A call that does nothing shows how much of it is the driver's. */
 function withDriver({ waits, calls, emptyCallMs, coreTimes }: ThreadSeen): Wait[] {
@@ -55,7 +49,7 @@ function withDriver({ waits, calls, emptyCallMs, coreTimes }: ThreadSeen): Wait[
   return [
     ...without(waits, 'computing'),
     ...scaledTo(computing, computingMs - driverMs),
-    ...scaledTo(computing, driverMs, 'driver'),
+    ...renamed(computing, driverMs, 'driver'),
   ];
 }
 
@@ -80,7 +74,7 @@ function explainSent(sent: readonly Wait[], threads: readonly ThreadSeen[], serv
   const take = (ms: number, name: OwnWait): Wait[] => {
     const takenMs = Math.min(leftMs, ms);
     leftMs -= takenMs;
-    return scaledTo(outside, takenMs, name);
+    return renamed(outside, takenMs, name);
   };
 
   const onWire = take(onWireMs(threads), 'round-trip');
@@ -103,8 +97,30 @@ function explainSent(sent: readonly Wait[], threads: readonly ThreadSeen[], serv
   ];
 }
 
+export type MachineSeen = Pick<CoreUse, 'available' | 'busy'>;
+
+/** Undefined where the OS does not say what each thread used. */
+function coreUseOf(
+  threads: readonly ThreadSeen[],
+  server: ServerSeen | undefined,
+  machine: MachineSeen,
+): CoreUse | undefined {
+  if (threads.some(({ coreTimes }) => !coreTimes)) return undefined;
+  const coresOf = ({ coreTimes, watchedMs }: ThreadSeen | ServerSeen): number =>
+    watchedMs > 0 ? coreTimes!.runMs / watchedMs : 0;
+  const inSqlite = sum(
+    threads.map((thread) => {
+      const waits = withDriver(thread);
+      const runningMs = totalMsOf((['computing', 'driver', 'script'] as const).flatMap((name) => named(waits, name)));
+      return (coresOf(thread) * totalMsOf(named(waits, 'computing'))) / (runningMs || 1);
+    }),
+  );
+  const database = server ? server.coreTimes && coresOf(server) : inSqlite || undefined;
+  return { ...machine, own: sum(threads.map(coresOf)) - inSqlite, database };
+}
+
 /** The clients' time, once each: what a writer or a handler does for a client replaces that client's wait for it. */
-export function attribute(threads: readonly ThreadSeen[], server?: ServerSeen): Wait[] {
+export function attribute(threads: readonly ThreadSeen[], server?: ServerSeen, machine?: MachineSeen): Wait[] {
   const waitsOf = (...roles: ThreadSeen['role'][]): Wait[] =>
     threads.filter(({ role }) => roles.includes(role)).flatMap(withDriver);
   const [ofClients, ofWriters, ofLoad] = [
@@ -123,10 +139,12 @@ export function attribute(threads: readonly ThreadSeen[], server?: ServerSeen): 
   const travellingMs = Math.min(unservedMs, onWireMs(threads.filter(({ role }) => role === 'load')));
   const isServerOurs = threads.some(({ role }) => role === 'listener');
   const connected = threads.filter(({ role, calls }) => role !== 'load' && calls > 0);
-  return addWaits([
+  const waits = addWaits([
     ...(server ? [...without(served, 'sent'), ...explainSent(named(served, 'sent'), connected, server)] : served),
     ...without(ofLoad, 'request'),
-    ...scaledTo(requests, travellingMs, 'round-trip'),
-    ...scaledTo(requests, unservedMs - travellingMs, isServerOurs ? 'http' : 'request'),
+    ...renamed(requests, travellingMs, 'round-trip'),
+    ...renamed(requests, unservedMs - travellingMs, isServerOurs ? 'http' : 'request'),
   ]);
+  const use = machine && coreUseOf(threads, server, machine);
+  return use ? sharingCores(waits, use) : waits;
 }

@@ -1,5 +1,5 @@
 import { own } from '../base/collections.ts';
-import type { Share, Wait } from '../run/waits.ts';
+import { scaledTo, type Share, type Wait } from '../run/waits.ts';
 
 /** Each share's name in a legend, and what follows "the time is spent". */
 export const SHARE_WORDS: Record<Share, { label: string; doing: string }> = {
@@ -17,6 +17,7 @@ export const SHARE_WORDS: Record<Share, { label: string; doing: string }> = {
 const OWN_WAITS = {
   computing: ['cpu', 'Computing, or waiting for a core'],
   waking: ['cpu', 'Waking to read a request'],
+  core: ['cpu', 'Waiting for a core that the database is using'],
   flush: ['flush', 'Flushing a file'],
   read: ['io', 'Reading a file'],
   write: ['io', 'Writing a file'],
@@ -30,6 +31,7 @@ const OWN_WAITS = {
   'round-trip': ['network', 'On the way to the server and back'],
   script: ['client', 'Running the script, or waiting for its thread'],
   driver: ['client', 'In the driver'],
+  crowding: ['client', 'Waiting for a core that Kilohertz is using'],
   sleep: ['client', "In the script's \\sleep"],
   http: ['client', 'In the HTTP server and its load generator'],
   call: ['unknown', 'Inside SQLite'],
@@ -45,6 +47,10 @@ export const ownWait = (name: OwnWait, ms: number, statement?: number): Wait => 
   statement,
   ms,
 });
+
+/** The same waits, in proportion, adding up to `ms` and going by `name`. */
+export const renamed = (waits: readonly Wait[], ms: number, name: OwnWait): Wait[] =>
+  scaledTo(waits, ms).map((wait) => ownWait(name, wait.ms, wait.statement));
 
 export const waitLabel = (name: string): string => own(OWN_WAITS, name)?.[1] ?? name;
 

@@ -72,6 +72,39 @@ describe("a client's wait for PostgreSQL", () => {
   });
 });
 
+describe('the wait for a core', () => {
+  const clientShare = (threads, server, busy, available = 2) =>
+    whyOf([{ waits: attribute(threads, server, { available, busy }), sightings: 50 }]).shares.client;
+  const crowded = [0, 1].map(() => thread({ sent: 8000 }, { coreTimes: onCore(400, 600) }));
+  const backends = (runMs) => ({ watchedMs: 1000, waits: waitsOf({ computing: 900 }), coreTimes: onCore(runMs, 500) });
+
+  test("is everybody's doing on a full machine, by the CPU that each uses", () => {
+    expect(clientShare(crowded, backends(1200), 2)).toBeCloseTo(0.4);
+    const queued = { ...backends(1200), waits: waitsOf({ computing: 16_000 }) };
+    expect(clientShare(crowded, queued, 2)).toBeCloseTo(0.4);
+  });
+
+  test('is ours where our one thread is full and cores are idle', () => {
+    const full = [thread({ sent: 8000 }, { coreTimes: onCore(1000) })];
+    expect(clientShare(full, { ...backends(400), coreTimes: onCore(400) }, 1.4, 16)).toBeGreaterThan(0.85);
+  });
+
+  test('is not all ours because the server is in a container, and none of ours because it is far away', () => {
+    expect(clientShare(crowded, { ...backends(0), coreTimes: undefined }, 2)).toBeCloseTo(0.4);
+    const light = [thread({ sent: 8000 }, { coreTimes: onCore(400) })];
+    expect(clientShare(light, { watchedMs: 1000, waits: waitsOf({ computing: 8000 }) }, 0.4)).toBe(0);
+  });
+
+  test('is shared with SQLite behind our HTTP server', () => {
+    const threads = [
+      thread({ request: 100_000 }, { role: 'load', coreTimes: onCore(1000) }),
+      thread({ computing: 500, script: 500 }, { coreTimes: onCore(1000) }),
+      thread({}, { role: 'listener', coreTimes: onCore(0) }),
+    ];
+    expect(clientShare(threads, undefined, 2)).toBeCloseTo(0.75);
+  });
+});
+
 test("an empty call's time in SQLite is the driver's, waiting for a core or not", () => {
   const calling = (calls, runMs) =>
     thread({ computing: 900, script: 100 }, { calls, emptyCallMs: 0.001, coreTimes: onCore(runMs, 1000 - runMs) });
@@ -108,7 +141,11 @@ test('attribution neither makes nor loses time, and shares sum to 1', () => {
   assert(
     property(threads, record({ computing: ms, 'Lock:tuple': ms }), coreTimes, (all, inServer, times) => {
       const made = all.map(({ spent, seen }) => thread({ ...spent, sleep: 1 }, seen));
-      const waits = attribute(made, { waits: waitsOf(inServer), coreTimes: times });
+      const waits = attribute(
+        made,
+        { watchedMs: 1000, waits: waitsOf(inServer), coreTimes: times },
+        { available: 4, busy: 3 },
+      );
       expect(totalMsOf(waits)).toBeCloseTo(totalMsOf(made.flatMap((each) => each.waits)), 5);
       expect(sum(Object.values(whyOf([{ waits, sightings: 50 }]).shares))).toBeCloseTo(1, 9);
     }),

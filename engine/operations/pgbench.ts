@@ -22,7 +22,7 @@ export function findPgbench(postgresBin: string | undefined): string | undefined
   return programs && existsSync(programPath(programs, 'pgbench')) ? programPath(programs, 'pgbench') : undefined;
 }
 
-async function runPgbench(
+export async function runPgbench(
   program: string,
   { resources, data }: PreparedPlan,
   series: Series,

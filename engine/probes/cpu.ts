@@ -16,7 +16,7 @@ export const ownCpuMs: CpuClock = () => {
 };
 
 /** Time that the hypervisor gave to another guest counts as busy: it was not there for us. */
-function machineCpuClock(cores: readonly number[] | undefined): CpuClock {
+export function machineCpuClock(cores: readonly number[] | undefined): CpuClock {
   if (!cores) return () => sum(os.cpus().map(({ times }) => times.user + times.nice + times.sys + times.irq));
   return () => {
     const lines = [...(readIfThere('/proc/stat') ?? '').matchAll(/^cpu(\d+) (.+)$/gm)].filter((match) =>
@@ -35,7 +35,7 @@ function processCpuMs(pid: number): number | undefined {
 }
 
 /** Only Linux lets one process read another's CPU time cheaply. */
-function processesCpuClock(pids: readonly number[]): CpuClock | undefined {
+export function processesCpuClock(pids: readonly number[]): CpuClock | undefined {
   if (process.platform !== 'linux' || pids.length === 0) return undefined;
   const latestMs = pids.map(() => 0);
   return () => sum(pids.map((pid, index) => (latestMs[index] = processCpuMs(pid) ?? latestMs[index]!)));

@@ -18,6 +18,7 @@ import { Priming } from './priming.ts';
 import { checkWrites, tally } from './tally.ts';
 import { followRate } from './live-rate.ts';
 import { LongWindow, seenIn, stepMsFor, type Measured } from './long-window.ts';
+import { BusyCores } from '../probes/why/busy-cores.ts';
 import { WhyProbe } from '../probes/why/index.ts';
 
 const MOST_RETAKES = 3;
@@ -133,7 +134,8 @@ export class Sampler {
       const rowsBefore = isChecked ? await group.countWrites() : 0;
       await resources.quiet();
       const { folder } = store;
-      const why = isWatched ? await WhyProbe.open(spec, checkout) : undefined;
+      const busyCores = resources.agents ? undefined : new BusyCores(resources.confinement.cores, series.cores);
+      const why = isWatched ? await WhyProbe.open(spec, checkout, busyCores) : undefined;
       const watched = {
         why,
         series,

@@ -10,6 +10,7 @@ import { COSTS, metricOf, type Costs } from '../../../core/why/costs.ts';
 import type { Watched } from '../../../core/why/shares.ts';
 import type { SeriesSpec, ThreadResult } from '../../../workers/messages.ts';
 import type { Checkout } from '../../stores/store.ts';
+import type { BusyCores } from './busy-cores.ts';
 import { diskFlushesUnder } from './linux.ts';
 import type { Interval } from './looks.ts';
 import { countServerCosts } from './server-costs.ts';
@@ -25,6 +26,7 @@ function perOp(costs: Costs, ops: number): Record<string, number> {
 
 export class WhyProbe {
   private readonly spec: SeriesSpec;
+  private cores: BusyCores | undefined;
   private server: ServerWatcher | undefined;
   private serverCosts: (() => Promise<Costs>) | undefined;
   private waits: Wait[] = [];
@@ -37,9 +39,10 @@ export class WhyProbe {
     this.spec = spec;
   }
 
-  /** Once the clients have connected, and before their warm-up. */
-  static async open(spec: SeriesSpec, { admin }: Checkout): Promise<WhyProbe> {
+  /** Once the clients have connected, and before their warm-up. `cores` is absent if they are on other machines. */
+  static async open(spec: SeriesSpec, { admin }: Checkout, cores?: BusyCores): Promise<WhyProbe> {
     const probe = new WhyProbe(spec);
+    probe.cores = cores;
     probe.server = admin && (await ServerWatcher.open(admin, spec).catch(unseen));
     probe.serverCosts = admin && (await countServerCosts(admin, spec).catch(unseen));
     return probe;
@@ -47,6 +50,11 @@ export class WhyProbe {
 
   /** Returns how to stop. */
   start(window: Interval): () => void {
+    const stops = [this.cores?.start(window), this.watchDatabase(window)];
+    return () => stops.forEach((stop) => stop?.());
+  }
+
+  private watchDatabase(window: Interval): () => void {
     const { series, endpoint } = this.spec;
     if (this.server) return this.server.start(window);
     if (!databaseOf(series).isEmbedded || typeof endpoint.address !== 'string') return unseen;
@@ -67,7 +75,7 @@ export class WhyProbe {
     // A load that has just ended gives its part with its results. Apart from the HTTP server's, it would count twice.
     this.held = this.held.length === 0 && has('listener') && !has('load') ? threads : [];
     if (threads.length === 0 || this.held.length > 0) return {};
-    const waits = attribute(threads, this.server?.take());
+    const waits = attribute(threads, this.server?.take(), this.cores?.take());
     const sightings = sum(threads.map((thread) => thread.sightings));
     this.waits = addWaits([...this.waits, ...waits]);
     this.sightings += sightings;

@@ -73,8 +73,10 @@ export class ServerWatcher {
     const { looks, last } = this;
     if (looks.count === 0) return undefined;
     this.begin();
+    const watchedMs = Math.min(this.endMs, this.last.atMs) - last.atMs;
     return {
-      waits: looks.waitsOver(Math.min(this.endMs, this.last.atMs) - last.atMs),
+      watchedMs,
+      waits: looks.waitsOver(watchedMs),
       coreTimes: growthOf(last.coreTimes, this.last.coreTimes),
     };
   }
