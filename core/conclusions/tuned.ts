@@ -1,8 +1,8 @@
-import { formatFigure, formatKhz, formatMs, formatShort, plural } from '../base/format.ts';
+import { formatFigure, formatKhz, formatMs, plural } from '../base/format.ts';
 import { latencyMs, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { nameOfChanges } from '../tuning/candidates.ts';
-import type { Tuning } from '../tuning/tuning.ts';
+import { NOT_PROVEN, type Tuning } from '../tuning/tuning.ts';
 import { kind, type Figure, type Statement } from './statement.ts';
 
 const UNDER_WAY: Record<Tuning['phase'], string> = {
@@ -27,6 +27,7 @@ function say({ tuning, points }: { tuning: Tuning; points: readonly Point[] }, {
   const tried = field.filter(({ status }) => !['waiting', 'unsafe', 'refused'].includes(status));
   const untried = field.filter(({ status }) => status === 'waiting').length;
   const leaders = nameOfChanges(field.filter(({ status }) => status === 'kept'));
+  const open = nameOfChanges(field.filter(({ note }) => note === NOT_PROVEN));
   const short: Statement[] =
     untried > 0 && outcome
       ? [{ place: 'under', text: `${plural(untried, 'candidate')} did not fit in the budget. Give it a longer one.` }]
@@ -35,7 +36,7 @@ function say({ tuning, points }: { tuning: Tuning; points: readonly Point[] }, {
     const count = changes.length === 1 ? changes[0]!.id : plural(changes.length, 'change');
     const subject = changes.length === 1 && changes[0]!.kind === 'index' ? `An index on ${count}` : count;
     const verb = changes.length === 1 ? 'makes' : 'make';
-    const result = plan.rate === undefined ? `it ${formatShort(gain)}× as fast` : `p99 ${formatShort(gain)}× lower`;
+    const result = plan.rate === undefined ? `it ${formatFigure(gain)}× as fast` : `p99 ${formatFigure(gain)}× lower`;
     const interval = `${formatFigure(gain_low)}–${formatFigure(gain_high)}, from ${confirmingPairs} fresh pairs`;
     const figures = [{ value: `${formatFigure(gain)}×`, label: 'gain', detail: interval }];
     return [
@@ -44,6 +45,7 @@ function say({ tuning, points }: { tuning: Tuning; points: readonly Point[] }, {
         text: `${subject} ${verb} ${result} ${at}.`,
         figures: [...figures, ...figureOf(before, 'before'), ...figureOf(after, 'after')],
       },
+      ...(open ? [{ place: 'under', text: `Not proven within the budget, and may help too: ${open}.` } as const] : []),
       ...short,
       {
         place: 'qualifies',

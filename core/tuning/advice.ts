@@ -139,10 +139,3 @@ const POSTGRES: Advice[] = [
 ];
 
 export const ADVICE: Record<Dialect, Advice[]> = { sqlite: SQLITE, postgres: POSTGRES };
-
-/** Settings that guard data. A change to one is measured apart, and never recommended. */
-export const GUARDING_SETTINGS = new Set(
-  `synchronous fullfsync checkpoint_fullfsync foreign_keys defer_foreign_keys ignore_check_constraints read_uncommitted
-  wal_autocheckpoint fsync synchronous_commit full_page_writes wal_sync_method wal_level wal_writer_delay
-  default_transaction_isolation transaction_isolation session_replication_role row_security`.split(/\s+/),
-);

@@ -10,12 +10,12 @@ import { VARIANT } from '../plan/variants.ts';
 import type { Series } from '../run/run.ts';
 import { sqlFor } from '../script/sources.ts';
 import type { Bottleneck } from '../why/shares.ts';
-import { ADVICE, GUARDING_SETTINGS } from './advice.ts';
+import { ADVICE } from './advice.ts';
 import { changesSchema, type Candidate } from './tuning.ts';
 
 /** Well inside what a PostgreSQL server allows by default. */
 const LARGEST_POOL = 32;
-const GIVEN = { reason: 'You asked for it.', cost: 'Not known.' };
+export const GIVEN = { reason: 'You asked for it.', cost: 'Not known.' };
 
 type Words = Pick<Candidate, 'reason' | 'cost'>;
 export type Ranked = Candidate & { helps: Bottleneck[] };
@@ -108,11 +108,6 @@ export function givenCandidates({ vary, variants = [] }: Plan, series: Series): 
   }));
   return [...varied, ...changes.filter(({ sql }) => sql)];
 }
-
-/** Whether it would leave data less safe. Where the database says so too, the caller asks it. */
-export const weakensByName = ({ setting }: Candidate): boolean =>
-  setting !== undefined &&
-  (GUARDING_SETTINGS.has(setting.name) || (setting.name === 'journal_mode' && /^(OFF|MEMORY)$/.test(setting.value)));
 
 export const nameOfChanges = (changes: readonly Candidate[]): string => changes.map(({ id }) => id).join(' + ');
 

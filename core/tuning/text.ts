@@ -12,8 +12,10 @@ export const STATUS_TEXT: Record<Entrant['status'], string> = {
   dropped: 'dropped',
   unused: 'no statement would use it',
   refused: 'refused',
-  unsafe: 'less safe',
+  unsafe: 'not recommended',
 };
+
+export const NOT_ADVISED = 'Not recommended: less safe, or work put off';
 
 export function effectText(effect: Effect | undefined): string {
   if (!effect) return NO_VALUE;
@@ -66,7 +68,7 @@ export function tuningBlocks(run: Run, level: number): Block[] {
           ]
         : [],
     ),
-    ...section(level, 'Less safe, and not recommended', list(relaxationsOf(run).map(relaxationText))),
+    ...section(level, NOT_ADVISED, list(relaxationsOf(run).map(relaxationText))),
     ...section(
       level,
       'Other candidates',

@@ -24,7 +24,7 @@ const effectSchema = z.object({ ratio: z.number(), low: z.number().optional(), h
 const entrantSchema = candidateSchema.extend({
   status: z.enum(['waiting', 'racing', 'kept', 'dropped', 'unused', 'refused', 'unsafe']),
   effect: effectSchema.optional(),
-  /** Why it was refused. */
+  /** Why it was refused, or kept or dropped against its effect. */
   note: z.string().optional(),
 });
 
@@ -49,6 +49,9 @@ export type Candidate = z.output<typeof candidateSchema>;
 export type Effect = z.output<typeof effectSchema>;
 export type Entrant = z.output<typeof entrantSchema>;
 export type Tuning = z.output<typeof tuningSchema>;
+
+/** The note of a change that led by far, and that the budget left too few pairs for. */
+export const NOT_PROVEN = 'may help, but was not proven';
 
 export const NO_TUNING: Tuning = {
   changes: [],

@@ -129,11 +129,32 @@ test('a budget too short for a proof says so, and recommends nothing', async () 
   expect(answerOf(run).headline).toMatch(/budget ran out/);
 });
 
-test('a large gain is not pruned because the budget left too few pairs to be sure of it', async () => {
+test('on a short budget, a change is advised only if its own interval is a gain, and a likely one is still named', async () => {
   for (let seed = 1; seed <= 10; seed++) {
     let calls = 0;
     const speedOf = (ids) => product({ 't(a)': 30, 't(b)': [2, 8][calls++ % 3 === 0 ? 0 : 1] })(ids);
-    const { tuning } = await simulate({ indexes: ['t(a)', 't(b)'], speedOf, seed, plan: { budgetMs: '30s' } });
-    expect(tuning.field.find(({ id }) => id === 't(b)').status).toBe('kept');
+    const { run, tuning } = await simulate({ indexes: ['t(a)', 't(b)'], speedOf, seed, plan: { budgetMs: '30s' } });
+    for (const { effect } of tuning.changes) expect(effect.low).toBeGreaterThan(1);
+    expect(idsOf(tuning.changes)).toContain('t(a)');
+    if (tuning.changes.length === 1) expect(answerOf(run).sentences[0].text).toMatch(/may help too: t\(b\)/);
   }
+});
+
+test('the gain is the ratio of the two figures beside it, however the samples scatter', async () => {
+  for (let seed = 1; seed <= 5; seed++) {
+    let calls = 0;
+    const speedOf = (ids) => (ids.length > 0 ? [10, 10, 25][calls++ % 3] : 1);
+    const { run, tuning } = await simulate({ indexes: ['t(a)'], speedOf, seed });
+    const [before, after] = pointsOf(run);
+    expect([tuning.gain, tuning.changes[0].effect.ratio]).toEqual(Array(2).fill(after.khz / before.khz));
+    const { headline, figures } = answerOf(run);
+    expect(headline).toContain(figures[0].value);
+  }
+});
+
+test('what only puts work off is never recommended, even if the user adds it', async () => {
+  const plan = { databases: ['postgres'], vary: [{ name: 'max_wal_size', values: ['16GB'] }] };
+  const { tuning } = await simulate({ speedOf: product({ 'max_wal_size=16GB': 3 }), plan });
+  expect(tuning.changes).toEqual([]);
+  expect(tuning.field[0]).toMatchObject({ status: 'unsafe', cost: expect.stringContaining('puts work off') });
 });

@@ -4,10 +4,10 @@ import { groupsOf } from '../../core/base/collections.ts';
 import { InputError } from '../../core/base/errors.ts';
 import { SAME_WITHIN, type PairedVerdict } from '../../core/base/paired.ts';
 import { ALPHA } from '../../core/base/statistics.ts';
-import { isNamedBy, NO_TUNING, type Entrant, type Tuning } from '../../core/tuning/tuning.ts';
+import { isNamedBy, NO_TUNING, NOT_PROVEN, type Entrant, type Tuning } from '../../core/tuning/tuning.ts';
 import { Field } from '../tuning/field.ts';
 import { race, type Runner } from '../tuning/race.ts';
-import { effectOf, Trials, type Pair } from '../tuning/trials.ts';
+import { asShown, effectOf, Trials, type Pair } from '../tuning/trials.ts';
 import type { Sampling, Schedule } from './schedule.ts';
 
 /** The share of the budget by which each step must end. What one leaves goes to the next. */
@@ -17,7 +17,9 @@ const BASELINE_SAMPLES = 3;
 const MOST_PAIRS = { pruning: 16, confirming: 40, relaxing: 6 };
 /** A gain that is clear is still measured until its interval is this narrow, or until this many pairs. */
 const NARROW = { highOverLow: 1.25, pairs: 12 };
+/** A change that leads by this much may take pairs from the confirmation, down to the second figure. */
 const LARGE_LEAD = 1.25;
+const PAIRS_KEPT_TO_CONFIRM = 8;
 
 const isSharp = ({ outcome, low, high, pairs }: PairedVerdict): boolean =>
   outcome !== 'undecided' && (outcome !== 'faster' || high / low <= NARROW.highOverLow || pairs >= NARROW.pairs);
@@ -74,19 +76,34 @@ class Tuner {
     for (const [done, entrant] of weakestFirst.entries()) {
       const kept = field.withStatus('kept');
       if (kept.length < 2) break;
-      const mostPairs = Math.min(
-        MOST_PAIRS.pruning,
-        trials.samplesUntil(ENDS.pruning) / 2 / (weakestFirst.length - done),
-      );
+      const pairsIn = (samples: number): number =>
+        Math.min(MOST_PAIRS.pruning, samples / 2 / (weakestFirst.length - done));
+      const usualPairs = pairsIn(trials.samplesUntil(ENDS.pruning));
+      const mostPairs = Math.max(usualPairs, pairsIn(trials.samplesUntil(ENDS.confirming) - 2 * PAIRS_KEPT_TO_CONFIRM));
+      // In the search, and in such pairs as there are.
+      const leadsFar = ({ ratio, high }: PairedVerdict): boolean =>
+        Math.min(entrant.effect?.ratio ?? 1, high < Infinity ? ratio : Infinity) > LARGE_LEAD;
       const verdict = await trials.duel(
         [await trials.seriesFor(kept.filter((each) => each !== entrant)), await trials.seriesFor(kept)],
-        { share: ENDS.pruning, alpha: ALPHA, isSettled: (it) => it.outcome !== 'undecided' || it.pairs >= mostPairs },
+        {
+          share: ENDS.confirming,
+          alpha: ALPHA,
+          isSettled: (it) => it.outcome !== 'undecided' || it.pairs + 1 > (leadsFar(it) ? mostPairs : usualPairs),
+        },
       );
-      // With too few pairs to tell, only a large lead keeps it: in the search, and in such pairs as there are.
-      const lead = Math.min(entrant.effect?.ratio ?? 1, verdict.high < Infinity ? verdict.ratio : Infinity);
-      const isNeeded = verdict.outcome === 'undecided' ? lead > LARGE_LEAD : isGain(verdict);
+      const isOpen = verdict.outcome === 'undecided' && leadsFar(verdict);
       entrant.effect = verdict.pairs > 0 ? effectOf(verdict) : undefined;
-      if (!isNeeded && !field.isPinned(entrant)) entrant.status = 'dropped';
+      // The strongest is not given up for want of pairs. Left alone, it is what the confirmation tests.
+      const isStrongest = entrant === weakestFirst.at(-1) && !field.isPinned(entrant);
+      const unproven = isGain(verdict)
+        ? []
+        : isOpen && isStrongest
+          ? kept.filter((each) => each !== entrant)
+          : [entrant];
+      for (const each of unproven) {
+        if (field.isPinned(each)) each.note = 'kept because you pinned it';
+        else Object.assign(each, { status: 'dropped' }, isOpen && { note: NOT_PROVEN });
+      }
       await this.save();
     }
     await this.save({ phase: 'confirming', confirmsFrom: trials.nextRepeat });
@@ -107,11 +124,12 @@ class Tuner {
       .filter((round) => round.length === 2)
       .map((round) => round.sort((a, b) => a.series - b.series) as Pair);
     const isSettled = (it: PairedVerdict): boolean => isSharp(it) || it.pairs >= MOST_PAIRS.confirming;
-    const verdict = await trials.duel(
+    const tested = await trials.duel(
       [trials.baseline, await trials.seriesFor(kept)],
       { share: ENDS.confirming, alpha: ALPHA, isSettled },
       earlier,
     );
+    const verdict = asShown(tested, sampling.run);
     const { ratio: gain, low: gain_low, high: gain_high, pairs: confirmingPairs } = verdict;
     if (kept.length === 1 && confirmingPairs > 0) kept[0]!.effect = effectOf(verdict);
     if (isGain(verdict))
@@ -169,7 +187,7 @@ class Tuner {
 }
 
 const WHY_NOT: Partial<Record<Entrant['status'], string>> = {
-  unsafe: 'it makes data less safe. To start from it, make it one of your own settings.',
+  unsafe: 'it makes data less safe, or only puts work off. To start from it, make it one of your own settings.',
   unused: 'no statement would use it.',
 };
 

@@ -1,12 +1,13 @@
 // The candidates of a tuning, and where each stands. The window shows this as it narrows.
-// One that would make data less safe is measured apart, and never kept.
+// One that would make data less safe, or only put work off, is measured apart, and never kept.
 import { sum } from '../../core/base/collections.ts';
 import { InputError } from '../../core/base/errors.ts';
 import { DURABILITY_LEVELS } from '../../core/databases/durability.ts';
 import type { Series } from '../../core/run/run.ts';
 import { addTimings } from '../../core/run/sample.ts';
-import { givenCandidates, usualCandidates, weakensByName, type Ranked } from '../../core/tuning/candidates.ts';
-import { isNamedBy, subjectOf, type Entrant } from '../../core/tuning/tuning.ts';
+import { GIVEN, givenCandidates, usualCandidates, type Ranked } from '../../core/tuning/candidates.ts';
+import { isNamedBy, subjectOf, type Candidate, type Entrant } from '../../core/tuning/tuning.ts';
+import { objectionTo } from '../../core/tuning/unadvisable.ts';
 import { whyOf } from '../../core/why/shares.ts';
 import type { Sampling } from '../schedules/schedule.ts';
 import type { Trials } from './trials.ts';
@@ -18,6 +19,12 @@ const MOST_INDEXES = 8;
 const CLEAR_LOSS = 0.85;
 
 const safetyOf = ({ facts }: Series): number => DURABILITY_LEVELS.indexOf(facts!.durability ?? 'none');
+
+function entrantOf(candidate: Candidate): Entrant {
+  const objection = objectionTo(candidate);
+  if (!objection) return { ...candidate, status: 'waiting' };
+  return { ...candidate, status: 'unsafe', cost: candidate.cost === GIVEN.cost ? objection : candidate.cost };
+}
 
 export class Field {
   readonly entrants: Entrant[];
@@ -65,7 +72,7 @@ export class Field {
     const proposed = [...givenCandidates(plan, baseline), ...ranked.map(({ helps: _, ...candidate }) => candidate)];
     for (const candidate of proposed)
       if (!isNamedBy(plan.tune!.skip, candidate) && !this.entrants.some(({ id }) => id === candidate.id))
-        this.entrants.push({ ...candidate, status: weakensByName(candidate) ? 'unsafe' : 'waiting' });
+        this.entrants.push(entrantOf(candidate));
     const pinnedSubjects = this.withStatus('kept').flatMap((each) => (this.isPinned(each) ? subjectOf(each) : []));
     return [...new Set(proposed.flatMap(({ id }) => this.entrants.filter((each) => each.id === id)))].filter(
       (each) =>

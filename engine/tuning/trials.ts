@@ -1,12 +1,12 @@
 // The measurements of a tuning: series for sets of changes, rounds in random order, and the budget that they share.
 import { mean } from '../../core/base/collections.ts';
-import { inPairedOrder, isBounded, pairedVerdict, type PairedVerdict } from '../../core/base/paired.ts';
+import { inPairedOrder, isBounded, pairedVerdict, widened, type PairedVerdict } from '../../core/base/paired.ts';
 import { failedShareOf } from '../../core/conclusions/compare.ts';
 import { pairedPercentiles, pairedRates } from '../../core/conclusions/paired-samples.ts';
 import { budgetMsOf, type Span } from '../../core/plan/load.ts';
 import { meanMs, quantileMs } from '../../core/run/histogram.ts';
-import { PERCENTILES, withCutOff } from '../../core/run/points.ts';
-import type { Series } from '../../core/run/run.ts';
+import { latencyMs, PERCENTILES, pointsOf, withCutOff } from '../../core/run/points.ts';
+import type { Run, Series } from '../../core/run/run.ts';
 import { khzOf, type Sample, type StoredHistogram } from '../../core/run/sample.ts';
 import { seriesWith } from '../../core/tuning/candidates.ts';
 import type { Candidate, Effect } from '../../core/tuning/tuning.ts';
@@ -47,6 +47,15 @@ export function verdictOf(pairs: readonly Pair[], alpha: number): PairedVerdict 
   // The inverse of a time is a speed, so the sides change places.
   const latencies = pairs.map(([before, after]) => [latencyOf(after), latencyOf(before)] as const);
   return pairedPercentiles(latencies, PERCENTILES.p99, alpha, true);
+}
+
+/** With the ratio of the two figures that the run shows, so that a reader who divides them gets it. */
+export function asShown(verdict: PairedVerdict, run: Run): PairedVerdict {
+  const [before, after] = pointsOf(run).map(({ rate, khz, latency }) =>
+    rate === undefined ? khz : 1 / (latencyMs(latency, 'p99') ?? Infinity),
+  );
+  if (verdict.outcome !== 'faster' || !before || !after) return verdict;
+  return { ...widened(verdict, after / before, after / before), ratio: after / before };
 }
 
 export const effectOf = ({ ratio, low, high }: PairedVerdict): Effect =>

@@ -3,7 +3,14 @@ import { parsePlan } from '../../core/plan/plan.ts';
 import type { Point } from '../../core/run/points.ts';
 import type { Run } from '../../core/run/run.ts';
 import { planToTune, tunedPlan } from '../../core/tuning/plans.ts';
-import { effectText, pasteText, relaxationsOf, relaxationText, STATUS_TEXT } from '../../core/tuning/text.ts';
+import {
+  effectText,
+  NOT_ADVISED,
+  pasteText,
+  relaxationsOf,
+  relaxationText,
+  STATUS_TEXT,
+} from '../../core/tuning/text.ts';
 import type { Entrant, Tuning } from '../../core/tuning/tuning.ts';
 import { call } from '../api.ts';
 import { Section } from '../controls/Section.tsx';
@@ -85,7 +92,7 @@ export function TuningView({ run, tuning }: { run: Run; tuning: Tuning }): React
         </Section>
       )}
       {relaxations.length > 0 && tuning.phase === 'done' && (
-        <Section title="Less safe, and not recommended">
+        <Section title={NOT_ADVISED}>
           {relaxations.map((each) => (
             <p key={each.id}>{relaxationText(each)}</p>
           ))}
