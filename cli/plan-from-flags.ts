@@ -9,7 +9,7 @@ import { readText, builtInWorkloads, readPlanFile, userPath, withDataRestored } 
 import { ownWorkload, withKept } from './own-workload.ts';
 import type { Flags } from './plan-flags.ts';
 import { hasTarget } from '../core/plan/reach.ts';
-import { remoteUrlOf } from '../core/databases/target.ts';
+import { remoteUrlOf, targetKind } from '../core/databases/target.ts';
 import { referencedFiles } from '../core/plan/files.ts';
 import { MACHINE_FLAGS } from '../core/plan/machines.ts';
 import { MAX_SCRIPT_CHARACTERS } from '../core/script/program.ts';
@@ -37,6 +37,15 @@ function basePlan(source: string | undefined, presets: readonly Preset[]): Retur
   }
   const { plan, isFromRun } = preset ? { plan: preset.plan, isFromRun: false } : readPlanFile(source);
   return { plan: withDataRestored(plan, history, source), isFromRun };
+}
+
+/** Somebody who names only their file means its tables, and the default workload would read none of them. */
+function refuseBuiltInOnFile({ databases, workloads }: Plan): void {
+  const file = databases.find((target) => targetKind(target) === 'file' && existsSync(userPath(target)));
+  if (file && workloads.every((each) => typeof each === 'string'))
+    throw new InputError(
+      `Nothing says what to run on ${file}. Give your SQL with --script, or make a workload from its tables with "kilohertz derive". A built-in --workload would read none of them.`,
+    );
 }
 
 /** The plan of a preset or file, or the default one, with the flags on top. */
@@ -105,6 +114,7 @@ export function planFrom(
   const tune = forced.tune ? { skip: list('skip') ?? base.tune?.skip, pin: list('pin') ?? base.tune?.pin } : base.tune;
   if (flags.budget && !tune) changes.effort ??= 'auto';
   const plan = parsePlan(editPlan(base, { ...changes, ...forced, tune }));
+  if (source === undefined && !flags.workload) refuseBuiltInOnFile(plan);
   if (flags.budget && !tune && !isAdaptive(plan))
     throw new InputError('--budget needs --effort auto, with neither --repeats nor --sustain, which fix the time.');
   const readsItsFiles = referencedFiles(base).length > 0 && !flags.setup && !flags.workload;

@@ -1,3 +1,4 @@
+import Database from 'better-sqlite3';
 import { expect } from './support/app.ts';
 import { counted } from './support/sandbox.ts';
 import { test } from './support/shop.ts';
@@ -46,7 +47,7 @@ test('a stale export and a second resume lose no sample and no note, and a trial
   });
 });
 
-test("in the app, a new workload on the user's server keeps that server's durability", async ({ box, shop, ui }) => {
+test('in the app, adding a server leaves durability matched', async ({ box, shop, ui }) => {
   await ui.app.evaluate(({ Menu }) => Menu.getApplicationMenu().getMenuItemById('new-workload').click());
   await ui.button('Use this workload').click();
   await ui.field('Clients').fill('1');
@@ -56,9 +57,19 @@ test("in the app, a new workload on the user's server keeps that server's durabi
   await ui.button('Your PostgreSQL server…').click();
   await ui.field('URL').fill(shop.asSuperuser);
   await ui.button('Use this server').click();
-  await expect(ui.page.getByText('Your server keeps its own durability')).toBeVisible();
   await ui.button('Run').click();
   await ui.finished();
   const { series } = JSON.parse(await box.ok(['show', 'last', '--format', 'json']));
-  expect(series.map(({ facts }) => facts.settings.synchronous_commit)).toEqual([undefined, 'on']);
+  expect(series.map(({ facts }) => facts.settings.synchronous_commit)).toEqual([undefined, 'off']);
+});
+
+test('a SQLite file is never measured by a built-in workload that nobody chose', async ({ box, ui }) => {
+  new Database(box.path('mine.db')).exec('CREATE TABLE notes (id integer PRIMARY KEY)').close();
+  expect(await box.cli(['run', '--db', 'mine.db'])).toMatchObject(refusal(/Nothing says what to run on mine.db/));
+  const script = box.write('s.sql', 'SELECT count(*) FROM notes;');
+  const { series } = await box.run(['--db', 'mine.db', '--script', script, '--clients', '1', ...counted(5)]);
+  expect(series[0].facts.settings.journal_mode).toBe('DELETE');
+  await ui.answerDialogs(box.path('mine.db'));
+  await ui.button('Open a SQLite file').click();
+  await expect(ui.page.getByRole('dialog').locator('input').first()).toHaveValue(box.path('mine.db'));
 });

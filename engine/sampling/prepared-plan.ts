@@ -7,6 +7,7 @@ import type { Series } from '../../core/run/run.ts';
 import { builtInWorkloads } from '../documents/catalog.ts';
 import { HOST } from '../os/machine.ts';
 import { findPrograms, installAdvice } from '../postgres/programs.ts';
+import { inOwnJournalMode } from '../stores/journal-mode.ts';
 import { Resources } from './resources.ts';
 import { SeededData } from './seeded-data.ts';
 import { pinFiles } from '../documents/named-files.ts';
@@ -27,7 +28,10 @@ export async function withPreparedPlan<T>(
 ): Promise<T> {
   const { stored } = request;
   const { plan, passwords } = withoutPasswords(await pinFiles(atItsEffort(request.plan), signal));
-  const { series: asked, workloads } = stored ?? expandPlan(plan, builtInWorkloads(), HOST);
+  const { series: planned, workloads } = stored ?? expandPlan(plan, builtInWorkloads(), HOST);
+  const asked = stored
+    ? planned
+    : await Promise.all(planned.map((each) => inOwnJournalMode(each, plan, workloads[each.workload]!)));
   const needsLocalServer = (series: Series): boolean => targetOf(series, workloads).kind === 'local';
   const programs = asked.some(needsLocalServer) ? findPrograms(request.postgresBin) : undefined;
   const possible = asked.filter((series) => programs || !needsLocalServer(series));

@@ -34,8 +34,20 @@ function nameOf(source: string): string {
   return /^[\p{L}\d_-]+/u.exec(lastPartOf(named || ''))?.[0] ?? 'my-app';
 }
 
-export function DeriveDialog({ onClose }: { onClose(): void }): ReactNode {
-  const [form, setForm] = useState({ source: '', password: '', queries: '', scale: '', data: '' as DataMode | '' });
+export function DeriveDialog({
+  initialSource = '',
+  onClose,
+}: {
+  initialSource?: string | undefined;
+  onClose(): void;
+}): ReactNode {
+  const [form, setForm] = useState({
+    source: initialSource,
+    password: '',
+    queries: '',
+    scale: '',
+    data: '' as DataMode | '',
+  });
   const [logs, setLogs] = useState<string[]>([]);
   const [chosenOut, setOut] = useState<string>();
   const job = useJob<ResultOf<'derive'>>();

@@ -47,7 +47,7 @@ export function Dialogs(): ReactNode {
     case 'derive':
       return (
         <Suspense>
-          <DeriveDialog onClose={close} />
+          <DeriveDialog initialSource={dialog.source} onClose={close} />
         </Suspense>
       );
     case 'change':

@@ -83,11 +83,20 @@ export function WorkloadPicker(): ReactNode {
   );
 }
 
-export const addDatabaseFile = (): void =>
+const withDatabaseFile = (use: (path: string) => void): void =>
   attempt(async () => {
     const path = await call('choosePath', 'database');
-    if (path) editDraft({ databases: unique([...listOf(draftStore.value.shown.databases), path]) });
+    if (path) use(path);
   });
+
+export const deriveFromFile = (): void => withDatabaseFile((source) => dialogStore.set({ kind: 'derive', source }));
+
+/** A built-in workload would read none of the file's tables, so without SQL of the user's, the file is to give it. */
+function addDatabaseFile(): void {
+  const { workloads = [], databases } = draftStore.value.shown;
+  if (workloads.every((each) => typeof each === 'string')) return deriveFromFile();
+  withDatabaseFile((path) => editDraft({ databases: unique([...listOf(databases), path]) }));
+}
 
 export function DatabasePicker(): ReactNode {
   const draft = useStore(draftStore);

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { formatDate } from '../../core/base/format.ts';
 import { Icon, type IconName } from '../controls/Icon.tsx';
 import { Section } from '../controls/Section.tsx';
-import { addDatabaseFile } from '../plan/pickers.tsx';
+import { deriveFromFile } from '../plan/pickers.tsx';
 import { perform } from '../state/commands.ts';
 import { historyStore } from '../state/history.ts';
 import { useStore } from '../state/store.ts';
@@ -56,7 +56,7 @@ export function StartPage(): ReactNode {
               detail="Your PostgreSQL, in scratch space"
               onClick={() => dialogStore.set({ kind: 'connection', url: '' })}
             />
-            <Way icon="file" title="Open a SQLite file" detail="Only a copy is loaded" onClick={addDatabaseFile} />
+            <Way icon="file" title="Open a SQLite file" detail="Its own tables, on a copy" onClick={deriveFromFile} />
             <Way
               icon="code"
               title="Write my own SQL"

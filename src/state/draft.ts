@@ -4,8 +4,6 @@ import type { Series } from '../../core/run/run.ts';
 import { expandPlan } from '../../core/plan/series.ts';
 import { catalogStore } from './catalog.ts';
 import { Store } from './store.ts';
-import { targetKind } from '../../core/databases/target.ts';
-import { toast } from './toasts.ts';
 
 /** The plan on screen, as typed. */
 export interface Draft {
@@ -42,15 +40,9 @@ export function replaceDraft(typed: PlanInput, isForeign = false, edition = draf
   update({ typed, shown: atItsEffort(typed), isForeign, edition, ...checkPlan(typed) });
 }
 
-const hasServer = ({ databases = [] }: PlanInput): boolean =>
-  [databases].flat().some((each) => targetKind(each) === 'server');
-
 export function editDraft(changes: PlanInput): void {
   const { typed, isForeign, edition } = draftStore.value;
-  // Durability was chosen to match throwaway databases. The user's own server keeps what it has, unless they choose again.
-  const gainsServer = hasServer(changes) && !hasServer(typed) && typed.durability !== undefined;
-  if (gainsServer) toast({ text: 'Your server keeps its own durability. Advanced can change that.' });
-  replaceDraft(editPlan(typed, { ...(gainsServer && { durability: undefined }), ...changes }), isForeign, edition);
+  replaceDraft(editPlan(typed, changes), isForeign, edition);
 }
 
 /** Shows why the engine turned the plan down, until it is edited or started again. */

@@ -9,7 +9,8 @@ type OpenDialog =
   | { kind: 'connection'; url: string; reason?: string }
   | { kind: 'review'; plan: Plan; isForeign: boolean; proceed(changes?: Partial<Plan>): void }
   | { kind: 'change'; index: number | undefined }
-  | { kind: 'doctor' | 'machine' | 'preset' | 'derive' };
+  | { kind: 'derive'; source?: string }
+  | { kind: 'doctor' | 'machine' | 'preset' };
 
 /** With no ids the first screen or the plan is shown, with one a run, and with more, or `compares`, a comparison. */
 export const viewStore = new Store<{ ids: string[]; compares?: boolean; isStart?: boolean }>({
