@@ -81,9 +81,10 @@ interface Row {
   breaksAtStalls?: boolean;
 }
 
-/** The line's stretches, cut wherever one has no value. */
+/** The line's stretches, cut at each stall and wherever one has no value. */
 function unbrokenParts({ course, sample }: Line, row: Row): Stretch[][] {
-  const resumed = row.breaksAtStalls ? stallsOf(sample).map(({ endedIn }) => endedIn) : [];
+  if (!row.breaksAtStalls) return [course.stretches];
+  const resumed = stallsOf(sample).map(({ endedIn }) => endedIn);
   let part = 0;
   return groupsOf(course.stretches, (stretch) =>
     row.value(stretch) === undefined || resumed.includes(stretch) ? ++part : part,
@@ -178,15 +179,6 @@ function eventGuides(lines: readonly Line[]): Guide[] {
     : marked.map((stretch) => ({ axis: 'x', at: middleMsOf(stretch), label: '' }));
 }
 
-/** Only the longest is marked, since labels would run into each other. */
-function stallGuides(lines: readonly Line[]): Guide[] {
-  const longest = maxBy(
-    lines.flatMap(({ sample }) => stallsOf(sample)),
-    ({ lengthMs }) => lengthMs,
-  );
-  return longest ? [{ axis: 'x', at: longest.endedIn.fromMs, label: `stall of ${formatMs(longest.lengthMs)}` }] : [];
-}
-
 export function courseChart(
   run: Run,
   points: readonly LongPoint[],
@@ -204,6 +196,7 @@ export function courseChart(
   });
   const { p99Ms, targetRate, capacity } = run.plan;
   const events = eventGuides(lines);
+  const hasStall = lines.some(({ sample }) => stallsOf(sample).length > 0);
   const level = (at: number | undefined, label: string): Guide[] => (at ? [{ axis: 'y', at, label }] : []);
   const size = (quantity: string, key: 'databaseBytes' | 'walBytes'): Panel[] => {
     const highest = Math.max(...lines.flatMap(({ course }) => course.stretches.map((each) => each[key] ?? 0)));
@@ -235,7 +228,7 @@ export function courseChart(
       worst: ({ course }) => course.laggiest,
       log,
       breaksAtStalls: true,
-      guides: [...events, ...stallGuides(lines), ...level(p99Ms, 'goal')],
+      guides: [...events, ...level(p99Ms, 'goal')],
     }),
     ...bottlenecks,
     ...stripOf('Checkpoints', lines, ({ checkpoints }, { style }) => (checkpoints ? style : undefined)),
@@ -248,7 +241,7 @@ export function courseChart(
   const { course, seconds, clients } = maxBy(lines, (line) => line.seconds)!;
   return {
     subject: `over time at ${capacity ? 'the rate tried' : plural(clients, 'client')}`,
-    note: `Each point is ${formatMs(course.stretches[0]!.toMs)}, and a ring is the worst ${formatMs(course.stepMs)}.${events[0] ? ' Dotted lines with no label are checkpoints and vacuums.' : ''}`,
+    note: `Each point is ${formatMs(course.stretches[0]!.toMs)}, and a ring is the worst ${formatMs(course.stepMs)}.${events[0] ? ' Dotted lines are checkpoints and vacuums.' : ''}${hasStall ? ' The p99 line breaks at a stall.' : ''}`,
     x: timeAxis(seconds * 1000),
     y: { ...panels[0]!.y!, label: '' },
     panels,

@@ -193,13 +193,13 @@ describe('a headline', () => {
     });
   });
 
-  test('says when its ratio is not that of its figures', () => {
+  test('gives the ratio of its figures, though the pairs scatter', () => {
     const slow = [100, 100, 100, 100, 100, 200, 200, 200, 200].map((ops, repeat) =>
       sampleOf({ series: 1, repeat, ops }),
     );
     const { headline, qualifications } = answer(AUTO, inRounds([...level([10_000], 9), ...slow]));
-    expect(headline).toBe('SQLite is 74× as fast as PostgreSQL');
-    expect(texts(qualifications).join()).toContain('The two figures are 100× apart. The 74× that was tested');
+    expect(headline).toBe('SQLite is 100× as fast as PostgreSQL');
+    expect(texts(qualifications).join()).not.toContain('The two figures');
   });
 
   test('is overturned by a missed rate in the name of the series that missed it', () => {

@@ -103,8 +103,9 @@ function judgeInPairs(before: Point, after: Point, metric: Metric, testing: Test
   const shown = from === to ? 1 : to / from;
   const isMeasured = pairs.length > 0 && from > 0;
   const hasInterval = isMeasured && isBounded({ low, high });
-  // With no verdict, a few pairs say less than the figures beside them, which have every sample.
-  const isShown = !isMeasured || (outcome === 'undecided' && shown >= low && shown <= high);
+  // A reader divides the two figures, so their ratio is given where the test allows it. Coarser samples would bias it.
+  const hasEverySample = pairs.length === Math.min(before.samples.length, after.samples.length);
+  const isShown = !isMeasured || ((outcome === 'undecided' || hasEverySample) && shown >= low && shown <= high);
   return {
     before: from,
     after: to,

@@ -153,7 +153,7 @@ function unlikeRatioOf(contest: Contest): Statement[] {
   const shown = gainOf(before, after, contest.metric) ** (change.verdict === 'faster' ? 1 : -1);
   if (![tested, shown].every(Number.isFinite) || eitherWay(shown / tested) <= ROUNDING) return [];
   if (shown < 1) {
-    const text = `Over all their samples together, the figures favour ${lead.loser}. The verdict is on a typical sample, and these scatter.`;
+    const text = `Over all their samples together, the figures favour ${words(lead.loser, contest.context)}. The verdict is on a typical sample, and these scatter.`;
     return [{ place: 'overturns', text }];
   }
   const text = `The two figures are ${formatRatio(shown)}× apart. The ${formatRatio(tested)}× that was tested comes from the samples one by one, which scatter.`;
@@ -209,7 +209,12 @@ export function contestStatements(contests: readonly Contest[]): Statement[] {
       points: pointsOf([contest]),
     };
   });
-  if (shared) return [shared, ...sentences];
+  if (shared) {
+    const reversals = asked(ranked)
+      .flatMap(unlikeRatioOf)
+      .filter(({ place }) => place === 'overturns');
+    return [shared, ...sentences, ...reversals];
+  }
   const rest = restOf(first).join(', and ');
   const restText = `${words('Between', first.names.join(' and '), first.context)}: ${rest}.`;
   return [

@@ -58,13 +58,13 @@ test('a stall is in the headline, whichever series had it, and the p99 line brea
   expect(answerOf(run).headline).toBe(
     'PostgreSQL stalls for 1 s at 3:12, and otherwise keeps up with 1.00 kHz for 10 min',
   );
-  const { traces, guides } = runChart(run, { kind: 'timeline' }).panels[1];
-  const lines = traces.filter(({ dense, label }) => dense && label === 'PostgreSQL');
+  const { panels, note } = runChart(run, { kind: 'timeline' });
+  const lines = panels[1].traces.filter(({ dense, label }) => dense && label === 'PostgreSQL');
   expect(lines.map(({ dots }) => [dots[0].x, dots.at(-1).x])).toEqual([
     [2000, 190_000],
     [194_000, 598_000],
   ]);
-  expect(guides).toMatchObject([{ at: 192_000, label: 'stall of 1 s' }]);
+  expect(note).toContain('breaks at a stall');
 });
 
 test('a fixed rate of which much failed was not kept up with', () => {

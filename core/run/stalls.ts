@@ -50,7 +50,9 @@ export function stallsOf({ course, rate }: Sample): Stall[] {
   function stallIn(first: number, last: number): Stall[] {
     const worst = first + heldMs.slice(first, last + 1).indexOf(Math.max(...heldMs.slice(first, last + 1)));
     const [endedIn, lengthMs] = [stretches[worst]!, heldMs[worst]!];
-    const during = stretches.slice(0, worst + 1).filter(({ toMs }) => toMs > endedIn.fromMs - lengthMs);
+    const during = stretches
+      .slice(0, worst + 1)
+      .filter((each) => each === endedIn || each.toMs > endedIn.fromMs - lengthMs + stepMs / 10);
     const lostMs = sum(during.map(lostMsIn));
     const mostLostMs = Math.max(...during.map(lostMsIn));
     const atMs = (during.find((each) => lostMsIn(each) >= LEAST_LOST_SHARE * mostLostMs) ?? endedIn).fromMs;

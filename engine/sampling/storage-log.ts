@@ -16,6 +16,7 @@ export class StorageLog {
   private readonly closer = new AbortController();
   private opened: Promise<() => Promise<Storage>> | undefined;
   private restUntilMs = 0;
+  private lastLookMs = 0;
   private latest: Storage = {};
   private told = this.latest;
 
@@ -46,6 +47,9 @@ export class StorageLog {
     const beganMs = clockMs();
     this.latest = await look().catch(() => this.latest);
     if (folder) this.freeBytes = spaceIn(folder).freeBytes;
-    this.restUntilMs = beganMs + Math.min(LONGEST_REST_MS, (clockMs() - beganMs) * REST_PER_LOOK);
+    const lookMs = clockMs() - beganMs;
+    // One slow look may have met a stall, after which the sizes and events matter most.
+    this.restUntilMs = beganMs + Math.min(LONGEST_REST_MS, Math.min(lookMs, this.lastLookMs) * REST_PER_LOOK);
+    this.lastLookMs = lookMs;
   }
 }
