@@ -64,7 +64,9 @@ export class SeededData {
     }
     // As the user wrote them, not as scratch schemas had them renamed.
     const written = compileScripts(seed.workload, series.database, series.variables).statements;
-    const statements = facts.statements.map((statement, index) => ({ ...statement, text: written[index]!.text }));
+    const statements = facts.statements.map((statement, index) =>
+      written[index]!.control === 'begin' ? statement : { ...statement, text: written[index]!.text },
+    );
     return {
       ...series,
       variables: { ...series.variables, ...variables },

@@ -72,7 +72,7 @@ export class ReadingSession {
   }
 
   private async send(sql: string): Promise<TextRow[]> {
-    const text = sql.replace(/^\s*\w+ /, `$&${OUR_MARK} `);
+    const text = sql.replace(/^\s*\w+\s/, `$&${OUR_MARK} `);
     try {
       return (await unlessAborted(this.client.query({ text, rowMode: 'array', types: AS_TEXT }), this.signal)).rows;
     } catch (error) {

@@ -32,10 +32,11 @@ export class Signs {
   /** Of a statement that did not fail. log_statement = 'mod' logs writes and DDL, and nothing else. */
   seeStatement({ shape, slots }: Shaped, ms: number | undefined): void {
     const counts = ms === undefined ? this.untimed : this.timed;
-    if (/^(insert|update|delete|merge|copy|with\b.*\b(insert|update|delete))\b/i.test(shape)) counts.writes++;
-    else if (/^[( ]*(select|with|table|values)\b/i.test(shape)) counts.reads++;
-    else if (/^(begin|start|commit|end|rollback|set|show)\b/i.test(shape)) counts.others++;
-    if (slots.some(([raw]) => raw?.[0] === '$' && !isKnown(raw))) this.withoutValues++;
+    const isWrite = /^(insert|update|delete|merge|copy|with\b.*\b(insert|update|delete))\b/i.test(shape);
+    if (isWrite || /^[( ]*(select|with|table|values)\b/i.test(shape)) {
+      counts[isWrite ? 'writes' : 'reads']++;
+      if (slots.some(([raw]) => raw?.[0] === '$' && !isKnown(raw))) this.withoutValues++;
+    } else if (/^(begin|start|commit|end|rollback|set|show)\b/i.test(shape)) counts.others++;
   }
 
   seeDuration(ms: number): void {
@@ -94,9 +95,9 @@ export class Signs {
         'The real ones are longer. Set log_parameter_max_length = -1',
       ],
       [
-        this.hasNoSessions && paired + unpaired > 0,
+        this.hasNoSessions,
         'does not say which session sent what',
-        'Its transactions may be mixed up. Put %p in log_line_prefix, or export session_id too',
+        'Its transactions, settings and errors may be mixed up. Put %p in log_line_prefix, or export session_id too',
       ],
       [
         this.hasDroppedLines,

@@ -63,6 +63,7 @@ const LINE_FORMS = {
   'jsonlog behind docker compose': (entries) => jsonlog(entries).replace(/^(?=.)/gm, 'db-1  | '),
   "Docker's file": behind((line) => JSON.stringify({ log: `${line}\n`, stream: 'stderr' })),
   'journalctl -o json': behind((line) => JSON.stringify({ MESSAGE: line, _PID: '77' })),
+  'journalctl -o json, from syslog': syslog((pid, piece) => JSON.stringify({ MESSAGE: piece, SYSLOG_PID: pid })),
   'Cloud SQL, a record on each line': (entries) => jsonLines(cloudSql(entries)),
   CloudNativePG: (entries) =>
     jsonLines(
@@ -153,6 +154,7 @@ const DAMAGES = {
   'a blank line': [FORMS.Debian, (lines, at) => insert(lines, at, '')],
   'a prefix that is not known': [FORMS.Debian, (lines) => lines.map((line) => `db-0 postgres ${line}`)],
   'tabs that were stripped': [FORMS.Debian, (lines) => lines.map((line) => line.trim())],
+  'a record that is damaged': [FORMS["Docker's file"], (lines, at) => insert(lines, at, '{"log":"\\tAND')],
   'a line that comes late': [
     FORMS.Heroku,
     (lines, at, to) => insert(lines.toSpliced(at % lines.length, 1), to, lines[at % lines.length]),

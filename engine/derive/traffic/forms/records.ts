@@ -43,7 +43,9 @@ function timeOf(fields: Fields): number {
   return Number(whole) || Date.parse(whole + zone) + 1000 * Number(fraction);
 }
 
-type Item = { line: number } & ({ entry: Entry } | { text: string; origin: string; goesOn: boolean });
+type Item = { line: number } & (
+  { entry: Entry } | { isLost: true } | { text: string; origin: string; goesOn: boolean }
+);
 
 function itemOf(fields: Fields, line: number, origin: string): Item | undefined {
   const severity = textIn(fields, 'error_severity') || (textIn(fields, 'event_message') && 'LOG');
@@ -62,7 +64,8 @@ function itemOf(fields: Fields, line: number, origin: string): Item | undefined 
     return { line, entry };
   }
   const name = LINE_FIELDS.find((each) => typeof fields[each] === 'string');
-  if (!name) return undefined;
+  // journalctl has null for a long message, and numbers for one that is not UTF-8.
+  if (!name) return 'MESSAGE' in fields ? { line, isLost: true } : undefined;
   const text = fields[name] as string;
   // The journal keeps apart what syslog would put before the message.
   if (fields.SYSLOG_PID)
@@ -90,8 +93,8 @@ export class RecordReader {
 
   add(record: unknown, line: number, origin = ''): void {
     const fields = flattened(record);
-    const item = itemOf(fields, line, origin);
-    if (!item) return this.sink.pass(record === undefined ? 'unplaced' : 'foreign', line, '');
+    const item: Item | undefined = record === undefined ? { line, isLost: true } : itemOf(fields, line, origin);
+    if (!item) return this.sink.pass('foreign', line, '');
     if (!this.held) return this.give(item);
     const time = timeOf(fields);
     this.descents += Math.sign(this.lastTime - time) || 0;
@@ -115,6 +118,7 @@ export class RecordReader {
 
   private give(item: Item): void {
     if ('entry' in item) return this.lines.addEntry(item.entry);
+    if ('isLost' in item) return this.lines.lose(item.line);
     const text = this.unfinished + item.text;
     this.unfinished = item.goesOn ? text : '';
     if (item.goesOn) this.sink.pass('blank', item.line, '');

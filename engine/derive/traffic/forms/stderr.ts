@@ -17,6 +17,8 @@ const PARTS: Record<string, Growing['field']> = {
 };
 /** The server's tab, or the spaces that journalctl and terminals make of it. */
 const INDENT = /^(?:\t| {1,8})/;
+/** The stream of entries that came whole. */
+const WHOLE = '\0';
 const MOST_WAITING = 1000;
 const MOST_WAITING_CHARACTERS = 8 * LONGEST_ENTRY;
 
@@ -60,7 +62,13 @@ export class StderrReader {
 
   /** For an entry that came whole, so that it keeps its place among the others. */
   addEntry(entry: Entry): void {
-    this.begin(entry, '\0', 1, 0, 0);
+    this.begin(entry, WHOLE, 1, 0, 0);
+  }
+
+  /** For a line that could not be read at all, and may have been the rest of the last entry. */
+  lose(line: number): void {
+    if (this.last && this.last.stream !== WHOLE) this.last.entry.mayBeCut = true;
+    this.sink.pass('unplaced', line, '');
   }
 
   /** `isCut` is whether the text stopped in the middle of a line. */
