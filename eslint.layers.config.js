@@ -1,9 +1,9 @@
-// Imports point one way: src → core; electron, cli → engine → core; workers → core.
+// Imports point one way: src → core; electron, cli, derive → engine → core; workers → core.
 import { readFileSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
 import typescript from 'typescript-eslint';
 
-const FOLDERS = ['core', 'workers', 'engine', 'cli', 'electron', 'src', 'scripts', 'bench', 'e2e'];
+const FOLDERS = ['core', 'workers', 'engine', 'derive', 'cli', 'electron', 'src', 'scripts', 'bench', 'e2e'];
 
 const importsOf = (file) =>
   [...readFileSync(file, 'utf8').matchAll(/(?<=from '|import\(')\.[^']*\.tsx?/g)].map(([path]) =>
@@ -45,6 +45,10 @@ function layer(folder, mayImport, morePatterns = []) {
 
 const noElectron = { regex: '^electron$', message: 'Only electron/ knows Electron.' };
 const oneDoor = { regex: '/engine/(?!index\\.ts$)', message: 'The engine has one door: engine/index.ts.' };
+const onlyMessageTypes = [
+  { regex: '/workers/(?!messages\\.ts$)', message: 'Workers are known only by their message types.' },
+  { regex: '/workers/messages\\.ts$', allowTypeImports: true, message: 'Import types only.' },
+];
 
 // core also runs in the sandboxed window, so these must need neither Node nor a DOM.
 const PURE_LIBRARIES = [
@@ -63,15 +67,8 @@ export default [
   { ignores: ['dist', 'release', 'test-results'] },
   layer('core', [], [onlyPure]),
   layer('workers', ['core'], [noElectron]),
-  layer(
-    'engine',
-    ['core', 'workers'],
-    [
-      noElectron,
-      { regex: '/workers/(?!messages\\.ts$)', message: 'The engine knows workers only by their message types.' },
-      { regex: '/workers/messages\\.ts$', allowTypeImports: true, message: 'Import types only.' },
-    ],
-  ),
+  layer('engine', ['core', 'workers'], [noElectron, ...onlyMessageTypes]),
+  layer('derive', ['core', 'workers', 'engine'], [noElectron, ...onlyMessageTypes]),
   layer('cli', ['core', 'engine'], [noElectron, oneDoor]),
   layer('electron', ['core', 'engine'], [oneDoor]),
   layer('src', ['core'], [noElectron, { regex: '^node:', message: 'The window has no Node.' }]),

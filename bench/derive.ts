@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { clockMs } from '../core/base/clock.ts';
 import { sum } from '../core/base/collections.ts';
 import { formatCount } from '../core/base/format.ts';
-import { derive as deriveWorkload } from '../engine/derive/derive.ts';
+import { derive as deriveWorkload } from '../derive/derive.ts';
 import { homePath, PACKAGE_ROOT } from '../engine/paths.ts';
 import { report, SILENT } from './harness.ts';
 

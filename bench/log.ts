@@ -4,8 +4,8 @@ import { Readable } from 'node:stream';
 import { gunzipSync } from 'node:zlib';
 import { clockMs } from '../core/base/clock.ts';
 import { formatCount } from '../core/base/format.ts';
-import { readLog } from '../engine/derive/traffic/logs.ts';
-import { Traffic } from '../engine/derive/traffic/traffic.ts';
+import { readLog } from '../derive/traffic/logs.ts';
+import { Traffic } from '../derive/traffic/traffic.ts';
 import { PACKAGE_ROOT } from '../engine/paths.ts';
 import { report } from './harness.ts';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
-import { ReadingSession } from '../engine/derive/sources/postgres-session.ts';
+import { ReadingSession } from '../derive/sources/postgres-session.ts';
 import { launch } from './support/app.ts';
 import { load } from './support/derived.ts';
 import { test } from './support/postgres.ts';

@@ -71,7 +71,7 @@ export class Door {
   }
 
   private engineFor(name: EngineOperation, request: object, { waits = false }: User): Engine {
-    if (name === 'derive') return inChild(false);
+    if (name === 'derive') return inChild(false, 'derive.js');
     const { plan } = request as Partial<EngineRequest>;
     const { on, sshConfig } = plan ?? (request as EngineRequest<'doctor'>);
     // A user's SQL, or a trigger in a user's file, may never return, and only killing a process ends a SQLite statement.

@@ -7,7 +7,7 @@ import { ROOT } from './tools.ts';
 const DIST = join(ROOT, 'dist');
 const STAMP = join(DIST, 'sources.sha256');
 const SOURCES = [
-  '{core,workers,engine,cli,electron,src}/**/*.{ts,tsx,css,html,png}',
+  '{core,workers,engine,derive,cli,electron,src}/**/*.{ts,tsx,css,html,png}',
   'scripts/build.ts',
   'vite.config.ts',
   'package-lock.json',
@@ -17,6 +17,7 @@ const NODE_ENTRIES = {
   cli: 'cli/main.ts',
   main: 'electron/main.ts',
   agent: 'engine/agents/agent-main.ts',
+  derive: 'derive/main.ts',
   remote: 'engine/agents/remote-main.ts',
   // One program under two names, so that a list of processes says what each is for.
   'http-server': 'engine/sampling/client-process-main.ts',

@@ -1,0 +1,88 @@
+// The folder is written under another name beside its place, and renamed once it is whole.
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { codeOf, InputError } from '../core/base/errors.ts';
+import { DIALECTS, forEachDialect } from '../core/databases/index.ts';
+import type { Omission } from '../core/plan/omission.ts';
+import { PLAN_VERSION, type PlanInput } from '../core/plan/plan.ts';
+import { makeFolder, makeWritableFolder, reasonOf } from '../engine/documents/files.ts';
+import { removeLeftovers, Scratch } from '../engine/os/scratch.ts';
+import type { Scripts } from './scripts.ts';
+import { setupFiles } from './target.ts';
+
+export const PLAN_FILE = 'plan.json';
+
+/** `ours` may be in it. */
+function checkFree(out: string, ours?: string): void {
+  if (existsSync(out) && !(statSync(out).isDirectory() && readdirSync(out).every((name) => name === ours)))
+    throw new InputError(`${out} is already there, and may hold your edits. Name a new folder, or remove it.`, 'out');
+}
+
+/** An empty folder may be a mount or a shell's working folder, so it is filled, the plan last, and not replaced. */
+function move(folder: string, out: string): void {
+  makeFolder(dirname(out));
+  if (!existsSync(out)) return renameSync(folder, out);
+  for (const name of [...readdirSync(folder).filter((each) => each !== PLAN_FILE), PLAN_FILE])
+    renameSync(join(folder, name), join(out, name));
+}
+
+/** `fill` gets an empty folder. A scratch folder holds it, so that even a killed derive leaves nothing for long. */
+export async function writeFolder<T>(out: string, fill: (folder: string) => Promise<T>): Promise<T> {
+  await removeLeftovers();
+  checkFree(out);
+  let nearest = out;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  makeWritableFolder(nearest, 'out');
+  const scratch = new Scratch(nearest);
+  try {
+    const folder = join(scratch.path, basename(out));
+    mkdirSync(folder);
+    const result = await fill(folder);
+    checkFree(out, basename(scratch.path));
+    move(folder, out);
+    return result;
+  } catch (error) {
+    if (!/^E(NOSPC|ACCES|PERM|ROFS|NAMETOOLONG)$/.test(codeOf(error) ?? '')) throw error;
+    throw new InputError(`Cannot write ${out}: ${reasonOf(error)}. Choose another folder.`, 'out');
+  } finally {
+    await scratch.remove();
+  }
+}
+
+export function writePlan(folder: string, description: string, scripts: Scripts, omissions: Omission[]): void {
+  const name = basename(folder).slice(0, 200);
+  const fileOf = (script: string, dialect: string): string => `scripts/${script}.${dialect}.sql`;
+  const plan: PlanInput = {
+    version: PLAN_VERSION,
+    name,
+    description,
+    workloads: [
+      {
+        name,
+        setup: forEachDialect((dialect) => setupFiles(dialect).map((file) => ({ file }))),
+        scripts: scripts.scripts.map(({ name, weight }) => ({
+          name,
+          weight,
+          sql: forEachDialect((dialect) => ({ file: fileOf(name, dialect) })),
+        })),
+        variables: scripts.variables,
+        // SQLite's times are in UTC.
+        settings: { timezone: 'UTC' },
+        omissions,
+        coverage: scripts.coverage,
+      },
+    ],
+    databases: [...DIALECTS],
+    // By default only PostgreSQL would flush each commit.
+    durability: 'relaxed',
+  };
+  const files = [
+    [PLAN_FILE, `${JSON.stringify(plan, null, 2).replace(/\{\s+("file": .+)\s+\}/g, '{ $1 }')}\n`],
+    ...scripts.scripts.flatMap(({ name, sql }) => DIALECTS.map((dialect) => [fileOf(name, dialect), sql[dialect]])),
+    ...Object.entries(scripts.files ?? {}),
+  ] as [string, string][];
+  for (const [path, text] of files) {
+    makeFolder(dirname(join(folder, path)));
+    writeFileSync(join(folder, path), text);
+  }
+}

@@ -1,0 +1,132 @@
+// A shape as a statement with numbered values. constants.ts decides which of them may stay as they were logged.
+import { mean } from '../../core/base/collections.ts';
+import { quoteName, quoteText, type Catalog, type Constant } from '../catalog.ts';
+import { knownIn, settleConstants, type Context } from './constants.ts';
+import { CLOSE, isKnown, LITERAL, MARK, OPEN, textOf, type Slot } from './shapes.ts';
+import { sitesOf, type Site } from './sites.ts';
+import { parsable } from './to-postgres.ts';
+import type { Shape } from '../traffic/traffic.ts';
+import { isTable, Tree, Unusable } from './tree.ts';
+
+/** One value of a statement: `$number` in its SQL. */
+export interface Mention extends Site {
+  number: number;
+  /** Its place in a list. */
+  item: number;
+  /** In each sample of its transaction, where it was logged. */
+  logged: (string | null | undefined)[];
+  /** As a file of queries wrote it: `:id`, `$1` or `?`. */
+  placeholder?: string;
+  /** The literal that stands here, if it is a constant. */
+  constant?: string;
+}
+
+export interface Query {
+  verb: 'select' | 'insert' | 'update' | 'delete' | 'merge';
+  /** In the source's dialect. */
+  sql: string;
+  tree: Tree;
+  mentions: Mention[];
+  /** How it differs from what the application sent, and why. */
+  remarks: string[];
+}
+
+export type { Context };
+
+/** It is read as a placeholder. PostgreSQL's lastval() would give the number of the very row that it is written to. */
+export const LAST_ROWID = 'last_insert_rowid()';
+/** It passes as text, as a number and as JSON. */
+const MADE_UP_MEMBER = '1';
+const TYPED_LITERAL = new RegExp(
+  String.raw`\b(date|time(?:stamp)?(?:tz| with(?:out)? time zone)?|uuid|jsonb?|interval) ?(${MARK})(?! (?:year|month|day|hour|minute|second)\b)`,
+  'gi',
+);
+const MARKS_AND_REPEATS = new RegExp(`${OPEN}([^${CLOSE}]*)${CLOSE}|${MARK}`, 'g');
+
+export const treeOf = (sql: string, catalog: Catalog): Tree =>
+  new Tree(catalog.dialect === 'sqlite' ? parsable(sql) : sql, catalog);
+
+export const substituted = (sql: string, valueOf: (number: number) => string | undefined): string =>
+  sql.replace(
+    /'[^']*'|"[^"]*"|(?<![\w$])\$(\d+)/g,
+    (whole, number?: string) => (number && valueOf(Number(number))) ?? whole,
+  );
+
+/** `values` are the mentions without their sites, by number less one. */
+export function queryOf(sql: string, catalog: Catalog, values: readonly Partial<Mention>[]): Query {
+  if (!/^[( ]*(select|insert|replace|update|delete|merge|with|values|table)\b/i.test(sql))
+    throw new Unusable(`A script cannot replay ${/\w*/.exec(sql)![0].toUpperCase() || 'them'}`);
+  const tree = treeOf(sql, catalog);
+  const sites = sitesOf(tree);
+  const mentions = values.map((value, at): Mention => ({
+    number: at + 1,
+    item: 0,
+    logged: [],
+    role: 'other',
+    ...sites.get(at + 1),
+    ...value,
+  }));
+  const verb = Object.keys(tree.root)[0]!.replace('Stmt', '').toLowerCase() as Query['verb'];
+  return { verb, sql, tree, mentions, remarks: [] };
+}
+
+export { knownIn };
+
+/** `samples` has this statement's slots from each sample of its transaction. Its lists get their mean length. */
+export function readStatement(shape: Shape, samples: readonly Slot[][], context: Context): Query {
+  const { catalog } = context;
+  const origins: { slot: number; item: number; isLiteral: boolean }[] = [];
+  let nextSlot = 0;
+  const text = catalog.dialect === 'postgres' ? shape.text.replace(TYPED_LITERAL, '$2::$1') : shape.text;
+  const sql = text.replace(MARKS_AND_REPEATS, (whole, unit: string = whole) => {
+    const firstSlot = nextSlot;
+    const length = Math.max(1, Math.round(mean(samples.map((slots) => slots[firstSlot]!.length))));
+    return Array.from({ length }, (_, item) => {
+      nextSlot = firstSlot;
+      return unit.replace(
+        new RegExp(MARK, 'g'),
+        (mark) => `$${origins.push({ slot: nextSlot++, item, isLiteral: mark === LITERAL })}`,
+      );
+    }).join(', ');
+  });
+  const raws = origins.map(({ slot, item }) => samples.map((slots) => slots[slot]![item]));
+  const values = origins.map(({ item }, at): Partial<Mention> => ({
+    item,
+    logged: raws[at]!.map((raw) => (raw !== undefined && isKnown(raw) ? textOf(raw) : undefined)),
+    placeholder: raws[at]!.find((raw) => raw !== undefined && !isKnown(raw)),
+  }));
+  const query = queryOf(
+    sql.replace(/\blast_insert_rowid ?\( ?\)/gi, () => `$${values.push({ placeholder: LAST_ROWID })}`),
+    catalog,
+    values,
+  );
+  const spellings = origins.map(({ slot, isLiteral }, at) => {
+    const raw = raws[at]!.find((each) => each !== undefined) ?? '?';
+    return { raw, isLiteral, isSteady: isKnown(raw) && !shape.varies[slot] };
+  });
+  settleConstants(query.mentions, spellings, shape, context);
+  return query;
+}
+
+const keyOf = ({ keyNumber }: Required<Site>['member'], mentions: readonly Mention[]): string =>
+  (textOf(mentions[keyNumber - 1]?.constant ?? "'key'") ?? '').replace(/^\$\./, '');
+
+/** What a mention is compared with, in SQL that both databases take. */
+export function comparedSql({ column, through, member }: Mention, { mentions }: Query): string {
+  const name = quoteName(column!.name);
+  const value = member ? `(${name} ${member.operator} ${quoteText(keyOf(member, mentions))})` : name;
+  return through && (through === 'date' || column!.kind === 'text') ? `${through}(${value})` : value;
+}
+
+/** What the data must hold, for a query's constants to find rows. */
+export function constantsOf({ mentions }: Query): Constant[] {
+  return mentions.flatMap(({ role, use, column, member, constant, isElement }) => {
+    let value = constant ? textOf(constant) : member && MADE_UP_MEMBER;
+    if (!column || !isTable(use!.relation) || !value || !['equal', 'pattern', 'contained'].includes(role)) return [];
+    if (role === 'pattern') value = value.replaceAll('%', '');
+    if (isElement) value = `{${JSON.stringify(value)}}`;
+    if (member)
+      value = `{${JSON.stringify(keyOf(member, mentions))}: ${member.operator === '->' ? value : JSON.stringify(value)}}`;
+    return { table: use!.relation.id, column: column.name, value };
+  });
+}

@@ -1,0 +1,81 @@
+// One session's messages, as the server took them: which were one transaction, and under what settings.
+import type { Place } from '../../core/base/errors.ts';
+import type { Shaped } from '../queries/shapes.ts';
+import { isWrite } from './roles.ts';
+import { SessionSettings } from './settings.ts';
+import type { Sighting, Traffic } from './traffic.ts';
+
+/** What a client sent in one go. */
+export interface Message {
+  statements: Shaped[];
+  place: Place;
+  ms: number | undefined;
+  hasFailed?: boolean;
+  /** Why its text is not to be trusted. */
+  flaw?: string;
+}
+
+export class Session {
+  user = '';
+  private readonly id: string;
+  private readonly traffic: Traffic;
+  private readonly settings = new SessionSettings();
+  /** What the source has of schemas, so that a path which changes nothing does not split a script in two. */
+  private readonly narrow: (path: readonly string[]) => readonly string[] | undefined;
+
+  constructor(id: string, traffic: Traffic, narrow: Session['narrow']) {
+    this.id = id;
+    this.traffic = traffic;
+    this.narrow = narrow;
+  }
+
+  send({ statements, place, ms, hasFailed, flaw }: Message): void {
+    const { id: session, traffic, settings } = this;
+    if (flaw) return traffic.lose(flaw, { session, place, ms });
+    const roles = statements.map(({ shape }) => traffic.roleOf(shape));
+    const workers = roles.filter((role) => role === 'work').length;
+    const imply = (shape: string): void =>
+      traffic.see({ shape, slots: [], offset: 0, heading: '' }, { session, place, isImplied: true });
+    const isolate = (level: string | undefined): void =>
+      level ? imply(`SET TRANSACTION ISOLATION LEVEL ${level}`) : undefined;
+    let isImplied = false;
+
+    statements.forEach((statement, at) => {
+      const [role, { shape }] = [roles[at]!, statement];
+      if (role !== 'begin' && role !== 'end' && !traffic.isInTransaction(session)) {
+        // The server makes one transaction of a message. A read alone sees the same at any isolation level.
+        const isOneOfSeveral = workers > 1 || (workers === 1 && roles.includes('begin', at + 1));
+        if (isOneOfSeveral ? role === 'work' : role === 'work' && settings.isolation && isWrite(shape)) {
+          imply('BEGIN');
+          isolate(settings.isolation);
+          isImplied = true;
+        }
+      }
+      // The log does not say which of several statements took the time, or failed.
+      const takesShare = role === 'work' || workers === 0;
+      const sighting: Sighting = {
+        session,
+        place,
+        ms: ms === undefined ? undefined : takesShare ? ms / (workers || statements.length) : 0,
+        searchPath: this.searchPath(),
+        hasFailed: hasFailed && takesShare,
+      };
+      if (role === 'begin' && traffic.isInTransaction(session) && isImplied)
+        traffic.skip('They begin a transaction that their message had begun', 1, shape, place);
+      else traffic.see(statement, sighting);
+
+      if (role === 'begin' || role === 'end') isImplied = false;
+      if (role === 'begin' && !/isolation/i.test(shape)) isolate(settings.isolation);
+      if (role === 'end') settings.endTransaction(!hasFailed && /^(commit|end)/i.test(shape));
+      if (typeof role === 'object' && !hasFailed)
+        isolate(settings.follow(statement, traffic.isInTransaction(session) || statements.length > 1));
+    });
+    if (isImplied) imply('COMMIT');
+    if (!traffic.isInTransaction(session)) settings.endTransaction(!hasFailed);
+  }
+
+  private searchPath(): readonly string[] | undefined {
+    const { searchPath = ['$user', 'public'] } = this.settings;
+    return this.narrow(searchPath.map((name) => (name === '$user' ? this.user : name)));
+  }
+}
