@@ -1,0 +1,24 @@
+// Rows and logged values go through one disguise, so that what was equal, ordered, hot, recent or selective still is.
+import type { Column, Relation } from '../catalog.ts';
+
+/** How a logged value is used. */
+export type Meeting =
+  /** `bound` is an end of a range, `element` an item of an array, and `member` is compared with one of a document. */
+  | { as: 'equal' | 'bound' | 'pattern' | 'written' | 'element' | 'member'; column: Column }
+  /** A key or a path of JSON, a step or a threshold that meets no column, or anything else. */
+  | { as: 'key' | 'amount' | 'unknown' };
+
+export interface Disguise {
+  /** What the folder holds in its place. */
+  value(text: string, meeting: Meeting): string;
+  /** Whether its rows are modelled on real ones, so that a logged value finds in them what it found in the source. */
+  follows(table: Relation): boolean;
+}
+
+export const AS_IT_IS: Disguise = { value: (text) => text, follows: () => true };
+
+/** A statement in the source's dialect, and the values that it was logged with. */
+export interface Sighted {
+  sql: string;
+  values: readonly string[];
+}
