@@ -2,6 +2,7 @@ import type { ThreadShare } from '../core/plan/placement.ts';
 import type { ServerDescription } from '../core/contracts/route.ts';
 import type { Facts, Series } from '../core/run/run.ts';
 import type { StoredHistogram, Timing } from '../core/run/sample.ts';
+import type { Hold } from '../core/run/holds.ts';
 import type { PackedList } from '../core/script/draws.ts';
 import type { Seeding } from '../core/script/scope.ts';
 import type { Statement } from '../core/script/statement.ts';
@@ -120,7 +121,7 @@ export interface Job {
   control: SharedArrayBuffer;
 }
 
-/** Moments on the shared clock. With `ops`, `endMs` is Infinity. */
+/** Moments on the shared clock. With `ops`, `endMs` is Infinity. So it is in an open window, until that is ended. */
 export interface Window {
   warmupStartMs: number;
   startMs: number;
@@ -150,6 +151,8 @@ export interface ThreadResult {
   retries: number;
   unfinished: number;
   cutOff: StoredHistogram;
+  /** Of an open window. */
+  holds?: Hold[];
   opsByClient: number[];
   scripts: Timing[];
   statements: Timing[];
@@ -209,11 +212,20 @@ export interface TableKeys {
   indexes: { columns: string[]; isUnique: boolean }[];
 }
 
+/** What became of a statement on a steered session. */
+export interface Reply {
+  rows: string[][];
+  inTransaction: boolean;
+  failure?: { code: string; message: string };
+}
+
 export interface Requests {
+  openSession(job: Omit<Job, 'assignment'>): void;
+  runInSession(sql: string, whose: 'ours' | 'users', copied?: string): Reply;
   copyFile(from: string, to: string): void;
   setUp(job: Omit<Job, 'assignment'>): SetUp;
   outline(job: Omit<Job, 'assignment'>): string;
-  rehearse(job: Omit<Job, 'assignment'>): void;
+  dryRun(job: Omit<Job, 'assignment'>): void;
   inspect(job: Omit<Job, 'assignment'>): Inspection;
   listTables(job: Omit<Job, 'assignment'>): Promise<TableKeys[]>;
   tryOnce(job: Omit<Job, 'assignment'>): TriedStatement[];

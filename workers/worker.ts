@@ -8,6 +8,7 @@ import type { FromThread, Job, Requests } from './messages.ts';
 import { ClientThread } from './threads/clients.ts';
 import { createWriter } from './threads/writer.ts';
 import type { ThreadWork } from './threads/work.ts';
+import type { SteeredSession } from './threads/steered.ts';
 import { forgetClients } from './runtime/activity.ts';
 import { watchedThread } from './threads/watched.ts';
 
@@ -16,6 +17,7 @@ Error.stackTraceLimit = 0;
 
 const port = parentPort!;
 let work: ThreadWork | undefined;
+let session: SteeredSession | undefined;
 
 async function createWork(job: Job): Promise<ThreadWork> {
   const { assignment } = job;
@@ -39,7 +41,8 @@ async function openWork(job: Job): Promise<number | void> {
 
 function closeWork(): void {
   work?.close();
-  work = undefined;
+  session?.close();
+  work = session = undefined;
 }
 
 const report = (share: number): void => void engine.call('progress', share);
@@ -49,10 +52,12 @@ const requests: { [Name in keyof Requests]: (...parameters: Parameters<Requests[
   copyFile: async (from, to) => (await import('./jobs/copy-database.ts')).copyDatabase(from, to, report),
   setUp: async (job) => (await import('./jobs/set-up.ts')).setUp(job, report),
   outline: async (job) => (await import('./jobs/outline.ts')).outline(job, report),
-  rehearse: async (job) => (await import('./jobs/rehearse.ts')).rehearse(job),
+  dryRun: async (job) => (await import('./jobs/dry-run.ts')).dryRun(job),
   inspect: async (job) => (await import('./jobs/inspect.ts')).inspect(job),
   listTables: async (job) => (await import('./jobs/list-tables.ts')).listTables(job),
   tryOnce: async (job) => (await import('./jobs/try-once.ts')).tryOnce(job),
+  openSession: async (job) => void (session = await (await import('./threads/steered.ts')).SteeredSession.open(job)),
+  runInSession: (...statement) => session!.run(...statement),
   prepare: openWork,
   watch: (timesCalls) => watchedThread(work!, timesCalls),
   go: (window) => work!.go(window),

@@ -7,6 +7,7 @@ const LINE = 16;
 export const STOP = 0;
 /** Tells the HTTP server that the load has ended. */
 export const CLOSING = 1;
+const END = 2;
 export const OPS_CLAIMED = LINE;
 export const QUEUE_DEPTH = 2 * LINE;
 const NEXT_DUE = 3 * LINE;
@@ -27,6 +28,8 @@ export const lineOf = (thread: number): number => THREADS + thread * LINE;
 export const opsDoneIndex = (thread: number): number => (lineOf(thread) + OPS_DONE) / 2;
 /** When the next operation of a fixed rate is due, in nanoseconds from the start. */
 export const nextDueCell = (control: SharedArrayBuffer): BigInt64Array => new BigInt64Array(control, NEXT_DUE * 4, 1);
+/** When an open window ends, on the shared clock. It is 0 until that is known. */
+export const endCell = (control: SharedArrayBuffer): Float64Array => new Float64Array(control, END * 4, 1);
 
 export function createControl(): SharedArrayBuffer {
   // The two extra threads own the shared writer and the HTTP socket.

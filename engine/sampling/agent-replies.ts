@@ -38,7 +38,7 @@ const threadResultSchema = z.object({
   bytes: amount,
   queue: z.object({ depths: timeline, drainMs: amount }).optional(),
   seen: threadSeenSchema.optional(),
-} satisfies Record<keyof ThreadResult, z.ZodType>);
+} satisfies Record<Exclude<keyof ThreadResult, 'holds'>, z.ZodType>);
 
 const reportSchema = z.object({
   results: z.array(threadResultSchema.transform((result) => result as ThreadResult)).max(MOST_RESULTS),

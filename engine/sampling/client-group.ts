@@ -54,6 +54,8 @@ export interface ClientGroup {
   read(steps: number): Promise<Reading>;
   /** What `run` would give if the window ended now, but for threads that are too busy to say. It too outlasts Stop. */
   peek(): Promise<Outcome>;
+  /** Gives an open window its end, on our clock. Only clients on this machine that use the database can be told. */
+  endAt?(endMs: number): Promise<void>;
   countWrites(): Promise<number>;
   close(failed: boolean): Promise<void>;
 }
@@ -116,6 +118,7 @@ function threadClients(resources: Resources, spec: SeriesSpec, clients: number):
 
     read: (steps) => Promise.resolve(group!.read(steps)),
     peek: async () => outcomeOf(await group!.peek(), group!.read(0).backlog),
+    endAt: (endMs) => Promise.resolve(group!.endAt(endMs)),
     countWrites: () => group!.countWrites(),
     close: async () => group?.close(),
   };
@@ -201,6 +204,7 @@ function processClients(resources: Resources, spec: SeriesSpec, clients: number)
     },
     read: (steps) => group.read(steps),
     peek: async () => outcomeOf(await group.peek()),
+    endAt: (endMs) => group.endAt(endMs),
     countWrites: () => group.countWrites(),
     close: (failed) => group.close(failed),
   };

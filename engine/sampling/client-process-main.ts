@@ -38,6 +38,7 @@ const api = {
     return { results: await threadGroup!.peek(), cores: gauge.soFar(), backlog: threadGroup!.read(0).backlog };
   },
 
+  endAt: (endMs: number): void => threadGroup!.endAt(endMs),
   endLoad: (): void => threadGroup!.endLoad(),
   countWrites: (): Promise<number> => threadGroup!.countWrites(),
   close: (): Promise<void> | undefined => threadGroup?.close(),

@@ -80,6 +80,10 @@ export class ProcessGroup {
     return Promise.all(this.children.map((child) => child.call('go', window)));
   }
 
+  async endAt(endMs: number): Promise<void> {
+    await this.onAll((child) => child.call('endAt', endMs));
+  }
+
   /** Tells HTTP servers that no more requests will come. */
   async endLoad(): Promise<void> {
     await Promise.all(this.children.map((child) => child.call('endLoad')));

@@ -55,11 +55,11 @@ export class SeededData {
       );
     });
     this.inspections.set(series.id, { inspected, lists });
-    if (terms?.needsRehearsal) {
+    if (terms?.needsDryRun) {
       // In a scratch schema it is rolled back, which spares a second seeding.
       const isRolledBack = (await store.seeded(seed)).isolation?.schemas !== undefined;
-      const checkout = await store.checkOut(seed, !isRolledBack, 'rehearsal');
-      await ThreadGroup.runJob('rehearse', this.spec(series, checkout.endpoint, [0]), signal);
+      const checkout = await store.checkOut(seed, !isRolledBack, 'dry-run');
+      await ThreadGroup.runJob('dryRun', this.spec(series, checkout.endpoint, [0]), signal);
       await checkout.afterClose();
     }
     // As the user wrote them, not as scratch schemas had them renamed.

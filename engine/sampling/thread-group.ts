@@ -4,6 +4,7 @@ import { formatMs } from '../../core/base/format.ts';
 import {
   CLOSING,
   createControl,
+  endCell,
   lineOf,
   nextDueCell,
   OPS_CLAIMED,
@@ -28,7 +29,7 @@ const CLOSE_MS = 60_000;
 /** A thread that blocks looks at its messages twice in this time, unless it is stuck in a statement. */
 const PEEK_MS = 100;
 
-type JobName = 'setUp' | 'outline' | 'rehearse' | 'inspect' | 'listTables' | 'tryOnce';
+type JobName = 'setUp' | 'outline' | 'dryRun' | 'inspect' | 'listTables' | 'tryOnce';
 
 /** The threads of one sample, and the memory that they share. */
 export class ThreadGroup {
@@ -82,6 +83,7 @@ export class ThreadGroup {
   async go(window: Window): Promise<ThreadResult[]> {
     this.words[OPS_CLAIMED] = this.words[CLOSING] = 0;
     nextDueCell(this.control)[0] = 0n;
+    endCell(this.control)[0] = 0;
     const counters = new Float64Array(this.control);
     this.threads.forEach((_, thread) => (counters[opsDoneIndex(thread)] = 0));
     const { startMs, stepMs } = window;
@@ -97,6 +99,11 @@ export class ThreadGroup {
     ).finally(stopWatching);
     const seen = this.watcher?.take();
     return results.map((result, index) => ({ ...result, seen: seen?.[index] }));
+  }
+
+  /** Gives an open window its end. */
+  endAt(endMs: number): void {
+    endCell(this.control)[0] = this.current!.window.endMs = endMs;
   }
 
   /** Takes the window's next `steps`, which must have ended. It wakes no thread. */

@@ -58,8 +58,8 @@ export interface Store {
   open(connections: number): Promise<void>;
   /** Seeds, the first time that a key is seen. The endpoint is for looking at, not for writing to. */
   seeded(seed: Seed): Promise<Endpoint>;
-  /** Before any of their SQL is sent, refuses scripts that might reach outside. A rehearsal has the server confirm it. */
-  checkScripts?(seed: Seed): Promise<{ needsRehearsal: boolean }>;
+  /** Before any of their SQL is sent, refuses scripts that might reach outside. A dry run has the server confirm it. */
+  checkScripts?(seed: Seed): Promise<{ needsDryRun: boolean }>;
   /** A database in the seeded state, which the sample may change if it `writes`. A kept one is called `name`. */
   checkOut(seed: Seed, writes: boolean, name: string): Promise<Checkout>;
   /** Settles once what earlier samples left has been cleared away, which no window may overlap. */

@@ -72,10 +72,10 @@ export class UserPostgresStore implements Store {
     return this.forSeries({ ...sandbox.endpoint, workload: sandbox.rewrite?.(seed.workload) }, series);
   }
 
-  async checkScripts(seed: Seed): Promise<{ needsRehearsal: boolean }> {
+  async checkScripts(seed: Seed): Promise<{ needsDryRun: boolean }> {
     if (!this.prepared.has(seed.series.id)) await this.prepare(seed);
     const { analysis, settings } = this.prepared.get(seed.series.id)!;
-    if (!analysis) return { needsRehearsal: false };
+    if (!analysis) return { needsDryRun: false };
     const terms = await (await this.sandboxFor(seed)).checkScripts(seed, analysis);
     if (terms.isReadOnly) settings.default_transaction_read_only = 'on';
     return terms;

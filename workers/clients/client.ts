@@ -1,7 +1,7 @@
 // A client runs one operation after another, flat out or when each is due, and counts what ends inside the window.
 // It is a state machine, so that an operation costs no promise or closure.
 import type { Scope } from '../../core/script/scope.ts';
-import type { Failure } from '../drivers/connection.ts';
+import { ABANDONED, type Failure } from '../drivers/connection.ts';
 import type { Meter } from '../runtime/meter.ts';
 import type { Pacer } from './pacer.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
@@ -115,6 +115,17 @@ export class Client<P extends Executor = Executor> implements Task {
     const { nowMs } = scheduler;
     if (!this.executor.failure) meter.allOps += weight;
     const wasDueInWarmup = meter.window.rate !== undefined && startedMs < meter.window.startMs;
+    if (meter.holds !== undefined && !wasDueInWarmup) {
+      const { startMs } = meter.window;
+      const { failure } = this.executor;
+      meter.holds.see(
+        script,
+        failure === ABANDONED ? undefined : failure?.code,
+        startedMs - startMs,
+        waitedMs,
+        nowMs - startMs,
+      );
+    }
     if (!meter.covers(nowMs)) {
       if (nowMs < meter.window.endMs) return;
       const { failure } = this.executor;

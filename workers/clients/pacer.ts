@@ -1,5 +1,5 @@
 import { Random } from '../../core/script/random.ts';
-import { nextDueCell, OPS_CLAIMED } from '../../core/contracts/shared-memory.ts';
+import { endCell, nextDueCell, OPS_CLAIMED } from '../../core/contracts/shared-memory.ts';
 import type { Job, Window } from '../messages.ts';
 
 /** Hands out operations from counters that all threads share, so that any free client takes the next one. */
@@ -7,6 +7,7 @@ export class Pacer {
   private readonly window: Window;
   private readonly words: Int32Array;
   private readonly nextDueNs: BigInt64Array;
+  private readonly toldEndMs: Float64Array;
   private readonly windowStartNs: bigint;
   private readonly random: Random;
   private roundingNs = 0;
@@ -15,6 +16,7 @@ export class Pacer {
     this.window = window;
     this.words = new Int32Array(control);
     this.nextDueNs = nextDueCell(control);
+    this.toldEndMs = endCell(control);
     this.windowStartNs = BigInt(Math.ceil((window.startMs - window.warmupStartMs) * 1e6));
     // By its first client, which no thread of any process or machine shares.
     this.random = new Random(
@@ -26,8 +28,10 @@ export class Pacer {
 
   /** Whether another operation may be attempted. */
   claim(nowMs: number): boolean {
-    const { ops, endMs } = this.window;
-    return ops === undefined ? nowMs < endMs : Atomics.add(this.words, OPS_CLAIMED, 1) < ops;
+    const { window } = this;
+    if (window.ops !== undefined) return Atomics.add(this.words, OPS_CLAIMED, 1) < window.ops;
+    if (window.endMs === Infinity) window.endMs = this.toldEndMs[0] || Infinity;
+    return nowMs < window.endMs;
   }
 
   /** When the next operation of a fixed rate is due. That may be long past. */

@@ -73,6 +73,8 @@ export interface Connecting {
   /** Other connections live on this thread, so this one must never wait by blocking. */
   hasNeighbours: boolean;
   isSetup?: boolean;
+  /** It stands for the database's own shell, and may do all that a file of SQL can do there. */
+  isShell?: boolean;
 }
 
 /** Runs the user's SQL outside any window. On the user's server, it stands guard over what that may change. */

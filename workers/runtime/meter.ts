@@ -1,4 +1,5 @@
 import { Histogram } from '../../core/run/histogram.ts';
+import { HoldLog } from '../../core/run/holds.ts';
 import type { Timing } from '../../core/run/sample.ts';
 import { opsDoneIndex } from '../../core/contracts/shared-memory.ts';
 import { added, Timeline } from '../../core/run/timeline.ts';
@@ -41,6 +42,7 @@ export class Meter {
   readonly latency = new Histogram();
   readonly service: Histogram | undefined;
   readonly cutOff = new Histogram();
+  readonly holds: HoldLog | undefined;
   readonly scripts: Timings;
   readonly statements: Timings;
   allOps = 0;
@@ -60,6 +62,8 @@ export class Meter {
   constructor(job: Omit<Job, 'assignment'>, window: Window, statements: number, clientsWait: boolean) {
     this.window = window;
     this.service = clientsWait ? new Histogram() : undefined;
+    const isOpen = window.endMs === Infinity && window.ops === undefined && window.rate !== undefined;
+    this.holds = isOpen ? new HoldLog() : undefined;
     this.scripts = new Timings(Math.max(1, job.spec.workload.scripts.length));
     this.statements = new Timings(statements);
     this.timeline = new Timeline(window.endMs - window.startMs, added);
@@ -122,6 +126,7 @@ export class Meter {
       retries: this.retries,
       unfinished: this.unfinished,
       cutOff: this.cutOff.stored(),
+      holds: this.holds?.list(),
       opsByClient: [],
       scripts: this.scripts.list(),
       statements: this.statements.list(),

@@ -18,7 +18,7 @@ export interface Server {
 
 export interface Terms {
   /** They must first run once, under the server's watch. */
-  needsRehearsal: boolean;
+  needsDryRun: boolean;
   isReadOnly: boolean;
 }
 

@@ -145,7 +145,7 @@ export async function openScratchDatabase(
     checkScripts(_, analysis) {
       // Another workload with the same set-up shares this database, and has scripts of its own.
       roleFor(server, analysis.workload);
-      return Promise.resolve({ needsRehearsal: buildsSql, isReadOnly: false });
+      return Promise.resolve({ needsDryRun: buildsSql, isReadOnly: false });
     },
     async clone() {
       const copy = space.newName();

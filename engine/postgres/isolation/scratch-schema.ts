@@ -103,7 +103,7 @@ export async function openScratchSchema(
     async checkScripts({ workload, series }) {
       const path = endpoint.settings.search_path!;
       return {
-        needsRehearsal: true,
+        needsDryRun: true,
         isReadOnly: await refuseStrayScripts(bounds, rewrite(workload), series.variables, path),
       };
     },

@@ -63,7 +63,9 @@ function connect(connecting: Connecting): Connection {
       database,
       Object.entries(settings).filter((setting) => !isSettled(setting)),
     );
-    database.unsafeMode(false);
+    database.unsafeMode(connecting.isShell ?? false);
+    // As in sqlite3. With them on, rebuilding a table would delete the rows that refer to it.
+    if (connecting.isShell) setPragmas(database, [['foreign_keys', 'OFF']]);
     if (connecting.spec.series.readOnly) setPragmas(database, [['query_only', 'ON']]);
     const connection = new SqliteConnection(
       database,

@@ -8,7 +8,7 @@ import { QueryError } from '../drivers/query.ts';
 import { walk, withConnection, type OneOffJob } from './job.ts';
 
 /** Runs each script and the check once under the server's watch, and throws if one reaches outside its scratch space. */
-export async function rehearse(job: OneOffJob): Promise<void> {
+export async function dryRun(job: OneOffJob): Promise<void> {
   const { workload, series, seeding } = job.spec;
   const check = { name: `The check of ${workload.name}`, text: sqlFor(workload.check ?? '', series.database) };
   const options = { dialect: series.database, variables: series.variables, splitsJoins: true };
