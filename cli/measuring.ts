@@ -21,6 +21,7 @@ import { isWhole, attemptsOf } from '../core/run/sample.ts';
 import { courseLogger } from './course-lines.ts';
 import { tunedPlan } from '../core/tuning/plans.ts';
 import { autoHint, moreHint, verdictWatcher } from './auto-effort.ts';
+import { eventRecord } from '../core/run/events.ts';
 
 const FORMATS = ['table', 'ndjson', ...FILE_FORMATS.filter((format) => format !== 'changes')] as const;
 
@@ -44,7 +45,7 @@ export async function measure(request: EngineRequest, flags: Flags, hasForeignPl
     if (event.type === 'part') logCourse(event);
     if (format !== 'ndjson') return;
     const text = [
-      event.type === 'listening' ? event : shareEvent(event),
+      event.type === 'listening' ? event : eventRecord(shareEvent(event)),
       ...verdicts.map((each) => ({ type: 'verdict', ...each })),
     ]
       .map((each) => `${JSON.stringify(each)}\n`)

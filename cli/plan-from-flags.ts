@@ -14,9 +14,9 @@ import { referencedFiles } from '../core/plan/files.ts';
 import { MACHINE_FLAGS } from '../core/plan/machines.ts';
 import { MAX_SCRIPT_CHARACTERS } from '../core/script/program.ts';
 import type { SchemaVariant } from '../core/plan/variant-schema.ts';
-import { isAdaptive } from '../core/plan/load.ts';
 import { askedOf } from '../core/plan/kept.ts';
 import { history } from './stored.ts';
+import { modeOf } from '../core/modes/index.ts';
 
 function variantFrom(argument: string): SchemaVariant {
   const [name, path] = splitAssignment(argument, 'with-index=add-index.sql');
@@ -115,7 +115,7 @@ export function planFrom(
   if (flags.budget && !tune) changes.effort ??= 'auto';
   const plan = parsePlan(editPlan(base, { ...changes, ...forced, tune }));
   if (source === undefined && !flags.workload) refuseBuiltInOnFile(plan);
-  if (flags.budget && !tune && !isAdaptive(plan))
+  if (flags.budget && !modeOf(plan).budgetMs)
     throw new InputError('--budget needs --effort auto, with neither --repeats nor --sustain, which fix the time.');
   const readsItsFiles = referencedFiles(base).length > 0 && !flags.setup && !flags.workload;
   // So are the machines of any file, since they are entered with the user's own keys.

@@ -25,6 +25,7 @@ import { confirmingBlocks } from './confirming.ts';
 import { explanationsOf } from '../core/conclusions/bottlenecks.ts';
 import { omissionLines } from '../core/plan/omission.ts';
 import { canMeasureMore } from '../core/plan/load.ts';
+import { modeOf } from '../core/modes/index.ts';
 
 /** Series that differ only in workload or access each measure the same round trip, so it is given once. */
 function conditionsOf(run: Run): string[] {
@@ -75,7 +76,7 @@ export function runText(run: Run, name?: string): string {
     ...courseBlocks(run, 3),
     ...section(3, 'Agents', agentBlocks(run)),
     ...(isOwnSql ? breakdownBlocks(run, 3) : []),
-    ...confirmingBlocks(run, run.tuning ? [] : explanationsOf(run, points), name),
+    ...confirmingBlocks(run, modeOf(run.plan).makesChanges ? [] : explanationsOf(run, points), name),
     ...section(2, 'Findings', list(findingLines(run))),
     ...section(2, 'Not carried over', list(omissionLines(run.workloads))),
     ...section(2, 'Published elsewhere, on other hardware', list(run.plan.published ?? [])),

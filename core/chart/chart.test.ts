@@ -142,7 +142,7 @@ test('the search chart rings the capacity, at the rate asked for, and hollows wh
   const searched = {
     ...run,
     plan: { ...run.plan, capacity: true, p99Ms: 1e6 },
-    samples: [{ ...tried(3000, 1e6), probe: true }, tried(2000, 0)],
+    samples: [{ ...tried(3000, 1e6), purpose: 'search' }, tried(2000, 0)],
     capacities: [{ series: 0, clients: 1, rate: 2000 }],
   };
   expect(runChart(searched, {}).panels[0].traces[0].dots).toMatchObject([

@@ -14,6 +14,7 @@ import { legendOf } from './legend.ts';
 import type { Axis, Bar, Chart, ChartOptions, Dot, Guide, Panel, Trace } from './spec.ts';
 import { labelPartsOf, shadesOf } from './styles.ts';
 import { SHARE_STYLES } from './why-chart.ts';
+import { modeOf } from '../modes/index.ts';
 
 const TICK_SECONDS = [0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400];
 const MOST_TIME_TICKS = 8;
@@ -31,11 +32,14 @@ type Line = LongPoint & Pick<Trace, 'label' | 'parts' | 'style'>;
 
 /** The sustained windows, or else each series' latest long one: at the client count asked for, or the one measured last. */
 export function longPointsAt(run: Run, clients?: number): LongPoint[] {
-  const long = run.samples.filter(({ course, sustained }) => course && (sustained || run.plan.sustainMs === undefined));
+  const { sustainMs, findsRate } = modeOf(run.plan);
+  const long = run.samples.filter(
+    ({ course, purpose }) => course && (purpose === 'sustained' || sustainMs === undefined),
+  );
   if (long.length === 0) return [];
   const isAtLevel = (each: { clients: number }): boolean =>
-    run.plan.capacity || each.clients === (clients ?? long.at(-1)!.clients);
-  if (run.plan.sustainMs !== undefined) return sustainedPointsOf(run).filter(isAtLevel);
+    findsRate || each.clients === (clients ?? long.at(-1)!.clients);
+  if (sustainMs !== undefined) return sustainedPointsOf(run).filter(isAtLevel);
   return groupsOf(long.filter(isAtLevel), ({ series }) => series).map((samples) => longPointOf(run, samples.at(-1)!));
 }
 
@@ -194,7 +198,7 @@ export function courseChart(
       style: styles[run.series.indexOf(series)]!,
     };
   });
-  const { p99Ms, targetRate, capacity } = run.plan;
+  const { p99Ms, targetRate } = run.plan;
   const events = eventGuides(lines);
   const hasStall = lines.some(({ sample }) => stallsOf(sample).length > 0);
   const level = (at: number | undefined, label: string): Guide[] => (at ? [{ axis: 'y', at, label }] : []);
@@ -240,7 +244,7 @@ export function courseChart(
   const shares = unique(bottlenecks.flatMap(({ bars }) => bars.map(({ style }) => style))).sort();
   const { course, seconds, clients } = maxBy(lines, (line) => line.seconds)!;
   return {
-    subject: `over time at ${capacity ? 'the rate tried' : plural(clients, 'client')}`,
+    subject: `over time at ${modeOf(run.plan).findsRate ? 'the rate tried' : plural(clients, 'client')}`,
     note: `Each point is ${formatMs(course.stretches[0]!.toMs)}, and a ring is the worst ${formatMs(course.stepMs)}.${events[0] ? ' Dotted lines are checkpoints and vacuums.' : ''}${hasStall ? ' The p99 line breaks at a stall.' : ''}`,
     x: timeAxis(seconds * 1000),
     y: { ...panels[0]!.y!, label: '' },

@@ -11,17 +11,18 @@ import { cpuUse } from './cpu-chart.ts';
 import { latencyDots, THROUGHPUT_LABEL, throughputDot } from './dots.ts';
 import { curvesOf, type Drawer, type Drawing } from './drawer.ts';
 import { layOut } from './plot.ts';
-import { capacitySearch } from './search-chart.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
 import { goalGuides, opensOnLatency, targetGuides } from './goals.ts';
 import { courseChart, longPointsAt } from './course-chart.ts';
 import { whereTimeGoes } from './why-chart.ts';
+import { modeOf } from '../modes/index.ts';
+import { viewOf } from '../modes/views.ts';
 
 const LONGEST_TITLE = 84;
 const NINES = ['0', '90', '99', '99.9', '99.99', '99.999'];
 
 function atLevel(points: readonly Point[], { clients }: ChartOptions, run: Run): { chosen: Point[]; level: string } {
-  if (run.plan.capacity) return { chosen: [...points], level: 'the rate found' };
+  if (modeOf(run.plan).findsRate) return { chosen: [...points], level: 'the rate found' };
   const levels = points.map((point) => point.clients);
   const level = clients !== undefined && levels.includes(clients) ? clients : Math.max(1, ...levels);
   return { chosen: points.filter((point) => point.clients === level), level: plural(level, 'client') };
@@ -143,8 +144,6 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
     ),
   }),
 
-  search: capacitySearch,
-
   percentiles(run, points, options) {
     const { chosen, level } = atLevel(points, options, run);
     const dots = ({ latency, series }: Point): Dot[] =>
@@ -191,10 +190,10 @@ export function chartKindsOf(run: Run): ChartKind[] {
   if (run.samples.length > 0 ? run.samples.some(({ waits }) => waits) : run.plan.watch !== false)
     kinds.splice(2, 0, 'why');
   if (reportedSeries(run).some(({ queue }) => queue)) kinds.push('queue');
-  if (run.plan.capacity) kinds.unshift('search');
+  kinds.unshift(...(Object.keys(viewOf(run).charts ?? {}) as ChartKind[]));
   // A long window is worth watching, and part of one has little else to show.
   const { plan, status, samples } = run;
-  const opensOverTime = plan.sustainMs !== undefined || status === 'running' || !samples.some(isWhole);
+  const opensOverTime = modeOf(plan).sustainMs !== undefined || status === 'running' || !samples.some(isWhole);
   return opensOverTime && longPointsAt(run).length > 0 ? unique(['timeline', ...kinds]) : kinds;
 }
 
@@ -206,7 +205,7 @@ export function runChart(run: Run, options: ChartOptions): Chart {
     const { subject, ...chart } = courseChart(run, long, options);
     return { ...chart, title: titleOf(run, subject), machine };
   }
-  const { subject, ...drawing } = DRAWERS[kind]!(run, pointsOf(run), options);
+  const { subject, ...drawing } = (viewOf(run).charts?.[kind] ?? DRAWERS[kind]!)(run, pointsOf(run), options);
   return layOut({ log: options.log, ...drawing, title: titleOf(run, subject), machine });
 }
 

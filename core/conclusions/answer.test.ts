@@ -280,7 +280,10 @@ describe('a goal', () => {
 
 describe('a capacity search', () => {
   const plan = { capacity: true, p99Ms: 20, targetRate: 250 };
-  const tries = [sampleOf({ ops: 9000, probe: true }), sampleOf({ rate: 2000, ops: 2000, ms: 50, probe: true })];
+  const tries = [
+    sampleOf({ ops: 9000, purpose: 'search' }),
+    sampleOf({ rate: 2000, ops: 2000, ms: 50, purpose: 'search' }),
+  ];
 
   test('answers with the rate found, and not with the rates tried', () => {
     const text = said(plan, [...tries, ...repeatsOf(2, { rate: 1000, ms: 4 })], {

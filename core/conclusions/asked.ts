@@ -65,7 +65,7 @@ export const asked: Kind = ({ plan, workloads }, points) => {
   const { headline } = plan;
   // A rate that was set, or the best of unlike workloads, is no answer.
   const isOneWorkload = groupsOf(measured, ({ series }) => series.workloadName).length === 1;
-  if (!headline || plan.rate !== undefined || plan.capacity || !isOneWorkload) return [];
+  if (!headline || plan.rate !== undefined || !isOneWorkload) return [];
   const parts = groupsOf(measured, ({ series }) => series.target).map(PARTS[headline]);
   return [
     {

@@ -6,12 +6,13 @@ import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { sqlFor } from '../script/sources.ts';
 import type { Statement } from './statement.ts';
+import { modeOf } from '../modes/index.ts';
 
 const PLAIN_BEGIN = /^\s*begin(\s+deferred)?(\s+transaction)?\s*;/im;
 const MOST_NAMED = 2;
 
 function offering(said: string, label: string, values: string[], { plan }: Run): Statement {
-  const canVary = !plan.tune && !plan.alongside;
+  const canVary = !modeOf(plan).makesChanges && !plan.alongside;
   return {
     place: 'overturns',
     text: `${said} Compare the two with --vary begin=${values.join()}.`,

@@ -1,7 +1,6 @@
 // What each curve does by itself: its peak, its knee and its collapse, or its latency at a fixed rate.
 import { groupsOf, maxBy } from '../base/collections.ts';
 import { formatKhz, formatLarge, formatMs, formatShare, formatShort, plural } from '../base/format.ts';
-import { sustainsPoints } from '../plan/plan.ts';
 import { isHealthCheck } from '../plan/workload.ts';
 import { latencyMs, pointsBySeries, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
@@ -9,6 +8,7 @@ import { SECONDS_PER_DAY } from './goal.ts';
 import { matchupsOf } from './matchups.ts';
 import { clientsOf, p99Of, paceOf, pointFigures, willItLast } from './point-text.ts';
 import { kind, type Statement } from './statement.ts';
+import { modeOf } from '../modes/index.ts';
 
 const NEAR_PEAK = 0.95;
 const COLLAPSED = 0.5;
@@ -40,7 +40,7 @@ export function bestOf(curve: readonly Point[]): Best {
 function worksOf(run: Run, points: readonly Point[]): [Point, ...Point[]][] {
   const isBaseline = ([{ series }]: [Point, ...Point[]]): number =>
     Number(isHealthCheck(run.workloads[series.workload]!));
-  const works = run.plan.capacity ? [] : groupsOf(points, ({ series }) => series.workloadName);
+  const works = groupsOf(points, ({ series }) => series.workloadName);
   return works.sort((a, b) => isBaseline(a) - isBaseline(b));
 }
 
@@ -49,7 +49,7 @@ function bestText({ point, knee, shape, isContested }: Best & { isContested: boo
   const { series, khz, rate, ops, seconds, samples } = point;
   if (khz === 0) return [{ place: 'leads', text: `${series.label} completed no operation.` }];
   // Where series compete, that is the answer, and a sustained run has its own.
-  if (sustainsPoints(plan)) return [];
+  if (modeOf(plan).sustainMs !== undefined) return [];
   const lead = { place: 'leads', figures: pointFigures(point), points: [point] } satisfies Partial<Statement>;
   if (rate !== undefined) {
     const text = `Asked for ${formatKhz(rate / 1000)}, ${series.label} does ${formatKhz(khz)} with p99 at ${p99Of(point)}, using ${clientsOf(point)}.`;

@@ -6,6 +6,7 @@ import type { Point } from '../run/points.ts';
 import { reportedSeries, type Finding, type FindingCode, type Run } from '../run/run.ts';
 import { failedShareOf } from './compare.ts';
 import type { Statement } from './statement.ts';
+import { modeOf } from '../modes/index.ts';
 
 /** With these, a figure is of something else than was meant. The other doubts make it less exact. */
 const OVERTURNING: FindingCode[] = [
@@ -62,7 +63,7 @@ export function withDoubts(statements: readonly Statement[], run: Run): Statemen
     if (statement !== lead)
       return codes.length > 0 ? extended(statement, ` (in doubt: ${codes.join(', ')})`) : statement;
     // A sustained run's headline has its stall already.
-    const isSaid = (code: FindingCode): boolean => code === 'stall' && run.plan.sustainMs !== undefined;
+    const isSaid = (code: FindingCode): boolean => code === 'stall' && modeOf(run.plan).sustainMs !== undefined;
     const grave = run.findings.filter(
       ({ code }) => codes.includes(code) && OVERTURNING.includes(code) && !isSaid(code),
     );

@@ -34,7 +34,7 @@ function goalText(it: GoalConclusion, run: Run, isMetByAny: boolean): Statement 
     case 'goal': {
       const { point, rate, standing, cost } = it;
       const verb = standing ? standingText(standing, rate, targetRate!) : 'carries';
-      const text = `${point.series.label} ${verb} ${formatKhz(rate / 1000)} at ${clientsOf(point)}${withinGoal(run)}${point.samples[0]!.sustained ? ', over the window as a whole' : ''}.`;
+      const text = `${point.series.label} ${verb} ${formatKhz(rate / 1000)} at ${clientsOf(point)}${withinGoal(run)}${point.samples[0]!.purpose === 'sustained' ? ', over the window as a whole' : ''}.`;
       const statement: Statement = { place, text, figures: pointFigures(point, p99Ms !== undefined), points: [point] };
       if (!cost) return statement;
       const price = `Fully used at ${paceOf(point)}, ${point.series.label} costs $${twoDigits.format(cost.perMillionOps)} per million operations, or $${twoDigits.format(cost.monthlyPerOpsPerSecond)} a month per op/s.`;
@@ -78,7 +78,7 @@ const ROUGH_SEARCH = 1.2;
 
 function roughness({ rate, point: { series } }: { rate: number; point: Point }, run: Run): Statement[] {
   const above = run.samples.flatMap((sample) =>
-    sample.series === series.id && !sample.sustained && sample.rate! > rate ? sample.rate! : [],
+    sample.series === series.id && sample.purpose !== 'sustained' && sample.rate! > rate ? sample.rate! : [],
   );
   const peak = Math.max(...run.samples.filter((each) => each.series === series.id).map((each) => khzOf(each) * 1000));
   const next = Math.min(peak, ...above);

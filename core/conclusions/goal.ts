@@ -3,6 +3,7 @@ import { keptUp } from '../findings/rate.ts';
 import { groupIntoPoints, latencyMs, pointsBySeries, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import type { Sample } from '../run/sample.ts';
+import { modeOf } from '../modes/index.ts';
 
 export const SECONDS_PER_DAY = 86_400;
 const DAYS_PER_MONTH = 30;
@@ -39,7 +40,7 @@ export function meetsGoal(run: Run, repeats: readonly Sample[]): boolean {
 }
 
 function standingOf(run: Run, { rate, khzLow, khzHigh }: Point, targetRate: number): Standing {
-  const wasPushed = rate === undefined || run.plan.capacity;
+  const wasPushed = rate === undefined || modeOf(run.plan).findsRate;
   if ((rate ?? khzLow * 1000) >= targetRate) return wasPushed ? 'met' : 'held';
   if ((rate ?? khzHigh * 1000) >= targetRate) return 'too close';
   return wasPushed ? 'missed' : 'not tried';
@@ -62,8 +63,9 @@ function judgeSeries(run: Run, curve: readonly Point[]): GoalConclusion {
 
 /** Sets each series against the user's target rate, latency goal and price, where given. */
 export function goalConclusions(run: Run, points: readonly Point[]): GoalConclusion[] {
-  const { p99Ms, targetRate, monthlyPrice, capacity, rate } = run.plan;
-  if ((targetRate ?? monthlyPrice ?? (capacity ? undefined : p99Ms)) === undefined || points.length === 0) return [];
+  const { p99Ms, targetRate, monthlyPrice, rate } = run.plan;
+  const { findsRate } = modeOf(run.plan);
+  if ((targetRate ?? monthlyPrice ?? (findsRate ? undefined : p99Ms)) === undefined || points.length === 0) return [];
   const judged = pointsBySeries(points).map((curve) => judgeSeries(run, curve));
-  return p99Ms !== undefined && !capacity && rate === undefined ? [...judged, { kind: 'flat-out latency' }] : judged;
+  return p99Ms !== undefined && !findsRate && rate === undefined ? [...judged, { kind: 'flat-out latency' }] : judged;
 }

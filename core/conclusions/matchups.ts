@@ -4,7 +4,7 @@ import { groupsOf, own, unique } from '../base/collections.ts';
 import { pairsNeeded } from '../base/paired.ts';
 import { ALPHA, repeatsNeeded } from '../base/statistics.ts';
 import { targetName } from '../databases/target.ts';
-import { isAdaptive, MOST_ADDED_LEVELS } from '../plan/load.ts';
+import { isAdaptive } from '../plan/load.ts';
 import { labelAmong } from '../plan/series.ts';
 import { VARIANT } from '../plan/variants.ts';
 import { isHealthCheck } from '../plan/workload.ts';
@@ -12,6 +12,8 @@ import { reportedSeries, type Run, type Series } from '../run/run.ts';
 import { sequentialAlpha, type Testing } from './changes.ts';
 import { ownCostsOf } from './own-costs.ts';
 import { autoPairs } from './pairing.ts';
+import { modeOf } from '../modes/index.ts';
+import { MOST_ADDED_LEVELS } from '../modes/auto/mode.ts';
 
 export interface Matchup {
   baseline: Series;
@@ -119,7 +121,7 @@ export const leadingMetric = ({ plan }: Run): Testing['metric'] => (plan.rate ==
 
 export function testingOver(points: number, test: Testing['test'], runs: readonly Run[], budget = ALPHA): Testing {
   const alpha = budget / Math.max(1, points);
-  const isSearch = runs.some(({ plan }) => plan.capacity);
+  const isSearch = runs.some(({ plan }) => modeOf(plan).findsRate);
   const needed = test === 'ranks' ? repeatsNeeded(alpha) : pairsNeeded(sequentialAlpha(alpha));
   return { alpha, repeatsNeeded: needed, metric: leadingMetric(runs[0]!), test, isSearch };
 }
@@ -129,7 +131,7 @@ export function testingWithin(run: Run, view: 'answer' | 'table'): Testing {
   const [plan, series] = [run.plan, reportedSeries(run)];
   const test = isAdaptive(plan) ? 'rounds' : 'ranks';
   const spareLevels = test === 'rounds' && plan.clients.length > 1 ? MOST_ADDED_LEVELS : 0;
-  const levels = plan.capacity ? 1 : plan.clients.length + spareLevels;
+  const levels = modeOf(plan).findsRate ? 1 : plan.clients.length + spareLevels;
   const matchups = matchupsOf(run).length;
   const rows = unique(series.map(({ side }) => side)).length > 1 ? matchups : series.length - 1;
   // The verdicts on each script alone have the other half.

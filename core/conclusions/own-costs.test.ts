@@ -9,7 +9,7 @@ const facts = ({ change }) => ({ seededBytes: change ? 1120 : 1000 });
 
 const alone = (series, script, ms) =>
   Array.from({ length: 8 }, (_, repeat) =>
-    sampleOf({ series, script, repeat, probe: true, ms: ms * (1 + (((repeat + series) % 3) - 1) / 200) }),
+    sampleOf({ series, script, repeat, purpose: 'own-cost', ms: ms * (1 + (((repeat + series) % 3) - 1) / 200) }),
   );
 
 test("a script's effect comes from its own samples, and not from how it looks in the mix", () => {

@@ -9,6 +9,7 @@ import { latencyMs, PERCENTILES } from '../run/points.ts';
 import type { Run, Series } from '../run/run.ts';
 import type { Sample } from '../run/sample.ts';
 import { pairedPercentiles } from './paired-samples.ts';
+import { modeOf } from '../modes/index.ts';
 
 const MOST_SCRIPTS = 12;
 
@@ -39,7 +40,7 @@ const failedShareOf = ({ scripts, script }: Sample): number => {
 };
 
 export function ownCostsOf(run: Run): OwnCost[] {
-  if (run.tuning) return [];
+  if (modeOf(run.plan).makesChanges) return [];
   const wanted = changedSeries(run.series).flatMap((pair) =>
     scriptsOf(run, pair.series).map((script) => ({ ...pair, script })),
   );

@@ -10,7 +10,9 @@ export const p99Of = ({ latency }: Point): string => formatMs(latencyMs(latency,
 /** What a figure for a day or a month rests on. Only a sustained window has met checkpoints and growth. */
 export function paceOf({ samples, seconds }: Point): string {
   const length = formatLength((seconds / samples.length) * 1000);
-  return samples[0]!.sustained ? `the mean pace of a run sustained for ${length}` : `the pace of a ${length} burst`;
+  return samples[0]!.purpose === 'sustained'
+    ? `the mean pace of a run sustained for ${length}`
+    : `the pace of a ${length} burst`;
 }
 
 export const willItLast = (run: Run, point: Point): Offer => ({

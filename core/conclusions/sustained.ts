@@ -9,6 +9,7 @@ import { attemptsOf } from '../run/sample.ts';
 import { longestStallOf, stallsOf, type Stall } from '../run/stalls.ts';
 import { SECONDS_PER_DAY } from './goal.ts';
 import type { Figure, Kind, Statement } from './statement.ts';
+import { modeOf } from '../modes/index.ts';
 
 const DAY_MS = SECONDS_PER_DAY * 1000;
 
@@ -175,7 +176,7 @@ export const sustained: Kind = (run) => {
       text: headlineOf(it),
       figures: figuresOf(it.point),
       // The findings of a capacity search are about its short windows.
-      points: run.plan.capacity ? [] : [it.point],
+      points: modeOf(run.plan).findsRate ? [] : [it.point],
     })),
     ...all.flatMap((it) =>
       detailsOf(it, run).map((each) => (all.length > 1 ? { ...each, text: `${nameOf(it)}: ${each.text}` } : each)),

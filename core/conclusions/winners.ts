@@ -1,13 +1,13 @@
 // Who won, in a run: the answer to whatever its plan varies.
 import { durabilityGap, flushesUnalike, MATCH_DURABILITY } from '../findings/conditions.ts';
 import { isAdaptive } from '../plan/load.ts';
-import { sustainsPoints } from '../plan/plan.ts';
 import type { Run } from '../run/run.ts';
 import type { Testing } from './changes.ts';
 import { contestStatements } from './contest-text.ts';
 import { contestsOf, type Contest } from './contests.ts';
 import { testingWithin, type Matchup } from './matchups.ts';
 import { kind, type Statement } from './statement.ts';
+import { modeOf } from '../modes/index.ts';
 
 function whatIsMissing(run: Run, contests: readonly Contest[], { repeatsNeeded }: Testing): Statement[] {
   const verdicts = contests.flatMap(({ duels }) => duels.map(({ change }) => change.verdict));
@@ -16,7 +16,7 @@ function whatIsMissing(run: Run, contests: readonly Contest[], { repeatsNeeded }
     const text = `Naming a winner needs ${repeatsNeeded} repeats`;
     const offer = { label: 'Run at Auto effort', changes: { effort: 'auto', repeats: undefined } } as const;
     return [
-      sustainsPoints(run.plan)
+      modeOf(run.plan).sustainMs !== undefined
         ? { place: 'qualifies', text: `${text}.` }
         : { place: 'under', text: `${text}, or Auto effort.`, offer },
     ];
@@ -48,7 +48,7 @@ export function unequalFlushing(matchups: readonly Matchup[]): Statement[] {
 export const winners = kind(
   (run, points) => {
     const testing = testingWithin(run, 'answer');
-    return run.plan.capacity ? [] : [{ testing, contests: contestsOf(run, points, testing) }];
+    return [{ testing, contests: contestsOf(run, points, testing) }];
   },
   ({ testing, contests }, run) => {
     const [headline, ...others] = contestStatements(contests);

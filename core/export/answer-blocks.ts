@@ -4,6 +4,7 @@ import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { paragraph, table, type Block } from './blocks.ts';
 import { changesTable } from './tables.ts';
+import { modeOf } from '../modes/index.ts';
 
 const textsOf = (sentences: readonly Sentence[]): string[] => sentences.map(({ text }) => text);
 
@@ -23,7 +24,7 @@ export const qualificationBlocks = ({ qualifications }: Answer): Block[] =>
 /** The verdicts that the answer rests on, and with `hasBoth` those on the other of throughput and p99. */
 export function verdictBlocks(run: Run, points: readonly Point[], hasBoth: boolean): Block[] {
   const comparison = askedComparison(run, points);
-  if (comparison.rows.length === 0 || run.tuning) return [];
+  if (comparison.rows.length === 0 || modeOf(run.plan).makesChanges) return [];
   const metrics = comparison.metric === 'khz' ? (['khz', 'p99'] as const) : (['p99', 'khz'] as const);
   return metrics.slice(0, hasBoth ? 2 : 1).map((metric) => table(changesTable(comparison, metric)));
 }

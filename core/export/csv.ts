@@ -19,6 +19,7 @@ import { sum } from '../base/collections.ts';
 import { SHARES } from '../run/waits.ts';
 import { whyOf } from '../why/shares.ts';
 import { agentsRoundTripMs } from '../run/agents.ts';
+import { isProbe } from '../run/sample.ts';
 
 export type Cell = string | number | boolean | null | undefined;
 
@@ -134,7 +135,7 @@ export function samplesCsv(runs: readonly Run[]): string {
   );
   const own: typeof POINT_COLUMNS = {
     repeat: ({ point }) => point.samples[0]!.repeat + 1,
-    probe: ({ point }) => point.samples[0]!.probe ?? false,
+    probe: ({ point }) => isProbe(point.samples[0]!),
   };
   return entriesCsv(entries, {
     ...Object.fromEntries([...shared.slice(0, 7), ...Object.entries(own), ...shared.slice(7)]),

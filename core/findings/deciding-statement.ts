@@ -7,6 +7,7 @@ import type { Point } from '../run/points.ts';
 import { addTimings } from '../run/sample.ts';
 import { placesOf } from './rows.ts';
 import { namingTryOnce, whereOf, type AdvisedFinding, type Rule } from './rule.ts';
+import { modeOf } from '../modes/index.ts';
 
 const LEAST_GAP = 1.25;
 /** It decides if, without it, the gap as a ratio keeps at most this part of its logarithm. */
@@ -88,7 +89,8 @@ export const oneStatement: Rule = (points, run) =>
       .map((level) => own.filter(({ clients }) => clients === level).sort((a, b) => b.khz - a.khz))
       .find(({ length }) => length === 2);
     const [faster, slower] = both ?? [];
-    const decider = faster && slower && !run.tuning && !run.plan.capacity && deciderOf(faster, slower);
+    const { makesChanges, findsRate } = modeOf(run.plan);
+    const decider = faster && slower && !makesChanges && !findsRate && deciderOf(faster, slower);
     if (!decider) return [];
     const { name } = run.workloads[slower.series.workload]!.scripts[decider.onSlower.script]!;
     const evidence = `In ${name}, ${deciderText(decider, faster.series.label, slower.series.label)}`;

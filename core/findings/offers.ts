@@ -3,6 +3,7 @@ import { formatMs, plural } from '../base/format.ts';
 import type { Offer } from '../conclusions/statement.ts';
 import { repeatsOf, spanOf } from '../plan/load.ts';
 import type { Plan } from '../plan/plan.ts';
+import { modeOf } from '../modes/index.ts';
 
 type Offering = (plan: Plan) => Offer | undefined;
 
@@ -14,7 +15,7 @@ const MOST_REPEATS = 20;
 const USUAL_GOAL_MS = 20;
 
 export const longerWindow: Offering = (plan) => {
-  if (plan.sustainMs !== undefined) return undefined;
+  if (modeOf(plan).sustainMs !== undefined) return undefined;
   const { windowMs, ops } = spanOf(plan);
   const durationMs = Math.ceil((windowMs * LONGER) / 1000) * 1000;
   return ops === undefined
@@ -28,8 +29,7 @@ export const longerWarmup: Offering = (plan) => {
 };
 
 export const moreRepeats: Offering = (plan) => {
-  // Auto effort and a tuning choose their own repeats, and a sustained run has one.
-  if (plan.effort === 'auto' || plan.tune || plan.sustainMs !== undefined) return undefined;
+  if (!modeOf(plan).takesRepeats) return undefined;
   const repeats = Math.min(MOST_REPEATS, Math.max(FEWEST_REPEATS, 2 * repeatsOf(plan)));
   return repeats > repeatsOf(plan) ? { label: `Run ${repeats} repeats`, changes: { repeats } } : undefined;
 };

@@ -3,6 +3,7 @@ import { formatClock, formatMs, plural } from '../base/format.ts';
 import { groupIntoPoints } from '../run/points.ts';
 import { stallsOf } from '../run/stalls.ts';
 import { perPoint, type Rule } from './rule.ts';
+import { modeOf } from '../modes/index.ts';
 
 const inLongWindows = perPoint(
   'stall',
@@ -22,10 +23,10 @@ const inLongWindows = perPoint(
 /** A capacity search's sustained windows are not among its points. */
 export const stall: Rule = (points, run) =>
   inLongWindows(
-    run.plan.capacity
+    modeOf(run.plan).findsRate
       ? groupIntoPoints(
           run,
-          run.samples.filter(({ sustained }) => sustained),
+          run.samples.filter(({ purpose }) => purpose === 'sustained'),
         )
       : points,
     run,

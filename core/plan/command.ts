@@ -3,7 +3,7 @@ import { atItsEffort, withoutPasswords, type Plan } from './plan.ts';
 import { machineFlagsOf } from './machines.ts';
 import { clientsText, durationText } from '../base/typed-values.ts';
 import { hasOwnSql } from './reach.ts';
-import { isAdaptive } from './load.ts';
+import { modeOf } from '../modes/index.ts';
 
 /** The plan's fields that are one flag with one value. */
 export const SIMPLE_FLAGS = {
@@ -64,16 +64,14 @@ function flagsOf(plan: Plan): string[] {
     ...assignments('--set', plan.settings),
     ...assignments('-D', plan.variables),
     ...(Object.entries(SIMPLE_FLAGS) as [keyof Plan, string][]).flatMap(([key, flag]) =>
-      isDefault(key, plan[key]) || (key === 'budgetMs' && !plan.tune && !isAdaptive(plan))
-        ? []
-        : pair(flag, key, plan[key]),
+      isDefault(key, plan[key]) || (key === 'budgetMs' && !modeOf(plan).budgetMs) ? [] : pair(flag, key, plan[key]),
     ),
     ...(isDefault('queue', plan.queue)
       ? []
       : Object.entries(plan.queue).flatMap(([key, value]) =>
           value ? pair(QUEUE_FLAGS[key as keyof Plan['queue']], key, value) : [],
         )),
-    ...(['skip', 'pin'] as const).flatMap((list) => plan.tune?.[list].flatMap((word) => [`--${list}`, word]) ?? []),
+    ...modeOf(plan).flags,
     ...(plan.prepare ? [] : ['--no-prepare']),
     ...(plan.watch === false ? ['--no-watch'] : []),
     ...(plan.inPlace ? ['--in-place'] : []),
@@ -86,7 +84,7 @@ function flagsOf(plan: Plan): string[] {
 /** The POSIX shell command that runs this plan. A plan that flags cannot say is given on standard input. */
 export function commandFor(typed: Plan): string {
   const { plan } = withoutPasswords(atItsEffort(typed));
-  const verb = plan.tune ? 'tune' : plan.capacity ? 'capacity' : 'run';
+  const verb = modeOf(plan).command;
   const fitsFlags = !plan.alongside?.length && !hasOwnSql(plan);
   if (fitsFlags) return ['kilohertz', verb, ...flagsOf(plan)].map(shellWord).join(' ');
   // What a file alone may not ask for.

@@ -12,8 +12,8 @@ import { dialectOf, remoteUrlOf, splitPassword, targetKind, targetName, type Tar
 import { variantsOf, variantText } from './vary.ts';
 import { compileScripts, scriptSources } from '../script/sources.ts';
 import { isHealthCheck, type BuiltInWorkloads, type Workload } from './workload.ts';
-import { checkTuning } from '../tuning/plans.ts';
 import { refuseWithheld } from '../sharing/withheld.ts';
+import { modeOf } from '../modes/index.ts';
 
 const MAX_SERIES = 96;
 
@@ -165,8 +165,8 @@ export function expandPlan(plan: Plan, builtIns: BuiltInWorkloads, here: Host): 
   const host = hostFor(plan, here);
   const workloads: Workload[] = [];
   const all: Series[] = [];
-  // What a tuning varies are its candidates, which join it as it goes.
-  for (const experiment of experimentsOf(plan.tune ? { ...plan, vary: [], variants: undefined } : plan)) {
+  const mode = modeOf(plan);
+  for (const experiment of experimentsOf(mode.seriesPlan)) {
     for (const series of seriesOf(experiment, workloads, builtIns, host)) {
       if (all.push(series) > MAX_SERIES)
         throw new InputError(`This plan has more than ${MAX_SERIES} series. Split it into several runs.`, 'vary');
@@ -175,6 +175,6 @@ export function expandPlan(plan: Plan, builtIns: BuiltInWorkloads, here: Host): 
     }
   }
   checkAgents(plan, all);
-  if (plan.tune) checkTuning(plan, all, workloads);
+  mode.check?.(all, workloads);
   return { workloads, series: all.map((series, id) => ({ ...series, id, label: labelAmong(series, all, workloads) })) };
 }

@@ -3,12 +3,13 @@ import { DATABASES } from '../databases/index.ts';
 import { DURABILITY_NAMES } from '../databases/durability.ts';
 import { formatTimeSpan, formatLength, formatBytes, formatCount, formatMs, plural } from '../base/format.ts';
 import { budgetMsOf, isAdaptive, repeatsOf, spanOf } from '../plan/load.ts';
-import { sustainsPoints, type Plan } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import type { Machine, Run, Series } from './run.ts';
 import { targetName } from '../databases/target.ts';
 import { clientsText } from '../base/typed-values.ts';
 import { oneLine } from '../base/text.ts';
 import { parseHost } from '../plan/machines.ts';
+import { modeOf } from '../modes/index.ts';
 
 export type Fact = [name: string, value: string];
 
@@ -48,17 +49,22 @@ export function environmentOf(run: Run): Fact[] {
   ];
 }
 
-export function loadText({ capacity, rate, arrivals }: Plan): string {
-  if (!capacity && rate === undefined) return 'flat out';
-  return `${capacity ? 'capacity search' : `${rate!.toLocaleString('en-US')} a second`}, ${arrivals} arrivals`;
+export function loadText(plan: Plan): string {
+  const [{ rate, arrivals }, { findsRate }] = [plan, modeOf(plan)];
+  if (!findsRate && rate === undefined) return 'flat out';
+  return `${findsRate ? 'capacity search' : `${rate!.toLocaleString('en-US')} a second`}, ${arrivals} arrivals`;
 }
 
 export function loadFactsOf({ plan, series }: Run): Fact[] {
   const { warmupMs, windowMs, ops } = spanOf(plan);
+  const { sustainMs, findsRate } = modeOf(plan);
   return stated([
     ['Clients', clientsText(plan.clients, ', ')],
-    ['Window', !sustainsPoints(plan) && (ops === undefined ? formatMs(windowMs) : plural(ops, 'operation'))],
-    ['Sustained for', plan.sustainMs !== undefined && formatLength(plan.sustainMs)],
+    [
+      'Window',
+      (sustainMs === undefined || findsRate) && (ops === undefined ? formatMs(windowMs) : plural(ops, 'operation')),
+    ],
+    ['Sustained for', sustainMs !== undefined && formatLength(sustainMs)],
     ['Warm-up', formatMs(warmupMs)],
     ['Repeats', isAdaptive(plan) ? `as needed, within ${formatTimeSpan(budgetMsOf(plan, series))}` : repeatsOf(plan)],
     ['Load', loadText(plan)],

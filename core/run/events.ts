@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { findingsOf } from '../findings/index.ts';
 import { runSchema, type Run } from './run.ts';
+import { sampleRecord } from './sample.ts';
 
 const { samples, capacities, status, series, tuning } = runSchema.shape;
 
@@ -27,6 +28,13 @@ export const runEventSchema = z.discriminatedUnion('type', [
 
 export type Progress = z.output<typeof progressSchema>;
 export type RunEvent = z.output<typeof runEventSchema>;
+
+/** As other programs read it. */
+export function eventRecord(event: RunEvent): RunEvent {
+  if (event.type === 'started')
+    return { ...event, run: { ...event.run, samples: event.run.samples.map(sampleRecord) } };
+  return 'sample' in event && event.sample ? { ...event, sample: sampleRecord(event.sample) } : event;
+}
 
 /** The engine, the window, the terminal and the history all build their run with this. */
 export function fold(run: Run | undefined, event: RunEvent): Run | undefined {

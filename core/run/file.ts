@@ -5,8 +5,8 @@ import { RUN_FORMAT, RUN_VERSION, runSchema, type Run } from './run.ts';
 import { upgraded } from './upgrade.ts';
 import { splitPassword } from '../databases/target.ts';
 import { validate } from '../base/validate.ts';
-import { canMeasureMore } from '../plan/load.ts';
-import { verdictRecords } from '../conclusions/verdict-records.ts';
+import { viewOf } from '../modes/views.ts';
+import { sampleRecord } from './sample.ts';
 
 export const MAX_RUN_FILE_BYTES = 100 * 1024 * 1024;
 /** A real file of the largest size has fewer. Each costs memory, however empty it is. */
@@ -71,8 +71,10 @@ export function parseRunFile(text: string, fileName: string): Run[] {
 }
 
 /** Through the schema, so that equal runs give equal files whatever order their fields were set in. */
-export function runFileText(run: Run): string {
-  // For other programs. They are worked out anew when the file is read.
-  const verdicts = canMeasureMore(run.plan) ? verdictRecords(run) : undefined;
-  return `${JSON.stringify({ ...runSchema.parse(run), verdicts })}\n`;
+function runRecord(run: Run): Run {
+  const parsed = runSchema.parse(run);
+  return { ...parsed, samples: parsed.samples.map(sampleRecord) };
 }
+
+export const runFileText = (run: Run): string =>
+  `${JSON.stringify({ ...runRecord(run), ...viewOf(run).records?.(run) })}\n`;

@@ -38,7 +38,7 @@ export const longPointOf = (run: Run, sample: Sample): LongPoint => ({
 
 /** For each point that was sustained, its whole window with the longest stall, or the slowest, or its longest part. */
 export function sustainedPointsOf(run: Run): LongPoint[] {
-  const sustained = run.samples.filter((sample) => sample.sustained && sample.course);
+  const sustained = run.samples.filter((sample) => sample.purpose === 'sustained' && sample.course);
   return groupsOf(sustained, ({ series, clients }) => `${series} ${clients}`)
     .map((same) =>
       maxBy(same, (sample) =>

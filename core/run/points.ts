@@ -5,6 +5,7 @@ import { seriesById, type FindingCode, type Run, type Series } from './run.ts';
 import { isWhole, khzOf, type Cpu, type Sample, type StoredHistogram } from './sample.ts';
 import { median, medianInterval } from '../base/statistics.ts';
 import { concurrencyKind } from '../plan/concurrency.ts';
+import { modeOf } from '../modes/index.ts';
 
 export const PERCENTILES = { p50: 0.5, p95: 0.95, p99: 0.99, 'p99.9': 0.999 } as const;
 export type Percentile = keyof typeof PERCENTILES;
@@ -107,11 +108,10 @@ export function groupIntoPoints(run: Run, samples: readonly Sample[]): Point[] {
 
 /** A run's results. For a capacity search, that is one point a series, at the rate found. */
 export function pointsOf(run: Run): Point[] {
-  const wasFound = (sample: Sample): boolean =>
-    !sample.sustained && run.capacities.some(({ series, rate }) => series === sample.series && rate === sample.rate);
+  const { isResult } = modeOf(run.plan);
   return groupIntoPoints(
     run,
-    run.samples.filter((sample) => !sample.probe && (!run.plan.capacity || wasFound(sample))),
+    run.samples.filter((sample) => isResult(sample, run)),
   );
 }
 
@@ -156,4 +156,4 @@ export function sharesThreads({ series, clients, threads }: Point): boolean {
 }
 
 export const latencyKind = (run: Run): string =>
-  run.plan.rate !== undefined || run.plan.capacity ? 'from when each operation was due' : 'flat out';
+  run.plan.rate !== undefined || modeOf(run.plan).findsRate ? 'from when each operation was due' : 'flat out';

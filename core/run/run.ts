@@ -177,7 +177,9 @@ export interface RunSummary {
 
 /** Those that a report speaks of. A tuning also holds every candidate that it tried. */
 export const reportedSeries = ({ series, samples, tuning }: Run): Series[] =>
-  series.filter(({ id }) => !tuning || id === 0 || samples.some((each) => each.series === id && !each.probe));
+  series.filter(
+    ({ id }) => !tuning || id === 0 || samples.some((each) => each.series === id && each.purpose === 'result'),
+  );
 
 export function seriesById(run: Pick<Run, 'series'>, id: number): Series {
   return run.series.find((series) => series.id === id)!;

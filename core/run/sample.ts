@@ -58,7 +58,13 @@ const agentSchema = z.object({
   clockErrorMs: amount,
 });
 
-export const sampleSchema = z.object({
+/**
+ * Why a sample was taken. A `search` leads to a result and is none, an `own-cost` runs one script of a mix alone, and a
+ * `sustained` one is an unbroken window.
+ */
+const purposeSchema = z.enum(['result', 'search', 'own-cost', 'sustained']);
+
+export const measuredSchema = z.object({
   series: z.int().nonnegative(),
   clients: z.int().positive(),
   repeat: z.int().nonnegative(),
@@ -66,12 +72,8 @@ export const sampleSchema = z.object({
   round: z.int().nonnegative().optional(),
   /** Operations a second asked for; absent when flat out. */
   rate: amount.optional(),
-  /** A step of a capacity search, which is not a result. */
-  probe: z.boolean().optional(),
-  /** The one script that ran, in a probe of its own cost. */
+  /** The one script that ran, where its own cost was measured. */
   script: z.int().nonnegative().optional(),
-  /** The unbroken window of a sustained run. */
-  sustained: z.boolean().optional(),
   /** What a long window had measured when it was last saved, before it ended or its writes were checked. */
   partial: z.boolean().optional(),
   threads: z.int().positive(),
@@ -120,11 +122,30 @@ export const sampleSchema = z.object({
   pausesMs: z.array(amount).optional(),
 });
 
+/** Runs that were stored before samples had a purpose have two flags in its place. */
+export const sampleSchema = measuredSchema
+  .extend({ purpose: purposeSchema.optional(), probe: z.boolean().optional(), sustained: z.boolean().optional() })
+  .transform(({ purpose, probe, sustained, ...sample }) => {
+    const ofProbe: Purpose = sample.script === undefined ? 'search' : 'own-cost';
+    return { ...sample, purpose: purpose ?? (probe ? ofProbe : sustained ? 'sustained' : 'result') };
+  });
+
+export type Purpose = z.output<typeof purposeSchema>;
 export type StoredHistogram = z.output<typeof histogramSchema>;
 export type Timing = z.output<typeof timingSchema>;
 export type Cpu = z.output<typeof cpuSchema>;
 export type AgentPart = z.output<typeof agentSchema>;
 export type Sample = z.output<typeof sampleSchema>;
+
+/** The `probe` of exports: a sample that is no result. */
+export const isProbe = ({ purpose }: Sample): boolean => purpose === 'search' || purpose === 'own-cost';
+
+/** As other programs read it, with the two flags that say part of its purpose. */
+export const sampleRecord = (sample: Sample): Sample & { probe?: true; sustained?: true } => ({
+  ...sample,
+  ...(isProbe(sample) && { probe: true }),
+  ...(sample.purpose === 'sustained' && { sustained: true }),
+});
 
 export const isWhole = ({ partial }: Sample): boolean => !partial;
 

@@ -19,5 +19,5 @@ export const courseOf = (...parameters) => logOf(...parameters).course;
 export function sustainedOf(seconds, stepAt, { goal = {}, freeBytes, ...fields } = {}) {
   const { course, latency } = logOf(seconds, stepAt, goal);
   const totals = { seconds, ops: latency.count, latency, rate: goal.rate };
-  return sampleOf({ ...totals, sustained: true, course: { ...course, freeBytes }, ...fields });
+  return sampleOf({ ...totals, purpose: 'sustained', course: { ...course, freeBytes }, ...fields });
 }

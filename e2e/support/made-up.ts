@@ -23,6 +23,7 @@ export function sampleOf({ ops = 1000, seconds = 1, ms = 1, cpu = {}, ...fields 
     series: 0,
     clients: 1,
     repeat: 0,
+    purpose: 'result',
     threads: 1,
     seconds,
     ops,

@@ -1,7 +1,7 @@
 // What an agent answers, which is validated and bounded like any import.
 import { z } from 'zod';
 import { MAX_THREADS } from '../../core/contracts/shared-memory.ts';
-import { sampleSchema } from '../../core/run/sample.ts';
+import { measuredSchema } from '../../core/run/sample.ts';
 import { RING_STEPS } from '../../core/run/step-counts.ts';
 import { threadSeenSchema } from '../../core/why/attribute.ts';
 import type { ThreadResult } from '../../workers/messages.ts';
@@ -10,7 +10,7 @@ const MOST_STEPS = 60;
 /** Each of the most processes may have a writer's thread beside its clients'. */
 const MOST_RESULTS = 4 * MAX_THREADS;
 
-const { ops: amount, latency, errors, errorMessages, scripts, agents } = sampleSchema.shape;
+const { ops: amount, latency, errors, errorMessages, scripts, agents } = measuredSchema.shape;
 const timeline = z.object({ stepMs: z.number().positive(), ops: z.array(amount).max(MOST_STEPS) });
 
 const threadResultSchema = z.object({

@@ -49,8 +49,8 @@ export function liveSampling(prepared: PreparedPlan, started: Run, emit: Caller[
       latestKhz = undefined;
       progress.begin(step, later);
       report();
-      const span = step.span ?? spanOf(run.plan, expectedLatencyMs(wholeRun(), step), step.sustained);
-      const marks = { round: step.round, probe: step.probe, script: step.script, sustained: step.sustained };
+      const span = step.span ?? spanOf(run.plan, expectedLatencyMs(wholeRun(), step));
+      const marks = { round: step.round, script: step.script };
       const position = run.samples.length;
       const keep = (part?: Sample): Promise<void> => {
         latestKhz = part && khzIn(part.course!.stretches.at(-1)!);

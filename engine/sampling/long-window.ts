@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { clockMs } from '../../core/base/clock.ts';
 import { sum } from '../../core/base/collections.ts';
 import { formatClock } from '../../core/base/format.ts';
-import type { Span } from '../../core/plan/load.ts';
+import type { Span } from '../../core/plan/span.ts';
 import { CourseLog, type Goal } from '../../core/run/course-log.ts';
 import type { Course } from '../../core/run/course.ts';
 import type { Series } from '../../core/run/run.ts';

@@ -1,10 +1,12 @@
 import { clockMs } from '../../core/base/clock.ts';
 import { sum } from '../../core/base/collections.ts';
-import { formatKhz, plural } from '../../core/base/format.ts';
-import { canMeasureMore, guessSampleMs, isAdaptive, repeatsOf } from '../../core/plan/load.ts';
+import { plural } from '../../core/base/format.ts';
+import { guessSampleMs } from '../../core/plan/load.ts';
 import type { Plan } from '../../core/plan/plan.ts';
 import type { Progress } from '../../core/run/events.ts';
 import type { Level, Step } from '../schedules/schedule.ts';
+import { modeOf } from '../../core/modes/index.ts';
+import { guessSpanMs } from '../../core/plan/span.ts';
 
 /** Says what a run is doing, and corrects its guess at the time left as samples finish. */
 export class ProgressTracker {
@@ -31,18 +33,10 @@ export class ProgressTracker {
   }
 
   begin(step: Step, later: readonly Level[]): void {
-    const { series, clients, repeat, rate, probe, sustained } = step;
-    const repeats = repeatsOf(this.plan);
-    const details = [
-      plural(clients, 'client'),
-      this.plan.capacity && (rate ? `${sustained ? 'sustaining' : 'trying'} ${formatKhz(rate / 1000)}` : 'flat out'),
-      !probe &&
-        !(sustained && this.plan.capacity) &&
-        !this.plan.tune &&
-        (isAdaptive(this.plan) ? `sample ${repeat + 1}` : repeats > 1 && `repeat ${repeat + 1} of ${repeats}`),
-    ];
+    const { series, clients } = step;
+    const details = [plural(clients, 'client'), ...modeOf(this.plan).activityOf(step)];
     this.current = {
-      activity: `${series.label}: ${details.filter(Boolean).join(', ')}`,
+      activity: `${series.label}: ${details.join(', ')}`,
       beganMs: clockMs(),
       endsAtMs: clockMs() + this.expectedMs(step),
       laterMs: sum(later.map((level) => this.expectedMs(level))),
@@ -58,14 +52,12 @@ export class ProgressTracker {
     const { activity, endsAtMs, laterMs } = this.current;
     const elapsedMs = this.spentBeforeMs + this.elapsedMs;
     const knownMs = Math.max(0, endsAtMs - clockMs()) + laterMs;
-    // These cannot tell what they will measure next, only when they must end.
-    const isOpenEnded = this.plan.tune || canMeasureMore(this.plan);
-    const remainingMs = isOpenEnded ? Math.max(this.plan.tune ? 0 : knownMs, this.leftMs) : knownMs;
+    const remainingMs = modeOf(this.plan).isOpenEnded ? Math.max(knownMs, this.leftMs) : knownMs;
     return { activity, share: elapsedMs / (elapsedMs + remainingMs || 1), remainingMs, liveKhz };
   }
 
-  private expectedMs({ series, clients, sustained }: Level): number {
-    if (sustained && this.plan.capacity) return this.plan.sustainMs!;
+  private expectedMs({ series, clients, span }: Level): number {
+    if (span) return guessSpanMs(this.plan, span, series.database, clients);
     const correction = this.tookMs.size >= 3 ? (clockMs() - this.startedMs) / this.guessedSoFarMs : 1;
     return (
       this.tookMs.get(`${series.id} ${clients}`) ?? guessSampleMs(this.plan, series.database, clients) * correction

@@ -3,10 +3,10 @@
 // A long one is also handed over in part as it goes.
 import { setTimeout as delay } from 'node:timers/promises';
 import { clockMs } from '../../core/base/clock.ts';
-import type { Span } from '../../core/plan/load.ts';
+import type { Span } from '../../core/plan/span.ts';
 import type { Course } from '../../core/run/course.ts';
 import type { Run, Series } from '../../core/run/run.ts';
-import type { Sample } from '../../core/run/sample.ts';
+import type { Purpose, Sample } from '../../core/run/sample.ts';
 import type { Window } from '../../workers/messages.ts';
 import { availableCores } from '../os/machine.ts';
 import { startProbes } from '../probes/index.ts';
@@ -30,7 +30,8 @@ export interface Order {
   span: Span;
   script?: number;
   rate: number | undefined;
-  sustained?: boolean;
+  /** A result, if absent. */
+  purpose?: Purpose;
   /** Given for a window that is to be saved as it goes. With nothing, it withdraws what it was given. */
   keep?: (part?: Sample) => Promise<void>;
 }
@@ -148,6 +149,7 @@ export class Sampler {
         series: series.id,
         clients,
         repeat,
+        purpose: order.purpose ?? 'result',
         threads: group.threads,
         ...fields,
         ...why?.total,
@@ -182,7 +184,8 @@ export class Sampler {
     untimed: Omit<Watched, 'startMs' | 'endMs'>,
     keep: (part: Measured) => Promise<void>,
   ): Promise<Measured & { outcomes: Outcome[] }> {
-    const { series, span, rate, sustained: isSustained = false } = order;
+    const { series, span, rate } = order;
+    const isSustained = order.purpose === 'sustained';
     const { plan, signal } = this.prepared.resources.context;
     const windowOf = (warmupMs: number, windowMs: number, ops?: number): Window => {
       const startMs = group.leadMs + warmupMs;

@@ -10,7 +10,7 @@ const STARVED_SHARE = 0.1;
 /** With fewer operations each than this, a client with none may just be unlucky. */
 const FEWEST_TURNS_TO_JUDGE = 3;
 
-export type Tally = Omit<Sample, 'series' | 'clients' | 'repeat' | 'threads' | 'cpu'>;
+export type Tally = Omit<Sample, 'series' | 'clients' | 'repeat' | 'purpose' | 'threads' | 'cpu'>;
 
 function countStarved(opsByClient: readonly number[]): number {
   const evenShare = sum(opsByClient) / opsByClient.length;

@@ -249,7 +249,9 @@ describe('a capacity search', () => {
   test('stops confirming once p99 is clearly within the goal, at the rate that Standard finds', async () => {
     const [auto, standard] = [await measure(SEARCH, server), await measure({ ...SEARCH, effort: 'standard' }, server)];
     expect(auto.run.capacities).toEqual(standard.run.capacities);
-    expect([auto, standard].map(({ steps }) => steps.filter(({ probe }) => !probe).length)).toEqual([3, 7]);
+    expect([auto, standard].map(({ steps }) => steps.filter(({ purpose }) => purpose === 'result').length)).toEqual([
+      3, 7,
+    ]);
   });
 
   test.each(['auto', 'standard'])('resumed at %s effort repeats no probe', async (effort) => {

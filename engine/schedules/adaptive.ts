@@ -8,11 +8,14 @@ import { goalConclusions } from '../../core/conclusions/goal.ts';
 import { testingWithin } from '../../core/conclusions/matchups.ts';
 import { ownCostsOf } from '../../core/conclusions/own-costs.ts';
 import { roundingOf } from '../../core/conclusions/paired-samples.ts';
-import { finerSpanOf, guessSampleMs, MOST_ADDED_LEVELS, type Span } from '../../core/plan/load.ts';
+import { guessSampleMs } from '../../core/plan/load.ts';
 import { levelsOf, pointsBySeries, pointsOf, type Point } from '../../core/run/points.ts';
 import type { Run, Series } from '../../core/run/run.ts';
 import { pairsToDecide } from './prospects.ts';
 import type { Schedule } from './schedule.ts';
+import { modeOf } from '../../core/modes/index.ts';
+import { MOST_ADDED_LEVELS } from '../../core/modes/auto/mode.ts';
+import { spanBy, type Span } from '../../core/plan/span.ts';
 
 /** One sample of each series, in a random order. */
 interface Round {
@@ -34,8 +37,11 @@ const NARROWING_COST = { usual: 16, late: 4 };
 /** Verdicts come first, until this share of the time is left. Then the ratios that the answer quotes do. */
 const LATE_SHARE = 0.25;
 
-/** Rounding under this is left alone. Over it, it matters to a gap of up to `reach` times itself. */
-const ROUNDING = { least: 0.04, reach: 3 };
+/**
+ * Rounding under this is left alone. Over it, it matters to a gap of up to `reach` times itself.
+ * `fine` leaves room, on both sides of a pair, to show that they are the same within 5 %.
+ */
+const ROUNDING = { least: 0.04, reach: 3, fine: 0.02 };
 
 /** Longer windows, where the count of whole operations is too coarse to tell two rates apart. */
 function spanFor({ plan }: Run, { metric }: Contest, duel: Duel): Span | undefined {
@@ -43,7 +49,8 @@ function spanFor({ plan }: Run, { metric }: Contest, duel: Duel): Span | undefin
   const rounding = sum(firsts.map(roundingOf));
   if (metric !== 'khz' || rounding < ROUNDING.least || gapOf(duel) > 1 + ROUNDING.reach * rounding) return undefined;
   const coarsest = maxBy(firsts, roundingOf)!;
-  return finerSpanOf(plan, roundingOf(coarsest), coarsest.seconds * 1000);
+  if ((plan.durationMs ?? plan.ops) !== undefined) return undefined;
+  return spanBy(modeOf(plan).window, (coarsest.seconds * 1000 * roundingOf(coarsest)) / ROUNDING.fine);
 }
 
 const widthOf = ({ change: { lowPercent, highPercent, after } }: Duel): number =>
@@ -141,7 +148,8 @@ function joined(first: Question, all: readonly Question[]): Round {
 export const adaptive: Schedule = async (sampling) => {
   const { plan, seed, samples: stored } = sampling.run;
   const countAt = ({ id }: Series, clients: number): number =>
-    sampling.run.samples.filter((each) => each.series === id && each.clients === clients && !each.probe).length;
+    sampling.run.samples.filter((each) => each.series === id && each.clients === clients && each.purpose === 'result')
+      .length;
   const tookMs = new Map<string, number>();
   let round = Math.max(-1, ...stored.map((sample) => sample.round ?? -1));
 
@@ -155,7 +163,7 @@ export const adaptive: Schedule = async (sampling) => {
     const laterLevels = later.flatMap((each) => each.series.map((series) => ({ series, clients: each.clients })));
     for (const [index, { series }] of order.entries()) {
       const [leftMs, repeat] = [sampling.leftMs(), countAt(series, clients)];
-      const step = { series, clients, repeat, round, rate: plan.rate, span };
+      const step = { series, clients, repeat, round, rate: plan.rate, span, purpose: 'result' } as const;
       const { seconds } = await sampling.takeSample(step, [...order.slice(index + 1), ...laterLevels]);
       const key = `${series.id} ${clients}`;
       // A point's first sample may have waited for new threads, which the next will not.

@@ -1,7 +1,7 @@
 import { maxBy } from '../../core/base/collections.ts';
 import { keptRate } from '../../core/findings/rate.ts';
 import { meetsGoal } from '../../core/conclusions/goal.ts';
-import { CAPACITY_SEARCH_STEPS, isAdaptive, repeatsOf, spanOf } from '../../core/plan/load.ts';
+import { isAdaptive, repeatsOf, spanOf } from '../../core/plan/load.ts';
 import type { Capacity, Run, Series } from '../../core/run/run.ts';
 import { khzOf, type Sample } from '../../core/run/sample.ts';
 import type { Level, Sampling, Schedule, Step } from './schedule.ts';
@@ -9,6 +9,8 @@ import { pairedVerdict } from '../../core/base/paired.ts';
 import { ALPHA } from '../../core/base/statistics.ts';
 import { latencyMs } from '../../core/run/points.ts';
 import { meanMs } from '../../core/run/histogram.ts';
+import { CAPACITY_SEARCH_STEPS } from '../../core/modes/capacity/mode.ts';
+import { sustainedSpanOf } from './sustain.ts';
 
 const NEAR_PEAK = 0.95;
 const CLOSE_ENOUGH = 1.04;
@@ -41,15 +43,16 @@ async function findCapacity(
   const { run } = sampling;
   const { plan } = run;
   // A search is decided by its samples, so a resumed one retraces its steps through those that it has.
-  const probes = run.samples.filter((sample) => sample.probe && sample.series === series.id);
+  const tried = run.samples.filter((sample) => sample.purpose === 'search' && sample.series === series.id);
   async function take(step: Step): Promise<Sample> {
     expected = expected.slice(1);
-    const known = step.probe && probes.find(({ clients, rate }) => clients === step.clients && rate === step.rate);
+    const known =
+      step.purpose === 'search' && tried.find(({ clients, rate }) => clients === step.clients && rate === step.rate);
     return known || sampling.takeSample(step, expected);
   }
   const flatOut: Sample[] = [];
   for (const clients of plan.clients)
-    flatOut.push(await take({ series, clients, repeat: 0, rate: undefined, probe: true }));
+    flatOut.push(await take({ series, clients, repeat: 0, rate: undefined, purpose: 'search' }));
   const peakKhz = khzOf(maxBy(flatOut, khzOf)!);
   const { clients, latency } = flatOut.find((sample) => khzOf(sample) >= peakKhz * NEAR_PEAK)!;
   const span = isAdaptive(plan)
@@ -60,7 +63,7 @@ async function findCapacity(
   for (let step = 0; step < CAPACITY_SEARCH_STEPS && high > low * CLOSE_ENOUGH; step++) {
     if (holds > 0 && isLate()) break;
     const rate = rounded((low + high) / 2);
-    const sample = await take({ series, clients, repeat: 0, rate, probe: true, span });
+    const sample = await take({ series, clients, repeat: 0, rate, purpose: 'search', span });
     if (meetsGoal(run, [sample])) holds = rate;
     if (holds === rate || (holds === 0 && fillsTooSlowly(run, series, sample))) low = rate;
     else high = rate;
@@ -74,13 +77,13 @@ async function findCapacity(
   ) {
     // A resumed run may have been at this rate before, and those repeats are part of its point.
     const repeats = sampling.run.samples.filter(
-      (sample) => sample.series === series.id && sample.rate === rate && !sample.probe,
+      (sample) => sample.series === series.id && sample.rate === rate && sample.purpose === 'result',
     );
     const isEnough = (): boolean =>
       repeats.length >= repeatsOf(plan) ||
       (isAdaptive(plan) && repeats.length >= FEWEST_CONFIRMING && (isLate() || isClear(run, repeats)));
     while (!isEnough() && repeats.every((sample) => keptRate(run, sample)))
-      repeats.push(await take({ series, clients, repeat: repeats.length, rate }));
+      repeats.push(await take({ series, clients, repeat: repeats.length, rate, purpose: 'result' }));
     if (meetsGoal(run, repeats)) return { series: series.id, clients, rate };
   }
   return { series: series.id, clients, rate: null };
@@ -94,10 +97,12 @@ export const capacity: Schedule = async (sampling) => {
     ...plan.clients,
     ...new Array<number>(CAPACITY_SEARCH_STEPS + repeatsOf(plan)).fill(plan.clients[0]!),
   ];
+  const span = sustainedSpanOf(sampling.run);
+  const sustained = span ? all.map((series) => ({ series, clients: plan.clients[0]!, span })) : [];
   for (const [index, series] of waiting.entries()) {
     const expected = waiting.slice(index).flatMap((each) => levels.map((clients) => ({ series: each, clients })));
     const forOthersMs = Math.max(0, sampling.leftMs()) * (1 - 1 / (waiting.length - index));
     const isLate = (): boolean => isAdaptive(plan) && sampling.leftMs() <= forOthersMs;
-    await sampling.found(await findCapacity(sampling, series, expected, isLate));
+    await sampling.found(await findCapacity(sampling, series, [...expected, ...sustained], isLate));
   }
 };

@@ -3,12 +3,12 @@ import { ownCostsOf, type OwnCost } from '../../core/conclusions/own-costs.ts';
 import type { Schedule } from './schedule.ts';
 import { isAdaptive } from '../../core/plan/load.ts';
 import { inPairedOrder } from '../../core/base/paired.ts';
+import { spanBy, type WindowRule } from '../../core/plan/span.ts';
 
 const MOST_PAIRS = 10;
-const WINDOW_MS = 300;
-const WARMUP_MS = 100;
+const WINDOW: WindowRule = { usual: { warmupMs: 100, windowMs: 300, longestMs: 10_000 }, fixed: {} };
+/** With one client, a window needs more of its operations than usual. */
 const LATENCIES_PER_WINDOW = 20;
-const LONGEST_WINDOW_MS = 10_000;
 
 const isOpen = ({ rate }: OwnCost): boolean => rate === undefined || rate.outcome === 'undecided';
 
@@ -30,8 +30,7 @@ export const ownCosts: Schedule = async (sampling) => {
           return timing ? timing.totalMs / timing.count : 0;
         }),
       );
-      const windowMs = Math.min(LONGEST_WINDOW_MS, Math.max(WINDOW_MS, LATENCIES_PER_WINDOW * slowestMs));
-      const span = { warmupMs: WARMUP_MS, windowMs, ops: undefined };
+      const span = spanBy(WINDOW, LATENCIES_PER_WINDOW * slowestMs);
       return inPairedOrder(sides, repeat, seed, script).map((series) => ({
         series,
         script,
@@ -39,7 +38,7 @@ export const ownCosts: Schedule = async (sampling) => {
         clients: 1,
         repeat,
         rate: undefined,
-        probe: true,
+        purpose: 'own-cost' as const,
       }));
     });
     const missing = steps.filter(

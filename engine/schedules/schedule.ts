@@ -1,25 +1,22 @@
 import type { Capacity, Run, Series } from '../../core/run/run.ts';
-import type { Sample } from '../../core/run/sample.ts';
-import type { Span } from '../../core/plan/load.ts';
+import type { Purpose, Sample } from '../../core/run/sample.ts';
+import type { Span } from '../../core/plan/span.ts';
 import type { Candidate, Tuning } from '../../core/tuning/tuning.ts';
 
 export interface Level {
   series: Series;
   clients: number;
-  /** One unbroken window, as long as the plan's `sustainMs`. */
-  sustained?: boolean;
+  /** In place of the plan's. */
+  span?: Span | undefined;
 }
 
 export interface Step extends Level {
   repeat: number;
   round?: number;
   rate: number | undefined;
-  /** A step of a search, which is not a result. */
-  probe?: boolean;
+  purpose: Purpose;
   /** Only this script runs. */
   script?: number;
-  /** In place of the plan's. */
-  span?: Span;
 }
 
 /** All that a schedule can see and do. */

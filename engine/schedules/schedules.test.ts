@@ -55,12 +55,14 @@ test.each([700, 2500, 6000, 9500])(
     expect(rate).toBeLessThan(knee);
     // Seven halvings of 10,400 leave steps of 81, and the search stops once it is within 4 %.
     expect(rate).toBeGreaterThan(Math.min(knee - 82, knee / 1.04));
-    expect(steps.filter(({ probe }) => !probe)).toMatchObject([0, 1, 2].map((repeat) => ({ repeat, rate, clients })));
+    expect(steps.filter(({ purpose }) => purpose === 'result')).toMatchObject(
+      [0, 1, 2].map((repeat) => ({ repeat, rate, clients })),
+    );
   },
 );
 
 test('a rate that held once by luck is lowered until all its repeats hold', async () => {
-  const { run } = await schedule(SEARCH, (step) => server(step.probe ? 6000 : 4500)(step));
+  const { run } = await schedule(SEARCH, (step) => server(step.purpose === 'search' ? 6000 : 4500)(step));
   expect(run.capacities[0].rate).toBeLessThan(4500);
   expect(run.capacities[0].rate).toBeGreaterThanOrEqual(4500 * 0.85);
 });
@@ -69,5 +71,5 @@ test('a goal that no rate meets has no capacity, and a series that has one is no
   const capacities = [{ series: 0, clients: 4, rate: 100 }];
   const { run, steps } = await schedule({ ...SEARCH, accesses: 'direct,rwlock' }, server(0), { capacities });
   expect(run.capacities).toEqual([...capacities, { series: 1, clients: 4, rate: null }]);
-  expect(new Set(steps.map(({ series, probe }) => `${series} ${probe}`))).toEqual(new Set(['1 true']));
+  expect(new Set(steps.map(({ series, purpose }) => `${series} ${purpose}`))).toEqual(new Set(['1 search']));
 });

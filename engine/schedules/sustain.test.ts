@@ -22,11 +22,11 @@ async function schedule(plan, stored = {}) {
 
 test('each point is sustained once', async () => {
   const { samples } = await schedule({ clients: '1,4', rate: 50 });
-  expect(samples.map(({ series, clients, rate, sustained }) => [series, clients, rate, sustained].join())).toEqual([
-    '0,1,50,true',
-    '1,1,50,true',
-    '0,4,50,true',
-    '1,4,50,true',
+  expect(samples.map(({ series, clients, rate, purpose }) => [series, clients, rate, purpose].join())).toEqual([
+    '0,1,50,sustained',
+    '1,1,50,sustained',
+    '0,4,50,sustained',
+    '1,4,50,sustained',
   ]);
 });
 
@@ -34,7 +34,7 @@ test('each capacity that is found is sustained once, and that is not one of its 
   const plan = { capacity: true, p99Ms: 10, clients: '2', repeats: 3 };
   const run = await schedule(plan);
   const { samples, capacities } = run;
-  expect(samples.filter(({ sustained }) => sustained)).toMatchObject([capacities[0]]);
+  expect(samples.filter(({ purpose }) => purpose === 'sustained')).toMatchObject([capacities[0]]);
   expect(pointsOf(run).map((point) => point.samples.length)).toEqual([3]);
   expect((await schedule(plan, { samples, capacities })).samples).toEqual(samples);
   expect((await schedule(plan, { samples: samples.slice(0, -1), capacities })).samples).toEqual(samples);

@@ -1,29 +1,25 @@
-import { seriesById } from '../../core/run/run.ts';
-import { capacity } from './capacity.ts';
-import type { Sampling, Schedule } from './schedule.ts';
-import { sweep } from './sweep.ts';
+// A resumed run skips the windows that it has.
+import { modeOf } from '../../core/modes/index.ts';
+import { lasting } from '../../core/modes/sustained/mode.ts';
+import { spanBy, type Span } from '../../core/plan/span.ts';
+import { seriesById, type Run } from '../../core/run/run.ts';
+import type { Schedule } from './schedule.ts';
+import { sweepFor } from './sweep.ts';
 
-const takingBy = (sampling: Sampling, takeSample: Sampling['takeSample']): Sampling => ({
-  ...sampling,
-  takeSample,
-  get run() {
-    return sampling.run;
-  },
-});
+export const sustained = sweepFor('sustained');
 
-/** An unbroken window for each point, or for each capacity once all are found. A resumed run skips those that it has. */
-export const sustain: Schedule = async (sampling) => {
-  const { plan, series: all } = sampling.run;
-  if (!plan.capacity)
-    return sweep(takingBy(sampling, (step, later) => sampling.takeSample({ ...step, sustained: true }, later)));
+export function sustainedSpanOf({ plan }: Run): Span | undefined {
+  const { window, sustainMs } = modeOf(plan);
+  return sustainMs === undefined ? undefined : spanBy(lasting(window, sustainMs));
+}
 
-  const expected = all.map((series) => ({ series, clients: plan.clients[0]!, sustained: true }));
-  await capacity(takingBy(sampling, (step, later) => sampling.takeSample(step, [...later, ...expected])));
-  const { run } = sampling;
+/** An unbroken window at each capacity, once all are found, if the plan asks for that. */
+export const sustainCapacities: Schedule = async ({ run, takeSample }) => {
+  const span = sustainedSpanOf(run);
   const steps = run.capacities.flatMap(({ series, clients, rate }) =>
-    rate === null || run.samples.some((sample) => sample.sustained && sample.series === series)
+    !span || rate === null || run.samples.some((sample) => sample.purpose === 'sustained' && sample.series === series)
       ? []
-      : { series: seriesById(run, series), clients, rate, repeat: 0, sustained: true },
+      : { series: seriesById(run, series), clients, rate, span, repeat: 0, purpose: 'sustained' as const },
   );
-  for (const [index, step] of steps.entries()) await sampling.takeSample(step, steps.slice(index + 1));
+  for (const [index, step] of steps.entries()) await takeSample(step, steps.slice(index + 1));
 };

@@ -31,7 +31,7 @@ async function simulate({ speedOf = (_ids) => 1, indexes = [], plan = {}, seed =
       return run.series.at(-1);
     },
     tuned: (tuning) => add({ type: 'tuning', tuning }),
-    async takeSample({ series, repeat, probe, rate }) {
+    async takeSample({ series, repeat, purpose, rate }) {
       if (run.samples.length >= stopAfter) throw new Error('Stopped.');
       elapsedMs += SAMPLE_MS;
       drift = 0.9 * drift + 0.04 * normal();
@@ -39,7 +39,7 @@ async function simulate({ speedOf = (_ids) => 1, indexes = [], plan = {}, seed =
       const ids = series.varied[0]?.value.split(' + ') ?? [];
       const speed = speedOf(ids) * noise;
       const measured = rate ? { ops: rate, ms: 10 / speed } : { ops: Math.round(10_000 * speed) };
-      const sample = sampleOf({ series: series.id, repeat, probe, rate, ...measured, ...more.sample?.(ids) });
+      const sample = sampleOf({ series: series.id, repeat, purpose, rate, ...measured, ...more.sample?.(ids) });
       await add({ type: 'sample', sample });
       return sample;
     },

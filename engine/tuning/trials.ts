@@ -3,7 +3,7 @@ import { mean } from '../../core/base/collections.ts';
 import { inPairedOrder, isBounded, pairedVerdict, widened, type PairedVerdict } from '../../core/base/paired.ts';
 import { failedShareOf } from '../../core/conclusions/compare.ts';
 import { pairedPercentiles, pairedRates } from '../../core/conclusions/paired-samples.ts';
-import { budgetMsOf, type Span } from '../../core/plan/load.ts';
+import { budgetMsOf } from '../../core/plan/load.ts';
 import { meanMs, quantileMs } from '../../core/run/histogram.ts';
 import { latencyMs, PERCENTILES, pointsOf, withCutOff } from '../../core/run/points.ts';
 import type { Run, Series } from '../../core/run/run.ts';
@@ -11,11 +11,9 @@ import { khzOf, type Sample, type StoredHistogram } from '../../core/run/sample.
 import { seriesWith } from '../../core/tuning/candidates.ts';
 import type { Candidate, Effect } from '../../core/tuning/tuning.ts';
 import type { Sampling } from '../schedules/schedule.ts';
+import { LATENCIES_PER_WINDOW, spanBy, type Span } from '../../core/plan/span.ts';
 
-const WINDOW_MS = 500;
-const WARMUP_MS = 200;
-const LONGEST_WINDOW_MS = 5000;
-const LATENCIES_PER_WINDOW = 5;
+const USUAL_WINDOW = { warmupMs: 200, windowMs: 500 };
 /** Fewer leave no operation beyond p99. */
 const OPS_FOR_P99 = 200;
 /** A change under which this much more of the work fails has not made it faster. */
@@ -86,7 +84,7 @@ export class Trials {
 
   /** How many more samples fit before this share of the budget is spent. */
   samplesUntil(share: number): number {
-    const eachMs = this.tookMs.length > 0 ? mean(this.tookMs.slice(-RECENT_SAMPLES)) : 2 * WINDOW_MS;
+    const eachMs = this.tookMs.length > 0 ? mean(this.tookMs.slice(-RECENT_SAMPLES)) : 2 * USUAL_WINDOW.windowMs;
     return Math.floor((share * budgetMsOf(this.sampling.run.plan) - this.spentMs) / eachMs);
   }
 
@@ -110,8 +108,8 @@ export class Trials {
       repeat,
       rate: sampling.run.plan.rate,
       span: this.spanFor(all),
-      probe: !isResult || undefined,
-    };
+      purpose: isResult ? 'result' : 'search',
+    } as const;
     const samples: Sample[] = [];
     for (const series of inPairedOrder(all, repeat, sampling.run.seed)) {
       const beganMs = sampling.elapsedMs();
@@ -135,13 +133,11 @@ export class Trials {
 
   /** All of a round get one window, long enough for the slowest of them. */
   private spanFor(all: readonly Series[]): Span {
-    const { durationMs, warmupMs = WARMUP_MS, ops, rate } = this.sampling.run.plan;
-    if (ops !== undefined) return { warmupMs, windowMs: Infinity, ops };
+    const { plan } = this.sampling.run;
+    const { rate } = plan;
     const latest = all.flatMap((series) => this.samplesOf(series).at(-1) ?? []);
     const slowestMs = Math.max(0, ...latest.map(({ latency, seconds }) => meanMs(latency) ?? seconds * 1000));
     const neededMs = rate === undefined ? LATENCIES_PER_WINDOW * slowestMs : (OPS_FOR_P99 * 1000) / rate;
-    const windowMs =
-      durationMs ?? Math.min(LONGEST_WINDOW_MS, Math.ceil(Math.max(1, neededMs / WINDOW_MS)) * WINDOW_MS);
-    return { warmupMs, windowMs, ops };
+    return spanBy({ usual: USUAL_WINDOW, fixed: plan }, neededMs);
   }
 }

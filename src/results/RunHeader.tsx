@@ -7,6 +7,7 @@ import { attempt } from '../state/toasts.ts';
 import { tryChange, viewStore } from '../state/view.ts';
 import { MeasureMore } from './AutoEffort.tsx';
 import { ExportMenu } from './ExportMenu.tsx';
+import { modeOf } from '../../core/modes/index.ts';
 
 /** A run's name, and what can be done with the whole of it once it has ended. */
 export function RunHeader({ run, chart }: { run: Run; chart: ChartOptions }): ReactNode {
@@ -26,7 +27,9 @@ export function RunHeader({ run, chart }: { run: Run; chart: ChartOptions }): Re
           {reportedSeries(run).length > 1 && run.samples.length > 0 && (
             <button onClick={() => viewStore.set({ ids: [run.id], compares: true })}>Compare series</button>
           )}
-          {!run.plan.inPlace && !run.tuning && <button onClick={() => tryChange()}>Try a change</button>}
+          {!run.plan.inPlace && !modeOf(run.plan).makesChanges && (
+            <button onClick={() => tryChange()}>Try a change</button>
+          )}
           <button onClick={() => startFrom([run], run.plan)}>Run again</button>
           <button onClick={() => attempt(() => deleteRun(run))}>Delete</button>
         </>

@@ -1,0 +1,14 @@
+import type { Drawer } from '../chart/drawer.ts';
+import type { ChartKind } from '../chart/spec.ts';
+import type { Kind } from '../conclusions/statement.ts';
+import type { Run } from '../run/run.ts';
+
+/** What a mode makes of its samples. It is apart from `Mode`, since it is built on much that asks that. */
+export interface ModeView {
+  /** In the order in which they speak, and the first that leads has the headline. */
+  answer: Kind[];
+  /** Its own charts, which come before the usual ones. */
+  charts?: Partial<Record<ChartKind, Drawer>>;
+  /** More fields for a run's JSON. They are for other programs, and are worked out anew when the file is read. */
+  records?(run: Run): object;
+}
