@@ -9,6 +9,7 @@ import type { Caller } from '../core/contracts/engine.ts';
 import { DIALECTS, type Dialect } from '../core/databases/index.ts';
 import { heading, paragraph, section } from '../core/export/blocks.ts';
 import { toMarkdown } from '../core/export/markdown.ts';
+import { trafficText } from '../core/plan/traffic.ts';
 import type { Constant, Table } from './catalog.ts';
 import { Judge } from './data/judge.ts';
 import { makeLookalike } from './data/lookalike.ts';
@@ -110,6 +111,7 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
   const blocks = [
     ...(scripts.lead ?? []),
     paragraph(summary),
+    ...(scripts.traffic ? [paragraph(trafficText(scripts.traffic))] : []),
     ...section(2, 'Queries', scripts.report),
     ...omissionBlocks({ omissions: ofSchema }),
   ];

@@ -7,6 +7,7 @@ import type { PostgresLogin } from '../core/databases/postgres-client.ts';
 import type { Block } from '../core/export/blocks.ts';
 import type { Coverage } from '../core/plan/coverage.ts';
 import type { Omission } from '../core/plan/omission.ts';
+import type { LoggedTraffic } from '../core/plan/traffic.ts';
 import type { Unproven } from '../core/contracts/derive.ts';
 
 /** Two scratch databases with the workload's schema and data. They are thrown away afterwards, and may be changed. */
@@ -37,6 +38,7 @@ export interface Scripts {
   files?: Record<string, string>;
   omissions: Omission[];
   coverage?: Coverage;
+  traffic?: LoggedTraffic;
   unproven?: Unproven[];
   /** What the report starts with. */
   lead?: Block[];

@@ -16,6 +16,7 @@ export const SIMPLE_FLAGS = {
   warmupMs: '--warmup',
   repeats: '--repeats',
   rate: '--rate',
+  traffic: '--traffic',
   arrivals: '--arrivals',
   concurrency: '--concurrency',
   batch: '--batch',

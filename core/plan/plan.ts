@@ -6,12 +6,14 @@ import { unique } from '../base/collections.ts';
 import { InputError } from '../base/errors.ts';
 import { formatCount } from '../base/format.ts';
 import { MAX_THREADS } from '../contracts/shared-memory.ts';
-import { parseTarget, splitPassword } from '../databases/target.ts';
+import { DIALECTS, type Dialect } from '../databases/index.ts';
+import { dialectOf, parseTarget, splitPassword } from '../databases/target.ts';
 import { durationText, parseClients, parseDurationMs, parseNumber, splitList } from '../base/typed-values.ts';
 import { choiceOf, parsedBy, strictKeys, validate } from '../base/validate.ts';
 import { scalarText, workloadSchema } from './workload.ts';
 import { parseConcurrency } from './concurrency.ts';
 import { machineShape } from './machines.ts';
+import { trafficToMultiply } from './traffic.ts';
 import { variantsSchema } from './variant-schema.ts';
 
 export const PLAN_VERSION = 1;
@@ -167,6 +169,10 @@ export const planSchema = strictKeys({
   warmupMs: duration('The warm-up', 0, DAY_MS).optional(),
   repeats: count('The number of repeats', 1, 50).optional(),
   rate: numberWithin('The rate', 0.01, 1e8, 'a number').optional(),
+  traffic: z
+    .preprocess((typed) => (typeof typed === 'string' ? typed.replace(/\s*[x×]\s*$/i, '') : typed), numberWithin('The traffic', 0.001, 1e6, 'a number'))
+    .optional()
+    .describe("A multiple of the log's traffic, such as 3x. It sets the rate, or a capacity search's target rate"),
   arrivals: choiceOf('arrivals', ['even', 'poisson']).default('even'),
   timeoutMs: duration('The statement timeout', 10, DAY_MS).optional(),
   seed: count('The seed', 0, Number.MAX_SAFE_INTEGER).optional(),
@@ -198,8 +204,17 @@ export type PlanInput = z.input<typeof planSchema>;
 /** A capacity search keeps its short windows, and sustains only the rate that it finds. */
 export const sustainsPoints = ({ sustainMs, capacity }: PlanInput): boolean => sustainMs !== undefined && !capacity;
 
+/** With the rate that its traffic comes to, and the application's connections unless it names its own clients. */
+function atItsTraffic(plan: Plan, { clients }: PlanInput): Plan {
+  if (plan.traffic === undefined) return plan;
+  const { perSecond, connections } = trafficToMultiply(plan.workloads, dialectsOf(plan));
+  const rate = Math.max(0.01, Number((plan.traffic * perSecond).toPrecision(4)));
+  if (plan.capacity) return { ...plan, rate: undefined, targetRate: rate };
+  return { ...plan, rate, clients: clients === undefined ? [connections] : plan.clients };
+}
+
 export function parsePlan(input: unknown): Plan {
-  const plan = validate(planSchema, input);
+  const plan = atItsTraffic(validate(planSchema, input), input as PlanInput);
   if (plan.ops !== undefined && plan.durationMs !== undefined) {
     throw new InputError('Give a duration or a number of operations, not both.', 'ops');
   }
@@ -252,10 +267,14 @@ function outdatesDescription(plan: PlanInput, changes: PlanInput): boolean {
 /** What the user sets wins over the shorter forms, and a duration, a count and a sustained run replace each other. */
 export function editPlan(plan: PlanInput, changes: PlanInput): PlanInput {
   const { sustainMs, capacity = plan.capacity } = changes;
+  if (changes.rate !== undefined && changes.traffic !== undefined)
+    throw new InputError('Give a rate or a multiple of the traffic, not both.', 'traffic');
   const displaced = {
     ...(sustainsPoints({ sustainMs, capacity }) && { durationMs: undefined, ops: undefined, repeats: undefined }),
     ...(!capacity && (changes.ops ?? changes.durationMs) !== undefined && { sustainMs: undefined }),
     ...(outdatesDescription(plan, changes) && { description: undefined }),
+    ...('rate' in changes && { traffic: undefined }),
+    ...('traffic' in changes && (plan.traffic ?? changes.traffic) !== undefined && { rate: undefined, targetRate: undefined }),
     ...(changes.ops !== undefined && { durationMs: undefined }),
     ...(changes.durationMs !== undefined && { ops: undefined }),
   };
@@ -269,6 +288,9 @@ export function editPlan(plan: PlanInput, changes: PlanInput): PlanInput {
 }
 
 export const experimentsOf = (plan: Plan): Experiment[] => [plan, ...(plan.alongside ?? [])];
+
+export const dialectsOf = (plan: Plan): Dialect[] =>
+  DIALECTS.filter((dialect) => experimentsOf(plan).some(({ databases }) => databases.map(dialectOf).includes(dialect)));
 
 export function experimentOf(plan: Experiment): Experiment {
   return Object.fromEntries(Object.entries(plan).filter(([key]) => key in experimentShape)) as Experiment;

@@ -4,6 +4,7 @@ import { choiceOf, strictKeys } from '../base/validate.ts';
 import { loadLine } from '../script/load-line.ts';
 import { coverageSchema } from './coverage.ts';
 import { omissionSchema } from './omission.ts';
+import { loggedTrafficSchema } from './traffic.ts';
 
 export const MAX_SCRIPTS = 200;
 
@@ -59,6 +60,7 @@ export const workloadSchema = strictKeys({
   settings: z.record(z.string(), scalarText).default({}),
   omissions: z.array(omissionSchema).optional().describe('What it lacks of the real database. Every report says so'),
   coverage: coverageSchema.optional(),
+  traffic: loggedTrafficSchema.optional(),
 });
 
 /** One text for all databases, or a text for each that it was written for. */

@@ -6,6 +6,10 @@ import { paste, type LiteralType, type Pasting } from './literal.ts';
 import { constantPlaces } from './positions.ts';
 import type { Value } from './value.ts';
 
+/** As pgbench's `-M`: values written in, bound to a statement that is planned each time, or bound to a prepared one. */
+export const PROTOCOLS = ['simple', 'extended', 'prepared'] as const;
+export type Protocol = (typeof PROTOCOLS)[number];
+
 export interface Statement extends Place {
   index: number;
   script: number;

@@ -2,7 +2,7 @@
 import { DIALECTS, type Dialect } from '../databases/index.ts';
 import { dialectOf, remoteUrlOf, targetKind } from '../databases/target.ts';
 import { findingsOf } from '../findings/index.ts';
-import { experimentsOf, type Experiment, type Plan } from '../plan/plan.ts';
+import { dialectsOf, experimentsOf, type Experiment, type Plan } from '../plan/plan.ts';
 import type { SchemaVariant } from '../plan/variant-schema.ts';
 import type { Sql, Workload } from '../plan/workload.ts';
 import type { RunEvent } from '../run/events.ts';
@@ -21,9 +21,6 @@ export type Naming = (text: string, name: string) => Withheld;
 
 const ownWorkloads = ({ workloads }: Experiment): Workload[] => workloads.filter((named) => typeof named !== 'string');
 const isDerived = ({ omissions }: Workload): boolean => omissions !== undefined;
-
-const dialectsOf = (plan: Plan): Dialect[] =>
-  DIALECTS.filter((dialect) => experimentsOf(plan).some(({ databases }) => databases.map(dialectOf).includes(dialect)));
 
 /** Whether a value in its SQL may be one of the user's: it is derived, brings rows, or is about existing ones. */
 function hasPrivateSql(experiment: Experiment): boolean {

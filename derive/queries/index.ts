@@ -85,12 +85,13 @@ export async function readQueries(
     let reading = transaction.shapes[0]!;
     try {
       if (kinds.length === MOST_KINDS_READ) throw new Unusable(TOO_RARE);
+      const samples = transaction.sample.read().slice(0, 400);
       const steps = transaction.shapes.map((shape, at): Step => {
         reading = shape;
         if (shape.role !== 'work' || /^(savepoint|release|rollback)\b/i.test(shape.text)) return shape.text;
         return readStatement(
           { ...shape, text: strangers?.replacedIn(shape.text) ?? shape.text },
-          transaction.samples.map((sample) => sample[at]!),
+          samples.map(({ sent }) => sent[at]![0]!.slots),
           contextOf(transaction, context),
         );
       });
@@ -191,6 +192,9 @@ export async function writeScripts(queries: Queries, loaded: Loaded, watcher: Wa
         : [],
     ),
     coverage,
+    traffic: traffic.pace.traffic(
+      sum(proven().map(({ weight }) => weight)) / sum(traffic.transactions.map(({ count }) => count)),
+    ),
     ...reportOn(traffic, outcomes, coverage),
   };
   if (written.scripts.length > 0) return written;

@@ -144,10 +144,10 @@ test.each([
     `execute s: ${sql}`,
     bound && `parameters: ${bound}`,
   ]);
-  const [{ shapes, samples }] = (await trafficOf(...entries)).transactions;
+  const [{ shapes, sample }] = (await trafficOf(...entries)).transactions;
   const { mentions } = readStatement(
     shapes[0],
-    samples.map(([slots]) => slots),
+    sample.read().map(({ sent }) => sent[0][0].slots),
     { catalog: { dialect: 'postgres', tables, views: [] }, isCopy: false },
   );
   expect(mentions.map(({ constant }) => constant)).toEqual(constants);

@@ -1,4 +1,5 @@
 // From a server's log entries to what each session sent, how long it took, and whether it failed.
+import type { Protocol } from '../../core/script/statement.ts';
 import { shaper, type Shaped } from '../queries/shapes.ts';
 import { OUR_MARK } from '../sources/postgres-session.ts';
 import { LONGEST_ENTRY, type Entry } from './forms/entry.ts';
@@ -7,7 +8,7 @@ import { Signs } from './signs.ts';
 import type { Traffic } from './traffic.ts';
 
 /** A prepared statement's name may hold a colon. */
-const LOGGED = /^(?:duration: ([\d.]+) ms(?:$| {2}))?(?:(statement|execute fetch from|execute|parse|bind)(?: .*?)?: )?/;
+const LOGGED = /^(?:duration: ([\d.]+) ms(?:$| {2}))?(?:(statement|execute fetch from|execute|parse|bind)( .*?)?: )?/;
 const BOUND_VALUE = /\$\d+ = ('[^']*(?:''[^']*)*'|NULL)/g;
 const PREPARED_BODY = /^prepare: [^]*?\bprepare\s[^]*?\bas\s/i;
 const AUTHORIZED = /^connection authorized: user=(\S+) database=(\S+)/;
@@ -38,6 +39,11 @@ export interface Reading {
   /** Undefined takes them all. */
   database: string | undefined;
   narrow: ConstructorParameters<typeof Session>[2];
+}
+
+function protocolOf(step: 'statement' | 'execute', name: string | undefined, detail: string): Protocol {
+  if (step === 'statement') return PREPARED_BODY.test(detail) ? 'prepared' : 'simple';
+  return name?.startsWith(' <unnamed>') ? 'extended' : 'prepared';
 }
 
 export class MessageReader {
@@ -80,7 +86,7 @@ export class MessageReader {
   }
 
   private takeLogged(client: Client, entry: Entry): void {
-    const [head, duration, step] = LOGGED.exec(entry.message)!;
+    const [head, duration, step, name] = LOGGED.exec(entry.message)!;
     const ms = duration === undefined ? undefined : Number(duration);
     // Such as auto_explain's plan, whose time is also its statement's.
     if (!step && head.length < entry.message.length) return;
@@ -93,7 +99,10 @@ export class MessageReader {
       const message = this.messageOf(client, entry.message.slice(head.length), entry);
       client.last = message && {
         ...message,
+        // A duration is logged as its statement ends.
+        atMs: entry.atMs === undefined ? undefined : entry.atMs - (ms ?? 0) - client.preparingMs,
         ms: ms === undefined ? undefined : ms + client.preparingMs,
+        protocol: protocolOf(step, name, entry.detail),
         isRunning: ms === undefined,
       };
       if (ms !== undefined || !message) client.preparingMs = 0;

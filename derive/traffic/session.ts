@@ -3,14 +3,13 @@ import type { Place } from '../../core/base/errors.ts';
 import type { Shaped } from '../queries/shapes.ts';
 import { isWrite } from './roles.ts';
 import { SessionSettings } from './settings.ts';
-import type { Sighting, Traffic } from './traffic.ts';
+import type { Observed, Sighting } from './kinds.ts';
+import type { Traffic } from './traffic.ts';
 
 /** What a client sent in one go. */
-export interface Message {
+export interface Message extends Observed {
   statements: Shaped[];
   place: Place;
-  ms: number | undefined;
-  hasFailed?: boolean;
   /** Why its text is not to be trusted. */
   flaw?: string;
 }
@@ -29,13 +28,13 @@ export class Session {
     this.narrow = narrow;
   }
 
-  send({ statements, place, ms, hasFailed, flaw }: Message): void {
+  send({ statements, place, atMs, ms, protocol, rows, result, hasFailed, flaw }: Message): void {
     const { id: session, traffic, settings } = this;
     if (flaw) return traffic.lose(flaw, { session, place, ms });
     const roles = statements.map(({ shape }) => traffic.roleOf(shape));
     const workers = roles.filter((role) => role === 'work').length;
     const imply = (shape: string): void =>
-      traffic.see({ shape, slots: [], offset: 0, heading: '' }, { session, place, isImplied: true });
+      traffic.see({ shape, slots: [], offset: 0, heading: '' }, { session, place, atMs, isImplied: true });
     const isolate = (level: string | undefined): void =>
       level ? imply(`SET TRANSACTION ISOLATION LEVEL ${level}`) : undefined;
     let isImplied = false;
@@ -59,6 +58,9 @@ export class Session {
         ms: ms === undefined ? undefined : takesShare ? ms / (workers || statements.length) : 0,
         searchPath: this.searchPath(),
         hasFailed: hasFailed && takesShare,
+        atMs,
+        protocol,
+        ...(statements.length === 1 && { rows, result }),
       };
       if (role === 'begin' && traffic.isInTransaction(session) && isImplied)
         traffic.skip('They begin a transaction that their message had begun', 1, shape, place);

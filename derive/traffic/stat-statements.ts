@@ -14,6 +14,7 @@ export interface Counted {
   calls: number;
   /** Of all its calls. An export may lack it. */
   ms?: number;
+  rows?: number;
 }
 
 /** NOT_PRELOADED: the extension is there, but the server was started without its library. */
@@ -28,7 +29,7 @@ export async function countedOn(server: ReadingSession): Promise<Counted[]> {
   try {
     // A nested statement's work is already in its caller's. Only from version 14 is there a column that tells.
     return await server.objects<Counted>(`
-      SELECT query, calls, total_exec_time + total_plan_time AS ms FROM ${found[0]}.pg_stat_statements s
+      SELECT query, calls, rows, total_exec_time + total_plan_time AS ms FROM ${found[0]}.pg_stat_statements s
       WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
         AND to_jsonb(s) ->> 'toplevel' IS DISTINCT FROM 'false' AND query IS NOT NULL`);
   } catch (error) {
@@ -57,9 +58,10 @@ export function parseStatStatements(text: string, source: string): Counted[] {
   }
   return records
     .filter(({ toplevel = '' }) => !/^f/i.test(toplevel))
-    .map(({ query = '', calls, total_time, total_exec_time = total_time, total_plan_time = 0 }) => ({
+    .map(({ query = '', calls, rows, total_time, total_exec_time = total_time, total_plan_time = 0 }) => ({
       query,
       calls: Number(calls),
+      rows: rows ? Number(rows) : undefined,
       ms: Number(total_exec_time) + Number(total_plan_time) || undefined,
     }));
 }
@@ -101,7 +103,7 @@ export function readCounted(rows: readonly Counted[], source: string, traffic: T
     const { query, calls: count, ms } = row;
     const place = { source, line: index + 2 };
     if (!(count > 0) || query.includes(OUR_MARK) || UNMARKED.test(query)) continue;
-    const sighting = { session: '', place, count, ms };
+    const sighting = { session: '', place, count, ms, rows: row.rows };
     for (const statement of shapesOf(query)) {
       const words = statement.shape.toLowerCase().split(' ');
       if (query === '<insufficient privilege>')

@@ -1,59 +1,25 @@
 // What an application sent, boiled down to kinds of transaction. Its size does not grow with the log's. A reader of
 // traffic tells `see` each statement, and every one ends in a kind, in `missing` or in `aside`.
-import type { Place } from '../../core/base/errors.ts';
 import type { Omission } from '../../core/plan/omission.ts';
-import { Random } from '../../core/script/random.ts';
+import type { Place } from '../../core/base/errors.ts';
 import type { Shaped, Slot } from '../queries/shapes.ts';
+import { cursorUseIn, declarationIn } from './cursors.ts';
+import type { Shape, Sighting, Transaction } from './kinds.ts';
 import { addCost, addCosts, Ledger, statementsIn, type Costs } from './ledger.ts';
+import { foldLoops, mergedLoops } from './loops.ts';
+import { Sampler, type Sent } from './occurrences.ts';
+import { Pace } from './pace.ts';
 import { isWrite, roleOf, type Role } from './roles.ts';
 
-export interface Shape {
-  id: number;
-  text: string;
-  place: Place;
-  /** From a file of queries, whose literals the user chose to give. */
-  isWritten: boolean;
-  sightings: number;
-  first: Slot[];
-  /** For each slot, whether any sighting differed from the first. */
-  varies: boolean[];
-  role: Role;
-  isWrite: boolean;
-  namesATable: boolean;
-}
-
-/** A sequence of shapes: all from BEGIN to its end, or one statement alone. */
-export interface Transaction {
-  shapes: Shape[];
-  /** As a file of queries names it. */
-  name: string | undefined;
-  searchPath: readonly string[] | undefined;
-  count: number;
-  statements: number;
-  costs: Costs;
-  /** A fair sample of its sightings, each with the slots of every statement. */
-  samples: Slot[][][];
-}
-
-export interface Sighting {
-  session: string;
-  place: Place;
-  count?: number;
-  /** Of all `count` together. */
-  ms?: number;
-  name?: string;
-  isWritten?: boolean;
-  searchPath?: readonly string[];
-  /** It was not sent, and stands for what the server did unasked, as the BEGIN of a message of several statements. */
-  isImplied?: boolean;
-  hasFailed?: boolean;
-}
+export type { Shape, Sighting, Transaction };
 
 interface Open {
   shapes: Shape[];
-  slots: Slot[][];
+  sent: Sent[];
   costs: Costs;
   start: Sighting;
+  /** When its latest statement ended. */
+  endMs?: number;
   searchPath?: readonly string[];
   /** Why it can be in no script. */
   flaw?: string;
@@ -62,29 +28,18 @@ interface Open {
 const MOST_SHAPE_CHARACTERS = 32 * 2 ** 20;
 const MOST_KINDS = 10_000;
 const MOST_OPEN = 5000;
+const MOST_CALLS = 5000;
 const MOST_STATEMENTS = 300;
-const MOST_SAMPLES = 400;
-const MOST_SAMPLED_BYTES = 64 * 2 ** 20;
 const LONGEST_VALUE = 16 * 1024;
 const LONGEST_LIST = 100;
+const TOO_LONG = `Their transaction has over ${MOST_STATEMENTS} statements, or ${MOST_CALLS} with its loops`;
 const TOO_VARIED = 'The log has more shapes than Kilohertz keeps, and these came last';
 const UNFINISHED = 'Their transaction does not end in the log';
 export const FAILED = 'They failed in the application, or their transaction did';
 const MODES = /^set (?:local )?transaction ((?:isolation|read|(?:not )?deferrable)\b.*)/i;
 
-/** A loop of 5 statements and one of 7 are the same kind of transaction. */
-function kindOf(shapes: readonly Shape[]): string {
-  let kind = '';
-  for (let at = 0, run; at < shapes.length; at += run) {
-    for (run = 1; shapes[at + run] === shapes[at];) run++;
-    kind += `${shapes[at]!.id}*${run < 4 ? run : 2 ** Math.floor(Math.log2(run))} `;
-  }
-  return kind;
-}
-
 const isSame = <T>(a: readonly T[], b: readonly T[]): boolean =>
   a.length === b.length && a.every((each, at) => each === b[at]);
-const bytesOf = (sample: Slot[][]): number => sample.flat(2).reduce((bytes, raw) => bytes + raw.length + 80, 0);
 
 /** Bounded, and no slice of the log, which would keep its whole chunk in memory. */
 const kept = (slots: Slot[]): Slot[] =>
@@ -94,12 +49,21 @@ const kept = (slots: Slot[]): Slot[] =>
     ),
   );
 
+function addCall(open: Open, shape: Shape, slots: Slot[], { atMs, ms, result }: Sighting): void {
+  const pauseMs = atMs === undefined || open.endMs === undefined ? undefined : Math.round(100 * (atMs - open.endMs)) / 100;
+  open.endMs = atMs === undefined || ms === undefined ? undefined : atMs + ms;
+  open.shapes.push(shape);
+  // Only a later statement of its transaction has a use for a result.
+  open.sent.push({ slots, pauseMs, result: open.shapes.length > 1 ? result : undefined });
+}
+
 export class Traffic {
   /** All that were seen. */
   statements = 0;
   /** Of the application's work, those that came with no duration. */
   untimed = 0;
   readonly ledger = new Ledger();
+  readonly pace = new Pace();
   /** What the sources could not show. */
   readonly doubts: Omission[] = [];
   /** Why this is not all of the application's traffic, with the cure as the effect. */
@@ -110,9 +74,10 @@ export class Traffic {
   private readonly shapes = new Map<string, Shape>();
   private readonly kinds = new Map<string, Transaction>();
   private readonly open = new Map<string, Open>();
-  private readonly random = new Random(1);
+  /** By session and name. `costs` is where its query's are. */
+  private readonly cursors = new Map<string, { shape: Shape; costs: Costs; askedRows: number }>();
+  private readonly sampler = new Sampler();
   private shapeCharacters = 0;
-  private sampledBytes = 0;
 
   constructor(namesATable: (shape: string) => boolean = () => false) {
     this.namesATable = namesATable;
@@ -138,11 +103,13 @@ export class Traffic {
 
   see(statement: Shaped, sighting: Sighting): void {
     const { session, place, ms = 0, hasFailed } = sighting;
-    const shape = this.shapeOf(statement, sighting);
+    if (this.fetches(statement, sighting)) return;
+    const declared = declarationIn(statement.shape);
+    const shape = this.shapeOf({ ...statement, shape: declared?.query ?? statement.shape }, sighting, declared?.options);
     if (!shape) return this.lose(TOO_VARIED, sighting);
     const { role, text } = shape;
     if (role === 'begin') this.begin(sighting);
-    const open: Open = this.open.get(session) ?? { shapes: [], slots: [], costs: new Map(), start: sighting };
+    const open: Open = this.open.get(session) ?? { shapes: [], sent: [], costs: new Map(), start: sighting };
     const statements = sighting.isImplied ? 0 : (open.start.count ?? 1);
     this.statements += statements;
 
@@ -167,12 +134,14 @@ export class Traffic {
     } else {
       addCost(open.costs, shape, statements, ms);
       if (role === 'work') open.searchPath = sighting.searchPath;
-      if (open.shapes.length === MOST_STATEMENTS)
-        open.flaw = `Their transaction has over ${MOST_STATEMENTS} statements`;
-      else open.slots[open.shapes.push(shape) - 1] = statement.slots;
+      if (open.shapes.length === MOST_CALLS) open.flaw = TOO_LONG;
+      else addCall(open, shape, statement.slots, sighting);
     }
     if (role === 'end') this.open.delete(session);
-    if (!this.open.has(session) && open.shapes.length > 0) this.finish(open);
+    const costs = !this.open.has(session) && open.shapes.length > 0 ? this.finish(open)?.costs : open.costs;
+    if (!declared || !costs) return;
+    if (this.cursors.size === MOST_OPEN) this.cursors.clear();
+    this.cursors.set(structuredClone(`${session} ${declared.name}`), { shape, costs, askedRows: 0 });
   }
 
   /** Counts statements whose text is not to be trusted. Their transaction is lost with them. */
@@ -199,14 +168,27 @@ export class Traffic {
     }
   }
 
+  /** Whether it is the FETCH or CLOSE of a known cursor, whose query then has its time and its rows. */
+  private fetches({ shape: text, slots }: Shaped, { session, ms = 0, rows = 0 }: Sighting): boolean {
+    const use = this.cursors.size > 0 ? cursorUseIn(text, slots[0]?.[0]) : undefined;
+    const open = use && this.cursors.get(`${session} ${use.name}`);
+    if (!open?.shape.cursor || !use) return false;
+    addCost(open.costs, open.shape, 1, ms);
+    open.shape.counted.rows += rows;
+    open.shape.cursor.mostRows = Math.max(open.shape.cursor.mostRows, (open.askedRows += use.rows));
+    this.statements++;
+    return true;
+  }
+
   private begin(start: Sighting): void {
     this.hangUp(start.session);
     if (this.open.size === MOST_OPEN) this.hangUp(this.open.keys().next().value!);
-    this.open.set(structuredClone(start.session), { shapes: [], slots: [], costs: new Map(), start });
+    this.open.set(structuredClone(start.session), { shapes: [], sent: [], costs: new Map(), start });
   }
 
-  private shapeOf({ shape: text, slots }: Pick<Shaped, 'shape' | 'slots'>, sighting: Sighting): Shape | undefined {
-    let shape = this.shapes.get(text);
+  private shapeOf({ shape: text, slots }: Pick<Shaped, 'shape' | 'slots'>, sighting: Sighting, cursor?: string): Shape | undefined {
+    const key = cursor ? `${cursor} FOR ${text}` : text;
+    let shape = this.shapes.get(key);
     if (!shape) {
       if ((this.shapeCharacters += text.length + 500) > MOST_SHAPE_CHARACTERS) return undefined;
       const namesATable = this.namesATable(text);
@@ -221,34 +203,47 @@ export class Traffic {
         role: roleOf(text, namesATable),
         isWrite: isWrite(text),
         namesATable,
+        protocols: { simple: 0, extended: 0, prepared: 0 },
+        counted: { calls: 0, rows: 0 },
+        ...(cursor && { cursor: { options: cursor, mostRows: 0 } }),
       };
-      this.shapes.set(text, shape);
+      this.shapes.set(key, shape);
     }
-    if (!sighting.hasFailed) shape.sightings++;
+    const { hasFailed, protocol, rows, count = 1 } = sighting;
+    if (!hasFailed) shape.sightings++;
+    if (protocol) shape.protocols[protocol]++;
+    if (rows !== undefined && !hasFailed) {
+      shape.counted.calls += count;
+      shape.counted.rows += rows;
+    }
     for (let at = 0; at < slots.length; at++) shape.varies[at] ||= !isSame(slots[at]!, shape.first[at]!);
     return shape;
   }
 
-  private finish({ shapes, slots, costs, start, searchPath, flaw }: Open): void {
+  /** Returns its kind, if it can be in a script. */
+  private finish({ shapes: calls, sent, costs, start, endMs, searchPath, flaw }: Open): Transaction | undefined {
+    const { name, count = 1, session, atMs, place } = start;
     const statements = statementsIn(costs);
-    if (!shapes.some(({ role }) => role === 'work') && (flaw ?? UNFINISHED) === UNFINISHED)
-      return this.ledger.setAside('Their transaction does nothing', statements, shapes[0]?.text ?? '', start.place);
-    if (flaw) return this.ledger.miss(flaw, costs, start.place);
-    const { name, count = 1 } = start;
-    const key = `${kindOf(shapes)}${name ?? ''} ${searchPath?.join() ?? ''}`;
-    if (!this.kinds.has(key) && this.kinds.size === MOST_KINDS) return this.ledger.miss(TOO_VARIED, costs, start.place);
-    if (!this.kinds.has(key))
-      this.kinds.set(key, { shapes, name, searchPath, count: 0, statements: 0, costs: new Map(), samples: [] });
-    const kind = this.kinds.get(key)!;
+    if (!calls.some(({ role }) => role === 'work') && (flaw ?? UNFINISHED) === UNFINISHED)
+      return void this.ledger.setAside('Their transaction does nothing', statements, calls[0]?.text ?? '', place);
+    const { outline: shapes, loops, places } = foldLoops(calls);
+    if (flaw ?? shapes.length > MOST_STATEMENTS) return void this.ledger.miss(flaw ?? TOO_LONG, costs, place);
+
+    let key = `${shapes.map(({ id }) => id).join()} ${name ?? ''} ${searchPath?.join() ?? ''}`;
+    while (!mergedLoops(this.kinds.get(key)?.loops ?? [], loops)) key += '+';
+    let kind = this.kinds.get(key);
+    if (!kind) {
+      if (this.kinds.size === MOST_KINDS) return void this.ledger.miss(TOO_VARIED, costs, place);
+      const sample = this.sampler.start();
+      kind = { shapes, loops, name, searchPath, count: 0, statements: 0, costs: new Map(), sample };
+      this.kinds.set(key, kind);
+    }
+    if (loops.length > 0) kind.loops = mergedLoops(kind.loops, loops) ?? loops;
     kind.count += count;
     kind.statements += statements;
     addCosts(kind.costs, costs);
-
-    const { samples } = kind;
-    const hasRoom = samples.length === 0 || (samples.length < MOST_SAMPLES && this.sampledBytes < MOST_SAMPLED_BYTES);
-    const at = hasRoom ? samples.length : Math.floor(this.random.fraction() * kind.count);
-    if ((!hasRoom && at >= samples.length) || !isSame(shapes, kind.shapes)) return;
-    this.sampledBytes -= bytesOf(samples[at] ?? []);
-    this.sampledBytes += bytesOf((samples[at] = slots.map(kept)));
+    if (atMs !== undefined) this.pace.see(session, atMs, endMs ?? atMs);
+    this.sampler.offer(kind.sample, () => ({ atMs, sent: places.map((passes) => passes.flatMap((at) => sent[at] ?? [])) }));
+    return kind;
   }
 }

@@ -23,6 +23,7 @@ const TEXT_FIELDS = {
   warmupMs: ['Warm-up', 'By effort'],
   repeats: ['Repeats', 'By effort'],
   rate: ['Fixed rate (op/s)', 'Flat out'],
+  traffic: ['Traffic (× the log’s)', 'Such as 3x'],
   p99Ms: ['p99 goal', '20ms'],
   targetRate: ['Target rate (op/s)', 'None'],
   monthlyPrice: ['Price a month ($)', 'None'],
@@ -139,7 +140,7 @@ export function Advanced(): ReactNode {
       <fieldset>
         <legend>Load</legend>
         <ConcurrencyFields draft={draft} />
-        {texts('durationMs', 'ops', 'sustainMs', 'warmupMs', 'repeats', 'rate')}
+        {texts('durationMs', 'ops', 'sustainMs', 'warmupMs', 'repeats', 'rate', 'traffic')}
         {select('arrivals', 'Arrivals', { even: 'Even', poisson: 'Poisson' })}
         {texts('batch', 'seed')}
         <Check

@@ -2,6 +2,7 @@
 import { pipeline } from 'node:stream';
 import { parse } from 'csv-parse';
 import type { Chunks, Form, Sink } from './entry.ts';
+import { timeIn } from './prefix.ts';
 import { LINE_FIELDS, MESSAGE_FIELDS, RecordReader } from './records.ts';
 import { StderrReader } from './stderr.ts';
 
@@ -45,7 +46,7 @@ export const csvlog: Form = {
       if (cells.length <= CSVLOG_COLUMNS.detail + 1) return sink.pass('unplaced', line, '');
       const [user = '', database = '', session = '', severity = '', message = '', detail = '', statement = ''] =
         Object.values(CSVLOG_COLUMNS).map((at) => cells[at]);
-      sink.take({ user, database, session, severity, message, detail, statement, line }, 1);
+      sink.take({ user, database, session, severity, message, detail, statement, line, atMs: timeIn(cells[0] ?? '') }, 1);
     };
     await eachRecord(whole(), sink, take, before.length);
   },

@@ -11,6 +11,8 @@ export interface Entry {
   /** Of an error: the statement that met it. */
   statement: string;
   line: number;
+  /** When it was logged. A time zone's name is not read, so it may be off by whole hours. */
+  atMs?: number;
   /** Some of it may be missing. */
   mayBeCut?: boolean;
 }

@@ -20,9 +20,23 @@ function firstOf(patterns: readonly RegExp[], prefix: string): string {
   return '';
 }
 
-export function readPrefix(prefix: string): Pick<Entry, 'session' | 'database' | 'user'> {
+/** `%m` or `%t`, or else `%n`. */
+const TIME = /(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(\.\d+)?|\b(\d{10}\.\d{3})\b/;
+/** Most lines are of the same second as the one before. */
+let latest = { day: '', clock: '', ms: NaN };
+
+export function timeIn(text: string): number | undefined {
+  const [found, day = '', clock = '', fraction = 0, epoch] = TIME.exec(text) ?? [];
+  if (!found) return undefined;
+  if (epoch) return 1000 * Number(epoch);
+  if (clock !== latest.clock || day !== latest.day) latest = { day, clock, ms: Date.parse(`${day}T${clock}Z`) };
+  return latest.ms + 1000 * Number(fraction) || undefined;
+}
+
+export function readPrefix(prefix: string): Pick<Entry, 'session' | 'database' | 'user' | 'atMs'> {
   const hasNames = /[@=]/.test(prefix);
   return {
+    atMs: timeIn(prefix),
     session: firstOf(SESSIONS, prefix),
     database: hasNames ? firstOf(DATABASES, prefix) : '',
     user: hasNames ? firstOf(USERS, prefix) : '',

@@ -1,6 +1,7 @@
 // A record of named fields, from JSON or from a CSV with a header. It holds an entry, or a line of the server's output.
 import { InputError } from '../../../core/base/errors.ts';
 import type { Entry, Sink } from './entry.ts';
+import { timeIn } from './prefix.ts';
 import type { StderrReader } from './stderr.ts';
 import { unwrap } from './wrappers.ts';
 
@@ -60,6 +61,7 @@ function itemOf(fields: Fields, line: number, origin: string): Item | undefined 
       detail: textIn(fields, 'detail'),
       statement: textIn(fields, 'statement', 'query'),
       line,
+      atMs: timeIn(textIn(fields, 'log_time', 'timestamp')) ?? (timeOf(fields) / 1000 || undefined),
     };
     return { line, entry };
   }
