@@ -170,7 +170,10 @@ export const planSchema = strictKeys({
   repeats: count('The number of repeats', 1, 50).optional(),
   rate: numberWithin('The rate', 0.01, 1e8, 'a number').optional(),
   traffic: z
-    .preprocess((typed) => (typeof typed === 'string' ? typed.replace(/\s*[x×]\s*$/i, '') : typed), numberWithin('The traffic', 0.001, 1e6, 'a number'))
+    .preprocess(
+      (typed) => (typeof typed === 'string' ? typed.replace(/\s*[x×]\s*$/i, '') : typed),
+      numberWithin('The traffic', 0.001, 1e6, 'a number'),
+    )
     .optional()
     .describe("A multiple of the log's traffic, such as 3x. It sets the rate, or a capacity search's target rate"),
   arrivals: choiceOf('arrivals', ['even', 'poisson']).default('even'),
@@ -274,7 +277,8 @@ export function editPlan(plan: PlanInput, changes: PlanInput): PlanInput {
     ...(!capacity && (changes.ops ?? changes.durationMs) !== undefined && { sustainMs: undefined }),
     ...(outdatesDescription(plan, changes) && { description: undefined }),
     ...('rate' in changes && { traffic: undefined }),
-    ...('traffic' in changes && (plan.traffic ?? changes.traffic) !== undefined && { rate: undefined, targetRate: undefined }),
+    ...('traffic' in changes &&
+      (plan.traffic ?? changes.traffic) !== undefined && { rate: undefined, targetRate: undefined }),
     ...(changes.ops !== undefined && { durationMs: undefined }),
     ...(changes.durationMs !== undefined && { ops: undefined }),
   };

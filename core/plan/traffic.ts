@@ -54,7 +54,10 @@ export function sharedBy<T extends Workload>(workload: T, dialects: readonly Dia
 }
 
 /** The traffic that `--traffic` multiplies, of the one workload of a plan. */
-export function trafficToMultiply(workloads: readonly (string | Workload)[], dialects: readonly Dialect[]): KnownTraffic {
+export function trafficToMultiply(
+  workloads: readonly (string | Workload)[],
+  dialects: readonly Dialect[],
+): KnownTraffic {
   const [workload] = workloads;
   const refuse = (reason: string): never => {
     throw new InputError(`${reason}, or give a rate in operations a second.`, 'traffic');

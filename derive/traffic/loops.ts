@@ -39,7 +39,9 @@ export const loopAt = (loops: readonly Loop[], place: number): Loop | undefined 
 
 /** The loops of two occurrences of one outline. Undefined if they cut it differently. */
 export function mergedLoops(known: readonly Loop[], more: readonly Loop[]): Loop[] | undefined {
-  const added = more.filter((loop) => !known.some(({ start, length }) => start === loop.start && length === loop.length));
+  const added = more.filter(
+    (loop) => !known.some(({ start, length }) => start === loop.start && length === loop.length),
+  );
   const overlaps = added.some((loop) =>
     known.some(({ start, length }) => loop.start < start + length && start < loop.start + loop.length),
   );

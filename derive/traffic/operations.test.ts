@@ -24,7 +24,14 @@ test.each([
   ['abc', 'abc', []],
   ['abbbc', 'abc', [[1, 1]]],
   ['abcbcbcd', 'abcd', [[1, 2]]],
-  ['aabcbc', 'abc', [[0, 1], [1, 2]]],
+  [
+    'aabcbc',
+    'abc',
+    [
+      [0, 1],
+      [1, 2],
+    ],
+  ],
 ])('%s is %s with loops', (calls, outline, loops) => {
   const folded = foldLoops([...calls]);
   expect([folded.outline.join(''), folded.loops.map(({ start, length }) => [start, length])]).toEqual([outline, loops]);
@@ -42,7 +49,11 @@ test('folding loses no call', () => {
 });
 
 test('a loop of any length is one kind, with the values and the pause of each pass', async () => {
-  const order = (count) => ['BEGIN', ...Array.from({ length: count }, (_, n) => `DELETE FROM t WHERE a = ${n}`), 'COMMIT'];
+  const order = (count) => [
+    'BEGIN',
+    ...Array.from({ length: count }, (_, n) => `DELETE FROM t WHERE a = ${n}`),
+    'COMMIT',
+  ];
   const { transactions } = await read(sent(...order(1), ...order(3), ...order(40)));
   expect(transactions.map(({ count, loops }) => [count, loops])).toEqual([[3, [{ start: 1, length: 1 }]]]);
   expect(transactions[0].sample.read()[1].sent[1]).toEqual(['0', '1', '2'].map((a) => ({ slots: [[a]], pauseMs: 9 })));
@@ -57,7 +68,12 @@ test.each([
 });
 
 test('cursors of any name are their query, with the time of their fetches', async () => {
-  const use = (name) => [`DECLARE ${name} CURSOR WITH HOLD FOR SELECT a FROM t`, `FETCH 50 FROM ${name}`, `FETCH 50 FROM ${name}`, `CLOSE ${name}`];
+  const use = (name) => [
+    `DECLARE ${name} CURSOR WITH HOLD FOR SELECT a FROM t`,
+    `FETCH 50 FROM ${name}`,
+    `FETCH 50 FROM ${name}`,
+    `CLOSE ${name}`,
+  ];
   const [{ count, shapes, costs }, ...others] = (await read(sent(...use('c1'), ...use('"c_2"')))).transactions;
   expect([count, msIn(costs), others]).toEqual([2, 8, []]);
   expect(shapes).toMatchObject([{ text: 'SELECT a FROM t', cursor: { options: 'CURSOR WITH HOLD', mostRows: 100 } }]);
@@ -76,8 +92,16 @@ test('a common kind gives up room to a rare one, and stays a fair sample', () =>
 });
 
 test.each([
-  ['a burst', [...every(1000, 60), ...every(50, 200, 100_001, (n) => 2 + (n % 4))], { perSecond: 20, stretchSeconds: 10, connections: 4 }],
-  ['a connection for each request', every(100, 51, 0, (n) => n + 1), { perSecond: 10, stretchSeconds: 5, connections: 1 }],
+  [
+    'a burst',
+    [...every(1000, 60), ...every(50, 200, 100_001, (n) => 2 + (n % 4))],
+    { perSecond: 20, stretchSeconds: 10, connections: 4 },
+  ],
+  [
+    'a connection for each request',
+    every(100, 51, 0, (n) => n + 1),
+    { perSecond: 10, stretchSeconds: 5, connections: 1 },
+  ],
   ['a moment', every(1, 500), { unknown: 'too short' }],
   ['a trickle', every(5000, 10), { unknown: 'too quiet' }],
 ])('the traffic of %s', async (_, lines, traffic) => {

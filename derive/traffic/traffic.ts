@@ -50,7 +50,8 @@ const kept = (slots: Slot[]): Slot[] =>
   );
 
 function addCall(open: Open, shape: Shape, slots: Slot[], { atMs, ms, result }: Sighting): void {
-  const pauseMs = atMs === undefined || open.endMs === undefined ? undefined : Math.round(100 * (atMs - open.endMs)) / 100;
+  const pauseMs =
+    atMs === undefined || open.endMs === undefined ? undefined : Math.round(100 * (atMs - open.endMs)) / 100;
   open.endMs = atMs === undefined || ms === undefined ? undefined : atMs + ms;
   open.shapes.push(shape);
   // Only a later statement of its transaction has a use for a result.
@@ -105,7 +106,11 @@ export class Traffic {
     const { session, place, ms = 0, hasFailed } = sighting;
     if (this.fetches(statement, sighting)) return;
     const declared = declarationIn(statement.shape);
-    const shape = this.shapeOf({ ...statement, shape: declared?.query ?? statement.shape }, sighting, declared?.options);
+    const shape = this.shapeOf(
+      { ...statement, shape: declared?.query ?? statement.shape },
+      sighting,
+      declared?.options,
+    );
     if (!shape) return this.lose(TOO_VARIED, sighting);
     const { role, text } = shape;
     if (role === 'begin') this.begin(sighting);
@@ -186,7 +191,11 @@ export class Traffic {
     this.open.set(structuredClone(start.session), { shapes: [], sent: [], costs: new Map(), start });
   }
 
-  private shapeOf({ shape: text, slots }: Pick<Shaped, 'shape' | 'slots'>, sighting: Sighting, cursor?: string): Shape | undefined {
+  private shapeOf(
+    { shape: text, slots }: Pick<Shaped, 'shape' | 'slots'>,
+    sighting: Sighting,
+    cursor?: string,
+  ): Shape | undefined {
     const key = cursor ? `${cursor} FOR ${text}` : text;
     let shape = this.shapes.get(key);
     if (!shape) {
@@ -243,7 +252,10 @@ export class Traffic {
     kind.statements += statements;
     addCosts(kind.costs, costs);
     if (atMs !== undefined) this.pace.see(session, atMs, endMs ?? atMs);
-    this.sampler.offer(kind.sample, () => ({ atMs, sent: places.map((passes) => passes.flatMap((at) => sent[at] ?? [])) }));
+    this.sampler.offer(kind.sample, () => ({
+      atMs,
+      sent: places.map((passes) => passes.flatMap((at) => sent[at] ?? [])),
+    }));
     return kind;
   }
 }

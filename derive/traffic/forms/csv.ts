@@ -46,7 +46,10 @@ export const csvlog: Form = {
       if (cells.length <= CSVLOG_COLUMNS.detail + 1) return sink.pass('unplaced', line, '');
       const [user = '', database = '', session = '', severity = '', message = '', detail = '', statement = ''] =
         Object.values(CSVLOG_COLUMNS).map((at) => cells[at]);
-      sink.take({ user, database, session, severity, message, detail, statement, line, atMs: timeIn(cells[0] ?? '') }, 1);
+      sink.take(
+        { user, database, session, severity, message, detail, statement, line, atMs: timeIn(cells[0] ?? '') },
+        1,
+      );
     };
     await eachRecord(whole(), sink, take, before.length);
   },
