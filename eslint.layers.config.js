@@ -44,7 +44,7 @@ function layer(folder, mayImport, morePatterns = []) {
 }
 
 const noElectron = { regex: '^electron$', message: 'Only electron/ knows Electron.' };
-const oneDoor = { regex: '/engine/(?!index\\.ts$)', message: 'The engine has one door: engine/index.ts.' };
+const onlyEngineIndex = { regex: '/engine/(?!index\\.ts$)', message: 'Import the engine from engine/index.ts.' };
 const onlyMessageTypes = [
   { regex: '/workers/(?!messages\\.ts$)', message: 'Workers are known only by their message types.' },
   { regex: '/workers/messages\\.ts$', allowTypeImports: true, message: 'Import types only.' },
@@ -69,7 +69,7 @@ export default [
   layer('workers', ['core'], [noElectron]),
   layer('engine', ['core', 'workers'], [noElectron, ...onlyMessageTypes]),
   layer('derive', ['core', 'workers', 'engine'], [noElectron, ...onlyMessageTypes]),
-  layer('cli', ['core', 'engine'], [noElectron, oneDoor]),
-  layer('electron', ['core', 'engine'], [oneDoor]),
+  layer('cli', ['core', 'engine'], [noElectron, onlyEngineIndex]),
+  layer('electron', ['core', 'engine'], [onlyEngineIndex]),
   layer('src', ['core'], [noElectron, { regex: '^node:', message: 'The window has no Node.' }]),
 ];

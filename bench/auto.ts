@@ -1,7 +1,7 @@
 // How soon Auto effort answers, and how often it names a winner where there is none.
 import { clockMs } from '../core/base/clock.ts';
 import { sum } from '../core/base/collections.ts';
-import { contestsOf, isWon, type Contest } from '../core/conclusions/contests.ts';
+import { contrastsOf, isWon, type Contrast } from '../core/conclusions/contrasts.ts';
 import { answerOf } from '../core/conclusions/index.ts';
 import { budgetMsOf, repeatsOf, spanOf } from '../core/plan/load.ts';
 import { atItsEffort, parsePlan, type Plan, type PlanInput } from '../core/plan/plan.ts';
@@ -23,7 +23,7 @@ const SELF_RUNS = 60;
 const MOST_FALSE_WINNERS = 6;
 
 const presetPlan = (name: string): Plan => builtInPresets().find(({ id }) => id === name)!.plan;
-const askedIn = (run: Run): Contest[] => contestsOf(run, pointsOf(run)).filter(({ isAsked }) => isAsked);
+const askedIn = (run: Run): Contrast[] => contrastsOf(run, pointsOf(run)).filter(({ isAsked }) => isAsked);
 
 /** Runs at Auto effort from cold threads. `seconds` is until `isAnswered`, which stops it, and Infinity if that never holds. */
 async function timeUntil(
@@ -93,10 +93,10 @@ export async function auto(): Promise<void> {
     'insert-user, a verdict at each level',
     inserts,
     0.333,
-    (run) => askedIn(run)[0]?.duels.filter(isWon).length === inserts.clients.length,
+    (run) => askedIn(run)[0]?.levels.filter(isWon).length === inserts.clients.length,
   );
 
-  const hasWinner = ({ duels }: Contest): boolean => duels.some(isWon);
+  const hasWinner = ({ levels }: Contrast): boolean => levels.some(isWon);
   const tour = await timeTries(presetPlan('tour'), (run) => run.status === 'done' && askedIn(run).every(hasWinner));
   report('the tour, to its end with both winners named (s)', tour.seconds, { atMost: 45 }, answerOf(tour.run).headline);
 
@@ -124,7 +124,7 @@ export async function autoSelf(): Promise<void> {
   };
   const runs: Run[] = [];
   while (runs.length < SELF_RUNS) runs.push(await runHere(plan));
-  const named = runs.filter((run) => askedIn(run)[0]!.duels.some(isWon)).length;
+  const named = runs.filter((run) => askedIn(run)[0]!.levels.some(isWon)).length;
   const pairs = sum(runs.map(({ samples }) => samples.length)) / 2 / SELF_RUNS;
   const detail = `5 % is 3; ${pairs.toFixed(1)} pairs a run, in windows of 100 ms`;
   report(`a plan against itself, winners named in ${SELF_RUNS} runs`, [named], { atMost: MOST_FALSE_WINNERS }, detail);

@@ -16,7 +16,7 @@ import type { Flags } from './plan-flags.ts';
 import { postgresBinOf, sharingOf, WITH_DATA_FLAG } from './stored.ts';
 import { comparisonText, runText } from './summaries.ts';
 import { say } from './terminal.ts';
-import { door, userOf } from './user.ts';
+import { engine, userOf } from './user.ts';
 import { isWhole, attemptsOf } from '../core/run/sample.ts';
 import { courseLogger } from './course-lines.ts';
 import { tunedPlan } from '../core/tuning/plans.ts';
@@ -62,7 +62,7 @@ export async function measure(request: EngineRequest, flags: Flags, hasForeignPl
   const plans = request.stored ? [request.plan] : plansByHost(request.plan);
   const runs: Run[] = [];
   for (const plan of plans) {
-    const run = await door.record({ ...request, plan, postgresBin: postgresBinOf(flags) }, user).catch((error) => {
+    const run = await engine.record({ ...request, plan, postgresBin: postgresBinOf(flags) }, user).catch((error) => {
       // What the hosts before it measured is still worth comparing.
       if (runs.length === 0) throw error;
       return void say(`error: ${messageOf(error)}`);

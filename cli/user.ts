@@ -1,10 +1,10 @@
 import type { EngineEvent } from '../core/contracts/engine.ts';
-import { Door, type User } from '../engine/index.ts';
+import { EngineClient, type User } from '../engine/index.ts';
 import type { Flags } from './plan-flags.ts';
 import { history } from './stored.ts';
 import { showProgress } from './terminal.ts';
 
-export const door = new Door(history);
+export const engine = new EngineClient(history);
 
 /** Consent comes from this command's flags alone. `listen` hears all but progress. */
 export function userOf(

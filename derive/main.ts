@@ -1,4 +1,4 @@
-// The program that `Door` starts to derive a workload.
+// The program that `EngineClient` starts to derive a workload.
 import type { Engine, EngineRequest } from '../core/contracts/engine.ts';
 import { answerParent } from '../engine/agents/child-engine.ts';
 import { derive } from './derive.ts';

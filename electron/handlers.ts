@@ -7,7 +7,7 @@ import { isConnection, parseTarget, splitPassword } from '../core/databases/targ
 import {
   builtInPresets,
   builtInWorkloads,
-  type Door,
+  type EngineClient,
   findPgbench,
   findPrograms,
   type History,
@@ -54,7 +54,7 @@ export function createHandlers(
   window: BrowserWindow,
   history: History,
   library: Library,
-  door: Door,
+  engine: EngineClient,
   runner: Runner,
   notices: string[],
 ): Handlers {
@@ -146,7 +146,7 @@ export function createHandlers(
     async testConnection(login) {
       const { target, password } = splitLogin(login);
       const request = { url: target, password: password ?? (await keychain.find(target)) };
-      return door.perform('testConnection', request, { signal: AbortSignal.timeout(30_000), emit() {} });
+      return engine.perform('testConnection', request, { signal: AbortSignal.timeout(30_000), emit() {} });
     },
 
     async useConnection({ save, ...login }) {

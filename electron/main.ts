@@ -3,7 +3,15 @@ import { app, dialog, type BrowserWindow } from 'electron';
 import { messageOf } from '../core/base/errors.ts';
 import { EVENT_CHANNEL } from '../core/contracts/ipc-names.ts';
 import type { AppEvent } from '../core/contracts/ipc.ts';
-import { Door, endThreads, History, homePath, Library, makeWritableFolder, removeLeftovers } from '../engine/index.ts';
+import {
+  EngineClient,
+  endThreads,
+  History,
+  homePath,
+  Library,
+  makeWritableFolder,
+  removeLeftovers,
+} from '../engine/index.ts';
 import { openGateway } from './gateway.ts';
 import { createHandlers } from './handlers.ts';
 import { installMenu } from './menu.ts';
@@ -37,9 +45,9 @@ function start(): void {
   const send = (event: AppEvent): void => {
     if (!window.isDestroyed() && !window.webContents.isCrashed()) window.webContents.send(EVENT_CHANNEL, event);
   };
-  const door = new Door(history);
-  const runner = new Runner(door, send, () => !window.isDestroyed() && window.isFocused());
-  openGateway(window, createHandlers(window, history, library, door, runner, notices));
+  const engine = new EngineClient(history);
+  const runner = new Runner(engine, send, () => !window.isDestroyed() && window.isFocused());
+  openGateway(window, createHandlers(window, history, library, engine, runner, notices));
   installMenu((command) => send({ type: 'menu', command }));
   const watch = watchHistory(history, runner, send);
   void removeLeftovers();

@@ -4,7 +4,7 @@ import { fold, type RunEvent } from '../core/run/events.ts';
 import { plural } from '../core/base/format.ts';
 import type { Activity, AppEvent } from '../core/contracts/ipc.ts';
 import type { Caller, EngineOperation, EngineRequest, EngineResults } from '../core/contracts/engine.ts';
-import type { Door, User } from '../engine/index.ts';
+import type { EngineClient, User } from '../engine/index.ts';
 import { plansByHost } from '../core/plan/machines.ts';
 
 /** Every repaint takes CPU from the measurement. */
@@ -17,7 +17,7 @@ const nameOf = ({ plan, stored }: RunRequest): string => stored?.name ?? (plan.n
 
 /** Runs plans one after another. It lives in the main process, so a run outlasts a reload of the window. */
 export class Runner {
-  private readonly door: Door;
+  private readonly engine: EngineClient;
   private readonly send: (event: AppEvent) => void;
   private readonly isWatched: () => boolean;
   private readonly queue: RunRequest[] = [];
@@ -26,8 +26,8 @@ export class Runner {
   private work: Promise<unknown> = Promise.resolve();
   private progressSentMs = 0;
 
-  constructor(door: Door, send: (event: AppEvent) => void, isWatched: () => boolean) {
-    this.door = door;
+  constructor(engine: EngineClient, send: (event: AppEvent) => void, isWatched: () => boolean) {
+    this.engine = engine;
     this.send = send;
     this.isWatched = isWatched;
   }
@@ -70,7 +70,7 @@ export class Runner {
       if (event.type === 'progress' && event.activity !== shown)
         this.send({ type: 'job', activity: (shown = event.activity) });
     };
-    const work = this.door.perform(name, request, { signal, emit, consent });
+    const work = this.engine.perform(name, request, { signal, emit, consent });
     this.work = work;
     try {
       return await work;
@@ -95,7 +95,7 @@ export class Runner {
       this.announce();
       try {
         const emit: Caller['emit'] = (event) => void (event.type === 'listening' || this.relay(event));
-        const run = await this.door.record(request, {
+        const run = await this.engine.record(request, {
           signal: this.stopper.signal,
           emit,
           consent: request.consent,

@@ -1,5 +1,5 @@
-// The one door: the command line and Electron import nothing else of the engine. Whatever loads the machine or runs
-// SQL goes through `Door`. The rest is the history, the user's files, and facts about this machine.
+// The command line and Electron import nothing else of the engine. Whatever loads the machine or runs
+// SQL goes through `EngineClient`. The rest is the history, the user's files, and facts about this machine.
 export { builtInPresets, builtInWorkloads } from './documents/catalog.ts';
 export { exportContents } from './documents/export.ts';
 export { checkDestination, makeWritableFolder, readIfThere, readText, writeAtomically } from './documents/files.ts';
@@ -8,7 +8,7 @@ export { readSetup } from './documents/named-files.ts';
 export { readPlanFile } from './documents/plan-file.ts';
 export { readRunFile } from './documents/run-file.ts';
 export { Sharing, withDataRestored, type Shared } from './documents/sharing.ts';
-export { Door, type User } from './door.ts';
+export { EngineClient, type User } from './client.ts';
 export { History } from './history/history.ts';
 export { Library } from './history/library.ts';
 export { findPgbench } from './operations/pgbench.ts';

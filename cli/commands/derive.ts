@@ -11,7 +11,7 @@ import { deliver } from '../output.ts';
 import type { Flags } from '../plan-flags.ts';
 import { postgresBinOf } from '../stored.ts';
 import { say } from '../terminal.ts';
-import { door, userOf } from '../user.ts';
+import { engine, userOf } from '../user.ts';
 
 interface DeriveFlags {
   out: string;
@@ -61,7 +61,7 @@ export function addDeriveCommand(program: Command): void {
           rows: numberOf(flags.rows),
           postgresBin: postgresBinOf(flags),
         };
-        const { report, planFile } = await door.perform('derive', request, userOf(flags, signal));
+        const { report, planFile } = await engine.perform('derive', request, userOf(flags, signal));
         say('');
         deliver(blocksText([...report, paragraph(`Wrote ${flags.out}. Now: kilohertz run ${planFile}`)]), undefined);
       }),

@@ -6,7 +6,7 @@ import { interruptibly } from '../interruption.ts';
 import { deliverListing } from '../output.ts';
 import { SSH_CONFIG_FLAG, type Flags } from '../plan-flags.ts';
 import { postgresBinOf } from '../stored.ts';
-import { door, userOf } from '../user.ts';
+import { engine, userOf } from '../user.ts';
 
 export function addDoctorCommand(program: Command): void {
   program
@@ -25,7 +25,7 @@ export function addDoctorCommand(program: Command): void {
       interruptibly(async (signal) => {
         const { dir, on, sshConfig } = flags;
         const request = validate(ENGINE_REQUESTS.doctor, { dir, on, sshConfig, postgresBin: postgresBinOf(flags) });
-        const diagnoses = await door.perform('doctor', request, userOf(flags, signal));
+        const diagnoses = await engine.perform('doctor', request, userOf(flags, signal));
         deliverListing(
           flags,
           diagnoses,

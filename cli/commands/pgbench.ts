@@ -10,7 +10,7 @@ import { deliver } from '../output.ts';
 import { TRUST_FLAG, type Flags } from '../plan-flags.ts';
 import { postgresBinOf, runToRepeat } from '../stored.ts';
 import { say } from '../terminal.ts';
-import { door, userOf } from '../user.ts';
+import { engine, userOf } from '../user.ts';
 
 export function addPgbenchCommand(program: Command): void {
   program
@@ -36,7 +36,7 @@ export function addPgbenchCommand(program: Command): void {
             clients: clients!,
             postgresBin: postgresBinOf(flags),
           };
-          const check = await door.perform('checkPgbench', request, userOf(flags, signal));
+          const check = await engine.perform('checkPgbench', request, userOf(flags, signal));
           say('');
           const [ours, theirs] = [median(check.kilohertzKhz), median(check.pgbenchKhz)];
           deliver(

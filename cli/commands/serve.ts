@@ -6,7 +6,7 @@ import { addPlanFlags, type Flags } from '../plan-flags.ts';
 import { planFrom } from '../plan-from-flags.ts';
 import { allPresets, history, postgresBinOf } from '../stored.ts';
 import { say } from '../terminal.ts';
-import { door, userOf } from '../user.ts';
+import { engine, userOf } from '../user.ts';
 
 const DEFAULT_HANDLERS = '64';
 
@@ -41,7 +41,7 @@ export function addServeCommand(program: Command): void {
           deliver(`${event.url}\n`, undefined);
         });
         history.close();
-        return door.perform('serve', request, user);
+        return engine.perform('serve', request, user);
       }),
     );
 }

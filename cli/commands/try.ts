@@ -11,7 +11,7 @@ import { addPlanFlags, type Flags } from '../plan-flags.ts';
 import { planFrom } from '../plan-from-flags.ts';
 import { allPresets, postgresBinOf } from '../stored.ts';
 import { say } from '../terminal.ts';
-import { door, userOf } from '../user.ts';
+import { engine, userOf } from '../user.ts';
 
 function trialBlocks(database: string, tried: TriedStatement): Block[] {
   const outcome = tried.error ? `Failed: ${tried.error}` : `${plural(tried.rowCount, 'row')} in ${formatMs(tried.ms)}`;
@@ -47,7 +47,7 @@ export function addTryCommand(program: Command): void {
     .action((source: string | undefined, flags: Flags) =>
       interruptibly(async (signal) => {
         const { plan, isForeign } = planFrom(source, flags, allPresets());
-        const trials = await door.perform(
+        const trials = await engine.perform(
           'tryOnce',
           { plan, postgresBin: postgresBinOf(flags) },
           userOf(flags, signal, isForeign),

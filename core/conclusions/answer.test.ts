@@ -12,7 +12,7 @@ const said = (plan, samples, more = {}) =>
 /** Operations at 1, 2, 4… clients. */
 const curve = (counts, { repeats = 1, ...fields } = {}) =>
   counts.flatMap((ops, level) => repeatsOf(repeats, { ops, clients: 2 ** level, ...fields }));
-const duel = (first, second, repeats) => [...curve(first, { repeats }), ...curve(second, { repeats, series: 1 })];
+const level = (first, second, repeats) => [...curve(first, { repeats }), ...curve(second, { repeats, series: 1 })];
 
 describe('a curve', () => {
   test.each([
@@ -58,15 +58,15 @@ const texts = (sentences) => sentences.map(({ text }) => text);
 /** One client, and a count of operations for each series. */
 const level = (counts, repeats = 7) => counts.flatMap((ops, series) => repeatsOf(repeats, { ops, series }));
 
-describe('a contest', () => {
+describe('a contrast', () => {
   test('has a winner only with enough repeats, which grow with the points compared', () => {
     const one = { ...BOTH, clients: 1 };
-    expect(said(one, duel([4000], [1000], 3))).toContain('Naming a winner needs 4 repeats');
-    expect(answer(one, duel([4000], [1000], 4))).toMatchObject({
+    expect(said(one, level([4000], [1000], 3))).toContain('Naming a winner needs 4 repeats');
+    expect(answer(one, level([4000], [1000], 4))).toMatchObject({
       headline: 'SQLite is 4.0× as fast as PostgreSQL',
       figures: [{ value: '4.0×' }, { value: '4.00 kHz' }, { value: '1.00 kHz' }],
     });
-    expect(said({ ...BOTH, clients: '1,2' }, duel([4000, 4000], [1000, 1000], 4))).toContain('needs 5 repeats');
+    expect(said({ ...BOTH, clients: '1,2' }, level([4000, 4000], [1000, 1000], 4))).toContain('needs 5 repeats');
   });
 
   test.each([
@@ -85,13 +85,13 @@ describe('a contest', () => {
   });
 
   test('says in its headline where the winner changes', () => {
-    const { headline, sentences } = answer(BOTH, duel([9000, 6000, 3000, 1000], [3000, 3000, 3000, 4000], 6));
+    const { headline, sentences } = answer(BOTH, level([9000, 6000, 3000, 1000], [3000, 3000, 3000, 4000], 6));
     expect(headline).toBe('SQLite is faster at 1–2 clients (2.0–3.0×), and PostgreSQL at 8 clients (4.0×)');
     expect(texts(sentences)).toContain('Between SQLite and PostgreSQL: no clear difference at 4 clients.');
   });
 
   test('is drawn where the repeats overlap', () =>
-    expect(said(BOTH, duel([1001], [1000], 7))).toContain('no clear difference between SQLite and PostgreSQL.'));
+    expect(said(BOTH, level([1001], [1000], 7))).toContain('no clear difference between SQLite and PostgreSQL.'));
 
   test('is not held between workloads', () =>
     expect(said({ workloads: ['read-post', 'write-post'] }, level([4000, 1000]))).not.toContain('as fast as'));
@@ -160,7 +160,7 @@ describe('a headline', () => {
   test('passes over a crossover that a third series leaves behind', () => {
     const headlineWith = (third) =>
       answer({ ...ACCESSES, clients: '1,2' }, [
-        ...duel([2000, 1000], [1000, 2000], 7),
+        ...level([2000, 1000], [1000, 2000], 7),
         ...curve(third, { repeats: 7, series: 2 }),
       ]).headline;
     expect(headlineWith([8000, 8000])).toBe('write-behind is 4.0–8.0× as fast as direct');

@@ -5,7 +5,7 @@ import { findingCodesAt, pointsOf, type Point } from '../run/points.ts';
 import { reportedSeries, seriesById, type FindingCode, type Run, type Series } from '../run/run.ts';
 import { attemptsOf, type Sample } from '../run/sample.ts';
 import { changesAt, type Changes, type Testing } from './changes.ts';
-import { testingOver, testingWithin } from './matchups.ts';
+import { testingOver, testingWithin } from './planned-contrasts.ts';
 import { autoPairs } from './pairing.ts';
 
 export { figureAt, METRICS, type Change, type Metric, type Verdict } from './changes.ts';

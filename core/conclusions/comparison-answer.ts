@@ -2,8 +2,8 @@ import { unique } from '../base/collections.ts';
 import type { Point } from '../run/points.ts';
 import { isInterleaved, shortNameOf, type Comparison } from './compare.ts';
 import { cautionText, pairNames, SINGLE_TRIAL } from './comparison-text.ts';
-import { contestStatements } from './contest-text.ts';
-import { gapOf, isWon, type Contest } from './contests.ts';
+import { contrastStatements } from './contrast-text.ts';
+import { gapOf, isWon, type Contrast } from './contrasts.ts';
 import { withCoverage } from './coverage.ts';
 import { withFailures } from './doubts.ts';
 import { arrange, metricOf, type Answer, type Statement } from './statement.ts';
@@ -14,13 +14,13 @@ import { durabilityCaution, MATCH_IN_WINDOW } from '../findings/conditions.ts';
 /** A machine's speed wanders by about this much between one sitting and another. */
 const MOOD_RATIO = 1.5;
 
-function contestsIn(comparison: Comparison, metric: Answer['metric']): Contest[] {
+function contrastsIn(comparison: Comparison, metric: Answer['metric']): Contrast[] {
   const { sides, pairs, rows } = comparison;
-  return pairs.flatMap((pair): Contest[] => {
-    const duels = rows.flatMap(({ pair: own, clients, before, after, changes }) =>
+  return pairs.flatMap((pair): Contrast[] => {
+    const levels = rows.flatMap(({ pair: own, clients, before, after, changes }) =>
       own === pair && changes[metric] ? { clients, before: before!, after: after!, change: changes[metric] } : [],
     );
-    if (duels.length === 0) return [];
+    if (levels.length === 0) return [];
     const side = sides[pair.side]!;
     const context = side.series.length > 1 ? `for ${pairNames(pair).name}` : '';
     return [
@@ -31,7 +31,7 @@ function contestsIn(comparison: Comparison, metric: Answer['metric']): Contest[]
         context,
         isAsked: true,
         metric,
-        duels,
+        levels,
       },
     ];
   });
@@ -43,20 +43,20 @@ export function comparisonAnswer(comparison: Comparison): Answer {
   const metric = isTimed ? metricOf(sides[0]!.run.plan) : 'khz';
   // A fixed rate is a cap, so flat out would win by being asked for more.
   const isUnfair = unique(sides.map(({ run }) => run.plan.rate === undefined)).length > 1;
-  const contests = isUnfair ? [] : contestsIn(comparison, metric);
-  const duels = contests.flatMap((contest) => contest.duels);
+  const contrasts = isUnfair ? [] : contrastsIn(comparison, metric);
+  const levels = contrasts.flatMap((contrast) => contrast.levels);
   const strangers = sides
     .slice(1)
     .filter((_, index) => !rows.some((row) => row.pair.side === index + 1 && row.changes.khz));
-  const few = duels.find(({ change }) => change.verdict === 'too few repeats');
+  const few = levels.find(({ change }) => change.verdict === 'too few repeats');
   const needs = comparison.isSearch
     ? SINGLE_TRIAL
     : `A verdict needs ${few?.change.repeatsNeeded ?? repeatsNeeded} repeats on each side.`;
   const overturns = ({ kind }: Caution): boolean =>
-    kind === 'different times' ? duels.some((duel) => isWon(duel) && gapOf(duel) < MOOD_RATIO) : kind !== 'doubts';
+    kind === 'different times' ? levels.some((level) => isWon(level) && gapOf(level) < MOOD_RATIO) : kind !== 'doubts';
   const statements: Statement[] = [
     ...rentStatements(comparison),
-    ...contestStatements(contests),
+    ...contrastStatements(contrasts),
     ...(isUnfair
       ? [{ place: 'leads', text: 'A run at a fixed rate cannot be ranked against one without.' } as const]
       : []),

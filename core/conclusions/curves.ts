@@ -5,7 +5,7 @@ import { isHealthCheck } from '../plan/workload.ts';
 import { latencyMs, pointsBySeries, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { SECONDS_PER_DAY } from './goal.ts';
-import { matchupsOf } from './matchups.ts';
+import { plannedContrastsOf } from './planned-contrasts.ts';
 import { clientsOf, p99Of, paceOf, pointFigures, willItLast } from './point-text.ts';
 import { kind, type Statement } from './statement.ts';
 import { modeOf } from '../modes/index.ts';
@@ -44,7 +44,7 @@ function worksOf(run: Run, points: readonly Point[]): [Point, ...Point[]][] {
   return works.sort((a, b) => isBaseline(a) - isBaseline(b));
 }
 
-function bestText({ point, knee, shape, isContested }: Best & { isContested: boolean }, run: Run): Statement[] {
+function bestText({ point, knee, shape, isCompared }: Best & { isCompared: boolean }, run: Run): Statement[] {
   const { plan } = run;
   const { series, khz, rate, ops, seconds, samples } = point;
   if (khz === 0) return [{ place: 'leads', text: `${series.label} completed no operation.` }];
@@ -54,15 +54,15 @@ function bestText({ point, knee, shape, isContested }: Best & { isContested: boo
   if (rate !== undefined) {
     const text = `Asked for ${formatKhz(rate / 1000)}, ${series.label} does ${formatKhz(khz)} with p99 at ${p99Of(point)}, using ${clientsOf(point)}.`;
     return [
-      { ...lead, ...((isContested || (plan.p99Ms ?? plan.targetRate) !== undefined) && { place: 'qualifies' }), text },
+      { ...lead, ...((isCompared || (plan.p99Ms ?? plan.targetRate) !== undefined) && { place: 'qualifies' }), text },
     ];
   }
   const elapsed = `, or ${plural(ops / samples.length, 'operation')} in ${formatMs((seconds / samples.length) * 1000)}`;
   const text = `${series.label} ${PEAK_VERBS[shape]} ${formatKhz(khz)} with ${clientsOf(point)}${plan.ops === undefined ? '' : elapsed}.`;
   const nearly = `${series.label} is within 5 % of its peak with ${clientsOf(knee)}.`;
   return [
-    { ...lead, ...(isContested && { place: 'qualifies' }), text },
-    ...(knee === point ? [] : [{ place: isContested ? 'qualifies' : 'under', text: nearly } as const]),
+    { ...lead, ...(isCompared && { place: 'qualifies' }), text },
+    ...(knee === point ? [] : [{ place: isCompared ? 'qualifies' : 'under', text: nearly } as const]),
     {
       place: 'qualifies',
       text: `${formatKhz(khz)} is ${formatLarge(khz * 1000 * SECONDS_PER_DAY)} operations a day, at ${paceOf(point)}.`,
@@ -72,14 +72,16 @@ function bestText({ point, knee, shape, isContested }: Best & { isContested: boo
 }
 
 export const bests = kind((run, points) => {
-  const hasBoth = ({ baseline, series }: ReturnType<typeof matchupsOf>[number], work: readonly Point[]): boolean =>
-    [baseline, series].every(({ id }) => work.some((point) => point.series.id === id && point.ops > 0));
-  const matchups = matchupsOf(run);
+  const hasBoth = (
+    { baseline, series }: ReturnType<typeof plannedContrastsOf>[number],
+    work: readonly Point[],
+  ): boolean => [baseline, series].every(({ id }) => work.some((point) => point.series.id === id && point.ops > 0));
+  const contrasts = plannedContrastsOf(run);
   return worksOf(run, points).map((work) => {
     const byCurve = pointsBySeries(work).map(bestOf);
     const { point } = bestOf(byCurve.map((each) => each.point));
-    const isContested = matchups.some((matchup) => hasBoth(matchup, work));
-    return { ...byCurve.find((each) => each.point === point)!, isContested };
+    const isCompared = contrasts.some((contrast) => hasBoth(contrast, work));
+    return { ...byCurve.find((each) => each.point === point)!, isCompared };
   });
 }, bestText);
 

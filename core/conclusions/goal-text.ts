@@ -2,7 +2,7 @@
 import { formatCount, formatFigure, formatKhz, formatLarge, formatMs, plural } from '../base/format.ts';
 import { seriesById, type Run } from '../run/run.ts';
 import { goalConclusions, SECONDS_PER_DAY, type GoalConclusion, type Standing } from './goal.ts';
-import { matchupsOf } from './matchups.ts';
+import { plannedContrastsOf } from './planned-contrasts.ts';
 import { clientsOf, p99Of, paceOf, pointFigures, willItLast } from './point-text.ts';
 import { kind, type Statement } from './statement.ts';
 import { unequalFlushing } from './winners.ts';
@@ -28,7 +28,8 @@ function goalText(it: GoalConclusion, run: Run, isMetByAny: boolean): Statement 
   const { p99Ms, targetRate, rate: fixedRate } = run.plan;
   // A price alone asks nothing, and series at one fixed rate differ most in their latency, unless all fail.
   const isAsked =
-    (p99Ms ?? targetRate) !== undefined && (fixedRate === undefined || matchupsOf(run).length === 0 || !isMetByAny);
+    (p99Ms ?? targetRate) !== undefined &&
+    (fixedRate === undefined || plannedContrastsOf(run).length === 0 || !isMetByAny);
   const place = isAsked ? 'leads' : 'under';
   switch (it.kind) {
     case 'goal': {
@@ -122,7 +123,7 @@ export const capacities = kind(
       ...missed,
       ...held.flatMap((each) => roughness(each, run)),
       ...details,
-      ...unequalFlushing(matchupsOf(run)),
+      ...unequalFlushing(plannedContrastsOf(run)),
     ];
   },
 );

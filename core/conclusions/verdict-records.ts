@@ -2,8 +2,8 @@
 import { pointsOf } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import type { Metric, Verdict } from './changes.ts';
-import { duelText } from './contest-text.ts';
-import { contestsOf } from './contests.ts';
+import { levelText } from './contrast-text.ts';
+import { contrastsOf } from './contrasts.ts';
 import { whyNoVerdict } from './coverage.ts';
 
 export interface VerdictRecord {
@@ -26,17 +26,17 @@ const ratioOf = (percent: number | null): number | null => (percent === null ? n
 export function verdictRecords(run: Run): VerdictRecord[] {
   const reason = whyNoVerdict(run);
   const withheld = { verdict: 'undecided', ratio: null, low: null, high: null, text: `No winner: ${reason}.` } as const;
-  return contestsOf(run, pointsOf(run)).flatMap((contest) =>
-    contest.duels.map((duel) => ({
-      baseline: contest.baseline.id,
-      series: contest.series.id,
-      clients: duel.clients,
-      metric: contest.metric,
-      verdict: duel.change.verdict,
-      ratio: ratioOf(duel.change.percent),
-      low: ratioOf(duel.change.lowPercent),
-      high: ratioOf(duel.change.highPercent),
-      text: duelText(contest, duel),
+  return contrastsOf(run, pointsOf(run)).flatMap((contrast) =>
+    contrast.levels.map((level) => ({
+      baseline: contrast.baseline.id,
+      series: contrast.series.id,
+      clients: level.clients,
+      metric: contrast.metric,
+      verdict: level.change.verdict,
+      ratio: ratioOf(level.change.percent),
+      low: ratioOf(level.change.lowPercent),
+      high: ratioOf(level.change.highPercent),
+      text: levelText(contrast, level),
       ...(reason && withheld),
     })),
   );

@@ -3,14 +3,14 @@ import { durabilityGap, flushesUnalike, MATCH_DURABILITY } from '../findings/con
 import { isAdaptive } from '../plan/load.ts';
 import type { Run } from '../run/run.ts';
 import type { Testing } from './changes.ts';
-import { contestStatements } from './contest-text.ts';
-import { contestsOf, type Contest } from './contests.ts';
-import { testingWithin, type Matchup } from './matchups.ts';
+import { contrastStatements } from './contrast-text.ts';
+import { contrastsOf, type Contrast } from './contrasts.ts';
+import { testingWithin, type PlannedContrast } from './planned-contrasts.ts';
 import { kind, type Statement } from './statement.ts';
 import { modeOf } from '../modes/index.ts';
 
-function whatIsMissing(run: Run, contests: readonly Contest[], { repeatsNeeded }: Testing): Statement[] {
-  const verdicts = contests.flatMap(({ duels }) => duels.map(({ change }) => change.verdict));
+function whatIsMissing(run: Run, contrasts: readonly Contrast[], { repeatsNeeded }: Testing): Statement[] {
+  const verdicts = contrasts.flatMap(({ levels }) => levels.map(({ change }) => change.verdict));
   if (run.status === 'running') return [];
   if (verdicts.includes('too few repeats')) {
     const text = `Naming a winner needs ${repeatsNeeded} repeats`;
@@ -28,8 +28,8 @@ function whatIsMissing(run: Run, contests: readonly Contest[], { repeatsNeeded }
 }
 
 /** Unless durability is the very thing that differs, it could be the whole of the difference. */
-export function unequalFlushing(matchups: readonly Matchup[]): Statement[] {
-  const unalike = matchups.find(
+export function unequalFlushing(contrasts: readonly PlannedContrast[]): Statement[] {
+  const unalike = contrasts.find(
     ({ baseline, series, isAsked }) =>
       isAsked && baseline.target !== series.target && flushesUnalike([baseline, series]),
   );
@@ -48,12 +48,12 @@ export function unequalFlushing(matchups: readonly Matchup[]): Statement[] {
 export const winners = kind(
   (run, points) => {
     const testing = testingWithin(run, 'answer');
-    return [{ testing, contests: contestsOf(run, points, testing) }];
+    return [{ testing, contrasts: contrastsOf(run, points, testing) }];
   },
-  ({ testing, contests }, run) => {
-    const [headline, ...others] = contestStatements(contests);
+  ({ testing, contrasts }, run) => {
+    const [headline, ...others] = contrastStatements(contrasts);
     return headline
-      ? [headline, ...whatIsMissing(run, contests, testing), ...others, ...unequalFlushing(contests)]
+      ? [headline, ...whatIsMissing(run, contrasts, testing), ...others, ...unequalFlushing(contrasts)]
       : [];
   },
 );

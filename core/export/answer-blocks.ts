@@ -1,4 +1,4 @@
-import { askedComparison } from '../conclusions/contests.ts';
+import { askedComparison } from '../conclusions/contrasts.ts';
 import type { Answer, Sentence } from '../conclusions/statement.ts';
 import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';

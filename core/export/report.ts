@@ -23,7 +23,7 @@ import { agentBlocks } from '../conclusions/agents.ts';
 import { whyBlocks } from './why-tables.ts';
 import { omissionLines } from '../plan/omission.ts';
 import { sqlChangesOf } from '../conclusions/sql-changes.ts';
-import { testingWithin } from '../conclusions/matchups.ts';
+import { testingWithin } from '../conclusions/planned-contrasts.ts';
 import { withheldIn } from '../sharing/withheld.ts';
 
 const WITHOUT_DATA =

@@ -2,7 +2,7 @@
 import { maxBy, sum, unique } from '../base/collections.ts';
 import { formatFigure, formatMs } from '../base/format.ts';
 import { oneLine } from '../base/text.ts';
-import { matchupsOf } from '../conclusions/matchups.ts';
+import { plannedContrastsOf } from '../conclusions/planned-contrasts.ts';
 import type { Point } from '../run/points.ts';
 import { addTimings } from '../run/sample.ts';
 import { placesOf } from './rows.ts';
@@ -82,7 +82,7 @@ const ADVICE = namingTryOnce(
 
 /** Each pair is judged at its fewest clients, where a statement's time holds the least waiting for others. */
 export const oneStatement: Rule = (points, run) =>
-  matchupsOf(run).flatMap(({ baseline, series }): AdvisedFinding[] => {
+  plannedContrastsOf(run).flatMap(({ baseline, series }): AdvisedFinding[] => {
     const own = points.filter((point) => [baseline.id, series.id].includes(point.series.id));
     const both = unique(own.map(({ clients }) => clients))
       .sort((a, b) => a - b)

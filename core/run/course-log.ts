@@ -7,7 +7,7 @@ export const MOST_STRETCHES = 180;
 
 /** `rate` is the window's own, which a capacity search chose. */
 export type Goal = Pick<Plan, 'p99Ms' | 'targetRate' | 'rate'>;
-export type Step = Omit<Stretch, 'latency' | 'lowestKhz' | 'highestP99Ms'> & { latency: StoredHistogram };
+export type Tick = Omit<Stretch, 'latency' | 'lowestKhz' | 'highestP99Ms'> & { latency: StoredHistogram };
 
 interface Entry {
   stretch: Stretch;
@@ -57,7 +57,7 @@ export class CourseLog {
     this.goal = goal;
   }
 
-  add(step: Step): void {
+  add(step: Tick): void {
     const latency = percentilesOf(step.latency);
     const stretch = { ...step, latency, lowestKhz: khzIn(step), highestP99Ms: latency?.p99Ms };
     this.judge(stretch);

@@ -1,5 +1,5 @@
 // What the engine can be asked to do, one file each. An operation sets up all that it needs, and takes it all down
-// however it ends. It asks for no consent and takes no lock: `Door` has done both.
+// however it ends. It asks for no consent and takes no lock: `EngineClient` has done both.
 import type { Caller, Engine, EngineOperation, EngineRequest, EngineResults } from '../../core/contracts/engine.ts';
 import { doctor } from './doctor.ts';
 import { checkPgbench } from './pgbench.ts';

@@ -4,14 +4,14 @@ import { fold, type RunEvent } from '../../core/run/events.ts';
 import { meanMs } from '../../core/run/histogram.ts';
 import type { Run } from '../../core/run/run.ts';
 import { isWhole, khzOf, type Sample } from '../../core/run/sample.ts';
-import type { Sampling, Step } from '../schedules/schedule.ts';
+import type { Sampling, SampleRequest } from '../schedules/schedule.ts';
 import type { PreparedPlan } from './prepared-plan.ts';
 import { ProgressTracker } from './progress.ts';
 import { Sampler } from './sampler.ts';
 import { khzIn } from '../../core/run/course.ts';
 import { compileScripts } from '../../core/script/sources.ts';
 
-function expectedLatencyMs({ plan, samples }: Run, { series, clients, rate }: Step): number {
+function expectedLatencyMs({ plan, samples }: Run, { series, clients, rate }: SampleRequest): number {
   const flatOut = samples.filter(
     (sample) => sample.series === series.id && (sample.rate ?? sample.script) === undefined,
   );

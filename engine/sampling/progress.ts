@@ -4,7 +4,7 @@ import { plural } from '../../core/base/format.ts';
 import { guessSampleMs } from '../../core/plan/load.ts';
 import type { Plan } from '../../core/plan/plan.ts';
 import type { Progress } from '../../core/run/events.ts';
-import type { Level, Step } from '../schedules/schedule.ts';
+import type { Level, SampleRequest } from '../schedules/schedule.ts';
 import { modeOf } from '../../core/modes/index.ts';
 import { guessSpanMs } from '../../core/plan/span.ts';
 
@@ -32,7 +32,7 @@ export class ProgressTracker {
     return this.budgetMs - this.spentBeforeMs - this.elapsedMs;
   }
 
-  begin(step: Step, later: readonly Level[]): void {
+  begin(step: SampleRequest, later: readonly Level[]): void {
     const { series, clients } = step;
     const details = [plural(clients, 'client'), ...modeOf(this.plan).activityOf(step)];
     this.current = {

@@ -2,10 +2,10 @@
 // likeliest to close soon, until nothing is open or the budget is spent.
 import { groupsOf, maxBy, sum, unique } from '../../core/base/collections.ts';
 import { inPairedOrder } from '../../core/base/paired.ts';
-import { gapOf, contestsOf, isWon, type Contest, type Duel } from '../../core/conclusions/contests.ts';
+import { gapOf, contrastsOf, isWon, type Contrast, type ComparedLevel } from '../../core/conclusions/contrasts.ts';
 import { bestOf } from '../../core/conclusions/curves.ts';
 import { goalConclusions } from '../../core/conclusions/goal.ts';
-import { testingWithin } from '../../core/conclusions/matchups.ts';
+import { testingWithin } from '../../core/conclusions/planned-contrasts.ts';
 import { ownCostsOf } from '../../core/conclusions/own-costs.ts';
 import { roundingOf } from '../../core/conclusions/paired-samples.ts';
 import { guessSampleMs } from '../../core/plan/load.ts';
@@ -44,16 +44,16 @@ const LATE_SHARE = 0.25;
 const ROUNDING = { least: 0.04, reach: 3, fine: 0.02 };
 
 /** Longer windows, where the count of whole operations is too coarse to tell two rates apart. */
-function spanFor({ plan }: Run, { metric }: Contest, duel: Duel): Span | undefined {
-  const firsts = [duel.before.samples[0]!, duel.after.samples[0]!];
+function spanFor({ plan }: Run, { metric }: Contrast, level: ComparedLevel): Span | undefined {
+  const firsts = [level.before.samples[0]!, level.after.samples[0]!];
   const rounding = sum(firsts.map(roundingOf));
-  if (metric !== 'khz' || rounding < ROUNDING.least || gapOf(duel) > 1 + ROUNDING.reach * rounding) return undefined;
+  if (metric !== 'khz' || rounding < ROUNDING.least || gapOf(level) > 1 + ROUNDING.reach * rounding) return undefined;
   const coarsest = maxBy(firsts, roundingOf)!;
   if ((plan.durationMs ?? plan.ops) !== undefined) return undefined;
   return spanBy(modeOf(plan).window, (coarsest.seconds * 1000 * roundingOf(coarsest)) / ROUNDING.fine);
 }
 
-const widthOf = ({ change: { lowPercent, highPercent, after } }: Duel): number =>
+const widthOf = ({ change: { lowPercent, highPercent, after } }: ComparedLevel): number =>
   lowPercent === null || after === 0 ? 1 : (100 + highPercent!) / (100 + lowPercent);
 
 const passOver = ({ plan, series }: Run): Round[] =>
@@ -68,35 +68,40 @@ function between(run: Run, series: Series[], low: number, high: number): Questio
   return mayAdd && clients > low && clients < high ? [{ series, clients, cost: NEW_LEVEL_COST }] : [];
 }
 
-function openIn(run: Run, contest: Contest, pairsLeft: ReadonlyMap<Duel, number>, isLate: boolean): Question[] {
-  const { duels, baseline, series, isAsked } = contest;
-  const peaks = (['before', 'after'] as const).map((side) => maxBy(duels, (duel) => duel[side].khz));
-  const leansUp = ({ change }: Duel): boolean => change.after > change.before;
-  const undecided = duels
+function openIn(
+  run: Run,
+  contrast: Contrast,
+  pairsLeft: ReadonlyMap<ComparedLevel, number>,
+  isLate: boolean,
+): Question[] {
+  const { levels, baseline, series, isAsked } = contrast;
+  const peaks = (['before', 'after'] as const).map((side) => maxBy(levels, (level) => level[side].khz));
+  const leansUp = ({ change }: ComparedLevel): boolean => change.after > change.before;
+  const undecided = levels
     .filter(({ change }) => change.verdict === 'undecided')
-    .map((duel) => {
+    .map((level) => {
       // The rounds already spent count a little, so that a stubborn comparison gives way.
-      const rounds = pairsLeft.get(duel)! + duel.after.samples.length / 4;
+      const rounds = pairsLeft.get(level)! + level.after.samples.length / 4;
       const weight =
-        ([duels[0], duels.at(-1), ...peaks].includes(duel) ? 1 : WEIGHTS.innerLevel) *
-        (duels.some((other) => isWon(other) && leansUp(other) === leansUp(duel)) ? WEIGHTS.alreadyShown : 1) *
+        ([levels[0], levels.at(-1), ...peaks].includes(level) ? 1 : WEIGHTS.innerLevel) *
+        (levels.some((other) => isWon(other) && leansUp(other) === leansUp(level)) ? WEIGHTS.alreadyShown : 1) *
         (isAsked ? 1 : WEIGHTS.inPassing);
-      const span = spanFor(run, contest, duel);
-      return { series: [baseline, series], clients: duel.clients, span, cost: rounds * weight };
+      const span = spanFor(run, contrast, level);
+      return { series: [baseline, series], clients: level.clients, span, cost: rounds * weight };
     });
-  const crossovers = duels.slice(1).flatMap((above, index) => {
-    const below = duels[index]!;
+  const crossovers = levels.slice(1).flatMap((above, index) => {
+    const below = levels[index]!;
     const crosses = isAsked && isWon(below) && isWon(above) && below.change.verdict !== above.change.verdict;
     return crosses ? between(run, [baseline, series], below.clients, above.clients) : [];
   });
-  const won = duels.filter(isWon);
+  const won = levels.filter(isWon);
   const cited = maxBy(won, gapOf);
   const vague = won
-    .filter((duel) => isAsked && widthOf(duel) > (duel === cited ? WIDEST.cited : WIDEST.other))
-    .map((duel) => ({
+    .filter((level) => isAsked && widthOf(level) > (level === cited ? WIDEST.cited : WIDEST.other))
+    .map((level) => ({
       series: [baseline, series],
-      clients: duel.clients,
-      cost: isLate && duel === cited ? NARROWING_COST.late + 1 / widthOf(duel) : NARROWING_COST.usual,
+      clients: level.clients,
+      cost: isLate && level === cited ? NARROWING_COST.late + 1 / widthOf(level) : NARROWING_COST.usual,
     }));
   return [...undecided, ...crossovers, ...vague];
 }
@@ -115,25 +120,25 @@ function openOn(run: Run, curve: readonly Point[]): Question[] {
 }
 
 /** A point that a goal is judged on takes an undecided rival along, so that its samples also count as pairs. */
-function openForGoal(point: Point, contests: readonly Contest[]): Question[] {
-  const duel = contests
-    .flatMap(({ duels }) => duels)
+function openForGoal(point: Point, contrasts: readonly Contrast[]): Question[] {
+  const level = contrasts
+    .flatMap(({ levels }) => levels)
     .find(({ before, after, change }) => change.verdict === 'undecided' && [before, after].includes(point));
   return upTo(SAMPLES.cited, point).map((alone) =>
-    duel ? { ...alone, series: [duel.before.series, duel.after.series] } : alone,
+    level ? { ...alone, series: [level.before.series, level.after.series] } : alone,
   );
 }
 
 function openQuestions(run: Run, isLate = false): Question[] {
   const points = pointsOf(run);
   const testing = testingWithin(run, 'answer');
-  const contests = contestsOf(run, points, testing);
-  const pairsLeft = pairsToDecide(contests, testing);
-  const competing = new Set(contests.flatMap(({ baseline, series }) => [baseline.id, series.id]));
+  const contrasts = contrastsOf(run, points, testing);
+  const pairsLeft = pairsToDecide(contrasts, testing);
+  const competing = new Set(contrasts.flatMap(({ baseline, series }) => [baseline.id, series.id]));
   return [
-    ...contests.flatMap((contest) => openIn(run, contest, pairsLeft, isLate)),
+    ...contrasts.flatMap((contrast) => openIn(run, contrast, pairsLeft, isLate)),
     ...pointsBySeries(points).flatMap((curve) => (competing.has(curve[0].series.id) ? [] : openOn(run, curve))),
-    ...goalConclusions(run, points).flatMap((it) => ('point' in it ? openForGoal(it.point, contests) : [])),
+    ...goalConclusions(run, points).flatMap((it) => ('point' in it ? openForGoal(it.point, contrasts) : [])),
   ].sort((a, b) => a.cost - b.cost);
 }
 

@@ -4,7 +4,7 @@ import { meetsGoal } from '../../core/conclusions/goal.ts';
 import { isAdaptive, repeatsOf, spanOf } from '../../core/plan/load.ts';
 import type { Capacity, Run, Series } from '../../core/run/run.ts';
 import { khzOf, type Sample } from '../../core/run/sample.ts';
-import type { Level, Sampling, Schedule, Step } from './schedule.ts';
+import type { Level, Sampling, Schedule, SampleRequest } from './schedule.ts';
 import { pairedVerdict } from '../../core/base/paired.ts';
 import { ALPHA } from '../../core/base/statistics.ts';
 import { latencyMs } from '../../core/run/points.ts';
@@ -44,7 +44,7 @@ async function findCapacity(
   const { plan } = run;
   // A search is decided by its samples, so a resumed one retraces its steps through those that it has.
   const tried = run.samples.filter((sample) => sample.purpose === 'search' && sample.series === series.id);
-  async function take(step: Step): Promise<Sample> {
+  async function take(step: SampleRequest): Promise<Sample> {
     expected = expected.slice(1);
     const known =
       step.purpose === 'search' && tried.find(({ clients, rate }) => clients === step.clients && rate === step.rate);

@@ -2,7 +2,7 @@
 import { sum } from '../../core/base/collections.ts';
 import { SAME_WITHIN, standardErrorsFor, summaryOf, type PairSummary } from '../../core/base/paired.ts';
 import { pairedValues, sequentialAlpha, type Testing } from '../../core/conclusions/changes.ts';
-import type { Contest, Duel } from '../../core/conclusions/contests.ts';
+import type { Contrast, ComparedLevel } from '../../core/conclusions/contrasts.ts';
 
 /** Stands in for the machine's noise until some pairs have shown it. */
 const USUAL_DEVIATION = 0.15;
@@ -21,10 +21,13 @@ function gapOf({ pairs, centre }: PairSummary, beside: readonly PairSummary[]): 
   return (pairs * centre + BORROWED_PAIRS.gap * sum(beside.map((each) => each.centre))) / (pairs + weight || 1);
 }
 
-export function pairsToDecide(contests: readonly Contest[], testing: Testing): Map<Duel, number> {
+export function pairsToDecide(contrasts: readonly Contrast[], testing: Testing): Map<ComparedLevel, number> {
   const alpha = sequentialAlpha(testing.alpha);
-  const curves = contests.map(({ duels }) =>
-    duels.map((duel) => ({ duel, ...summaryOf(...pairedValues(duel.before, duel.after, testing.metric, testing)) })),
+  const curves = contrasts.map(({ levels }) =>
+    levels.map((level) => ({
+      level,
+      ...summaryOf(...pairedValues(level.before, level.after, testing.metric, testing)),
+    })),
   );
   const machineDeviation = deviationOf(curves.flat(), USUAL_DEVIATION);
   return new Map(
@@ -36,7 +39,7 @@ export function pairsToDecide(contests: readonly Contest[], testing: Testing): M
         const reachAt = (pairs: number): number => (deviation * standardErrorsFor(pairs, alpha)) / Math.sqrt(pairs);
         let more = 1;
         while (more < MOST_PAIRS_GUESSED && reachAt(own.pairs + more) >= margin) more++;
-        return [own.duel, more] as const;
+        return [own.level, more] as const;
       }),
     ),
   );

@@ -10,7 +10,7 @@ export interface Level {
   span?: Span | undefined;
 }
 
-export interface Step extends Level {
+export interface SampleRequest extends Level {
   repeat: number;
   round?: number;
   rate: number | undefined;
@@ -24,7 +24,7 @@ export interface Sampling {
   /** With every whole sample taken so far, those before a resume too. */
   readonly run: Run;
   /** `later` is a guess at what will follow, for the estimate of the time left. */
-  takeSample(step: Step, later: readonly Level[]): Promise<Sample>;
+  takeSample(step: SampleRequest, later: readonly Level[]): Promise<Sample>;
   /** What is left of this sitting's budget. */
   leftMs(): number;
   found(capacity: Capacity): Promise<void>;

@@ -5,7 +5,7 @@ import { InputError } from '../../core/base/errors.ts';
 import { SAME_WITHIN, type PairedVerdict } from '../../core/base/paired.ts';
 import { ALPHA } from '../../core/base/statistics.ts';
 import { isNamedBy, NO_TUNING, NOT_PROVEN, type Entrant, type Tuning } from '../../core/tuning/tuning.ts';
-import { Field } from '../tuning/field.ts';
+import { Standings } from '../tuning/standings.ts';
 import { race, type Runner } from '../tuning/race.ts';
 import { asShown, effectOf, Trials, type Pair } from '../tuning/trials.ts';
 import type { Sampling, Schedule } from './schedule.ts';
@@ -28,12 +28,12 @@ const isGain = ({ outcome, ratio }: PairedVerdict): boolean => outcome === 'fast
 class Tuner {
   private readonly sampling: Sampling;
   private readonly trials: Trials;
-  private readonly field: Field;
+  private readonly standings: Standings;
 
   constructor(sampling: Sampling) {
     this.sampling = sampling;
     this.trials = new Trials(sampling);
-    this.field = new Field(sampling, this.trials);
+    this.standings = new Standings(sampling, this.trials);
   }
 
   get tuning(): Tuning {
@@ -41,23 +41,23 @@ class Tuner {
   }
 
   save(changes: Partial<Tuning> = {}): Promise<void> {
-    const { sampling, trials, field } = this;
+    const { sampling, trials, standings } = this;
     return sampling.tuned(
-      structuredClone({ ...this.tuning, ...changes, field: field.entrants, spentMs: trials.spentMs }),
+      structuredClone({ ...this.tuning, ...changes, field: standings.entrants, spentMs: trials.spentMs }),
     );
   }
 
   /** Each winner is kept, and the rest race again on top of it, since one cost can hide another. */
   async search(): Promise<void> {
-    const { trials, field } = this;
-    if (field.entrants.length === 0) await this.applyPins();
+    const { trials, standings } = this;
+    if (standings.entrants.length === 0) await this.applyPins();
     for (;;) {
-      const incumbent = await trials.seriesFor(field.withStatus('kept'));
+      const incumbent = await trials.seriesFor(standings.withStatus('kept'));
       if (trials.samplesOf(incumbent).length === 0) await trials.round([incumbent]);
       const runners: Runner[] = [];
-      for (const entrant of await field.propose(incumbent)) {
+      for (const entrant of await standings.propose(incumbent)) {
         if (trials.samplesUntil(ENDS.searching) < ROUNDS_FOR_A_START * (runners.length + 1) + 2) break;
-        const series = await field.admit(entrant);
+        const series = await standings.admit(entrant);
         if (!series) continue;
         runners.push({ entrant, series });
         Object.assign(entrant, { status: 'racing', effect: undefined });
@@ -65,16 +65,16 @@ class Tuner {
       await this.save();
       const leader = await race(trials, incumbent, runners, ENDS.searching, () => this.save());
       if (!leader) return this.save({ phase: 'pruning' });
-      field.keep(leader);
+      standings.keep(leader);
     }
   }
 
   /** Takes out each change that the others do as well without. That also measures what each adds. */
   async prune(): Promise<void> {
-    const { trials, field } = this;
-    const weakestFirst = field.withStatus('kept').sort((a, b) => (a.effect?.ratio ?? 1) - (b.effect?.ratio ?? 1));
+    const { trials, standings } = this;
+    const weakestFirst = standings.withStatus('kept').sort((a, b) => (a.effect?.ratio ?? 1) - (b.effect?.ratio ?? 1));
     for (const [done, entrant] of weakestFirst.entries()) {
-      const kept = field.withStatus('kept');
+      const kept = standings.withStatus('kept');
       if (kept.length < 2) break;
       const pairsIn = (samples: number): number =>
         Math.min(MOST_PAIRS.pruning, samples / 2 / (weakestFirst.length - done));
@@ -83,7 +83,7 @@ class Tuner {
       // In the search, and in such pairs as there are.
       const leadsFar = ({ ratio, high }: PairedVerdict): boolean =>
         Math.min(entrant.effect?.ratio ?? 1, high < Infinity ? ratio : Infinity) > LARGE_LEAD;
-      const verdict = await trials.duel(
+      const verdict = await trials.compare(
         [await trials.seriesFor(kept.filter((each) => each !== entrant)), await trials.seriesFor(kept)],
         {
           share: ENDS.confirming,
@@ -94,14 +94,14 @@ class Tuner {
       const isOpen = verdict.outcome === 'undecided' && leadsFar(verdict);
       entrant.effect = verdict.pairs > 0 ? effectOf(verdict) : undefined;
       // The strongest is not given up for want of pairs. Left alone, it is what the confirmation tests.
-      const isStrongest = entrant === weakestFirst.at(-1) && !field.isPinned(entrant);
+      const isStrongest = entrant === weakestFirst.at(-1) && !standings.isPinned(entrant);
       const unproven = isGain(verdict)
         ? []
         : isOpen && isStrongest
           ? kept.filter((each) => each !== entrant)
           : [entrant];
       for (const each of unproven) {
-        if (field.isPinned(each)) each.note = 'kept because you pinned it';
+        if (standings.isPinned(each)) each.note = 'kept because you pinned it';
         else Object.assign(each, { status: 'dropped' }, isOpen && { note: NOT_PROVEN });
       }
       await this.save();
@@ -110,21 +110,24 @@ class Tuner {
   }
 
   async confirm(): Promise<void> {
-    const { trials, field, sampling } = this;
-    const kept = field.withStatus('kept');
+    const { trials, standings, sampling } = this;
+    const kept = standings.withStatus('kept');
     const fresh = sampling.run.samples.filter(({ repeat }) => repeat >= this.tuning.confirmsFrom!);
     if (kept.length === 0) {
       // So that the run shows what the settings that stand can do.
       for (let taken = fresh.length; taken < (trials.samplesUntil(1) > 0 ? BASELINE_SAMPLES : 1); taken++)
         await trials.round([trials.baseline], true);
-      return this.save({ phase: 'relaxing', outcome: field.withStatus('waiting').length > 0 ? 'unproven' : 'nothing' });
+      return this.save({
+        phase: 'relaxing',
+        outcome: standings.withStatus('waiting').length > 0 ? 'unproven' : 'nothing',
+      });
     }
     // A resumed run keeps its pairs. Starting afresh would be a second try at the same test.
     const earlier = groupsOf(fresh, ({ repeat }) => repeat)
       .filter((round) => round.length === 2)
       .map((round) => round.sort((a, b) => a.series - b.series) as Pair);
     const isSettled = (it: PairedVerdict): boolean => isSharp(it) || it.pairs >= MOST_PAIRS.confirming;
-    const tested = await trials.duel(
+    const tested = await trials.compare(
       [trials.baseline, await trials.seriesFor(kept)],
       { share: ENDS.confirming, alpha: ALPHA, isSettled },
       earlier,
@@ -151,11 +154,11 @@ class Tuner {
 
   /** What giving up some safety would add to the result. It is shown apart. */
   async relax(): Promise<void> {
-    const { trials, field } = this;
-    for (const entrant of field.withStatus('unsafe').filter(({ effect }) => !effect)) {
-      const relaxed = trials.samplesUntil(ENDS.relaxing) >= 2 * ROUNDS_FOR_A_START && (await field.admit(entrant));
+    const { trials, standings } = this;
+    for (const entrant of standings.withStatus('unsafe').filter(({ effect }) => !effect)) {
+      const relaxed = trials.samplesUntil(ENDS.relaxing) >= 2 * ROUNDS_FOR_A_START && (await standings.admit(entrant));
       if (!relaxed) continue;
-      const verdict = await trials.duel([await trials.seriesFor(field.withStatus('kept')), relaxed], {
+      const verdict = await trials.compare([await trials.seriesFor(standings.withStatus('kept')), relaxed], {
         share: ENDS.relaxing,
         alpha: ALPHA,
         isSettled: (it) => isSharp(it) || it.pairs >= MOST_PAIRS.relaxing,
@@ -166,20 +169,20 @@ class Tuner {
   }
 
   private async applyPins(): Promise<void> {
-    const { trials, field, sampling } = this;
+    const { trials, standings, sampling } = this;
     await trials.round([trials.baseline]);
-    await field.propose(trials.baseline);
+    await standings.propose(trials.baseline);
     for (const word of sampling.run.plan.tune!.pin) {
-      const named = field.entrants.filter((entrant) => isNamedBy([word], entrant));
+      const named = standings.entrants.filter((entrant) => isNamedBy([word], entrant));
       const refuse = (reason: string): never => {
         throw new InputError(`${word} cannot be pinned: ${reason}`, 'tune');
       };
       if (named.length === 0)
         refuse(
-          `it is none of the candidates, which are ${field.entrants.map(({ id }) => id).join(', ') || 'none'}. Tune again, and add it with --vary or --variant.`,
+          `it is none of the candidates, which are ${standings.entrants.map(({ id }) => id).join(', ') || 'none'}. Tune again, and add it with --vary or --variant.`,
         );
       for (const entrant of named) {
-        if (entrant.status !== 'unsafe' && (await field.admit(entrant))) field.keep(entrant);
+        if (entrant.status !== 'unsafe' && (await standings.admit(entrant))) standings.keep(entrant);
         else refuse(entrant.note ?? WHY_NOT[entrant.status]!);
       }
     }

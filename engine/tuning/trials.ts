@@ -120,7 +120,7 @@ export class Trials {
   }
 
   /** Adds pairs until `isSettled`, or until this share of the budget is spent. */
-  async duel(
+  async compare(
     sides: [Series, Series],
     until: { share: number; alpha: number; isSettled(verdict: PairedVerdict): boolean },
     earlier?: Pair[],

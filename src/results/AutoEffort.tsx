@@ -1,6 +1,6 @@
 // What a run at Auto effort adds to the window: its verdicts as they are reached, and a way to carry it on.
 import { useMemo, type ReactNode } from 'react';
-import { askedComparison } from '../../core/conclusions/contests.ts';
+import { askedComparison } from '../../core/conclusions/contrasts.ts';
 import { changesTable } from '../../core/export/tables.ts';
 import { canMeasureMore } from '../../core/plan/load.ts';
 import type { Point } from '../../core/run/points.ts';

@@ -26,7 +26,7 @@ function entrantOf(candidate: Candidate): Entrant {
   return { ...candidate, status: 'unsafe', cost: candidate.cost === GIVEN.cost ? objection : candidate.cost };
 }
 
-export class Field {
+export class Standings {
   readonly entrants: Entrant[];
   private readonly sampling: Sampling;
   private readonly trials: Trials;

@@ -15,12 +15,12 @@ import { autoPairs } from './pairing.ts';
 import { modeOf } from '../modes/index.ts';
 import { MOST_ADDED_LEVELS } from '../modes/auto/mode.ts';
 
-export interface Matchup {
+export interface PlannedContrast {
   baseline: Series;
   series: Series;
   /** The baseline's, then the other's, by what tells the two apart. */
   names: [string, string];
-  /** What tells it from the run's other matchups, such as "on SQLite". */
+  /** What tells it from the run's other contrasts, such as "on SQLite". */
   context: string;
   /** It is what the plan varies. The databases are otherwise compared only in passing. */
   isAsked: boolean;
@@ -59,7 +59,7 @@ const alikeBut = (series: readonly Series[], ...topics: Topic[]): [Series, ...Se
 const againstFirst = (groups: [Series, ...Series[]][]): [Series, Series][] =>
   groups.flatMap(([first, ...others]) => others.map((other): [Series, Series] => [first, other]));
 
-function matchupsOfWorkload(all: readonly Series[], workloadName: string | undefined): Matchup[] {
+function contrastsOfWorkload(all: readonly Series[], workloadName: string | undefined): PlannedContrast[] {
   const question = TOPICS.find((topic) => alikeBut(all, topic).length < all.length);
   if (!question) return [];
   const keysOf = (series: Series): string[] => traitsOf(series).map(({ key }) => key);
@@ -80,26 +80,28 @@ function matchupsOfWorkload(all: readonly Series[], workloadName: string | undef
   };
   const groups = alikeBut(all, question);
   const asked = groups.flatMap(([first, ...others]) =>
-    others.map((series): Matchup => {
+    others.map((series): PlannedContrast => {
       // Where two settings vary, a rival that differs in both would credit each with the other's effect.
       const baseline = [first, ...others].find((each) => apart(series, each).length === 1) ?? first;
-      const names: Matchup['names'] = [nameOf(baseline, series), nameOf(series, baseline)];
+      const names: PlannedContrast['names'] = [nameOf(baseline, series), nameOf(series, baseline)];
       return { baseline, series, names, context: contextOf(series, baseline), isAsked: true };
     }),
   );
   const baselines = groups.map(([first]) => first);
-  const inPassing = againstFirst(alikeBut(baselines, question, 'database')).map(([baseline, series]): Matchup => ({
-    baseline,
-    series,
-    names: [baseline.label, series.label],
-    context: '',
-    isAsked: false,
-  }));
+  const inPassing = againstFirst(alikeBut(baselines, question, 'database')).map(
+    ([baseline, series]): PlannedContrast => ({
+      baseline,
+      series,
+      names: [baseline.label, series.label],
+      context: '',
+      isAsked: false,
+    }),
+  );
   return [...asked, ...inPassing];
 }
 
 /** Each series against the first that differs from it only in what is asked. Different workloads never compete. */
-export function matchupsOf(run: Run): Matchup[] {
+export function plannedContrastsOf(run: Run): PlannedContrast[] {
   const [all, workloads] = [reportedSeries(run), run.workloads];
   const [first = [], ...otherSides] = groupsOf(all, ({ side }) => side);
   if (otherSides.length > 0)
@@ -114,7 +116,7 @@ export function matchupsOf(run: Run): Matchup[] {
     );
   const measured = all.filter(({ workload }) => !isHealthCheck(workloads[workload]!));
   const works = groupsOf(measured, ({ workloadName }) => workloadName);
-  return works.flatMap((work) => matchupsOfWorkload(work, works.length > 1 ? work[0].workloadName : undefined));
+  return works.flatMap((work) => contrastsOfWorkload(work, works.length > 1 ? work[0].workloadName : undefined));
 }
 
 export const leadingMetric = ({ plan }: Run): Testing['metric'] => (plan.rate === undefined ? 'khz' : 'p99');
@@ -126,18 +128,18 @@ export function testingOver(points: number, test: Testing['test'], runs: readonl
   return { alpha, repeatsNeeded: needed, metric: leadingMetric(runs[0]!), test, isSearch };
 }
 
-/** For the answer's own matchups, or for the table of every series against the first, which may have more rows. */
+/** For the answer's own contrasts, or for the table of every series against the first, which may have more rows. */
 export function testingWithin(run: Run, view: 'answer' | 'table'): Testing {
   const [plan, series] = [run.plan, reportedSeries(run)];
   const test = isAdaptive(plan) ? 'rounds' : 'ranks';
   const spareLevels = test === 'rounds' && plan.clients.length > 1 ? MOST_ADDED_LEVELS : 0;
   const levels = modeOf(plan).findsRate ? 1 : plan.clients.length + spareLevels;
-  const matchups = matchupsOf(run).length;
-  const rows = unique(series.map(({ side }) => side)).length > 1 ? matchups : series.length - 1;
+  const contrasts = plannedContrastsOf(run).length;
+  const rows = unique(series.map(({ side }) => side)).length > 1 ? contrasts : series.length - 1;
   // The verdicts on each script alone have the other half.
   const budget = ownCostsOf(run).length > 0 ? ALPHA / 2 : ALPHA;
   const table = testingOver(rows * levels, test, [run], budget);
   // Auto stops on the answer's verdicts, so the table must reach the same ones. Both always ask for the same repeats.
   if (view === 'table' || test === 'rounds') return table;
-  return { ...testingOver(matchups * levels, test, [run], budget), repeatsNeeded: table.repeatsNeeded };
+  return { ...testingOver(contrasts * levels, test, [run], budget), repeatsNeeded: table.repeatsNeeded };
 }

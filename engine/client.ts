@@ -28,7 +28,7 @@ export interface User extends Caller {
 }
 
 /** The Engine as the command line and the app have it. Consent, the run lock and isolation are decided here alone. */
-export class Door {
+export class EngineClient {
   private readonly history: History;
 
   constructor(history: History) {
