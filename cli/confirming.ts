@@ -1,5 +1,5 @@
 import { oneLine } from '../core/base/text.ts';
-import { paragraph, type Block } from '../core/export/blocks.ts';
+import type { Block } from '../core/export/blocks.ts';
 import { shellWord } from '../core/plan/command.ts';
 import type { Run } from '../core/run/run.ts';
 import { experimentFor } from '../core/why/experiments.ts';
@@ -16,7 +16,7 @@ export function confirmingBlocks(run: Run, explanations: readonly Explanation[],
       ...['--clients', String(clients), '--confirm'],
       ...(series.inPlace ? ['--in-place'] : []),
     ];
-    return offer ? `  ${words.map(shellWord).join(' ')}  # ${oneLine(offer.label)}` : [];
+    return offer ? `${words.map(shellWord).join(' ')}  # ${oneLine(offer.label)}` : [];
   });
-  return lines.length > 0 ? [paragraph('To confirm the bottleneck:'), { kind: 'code', text: lines.join('\n') }] : [];
+  return lines.length > 0 ? [{ kind: 'code', text: ['To confirm the bottleneck:', ...lines].join('\n  ') }] : [];
 }

@@ -1,7 +1,8 @@
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import type { Figure } from '../core/conclusions/statement.ts';
-import type { Block } from '../core/export/blocks.ts';
+import { withoutCharts, type Block } from '../core/export/blocks.ts';
+import { noteText } from '../core/report/note.ts';
 import type { Table } from '../core/export/tables.ts';
 import { oneLine, printable } from '../core/base/text.ts';
 
@@ -46,16 +47,17 @@ function figuresText(figures: readonly Figure[]): string {
     .join('\n');
 }
 
-export function blocksText(blocks: readonly Block[]): string {
-  const texts = blocks.flatMap((block) => {
+export function blocksText(blocks: readonly Block[], between = '\n\n'): string {
+  const texts = withoutCharts(blocks).flatMap((block) => {
     if (block.kind === 'chart') return [];
     if (block.kind === 'code') return printable(block.text);
     if (block.kind === 'diff') return printable(block.lines.join('\n'));
     if (block.kind === 'figures') return figuresText(block.figures);
     if (block.kind === 'warning') return `! ${wrap(block.text, '  ')}`;
-    if (block.kind === 'folded') return `${block.title}\n\n${listText(block.items)}`;
+    if (block.kind === 'folded') return `${block.title}\n\n${blocksText(block.blocks).trimEnd()}`;
+    if (block.kind === 'notes') return listText(block.notes.map(noteText));
     if (block.kind === 'table') return tableText(block.table);
     return block.kind === 'list' ? listText(block.items) : wrap(block.text, '');
   });
-  return `${texts.join('\n\n')}\n`;
+  return `${texts.join(between)}\n`;
 }

@@ -14,7 +14,7 @@ import { interruption } from './interruption.ts';
 import { deliver, deliverExport, deliverPlan, destinationOf, FILE_FORMATS } from './output.ts';
 import type { Flags } from './plan-flags.ts';
 import { postgresBinOf, sharingOf, WITH_DATA_FLAG } from './stored.ts';
-import { comparisonText, runText } from './summaries.ts';
+import { comparisonText, FULL_FLAG, runText } from './report-text.ts';
 import { say } from './terminal.ts';
 import { engine, userOf } from './user.ts';
 import { isWhole, attemptsOf } from '../core/run/sample.ts';
@@ -76,7 +76,9 @@ export async function measure(request: EngineRequest, flags: Flags, hasForeignPl
   if (!run) return say('Stopped before anything was measured.');
 
   const shared = runs.map((each) => sharing.run(each));
-  if (format === 'table') deliver(runs.length > 1 ? comparisonText(comparisonOf(shared)) : runText(shared[0]!), out);
+  const [isFull, ids] = [flags.full === true, runs.map(({ id }) => id)];
+  if (format === 'table')
+    deliver(runs.length > 1 ? comparisonText(comparisonOf(shared), isFull, ids) : runText(shared[0]!, isFull), out);
   else if (format !== 'ndjson') await deliverExport(shared, { format: format as ExportFormat, out });
   else {
     const endings = shared.map(({ findings }) => `${JSON.stringify({ type: 'findings', findings })}\n`);
@@ -123,6 +125,7 @@ export function addOutputFlags(command: Command): Command {
     .optionsGroup('Output:')
     .option('--format <format>', FORMATS.join(', '))
     .option('--out <file>', 'write the result here, not to standard output')
+    .option(...FULL_FLAG)
     .option(...WITH_DATA_FLAG)
     .option('--no-wait', 'fail if another run is measuring, rather than wait for it');
 }

@@ -237,7 +237,7 @@ test('a workload is written, tried, run, queued and kept as a preset', async ({ 
   await button('Run preset: Mine').click();
   await button('Queue').click();
   await expect(page.getByText('2 runs finished.')).toBeVisible({ timeout: 60_000 });
-  await expect(field('Time by statement').first()).toContainText('line 2: SELECT id FROM items');
+  await expect(field('Queries').first()).toContainText('SELECT id FROM items');
   await ui.answerDialogs(box.path('mine.json'));
   await ui.choose('Plan', 'Save as file…');
   await expect(page.getByText(/^Saved .*mine.json/)).toBeVisible();

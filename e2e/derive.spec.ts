@@ -83,7 +83,7 @@ test('an awkward schema gets rows that keep its constraints, and reports say wha
 
   await expectToRun(box, 'awkward');
   for (const words of [
-    ['show', 'last'],
+    ['show', 'last', '--full'],
     ['show', 'last', '--format', 'markdown'],
     ['export', 'last', '--format', 'html'],
   ]) {

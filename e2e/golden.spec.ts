@@ -17,7 +17,7 @@ const idOf = (name) => JSON.parse(stored(name)).id;
 const each = (words, commandsFor) => words.split(' ').flatMap(commandsFor);
 const describeRun = (run) => [
   `show ${run}.json`,
-  ...each('markdown csv samples', (format) => `export ${run}.json --format ${format}`),
+  ...each('markdown csv samples queries', (format) => `export ${run}.json --format ${format}`),
 ];
 const charts = (runs, kinds) => each(kinds, (kind) => `export ${runs} --format svg --chart ${kind}`);
 const comparison = (runs, formats) => each(formats, (format) => `compare ${runs} --format ${format}`);
@@ -78,12 +78,14 @@ const TRANSCRIPTS = {
     'compare before.json after.json --chart ratio --out ratio.png',
     'export rate.json --out points.csv',
     'show rate.json --out report.md',
+    'show variants.json --full --out report.txt',
   ],
   'html-sweep': ['export sweep.json --format html'],
   'html-capacity': ['export capacity.json --format html --theme dark'],
   'html-comparison': ['compare before.json after.json --format html'],
   'compare-runs': [
     ...comparison('before.json after.json', 'table csv json ndjson markdown plan'),
+    'compare before.json after.json --full',
     'export before.json after.json --format changes',
     'export before.json after.json --format csv',
     'compare before.json after.json sweep.json',

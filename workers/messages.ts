@@ -159,7 +159,7 @@ export interface ThreadResult {
   /** The statements that returned or changed a row on this thread. */
   withRows: number[];
   /** For each statement, the calls since the warm-up that met a row, and those that did not. */
-  rowCounts: { withRows: number; empty: number }[];
+  rowCounts: { withRows: number; empty: number; rows: number }[];
   /** When the last thing that this thread counted finished. */
   lastMs: number;
   /** How long after they were due its clients began. */

@@ -6,14 +6,15 @@ import { comparisonOf } from '../../core/export/index.ts';
 import { regressionGate } from '../../core/conclusions/gate.ts';
 import { interleavedPlan } from '../../core/plan/interleave.ts';
 import { parseNumber } from '../../core/base/typed-values.ts';
-import { cautionsText, gateText } from '../../core/conclusions/comparison-text.ts';
+import { comparisonNotes } from '../../core/conclusions/verdicts.ts';
+import { gateText } from '../../core/conclusions/comparison-text.ts';
 import { EXIT } from '../exit.ts';
 import { addFormatFlags, exportOptionsOf } from '../export-flags.ts';
 import { addCommand, RUN_HELP } from '../help.ts';
 import { deliver, deliverExport, deliverPlan, destinationOf } from '../output.ts';
 import type { Flags } from '../plan-flags.ts';
 import { runsToExport, sharingOf } from '../stored.ts';
-import { comparisonText } from '../summaries.ts';
+import { comparisonText, FULL_FLAG } from '../report-text.ts';
 import { say } from '../terminal.ts';
 import { sqlChangesOf } from '../../core/conclusions/sql-changes.ts';
 import { comparisonAnswer } from '../../core/conclusions/index.ts';
@@ -22,7 +23,7 @@ import { answerRecord } from '../../core/conclusions/statement.ts';
 async function compareRuns(names: string[], flags: Flags): Promise<void> {
   const { format, out } = destinationOf(
     flags,
-    ['table', 'csv', 'json', 'ndjson', 'markdown', 'html', 'svg', 'png', 'plan'],
+    ['table', 'csv', 'queries', 'json', 'ndjson', 'markdown', 'html', 'svg', 'png', 'plan'],
     'table',
   );
   const allowedPercent =
@@ -34,12 +35,12 @@ async function compareRuns(names: string[], flags: Flags): Promise<void> {
   const runs = names.flatMap((name) => runsToExport(name, flags));
   const comparison = comparisonOf(runs);
   const changes = comparisonRecords(comparison);
-  if (format === 'table') deliver(comparisonText(comparison), out);
+  if (format === 'table') deliver(comparisonText(comparison, flags.full === true, names), out);
   else if (format === 'plan') deliverPlan(sharingOf(flags).plan(interleavedPlan(comparison)), out);
   else if (format === 'json') {
     const sql = sqlChangesOf(comparison);
     const whole = {
-      cautions: cautionsText(comparison),
+      cautions: comparisonNotes(comparison).map(({ text }) => text),
       differences: differencesOf(comparison.sides),
       ...(sql.length > 0 && { sql }),
       changes,
@@ -75,8 +76,9 @@ export function addCompareCommand(program: Command): void {
       'compare runs with the first, or the series of one run',
       ...compareExamples,
     ).argument('<runs...>', RUN_HELP),
-    ['table, csv, json, ndjson, markdown, html, svg, png, plan'],
+    ['table, csv, queries, json, ndjson, markdown, html, svg, png, plan'],
   )
+    .option(...FULL_FLAG)
     .option(
       '--fail-on-regression <percent>',
       'exit 1 on a clear slowdown of more than this or clearly more failures, and 2 when these runs cannot tell',

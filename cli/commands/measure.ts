@@ -4,6 +4,7 @@ import { expandPlan } from '../../core/plan/series.ts';
 import { builtInWorkloads, HOST } from '../../engine/index.ts';
 import { deliver, deliverPlan, destinationOf } from '../output.ts';
 import { addPlanFlags, gather, TRUST_FLAG, type Flags } from '../plan-flags.ts';
+import { leadWith } from '../help.ts';
 import { planFrom } from '../plan-from-flags.ts';
 import { allPresets, runToRepeat, sharingOf } from '../stored.ts';
 import { isAdaptive } from '../../core/plan/load.ts';
@@ -16,15 +17,23 @@ const SAVE_TUNED_FLAG = ['--save-tuned <file>', 'also write a plan with the chan
 /** What each command adds to its plan. */
 const MEANINGS = { run: {}, capacity: { capacity: true }, tune: { tune: {} } };
 
+const USUAL_FLAGS = ['--workload', '--db', '--script', '--setup', '--durability', '--clients', '--format', '--out'];
+const OWN_USUAL_FLAGS = {
+  run: ['--vary', '--effort', '--duration', '--rate'],
+  capacity: ['--vary', '--effort', '--p99', '--target-rate'],
+  tune: ['--variant', '--budget', '--rate'],
+};
+
 function addPlanCommand(program: Command, name: keyof typeof MEANINGS, description: string, examples: string): Command {
-  return addOutputFlags(
+  const command = addOutputFlags(
     addPlanFlags(
       program
         .command(name)
         .description(description)
         .argument('[plan]', 'a preset, a plan file, or - for standard input'),
     ),
-  )
+  );
+  return leadWith(command, [...USUAL_FLAGS, ...OWN_USUAL_FLAGS[name]])
     .option('--save-plan <file>', 'write the plan as a file, and run nothing')
     .option('--print-manifests', 'print the Kubernetes Job of --load-from, and run nothing')
     .addHelpText('after', examples)

@@ -4,7 +4,7 @@ import { addCommand, RUN_HELP } from '../help.ts';
 import { deliver, deliverExport, destinationOf, FILE_FORMATS } from '../output.ts';
 import type { Flags } from '../plan-flags.ts';
 import { runsToExport, runsToShow } from '../stored.ts';
-import { runText } from '../summaries.ts';
+import { FULL_FLAG, runText } from '../report-text.ts';
 
 export function addShowingCommands(program: Command): void {
   addFormatFlags(
@@ -13,17 +13,19 @@ export function addShowingCommands(program: Command): void {
       RUN_HELP,
     ),
     ['table', ...FILE_FORMATS],
-  ).action(async (name: string, flags: Flags) => {
-    const { format, out } = destinationOf(flags, ['table', ...FILE_FORMATS], 'table');
-    if (format === 'table')
-      deliver(
-        runsToShow(name, flags)
-          .map((run) => runText(run, name))
-          .join('\n'),
-        out,
-      );
-    else await deliverExport(runsToExport(name, flags), { format, out }, exportOptionsOf(flags));
-  });
+  )
+    .option(...FULL_FLAG)
+    .action(async (name: string, flags: Flags) => {
+      const { format, out } = destinationOf(flags, ['table', ...FILE_FORMATS], 'table');
+      if (format === 'table')
+        deliver(
+          runsToShow(name, flags)
+            .map((run) => runText(run, flags.full === true, name))
+            .join('\n'),
+          out,
+        );
+      else await deliverExport(runsToExport(name, flags), { format, out }, exportOptionsOf(flags));
+    });
 
   const exportExamples = [
     'export last --out report.html',

@@ -6,7 +6,7 @@ import { formatChange, formatFigure, plural } from '../base/format.ts';
 import { pointsOf } from '../run/points.ts';
 import type { Series } from '../run/run.ts';
 import { verdictText } from '../conclusions/comparison-text.ts';
-import { cautionsOf } from '../conclusions/verdicts.ts';
+import { comparisonNotes } from '../conclusions/verdicts.ts';
 import { latencyDots, THROUGHPUT_LABEL, throughputDot } from './dots.ts';
 import { layOut, type Curve } from './plot.ts';
 import type { Chart, ChartKind, ChartOptions, Dot } from './spec.ts';
@@ -42,13 +42,13 @@ function ratioDots(comparison: Comparison, row: Row, metric: Metric): Dot[] {
 }
 
 function noteOf(comparison: Comparison, kind: ChartKind, metric: Metric): string {
-  const cautions = cautionsOf(comparison).map((caution) => caution.kind);
+  const codes = comparisonNotes(comparison).map(({ code }) => code);
   const hasIntervals = comparison.rows.some(
     ({ changes }) => changes[metric] && changes[metric].verdict !== 'too few repeats',
   );
   return [
-    cautions.includes('different loads') && 'The sides had different loads.',
-    cautions.includes('unequal durability') && 'The sides do not flush alike.',
+    codes.includes('different-loads') && 'The sides had different loads.',
+    codes.includes('unequal-durability') && 'The sides do not flush alike.',
     kind === 'ratio' &&
       `Ratio of the medians, with ${hasIntervals ? 'a corrected interval' : 'too few repeats for an interval'}.`,
   ]

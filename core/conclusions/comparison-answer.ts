@@ -1,15 +1,15 @@
 import { unique } from '../base/collections.ts';
 import type { Point } from '../run/points.ts';
 import { isInterleaved, shortNameOf, type Comparison } from './compare.ts';
-import { cautionText, pairNames, SINGLE_TRIAL } from './comparison-text.ts';
+import { pairNames, SINGLE_TRIAL } from './comparison-text.ts';
 import { contrastStatements } from './contrast-text.ts';
 import { gapOf, isWon, type Contrast } from './contrasts.ts';
 import { withCoverage } from './coverage.ts';
 import { withFailures } from './doubts.ts';
 import { arrange, metricOf, type Answer, type Statement } from './statement.ts';
-import { cautionsOf, type Caution } from './verdicts.ts';
+import { comparisonNotes, DIFFERENT_TIMES } from './verdicts.ts';
 import { rentStatements } from './rent.ts';
-import { durabilityCaution, MATCH_IN_WINDOW } from '../findings/conditions.ts';
+import type { Note } from '../report/note.ts';
 
 /** A machine's speed wanders by about this much between one sitting and another. */
 const MOOD_RATIO = 1.5;
@@ -52,8 +52,10 @@ export function comparisonAnswer(comparison: Comparison): Answer {
   const needs = comparison.isSearch
     ? SINGLE_TRIAL
     : `A verdict needs ${few?.change.repeatsNeeded ?? repeatsNeeded} repeats on each side.`;
-  const overturns = ({ kind }: Caution): boolean =>
-    kind === 'different times' ? levels.some((level) => isWon(level) && gapOf(level) < MOOD_RATIO) : kind !== 'doubts';
+  const overturns = (note: Note): boolean =>
+    note === DIFFERENT_TIMES
+      ? levels.some((level) => isWon(level) && gapOf(level) < MOOD_RATIO)
+      : note.gravity === 'overturns';
   const statements: Statement[] = [
     ...rentStatements(comparison),
     ...contrastStatements(contrasts),
@@ -65,10 +67,9 @@ export function comparisonAnswer(comparison: Comparison): Answer {
       text: `${name} has no point in common with ${sides[0]!.name}.`,
     })),
     ...(few ? [{ place: 'under', text: needs } as const] : []),
-    ...cautionsOf(comparison).map((caution): Statement => ({
-      place: overturns(caution) ? 'overturns' : 'qualifies',
-      text: cautionText(caution, comparison),
-      inWindow: caution.kind === 'unequal durability' ? durabilityCaution(caution.series, MATCH_IN_WINDOW) : undefined,
+    ...comparisonNotes(comparison).map((note): Statement => ({
+      ...note,
+      place: overturns(note) ? 'overturns' : 'doubts',
     })),
   ];
   const points = unique(rows.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));

@@ -2,41 +2,18 @@ import { unique } from '../base/collections.ts';
 import { resumeCommand } from '../run/resume-command.ts';
 import { formatShort, plural } from '../base/format.ts';
 import { oneLine } from '../base/text.ts';
-import { durabilityCaution, MATCH_DURABILITY } from '../findings/conditions.ts';
-import { loadText } from '../run/describe.ts';
 import type { Point } from '../run/points.ts';
 import { isInterleaved, failedShareOf, type Change, type Comparison, type Pair, type Row } from './compare.ts';
 import type { Gate } from './gate.ts';
-import { cautionsOf, type Caution } from './verdicts.ts';
+import { loadsText } from './verdicts.ts';
 
 export const SINGLE_TRIAL = 'A capacity search is a single trial. For a verdict, run both at one fixed rate.';
-
-const loadsText = ({ sides }: Comparison): string =>
-  `These runs had different loads (${unique(sides.map(({ run }) => loadText(run.plan))).join('; against ')}), so neither their kHz nor their latencies measure the same thing.`;
 
 export function verdictText({ verdict, repeatsNeeded }: Change, comparison: Comparison): string {
   if (verdict === 'same') return 'the same within 5 %';
   if (verdict !== 'too few repeats') return verdict;
   return `too few repeats (${comparison.isSearch ? 'one search' : `needs ${repeatsNeeded ?? comparison.repeatsNeeded}`})`;
 }
-
-export function cautionText(caution: Caution, comparison: Comparison): string {
-  switch (caution.kind) {
-    case 'different machines':
-      return 'These runs were taken on different machines, so the change includes the machine.';
-    case 'different times':
-      return "These runs were taken at different times, so they also differ by the machine's mood. Running them again, interleaved, settles it.";
-    case 'different loads':
-      return loadsText(comparison);
-    case 'unequal durability':
-      return `unequal-durability: ${durabilityCaution(caution.series, MATCH_DURABILITY)}`;
-    case 'doubts':
-      return `${comparison.sides[caution.side]!.name} has findings that cast doubt on some points: ${caution.codes.join(', ')}.`;
-  }
-}
-
-export const cautionsText = (comparison: Comparison): string[] =>
-  cautionsOf(comparison).map((caution) => cautionText(caution, comparison));
 
 /** Both series of a pair by name. A label leaves out a workload that its own run does not vary. */
 export function pairNames({ series, baseline }: Pair): { name: string; against: string | undefined } {

@@ -70,7 +70,11 @@ export function withDoubts(statements: readonly Statement[], run: Run): Statemen
     const lesser = codes.filter((code) => !OVERTURNING.includes(code) && !SAID_APART.includes(code));
     return [
       statement,
-      ...grave.map((finding): Statement => ({ place: 'overturns', text: evidenceOf(finding, run) })),
+      ...grave.map((finding): Statement => ({
+        place: 'overturns',
+        code: finding.code,
+        text: evidenceOf(finding, run),
+      })),
       ...(lesser.length > 0
         ? [{ place: 'qualifies', text: `Findings cast doubt on the headline: ${lesser.join(', ')}.` } as const]
         : []),

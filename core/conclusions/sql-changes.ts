@@ -80,7 +80,3 @@ export function sqlChangesOf({ sides, pairs }: Comparison): SqlChange[] {
     lines: alike[0].lines,
   }));
 }
-
-/** What a line of a diff is, for its colour. */
-export const diffKindOf = (line: string): string =>
-  ({ '+': 'added', '-': 'removed', '@': 'place' })[line[0] ?? ''] ?? '';

@@ -1,5 +1,6 @@
 // The shape of an answer. Every string is plain text, ready to show.
-import type { Plan, PlanInput } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Note, Offer, Sentence } from '../report/note.ts';
 import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 
@@ -11,26 +12,12 @@ export interface Figure {
   detail?: string;
 }
 
-/** A button in the window, which applies `changes` with `editPlan` and runs again. */
-export interface Offer {
-  label: string;
-  changes: PlanInput;
-}
-
-export interface Sentence {
-  /** With its full stop. */
-  text: string;
-  /** For the window, where `text` names a flag. */
-  inWindow?: string;
-  /** It says why. With no room above the chart, the window puts it below, and does not fold it. */
-  explains?: boolean;
-  offer?: Offer;
-}
+export type { Offer, Sentence };
 
 /** A conclusion in words, and its place in the answer. */
-export interface Statement extends Sentence {
+export interface Statement extends Sentence, Pick<Note, 'code'> {
   /** The first that leads is the headline. Any other that leads goes under it. */
-  place: 'leads' | 'under' | 'overturns' | 'qualifies';
+  place: 'leads' | 'under' | 'overturns' | 'doubts' | 'qualifies';
   /** Shown only if it is the headline. */
   figures?: Figure[];
   /** What it rests on. Findings that doubt them are then named with it. */
@@ -45,9 +32,9 @@ export interface Answer {
   /** Shown under the figures. */
   sentences: Sentence[];
   /** Reasons not to believe the headline, which are always shown. */
-  overturning: Sentence[];
-  /** Folded away. */
-  qualifications: Sentence[];
+  overturning: Note[];
+  /** The lesser notes, which the window folds away. */
+  qualifications: Note[];
   /** What the answer is about, and so what its chart and table open on. */
   metric: 'khz' | 'p99';
 }
@@ -66,22 +53,24 @@ const MOST_FIGURES = 3;
 
 export function arrange(statements: readonly Statement[], metric: Answer['metric']): Answer {
   const lead = statements.find(({ place }) => place === 'leads');
-  const placed = (...places: Statement['place'][]): Sentence[] =>
+  const placed = (...places: Statement['place'][]): Omit<Note, 'gravity'>[] =>
     statements
       .filter((each) => each !== lead && places.includes(each.place))
-      .map(({ text, inWindow, explains, offer }) => ({ text, inWindow, explains, offer }));
+      .map(({ text, inWindow, explains, offer, code }) => ({ text, inWindow, explains, offer, code }));
+  const noted = (place: Statement['place'], gravity: Note['gravity']): Note[] =>
+    placed(place).map((sentence) => ({ ...sentence, gravity }));
   return {
     headline: lead?.text.replace(/\.$/, '') ?? '',
     figures: lead?.figures?.slice(0, MOST_FIGURES) ?? [],
     sentences: placed('leads', 'under'),
-    overturning: placed('overturns'),
-    qualifications: placed('qualifies'),
+    overturning: noted('overturns', 'overturns'),
+    qualifications: [...noted('doubts', 'doubts'), ...noted('qualifies', 'informs')],
     metric,
   };
 }
 
 /** For other programs, without what only the window uses. */
-export function answerRecord(answer: Answer): Answer {
+export function answerRecord(answer: Answer): object {
   const plain = (sentences: readonly Sentence[]): Sentence[] => sentences.map(({ text }) => ({ text }));
   const { sentences, overturning, qualifications } = answer;
   return {

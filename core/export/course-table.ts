@@ -3,7 +3,8 @@ import { formatBytes, formatClock, formatCount, formatFigure, NO_VALUE, plural, 
 import { inAtMost, khzIn, type Stretch } from '../run/course.ts';
 import { sustainedPointsOf, whyIn } from '../run/lasting.ts';
 import type { Run } from '../run/run.ts';
-import { heading, table, type Block } from './blocks.ts';
+import { leading, type Section } from '../report/report.ts';
+import { table } from './blocks.ts';
 import type { Table } from './tables.ts';
 
 const MOST_ROWS = 12;
@@ -40,8 +41,7 @@ function courseTable(stretches: readonly Stretch[]): Table {
   };
 }
 
-export const courseBlocks = (run: Run, level: number): Block[] =>
-  sustainedPointsOf(run).flatMap(({ series, clients, course }) => [
-    heading(level, `${series.label} over time, with ${plural(clients, 'client')}`),
-    table(courseTable(course.stretches)),
-  ]);
+export const courseSections = (run: Run): Section[] =>
+  sustainedPointsOf(run).map(({ series, clients, course }) =>
+    leading(`${series.label} over time, with ${plural(clients, 'client')}`, [table(courseTable(course.stretches))]),
+  );

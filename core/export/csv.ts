@@ -23,8 +23,18 @@ import { isProbe } from '../run/sample.ts';
 
 export type Cell = string | number | boolean | null | undefined;
 
+/** Nothing is measured as finely as the twelfth place, so what lies beyond it is the error of arithmetic. */
+const plainNumber = new Intl.NumberFormat('en-US', {
+  useGrouping: false,
+  maximumSignificantDigits: 7,
+  maximumFractionDigits: 12,
+  roundingPriority: 'lessPrecision',
+  signDisplay: 'negative',
+});
+
 function cellText(cell: Cell): string {
-  if (typeof cell === 'number') return String(Number.isInteger(cell) ? cell : Number(cell.toPrecision(7)));
+  if (typeof cell === 'number')
+    return Number.isInteger(cell) || !Number.isFinite(cell) ? String(cell) : plainNumber.format(cell);
   // A spreadsheet would run text that starts like a formula. The apostrophe keeps it text.
   return String(cell ?? '')
     .replaceAll(' · ', ' / ')

@@ -1,8 +1,8 @@
 import { chartSvg } from '../chart/svg.ts';
 import type { Theme } from '../chart/theme.ts';
 import { escapeMarkup } from '../base/text.ts';
-import type { Block } from './blocks.ts';
-import { diffKindOf } from '../conclusions/sql-changes.ts';
+import { noteText } from '../report/note.ts';
+import { diffKindOf, type Block } from './blocks.ts';
 
 const DIFF_STYLE = '.added { background: #2da44e33; }\n.removed { background: #f8514933; }\n';
 
@@ -21,7 +21,9 @@ function render(block: Block, theme: Theme): string {
     case 'figures':
       return `<div class="figures">${block.figures.map(({ value, label, detail }) => `<div>${tag('strong', value)}${tag('div', label)}${detail ? tag('small', detail) : ''}</div>`).join('')}</div>`;
     case 'folded':
-      return `<details>${tag('summary', block.title)}${render({ ...block, kind: 'list' }, theme)}</details>`;
+      return `<details>${tag('summary', block.title)}${block.blocks.map((each) => render(each, theme)).join('\n')}</details>`;
+    case 'notes':
+      return render({ kind: 'list', items: block.notes.map(noteText) }, theme);
     case 'code':
       return tag('pre', block.text);
     case 'diff':

@@ -12,7 +12,10 @@ import type { Run } from '../run/run.ts';
 import { comparisonCsv, pointsCsv, samplesCsv } from './csv.ts';
 import { toHtml } from './html.ts';
 import { toMarkdown } from './markdown.ts';
-import { comparisonReport, runReport } from './report.ts';
+import { comparisonReport } from '../report/comparison-report.ts';
+import { foldedReport, wholeReport } from '../report/report.ts';
+import { runReport } from '../report/run-report.ts';
+import { queriesCsv } from './queries-csv.ts';
 import { stretchesCsv } from './stretches-csv.ts';
 import { levelsOf } from '../run/points.ts';
 
@@ -24,6 +27,7 @@ export const EXPORT_FORMATS = {
   csv: { extension: 'csv', name: 'CSV of the points' },
   samples: { extension: 'csv', name: 'CSV of the raw samples' },
   stretches: { extension: 'csv', name: 'CSV of the stretches over time' },
+  queries: { extension: 'csv', name: 'CSV of the queries' },
   changes: { extension: 'csv', name: 'CSV of the changes' },
   json: { extension: 'json', name: 'JSON, to import' },
 } as const;
@@ -66,6 +70,7 @@ export function exportText(
   if (format === 'csv') return pointsCsv(runs);
   if (format === 'samples') return samplesCsv(runs);
   if (format === 'stretches') return stretchesCsv(runs);
+  if (format === 'queries') return queriesCsv(runs);
   if (format === 'json')
     return runs.length === 1 ? runFileText(runs[0]!) : `{"runs":[${runs.map(runFileText).join(',')}]}\n`;
   const compares =
@@ -74,5 +79,6 @@ export function exportText(
   if (format === 'changes') return comparisonCsv(comparison!);
   if (format === 'svg') return chartSvg(chartOf(runs, comparison, chart), THEMES[theme]);
   const report = comparison ? comparisonReport(comparison) : runReport(runs[0]!);
-  return format === 'html' ? toHtml(report, THEMES[theme]) : toMarkdown(report);
+  if (format === 'html') return toHtml(wholeReport(report), THEMES[theme]);
+  return toMarkdown(comparison ? foldedReport(report) : wholeReport(report));
 }

@@ -1,5 +1,6 @@
-import { oneLine } from '../base/text.ts';
-import type { Block } from './blocks.ts';
+import { escapeMarkup, oneLine } from '../base/text.ts';
+import { noteText } from '../report/note.ts';
+import { withoutCharts, type Block } from './blocks.ts';
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 
@@ -25,7 +26,9 @@ function render(block: Block): string | undefined {
         .map(({ value, label, detail }) => `- **${plain(value)}** ${plain(label + (detail ? ` (${detail})` : ''))}`)
         .join('\n');
     case 'folded':
-      return `${plain(block.title)}:\n\n${render({ ...block, kind: 'list' })}`;
+      return `<details><summary>${escapeMarkup(oneLine(block.title))}</summary>\n\n${toMarkdown(block.blocks)}\n</details>`;
+    case 'notes':
+      return render({ kind: 'list', items: block.notes.map(noteText) });
     case 'list':
       return block.items.map((item) => `- ${plain(item)}`).join('\n');
     case 'code':
@@ -50,5 +53,5 @@ function render(block: Block): string | undefined {
 }
 
 export function toMarkdown(blocks: readonly Block[]): string {
-  return `${blocks.flatMap((block) => render(block) ?? []).join('\n\n')}\n`;
+  return `${withoutCharts(blocks).map(render).join('\n\n')}\n`;
 }

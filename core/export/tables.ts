@@ -6,14 +6,14 @@ import { standardDeviationMs } from '../run/histogram.ts';
 import { findingCodesAt, latencyMs, meanWaitMs, type LatencyStatistic, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { addTimings } from '../run/sample.ts';
-import { oneLine } from '../base/text.ts';
+import { abridged } from '../queries/shape.ts';
 import { whyOf } from '../why/shares.ts';
 
 export interface Table {
   columns: { title: string; numeric: boolean }[];
   rows: string[][];
-  /** What each row is, where scripts are listed with their statements. */
-  roles?: ('script' | 'statement')[];
+  /** What each row is, for the window to set it apart. */
+  roles?: ('script' | 'statement' | 'faster' | 'slower' | undefined)[];
 }
 
 export interface PointColumn {
@@ -125,7 +125,7 @@ export function breakdownTable(run: Run, { series, samples }: Point): Table {
         ...figures(scripts[script]),
       ],
       ...own.map(({ line, text, timing }) => [
-        `line ${line}: ${oneLine(text, 70)}`,
+        `line ${line}: ${abridged(text, 90)}`,
         share(timing.totalMs),
         ...figures(timing),
       ]),
@@ -175,5 +175,8 @@ export function changesTable(comparison: Comparison, metric: Metric): Table {
     2,
   );
   table.columns.at(-1)!.numeric = false;
-  return table;
+  const roles = rows.map(({ changes }) =>
+    (['faster', 'slower'] as const).find((each) => each === changes[metric]?.verdict),
+  );
+  return { ...table, roles };
 }

@@ -1,6 +1,6 @@
 import { groupsOf, sum } from '../base/collections.ts';
 import { formatBytes, formatFigure, formatMs, formatShare, formatShort, NO_VALUE, plural } from '../base/format.ts';
-import { oneLine } from '../base/text.ts';
+import { abridged } from '../queries/shape.ts';
 import { databaseOf } from '../databases/index.ts';
 import { pointsBySeries, pointsOf, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
@@ -37,7 +37,7 @@ export function waitsTable({ series, ops }: Point, { waits }: Why): Table {
     .sort((a, b) => b.ms - a.ms)
     .map(({ name, share, statement = -1, fraction, ms }) => {
       const { line, text } = series.facts?.statements[statement] ?? {};
-      const place = text === undefined ? NO_VALUE : `line ${line}: ${oneLine(text, 40)}`;
+      const place = text === undefined ? NO_VALUE : `line ${line}: ${abridged(text, 40)}`;
       return [waitLabel(name), SHARE_WORDS[share].label, place, formatShare(fraction), formatFigure(ms / ops)];
     });
   return plainTable(['Wait', 'Share', 'Longest in', 'Time', 'ms/op'], rows, 3);
@@ -99,7 +99,7 @@ export function pointWhyBlocks(run: Run, point: Point, mostStatements = Infinity
       .slice(0, mostStatements)
       .flatMap(({ title, text, plan }): Block[] => [
         paragraph(title),
-        { kind: 'code', language: 'text', text: [oneLine(text, 200), ...plan.map((line) => `  ${line}`)].join('\n') },
+        { kind: 'code', language: 'text', text: [abridged(text, 200), ...plan.map((line) => `  ${line}`)].join('\n') },
       ]),
   ];
 }

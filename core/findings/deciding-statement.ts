@@ -1,7 +1,7 @@
 // One statement that makes the difference between two series. The comparison is then about it, and not about them.
 import { maxBy, sum, unique } from '../base/collections.ts';
 import { formatFigure, formatMs } from '../base/format.ts';
-import { oneLine } from '../base/text.ts';
+import { abridged } from '../queries/shape.ts';
 import { plannedContrastsOf } from '../conclusions/planned-contrasts.ts';
 import type { Point } from '../run/points.ts';
 import { addTimings } from '../run/sample.ts';
@@ -69,7 +69,7 @@ export function deciderOf(faster: Point, slower: Point): Decider | undefined {
 
 export function deciderText({ onSlower, onFaster, restRatio, scans }: Decider, faster: string, slower: string): string {
   const scanning = scans.length > 0 ? `, which scans ${scans.join(' and ')} for it,` : '';
-  const times = `"${oneLine(onSlower.text, 70)}" takes ${formatMs(onSlower.msPerCall)} on ${slower}${scanning} and ${formatMs(onFaster.msPerCall)} on ${faster}.`;
+  const times = `"${abridged(onSlower.text, 70)}" takes ${formatMs(onSlower.msPerCall)} on ${slower}${scanning} and ${formatMs(onFaster.msPerCall)} on ${faster}.`;
   if (restRatio === undefined) return times;
   const [ratio, side] = restRatio >= 1 ? [restRatio, slower] : [1 / restRatio, faster];
   return `${times} The other statements take ${formatFigure(ratio)}× as long on ${side}.`;

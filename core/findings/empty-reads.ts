@@ -1,7 +1,7 @@
 // A log does not say how many rows the application's reads found, so this says only what is sure: that ours found none.
 import { groupsOf, sum, unique } from '../base/collections.ts';
 import { formatShare, plural } from '../base/format.ts';
-import { oneLine } from '../base/text.ts';
+import { abridged } from '../queries/shape.ts';
 import { isBuiltIn } from '../plan/kept.ts';
 import type { Point } from '../run/points.ts';
 import { addTimings } from '../run/sample.ts';
@@ -43,7 +43,7 @@ export const emptyReads: Rule = (points, run) =>
     if (empty.length === 0) return [];
     const affected = unique(empty.flat().map(({ point }) => point));
     const { scripts } = run.workloads[work[0].series.workload]!;
-    const all = unique(empty.map(([{ script, text }]) => `"${oneLine(text, 70)}" in ${scripts[script]!.name}`));
+    const all = unique(empty.map(([{ script, text }]) => `"${abridged(text, 70)}" in ${scripts[script]!.name}`));
     const more = all.length > MOST_NAMED ? `, and ${all.length - MOST_NAMED} more` : '';
     const share = formatShare(callsOf(empty.flat()) / sum(affected.map(callsOfReads)));
     const evidence = `${plural(all.length, 'statement')} never found a row, in ${share} of all reads: ${all.slice(0, MOST_NAMED).join(', ')}${more}. Finding nothing is cheaper than what an application that finds rows pays.`;

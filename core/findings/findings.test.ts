@@ -4,7 +4,7 @@ import { histogramOf, repeatsOf, runOf, sampleOf } from '../../e2e/support/made-
 import { parseCsv } from '../../e2e/support/sandbox.ts';
 import { exportText } from '../export/index.ts';
 import { FINDING_CODES, runSchema } from '../run/run.ts';
-import { findingsInWindow } from './index.ts';
+import { findingNotes } from './index.ts';
 import { editPlan, parsePlan } from '../plan/plan.ts';
 
 const BOTH = { databases: ['sqlite', 'postgres'] };
@@ -382,8 +382,8 @@ describe.each(Object.entries(CASES))('%s', (code, { raised, quiet }) => {
     'names no flag in the window, and offers only a valid change, for %s',
     (_, [made]) => {
       const run = runOf(made);
-      for (const { nextStep, offer } of findingsInWindow(run)) {
-        expect(nextStep).not.toMatch(/--\w|kilohertz \w/);
+      for (const { next, offer } of findingNotes(run)) {
+        expect(next.inWindow).not.toMatch(/--\w|kilohertz \w/);
         if (offer) expect(parsePlan(editPlan(run.plan, offer.changes))).not.toEqual(run.plan);
       }
     },
@@ -424,7 +424,7 @@ test('a finding is said once for all its points, and the worst speaks for them',
 
 test('an offer follows from the plan, is never stored, and is dropped where it would reach one side alone', () => {
   const starving = (plan) => runOf({ plan, samples: [sampleOf({ clients: 8, starvedClients: 2 })] });
-  const offerFor = (plan) => findingsInWindow(starving(plan))[0].offer;
+  const offerFor = (plan) => findingNotes(starving(plan))[0].offer;
   expect(offerFor({})).toEqual({ label: 'Compare with rwlock', changes: { accesses: ['direct', 'rwlock'] } });
   expect([offerFor({ accesses: 'direct,rwlock' }), offerFor({ alongside: [{}] })]).toEqual([undefined, undefined]);
   expect(Object.keys(starving({}).findings[0])).toEqual(['code', 'where', 'evidence', 'nextStep']);

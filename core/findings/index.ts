@@ -18,7 +18,7 @@ import { shortWindow } from './short-window.ts';
 import { stall } from './stall.ts';
 import { drift, interrupted, noisy, starved } from './steadiness.ts';
 import { walGrowth } from './wal.ts';
-import type { Offer } from '../conclusions/statement.ts';
+import type { Note } from '../report/note.ts';
 import { experimentOf, type Plan } from '../plan/plan.ts';
 
 const RULES: Record<FindingCode, Rule> = {
@@ -61,18 +61,24 @@ export function findingsOf(run: Run, points = pointsOf(run)): Finding[] {
   return applyRules(run, points).map(({ code, where, evidence, nextStep }) => ({ code, where, evidence, nextStep }));
 }
 
-/** A run's findings for the window. Offers are never stored, so an old run has them, and an import cannot forge one. */
-export function findingsInWindow(run: Run): (Finding & { offer?: Offer })[] {
-  const advised = applyRules(run, pointsOf(run));
+/** Offers are never stored, so an old run has them, and an import cannot forge one. */
+export function findingNotes(run: Run): Note[] {
+  const advised = run.findings.length > 0 ? applyRules(run, pointsOf(run)) : [];
   const keyOf = ({ code, where }: Finding): string => JSON.stringify([code, where]);
   return run.findings.map((finding) => {
     const index = advised.findIndex((each) => keyOf(each) === keyOf(finding));
-    if (index < 0) return finding;
-    const { nextStep, inWindow = nextStep, offer: offerFor } = advised.splice(index, 1)[0]!;
-    const offer = offerFor?.(run.plan);
+    const [advice] = index < 0 ? [] : advised.splice(index, 1);
+    const offer = advice?.offer?.(run.plan);
     // A change to an experiment would reach only the first of several that are interleaved.
     const reachesAll = !run.plan.alongside || Object.keys(experimentOf({ ...offer?.changes } as Plan)).length === 0;
-    return { ...finding, nextStep: inWindow, offer: reachesAll ? offer : undefined };
+    return {
+      gravity: castsDoubt(finding.code) ? 'doubts' : 'informs',
+      code: finding.code,
+      where: describeWhere(finding, run),
+      text: finding.evidence,
+      next: { text: finding.nextStep, inWindow: advice && (advice.inWindow ?? advice.nextStep) },
+      offer: reachesAll ? offer : undefined,
+    };
   });
 }
 

@@ -1,6 +1,7 @@
 import { groupsOf, sum } from '../base/collections.ts';
 import { formatCount, plural } from '../base/format.ts';
 import { oneLine } from '../base/text.ts';
+import { abridged } from '../queries/shape.ts';
 import { whereOf, type Advice, type Rule } from './rule.ts';
 import { customPlans } from './offers.ts';
 
@@ -29,7 +30,7 @@ export const genericPlan: Rule = (points, run) => {
     return {
       code: 'generic-plan',
       where: whereOf([...new Set(group.map((each) => each.point))]),
-      evidence: `In ${name}, "${oneLine(text, 70)}" switches to a generic plan (${plan.generic}). Planned for ${oneLine(plan.values.join(', '), 60)}, it would use ${plan.custom || 'no scan'}${cost}.`,
+      evidence: `In ${name}, "${abridged(text, 70)}" switches to a generic plan (${plan.generic}). Planned for ${oneLine(plan.values.join(', '), 60)}, it would use ${plan.custom || 'no scan'}${cost}.`,
       ...ADVICE,
     };
   });

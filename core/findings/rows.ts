@@ -2,7 +2,7 @@ import { groupsOf, sum } from '../base/collections.ts';
 import type { Point } from '../run/points.ts';
 import type { Facts, Series } from '../run/run.ts';
 import { targetName } from '../databases/target.ts';
-import { oneLine } from '../base/text.ts';
+import { abridged } from '../queries/shape.ts';
 import { formatShort } from '../base/format.ts';
 import { rowEffectOf } from '../script/classify.ts';
 import { namingTryOnce, whereOf, type Rule } from './rule.ts';
@@ -73,7 +73,7 @@ export const noRows: Rule = (points, run) =>
       findsOn.size > 0
         ? `, though on ${[...findsOn].map(targetName).join(' and ')} it ${foundShare > 0 ? 'did so more often' : 'did'}`
         : '';
-    const evidence = `In ${name}, "${oneLine(text, 70)}" ${outcome}${elsewhere}.`;
+    const evidence = `In ${name}, "${abridged(text, 70)}" ${outcome}${elsewhere}.`;
     return [
       {
         code: 'no-rows',

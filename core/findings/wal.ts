@@ -1,7 +1,7 @@
 import { maxBy } from '../base/collections.ts';
 import { formatBytes, formatMs } from '../base/format.ts';
 import { median } from '../base/statistics.ts';
-import { oneLine } from '../base/text.ts';
+import { abridged } from '../queries/shape.ts';
 import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { addTimings, outrunsCheckpoints, type Timing } from '../run/sample.ts';
@@ -37,7 +37,7 @@ function longReaderOf({ series, samples }: Point, run: Run): { name: string; ms:
     ...facts.flatMap(({ text, writes }, index) =>
       writes || !/^(select|with)\b/i.test(text)
         ? []
-        : { name: `"${oneLine(text, 70)}"`, ms: meanMs(statements[index]) },
+        : { name: `"${abridged(text, 70)}"`, ms: meanMs(statements[index]) },
     ),
   ];
   const writeMs = facts.map(({ writes }, index) => (writes ? meanMs(statements[index]) : 0));

@@ -1,6 +1,8 @@
 import type { Drawer } from '../chart/drawer.ts';
 import type { ChartKind } from '../chart/spec.ts';
 import type { Kind } from '../conclusions/statement.ts';
+import type { Section } from '../report/report.ts';
+import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 
 /** What a mode makes of its samples. It is apart from `Mode`, since it is built on much that asks that. */
@@ -9,6 +11,8 @@ export interface ModeView {
   answer: Kind[];
   /** Its own charts, which come before the usual ones. */
   charts?: Partial<Record<ChartKind, Drawer>>;
+  /** Its own sections of the report, which come before the points. */
+  sections?(run: Run, points: readonly Point[]): Section[];
   /** More fields for a run's JSON. They are for other programs, and are worked out anew when the file is read. */
   records?(run: Run): object;
 }

@@ -23,5 +23,3 @@ export function omissionsIn(workloads: Workloads): Omission[] {
   const all = workloads.flatMap(({ omissions = [] }) => omissions);
   return groupsOf(all, ({ what }) => what).map(([first]) => first);
 }
-
-export const omissionLines = (workloads: Workloads): string[] => omissionsIn(workloads).map(omissionText);

@@ -72,6 +72,8 @@ const factsSchema = z.object({
       script: z.int(),
       line: z.int(),
       text: z.string(),
+      /** Tells apart statements that read alike only because an export left out their values. */
+      twin: z.int().optional(),
       writes: z.boolean(),
       prepared: z.boolean(),
       genericPlan: genericPlanSchema.optional(),

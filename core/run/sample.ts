@@ -21,7 +21,15 @@ const histogramSchema = z
     'its buckets do not add up to its count',
   );
 
-const timingSchema = z.object({ count: amount, totalMs: amount, maxMs: amount, errors: amount });
+const timingSchema = z.object({
+  count: amount,
+  totalMs: amount,
+  maxMs: amount,
+  errors: amount,
+  /** Of a statement that ran: how its times are spread, and the rows that a call returned or changed on average. */
+  spread: z.array(amount).optional(),
+  rows: amount.optional(),
+});
 
 /** In cores kept busy, averaged over the window. Null where the OS does not say. */
 const cpuSchema = z.object({

@@ -38,6 +38,8 @@ export interface Statement extends Place {
   /** Drivers count the calls that returned or changed a row, and those that did not. */
   callsWithRows: number;
   emptyCalls: number;
+  /** The rows that all those calls returned or changed. */
+  rowsMet: number;
 }
 
 export interface Variables {
@@ -142,6 +144,7 @@ export function buildStatement(
     keepsRows: false,
     callsWithRows: 0,
     emptyCalls: 0,
+    rowsMet: 0,
   };
 }
 

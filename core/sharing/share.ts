@@ -12,6 +12,7 @@ import { referenceIn } from '../script/load-line.ts';
 import { sqlFor } from '../script/sources.ts';
 import type { Entrant, Tuning } from '../tuning/tuning.ts';
 import { blankMessage, blankPlanLine } from './messages.ts';
+import { withTwins } from './twins.ts';
 import { each, fields, keep, type Rules } from './policy.ts';
 import { BLANK, blankStatement, drawsListedValues, holdsRows, isCutShort, outlineOf } from './sql.ts';
 import { mapParts, partsIn, withheldBy, withheldLine, type Withheld } from './withheld.ts';
@@ -154,7 +155,13 @@ export class Redactor {
       ...{ label: keep, side: keep, workloadName: keep, target: keep, access: keep, concurrency: keep, http: keep },
       ...{ variant: keep, varied: keep, settings: keep, variables: keep },
       change: (text) => this.change(text),
-      facts: fields<Facts>({ version: keep, settings: keep, ignored: keep, disk: keep, statements: each(statement) }),
+      facts: fields<Facts>({
+        version: keep,
+        settings: keep,
+        ignored: keep,
+        disk: keep,
+        statements: (all) => withTwins(all, all.map(statement)),
+      }),
     })(series);
   }
 

@@ -1,6 +1,7 @@
 import { formatFigure, NO_VALUE } from '../base/format.ts';
 import { databaseOf } from '../databases/index.ts';
-import { list, paragraph, section, table, type Block } from '../export/blocks.ts';
+import { list, table, type Block } from '../export/blocks.ts';
+import { leading, type Section } from '../report/report.ts';
 import { plainTable } from '../export/tables.ts';
 import type { Run } from '../run/run.ts';
 import type { Effect, Entrant } from './tuning.ts';
@@ -50,34 +51,26 @@ export const relaxationsOf = ({ tuning }: Run): Entrant[] =>
 export const relaxationText = ({ id, effect, cost }: Entrant): string =>
   `${id}: ${effect ? `${effectText(effect)} as fast` : 'not measured'}. ${cost}`;
 
-export function tuningBlocks(run: Run, level: number): Block[] {
+export function tuningSections(run: Run): Section[] {
   if (!run.tuning) return [];
   const { changes, field } = run.tuning;
   const others = field.filter(({ id, status }) => status !== 'unsafe' && !changes.some((change) => change.id === id));
   const otherRows = others.map(({ id, status, note, effect }) => [id, note ?? STATUS_TEXT[status], effectText(effect)]);
-  return [
-    ...section(
-      level,
-      'Changes',
-      changes.length > 0
-        ? [
-            { kind: 'code', language: 'sql', text: pasteText(run) },
-            ...list(
-              changes.map(({ id, effect, reason, cost }) => `${id}, ${effectText(effect)}. ${reason} Cost: ${cost}`),
-            ),
-          ]
-        : [],
-    ),
-    ...section(level, NOT_ADVISED, list(relaxationsOf(run).map(relaxationText))),
-    ...section(
-      level,
-      'Other candidates',
-      others.length > 0
-        ? [
-            table(plainTable(['Candidate', 'Outcome', 'Speed'], otherRows, 2)),
-            paragraph('A speed with no interval is from a few samples of the search, and proves nothing.'),
-          ]
-        : [],
-    ),
+  const reasons = changes.map(
+    ({ id, effect, reason, cost }) => `${id}, ${effectText(effect)}. ${reason} Cost: ${cost}`,
+  );
+  const paste: Block = { kind: 'code', language: 'sql', text: pasteText(run) };
+  const tried = others.length > 0 ? [table(plainTable(['Candidate', 'Outcome', 'Speed'], otherRows, 2))] : [];
+  const sections: Section[] = [
+    leading('Changes', changes.length > 0 ? [paste, ...list(reasons)] : []),
+    leading(NOT_ADVISED, list(relaxationsOf(run).map(relaxationText))),
+    {
+      title: 'Other candidates',
+      caption: 'A speed with no interval is from a few samples of the search, and proves nothing.',
+      blocks: tried,
+      // With nothing to advise, what was tried is the answer.
+      brief: changes.length === 0 ? tried : undefined,
+    },
   ];
+  return sections.map((section) => ({ ...section, id: 'tuning' }));
 }

@@ -126,7 +126,11 @@ test('a run that version 0.1.0 stored is exported without its rows, and the hist
   history.import(stored);
   const shared = new Sharing(history).run(history.load(stored.id));
   expect(everyExport(shared, shared)).not.toMatch(CANARY);
-  expect(shared.findings.map(({ code }) => code)).toEqual(stored.findings.map(({ code }) => code));
+  // They are found again, by today's rules, one of which is newer than the run.
+  expect(shared.findings.map(({ code }) => code)).toEqual([
+    ...stored.findings.map(({ code }) => code),
+    'one-statement',
+  ]);
   const [exported] = parseRunFile(exportText([shared], 'json'), 'run.json');
   expect(withDataRestored(exported, history).plan).toEqual(stored.plan);
   history.import(exported);

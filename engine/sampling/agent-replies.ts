@@ -29,7 +29,7 @@ const threadResultSchema = z.object({
   scripts,
   statements: scripts,
   withRows: z.array(amount),
-  rowCounts: z.array(z.object({ withRows: amount, empty: amount })),
+  rowCounts: z.array(z.object({ withRows: amount, empty: amount, rows: amount })),
   lastMs: z.number(),
   lateMs: z.number().optional(),
   acknowledgedWrites: amount,

@@ -1,7 +1,8 @@
 import { addCounts, sum } from '../../core/base/collections.ts';
 import { formatCount } from '../../core/base/format.ts';
 import { mergeHistograms } from '../../core/run/histogram.ts';
-import { addTimings, type Sample } from '../../core/run/sample.ts';
+import { addTimings, type Sample, type Timing } from '../../core/run/sample.ts';
+import { addSpreads } from '../../core/run/spread.ts';
 import { addTimelines, burstsIn, coarsen } from '../../core/run/timeline.ts';
 import type { ThreadResult, Window } from '../../workers/messages.ts';
 import type { Outcome } from './client-group.ts';
@@ -24,6 +25,19 @@ function endOf({ ops, rate, poisson, startMs, endMs }: Window, results: readonly
   return Math.max(scheduledMs, ...results.map(({ lastMs }) => lastMs));
 }
 
+function statementsOf(all: readonly ThreadResult[]): Timing[] {
+  return addTimings(all.map((result) => result.statements)).map((timing, index) => {
+    if (timing.count === 0) return timing;
+    const counts = all.flatMap(({ rowCounts }) => rowCounts[index] ?? []);
+    const calls = sum(counts.map(({ withRows, empty }) => withRows + empty));
+    return {
+      ...timing,
+      spread: addSpreads(all.map(({ statements }) => statements[index]?.spread ?? [])),
+      rows: calls > 0 ? sum(counts.map(({ rows }) => rows)) / calls : undefined,
+    };
+  });
+}
+
 /** Merges every thread's counters for one window. */
 export function tally({ clients, server, backlog }: Outcome, window: Window): Tally {
   const all = [...clients, ...server];
@@ -40,7 +54,7 @@ export function tally({ clients, server, backlog }: Outcome, window: Window): Ta
   const latency = mergeHistograms(clients.map((result) => result.latency));
   const cutOff = mergeHistograms(clients.map((result) => result.cutOff));
   const services = clients.flatMap(({ service }) => service ?? []);
-  const statements = addTimings(all.map((result) => result.statements));
+  const statements = statementsOf(all);
   const empty = [...statements.keys()].filter((index) => !all.some(({ withRows }) => withRows.includes(index)));
   const emptyShares = statements.map((_, index) => {
     const counts = all.flatMap(({ rowCounts }) => rowCounts[index] ?? []);

@@ -1,15 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Table } from '../../core/export/tables.ts';
 
-export function DataTable({
-  label,
-  table: { columns, rows, roles },
-  rowClass,
-}: {
-  label: string;
-  table: Table;
-  rowClass?(index: number): string | undefined;
-}): ReactNode {
+export function DataTable({ label, table: { columns, rows, roles } }: { label: string; table: Table }): ReactNode {
   const classOf = (at: number): string | undefined => (columns[at]!.numeric ? 'number' : undefined);
   return (
     <div className="scrolls" tabIndex={0} role="group" aria-label={label}>
@@ -25,7 +17,7 @@ export function DataTable({
         </thead>
         <tbody>
           {rows.map((row, index) => (
-            <tr key={index} className={rowClass?.(index) ?? roles?.[index]}>
+            <tr key={index} className={roles?.[index]}>
               {row.map((cell, at) => (
                 <td key={at} className={classOf(at)}>
                   {cell}

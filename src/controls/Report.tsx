@@ -1,31 +1,81 @@
-import type { ReactNode } from 'react';
-import type { Block } from '../../core/export/blocks.ts';
+import { Fragment, type ReactNode } from 'react';
+import { diffKindOf, type Block } from '../../core/export/blocks.ts';
+import { noteText } from '../../core/report/note.ts';
+import { call } from '../api.ts';
+import { attempt, toast } from '../state/toasts.ts';
 import { DataTable } from './DataTable.tsx';
 
-function shown(block: Block, key: number): ReactNode {
+interface Props {
+  blocks: readonly Block[];
+  /** Names its tables, and makes its headings those of a section. */
+  label?: string;
+  /** Draws a block that needs more than words, or leaves it with undefined. */
+  draw?(block: Block): ReactNode;
+}
+
+const listOf = (items: readonly string[]): ReactNode => (
+  <ul className="items">
+    {items.map((item, at) => (
+      <li key={at}>{item}</li>
+    ))}
+  </ul>
+);
+
+function shown(block: Block, props: Props): ReactNode {
   switch (block.kind) {
     case 'heading':
-      return <h3 key={key}>{block.text}</h3>;
+      return props.label ? <h4>{block.text}</h4> : <h3>{block.text}</h3>;
+    case 'headline':
     case 'paragraph':
-      return <p key={key}>{block.text}</p>;
-    case 'code':
-      return <pre key={key}>{block.text}</pre>;
-    case 'list':
+      return <p>{block.text}</p>;
+    case 'warning':
+      return <p className="banner">{block.text}</p>;
+    case 'code': {
+      const copy = (): Promise<void> => call('copyText', block.text).then(() => toast({ text: 'Copied the SQL.' }));
       return (
-        <ul key={key}>
-          {block.items.map((item, at) => (
-            <li key={at}>{item}</li>
-          ))}
-        </ul>
+        <div className="code-block">
+          <pre tabIndex={0}>{block.text}</pre>
+          {block.language === 'sql' && <button onClick={() => attempt(copy)}>Copy</button>}
+        </div>
+      );
+    }
+    case 'diff':
+      return (
+        <figure className="sql-diff">
+          <pre tabIndex={0}>
+            {block.lines.map((line, at) => (
+              <span key={at} className={diffKindOf(line)}>{`${line}\n`}</span>
+            ))}
+          </pre>
+        </figure>
+      );
+    case 'figures':
+      return listOf(
+        block.figures.map(({ value, label, detail }) => `${value} ${label}${detail ? ` (${detail})` : ''}`),
+      );
+    case 'list':
+      return listOf(block.items);
+    case 'notes':
+      return listOf(block.notes.map(noteText));
+    case 'folded':
+      return (
+        <details>
+          <summary>{block.title}</summary>
+          <Report {...props} blocks={block.blocks} />
+        </details>
       );
     case 'table':
-      return <DataTable key={key} label={block.table.columns[0]!.title} table={block.table} />;
-    default:
+      return <DataTable label={props.label ?? block.table.columns[0]!.title} table={block.table} />;
+    case 'chart':
       return null;
   }
 }
 
 /** A report's words and tables. */
-export const Report = ({ blocks }: { blocks: readonly Block[] }): ReactNode => (
-  <div className="report">{blocks.map(shown)}</div>
+export const Report = (props: Props): ReactNode => (
+  <div className="report">
+    {props.blocks.map((block, at) => (
+      <Fragment key={at}>{props.draw?.(block) ?? shown(block, props)}</Fragment>
+    ))}
+  </div>
 );

@@ -3,11 +3,10 @@ import { COMPARISON_CHARTS, comparisonChart } from '../../core/chart/comparison-
 import type { ChartOptions } from '../../core/chart/spec.ts';
 import { isInterleaved, METRICS, pairKey, type Metric } from '../../core/conclusions/compare.ts';
 import { comparisonOf, type Comparing } from '../../core/export/index.ts';
-import { differencesTable } from '../../core/export/report.ts';
+import { comparisonReport } from '../../core/report/comparison-report.ts';
 import { changesTable } from '../../core/export/tables.ts';
 import { canInterleave, interleavedPlan } from '../../core/plan/interleave.ts';
 import type { Run } from '../../core/run/run.ts';
-import { comparisonAnswer } from '../../core/conclusions/index.ts';
 import { DataTable } from '../controls/DataTable.tsx';
 import { Segments, SelectField } from '../controls/fields.tsx';
 import { attempt } from '../state/toasts.ts';
@@ -18,8 +17,7 @@ import { ChartView } from './ChartView.tsx';
 import { ExportMenu } from './ExportMenu.tsx';
 import { Section } from '../controls/Section.tsx';
 import { AnswerView } from './AnswerView.tsx';
-import { SqlChanges } from './SqlChanges.tsx';
-import { Omissions } from './Omissions.tsx';
+import { Sections } from './Sections.tsx';
 
 export function CompareView({ runs }: { runs: Run[] }): ReactNode {
   const [comparing, setComparing] = useState<Comparing>({ baseline: 0, pairings: {} });
@@ -27,12 +25,16 @@ export function CompareView({ runs }: { runs: Run[] }): ReactNode {
   const [chosen, setOptions] = useState<ChartOptions>({});
   const names = useMemo(() => comparisonOf(runs).sides.map(({ name }) => name), [runs]);
   const comparison = useMemo(() => comparisonOf(runs, comparing), [runs, comparing]);
-  const answer = useMemo(() => comparisonAnswer(comparison), [comparison]);
+  const { answer, sections } = useMemo(() => comparisonReport(comparison, { isForWindow: true }), [comparison]);
   const metric = chosenMetric ?? answer.metric;
   const options = { ...chosen, ...(metric === 'khz' ? { throughput: true } : { statistic: metric }) };
   const chart = comparisonChart(comparison, options);
-  const { sides, pairs, rows } = comparison;
-  const differences = differencesTable(comparison);
+  const { sides, pairs } = comparison;
+  const changes = (
+    <Section title="Changes" note="Corrected for the number of points.">
+      <DataTable label="Changes" table={changesTable(comparison, metric)} />
+    </Section>
+  );
   const partners: [string, string][] = [
     ...sides[0]!.series.map(({ id, label }): [string, string] => [String(id), label]),
     ['', 'Nothing'],
@@ -85,22 +87,7 @@ export function CompareView({ runs }: { runs: Run[] }): ReactNode {
           whyEmpty="No point is on both sides. Choose the pairs below, or run them again, interleaved."
         />
       </div>
-      <Section title="Changes" note="Corrected for the number of points.">
-        <DataTable
-          label="Changes"
-          table={changesTable(comparison, metric)}
-          rowClass={(index) => ['faster', 'slower'].find((each) => each === rows[index]!.changes[metric]?.verdict)}
-        />
-      </Section>
-      <Omissions runs={runs} />
-      <Section title="What differs">
-        {differences.rows.length > 0 ? (
-          <DataTable label="What differs" table={differences} />
-        ) : (
-          <p className="muted">Nothing that Kilohertz records.</p>
-        )}
-      </Section>
-      <SqlChanges comparison={comparison} />
+      <Sections run={sides[0]!.run} sections={sections} views={{ changes }} />
       <Section title="Pairs">
         <div className="columns">
           {pairs.map((pair) => (

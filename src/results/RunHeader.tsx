@@ -5,7 +5,7 @@ import { annotateRun, deleteRun } from '../state/history.ts';
 import { startFrom } from '../state/start.ts';
 import { attempt } from '../state/toasts.ts';
 import { tryChange, viewStore } from '../state/view.ts';
-import { MeasureMore } from './AutoEffort.tsx';
+import { MeasureMore } from './MeasureMore.tsx';
 import { ExportMenu } from './ExportMenu.tsx';
 import { modeOf } from '../../core/modes/index.ts';
 

@@ -1,36 +1,34 @@
-// A run on screen, live or saved. It reads from the top: the answer, the chart, why, the doubts, the table.
-// Its figures and words come from core/, as those of the exports do.
+// A run on screen, live or saved. It reads from the top: the answer, the chart, and the sections of its report.
 import { useMemo, useState, type ReactNode } from 'react';
-import { answerOf } from '../../core/conclusions/index.ts';
 import { chartKindsOf, runChart } from '../../core/chart/run-charts.ts';
 import type { ChartOptions } from '../../core/chart/spec.ts';
 import { ascending, unique } from '../../core/base/collections.ts';
-import { statusText } from '../../core/export/report.ts';
+import { runReport } from '../../core/report/run-report.ts';
 import { pointsOf, type Point } from '../../core/run/points.ts';
 import type { Run } from '../../core/run/run.ts';
 import { EmptyState } from '../controls/EmptyState.tsx';
 import { startFrom } from '../state/start.ts';
 import { AnswerView, Explanations } from './AnswerView.tsx';
-import { Verdicts } from './AutoEffort.tsx';
 import { ChartTools } from './ChartTools.tsx';
 import { ChartView } from './ChartView.tsx';
-import { Conditions } from './Conditions.tsx';
-import { Findings, FindingsLink } from './Findings.tsx';
+import { NotesLink } from './Notes.tsx';
 import { PointDialog } from './PointDialog.tsx';
 import { PointsTable } from './PointsTable.tsx';
 import { RunHeader } from './RunHeader.tsx';
 import { TuningView } from './TuningView.tsx';
-import { OwnCosts } from './OwnCosts.tsx';
-import { Omissions } from './Omissions.tsx';
+import { Sections } from './Sections.tsx';
+import { Section } from '../controls/Section.tsx';
+import { annotateRun } from '../state/history.ts';
 
 export function RunView({ run }: { run: Run }): ReactNode {
   const [options, setOptions] = useState<ChartOptions>({});
   const [picked, setPicked] = useState<Point>();
   const points = useMemo(() => pointsOf(run), [run]);
   const chart = useMemo(() => runChart(run, options), [run, options]);
-  const answer = useMemo(() => answerOf(run), [run]);
+  const report = useMemo(() => runReport(run, { isForWindow: true }), [run]);
+  const { answer } = report;
   const isRunning = run.status === 'running';
-  const whyUnfinished = !isRunning && statusText(run);
+  const whyUnfinished = !isRunning && report.status;
   const resume = <button onClick={() => startFrom([run], run.plan, run.id)}>Resume</button>;
 
   return (
@@ -55,7 +53,7 @@ export function RunView({ run }: { run: Run }): ReactNode {
               </p>
             )}
             <AnswerView answer={answer} run={run} whyNone={isRunning ? 'Measuring…' : 'No answer yet'}>
-              <FindingsLink run={run} />
+              <NotesLink report={report} />
             </AnswerView>
             {run.tuning ? (
               <TuningView run={run} tuning={run.tuning} />
@@ -78,12 +76,22 @@ export function RunView({ run }: { run: Run }): ReactNode {
         )}
       </div>
       <Explanations answer={answer} run={run} />
-      <OwnCosts run={run} />
-      <Findings run={run} />
-      <Omissions runs={[run]} />
-      <Verdicts run={run} points={points} />
-      {points.length > 0 && <PointsTable run={run} points={points} onPick={setPicked} />}
-      {!isRunning && <Conditions run={run} />}
+      <Sections
+        run={run}
+        sections={report.sections.filter(({ brief }) => brief || !isRunning)}
+        views={{ tuning: null, points: <PointsTable run={run} points={points} onPick={setPicked} /> }}
+      />
+      {!isRunning && (
+        <Section title="Notes">
+          <textarea
+            aria-label="Notes"
+            rows={3}
+            defaultValue={run.notes}
+            placeholder="What changed, and why you ran this"
+            onBlur={({ target }) => target.value !== run.notes && annotateRun(run, { notes: target.value })}
+          />
+        </Section>
+      )}
       {picked && <PointDialog run={run} point={picked} onClose={() => setPicked(undefined)} />}
     </article>
   );

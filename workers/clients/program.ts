@@ -30,14 +30,15 @@ export function watchRows(
   window: Window,
 ): () => Pick<ThreadResult, 'withRows' | 'rowCounts'> {
   const read = (): ThreadResult['rowCounts'] =>
-    statements.map((each) => ({ withRows: each.callsWithRows, empty: each.emptyCalls }));
+    statements.map((each) => ({ withRows: each.callsWithRows, empty: each.emptyCalls, rows: each.rowsMet }));
   let before = read();
   if (window.startMs > window.warmupStartMs) scheduler.at(window.startMs, { run: () => void (before = read()) });
   return () => ({
     withRows: statements.filter(({ callsWithRows }) => callsWithRows > 0).map(({ index }) => index),
-    rowCounts: read().map(({ withRows, empty }, index) => ({
+    rowCounts: read().map(({ withRows, empty, rows }, index) => ({
       withRows: withRows - before[index]!.withRows,
       empty: empty - before[index]!.empty,
+      rows: rows - before[index]!.rows,
     })),
   });
 }

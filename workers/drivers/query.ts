@@ -59,6 +59,7 @@ export function adHoc(sql: string): Statement {
     keepsRows: true,
     callsWithRows: 0,
     emptyCalls: 0,
+    rowsMet: 0,
   };
 }
 

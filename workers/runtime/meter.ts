@@ -5,6 +5,7 @@ import { opsDoneIndex } from '../../core/contracts/shared-memory.ts';
 import { added, Timeline } from '../../core/run/timeline.ts';
 import type { Failure } from '../drivers/connection.ts';
 import type { Job, ThreadResult, Window } from '../messages.ts';
+import { SPREAD_BUCKETS, spreadBucketOf } from '../../core/run/spread.ts';
 import { StepRing } from '../../core/run/step-counts.ts';
 
 const MOST_ERROR_CODES = 50;
@@ -32,6 +33,36 @@ class Timings {
     return Array.from({ length: this.values.length / 4 }, (_, index) => {
       const [count, totalMs, maxMs, errors] = this.values.subarray(index * 4);
       return { count: count!, totalMs: totalMs!, maxMs: maxMs!, errors: errors! };
+    });
+  }
+}
+
+/** With how each statement's times are spread. */
+class StatementTimings extends Timings {
+  private readonly count: number;
+  /** A bucket's counts lie together, so the pages of those that nothing falls in are never touched. */
+  private readonly buckets: Float64Array;
+
+  constructor(count: number) {
+    super(count);
+    this.count = count;
+    this.buckets = new Float64Array(count * SPREAD_BUCKETS);
+  }
+
+  override record(index: number, ms: number, weight: number): void {
+    super.record(index, ms, weight);
+    this.buckets[spreadBucketOf(ms) * this.count + index]! += weight;
+  }
+
+  override list(): Timing[] {
+    return super.list().map((timing, index) => {
+      const spread: number[] = [];
+      for (let bucket = spreadBucketOf(timing.maxMs), left = timing.count; left > 0 && bucket >= 0; bucket--) {
+        const calls = this.buckets[bucket * this.count + index]!;
+        if (calls > 0) spread.push(bucket, calls);
+        left -= calls;
+      }
+      return timing.count > 0 ? { ...timing, spread } : timing;
     });
   }
 }
@@ -65,7 +96,7 @@ export class Meter {
     const isOpen = window.endMs === Infinity && window.ops === undefined && window.rate !== undefined;
     this.holds = isOpen ? new HoldLog() : undefined;
     this.scripts = new Timings(Math.max(1, job.spec.workload.scripts.length));
-    this.statements = new Timings(statements);
+    this.statements = new StatementTimings(statements);
     this.timeline = new Timeline(window.endMs - window.startMs, added);
     this.opsDone = new Float64Array(job.control, opsDoneIndex(job.thread) * 8, 1);
     this.steps = window.stepMemory && new StepRing(window.stepMemory, window.startMs, window.stepMs!);

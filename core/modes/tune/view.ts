@@ -1,4 +1,5 @@
 import { tuned } from '../../conclusions/tuned.ts';
+import { tuningSections } from '../../tuning/text.ts';
 import type { ModeView } from '../view.ts';
 
-export const tuneView: ModeView = { answer: [tuned] };
+export const tuneView: ModeView = { answer: [tuned], sections: tuningSections };

@@ -48,6 +48,7 @@ export class StockConnection extends PostgresConnection {
     this.client.query(statement.keepsRows ? ({ ...config, rowMode: 'array' } as pg.QueryConfig) : config).then(
       (result) => {
         for (const { rowCount } of [result].flat()) {
+          statement.rowsMet += rowCount ?? 0;
           if (rowCount === 0) statement.emptyCalls++;
           else if (rowCount !== null) statement.callsWithRows++;
         }

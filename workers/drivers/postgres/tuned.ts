@@ -202,8 +202,11 @@ export class TunedConnection extends PostgresConnection {
     const last = bytes[tagEnd - 1]!;
     if (last === ZERO && bytes[tagEnd - 2] === SPACE) this.statement!.emptyCalls++;
     else if (last <= NINE!) this.statement!.callsWithRows++;
+    let changed = 0;
+    for (let at = tagEnd - 1, unit = 1; at >= tagStart && bytes[at]! >= ZERO! && bytes[at]! <= NINE!; at--, unit *= 10)
+      changed += (bytes[at]! - ZERO!) * unit;
+    this.statement!.rowsMet += changed;
     if (!this.keptRows) return;
-    const changed = Number(bytes.toString('latin1', tagStart, tagEnd).split(' ').at(-1)) || 0;
     this.caller?.results.push({ columns: this.columns.names, rows: this.keptRows, changed });
     this.keptRows = [];
     this.columns = NO_COLUMNS;

@@ -155,6 +155,7 @@ export class SqliteConnection implements Connection, Task {
     }
     if (!returnsRows) {
       const { changes } = count === 1 ? handle.run(parameters[0]) : handle.run(...parameters);
+      statement.rowsMet += changes;
       if (changes > 0) statement.callsWithRows++;
       else statement.emptyCalls++;
       if (statement.keepsRows) caller.results = [{ columns: [], rows: [], changed: changes }];
@@ -164,6 +165,7 @@ export class SqliteConnection implements Connection, Task {
     const rows = (
       count === 0 ? handle.all() : count === 1 ? handle.all(parameters[0]) : handle.all(...parameters)
     ) as unknown[][];
+    statement.rowsMet += rows.length;
     if (rows.length > 0) statement.callsWithRows++;
     else statement.emptyCalls++;
     if (statement.keepsRows)
