@@ -29,6 +29,7 @@ export default defineConfig(
       'no-eval': 'error',
     },
   },
+  { files: ['hooks/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   {
     files: ['src/**'],
     plugins: { 'react-hooks': reactHooks },

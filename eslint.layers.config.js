@@ -1,9 +1,9 @@
-// Imports point one way: src → core; electron, cli, derive → engine → core; workers → core.
+// Imports point one way: src → core; electron, cli → record → derive → engine → core; workers → core.
 import { readFileSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
 import typescript from 'typescript-eslint';
 
-const FOLDERS = ['core', 'workers', 'engine', 'derive', 'cli', 'electron', 'src', 'scripts', 'bench', 'e2e'];
+const FOLDERS = ['core', 'workers', 'engine', 'derive', 'record', 'cli', 'electron', 'src', 'scripts', 'bench', 'e2e'];
 
 const importsOf = (file) =>
   [...readFileSync(file, 'utf8').matchAll(/(?<=from '|import\(')\.[^']*\.tsx?/g)].map(([path]) =>
@@ -69,7 +69,8 @@ export default [
   layer('workers', ['core'], [noElectron]),
   layer('engine', ['core', 'workers'], [noElectron, ...onlyMessageTypes]),
   layer('derive', ['core', 'workers', 'engine'], [noElectron, ...onlyMessageTypes]),
-  layer('cli', ['core', 'engine'], [noElectron, onlyEngineIndex]),
-  layer('electron', ['core', 'engine'], [onlyEngineIndex]),
+  layer('record', ['core', 'engine', 'derive'], [noElectron]),
+  layer('cli', ['core', 'engine', 'record'], [noElectron, onlyEngineIndex]),
+  layer('electron', ['core', 'engine', 'record'], [onlyEngineIndex]),
   layer('src', ['core'], [noElectron, { regex: '^node:', message: 'The window has no Node.' }]),
 ];

@@ -7,7 +7,7 @@ import { ROOT } from './tools.ts';
 const DIST = join(ROOT, 'dist');
 const STAMP = join(DIST, 'sources.sha256');
 const SOURCES = [
-  '{core,workers,engine,derive,cli,electron,src}/**/*.{ts,tsx,css,html,png}',
+  '{core,workers,engine,derive,record,cli,electron,src}/**/*.{ts,tsx,css,html,png}',
   'scripts/build.ts',
   'vite.config.ts',
   'package-lock.json',

@@ -8,7 +8,7 @@ import { ROOT } from './tools.ts';
 
 const RELEASE = join(ROOT, 'release');
 const STAGE = join(RELEASE, 'stage');
-const SHIPPED = ['dist', 'sql', 'presets', 'LICENSE', 'NOTICES.md'];
+const SHIPPED = ['dist', 'sql', 'presets', 'hooks', 'LICENSE', 'NOTICES.md'];
 /** Sources and other platforms' binaries, which better-sqlite3 ships. Linux's are kept to send to hosts. */
 const UNUSED = new RegExp(
   `better-sqlite3[/\\\\](deps|src|prebuilds[/\\\\](?!linux|${process.platform}-${process.arch}))`,

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 
 export const ROOT = join(import.meta.dirname, '..');
-export const UNIT_TESTS = '{core,workers,engine,derive,cli,electron,src,scripts}/**/*.test.ts';
+export const UNIT_TESTS = '{core,workers,engine,derive,record,cli,electron,src,scripts}/**/*.test.ts';
 
 const ENTRY_FILES = {
   tsc: 'typescript/bin/tsc',
