@@ -18,10 +18,13 @@ import { PLAN_FILE, writeFolder, writePlan } from './folder.ts';
 import { plainScripts } from './plain-scripts.ts';
 import { Privacy } from './privacy/index.ts';
 import { readQueries, writeScripts, type Watcher } from './queries/index.ts';
+import { wishesOf } from './queries/spelling.ts';
+import type { Query } from './queries/statements.ts';
 import { detailBlocks, omissionBlocks, summaryOf } from './report.ts';
 import { translatorFor } from './schema/expressions.ts';
 import { schemaForPostgres } from './schema/for-postgres.ts';
 import { schemaForSqlite } from './schema/for-sqlite.ts';
+import { withCompanions } from './schema/keys.ts';
 import { mergeLosses, omissionsOf, type Loss } from './schema/losses.ts';
 import { withSource, type Opened } from './sources/open.ts';
 import type { SourceRow } from './sources/source.ts';
@@ -32,13 +35,13 @@ type Report = (activity: string) => void;
 /** Of each list of what was kept. report.md has them all. */
 const MOST_SHOWN = 20;
 
-async function targetsOf({ source, databases }: Opened, folder: string): Promise<Record<Dialect, Target>> {
+async function targetsOf({ source, databases }: Opened, queries: readonly Query[], folder: string): Promise<Record<Dialect, Target>> {
   const { catalog, schema } = source;
   const translator = await translatorFor(catalog);
-  const [forSqlite, forPostgres] =
-    catalog.dialect === 'sqlite'
-      ? [schema, schemaForPostgres(catalog, translator)]
-      : [schemaForSqlite(catalog, translator), schema];
+  const isSqlite = catalog.dialect === 'sqlite';
+  const ported = (isSqlite ? schemaForPostgres : schemaForSqlite)(catalog, translator);
+  const other = withCompanions(ported, queries.map(wishesOf), catalog, translator);
+  const [forSqlite, forPostgres] = isSqlite ? [schema, other] : [other, schema];
   return {
     sqlite: new SqliteTarget(databases.sqlite, catalog, forSqlite, folder),
     postgres: new PostgresTarget(databases.postgres, catalog, forPostgres, folder),
@@ -88,12 +91,10 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
   const privacy = isCopy ? undefined : await Privacy.of(opened, size.isBare, report);
   const context = { catalog, isCopy, keeper: privacy?.keeper, strangers: privacy?.strangers };
   const queries = await readQueries(request, context, watcher, opened.server);
-  const statements = queries?.kinds.flatMap(({ steps }) =>
-    steps.flatMap((step) => (typeof step === 'string' ? [] : step.sql)),
-  );
-  const { source = opened.source, constants = [] } = privacy?.sourceFor(statements) ?? {};
+  const statements = queries?.kinds.flatMap(({ steps }) => steps.filter((step) => typeof step !== 'string'));
+  const { source = opened.source, constants = [] } = privacy?.sourceFor(statements?.map(({ sql }) => sql)) ?? {};
   const shown = { ...opened, source };
-  const targets = await targetsOf(shown, folder);
+  const targets = await targetsOf(shown, statements ?? [], folder);
   const wanted = [...(queries?.constants ?? []), ...constants];
   const losses = mergeLosses(await load(shown, Object.values(targets), size, wanted, report));
 

@@ -1,5 +1,6 @@
 // One value on the two databases. catalog.ts has the table of how each kind is stored.
 import pg from 'pg';
+import { canonical } from '../core/script/canonical.ts';
 import { quoteText, type ValueType } from './catalog.ts';
 
 export type SqliteValue = string | number | bigint | Buffer | null;
@@ -38,6 +39,14 @@ export function toSqlite(type: ValueType, text: string | null): SqliteValue {
     default:
       return text;
   }
+}
+
+/** A time as someone wrote it, in the form that a session in UTC gives. Any other value stays as it is. */
+export function inUtc({ kind }: ValueType, written: string): string {
+  if (!kind.startsWith('timestamp') || !/^\d{4}-/.test(written)) return written;
+  return canonical(written)!
+    .replace('T', ' ')
+    .replace(/(?:\.000|(?<=\.\d*[1-9])0*)Z$/, '');
 }
 
 /** To PostgreSQL's text. */

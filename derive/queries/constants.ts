@@ -11,7 +11,7 @@ import { checksOn, isKey } from './keys.ts';
 import { textOf } from './shapes.ts';
 import type { Mention } from './statements.ts';
 import type { Shape } from '../traffic/traffic.ts';
-import { isTable } from './tree.ts';
+import { isTable } from '../translation/tree.ts';
 
 /** How a mention was first sent. */
 export interface Spelling {

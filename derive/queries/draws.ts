@@ -4,7 +4,7 @@ import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import { quoteName, type Relation, type ValueType } from '../catalog.ts';
 import type { Texts } from './literals.ts';
 import { skewOf } from './skew.ts';
-import { isTable } from './tree.ts';
+import { isTable } from '../translation/tree.ts';
 
 export interface Part {
   /** An expression over the relation's columns that both databases take. */

@@ -3,13 +3,13 @@
 // 1. `readQueries` reads each kind of transaction in the traffic against the catalog.
 // 2. `writeScripts` settles where each value comes from, writes the other dialect, and proves it. A script that fails
 //    or differs goes to `unproven/`, and is not in the plan.
-import { loadModule } from 'libpg-query';
 import { sum } from '../../core/base/collections.ts';
 import { InputError, messageOf } from '../../core/base/errors.ts';
 import { formatShare } from '../../core/base/format.ts';
 import { oneLine } from '../../core/base/text.ts';
 import type { DeriveRequest } from '../../core/contracts/derive.ts';
 import { MAX_SCRIPTS } from '../../core/plan/workload.ts';
+import { loadParsers } from '../../engine/sql/parse.ts';
 import type { Constant } from '../catalog.ts';
 import { plainScripts } from '../plain-scripts.ts';
 import { checkAlive, type Loaded, type Scripts } from '../scripts.ts';
@@ -23,7 +23,7 @@ import { disproof } from './proof.ts';
 import { reasonsIn, reportOn, type Outcome } from './report.ts';
 import { scriptOf, type Step } from './script.ts';
 import { constantsOf, readStatement, type Context } from './statements.ts';
-import { Unusable } from './tree.ts';
+import { Unusable } from '../translation/tree.ts';
 
 export interface Queries extends Context {
   traffic: Traffic;
@@ -79,7 +79,7 @@ export async function readQueries(
   const { traffic, isGiven } = await readTraffic(request, context.catalog, watcher, server);
   const { strangers } = context;
   if (strangers) traffic.ledger.masked = (example) => strangers.masked(example);
-  await loadModule();
+  await loadParsers();
   const kinds: Queries['kinds'] = [];
   for (const transaction of inOrderOfWorth(traffic)) {
     let reading = transaction.shapes[0]!;

@@ -1,6 +1,6 @@
 // What the catalog says of a column's place among keys.
 import type { Catalog, Column, Relation, Table } from '../catalog.ts';
-import { isTable } from './tree.ts';
+import { isTable } from '../translation/tree.ts';
 
 const mentions = (sql: string, { name }: Column): boolean =>
   sql

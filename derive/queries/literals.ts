@@ -1,8 +1,7 @@
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
-import { canonical } from '../../core/script/canonical.ts';
 import { spellsAmount } from '../../core/script/literal.ts';
 import { quoteText, type Kind, type ValueType } from '../catalog.ts';
-import { sqliteLiteral, toSqlite } from '../values.ts';
+import { inUtc, sqliteLiteral, toSqlite } from '../values.ts';
 import type { Mention } from './statements.ts';
 
 export type Texts = Record<Dialect, string>;
@@ -45,11 +44,7 @@ export function typeOf({ column, role, member, through, cast, logged, isElement 
 export function literalOf(type: ValueType, given: string | null): Texts {
   if (given === null) return onBoth('NULL');
   const isTime = type.kind.startsWith('timestamp') && /^\d{4}-/.test(given);
-  const text = isTime
-    ? canonical(given)!
-        .replace('T', ' ')
-        .replace(/(?:\.000|(?<=\.\d*[1-9])0*)Z$/, '')
-    : given;
+  const text = inUtc(type, given);
   const isNumber = /^(integer|decimal|float)$/.test(type.kind) && spellsAmount(text);
   const postgres = isNumber ? text : quoteText(isTime && type.kind === 'timestamptz' ? `${text}+00` : text);
   const spaced = (sql: string): string => sql.replace(/^-/, ' -');

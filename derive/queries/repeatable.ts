@@ -1,10 +1,11 @@
 // An application sends a write once, and a script sends it a million times. These are the few changes that keep it
 // doing real work without errors. Each leaves a remark, which the script and the report show.
 import { unique } from '../../core/base/collections.ts';
+import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, type Catalog, type Column, type Table } from '../catalog.ts';
 import { checksOn, foreignKeysOf, tableOf, uniqueKeysOf } from './keys.ts';
 import { queryOf, type Mention, type Query } from './statements.ts';
-import { as, isTable } from './tree.ts';
+import { isTable } from '../translation/tree.ts';
 import { canBeNew, isUpsert, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;

@@ -10,7 +10,7 @@ import { literalOf, typeOf, type Texts } from './literals.ts';
 import { keyNamedBy } from './repeatable.ts';
 import { textOf } from './shapes.ts';
 import { comparedSql, knownIn, type Mention, type Query } from './statements.ts';
-import { isTable } from './tree.ts';
+import { isTable } from '../translation/tree.ts';
 import { isUpsert, updatesOnConflict, type Variable, type Variables } from './variables.ts';
 
 /** What one statement asks of one row. */

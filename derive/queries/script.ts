@@ -1,18 +1,17 @@
 // One kind of transaction as a script for each database.
 import { mean, unique } from '../../core/base/collections.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
+import { withReturning } from '../../engine/sql/edits.ts';
+import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, type Catalog } from '../catalog.ts';
 import { drawRows, numbered, wordOf, type Ask } from './draws.ts';
 import { checksOn, foreignKeysOf, isIndexed, isInUniqueKey } from './keys.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
-import { NoRewrite } from './no-rewrite.ts';
 import { keyNamedBy, madeRepeatable } from './repeatable.ts';
 import { rowsFor } from './rows.ts';
 import { textOf } from './shapes.ts';
-import { knownIn, substituted, treeOf, type Context, type Mention, type Query } from './statements.ts';
-import { ToPostgres } from './to-postgres.ts';
-import { ToSqlite } from './to-sqlite.ts';
-import { as } from './tree.ts';
+import { knownIn, type Context, type Mention, type Query } from './statements.ts';
+import { spelled } from './spelling.ts';
 import { isNarrow, isUpsert, Variables, type Variable } from './variables.ts';
 
 /** A text is BEGIN, COMMIT, ROLLBACK or about a savepoint. */
@@ -159,43 +158,6 @@ async function settle(
   return { lines, thinned: drawn.thinned };
 }
 
-function rewritten(
-  query: Query,
-  valueOf: (mention: Mention) => Texts,
-  catalog: Catalog,
-): { sql: Texts; unwritten?: string } {
-  // The rewrite must see a unit, a key or a pattern. A column's value is spelled for each database afterwards.
-  const isInlined = ({ constant, role, column, member }: Mention): boolean =>
-    !!constant &&
-    (!column || !!member || /^(pattern|step)$/.test(role) || (role === 'contained' && column.kind === 'json'));
-  let source = substituted(query.sql, (number) => {
-    const mention = query.mentions[number - 1]!;
-    return isInlined(mention) ? mention.constant!.replace(/^-.*/, '($&)') : undefined;
-  });
-  // The application's search path is not the script's.
-  for (const { range, relation } of treeOf(source, catalog).uses.toSorted(
-    (a, b) => b.range.location! - a.range.location!,
-  )) {
-    const at = Buffer.from(source).subarray(0, range.location).toString().length;
-    if (!range.schemaname && relation.schema !== 'public')
-      source = `${source.slice(0, at)}${quoteName(relation.schema)}.${source.slice(at)}`;
-  }
-  const tree = treeOf(source, catalog);
-  let [other, unwritten] = [source, undefined as string | undefined];
-  try {
-    other = (catalog.dialect === 'postgres' ? new ToSqlite(tree) : new ToPostgres(tree, source)).sql(tree.root);
-  } catch (error) {
-    if (!(error instanceof NoRewrite)) throw error;
-    unwritten = error.message;
-  }
-  const filled = (dialect: Dialect): string =>
-    substituted(
-      dialect === catalog.dialect ? source : other,
-      (number) => valueOf(query.mentions[number - 1]!)[dialect],
-    );
-  return { sql: forEachDialect(filled), unwritten };
-}
-
 function controlSql(text: string, takesLock: boolean, { dialect }: Catalog): Texts {
   if (!CONTROL.test(text)) return onBoth(text);
   if (!/^(begin|start)/i.test(text)) return onBoth(/^(commit|end)/i.test(text) ? 'COMMIT' : 'ROLLBACK');
@@ -269,19 +231,20 @@ export async function scriptOf(steps: readonly Step[], context: Context, ask: As
       if (!CONTROL.test(step)) rehearsed.push(body.at(-1)!);
       continue;
     }
-    const { sql, unwritten: problem } = rewritten(step, valueOf, catalog);
+    const { sql, unwritten: problem, isSequence } = spelled(step, valueOf, endings.get(step));
     unwritten ??= problem;
     const { targetList = [], fromClause, returningClause } = as('UpdateStmt', step.tree.root) ?? {};
     const changed = targetList.map((each) =>
       quoteName(step.tree.columnIn(step.tree.target!.relation, as('ResTarget', each)!.name!)?.name ?? ''),
     );
-    const shown = changed.length > 0 && !fromClause && !returningClause ? ` RETURNING ${changed.join(', ')}` : '';
-    const ending = endings.get(step) ?? ';';
+    const isSilent = changed.length > 0 && !fromClause && !returningClause;
+    const shown = isSilent ? withReturning(step.sql, catalog.dialect, changed.join(', ')) : step.sql;
+    const isAlone = isSequence && !steps.some((each) => typeof each === 'string');
     body.push(
       ...unique(step.remarks).map((remark) => onBoth(`-- ${remark.replace(/\s+/g, ' ')}`)),
-      forEachDialect((dialect) => sql[dialect] + ending),
+      isAlone ? { ...sql, sqlite: `BEGIN IMMEDIATE;\n${sql.sqlite}\nCOMMIT;` } : sql,
     );
-    rehearsed.push(forEachDialect((dialect) => sql[dialect] + shown + ending));
+    rehearsed.push(spelled({ ...step, sql: shown }, valueOf, endings.get(step)).sql);
   }
   // A foreign key that waits for COMMIT must be checked too.
   rehearsed.push({ sqlite: 'ROLLBACK;', postgres: 'SET CONSTRAINTS ALL IMMEDIATE;\nROLLBACK;' });

@@ -1,7 +1,10 @@
 // What each value of a statement is for: the column that it is compared with or written to, or its place otherwise.
 import type { Node, RangeVar } from 'libpg-query';
+import { as, nameIn, type Fields } from '../../engine/sql/nodes.ts';
+import { walk, type Step } from '../../engine/sql/walk.ts';
 import type { Kind } from '../catalog.ts';
-import { as, kindOfCast, nameIn, walk, type Fields, type Reference, type Step, type Tree } from './tree.ts';
+import type { Reference, Tree } from '../translation/tree.ts';
+import { isCondition, kindOf } from '../translation/types.ts';
 
 export type Role =
   | 'equal'
@@ -62,7 +65,7 @@ const COMPARISONS: Record<string, Role> = {
 
 function columnUnder(tree: Tree, node: Node | undefined): Partial<Site> | undefined {
   const [cast, call, operation] = [as('TypeCast', node), as('FuncCall', node), as('A_Expr', node)];
-  const name = cast ? kindOfCast(cast) : nameIn(call?.funcname);
+  const name = cast ? kindOf({ tree }, node)! : nameIn(call?.funcname);
   const isZone = name === 'timezone';
   const inner =
     cast?.arg ??
@@ -98,7 +101,7 @@ function operandSite(tree: Tree, path: readonly Step[], position: number, item: 
   const side = key === 'lexpr' ? rexpr : lexpr;
   const other = as('RowExpr', side)?.args?.[position] ?? side;
   const found = columnUnder(tree, other);
-  const otherKind = tree.kindOf(other);
+  const otherKind = kindOf({ tree }, other);
   if (/^([-#]>>?|\?[|&]?)$/.test(sign)) return { role: 'structure', stand: /^#|[|&]/.test(sign) ? "'{key}'" : "'key'" };
   if (/^[-+]$/.test(sign) && otherKind?.startsWith('timestamp')) return { role: 'structure', stand: "'1 day'" };
   if (/^[-+]$/.test(sign) && found) return { ...found, role: 'step' };
@@ -131,13 +134,14 @@ function siteAt(tree: Tree, path: readonly Step[]): Site {
       return { ...site, ...seen, ...(element && { isElement: true }), cast: seen.cast ?? site.cast };
     };
     isInArray ||= kind === 'A_ArrayExpr';
+    if (isCondition(above)) return done({ role: 'other', cast: 'boolean' });
     if (kind === 'List') item = index;
     if (kind === 'RowExpr') position = index;
-    else if (kind === 'TypeCast') seen.cast ??= kindOfCast(fields);
+    else if (kind === 'TypeCast') seen.cast ??= kindOf({ tree }, { TypeCast: fields });
     else if (name === '||' || name === 'concat') seen.isPart = true;
     // The 0 of COALESCE(count, 0) is not the column's value.
     else if (kind === 'CoalesceExpr' && index > 0)
-      return done({ role: 'other', cast: tree.kindOf((fields.args as Node[])[0]) });
+      return done({ role: 'other', cast: kindOf({ tree }, (fields.args as Node[])[0]) });
     else if (PASSED_THROUGH.test(kind) || (kind === 'CaseWhen' && key === 'result')) continue;
     else if (kind === 'FuncCall' && key === 'args') {
       if (index === 0 && KEEPS_THE_VALUE.test(name)) continue;

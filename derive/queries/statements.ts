@@ -4,9 +4,8 @@ import { quoteName, quoteText, type Catalog, type Constant } from '../catalog.ts
 import { knownIn, settleConstants, type Context } from './constants.ts';
 import { CLOSE, isKnown, LITERAL, MARK, OPEN, textOf, type Slot } from './shapes.ts';
 import { sitesOf, type Site } from './sites.ts';
-import { parsable } from './to-postgres.ts';
 import type { Shape } from '../traffic/traffic.ts';
-import { isTable, Tree, Unusable } from './tree.ts';
+import { isTable, Tree, Unusable } from '../translation/tree.ts';
 
 /** One value of a statement: `$number` in its SQL. */
 export interface Mention extends Site {
@@ -43,20 +42,11 @@ const TYPED_LITERAL = new RegExp(
 );
 const MARKS_AND_REPEATS = new RegExp(`${OPEN}([^${CLOSE}]*)${CLOSE}|${MARK}`, 'g');
 
-export const treeOf = (sql: string, catalog: Catalog): Tree =>
-  new Tree(catalog.dialect === 'sqlite' ? parsable(sql) : sql, catalog);
-
-export const substituted = (sql: string, valueOf: (number: number) => string | undefined): string =>
-  sql.replace(
-    /'[^']*'|"[^"]*"|(?<![\w$])\$(\d+)/g,
-    (whole, number?: string) => (number && valueOf(Number(number))) ?? whole,
-  );
-
 /** `values` are the mentions without their sites, by number less one. */
 export function queryOf(sql: string, catalog: Catalog, values: readonly Partial<Mention>[]): Query {
   if (!/^[( ]*(select|insert|replace|update|delete|merge|with|values|table)\b/i.test(sql))
     throw new Unusable(`A script cannot replay ${/\w*/.exec(sql)![0].toUpperCase() || 'them'}`);
-  const tree = treeOf(sql, catalog);
+  const tree = new Tree(sql, catalog);
   const sites = sitesOf(tree);
   const mentions = values.map((value, at): Mention => ({
     number: at + 1,

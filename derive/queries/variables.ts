@@ -5,7 +5,7 @@ import type { Catalog, Column } from '../catalog.ts';
 import { checksOn, foreignKeysOf, isKey, originOf, uniqueKeysOf } from './keys.ts';
 import { onBoth } from './literals.ts';
 import { knownIn, LAST_ROWID, type Mention, type Query } from './statements.ts';
-import { isTable } from './tree.ts';
+import { isTable } from '../translation/tree.ts';
 
 export interface Variable {
   mentions: Mention[];

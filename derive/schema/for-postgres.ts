@@ -1,12 +1,11 @@
 // A SQLite catalog as a PostgreSQL schema.
 import { quoteName, quoteText, type Catalog, type Column, type Table } from '../catalog.ts';
 import { nameGiver } from '../sql-text.ts';
+import { ignoresCase } from '../translation/to-postgres/conditions.ts';
 import { body, Parts, phrase, type Definition, type Fragment, type Schema } from './definition.ts';
 import type { Translator } from './expressions.ts';
 import { indexDefinition, nameList, referenceTo } from './keys.ts';
 import { checkPiece, type Loss, type Piece } from './losses.ts';
-
-const ignoresCase = ({ kind, collation }: Column): boolean => kind === 'text' && collation === 'NOCASE';
 
 /** So that new rows are numbered after the loaded ones. Tables may share a sequence, so none is ever turned back. */
 export function sequenceUpdates({ tables }: Catalog): Definition[] {
@@ -39,7 +38,7 @@ function columnLine(table: Table, column: Column, parts: Parts, translator: Tran
     generated &&
       parts.add(
         { kind: 'Generated column', name },
-        `GENERATED ALWAYS AS (${translator.expression(generated, table)}) STORED`,
+        `GENERATED ALWAYS AS (${translator.generated(column, table)}) STORED`,
       ),
     column.default !== undefined &&
       parts.add({ kind: 'Default', name }, `${required} DEFAULT ${translator.default(column, table)}`.trim()),
@@ -79,7 +78,7 @@ export function schemaForPostgres(catalog: Catalog, translator: Translator): Sch
         : []),
       ...table.indexes.map((index) => indexDefinition(table, index, giveName(index.name), 'postgres', translator)),
       ...table.checks.map((check) =>
-        constraint(table, checkPiece(table, check), `CHECK (${translator.expression(check.sql, table)})`),
+        constraint(table, checkPiece(table, check), `CHECK (${translator.condition(check.sql, table)})`),
       ),
     ]),
     ...tables.flatMap((table) =>

@@ -2,7 +2,6 @@
 import {
   quoteName,
   quoteText,
-  takesOrderedUuids,
   type Catalog,
   type Column,
   type Table,
@@ -16,10 +15,6 @@ import { checkPiece, type Loss, type Piece } from './losses.ts';
 
 /** Within the 53 bits that any client reads exactly. */
 const RANDOM_NUMBER = '(abs(random() >> 11))';
-
-const NOW_MS = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
-const ORDERED_UUID = `(printf('%08x-%04x-7%03x-%04x-%012x', ${NOW_MS} >> 16, ${NOW_MS} & 65535,
-    random() & 4095, random() & 16383 | 32768, random() & 281474976710655))`;
 
 /** As PostgreSQL's planner has statistics. The limit leaves out those that make SQLite plan again for each value. */
 export const ANALYZE = 'PRAGMA analysis_limit = 10000;\nANALYZE';
@@ -47,10 +42,7 @@ function columnLine(table: Table, column: Column, parts: Parts, translator: Tran
   const quoted = quoteName(column.name);
   const name = `${table.sql.postgres}.${column.name}`;
   if (isRowid(table, column) && !generated) return `${quoted} INTEGER PRIMARY KEY`;
-  const given =
-    !identity &&
-    column.default !== undefined &&
-    (takesOrderedUuids(column) ? ORDERED_UUID : translator.default(column, table));
+  const given = !identity && column.default !== undefined && translator.default(column, table);
   const required = column.isNullable ? '' : 'NOT NULL';
   return phrase(
     `${quoted} ${column.type.sqlite}`,
@@ -58,7 +50,7 @@ function columnLine(table: Table, column: Column, parts: Parts, translator: Tran
     generated
       ? parts.add(
           { kind: 'Generated column', name },
-          `${required} GENERATED ALWAYS AS (${translator.expression(generated, table)}) STORED`.trim(),
+          `${required} GENERATED ALWAYS AS (${translator.generated(column, table)}) STORED`.trim(),
         )
       : !given && required,
     identity
@@ -89,7 +81,7 @@ function tableDefinition(table: Table, catalog: Catalog, translator: Translator)
     ...table.checks
       .filter(({ isBounds }) => !isBounds)
       .map((check) => {
-        const written = translator.expression(check.sql, table);
+        const written = translator.condition(check.sql, table);
         // SQLite would take it now, and refuse every row later.
         const sql = written.includes("('now'") ? unwritable('a check may not read the clock') : written;
         return parts.add({ ...checkPiece(table, check), test: { table, sql } }, `CHECK (${sql})`);

@@ -39,6 +39,7 @@ const EFFECTS = {
   'Key function': 'There new rows are numbered in order, which costs less than the function.',
   'Storage option': 'It is an ordinary table, so its size and the cost of a scan may be far from the real ones.',
   'Index option': 'The index is there without it, so some reads may visit the table or sort, and look slower.',
+  'Index form': 'There a second index has the form that the queries need, so writes maintain one more.',
   'Column type': 'There the values are stored as another type, so its operators are missing and order may differ.',
   Type: 'Text stands in for it, so its operators and indexes are missing, and made-up values are short filler.',
   'Exact decimal': 'There the values are doubles, which are faster to add and may differ in the last digits.',

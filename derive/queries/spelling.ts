@@ -1,0 +1,91 @@
+// A statement with its values put in. On its own database it stays as it was written, and for the other it is translated.
+import { mean } from '../../core/base/collections.ts';
+import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
+import { edited, offsetOf, substituted } from '../../engine/sql/edits.ts';
+import { NoForm } from '../../engine/sql/no-form.ts';
+import { quoteName } from '../catalog.ts';
+import type { IndexWish } from '../translation/rule.ts';
+import { translate, type Translation } from '../translation/translate.ts';
+import { Tree } from '../translation/tree.ts';
+import type { Parameter } from '../translation/types.ts';
+import { knownIn } from './constants.ts';
+import { typeOf, type Texts } from './literals.ts';
+import { textOf } from './shapes.ts';
+import type { Mention, Query } from './statements.ts';
+
+export interface Spelled {
+  sql: Texts;
+  /** Why the other dialect is only a copy of the source's. */
+  unwritten?: string;
+  /** It is several statements on the other database, which need a transaction round them. */
+  isSequence: boolean;
+}
+
+/** The rules must see a unit, a key or a pattern. A column's value is spelled for each database afterwards. */
+const isInlined = ({ constant, role, column, member }: Mention): boolean =>
+  !!constant &&
+  (!column || !!member || /^(pattern|step)$/.test(role) || (role === 'contained' && column.kind === 'json'));
+
+function parameterOf(mention: Mention): Parameter {
+  const { constant, column, cast, role, isPart } = mention;
+  const known = knownIn(mention);
+  return {
+    type: (column ?? cast) ? typeOf(mention) : undefined,
+    constant: (constant && textOf(constant)) ?? undefined,
+    isPrefix: role === 'pattern' && (known.length > 0 ? mean(known.map((text) => +/^[^%_]/.test(text))) > 0.5 : isPart),
+  };
+}
+
+function ownText({ sql, mentions, tree }: Query): string {
+  const { dialect } = tree.catalog;
+  // The application's search path is not the script's.
+  const schemas = new Tree(sql, tree.catalog).uses.flatMap(({ range, relation }) => {
+    if (range.schemaname ?? relation.schema === 'public') return [];
+    const start = offsetOf(sql, range.location!, dialect);
+    return { start, end: start, sql: `${quoteName(relation.schema)}.` };
+  });
+  return substituted(edited(sql, schemas), dialect, (number) => {
+    const mention = mentions[number - 1]!;
+    return isInlined(mention) ? mention.constant!.replace(/^-.*/, '($&)') : undefined;
+  });
+}
+
+/** A text is why there is none. */
+function translationOf(query: Query): Translation | string {
+  try {
+    return translate(new Tree(ownText(query), query.tree.catalog), query.mentions.map(parameterOf));
+  } catch (error) {
+    if (!(error instanceof NoForm)) throw error;
+    return error.message;
+  }
+}
+
+/** What the other database's indexes must be like, to serve it as the source's do. */
+export function wishesOf(query: Query): IndexWish[] {
+  try {
+    const translation = translationOf(query);
+    return typeof translation === 'string' ? [] : translation.wishes;
+  } catch {
+    // It fails again when its script is written, and is reported then.
+    return [];
+  }
+}
+
+/** `ending` follows the statement that gives the result. */
+export function spelled(query: Query, valueOf: (mention: Mention) => Texts, ending = ';'): Spelled {
+  const own = { statements: [ownText(query)], main: 0 };
+  const translation = translationOf(query);
+  const other = typeof translation === 'string' ? own : translation;
+  const filled = (dialect: Dialect): string => {
+    const { statements, main } = dialect === query.tree.catalog.dialect ? own : other;
+    return statements
+      .map((sql) => substituted(sql, dialect, (number) => valueOf(query.mentions[number - 1]!)[dialect]))
+      .map((sql, at) => sql + (at === main ? ending : ';'))
+      .join('\n');
+  };
+  return {
+    sql: forEachDialect(filled),
+    unwritten: typeof translation === 'string' ? translation : undefined,
+    isSequence: other.statements.length > 1,
+  };
+}
