@@ -35,7 +35,7 @@ type Report = (activity: string) => void;
 /** Of each list of what was kept. report.md has them all. */
 const MOST_SHOWN = 20;
 
-async function targetsOf({ source, databases }: Opened, queries: readonly Query[], folder: string): Promise<Record<Dialect, Target>> {
+export async function targetsOf({ source, databases }: Opened, queries: readonly Query[], folder: string): Promise<Record<Dialect, Target>> {
   const { catalog, schema } = source;
   const translator = await translatorFor(catalog);
   const isSqlite = catalog.dialect === 'sqlite';
@@ -49,7 +49,7 @@ async function targetsOf({ source, databases }: Opened, queries: readonly Query[
 }
 
 /** Loads both scratch databases, and leaves the number of rows that each table got in the catalog. */
-async function load(
+export async function load(
   { source, databases }: Opened,
   targets: Target[],
   size: Size,

@@ -7,7 +7,10 @@ const DECIMAL = /^-?\d+\.\d+$/;
 const ARRAY_PART = /"(?:[^"\\]|\\.)*"|[^{},]+|[{}]/gs;
 
 function tidy(json: unknown): unknown {
-  if (Array.isArray(json)) return json.map(tidy);
+  // PostgreSQL's text does not say whether {} is an array, whether t is a boolean, or whether an element is JSON.
+  if (Array.isArray(json)) return json.length === 0 ? {} : json.map(tidy);
+  if (json === 't' || json === 'f') return tidy(json === 't');
+  if (typeof json === 'string' && /^[[{]/.test(json) && document(json)) return tidy(JSON.parse(json));
   if (json === null) return null;
   if (typeof json !== 'object') return canonical(json as Value);
   return Object.fromEntries(
@@ -20,7 +23,7 @@ function tidy(json: unknown): unknown {
 /** PostgreSQL's {a,"b c"}, as JSON. */
 const arrayAsJson = (text: string): string =>
   text.replace(ARRAY_PART, (part) => {
-    const known = new Map(Object.entries({ '{': '[', '}': ']', NULL: 'null', t: 'true', f: 'false' })).get(part);
+    const known = new Map(Object.entries({ '{': '[', '}': ']', NULL: 'null' })).get(part);
     return known ?? (part.startsWith('"') ? part : JSON.stringify(part));
   });
 

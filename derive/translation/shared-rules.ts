@@ -2,15 +2,17 @@
 import type { Node, SelectStmt } from 'libpg-query';
 import type { Dialect } from '../../core/databases/index.ts';
 import { allAs, as, callIn, column, nameIn, operationIn, uncast, wordsIn } from '../../engine/sql/nodes.ts';
-import { walk, type Step } from '../../engine/sql/walk.ts';
+import { findAll, walk, type Step } from '../../engine/sql/walk.ts';
 import { final, knownText, parameterIn, type Context, type Rule } from './rule.ts';
 import type { Tree } from './tree.ts';
 import { AGGREGATES, mayBeNull } from './types.ts';
 
+const COLUMNS_OF_JSON_EACH = /^(key|value|type|atom|id|parent|fullkey|path|json|root)$/i;
+
 /** Tables and columns as the other database's schema spells them. */
 export const catalogNames =
   (dialect: Dialect): Rule =>
-  (node, { tree }) => {
+  (node, { tree }, path) => {
     const range = as('RangeVar', node);
     const { use, cte, alias: aliasname } = tree.sourceOf(range) ?? {};
     if (range && aliasname !== undefined) {
@@ -23,7 +25,12 @@ export const catalogNames =
     const { source, field } = tree.bindingOf(node);
     if (!written) return undefined;
     const alias = source?.alias ?? tree.sources.find((each) => qualifier && tree.isNamed(each.alias, qualifier))?.alias;
-    return final(column(...(qualifier ? [alias ?? qualifier] : []), field?.name ?? written));
+    const isHidden =
+      dialect === 'sqlite' &&
+      COLUMNS_OF_JSON_EACH.test(written) &&
+      path.some(({ fields }) => findAll('RangeFunction', fields.fromClause).length > 0);
+    const prefix = qualifier ? (alias ?? qualifier) : isHidden && alias;
+    return final(column(...(prefix ? [prefix] : []), field?.name ?? written));
   };
 
 /** What a key of ORDER BY or GROUP BY stands for, which may be a result's number. */

@@ -150,13 +150,13 @@ export class Tree {
   private statement(node: Node, outer: Scope | undefined, onFirstArm?: (fields: Field[]) => void): Field[] {
     const owner = Object.values(node)[0] as SelectStmt & Write;
     const scope: Scope = { owner, outer, sources: [], results: [], ctes: [] };
-    this.declare(owner.withClause, scope);
+    this.bindWith(owner.withClause, scope);
     const fields = owner.relation ? this.write(owner, scope) : this.query(owner, scope, onFirstArm);
     this.results.set(owner, fields);
     return fields;
   }
 
-  private declare(clause: WithClause | undefined, scope: Scope): void {
+  private bindWith(clause: WithClause | undefined, scope: Scope): void {
     for (const cte of allAs('CommonTableExpr', clause?.ctes)) {
       const entry = { cte, fields: [] as Field[] };
       const take = (fields: Field[]): void => {
@@ -185,7 +185,7 @@ export class Tree {
     // A whole key of ORDER BY is a result's name before it is a column's.
     for (const key of [...allAs('SortBy', sortClause).map(({ node }) => node), ...(distinctClause ?? [])]) {
       const [name = '', ...more] = wordsIn(as('ColumnRef', key)?.fields);
-      const field = more.length === 0 && scope.results.find((each) => this.isNamed(each.name, name));
+      const field = name !== '' && more.length === 0 && scope.results.find((each) => this.isNamed(each.name, name));
       const meant = field && !larg && field.node && this.bindingOf(field.node);
       if (field && (larg ?? field.node))
         this.bindings.set(as('ColumnRef', key), meant && meant.field?.name === field.name ? meant : { field });

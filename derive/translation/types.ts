@@ -130,7 +130,10 @@ function typeOfOperation(typing: Typing, { kind, sign, left, right }: Operation)
 
 export function typeOfField(typing: Typing, { reference, node, isElement, name }: Field): ValueType | undefined {
   const type = reference?.column ?? typeOf(typing, node);
-  return isElement ? type?.element : (type ?? (!node && name === 'ordinality' ? plain('integer') : undefined));
+  if (isElement ?? type ?? node) return isElement ? type?.element : type;
+  // The members of SQLite's json_each come to PostgreSQL as text.
+  if (name === 'value' && typing.tree.catalog.dialect === 'sqlite') return plain('text');
+  return name === 'ordinality' ? plain('integer') : undefined;
 }
 
 export const resultsOfCase = ({ args, defresult }: Fields<'CaseExpr'>): (Node | undefined)[] => [

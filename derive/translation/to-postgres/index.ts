@@ -17,10 +17,10 @@ export const TO_POSTGRES: readonly (readonly Rule[])[] = [
   ],
   [statements.insertOrIgnore, statements.insertOrReplace, statements.conflictOnAnyKey, statements.recursiveWith],
   [statements.namedColumnResults, statements.namedSubquery, statements.limitOfAll, statements.firstRowOfSubquery],
+  [statements.bareColumns],
   [
     values.conditions,
     values.fittedToPlace,
-    statements.bareColumns,
     statements.nullForNextKey,
     statements.jsonEach,
     statements.rowidOfAnyTable,

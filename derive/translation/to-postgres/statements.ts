@@ -174,7 +174,7 @@ export const bareColumns: Rule = (node, context, path) => {
 function ofOneRow(node: Node, aggregates: readonly Node[], context: Context): Node {
   const extreme = aggregates.map(callIn).findLast((call) => /^m(in|ax)$/.test(call!.name));
   if (extreme?.name === 'max') return postgres`(array_agg(${node} ORDER BY ${extreme.args[0]!} DESC NULLS LAST))[1]`;
-  if (extreme) return postgres`(array_agg(${node} ORDER BY ${extreme.args[0]!}))[1]`;
+  if (extreme) return postgres`(array_agg(${node} ORDER BY ${extreme.args[0]!} NULLS LAST))[1]`;
   return /^(boolean|uuid|json|bytes)$/.test(kindOf(context, node) ?? '')
     ? postgres`(array_agg(${node}))[1]`
     : postgres`min(${node})`;

@@ -212,7 +212,7 @@ export const functions: Rule = (node, context) => {
     case 'hex': {
       const digits = callIn(value)?.name === 'randomblob' ? 2 * Number(constantIn(callIn(value)!.args[0])) : NaN;
       if (digits <= MD5_DIGITS) return postgres`upper(left(md5(CAST(gen_random_uuid() AS text)), ${digits}))`;
-      return kindOf(context, value) === 'bytes' ? postgres`upper(encode(${value}, 'hex'))` : undefined;
+      return kindOf(context, value) === 'bytes' ? postgres`coalesce(upper(encode(${value}, 'hex')), '')` : undefined;
     }
     default: {
       const other = own(RENAMED, name);
