@@ -35,7 +35,11 @@ type Report = (activity: string) => void;
 /** Of each list of what was kept. report.md has them all. */
 const MOST_SHOWN = 20;
 
-export async function targetsOf({ source, databases }: Opened, queries: readonly Query[], folder: string): Promise<Record<Dialect, Target>> {
+export async function targetsOf(
+  { source, databases }: Opened,
+  queries: readonly Query[],
+  folder: string,
+): Promise<Record<Dialect, Target>> {
   const { catalog, schema } = source;
   const translator = await translatorFor(catalog);
   const isSqlite = catalog.dialect === 'sqlite';

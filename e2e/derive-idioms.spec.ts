@@ -14,7 +14,7 @@ test("SQLite's lenient SQL and last_insert_rowid() mean the same on PostgreSQL",
   const said = await derived(
     box,
     `CREATE TABLE sales (id INTEGER PRIMARY KEY, Code TEXT NOT NULL, paid INTEGER NOT NULL, at DATETIME NOT NULL,
-       token TEXT NOT NULL DEFAULT (lower(hex(randomblob(8)))), salt INTEGER NOT NULL DEFAULT (unicode('a')));
+       token TEXT NOT NULL DEFAULT (lower(hex(randomblob(8)))), salt INTEGER NOT NULL DEFAULT (length(typeof('a'))));
      CREATE TABLE lines (id INTEGER PRIMARY KEY, sale INTEGER NOT NULL REFERENCES sales, cents INTEGER NOT NULL);
      CREATE VIEW uncoded AS SELECT id FROM sales WHERE Code = 0;`,
     `-- name: sell

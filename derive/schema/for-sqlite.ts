@@ -1,12 +1,5 @@
 // A PostgreSQL catalog as a SQLite schema.
-import {
-  quoteName,
-  quoteText,
-  type Catalog,
-  type Column,
-  type Table,
-  type View,
-} from '../catalog.ts';
+import { quoteName, quoteText, type Catalog, type Column, type Table, type View } from '../catalog.ts';
 import { nameGiver } from '../sql-text.ts';
 import { body, Parts, phrase, unwritable, type Definition, type Fragment, type Schema } from './definition.ts';
 import type { Translator } from './expressions.ts';

@@ -1,6 +1,16 @@
 // A statement's tree, with what each of its names stands for in the catalog.
 import type { Alias, Node, RangeVar, SelectStmt, WithClause } from 'libpg-query';
-import { allAs, as, callIn, isStar, itemsIn, nameIn, wordsIn, type Fields, type Insert } from '../../engine/sql/nodes.ts';
+import {
+  allAs,
+  as,
+  callIn,
+  isStar,
+  itemsIn,
+  nameIn,
+  wordsIn,
+  type Fields,
+  type Insert,
+} from '../../engine/sql/nodes.ts';
 import { parse, SyntaxMistake } from '../../engine/sql/parse.ts';
 import { walk } from '../../engine/sql/walk.ts';
 import type { Catalog, Column, Relation, Table } from '../catalog.ts';

@@ -1,6 +1,16 @@
 // The type of an expression, and the type that its place asks for, as far as the rules need to know them.
 import type { Node, RangeVar, TypeName } from 'libpg-query';
-import { allAs, as, callIn, constantIn, itemsIn, nameIn, nodeOf, operationIn, type Call } from '../../engine/sql/nodes.ts';
+import {
+  allAs,
+  as,
+  callIn,
+  constantIn,
+  itemsIn,
+  nameIn,
+  nodeOf,
+  operationIn,
+  type Call,
+} from '../../engine/sql/nodes.ts';
 import type { Fields, Operation } from '../../engine/sql/nodes.ts';
 import type { Step } from '../../engine/sql/walk.ts';
 import type { Catalog, Column, Kind, ValueType } from '../catalog.ts';

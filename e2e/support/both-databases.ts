@@ -8,7 +8,9 @@ const SILENT = { signal: new AbortController().signal, emit: () => {} };
 
 /** Numbers to nine digits, since one database may compute in decimals. */
 const cell = (value) => {
-  const text = canonical(Buffer.isBuffer(value) ? value.toString('hex') : typeof value === 'bigint' ? String(value) : value);
+  const text = canonical(
+    Buffer.isBuffer(value) ? value.toString('hex') : typeof value === 'bigint' ? String(value) : value,
+  );
   return /^-?\d[\d.e+-]*$/.test(text) && !isNaN(+text) ? String(+(+text).toPrecision(9)) : text;
 };
 
@@ -22,7 +24,9 @@ export function withBothDatabases(source, folder, use) {
     const runners = {
       async postgres(text) {
         const { rows, fields } = await postgres.query({ text, rowMode: 'array' });
-        return rows.map((row) => row.map((value, at) => (fields[at].dataTypeID === 16 && value ? value === 't' : value)));
+        return rows.map((row) =>
+          row.map((value, at) => (fields[at].dataTypeID === 16 && value ? value === 't' : value)),
+        );
       },
       sqlite(text) {
         const statement = sqlite.prepare(text);

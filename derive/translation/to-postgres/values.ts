@@ -10,6 +10,7 @@ import {
   call,
   callIn,
   constantIn,
+  itemsIn,
   nameIn,
   number,
   operationIn,
@@ -66,15 +67,13 @@ export const conditions: Rule = (node, context, path) =>
 function givesWay(node: Node, kind: Kind, wanted: Kind, path: readonly Step[]): boolean {
   const { fields, key } = path.findLast((step) => step.kind !== 'List')!;
   if (!('rexpr' in fields)) return true;
-  const isColumn = (side: unknown): boolean => !!as('ColumnRef', side as Node);
-  if (
-    isColumn(node) !== isColumn(fields[key === 'lexpr' ? 'rexpr' : 'lexpr']) &&
-    (kind !== 'boolean' || wanted !== 'integer' || !isColumn(node))
-  )
-    return !isColumn(node);
-  return kind === 'boolean'
-    ? !as('A_Const', fields.rexpr as Node)
-    : kind === 'text' || (wanted === 'boolean' && !!as('A_Const', node));
+  const side = fields[key === 'lexpr' ? 'rexpr' : 'lexpr'] as Node;
+  const other = itemsIn(side)[0] ?? side;
+  const [isColumn, isOtherColumn] = [node, other].map((each) => !!as('ColumnRef', each));
+  // Any integer but a constant may be more than 1.
+  if (kind === 'boolean' && wanted === 'integer') return !as('A_Const', other);
+  if (kind === 'integer' && wanted === 'boolean') return !!as('A_Const', node);
+  return isColumn === isOtherColumn ? kind === 'text' || kind === 'boolean' : !isColumn;
 }
 
 /** A value takes the type of what it is compared with or written to. */

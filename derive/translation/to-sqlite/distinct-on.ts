@@ -1,5 +1,16 @@
 import type { Node, SelectStmt } from 'libpg-query';
-import { allAs, allOf, as, binary, column, nameIn, number, operation, select, subquery } from '../../../engine/sql/nodes.ts';
+import {
+  allAs,
+  allOf,
+  as,
+  binary,
+  column,
+  nameIn,
+  number,
+  operation,
+  select,
+  subquery,
+} from '../../../engine/sql/nodes.ts';
 import { target, words } from '../../../engine/sql/nodes.ts';
 import { indexesOf } from '../indexes.ts';
 import { simpler, withoutStars, type Rule } from '../rule.ts';

@@ -1,7 +1,19 @@
 // Functions that give rows. SQLite has one that matters, json_each, and an array is JSON there.
 import type { Node } from 'libpg-query';
 import { refuse } from '../../../engine/sql/no-form.ts';
-import { allAs, as, binary, call, callIn, column, itemsIn, list, NULL, number, select } from '../../../engine/sql/nodes.ts';
+import {
+  allAs,
+  as,
+  binary,
+  call,
+  callIn,
+  column,
+  itemsIn,
+  list,
+  NULL,
+  number,
+  select,
+} from '../../../engine/sql/nodes.ts';
 import { subquery, target, text, uncast, words, type Call, type Fields } from '../../../engine/sql/nodes.ts';
 import { rewrite, walk } from '../../../engine/sql/walk.ts';
 import { inlining, simpler, type Context, type Rule } from '../rule.ts';
