@@ -9,7 +9,7 @@ import { isLabel, isNumber, SECRET_NAME, type Evidence } from '../privacy/rules.
 import type { Strangers } from '../privacy/strangers.ts';
 import { checksOn, isKey } from './keys.ts';
 import { textOf } from './shapes.ts';
-import type { Mention } from './statements.ts';
+import type { Mention } from './sites.ts';
 import type { Shape } from '../traffic/traffic.ts';
 import { isTable } from '../translation/tree.ts';
 

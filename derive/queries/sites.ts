@@ -40,6 +40,19 @@ export interface Site extends Partial<Reference> {
   stand?: string;
 }
 
+/** One value of a statement: `$number` in its SQL. */
+export interface Mention extends Site {
+  number: number;
+  /** Its place in a list. */
+  item: number;
+  /** In each sample of its transaction, where it was logged. */
+  logged: (string | null | undefined)[];
+  /** As a file of queries wrote it: `:id`, `$1` or `?`. */
+  placeholder?: string;
+  /** The literal that stands here, if it is a constant. */
+  constant?: string;
+}
+
 const PASSED_THROUGH = /^(List|A_ArrayExpr|CollateClause|CoalesceExpr|MinMaxExpr|MultiAssignRef|CaseExpr)$/;
 const KEEPS_THE_VALUE = /^(lower|upper|btrim|trim|unaccent|like_escape|replace|date|datetime|json|to_jsonb?)$/;
 const FIRST_ARGUMENTS: Record<string, string> = {

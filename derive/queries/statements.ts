@@ -3,22 +3,9 @@ import { mean } from '../../core/base/collections.ts';
 import { quoteName, quoteText, type Catalog, type Constant } from '../catalog.ts';
 import { knownIn, settleConstants, type Context } from './constants.ts';
 import { CLOSE, isKnown, LITERAL, MARK, OPEN, textOf, type Slot } from './shapes.ts';
-import { sitesOf, type Site } from './sites.ts';
+import { sitesOf, type Mention, type Site } from './sites.ts';
 import type { Shape } from '../traffic/traffic.ts';
 import { isTable, Tree, Unusable } from '../translation/tree.ts';
-
-/** One value of a statement: `$number` in its SQL. */
-export interface Mention extends Site {
-  number: number;
-  /** Its place in a list. */
-  item: number;
-  /** In each sample of its transaction, where it was logged. */
-  logged: (string | null | undefined)[];
-  /** As a file of queries wrote it: `:id`, `$1` or `?`. */
-  placeholder?: string;
-  /** The literal that stands here, if it is a constant. */
-  constant?: string;
-}
 
 export interface Query {
   verb: 'select' | 'insert' | 'update' | 'delete' | 'merge';
@@ -30,7 +17,7 @@ export interface Query {
   remarks: string[];
 }
 
-export type { Context };
+export type { Context, Mention };
 
 /** It is read as a placeholder. PostgreSQL's lastval() would give the number of the very row that it is written to. */
 export const LAST_ROWID = 'last_insert_rowid()';
