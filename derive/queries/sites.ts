@@ -1,7 +1,7 @@
 // What each value of a statement is for: the column that it is compared with or written to, or its place otherwise.
 import type { Node, RangeVar } from 'libpg-query';
 import { as, nameIn, type Fields } from '../../engine/sql/nodes.ts';
-import { walk, type Step } from '../../engine/sql/walk.ts';
+import { walk, type Ancestor } from '../../engine/sql/walk.ts';
 import type { Kind } from '../catalog.ts';
 import type { Reference, Tree } from '../translation/tree.ts';
 import { isCondition, kindOf } from '../translation/types.ts';
@@ -95,7 +95,7 @@ function columnUnder(tree: Tree, node: Node | undefined): Partial<Site> | undefi
   return document && key ? { ...document, member: { operator, keyNumber: key.number! } } : tree.referenceOf(node);
 }
 
-function writtenSite(tree: Tree, path: readonly Step[], name: string | number): Site {
+function writtenSite(tree: Tree, path: readonly Ancestor[], name: string | number): Site {
   const { relation, cols } = path.findLast(({ fields }) => fields.relation)!.fields as {
     relation: RangeVar;
     cols?: Node[];
@@ -107,7 +107,7 @@ function writtenSite(tree: Tree, path: readonly Step[], name: string | number): 
   return column ? { role: 'written', use, column } : { role: 'other' };
 }
 
-function operandSite(tree: Tree, path: readonly Step[], position: number, item: number): Site {
+function operandSite(tree: Tree, path: readonly Ancestor[], position: number, item: number): Site {
   const { fields, key } = path.at(-1)!;
   const { kind = '', name, lexpr, rexpr } = fields as Fields<'A_Expr'>;
   const sign = nameIn(name);
@@ -133,7 +133,7 @@ function operandSite(tree: Tree, path: readonly Step[], position: number, item: 
   return { ...found, role: compared === 'equal' && isNegated ? 'unequal' : mirrored || compared };
 }
 
-function siteAt(tree: Tree, path: readonly Step[]): Site {
+function siteAt(tree: Tree, path: readonly Ancestor[]): Site {
   const seen: Pick<Site, 'cast' | 'isPart'> = {};
   let isInArray = false;
   let [position, item] = [0, 0];

@@ -5,7 +5,7 @@
 import type { Node } from 'libpg-query';
 import { as, column, constantIn, isStar, target, uncast } from '../../engine/sql/nodes.ts';
 import { templateFor } from '../../engine/sql/template.ts';
-import { rewrite, type Step } from '../../engine/sql/walk.ts';
+import { rewrite, type Ancestor } from '../../engine/sql/walk.ts';
 import type { Reference, Source, Tree } from './tree.ts';
 import type { Parameter, Typing } from './types.ts';
 
@@ -18,7 +18,7 @@ export interface Context extends Typing {
   wishes: IndexWish[];
 }
 
-export type Rule = (node: Node, context: Context, path: readonly Step[]) => Node | Node[] | undefined;
+export type Rule = (node: Node, context: Context, path: readonly Ancestor[]) => Node | Node[] | undefined;
 
 const FINAL = new WeakSet<object>();
 const fieldsOf = (node: Node): object => Object.values(node)[0] as object;
@@ -33,11 +33,11 @@ export function final(node: Node): Node {
   return node;
 }
 
-export const isInFinal = (path: readonly Step[]): boolean =>
+export const isInFinal = (path: readonly Ancestor[]): boolean =>
   FINAL.has(path.findLast(({ kind }) => kind !== 'List')?.fields ?? {});
 
 export function applied(rules: readonly Rule[], context: Context): Node {
-  const settled = (node: Node, path: readonly Step[]): Node | Node[] => {
+  const settled = (node: Node, path: readonly Ancestor[]): Node | Node[] => {
     for (const rule of FINAL.has(fieldsOf(node)) ? [] : rules) {
       const next = rule(node, context, path);
       if (next) return Array.isArray(next) ? next.flatMap((each) => settled(each, path)) : settled(next, path);

@@ -12,7 +12,7 @@ import {
   type Call,
 } from '../../engine/sql/nodes.ts';
 import type { Fields, Operation } from '../../engine/sql/nodes.ts';
-import type { Step } from '../../engine/sql/walk.ts';
+import type { Ancestor } from '../../engine/sql/walk.ts';
 import type { Catalog, Column, Kind, ValueType } from '../catalog.ts';
 import type { Field, Reference, Tree } from './tree.ts';
 
@@ -209,18 +209,18 @@ export function mayBeNull(tree: Tree, node: Node | undefined): boolean {
 
 const CLAUSES_THAT_FILTER = /^(whereClause|havingClause|quals|agg_filter)$/;
 
-export function isCondition(path: readonly Step[]): boolean {
+export function isCondition(path: readonly Ancestor[]): boolean {
   const { kind = '', key = '' } = path.at(-1) ?? {};
   const isWhen = kind === 'CaseWhen' && key === 'expr' && !path.at(-2)?.fields.arg;
   return isWhen || kind === 'BoolExpr' || kind === 'BooleanTest' || CLAUSES_THAT_FILTER.test(key);
 }
 
 /** There NULL and false come to the same. */
-export const isFilter = (path: readonly Step[]): boolean =>
+export const isFilter = (path: readonly Ancestor[]): boolean =>
   CLAUSES_THAT_FILTER.test(path.findLast(({ fields }) => !/^(AND|OR)_EXPR$/.test(fields.boolop as string))?.key ?? '');
 
 /** The column that an INSERT or an UPDATE writes the value at `path` to. */
-export function writtenAt(tree: Tree, path: readonly Step[]): Reference | undefined {
+export function writtenAt(tree: Tree, path: readonly Ancestor[]): Reference | undefined {
   const depth = path.findLastIndex(({ fields }) => fields.relation);
   const { relation, cols } = (path[depth]?.fields ?? {}) as { relation?: RangeVar; cols?: Node[] };
   const use = tree.useOf(relation);
@@ -240,7 +240,7 @@ export function writtenAt(tree: Tree, path: readonly Step[]): Reference | undefi
 }
 
 /** The type of what the value at `path` is compared with, written to, or is an alternative to. */
-export function typeBeside(typing: Typing, path: readonly Step[]): ValueType | undefined {
+export function typeBeside(typing: Typing, path: readonly Ancestor[]): ValueType | undefined {
   const written = writtenAt(typing.tree, path);
   const [step, above] = [path.at(-1), path.slice(0, -1)];
   if (written ?? !step) return written?.column;

@@ -2,20 +2,23 @@
 import type { Node } from 'libpg-query';
 import { nodeOf, type Fields, type NodeKind } from './nodes.ts';
 
-/** One step from a node down to a child. */
-export interface Step {
+/** A node above another, and the way down from it. */
+export interface Ancestor {
   kind: string;
   fields: Record<string, unknown>;
   key: string;
   index: number;
 }
 
-const isObject = (value: unknown): value is Step['fields'] => typeof value === 'object' && value !== null;
+const isObject = (value: unknown): value is Ancestor['fields'] => typeof value === 'object' && value !== null;
 
 /** Some nodes come without the wrapper that names their kind. Those that cannot be told are named by their key. */
-function unwrapped(value: Step['fields'], parent: Step | undefined): [string, Step['fields'], isWrapped: boolean] {
+function unwrapped(
+  value: Ancestor['fields'],
+  parent: Ancestor | undefined,
+): [string, Ancestor['fields'], isWrapped: boolean] {
   const [first = ''] = Object.keys(value);
-  if (/^[A-Z]/.test(first)) return [first, value[first] as Step['fields'], true];
+  if (/^[A-Z]/.test(first)) return [first, value[first] as Ancestor['fields'], true];
   const isArm = parent?.kind === 'SelectStmt' && /^[lr]arg$/.test(parent.key);
   return ['relname' in value ? 'RangeVar' : isArm ? 'SelectStmt' : (parent?.key ?? ''), value, false];
 }
@@ -23,8 +26,8 @@ function unwrapped(value: Step['fields'], parent: Step | undefined): [string, St
 /** Parents come before their children. `visit` may return 'skip' to leave those out. */
 export function walk(
   value: unknown,
-  visit: (kind: string, fields: object, path: Step[]) => unknown,
-  path: Step[] = [],
+  visit: (kind: string, fields: object, path: Ancestor[]) => unknown,
+  path: Ancestor[] = [],
 ): void {
   if (!isObject(value)) return;
   if (Array.isArray(value)) return value.forEach((each) => walk(each, visit, path));
@@ -43,14 +46,14 @@ export function findAll<K extends NodeKind>(kind: K, value: unknown): Fields<K>[
 }
 
 /** Gives what is to stand in a node's place, or undefined to keep it. In a list, several nodes may. */
-export type Replacer = (node: Node, path: readonly Step[]) => Node | Node[] | undefined;
+export type Replacer = (node: Node, path: readonly Ancestor[]) => Node | Node[] | undefined;
 
 /** A copy that shares nothing with `value`. Parents are replaced first, and then the children of what replaced them. */
-export function rewrite<T>(value: T, replace: Replacer, path: Step[] = []): T {
+export function rewrite<T>(value: T, replace: Replacer, path: Ancestor[] = []): T {
   if (!isObject(value)) return value;
   if (Array.isArray(value)) return value.flatMap((each: unknown) => rewrite(each, replace, path)) as T;
   const [kind, fields, isWrapped] = unwrapped(value, path.at(-1));
-  const copied = (kind: string, fields: Step['fields']): object =>
+  const copied = (kind: string, fields: Ancestor['fields']): object =>
     Object.fromEntries(
       Object.entries(fields).map(([key, child]) => {
         const copy = (each: unknown, index = 0): unknown =>
@@ -61,7 +64,7 @@ export function rewrite<T>(value: T, replace: Replacer, path: Step[] = []): T {
   if (!isWrapped && !/^(RangeVar|SelectStmt)$/.test(kind)) return copied(kind, fields) as T;
   const node = nodeOf(kind, fields);
   const finished = (each: Node): object => {
-    const [[itsKind, itsFields]] = Object.entries(each) as [[string, Step['fields']]];
+    const [[itsKind, itsFields]] = Object.entries(each) as [[string, Ancestor['fields']]];
     return isWrapped ? { [itsKind]: copied(itsKind, itsFields) } : copied(itsKind, itsFields);
   };
   const replaced = replace(node, path) ?? node;

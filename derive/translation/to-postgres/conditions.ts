@@ -17,7 +17,7 @@ import { findAll } from '../../../engine/sql/walk.ts';
 import type { Column } from '../../catalog.ts';
 import { indexesOf } from '../indexes.ts';
 import { final, knownText, postgres, type Context, type Rule } from '../rule.ts';
-import { collationOf, startsWithText } from '../shared-rules.ts';
+import { collationOf, startsWithText } from '../both-ways.ts';
 import { isComparison, isFilter, isFraction, kindOf, mayBeNull } from '../types.ts';
 import { asText } from './values.ts';
 

@@ -1,6 +1,6 @@
 // From SQLite's SQL to PostgreSQL's.
 import type { Rule } from '../rule.ts';
-import { catalogNames, orderOfNulls } from '../shared-rules.ts';
+import { catalogNames, orderOfNulls } from '../both-ways.ts';
 import * as conditions from './conditions.ts';
 import * as statements from './statements.ts';
 import { timeFunctions } from './times.ts';

@@ -15,10 +15,10 @@ import {
 } from '../../../engine/sql/nodes.ts';
 import type { Insert } from '../../../engine/sql/nodes.ts';
 import { refuse } from '../../../engine/sql/no-form.ts';
-import { findAll, type Step } from '../../../engine/sql/walk.ts';
+import { findAll, type Ancestor } from '../../../engine/sql/walk.ts';
 import { indexesOf } from '../indexes.ts';
 import { final, postgres, withoutStars, type Context, type Rule } from '../rule.ts';
-import { aggregatesOf, givesOneRow, isAggregate, meantBy, namesWritten, statementAt } from '../shared-rules.ts';
+import { aggregatesOf, givesOneRow, isAggregate, meantBy, namesWritten, statementAt } from '../both-ways.ts';
 import { isTable, type Tree } from '../tree.ts';
 import { kindOf, writtenAt } from '../types.ts';
 
@@ -136,7 +136,7 @@ export const starsOfGroups: Rule = (node, { tree }, path) => {
   return results && results[0] !== node ? results : undefined;
 };
 
-function isGrouped(tree: Tree, query: SelectStmt, node: Node, path: readonly Step[]): boolean {
+function isGrouped(tree: Tree, query: SelectStmt, node: Node, path: readonly Ancestor[]): boolean {
   const { source, field } = tree.bindingOf(node);
   const keys = (query.groupClause ?? []).map((key) => meantBy(tree, key, query));
   const grouped = keys.map((key) => tree.bindingOf(key).field);

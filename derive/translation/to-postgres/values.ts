@@ -17,7 +17,7 @@ import {
   text,
   words,
 } from '../../../engine/sql/nodes.ts';
-import type { Step } from '../../../engine/sql/walk.ts';
+import type { Ancestor } from '../../../engine/sql/walk.ts';
 import type { Kind } from '../../catalog.ts';
 import { final, isInFinal, knownText, postgres, type Context, type Rule } from '../rule.ts';
 import { isCondition, isFraction, isNumber, isTime, kindOf, mayBeNull, typeBeside } from '../types.ts';
@@ -64,7 +64,7 @@ export const conditions: Rule = (node, context, path) =>
   isCondition(path) && !isInFinal(path) ? changed(node, asCondition(node, context)) : undefined;
 
 /** Of two sides, a column keeps its type, which keeps its index. Otherwise the narrower type gives way. */
-function givesWay(node: Node, kind: Kind, wanted: Kind, path: readonly Step[]): boolean {
+function givesWay(node: Node, kind: Kind, wanted: Kind, path: readonly Ancestor[]): boolean {
   const { fields, key } = path.findLast((step) => step.kind !== 'List')!;
   if (!('rexpr' in fields)) return true;
   const side = fields[key === 'lexpr' ? 'rexpr' : 'lexpr'] as Node;

@@ -6,7 +6,7 @@ import { parseExpression } from '../../../engine/sql/parse.ts';
 import { rewrite } from '../../../engine/sql/walk.ts';
 import { indexesOf } from '../indexes.ts';
 import { final, knownText, type Context, type Rule } from '../rule.ts';
-import { meantBy } from '../shared-rules.ts';
+import { meantBy } from '../both-ways.ts';
 import { isFilter, kindOf, typeOf } from '../types.ts';
 
 /** SQLite uses an index for `done = 0` and none for `NOT done`, and a partial index only for its very own form. */

@@ -14,7 +14,7 @@ import {
 import { target, words } from '../../../engine/sql/nodes.ts';
 import { indexesOf } from '../indexes.ts';
 import { simpler, withoutStars, type Rule } from '../rule.ts';
-import { meantBy } from '../shared-rules.ts';
+import { meantBy } from '../both-ways.ts';
 import { impliedName, type Tree } from '../tree.ts';
 
 function partsOf(node: Node, tree: Tree): { query: SelectStmt; keys: Node[]; sorts: Node[] } | undefined {

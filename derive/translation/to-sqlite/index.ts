@@ -1,6 +1,6 @@
 // From PostgreSQL's SQL to SQLite's, on data that is stored as catalog.ts says.
 import type { Rule } from '../rule.ts';
-import { catalogNames, orderOfNulls } from '../shared-rules.ts';
+import { catalogNames, orderOfNulls } from '../both-ways.ts';
 import * as arrays from './arrays.ts';
 import * as conditions from './conditions.ts';
 import { distinctOnByIndex, distinctOnByNumbering, distinctOnItsResults } from './distinct-on.ts';

@@ -3,7 +3,7 @@ import type { Node, SelectStmt } from 'libpg-query';
 import { allOf, as, binary, column, constantIn, select, target, type Fields } from '../../../engine/sql/nodes.ts';
 import { findAll } from '../../../engine/sql/walk.ts';
 import { inlining, simpler, withoutStars, type Context, type Rule } from '../rule.ts';
-import { aggregatesOf, givesOneRow, meantBy } from '../shared-rules.ts';
+import { aggregatesOf, givesOneRow, meantBy } from '../both-ways.ts';
 import { isTable, type Source, type Tree } from '../tree.ts';
 
 function lateralQueryOf({ item }: Source): SelectStmt | undefined {

@@ -17,7 +17,7 @@ import { as } from '../../../engine/sql/nodes.ts';
 import { findAll } from '../../../engine/sql/walk.ts';
 import { indexesOf, isKeyOn } from '../indexes.ts';
 import { final, knownText, simpler, sqlite, type Context, type Rule } from '../rule.ts';
-import { startsWithText } from '../shared-rules.ts';
+import { startsWithText } from '../both-ways.ts';
 import { typeOf } from '../types.ts';
 
 const asGlobLiteral = (character: string): string => (/[*?[]/.test(character) ? `[${character}]` : character);

@@ -18,7 +18,7 @@ import { number, operationIn, select, subquery, target, uncast, type Fields } fr
 import { parseExpression } from '../../../engine/sql/parse.ts';
 import { indexesOf } from '../indexes.ts';
 import { final, simpler, type Rule } from '../rule.ts';
-import { namesWritten, statementAt } from '../shared-rules.ts';
+import { namesWritten, statementAt } from '../both-ways.ts';
 import { impliedName } from '../tree.ts';
 import { writtenAt } from '../types.ts';
 

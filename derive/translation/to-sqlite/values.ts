@@ -7,7 +7,7 @@ import { parseExpression } from '../../../engine/sql/parse.ts';
 import type { ValueType } from '../../catalog.ts';
 import { inUtc, sqliteLiteral, toSqlite } from '../../values.ts';
 import { final, isInFinal, simpler, sqlite, type Rule } from '../rule.ts';
-import { collationOf } from '../shared-rules.ts';
+import { collationOf } from '../both-ways.ts';
 import { isFraction, isNumber, kindOf, mayBeNull, typeBeside, typeOf, typeOfName, writtenAt } from '../types.ts';
 import { memberIn } from './json.ts';
 

@@ -21,7 +21,7 @@ import type { Insert } from '../../../engine/sql/nodes.ts';
 import { findAll, rewrite } from '../../../engine/sql/walk.ts';
 import { indexesOf } from '../indexes.ts';
 import { simpler, withoutStars } from '../rule.ts';
-import { namesWritten } from '../shared-rules.ts';
+import { namesWritten } from '../both-ways.ts';
 import { impliedName, type Source, type Tree } from '../tree.ts';
 
 type Cte = Fields<'CommonTableExpr'>;

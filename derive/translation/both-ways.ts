@@ -2,7 +2,7 @@
 import type { Node, SelectStmt } from 'libpg-query';
 import type { Dialect } from '../../core/databases/index.ts';
 import { allAs, as, callIn, column, nameIn, operationIn, uncast, wordsIn } from '../../engine/sql/nodes.ts';
-import { findAll, walk, type Step } from '../../engine/sql/walk.ts';
+import { findAll, walk, type Ancestor } from '../../engine/sql/walk.ts';
 import { final, knownText, parameterIn, type Context, type Rule } from './rule.ts';
 import type { Tree } from './tree.ts';
 import { AGGREGATES, mayBeNull } from './types.ts';
@@ -77,7 +77,7 @@ export function aggregatesOf({ targetList, havingClause }: SelectStmt): Node[] {
 export const givesOneRow = (select: SelectStmt): boolean =>
   !select.larg && !select.groupClause && !select.havingClause && aggregatesOf(select).length > 0;
 
-export const statementAt = (path: readonly Step[]): Step | undefined =>
+export const statementAt = (path: readonly Ancestor[]): Ancestor | undefined =>
   path.findLast(({ kind }) => kind.endsWith('Stmt'));
 
 export const namesWritten = (targets: Node[] | undefined): string[] =>
