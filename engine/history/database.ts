@@ -180,6 +180,9 @@ export class HistoryDatabase {
     const fresh = new Database(':memory:');
     migrate(fresh, this.path);
     salvage(contentsOf(this.path), fresh);
+    // The rows may be those of any earlier version.
+    fresh.pragma('user_version = 1');
+    migrate(fresh, this.path);
     const runs = fresh.prepare<[], number>('SELECT count(*) FROM runs WHERE deleted_at IS NULL').pluck().get()!;
     const found = `The history was damaged. What could be read of it lists ${plural(runs, 'run')}.`;
     try {

@@ -10,8 +10,6 @@ import { builtInWorkloads } from '../documents/catalog.ts';
 import { partsIn, textsIn } from '../../core/sharing/withheld.ts';
 import { hashOf, originOf } from '../documents/inputs.ts';
 
-/** Workloads are preferences under this prefix. A table of their own would close the history to earlier versions. */
-const WORKLOAD = 'workload:';
 const ORIGIN = 'origin:';
 
 /** What the user has saved beside their runs: presets, workloads, connections and preferences. */
@@ -48,13 +46,10 @@ export class Library {
 
   workloads(): Workload[] {
     return this.database
-      .rows<{ name: string; value: string }>(
-        'SELECT name, value FROM preferences WHERE name GLOB ? ORDER BY name',
-        `${WORKLOAD}*`,
-      )
-      .flatMap(({ name, value }) => {
-        const workload = workloadSchema.safeParse(jsonOrNothing(value)).data;
-        if (!workload) this.reportUnreadable(`workload "${name.slice(WORKLOAD.length)}"`);
+      .rows<{ name: string; workload: string }>('SELECT name, workload FROM workloads ORDER BY name')
+      .flatMap(({ name, workload: text }) => {
+        const workload = workloadSchema.safeParse(jsonOrNothing(text)).data;
+        if (!workload) this.reportUnreadable(`workload "${name}"`);
         return workload ?? [];
       });
   }
@@ -69,7 +64,7 @@ export class Library {
       ...repointWorkload(workload, (each) => ({ ...each, sha256: undefined })),
       name,
     });
-    this.database.change('INSERT OR REPLACE INTO preferences VALUES (?, ?)', WORKLOAD + name, JSON.stringify(kept));
+    this.database.change('INSERT OR REPLACE INTO workloads VALUES (?, ?)', name, JSON.stringify(kept));
     this.rememberOrigins(kept);
   }
 
@@ -86,7 +81,7 @@ export class Library {
   }
 
   deleteWorkload(name: string): void {
-    this.database.change('DELETE FROM preferences WHERE name = ?', WORKLOAD + name);
+    this.database.change('DELETE FROM workloads WHERE name = ?', name);
   }
 
   private reportUnreadable(what: string): void {

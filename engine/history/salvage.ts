@@ -12,7 +12,10 @@ const OWN_ROWS: Record<string, string> = {
   runs: 'imported IN (0, 1)',
   run_bodies: `body LIKE '%"format":"kilohertz-run"%'`,
   samples: "typeof(position) = 'integer'",
+  workloads: "iif(json_valid(workload), workload ->> 'name' = name AND workload -> 'scripts' IS NOT NULL, false)",
 };
+/** A migration put these wherever the file then ended, so only their pages can find them. */
+const ADDED_TABLES = ['workloads'];
 
 // A run's body repeats its row in the list, but for later edits and whether it was imported, so the safe answer stands.
 const RELIST_RUNS = `
@@ -62,7 +65,7 @@ function copyRows(table: string, damaged: Database.Database, fresh: Database.Dat
 /** Copies every readable row into `fresh`, which has the tables and is empty. */
 export function salvage(bytes: Buffer, fresh: Database.Database): void {
   const pageBytes = fresh.pragma('page_size', { simple: true }) as number;
-  // The first page only describes the tables, which every history has in the same places, so a good one stands in.
+  // The first page only describes the tables, most of which every history has in the same places, so a good one stands in.
   const firstPage = fresh
     .serialize()
     .subarray(0, pageBytes)
@@ -75,7 +78,7 @@ export function salvage(bytes: Buffer, fresh: Database.Database): void {
   fresh.pragma('foreign_keys = OFF');
 
   const tables = fresh.prepare<[], string>("SELECT name FROM sqlite_schema WHERE type = 'table'").pluck().all();
-  const broken = tables.filter((table) => !copyRows(table, damaged, fresh));
+  const broken = tables.filter((table) => ADDED_TABLES.includes(table) || !copyRows(table, damaged, fresh));
   // A lost page may have been the way to many good ones. SQLite reads each of them when told that it is the table.
   for (const table of broken.filter((each) => each in OWN_ROWS)) {
     for (const page of leaves) {

@@ -1,0 +1,7 @@
+-- It may run twice: a salvaged history takes every migration but the first again.
+CREATE TABLE IF NOT EXISTS workloads (name TEXT PRIMARY KEY, workload TEXT NOT NULL) STRICT;
+
+INSERT OR IGNORE INTO workloads
+SELECT substr(name, length('workload:') + 1), value FROM preferences WHERE name GLOB 'workload:*';
+
+DELETE FROM preferences WHERE name GLOB 'workload:*';
