@@ -120,7 +120,7 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
     ...section(2, 'Queries', scripts.report),
     ...omissionBlocks({ omissions: ofSchema }),
   ];
-  for (const dialect of DIALECTS) targets[dialect].writeSchema(scripts.setup?.[dialect]);
+  for (const dialect of DIALECTS) targets[dialect].writeSchema();
   writePlan(folder, summary, scripts, omissions);
   writeFileSync(
     join(folder, 'report.md'),

@@ -65,7 +65,6 @@ export function writePlan(folder: string, description: string, scripts: Scripts,
           weight,
           sql: forEachDialect((dialect) => ({ file: fileOf(name, dialect) })),
         })),
-        variables: scripts.variables,
         // SQLite's times are in UTC.
         settings: { timezone: 'UTC' },
         omissions,

@@ -31,9 +31,6 @@ export async function checkAlive({ postgres }: Loaded): Promise<void> {
 export interface Scripts {
   /** Each is written to scripts/NAME.DIALECT.sql. */
   scripts: { name: string; weight: number; sql: Record<Dialect, string> }[];
-  /** SQL that the scripts need run at the end of the set-up. */
-  setup?: Record<Dialect, string>;
-  variables?: Record<string, { default: string; description?: string }>;
   /** More files for the folder, by their path in it. */
   files?: Record<string, string>;
   omissions: Omission[];

@@ -90,7 +90,7 @@ export abstract class Target {
   }
 
   /** `more` is SQL for the end of the set-up. */
-  writeSchema(more = ''): void {
+  writeSchema(): void {
     const { builder, files, openings } = this;
     const statements = (followsData: boolean): string =>
       builder.made
@@ -98,7 +98,7 @@ export abstract class Target {
         .map((each) => `${builder.sqlOf(each)};\n`.replace(/\n.+\n$/s, '$&\n'))
         .join('');
     writeFileSync(files[0]!, openings[0] + statements(false));
-    writeFileSync(files[2]!, openings[2] + statements(true) + this.ending + more);
+    writeFileSync(files[2]!, openings[2] + statements(true) + this.ending);
   }
 
   private get ending(): string {

@@ -27,6 +27,17 @@ export function suitableNode() {
 }
 
 /**
+ * On Windows the console tells the child itself, and a signal from us would end it before it could clean up.
+ * @param {Pick<import('node:child_process').ChildProcess, 'kill'>} child
+ * @param {Pick<NodeJS.Process, 'on' | 'platform'>} launcher
+ * @returns {void}
+ */
+export function passSignalsOn(child, launcher) {
+  for (const signal of /** @type {const} */ (['SIGINT', 'SIGTERM', 'SIGHUP']))
+    launcher.on(signal, () => launcher.platform === 'win32' || child.kill(signal));
+}
+
+/**
  * Carries on as `script` under a suitable Node. Where the OS allows, that replaces this process. Otherwise it is a
  * child that gets our signals and ends when we do.
  * @param {string} script
@@ -41,7 +52,6 @@ export function continueAs(script, words) {
     stdio: 'inherit',
     env: { ...env, KILOHERTZ_LAUNCHER_PID: String(process.pid) },
   });
-  for (const signal of /** @type {const} */ (['SIGINT', 'SIGTERM', 'SIGHUP']))
-    process.on(signal, () => child.kill(signal));
+  passSignalsOn(child, process);
   child.on('exit', (code, signal) => process.exit(code ?? 128 + (signal ? constants.signals[signal] : 0)));
 }

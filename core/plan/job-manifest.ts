@@ -15,7 +15,16 @@ const SHORTEST_DEADLINE_MS = 3_600_000;
 const DEADLINE_PER_GUESS = 5;
 const NOBODY = 65534;
 
-export function jobManifest(cluster: Cluster, plan: Plan, series: readonly Series[], name: string): object {
+export type Resource = 'cpu' | 'memory';
+
+/** Each of `limited` gets a limit as large as its request. */
+export function jobManifest(
+  cluster: Cluster,
+  plan: Plan,
+  series: readonly Series[],
+  name: string,
+  limited: readonly Resource[] = [],
+): object {
   const { namespace, pods, cpu, memory } = cluster;
   const deadlineMs = cluster.deadlineMs ?? SHORTEST_DEADLINE_MS + DEADLINE_PER_GUESS * guessRunMs(plan, series);
   const labels = { 'app.kubernetes.io/name': 'kilohertz', 'app.kubernetes.io/instance': name };
@@ -29,8 +38,11 @@ export function jobManifest(cluster: Cluster, plan: Plan, series: readonly Serie
     stdinOnce: true,
     env: [{ name: 'HOME', value: '/tmp' }],
     volumeMounts: [{ name: 'tmp', mountPath: '/tmp' }],
-    // A limit on CPU would pause the clients, and that would pass for the server's latency.
-    resources: { requests: { cpu, memory } },
+    // No limit unless a quota demands one: that on CPU pauses the clients, which passes for the server's latency.
+    resources: {
+      requests: { cpu, memory },
+      ...(limited.length > 0 && { limits: Object.fromEntries(limited.map((each) => [each, cluster[each]])) }),
+    },
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
   };
   return {

@@ -1,9 +1,12 @@
 // What keeps a Job's pods from running, in the cluster's own words.
 import { oneLine } from '../../core/base/text.ts';
-import { START_SECONDS } from '../../core/plan/job-manifest.ts';
+import { START_SECONDS, type Resource } from '../../core/plan/job-manifest.ts';
 
-/** Long enough for an autoscaler to have said that it is adding a node, or for a pull to be tried again. */
+/** Long enough for an autoscaler to have said that it is adding a node. */
 const PATIENCE_SECONDS = 15;
+/** The kubelet pulls again after 10 s, and after 20 s more. */
+const PULL_PATIENCE_SECONDS = 45;
+const FAILED_PULLS = ['ErrImagePull', 'ImagePullBackOff'];
 const USUAL_WAITS = ['ContainerCreating', 'PodInitializing'];
 
 interface Said {
@@ -26,7 +29,7 @@ export interface Item extends Said {
 export interface Trouble {
   words: string;
   fix: string;
-  /** How long after the Job was made it is given up on. */
+  /** How long it may last before the Job is given up on. */
   patienceSeconds: number;
 }
 
@@ -52,7 +55,7 @@ function troubleOf(item: Item, isScalingUp: boolean): Trouble | undefined {
     return trouble(
       waiting,
       'Give an image that the cluster can pull, with --image.',
-      waiting.reason === 'ErrImagePull' ? PATIENCE_SECONDS : 0,
+      FAILED_PULLS.includes(waiting.reason ?? '') ? PULL_PATIENCE_SECONDS : 0,
     );
   if (unscheduled)
     return trouble(
@@ -62,6 +65,15 @@ function troubleOf(item: Item, isScalingUp: boolean): Trouble | undefined {
     );
   return undefined;
 }
+
+/** What a quota wants a limit on before it lets the pods be made. */
+export const limitsDemanded = (items: readonly Item[]): Resource[] =>
+  (['cpu', 'memory'] as const).filter((resource) =>
+    items.some(
+      ({ reason, message = '' }) =>
+        reason === 'FailedCreate' && new RegExp(`must specify .*limits\\.${resource}`).test(message),
+    ),
+  );
 
 /** The trouble that is the least worth waiting out. A pod's says more than its Job's. */
 export function troubleIn(items: readonly Item[]): Trouble | undefined {

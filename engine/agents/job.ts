@@ -6,14 +6,14 @@ import { clockMs } from '../../core/base/clock.ts';
 import { codeOf, InputError } from '../../core/base/errors.ts';
 import { oneLine } from '../../core/base/text.ts';
 import type { Caller } from '../../core/contracts/engine.ts';
-import { jobManifest, START_SECONDS } from '../../core/plan/job-manifest.ts';
+import { jobManifest, START_SECONDS, type Resource } from '../../core/plan/job-manifest.ts';
 import type { Cluster } from '../../core/plan/machines.ts';
 import type { Plan } from '../../core/plan/plan.ts';
 import { expandPlan } from '../../core/plan/series.ts';
 import { builtInWorkloads } from '../documents/catalog.ts';
 import { HOST } from '../os/machine.ts';
 import type { Transport } from './agent.ts';
-import { troubleIn, type Item } from './job-status.ts';
+import { limitsDemanded, troubleIn, type Item } from './job-status.ts';
 
 const POLL_MS = 500;
 const REQUEST_MS = 30_000;
@@ -21,30 +21,44 @@ const EXPLAIN_MS = 3000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 export class Job {
-  private readonly manifest: object;
-  private readonly name = `kilohertz-${randomBytes(4).toString('hex')}`;
+  private readonly manifestWith: (limited: Resource[]) => object;
+  private name = '';
   private readonly cluster: Cluster;
   private readonly scope: string[];
 
   constructor(cluster: Cluster, plan: Plan) {
     this.cluster = cluster;
-    this.manifest = jobManifest(cluster, plan, expandPlan(plan, builtInWorkloads(), HOST).series, this.name);
+    const { series } = expandPlan(plan, builtInWorkloads(), HOST);
+    this.manifestWith = (limited) => jobManifest(cluster, plan, series, this.name, limited);
     this.scope = [`--namespace=${cluster.namespace}`, ...(cluster.context ? [`--context=${cluster.context}`] : [])];
   }
 
   /** Returns the names of its pods, in order, once all are running. */
-  async start({ signal, emit }: Caller): Promise<string[]> {
+  async start({ signal, emit }: Caller, limited: Resource[] = []): Promise<string[]> {
     const { pods: wanted } = this.cluster;
+    this.name = `kilohertz-${randomBytes(4).toString('hex')}`;
     // Stop waits for it, so that there is no doubt whether there is a Job to remove.
-    await this.kubectl(['create', '--filename=-'], AbortSignal.timeout(REQUEST_MS), JSON.stringify(this.manifest));
+    await this.kubectl(
+      ['create', '--filename=-'],
+      AbortSignal.timeout(REQUEST_MS),
+      JSON.stringify(this.manifestWith(limited)),
+    );
+    let untroubledMs = clockMs();
     for (const startMs = clockMs(); ; await delay(POLL_MS, undefined, { signal })) {
       const items = await this.look(AbortSignal.any([signal, AbortSignal.timeout(REQUEST_MS)]));
       const running = items.filter(({ kind, status }) => kind === 'Pod' && status?.phase === 'Running');
       if (running.length === wanted)
         return running.map(({ metadata }) => metadata.name).sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
+      const demanded = limitsDemanded(items).filter((resource) => !limited.includes(resource));
+      if (demanded.length > 0) {
+        await this.remove();
+        return this.start({ signal, emit }, [...limited, ...demanded]);
+      }
       const trouble = troubleIn(items);
+      if (!trouble) untroubledMs = clockMs();
       const state = `${running.length} of ${wanted} pods are running${trouble ? `. ${trouble.words}` : ''}`;
-      if (clockMs() - startMs >= (trouble?.patienceSeconds ?? START_SECONDS) * 1000)
+      const hasLasted = trouble && clockMs() - untroubledMs >= trouble.patienceSeconds * 1000;
+      if (hasLasted || clockMs() - startMs >= START_SECONDS * 1000)
         throw new Error(`In ${this.place}, ${state.replace(/\.?$/, '.')} ${trouble?.fix ?? 'Check the cluster.'}`);
       void emit({ type: 'progress', activity: state, share: 0 });
     }
@@ -69,6 +83,7 @@ export class Job {
 
   /** If this fails, its pods have ended all the same, and its TTL removes it. */
   async remove(): Promise<void> {
+    if (!this.name) return;
     const words = ['delete', 'job', this.name, '--ignore-not-found', '--wait=false'];
     await this.kubectl(words, AbortSignal.timeout(REQUEST_MS / 3)).catch(() => {});
   }

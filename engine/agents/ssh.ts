@@ -5,6 +5,17 @@ import type { SshHost } from '../../core/plan/machines.ts';
 import { userPath } from '../paths.ts';
 import type { Transport } from './agent.ts';
 
+/** It keeps the terminal, to ask for a pass phrase. On Windows, hiding its window would take that away. */
+export function sshLaunch(
+  words: string[],
+  platform: string,
+  hasTerminal: boolean,
+): [program: string, words: string[], options: { windowsHide?: boolean }] {
+  if (platform === 'win32') return ['ssh', words, { windowsHide: !hasTerminal }];
+  // Ctrl-C is ours to pass on.
+  return ['/bin/sh', ['-c', 'trap "" INT; exec ssh "$@"', 'sh', ...words], {}];
+}
+
 export function overSsh({ name, user, host, port }: SshHost, config: string | undefined): Transport {
   const own = [
     ...(config ? ['-F', userPath(config)] : []),
@@ -20,11 +31,7 @@ export function overSsh({ name, user, host, port }: SshHost, config: string | un
   const words = [...own, '-T', ...options.flatMap((option) => ['-o', option]), '--', host, 'sh'];
   return {
     name,
-    // It keeps the terminal, to ask for a pass phrase, but Ctrl-C is ours to pass on.
-    process:
-      process.platform === 'win32'
-        ? spawn('ssh', words, { windowsHide: true })
-        : spawn('/bin/sh', ['-c', 'trap "" INT; exec ssh "$@"', 'sh', ...words]),
+    process: spawn(...sshLaunch(words, process.platform, Boolean(process.stderr.isTTY))),
     advice: `Check that "${['ssh', ...own, host].map(shellWord).join(' ')}" gives a shell.`,
   };
 }

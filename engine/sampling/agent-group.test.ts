@@ -2,6 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { clockMs } from '../../core/base/clock.ts';
 import { sum } from '../../core/base/collections.ts';
+import { MAX_SCRIPTS } from '../../core/plan/workload.ts';
 import { Scope, Slots } from '../../core/script/scope.ts';
 import { madeUpAgent, resultOf } from '../../e2e/support/made-up-agents.ts';
 import { histogramOf, runOf } from '../../e2e/support/made-up.ts';
@@ -88,4 +89,11 @@ test.each([
   const faulty = steady();
   const { group } = await open([steady(), { ...faulty, run: () => ({ ...faulty.peek(), results }) }]);
   await expect(group.run(WINDOW)).rejects.toThrow(/^agent 1 sent/);
+});
+
+test('an agent reports on as many scripts as a workload may hold', async () => {
+  const result = resultOf(histogramOf([1, 5]));
+  const many = { scripts: Array(MAX_SCRIPTS).fill(result.scripts[0]), scriptErrors: Array(MAX_SCRIPTS).fill({}) };
+  const { group } = await open([madeUpAgent(0, [{ ...result, ...many }])]);
+  expect(tally(await group.run(WINDOW), WINDOW).scripts).toHaveLength(MAX_SCRIPTS);
 });

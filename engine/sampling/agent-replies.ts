@@ -1,6 +1,7 @@
 // What an agent answers, which is validated and bounded like any import.
 import { z } from 'zod';
 import { MAX_THREADS } from '../../core/contracts/shared-memory.ts';
+import { MAX_SCRIPTS } from '../../core/plan/workload.ts';
 import { measuredSchema } from '../../core/run/sample.ts';
 import { RING_STEPS } from '../../core/run/step-counts.ts';
 import { threadSeenSchema } from '../../core/why/attribute.ts';
@@ -21,7 +22,7 @@ const threadResultSchema = z.object({
   untimedOps: amount,
   errors,
   errorMessages,
-  scriptErrors: z.array(errors).max(64),
+  scriptErrors: z.array(errors).max(MAX_SCRIPTS),
   retries: amount,
   unfinished: amount,
   cutOff: latency,

@@ -6,6 +6,7 @@ import { expandPlan, labelAmong, targetOf, type Expansion } from '../../core/pla
 import type { Series } from '../../core/run/run.ts';
 import { builtInWorkloads } from '../documents/catalog.ts';
 import { HOST } from '../os/machine.ts';
+import { measureTickMs, tickNotices } from '../os/timer-tick.ts';
 import { findPrograms, installAdvice } from '../postgres/programs.ts';
 import { inOwnJournalMode } from '../stores/journal-mode.ts';
 import { Resources } from './resources.ts';
@@ -50,6 +51,7 @@ export async function withPreparedPlan<T>(
   const { context } = resources;
   if (possible.length < asked.length)
     context.notices.push(`PostgreSQL is not installed, so its series were left out. ${installAdvice()}`);
+  if (plan.rate !== undefined || plan.capacity) context.notices.push(...tickNotices(measureTickMs()));
   try {
     await resources.open(possible, plan.clients.at(-1)!, fleet);
     const prepared: Series[] = [];
