@@ -53,6 +53,10 @@ const LINE_FORMS = {
   kubectl: behind((line) => `[pod/db-0/postgres] ${iso(0)} ${line}`),
   "a node's file": behind((line) => [`${iso(0)} stderr P ${line.slice(0, 9)}`, `${iso(0)} stderr F ${line.slice(9)}`]),
   journalctl: behind((line) => `May 01 12:00:00 db1 postgres[77]: ${line.replace(/^\t/, ' '.repeat(8))}`),
+  'journalctl -o short-full': behind((line) => `Wed 2024-05-01 12:00:00 UTC db1 postgres[77]: ${line}`),
+  'journalctl -o short-unix': behind((line) => `1714564800.000000 db1 postgres[77]: ${line}`),
+  'docker compose behind journalctl': behind((line) => `May 01 12:00:00 db1 docker[9]: 2fa-db-1  | ${line}`),
+  'docker service logs': behind((line) => `app_db.1.k3j4h5@node-1    | ${line}`),
   rsyslog: syslog((pid, piece) => `${iso(0)} db1 postgres[${pid}]: ${piece.replace(/\] \t/, '] #011')}`),
   Heroku: syslog(
     (pid, piece) => `${iso(0)} app[postgres.${pid}]: [DATABASE] ${piece}`,

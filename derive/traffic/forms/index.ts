@@ -9,7 +9,7 @@ const FORMS: Form[] = [jsonExport, csvExport, csvlog, lines];
 const SNIFFED_CHARACTERS = 64 * 1024;
 
 export const FORMS_READ =
-  "PostgreSQL's stderr, csvlog and jsonlog, also behind docker compose, kubectl, journalctl, syslog or Heroku, and the JSON and CSV exports of Cloud SQL, CloudNativePG and Supabase";
+  "PostgreSQL's csvlog, its stderr and jsonlog, also behind docker compose, kubectl, journalctl, syslog or Heroku, and the JSON and CSV exports of Cloud SQL, CloudNativePG and Supabase";
 
 /** Tells the form from the start of the text, which it returns. A form gets all of that start as its first chunk. */
 export async function readEntries(chunks: Chunks, sink: Sink): Promise<string> {

@@ -12,7 +12,7 @@ export interface Unwrapped {
 }
 
 const TIME = String.raw`\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)`;
-const SYSLOG_TIME = String.raw`${TIME}|[A-Z][a-z]{2} [ \d]\d [\d:.]{8,}|\[ *\d+\.\d+\]`;
+const SYSLOG_TIME = String.raw`${TIME}|[A-Z][a-z]{2} [ \d]\d [\d:.]{8,}|[A-Z][a-z]{2} [\d-]{10} [\d:]{8} \S+|\[ *\d+\.\d+\]|\d{10}\.\d{6}`;
 
 /** syslog, journalctl, heroku logs, and then RFC 5424, as Heroku's drains send it. */
 const SYSLOGS = [
@@ -27,7 +27,7 @@ const OCTAL = /(?<!['"])#0(1[125])/g;
 
 /** docker compose, kubectl --prefix, and then a time, as both add on request and a node's own files have. */
 const CONTAINERS = [
-  /^(?<origin>[a-z][\w.-]*) +\|(?: |$)/i,
+  /^(?<origin>\d*[a-z][\w.@-]*) +\|(?: |$)/i,
   /^\[(?<origin>pod\/[^\]\s]+)\](?: |$)/,
   new RegExp(String.raw`^${TIME}(?: std(?:out|err) (?<flag>[FP]))?(?: |$)`),
 ];
@@ -47,9 +47,9 @@ export function unwrap(line: string): Unwrapped {
   // The server's own lines, which are most logs.
   if (line[0] === '\t' || (line[10] === ' ' && line[4] === '-' && line[0] === '2')) return { text: line, origin: '' };
   const plain = line[0] === '\x1b' ? line.replace(/^[^|]*\|[^ ]* (?:\W\[0m)?/, stripVTControlCharacters) : line;
-  const logged = fromSyslog(plain);
-  if (logged) return logged;
-  const unwrapped: Unwrapped = { text: plain, origin: '' };
+  const unwrapped = fromSyslog(plain) ?? { text: plain, origin: '' };
+  if (unwrapped.piece) return unwrapped;
+  // A service that runs docker compose puts both before a line.
   for (const pattern of CONTAINERS) {
     const match = pattern.exec(unwrapped.text);
     if (!match) continue;
