@@ -8,6 +8,8 @@ import { expectRefusals, test } from './support/shop.ts';
 
 const BILLING = `SET ROLE app; CREATE TABLE billing.payments (id serial, n int); CREATE VIEW billing.due AS TABLE billing.invoices;
   CREATE FUNCTION billing.pay() RETURNS int LANGUAGE sql AS 'INSERT INTO billing.payments (n) VALUES (1) RETURNING id';
+  CREATE DOMAIN billing.number AS bigint DEFAULT nextval('billing.payments_id_seq');
+  CREATE TABLE billing.receipts (id billing.number, n int);
   CREATE VIEW billing.paying AS SELECT billing.pay();
   CREATE FUNCTION billing.run(q text) RETURNS void LANGUAGE plpgsql AS 'BEGIN EXECUTE q; END'`;
 const READ = 'SELECT count(*) FROM billing.invoices';
@@ -22,6 +24,10 @@ test('a write to a real table is refused, however it gets there @versions', asyn
     ['SET search_path = billing; INSERT INTO payments (n) VALUES (1)', READ, BOTH_WAYS('your own payments')],
     ['CREATE VIEW v AS TABLE billing.payments; INSERT INTO v (n) VALUES (1)', READ, BOTH_WAYS('the view v')],
     ['CREATE TABLE t (LIKE billing.payments INCLUDING ALL); INSERT INTO t (n) VALUES (1)', READ, /EXCLUDING DEFAULTS/],
+    ['CREATE TABLE t (id billing.number, n int); INSERT INTO t (n) VALUES (1)', READ, BOTH_WAYS('domain number')],
+    ['CREATE TABLE t AS TABLE billing.receipts; INSERT INTO t (n) VALUES (1)', READ, BOTH_WAYS('domain number')],
+    ["UPDATE pg_class SET reltuples = 1e6 WHERE relname = 'payments'", READ, BOTH_WAYS('pg_class')],
+    ['', untaken('CREATE TEMP VIEW v AS TABLE billing.invoices; DELETE FROM v'), BOTH_WAYS('the view v')],
     ['COMMENT ON FUNCTION billing.pay IS $$x$$', READ, BOTH_WAYS('changed a comment in billing')],
     ['', untaken('WITH gone AS (DELETE FROM billing.due RETURNING 1) TABLE gone'), BOTH_WAYS('billing.due')],
     ['', untaken("SELECT nextval('billing.payments_id_seq')"), BOTH_WAYS('payments_id_seq')],

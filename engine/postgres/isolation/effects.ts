@@ -27,6 +27,12 @@ export const relationNamedBy = ({ kind, fields }: SqlNode): Named | undefined =>
 export const functionNamedBy = (node: SqlNode): Named | undefined =>
   calledBy(node) === undefined ? undefined : namedBy(valuesOf(node.fields.funcname, 'sval'));
 
+/** The type of a column or a domain that it defines. */
+export const typeDeclaredBy = ({ kind, fields }: SqlNode): Named | undefined =>
+  (kind === 'ColumnDef' || kind === 'CreateDomainStmt') && fields.typeName
+    ? namedBy(valuesOf(valuesOf(fields.typeName, 'names'), 'sval'))
+    : undefined;
+
 const stepsSequence = (node: SqlNode): boolean => /^(setval|nextval)$/.test(calledBy(node) ?? '');
 const firstArgument = ({ fields }: SqlNode): unknown => (fields.args as unknown[] | undefined)?.[0];
 
@@ -95,4 +101,15 @@ export function liftsReadOnly(node: SqlNode): boolean {
   return setting !== undefined && READ_ONLY.test(setting.name ?? 'transaction_read_only')
     ? !/^(on|true)$/i.test(setting.values?.join() ?? '')
     : false;
+}
+
+export function namesCreatedBy({ kind, fields }: SqlNode): string[] {
+  if (!/^(Create\w*|View|CompositeType|Rename|Index|Select)Stmt$/.test(kind)) return [];
+  const { view, sequence, into, intoClause, typevar } = fields;
+  const [table] = valuesOf(
+    kind === 'CreateStmt' ? fields.relation : [view, sequence, into, intoClause, typevar],
+    'relname',
+  );
+  const serials = valuesOf(fields.tableElts, 'colname').map((column) => `${table}_${column}_seq`);
+  return [table, fields.newname, fields.idxname, ...serials].filter((name) => typeof name === 'string');
 }

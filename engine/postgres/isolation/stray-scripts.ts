@@ -15,6 +15,7 @@ import {
   cannotKnow,
   changeToTheirs,
   isTheirSchema,
+  noteViewOfTheirs,
   schemasSearchedBy,
   shown,
   type Bounds,
@@ -97,6 +98,19 @@ async function findableAfter(bounds: Bounds, before: readonly string[], schemas:
   return (name, isFunction) => names.has(isFunction ? `${name}(` : name);
 }
 
+/** By the catalogs, since a set-up may have built one as it ran. A table with a rule counts as a view. */
+async function viewsOnTheirTables({ server, prefix }: Bounds): Promise<string[]> {
+  const rows = await server.admin.query<{ name: string }>(
+    `WITH RECURSIVE reaching (id) AS (
+        SELECT oid FROM pg_class WHERE relnamespace IN (SELECT oid FROM pg_namespace WHERE nspname = ANY ($2))
+        UNION SELECT ev_class FROM reaching JOIN pg_depend ON refclassid = 'pg_class'::regclass AND refobjid = id
+          JOIN pg_rewrite r ON r.tableoid = classid AND r.oid = objid)
+      SELECT relname AS name FROM reaching JOIN pg_class c ON c.oid = id WHERE starts_with(relnamespace::regnamespace::text, $1)`,
+    [prefix, Object.keys(server.survey.schemas)],
+  );
+  return rows.map(({ name }) => name);
+}
+
 async function refuseHiddenLinks(bounds: Bounds, { name }: Workload): Promise<void> {
   const { admin, survey } = bounds.server;
   const [link] = await admin.query(
@@ -156,6 +170,8 @@ export async function refuseStrayScripts(
     .filter((each) => bounds.named.includes(each));
   const finds: Finds = (name, isFunction) =>
     findsBorrowed(name, isFunction) || searched.some((schema) => survey.schemas[schema]!.includes(name));
+  for (const name of await viewsOnTheirTables(bounds)) bounds.viewsOfTheirs.add(name);
+  for (const { nodes } of scripts) noteViewOfTheirs(bounds, nodes, finds);
   const isReadOnly = bounds.named.length > 0 && !allNodes.some(writes);
   const objection = (reading: Reading): string | undefined | false => {
     const why = (survey.mayChangeExisting || survey.mayChangeServer) && whyUnknowable(bounds, reading, isReadOnly);

@@ -1,5 +1,5 @@
 import type { Workload } from '../../../core/plan/workload.ts';
-import { relationNamedBy, stepsUnknownSequence } from './effects.ts';
+import { namesCreatedBy, relationNamedBy, stepsUnknownSequence } from './effects.ts';
 import { readWorkload } from './read-workload.ts';
 import { valuesOf, type Reading, type SqlNode } from './sql-reader.ts';
 import {
@@ -7,6 +7,7 @@ import {
   cannotKnow,
   changeToTheirs,
   isTheirs,
+  noteViewOfTheirs,
   schemasSearchedBy,
   shown,
   type Bounds,
@@ -14,25 +15,6 @@ import {
 } from './strays.ts';
 
 const LIKE_INCLUDING_DEFAULTS = 0x8;
-
-function namesCreatedBy({ kind, fields }: SqlNode): string[] {
-  if (!/^(Create\w*|View|CompositeType|Rename|Index|Select)Stmt$/.test(kind)) return [];
-  const { view, sequence, into, intoClause, typevar } = fields;
-  const [table] = valuesOf(
-    kind === 'CreateStmt' ? fields.relation : [view, sequence, into, intoClause, typevar],
-    'relname',
-  );
-  const serials = valuesOf(fields.tableElts, 'colname').map((column) => `${table}_${column}_seq`);
-  return [table, fields.newname, fields.idxname, ...serials].filter((name) => typeof name === 'string');
-}
-
-function noteViewOfTheirs(bounds: Bounds, nodes: readonly SqlNode[], finds: Finds): void {
-  const readsTheirs = nodes
-    .flatMap((node) => relationNamedBy(node) ?? [])
-    .some((relation) => isTheirs(bounds, relation, finds) || bounds.viewsOfTheirs.has(relation.name));
-  for (const node of readsTheirs ? nodes.filter(({ kind }) => kind === 'ViewStmt' || kind === 'RenameStmt') : [])
-    for (const name of namesCreatedBy(node)) bounds.viewsOfTheirs.add(name);
-}
 
 /** A copy of a serial column's default draws from the original's sequence. */
 function copiesTheirSequence(bounds: Bounds, { kind, fields }: SqlNode, finds: Finds): string | false {

@@ -7,9 +7,11 @@ import { WAYS_TO_WRITE } from '../../../core/script/stand-ins.ts';
 import {
   changesLargeObject,
   functionNamedBy,
+  namesCreatedBy,
   relationNamedBy,
   settingChangedBy,
   targetsOf,
+  typeDeclaredBy,
   writes,
   type Named,
 } from './effects.ts';
@@ -28,7 +30,7 @@ export interface Bounds {
   /** The user's own names in the borrowed schemas, which an unqualified name could find. */
   exposed: Set<string>;
   theirs: TheirCode;
-  /** The set-up's views of the user's tables, through which a write would reach those. */
+  /** The workload's views of the user's tables, through which a write would reach those. */
   viewsOfTheirs: Set<string>;
   advice: string;
 }
@@ -57,6 +59,27 @@ export function schemasSearchedBy(bounds: Bounds, node: SqlNode): string[] {
   return path.filter((schema, at) => isTheirSchema(bounds, schema) && !isBorrowed(schema, at));
 }
 
+export function noteViewOfTheirs(bounds: Bounds, nodes: readonly SqlNode[], finds: Finds): void {
+  const readsTheirs = nodes
+    .flatMap((node) => relationNamedBy(node) ?? [])
+    .some((relation) => isTheirs(bounds, relation, finds) || bounds.viewsOfTheirs.has(relation.name));
+  for (const node of readsTheirs ? nodes.filter(({ kind }) => kind === 'ViewStmt' || kind === 'RenameStmt') : [])
+    for (const name of namesCreatedBy(node)) bounds.viewsOfTheirs.add(name);
+}
+
+/** A column of a domain has the domain's default, whether it names the domain or is copied from a column that has it. */
+function writingDomainTakenBy(bounds: Bounds, nodes: readonly SqlNode[]): string | undefined {
+  const copies = nodes.some(
+    ({ kind, fields }) => /^(TableLikeClause|CreateTableAsStmt)$/.test(kind) || fields.intoClause,
+  );
+  const taken = nodes.flatMap((node) => typeDeclaredBy(node) ?? (copies ? relationNamedBy(node) : undefined) ?? []);
+  const isReachable = ({ schema }: Named): boolean => schema === undefined || isTheirSchema(bounds, schema);
+  const names = taken.filter(isReachable).map(({ name }) => name);
+  return bounds.server.survey.writingDomains.find(({ name, relations }) =>
+    [name, ...relations].some((each) => names.includes(each)),
+  )?.name;
+}
+
 /** All of the user's own code that it may run. */
 function theirCodeBehind(bounds: Bounds, node: SqlNode, finds: Finds): [Named, Reading] | undefined {
   const [called, read] = [functionNamedBy(node), relationNamedBy(node)];
@@ -76,7 +99,14 @@ export function changeToTheirs(
   isReadOnly = false,
 ): string | undefined {
   const refusal = (what: string): string => `this ${what}, so nothing was run. ${WAYS_TO_WRITE}`;
+  const domain = writingDomainTakenBy(bounds, nodes);
+  if (domain) return refusal(`makes a column of your own domain ${domain}, whose default could step a sequence`);
+  const { catalogs } = bounds.server.survey;
   for (const node of nodes) {
+    const catalog = targetsOf(node).find(
+      ({ schema = 'pg_catalog', name }) => schema === 'pg_catalog' && catalogs.includes(name),
+    );
+    if (catalog) return refusal(`would change ${catalog.name}, which describes your own tables too`);
     if (changesLargeObject(node)) return refusal('would change the large objects of your database');
     const target = targetsOf(node).find((each) => isTheirs(bounds, each, finds));
     if (target) return refusal(`would change or lock your own ${shown(target)}`);

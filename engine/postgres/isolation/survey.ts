@@ -26,6 +26,10 @@ export interface Survey {
   hasSequences: boolean;
   /** Those with a default that draws from a sequence, or calls a function of the user's. */
   tablesWithWritingDefaults: string[];
+  /** The domains with such a default, and the relations with a column of one. */
+  writingDomains: { name: string; relations: string[] }[];
+  /** The server's own tables, which an unqualified name finds first. */
+  catalogs: string[];
   /** From version 14, a role that has rights only in a database that the login owns. */
   powerlessRole: string | null;
 }
@@ -59,6 +63,12 @@ SELECT current_database() AS database,
     JOIN pg_depend d ON d.classid = a.tableoid AND d.objid = a.oid AND deptype = 'n'
     JOIN placed p ON p.class = d.refclassid AND p.id = d.refobjid AND p.extension IS NULL
     WHERE p.class <> 'pg_type'::regclass) AS "tablesWithWritingDefaults",
+  (SELECT coalesce(json_agg(json_build_object('name', typname, 'relations', ARRAY(SELECT relname FROM pg_attribute
+      JOIN pg_class c ON c.oid = attrelid WHERE atttypid = t.oid))), '[]') FROM pg_type t
+    WHERE EXISTS (SELECT FROM pg_depend d JOIN placed p ON p.class = d.refclassid AND p.id = d.refobjid AND p.extension IS NULL
+      WHERE d.classid = t.tableoid AND d.objid = t.oid AND deptype = 'n' AND p.class <> 'pg_type'::regclass)
+      AND typdefaultbin IS NOT NULL) AS "writingDomains",
+  ARRAY(SELECT relname::text FROM pg_class WHERE relnamespace = 'pg_catalog'::regnamespace AND relkind = 'r') AS catalogs,
   to_regrole('pg_database_owner')::text AS "powerlessRole"
 FROM pg_roles r WHERE rolname = current_user`;
 
