@@ -69,7 +69,7 @@ const GROUPS: Record<string, Flag[]> = {
     ['--warmup <duration>', 'before each window'],
     ['--repeats <n>', 'samples of each point'],
     ['--rate <per-second>', 'a fixed rate, in place of flat out'],
-    ['--traffic <multiple>', "a fixed rate as a multiple of the log's, such as 3x, on the log's connections"],
+    ['--traffic <multiple>', "a multiple of the log's rate, such as 3x"],
     ['--arrivals <kind>', 'even or poisson'],
     ['--no-watch', "do not watch where the clients' time goes"],
   ],

@@ -6,7 +6,7 @@ import { coverageSchema } from './coverage.ts';
 import { omissionSchema } from './omission.ts';
 import { loggedTrafficSchema } from './traffic.ts';
 
-export const MAX_SCRIPTS = 200;
+export const MAX_SCRIPTS = 1000;
 
 /** A value typed as a number or a boolean means the same as its text. */
 export const scalarText = z.union([z.string().max(65536), z.number(), z.boolean()]).transform(String);
@@ -38,6 +38,7 @@ const scriptSchema = strictKeys({
   name: z.string().min(1).max(200),
   weight: z.int().min(0).max(1e9).default(1),
   sql: sqlSchema,
+  logged: sqlSchema.optional().describe('What its \\replay draws from: a JSON array on each line. It is data, as the rows are'),
   route: routeSchema.optional(),
 });
 

@@ -1,7 +1,7 @@
 // What a value means in SQL. The meaning is that of its text written into the statement, so a driver that binds it
 // instead must give it the type that this text would have.
 import { quoteText } from '../base/sql-quotes.ts';
-import { Real, toText, type Value } from './value.ts';
+import { Real, toText, ValueList, type Value } from './value.ts';
 
 /**
  * How a value is written into SQL text.
@@ -46,6 +46,7 @@ const numberType = (text: string): LiteralType | undefined =>
 
 /** Undefined where no parameter would mean the same. */
 export function literalTypeOf(value: Value, pasting: Pasting): LiteralType | undefined {
+  if (value instanceof ValueList) return undefined;
   if (pasting === 'text' || value === null) return 'unknown';
   if (pasting === 'quotable') return isQuoted(value) ? undefined : 'unknown';
   if (typeof value === 'number' || typeof value === 'bigint') return integerType(value);
@@ -62,6 +63,7 @@ function needsQuotes(value: Value, pasting: Pasting): boolean {
 }
 
 export function paste(value: Value, pasting: Pasting): string {
+  if (value instanceof ValueList) return value.items.map((item) => paste(item, pasting)).join(', ');
   const text = toText(value);
   if (pasting === 'quotedColumn') return typeof value === 'boolean' ? text[0]! : paste(value, "'");
   if (pasting === "'" || pasting === '"') return text.replaceAll(pasting, pasting + pasting);

@@ -27,7 +27,7 @@ function checkPipelines(commands: readonly Command[], source: Source): void {
       if (name === 'startpipeline') open = { start: command, depth: 0 };
       else if (markOf(command)) fail(`\\${name} has no \\startpipeline before it.`);
     } else if (name === 'startpipeline') fail('a pipeline is already open. End it with \\endpipeline first.');
-    else if (name === 'gset' || name === 'aset')
+    else if (name === 'gset' || name === 'aset' || name === 'collect')
       fail(`\\${name} cannot be in a pipeline, whose results come at its end. Move the query out of it.`);
     else if (name === 'if') open.depth++;
     else if (name === 'endpipeline' ? open.depth > 0 : ['elif', 'else', 'endif'].includes(name) && open.depth === 0)

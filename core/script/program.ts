@@ -9,7 +9,7 @@ import { refusePlaceholders } from './placeholders.ts';
 import { scan, splitAtJoins, UNENDED_ROWS, wordsOf, type Command } from './scan.ts';
 import { AUTOMATIC_VARIABLES, Slots } from './scope.ts';
 import { ScriptError, type Source } from './script-error.ts';
-import { buildStatement, type Statement, type Variables } from './statement.ts';
+import { buildStatement, PROTOCOLS, type Protocol, type Statement, type Variables } from './statement.ts';
 import { LOAD, SET, step, StepList, type Step } from './steps.ts';
 import { withPipelines } from './pipelines.ts';
 import { referenceIn, type FileReference } from './load-line.ts';
@@ -46,7 +46,7 @@ export interface Program {
   databaseSettings: Set<string>;
 }
 
-type Definitions = Record<'assigned' | 'captured' | 'drawn', Set<string>>;
+type Definitions = Record<'assigned' | 'captured' | 'drawn' | 'listed', Set<string>>;
 
 interface Scanned {
   source: Source;
@@ -55,19 +55,21 @@ interface Scanned {
 
 const argumentOf = (source: Source, meta: Command & { kind: 'meta' }): string =>
   source.text.slice(meta.argumentStart, meta.end).trim();
-const isCapture = (command: Command | undefined): command is Command & { kind: 'meta'; name: 'gset' | 'aset' } =>
-  command?.kind === 'meta' && (command.name === 'gset' || command.name === 'aset');
+const isCapture = (command: Command | undefined): command is Command & { kind: 'meta'; name: 'gset' | 'aset' | 'collect' } =>
+  command?.kind === 'meta' && /^(gset|aset|collect)$/.test(command.name);
 const isDraw = (command: Command | undefined): boolean => command?.kind === 'meta' && command.name === 'draw';
 
 /** Variables outlive an operation and are shared by a client's scripts, so one may be set anywhere in any of them. */
-function addDefinitions(scripts: readonly Scanned[], { assigned, captured, drawn }: Definitions): void {
+function addDefinitions(scripts: readonly Scanned[], { assigned, captured, drawn, listed }: Definitions): void {
   for (const { source, commands } of scripts) {
     commands.forEach((command, index) => {
       if (command.kind !== 'meta') return;
       if (command.name === 'set') assigned.add(/^[\p{L}\d_]*/u.exec(argumentOf(source, command))![0]);
       if (command.name === 'repeat') assigned.add('row');
+      if (command.name === 'replay')
+        for (const name of argumentOf(source, command).split(/[\s\\]+/)) for (const names of [assigned, listed]) names.add(name);
       const query = commands[index - 1];
-      const names = isDraw(command) ? drawn : isCapture(command) && captured;
+      const names = isDraw(command) ? drawn : command.name === 'collect' ? listed : isCapture(command) && captured;
       if (!names || query?.kind !== 'sql') return;
       // FETCH and EXECUTE return columns that were named earlier.
       const naming = /^(fetch|execute)$/i.test(query.tokens[0]!.text) ? commands.slice(0, index) : [query];
@@ -79,7 +81,7 @@ function addDefinitions(scripts: readonly Scanned[], { assigned, captured, drawn
 }
 
 function variablesFor(source: Source, slots: Slots, defined: Definitions, options: CompileOptions): Variables {
-  const named = new Set([...AUTOMATIC_VARIABLES, ...Object.keys(options.variables), ...defined.assigned]);
+  const named = new Set([...AUTOMATIC_VARIABLES, ...Object.keys(options.variables), ...defined.assigned, ...defined.listed]);
   const isKnown = (name: string): boolean => named.has(name) || defined.captured.has(name) || defined.drawn.has(name);
   const isOnlyDrawn = (name: string): boolean => defined.drawn.has(name) && !defined.captured.has(name);
   return {
@@ -96,7 +98,8 @@ function variablesFor(source: Source, slots: Slots, defined: Definitions, option
     },
     quoted: (name) => (!options.isSetup && isKnown(name) ? slots.of(name) : undefined),
     pastingOf: (name) =>
-      defined.assigned.has(name) ? 'literal' : named.has(name) ? 'given' : isOnlyDrawn(name) ? 'literal' : 'captured',
+      defined.assigned.has(name) || defined.listed.has(name) ? 'literal' : named.has(name) ? 'given' : isOnlyDrawn(name) ? 'literal' : 'captured',
+    mayBeList: (name) => defined.listed.has(name),
     holdsSql: (name) => /^'.*'$/s.test(own(options.variables, name) ?? ''),
   };
 }
@@ -112,10 +115,12 @@ function compileScript(
     program.slots,
     (name, offset) => variables.bare(name, offset, false)!,
     (name) => variables.pastingOf(name) !== 'literal',
+    options.isSetup ?? false,
   );
   let line = 1 + (source.linesBefore ?? 0);
   let countedTo = 0;
   let latest: Statement[] = [];
+  let protocol: Protocol = 'prepared';
   const hasItsOwnDatabase =
     options.partOf !== undefined ||
     commands.some((each) => each.kind === 'meta' && /^(c|connect|load)$/.test(each.name));
@@ -160,6 +165,7 @@ function compileScript(
       for (const part of isEmbedded || options.splitsJoins ? splitAtJoins(tokens) : [tokens]) {
         const place = { index: program.statements.length, script: program.scripts.length, source: source.name, line };
         const statement = buildStatement(part, options.dialect, variables, place);
+        if (!statement.control) statement.protocol = protocol;
         program.statements.push(statement);
         latest.push(statement);
         list.addSql(statement);
@@ -169,16 +175,19 @@ function compileScript(
       const prefix = argumentOf(source, command);
       if (latest.length === 0) fail(`\\${command.name} must come right after a query.`);
       if (!/^[\p{L}\d_]*$/u.test(prefix)) fail(`\\${command.name} takes only a prefix for the variables' names.`);
+      if (command.name === 'collect') list.emptyAtStart(prefix || fail('\\collect needs a prefix for its lists.'), { source: source.name, line });
       for (const statement of command.name === 'gset' ? latest.slice(-1) : latest) {
         statement.capture = { mode: command.name, prefix };
         statement.keepsRows = true;
       }
       latest = [];
+    } else if (command.name === 'protocol') {
+      protocol =
+        PROTOCOLS.find((each) => each === argumentOf(source, command).toLowerCase()) ??
+        fail('\\protocol takes simple, extended or prepared.');
     } else {
       latest = [];
       if (options.isSetup && isSkipped(command, source)) continue;
-      if (command.name === 'repeat' && !options.isSetup)
-        fail('\\repeat belongs in the set-up: a script is one operation.');
       if (/^(c|connect)$/.test(command.name)) fail("\\connect is refused: it would leave the benchmark's database.");
       const place = { source: source.name, line };
       const word = options.isSetup && command.name === 'set' && SETS_A_WORD.exec(argumentOf(source, command));
@@ -229,7 +238,7 @@ export function compile(sources: readonly Source[], options: CompileOptions): Pr
   const scanned = sources.map((source) => scanWhole(source, options));
   const {
     slots = new Slots(),
-    defined = { assigned: new Set<string>(), captured: new Set<string>(), drawn: new Set<string>() },
+    defined = { assigned: new Set<string>(), captured: new Set<string>(), drawn: new Set<string>(), listed: new Set<string>() },
     databaseSettings = new Set<string>(),
   } = options.partOf ?? {};
   addDefinitions(scanned, defined);

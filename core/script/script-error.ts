@@ -6,6 +6,8 @@ export interface Source {
   text: string;
   /** For a piece of a file. */
   linesBefore?: number;
+  /** The occurrences that its `\replay` draws from. */
+  logged?: string;
 }
 
 /** A mistake that the parser found in a script. */

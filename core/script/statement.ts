@@ -2,6 +2,7 @@ import { DATABASES, type Dialect } from '../databases/index.ts';
 import { acceptsParameters, controlOf, isPlainRead, type Control } from './classify.ts';
 import { splitAtJoins, wordsOf, type SqlToken } from './scan.ts';
 import type { Place } from '../base/errors.ts';
+import { hasLists, repeatableAround, spread, type Repeatable } from './lists.ts';
 import { paste, type LiteralType, type Pasting } from './literal.ts';
 import { constantPlaces } from './positions.ts';
 import type { Value } from './value.ts';
@@ -28,12 +29,15 @@ export interface Statement extends Place {
   needsType: boolean[];
   /** Its values must be written into its text, so it cannot be prepared. */
   pasted: boolean;
+  protocol: Protocol;
+  /** The parts that a list would repeat, in order. */
+  repeatables: Repeatable[];
   control: Control;
   rollsBack: boolean;
   writes: boolean;
   /** It writes, or it begins a transaction that may. */
   needsWriter: boolean;
-  capture: { mode: 'gset' | 'aset'; prefix: string } | undefined;
+  capture: { mode: 'gset' | 'aset' | 'collect'; prefix: string } | undefined;
   keepsRows: boolean;
   /** Drivers count the calls that returned or changed a row, and those that did not. */
   callsWithRows: number;
@@ -50,6 +54,7 @@ export interface Variables {
   pastingOf(name: string): 'literal' | 'given' | 'captured';
   /** The user gave it as a piece of SQL, such as 'bob' with its quotes. */
   holdsSql(name: string): boolean;
+  mayBeList(name: string): boolean;
 }
 
 const BEFORE_A_NAME = new Set(['from', 'into', 'update', 'join', 'table', 'by', 'interval', '.']);
@@ -85,6 +90,9 @@ export function buildStatement(
   const pastings: Pasting[] = [];
   const earlierWords: string[] = [];
   const constants = constantPlaces(tokens);
+  /** By token: the piece that it starts in, and where. */
+  const starts: [piece: number, offset: number][] = [];
+  const ranges: [number, number][] = [];
   let pasted = parts.length > 1;
   const append = (text: string): void => void (pieces[pieces.length - 1] += text);
   const mention = (slot: number, pasting: Pasting, mustPaste: boolean): void => {
@@ -95,6 +103,7 @@ export function buildStatement(
   };
 
   tokens.forEach((token, index) => {
+    starts.push([slots.length, pieces[slots.length]!.length]);
     if (token.kind === 'variable') {
       const name = token.text.slice(1);
       // In an array slice such as tags[1:n], the colon is SQL's own.
@@ -104,6 +113,9 @@ export function buildStatement(
         standsForName(tokens, index, earlierWords) || variables.holdsSql(name) || constants.get(token) === 'item';
       const pasting = variables.pastingOf(name);
       const mayBeList = pasting === 'captured' && isWholeList(tokens, index, earlierWords);
+      const isOutside = index >= (ranges.at(-1)?.[1] ?? 0);
+      const range = isOutside && variables.mayBeList(name) && repeatableAround(tokens, index);
+      if (range && range[0] >= (ranges.at(-1)?.[1] ?? 0)) ranges.push(range);
       if (slot === undefined) append(token.text);
       else mention(slot, raw ? 'raw' : mayBeList ? 'list' : pasting, raw || constants.has(token));
     } else if (token.kind === 'string' || token.kind === 'name' || token.kind === 'body') {
@@ -125,6 +137,11 @@ export function buildStatement(
     if (token.kind !== 'space') earlierWords.push(token.text.toLowerCase());
   });
 
+  starts.push([slots.length, pieces[slots.length]!.length]);
+  const repeatables = ranges.map(([from, to]): Repeatable => {
+    const [[first, offset], [end, tailLength]] = [starts[from]!, starts[to]!];
+    return { first, end, leadLength: pieces[first]!.length - offset, tailLength, dialect };
+  });
   const writes = parts.some((words) => !controlOf(words) && !isPlainRead(words));
   return {
     ...place,
@@ -136,6 +153,8 @@ export function buildStatement(
     likelyTypes: slots.map(() => 'unknown'),
     needsType: [],
     pasted,
+    protocol: 'prepared',
+    repeatables,
     control: netControl(parts),
     rollsBack: ['rollback', 'abort'].includes(parts.at(-1)![0]!) && controlOf(parts.at(-1)!) === 'end',
     writes,
@@ -150,6 +169,10 @@ export function buildStatement(
 
 /** The statement with its values written in. */
 export function renderSql(statement: Statement, values: readonly Value[]): string {
+  if (hasLists(statement, values)) {
+    const { form, values: items } = spread(statement, values);
+    return renderSql(form, items);
+  }
   let sql = statement.pieces[0]!;
   for (let index = 0; index < statement.slots.length; index++) {
     sql += paste(values[index] ?? null, statement.pastings[index]!) + statement.pieces[index + 1]!;

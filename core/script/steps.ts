@@ -1,12 +1,13 @@
 import { suggest } from '../base/errors.ts';
 import { MAX_NESTING, parseExpression, readVariable, type Expression, type SlotFinder } from './expression.ts';
 import { spellsAmount } from './literal.ts';
+import { replaying } from './replay.ts';
 import type { Command } from './scan.ts';
 import type { Slots } from './scope.ts';
 import type { Place } from '../base/errors.ts';
 import { ScriptError, type Source } from './script-error.ts';
 import type { Statement } from './statement.ts';
-import { interpret, isTrue, Real, toDouble, toInteger } from './value.ts';
+import { EvaluationError, interpret, isTrue, Real, toDouble, toInteger, ValueList } from './value.ts';
 
 export const SQL = 0;
 /** Stores `expression` in `slot`. */
@@ -65,13 +66,14 @@ interface Block {
   exits: number[];
 }
 
+const NO_ITEMS = new ValueList([]);
 const MS_PER_SLEEP_UNIT: Record<string, number> = { us: 0.001, ms: 1, s: 1000 };
 const REFUSED: Record<string, string> = {
   shell: "Kilohertz never runs a script's shell commands. Remove it",
   setshell: "Kilohertz never runs a script's shell commands. Compute the value with \\set, or pass it with -D",
 };
 const KNOWN =
-  'set sleep if elif else endif gset aset draw repeat endrepeat startpipeline syncpipeline endpipeline'.split(' ');
+  'set sleep if elif else endif gset aset collect draw replay protocol each endeach repeat endrepeat startpipeline syncpipeline endpipeline'.split(' ');
 
 /** Turns backslash commands into a flat list of steps, with blocks as relative jumps. */
 export class StepList {
@@ -83,8 +85,11 @@ export class StepList {
   private readonly findSlot: SlotFinder;
   /** Whether a variable's text comes from -D or from the database, and so may spell a number. */
   private readonly isFromOutside: (name: string) => boolean;
+  private readonly showsProgress: boolean;
+  private readonly emptying: Step[] = [];
 
-  constructor(source: Source, slots: Slots, findSlot: SlotFinder, isFromOutside: (name: string) => boolean) {
+  constructor(source: Source, slots: Slots, findSlot: SlotFinder, isFromOutside: (name: string) => boolean, showsProgress: boolean) {
+    this.showsProgress = showsProgress;
     this.isFromOutside = isFromOutside;
     this.source = source;
     this.slots = slots;
@@ -105,7 +110,7 @@ export class StepList {
       const slot = this.slots.of(name);
       return ({ variables }) => variables[slot] !== undefined;
     };
-    if (['else', 'endif', 'endrepeat'].includes(meta.name) && argument.trim())
+    if (['else', 'endif', 'endrepeat', 'endeach'].includes(meta.name) && argument.trim())
       this.fail(`\\${meta.name} takes nothing after it.`, meta);
     switch (meta.name) {
       case 'set': {
@@ -135,8 +140,16 @@ export class StepList {
         return this.close(this.innermost('if', meta));
       case 'repeat':
         return this.repeat(meta, place, expression());
+      case 'replay': {
+        const slots = this.namesIn(argument, meta).map((name) => this.slots.of(name));
+        const draw = replaying(this.source.logged ?? '', slots);
+        return void this.steps.push(step(SET, place, { slot: this.slots.of('replayed line'), expression: draw }));
+      }
+      case 'each':
+        return this.each(meta, place, this.namesIn(argument, meta));
+      case 'endeach':
       case 'endrepeat': {
-        const block = this.innermost('repeat', meta);
+        const block = this.innermost(meta.name.slice('end'.length), meta);
         this.steps.push(step(BRANCH, place, { skip: block.test! - this.steps.length - 1 }));
         return this.close(block);
       }
@@ -156,7 +169,47 @@ export class StepList {
   finish(): Step[] {
     const opener = this.blocks.at(-1)?.opener;
     if (opener) this.fail(`this \\${opener.name} has no \\end${opener.name}.`, opener);
-    return this.steps;
+    return [...this.emptying, ...this.steps];
+  }
+
+  /** What `\collect` gathers under a prefix starts anew with each operation. */
+  emptyAtStart(prefix: string, place: Place): void {
+    let slots: number[] | undefined;
+    const empty: Expression = ({ variables }) => {
+      slots ??= this.slots.names.flatMap((name, slot) => (name.startsWith(prefix) ? slot : []));
+      for (const slot of slots) variables[slot] = NO_ITEMS;
+      return null;
+    };
+    this.emptying.push(step(SET, place, { slot: this.slots.of(' emptied'), expression: empty }));
+  }
+
+  private namesIn(argument: string, meta: Meta): string[] {
+    const names = argument.split(/[\s\\]+/).filter(Boolean);
+    if (names.length > 0 && names.every((name) => /^[\p{L}_][\p{L}\d_]*$/u.test(name))) return names;
+    return this.fail(`\\${meta.name} takes the names of variables, without their colons.`, meta);
+  }
+
+  /** In each pass a name has one item of its list, and afterwards the list again. */
+  private each(meta: Meta, place: Place, names: readonly string[]): void {
+    const slots = names.map((name) => this.findSlot(name, meta.offset));
+    const readers = names.map((name) => readVariable(name, this.findSlot(name, meta.offset)));
+    const [saved, done] = [this.slots.of(` lists ${meta.offset}`), this.slots.of(` pass ${meta.offset}`)];
+    const save: Expression = (scope) => {
+      const lists = readers.map((read) => read(scope));
+      const other = lists.findIndex((list) => !(list instanceof ValueList));
+      if (other >= 0) throw new EvaluationError(`\\each needs lists, and :${names[other]} is not one`);
+      scope.variables[done] = 0;
+      return new ValueList(lists);
+    };
+    const comesRound: Expression = ({ variables }) => {
+      const lists = (variables[saved] as ValueList).items as ValueList[];
+      const pass = (variables[done] as number)++;
+      const goesOn = lists.every(({ items }) => pass < items.length);
+      slots.forEach((slot, at) => (variables[slot] = goesOn ? lists[at]?.items[pass] : lists[at]));
+      return goesOn;
+    };
+    this.steps.push(step(SET, place, { slot: saved, expression: save }));
+    this.open(meta, this.branch(place, comesRound));
   }
 
   private fail(reason: string, meta: Meta): never {
@@ -201,7 +254,7 @@ export class StepList {
     const total = this.slots.of(`total ${meta.offset}`);
     const done = this.slots.of(`done ${meta.offset}`);
     const row = this.slots.of('row');
-    const isOutermost = !this.blocks.some((block) => block.opener.name === 'repeat');
+    const isOutermost = this.showsProgress && !this.blocks.some((block) => block.opener.name === 'repeat');
     this.steps.push(step(SET, place, { slot: total, expression: (scope) => Number(toInteger(count(scope))) }));
     this.steps.push(step(SET, place, { slot: done, expression: () => 0 }));
     const comesRound: Expression = ({ variables }) => {

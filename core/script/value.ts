@@ -12,7 +12,17 @@ export class Real {
 
 /** A 64-bit integer: a number while that is exact, which keeps the usual case free of allocation. */
 export type Integer = number | bigint;
-export type Value = Integer | Real | string | boolean | null;
+
+/** From `\replay` or `\collect`. */
+export class ValueList {
+  readonly items: readonly Value[];
+
+  constructor(items: readonly Value[]) {
+    this.items = items;
+  }
+}
+
+export type Value = Integer | Real | string | boolean | null | ValueList;
 
 /** A script went wrong while running, as by dividing by zero. */
 export class EvaluationError extends Error {}
@@ -70,6 +80,7 @@ export function toInteger(value: Value): Integer {
 export function isTrue(value: Value): boolean {
   const meant = typeof value === 'string' ? interpret(value) : value;
   if (typeof meant === 'boolean') return meant;
+  if (meant instanceof ValueList) return meant.items.length > 0;
   return meant !== null && toDouble(meant) !== 0;
 }
 
@@ -84,5 +95,6 @@ function realText(value: number): string {
 export function toText(value: Value): string {
   if (typeof value === 'string') return value;
   if (value instanceof Real) return value.spelling ?? realText(value.value);
+  if (value instanceof ValueList) return value.items.map(toText).join(', ');
   return value === null ? 'NULL' : String(value);
 }

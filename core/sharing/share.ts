@@ -2,6 +2,7 @@
 import { DIALECTS, type Dialect } from '../databases/index.ts';
 import { dialectOf, remoteUrlOf, targetKind } from '../databases/target.ts';
 import { findingsOf } from '../findings/index.ts';
+import { mapSql } from '../plan/files.ts';
 import { dialectsOf, experimentsOf, type Experiment, type Plan } from '../plan/plan.ts';
 import type { SchemaVariant } from '../plan/variant-schema.ts';
 import type { Sql, Workload } from '../plan/workload.ts';
@@ -37,7 +38,7 @@ function hasPrivateSql(experiment: Experiment): boolean {
       (workload) =>
         isDerived(workload) ||
         (kinds.includes('server') && !isAny(workload.setup, (text) => text.trim() !== '')) ||
-        workload.scripts.some(({ sql }) => isAny(sql, drawsListedValues)) ||
+        workload.scripts.some(({ sql, logged }) => logged !== undefined || isAny(sql, drawsListedValues)) ||
         isAny(workload.setup, holdsRows),
     )
   );
@@ -104,6 +105,8 @@ export class Redactor {
       fields<Script>({
         name: keep,
         route: keep,
+        logged: (logged) =>
+          mapSql(logged, (text) => (withheldBy(text) ? text : withheldLine(this.naming(text, `the logged values of ${one.name}`)))),
         sql: (sql) => this.sql(sql, (dialect) => fileOf(one, dialect), false, workload),
       })(one);
     return fields<Workload>({

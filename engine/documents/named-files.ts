@@ -6,7 +6,7 @@ import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { InputError } from '../../core/base/errors.ts';
 import { mapSql, referencedFiles, repointFiles } from '../../core/plan/files.ts';
-import { filesIn, loadLine, partsOf, type FileReference } from '../../core/script/load-line.ts';
+import { filesIn, loadLine, partsOf, referenceIn, type FileReference } from '../../core/script/load-line.ts';
 import type { Plan } from '../../core/plan/plan.ts';
 import type { Sql, Workload } from '../../core/plan/workload.ts';
 import { FORMAT_BYTES, formatOf } from '../../core/script/dump-format.ts';
@@ -18,6 +18,7 @@ import { noteInput, noteOrigin } from './inputs.ts';
 
 /** Room for the lines that join a part to the others. */
 const MARKER_BYTES = 1024;
+const MOST_LOGGED_BYTES = 64 * 2 ** 20;
 const CHUNK_BYTES = 1024 * 1024;
 
 const placed = (folder: string, file: string): string => resolve(folder, file.replace(/^~(?=[/\\])/, homedir()));
@@ -96,11 +97,24 @@ export const readSql = (sql: Sql, folder: string): Sql =>
       .join('\n'),
   );
 
+function readLogged(text: string, folder: string): string {
+  const reference = referenceIn(text);
+  if (!reference) return text;
+  const file = placed(folder, reference.file);
+  const values = readText(file, MOST_LOGGED_BYTES);
+  noteOrigin(values, file);
+  return values;
+}
+
 export function withFilesRead(workload: Workload, folder: string): Workload {
   return {
     ...workload,
     setup: mapSql(workload.setup, (text) => (isAlreadyRead(text) ? text : readSetup(partsOf(text), resolve(folder)))),
-    scripts: workload.scripts.map((script) => ({ ...script, sql: readSql(script.sql, folder) })),
+    scripts: workload.scripts.map((script) => ({
+      ...script,
+      sql: readSql(script.sql, folder),
+      ...(script.logged && { logged: mapSql(script.logged, (text) => readLogged(text, folder)) }),
+    })),
     ...(workload.check && { check: readSql(workload.check, folder) }),
   };
 }

@@ -2,7 +2,7 @@ import { InputError, type Place } from '../../core/base/errors.ts';
 import type { Scope, Slots } from '../../core/script/scope.ts';
 import type { Statement } from '../../core/script/statement.ts';
 import type { Step } from '../../core/script/steps.ts';
-import { EvaluationError, type Value } from '../../core/script/value.ts';
+import { EvaluationError, ValueList, type Value } from '../../core/script/value.ts';
 import type { Failure, ResultSet } from '../drivers/connection.ts';
 
 export function scriptFault({ source, line }: Place, reason: string): InputError {
@@ -31,7 +31,17 @@ export function gather(statement: Statement, { variables }: Scope, values: Value
   }
 }
 
-/** Stores a result's columns in variables, for `\gset` and `\aset`. */
+function collect(prefix: string, results: readonly ResultSet[], { variables }: Scope, slots: Slots): void {
+  for (const { columns, rows } of results)
+    columns.forEach((name, column) => {
+      const slot = slots.find(prefix + name);
+      if (slot === undefined) return;
+      const earlier = variables[slot] instanceof ValueList ? variables[slot].items : [];
+      variables[slot] = new ValueList([...earlier, ...rows.map((row) => row[column] ?? null)]);
+    });
+}
+
+/** Stores a result's columns in variables, for `\gset`, `\aset` and `\collect`. */
 export function capture(
   statement: Statement,
   results: readonly ResultSet[],
@@ -46,6 +56,7 @@ export function capture(
       message: `\\gset on line ${statement.line} got ${rowCount} rows, not 1`,
       kind: 'error',
     };
+  if (mode === 'collect') return void collect(prefix, results, scope, slots);
   for (const { columns, rows } of mode === 'gset' ? results.slice(-1) : results) {
     rows.at(-1)?.forEach((value, column) => {
       const slot = slots.find(prefix + columns[column]!);

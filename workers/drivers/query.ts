@@ -55,6 +55,8 @@ export function adHoc(sql: string): Statement {
     likelyTypes: [],
     needsType: [],
     pasted: true,
+    protocol: 'simple',
+    repeatables: [],
     ...effects,
     keepsRows: true,
     callsWithRows: 0,

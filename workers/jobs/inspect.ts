@@ -4,7 +4,7 @@ import type { Facts } from '../../core/run/run.ts';
 import { isOneQuery } from '../../core/script/classify.ts';
 import { fillDraws } from '../../core/script/draws.ts';
 import { Scope } from '../../core/script/scope.ts';
-import type { Value } from '../../core/script/value.ts';
+import { ValueList, type Value } from '../../core/script/value.ts';
 import { median } from '../../core/base/statistics.ts';
 import { DelayedConnection } from '../drivers/delayed.ts';
 import { query } from '../drivers/query.ts';
@@ -34,6 +34,7 @@ async function measureRoundTripMs({ connection, scheduler }: JobContext, latency
   return median(times);
 }
 
+const firstOf = (value: Value | undefined): Value | undefined => (value instanceof ValueList ? value.items[0] : value);
 const isComplete = (example: Example): example is Value[] => !example.includes(undefined);
 
 /** The values that tables used in place give to variables, as pgbench reads its scale from them. */
@@ -76,11 +77,11 @@ export function inspect(job: OneOffJob): Promise<Inspection> {
     for (const statement of own) {
       const { index, script, line, text, slots } = statement;
       const example = examples[index]![0] ?? slots.map((slot) => given.variables[slot]);
-      const found = await examine(context, statement, { example, requested, scriptsCreateTables });
-      found.pasted ||= dropsPrepared;
+      const found = await examine(context, statement, { example: example.map(firstOf), requested, scriptsCreateTables });
+      found.pasted ||= dropsPrepared || statement.protocol === 'simple';
       inspected.push(found);
       const runs = spec.workload.scripts[script]!.weight > 0;
-      const prepared = spec.series.prepare && !found.pasted;
+      const prepared = spec.series.prepare && !found.pasted && statement.protocol === 'prepared';
       const calls = examples[index]!.filter(isComplete);
       const mayBeGeneric = runs && prepared && slots.length > 0 && calls.length > 0 && isOneQuery(text);
       const genericPlan = mayBeGeneric

@@ -1,4 +1,4 @@
-import { Real, type Value } from '../../core/script/value.ts';
+import { Real, ValueList, type Value } from '../../core/script/value.ts';
 import { PIPE_BYTES, PIPE_HEADER_BYTES } from '../../core/contracts/shared-memory.ts';
 import { ByteQueue } from './byte-queue.ts';
 import type { Link } from '../messages.ts';
@@ -14,7 +14,7 @@ const WRITTEN = 0;
 const WANTS_ROOM = 1;
 const READ = 16;
 const HEADER_BYTES = 16;
-const [NULL, FALSE, TRUE, NUMBER, REAL, BIGINT, TEXT] = [0, 1, 2, 3, 4, 5, 6];
+const [NULL, FALSE, TRUE, NUMBER, REAL, BIGINT, TEXT, LIST] = [0, 1, 2, 3, 4, 5, 6, 7];
 
 function encode(queue: ByteQueue, value: Value): void {
   const bytes = queue.reserve(typeof value === 'string' ? 5 + value.length * 3 : 9);
@@ -29,6 +29,11 @@ function encode(queue: ByteQueue, value: Value): void {
   } else if (typeof value === 'number' || value instanceof Real) {
     bytes[at] = typeof value === 'number' ? NUMBER : REAL;
     queue.end = bytes.writeDoubleLE(typeof value === 'number' ? value : value.value, at + 1);
+  } else if (value instanceof ValueList) {
+    bytes[at] = LIST;
+    const sizeBefore = (queue.end += 5) - queue.start;
+    for (const item of value.items) encode(queue, item);
+    queue.bytes.writeInt32LE(queue.size - sizeBefore, queue.start + sizeBefore - 4);
   } else {
     bytes[queue.end++] = value === null ? NULL : value ? TRUE : FALSE;
   }
@@ -38,10 +43,10 @@ function decode(bytes: Buffer, start: number, end: number): Value[] {
   const values: Value[] = [];
   for (let at = start; at < end;) {
     const tag = bytes[at++]!;
-    if (tag === TEXT) {
+    if (tag === TEXT || tag === LIST) {
       const textStart = at + 4;
       at = textStart + bytes.readInt32LE(at);
-      values.push(bytes.toString('utf8', textStart, at));
+      values.push(tag === TEXT ? bytes.toString('utf8', textStart, at) : new ValueList(decode(bytes, textStart, at)));
     } else if (tag >= NUMBER) {
       values.push(
         tag === BIGINT

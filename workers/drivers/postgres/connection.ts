@@ -2,6 +2,7 @@ import { connect } from 'node:net';
 import pg from 'pg';
 import { clockMs } from '../../../core/base/clock.ts';
 import { formatMs } from '../../../core/base/format.ts';
+import { hasLists, spread } from '../../../core/script/lists.ts';
 import { renderSql, type Statement } from '../../../core/script/statement.ts';
 import { narrow, Real, toText, type Value } from '../../../core/script/value.ts';
 import { fatal, type Caller, type Connecting, type Connection, type Failure } from '../connection.ts';
@@ -102,8 +103,14 @@ export abstract class PostgresConnection implements Connection {
     if (!this.accept(caller)) return true;
     if (statement.keepsRows) caller.results = [];
     const marksReadOnly = this.marksReadOnly && !this.inTransaction;
-    const shape = statement.pasted || marksReadOnly ? undefined : this.shapes.of(statement, values);
-    if (shape !== undefined) this.sendBound(statement, shape, values);
+    const listed = hasLists(statement, values) ? spread(statement, values) : undefined;
+    const shape =
+      (listed?.form ?? statement).pasted || marksReadOnly
+        ? undefined
+        : listed
+          ? this.shapes.ofForm(listed.form, listed.values)
+          : this.shapes.of(statement, values);
+    if (shape !== undefined) this.sendBound(statement, shape, listed?.values ?? values);
     else
       this.sendText(
         statement,

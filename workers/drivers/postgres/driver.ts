@@ -82,7 +82,7 @@ async function connect(connecting: Connecting): Promise<Connection> {
   try {
     await startSession(connection, connecting);
     for (const statement of spec.series.prepare ? statements : []) {
-      if (!statement.pasted)
+      if (!statement.pasted && statement.protocol === 'prepared')
         await awaited((caller) => connection.prepare(statement, connection.shapes.likeliest(statement), caller));
     }
     return connection;

@@ -14,6 +14,7 @@ export const oidsOf = (types: readonly LiteralType[]): number[] => types.map((ty
 export interface Shape {
   /** Unique in the thread. */
   id: number;
+  /** Empty for one that is planned at each call. */
   name: string;
   sql: string;
   types: readonly LiteralType[];
@@ -31,6 +32,8 @@ export function typesOf({ pastings, needsType }: Statement, values: readonly Val
 export class Shapes {
   private readonly byTypes: Map<string, Shape>[];
   private readonly latest: Shape[];
+  /** For the forms that a statement takes with lists of each length. */
+  private readonly ofForms = new Map<Statement, Map<string, Shape>>();
   private count = 0;
 
   constructor(statements: readonly Statement[]) {
@@ -55,12 +58,17 @@ export class Shapes {
     return shape;
   }
 
-  private withTypes({ index, sql }: Statement, types: readonly LiteralType[]): Shape | undefined {
-    const known = this.byTypes[index]!;
+  ofForm(form: Statement, values: readonly Value[]): Shape | undefined {
+    const types = typesOf(form, values);
+    if (!this.ofForms.has(form)) this.ofForms.set(form, new Map());
+    return types && this.withTypes(form, types, this.ofForms.get(form));
+  }
+
+  private withTypes({ index, sql, protocol }: Statement, types: readonly LiteralType[], known = this.byTypes[index]!): Shape | undefined {
     const key = types.join();
     if (!known.has(key) && known.size < MOST_SHAPES) {
       const id = this.count++;
-      known.set(key, { id, name: `kilohertz_${id}`, sql, types, oids: oidsOf(types) });
+      known.set(key, { id, name: protocol === 'prepared' ? `kilohertz_${id}` : '', sql, types, oids: oidsOf(types) });
     }
     return known.get(key);
   }

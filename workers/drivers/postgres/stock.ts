@@ -32,8 +32,8 @@ export class StockConnection extends PostgresConnection {
   protected sendBound(statement: Statement, shape: Shape, values: readonly Value[]): void {
     this.send(statement, {
       text: shape.sql,
-      name: this.prepares ? shape.name : undefined,
-      values: statement.slots.map((_, index) => toParameter(values[index]!)),
+      name: (this.prepares && shape.name) || undefined,
+      values: shape.oids.map((_, index) => toParameter(values[index]!)),
       types: (this.types[shape.id] ??= Object.assign([...shape.oids], parsersFor(statement))),
     });
   }

@@ -92,7 +92,7 @@ export class TunedConnection extends PostgresConnection {
         outgoing.append(SYNC, 0, SYNC.length);
         continue;
       }
-      if (shape && this.prepares && !this.described[shape.id] && !parsed.has(shape)) {
+      if (shape?.name && this.prepares && !this.described[shape.id] && !parsed.has(shape)) {
         const preparation = parseAndDescribe(shape);
         outgoing.append(preparation, 0, preparation.length);
         parsed.add(shape);
@@ -115,7 +115,7 @@ export class TunedConnection extends PostgresConnection {
     const { calls, shapes, at } = this.piped!;
     const [{ statement }, shape] = [calls[at]!, shapes[at]];
     const columns = shape && this.described[shape.id];
-    if (statement) this.expect(statement, columns ?? NO_COLUMNS, !columns && this.prepares ? shape : undefined);
+    if (statement) this.expect(statement, columns ?? NO_COLUMNS, !columns && this.prepares && shape?.name ? shape : undefined);
     this.progress++;
   }
 
@@ -136,7 +136,7 @@ export class TunedConnection extends PostgresConnection {
     const request = this.requestFor(shape);
     const length = request.fill(values);
     const columns = this.described[shape.id];
-    const isNew = columns === undefined && this.prepares;
+    const isNew = columns === undefined && this.prepares && shape.name !== '';
     this.expect(statement, columns ?? NO_COLUMNS, isNew ? shape : undefined);
     if (isNew) this.write(Buffer.concat([parseAndDescribe(shape), request.bytes.subarray(0, length)]));
     else this.socket.write(request.bytes, length);

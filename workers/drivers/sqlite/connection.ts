@@ -1,5 +1,6 @@
 import type Database from 'better-sqlite3';
 import { codeOf, messageOf } from '../../../core/base/errors.ts';
+import { hasLists, spread } from '../../../core/script/lists.ts';
 import { spellsAmount, type Pasting } from '../../../core/script/literal.ts';
 import { renderSql, type Statement } from '../../../core/script/statement.ts';
 import { interpret, narrow, Real, type Value } from '../../../core/script/value.ts';
@@ -61,6 +62,7 @@ export class SqliteConnection implements Connection, Task {
   private readonly words: Int32Array;
   private readonly pulse: number;
   private readonly prepared: (Prepared | undefined)[];
+  private readonly preparedForms = new Map<Statement, Prepared>();
   private readonly rowsAsArrays: boolean;
   /** How long this connection backs off for by itself; 0 when SQLite's own handler does the waiting. */
   private readonly backOffMs: number;
@@ -81,7 +83,7 @@ export class SqliteConnection implements Connection, Task {
     this.isReadOnly = spec.series.readOnly && !isSetup;
     this.rowsAsArrays = spec.series.driver === 'tuned';
     this.prepared = statements.map((statement) =>
-      spec.series.prepare && !statement.pasted ? this.prepare(statement, statement.sql) : undefined,
+      spec.series.prepare && !statement.pasted && statement.protocol === 'prepared' ? this.prepare(statement, statement.sql) : undefined,
     );
   }
 
@@ -144,14 +146,25 @@ export class SqliteConnection implements Connection, Task {
     return { handle, returnsRows, sources: [], parameters: statement.pasted ? [] : statement.slots.map(() => null) };
   }
 
-  private call(statement: Statement, values: readonly Value[], caller: Caller): void {
-    const { handle, returnsRows, parameters, sources } =
-      (statement.pasted ? undefined : this.prepared[statement.index]) ??
-      this.prepare(statement, statement.pasted ? renderSql(statement, values) : statement.sql);
+  /** A statement that is kept prepared is so for each length of its lists. */
+  private preparedFor(statement: Statement, form: Statement, values: readonly Value[]): Prepared {
+    if (form.pasted) return this.prepare(form, renderSql(form, values));
+    const kept = this.prepared[statement.index];
+    if (form === statement || !kept) return kept ?? this.prepare(form, form.sql);
+    const prepared = this.preparedForms.get(form) ?? this.prepare(form, form.sql);
+    this.preparedForms.set(form, prepared);
+    return prepared;
+  }
+
+  private call(statement: Statement, given: readonly Value[], caller: Caller): void {
+    const listed = hasLists(statement, given) ? spread(statement, given) : undefined;
+    const form = listed?.form ?? statement;
+    const values = listed?.values ?? given;
+    const { handle, returnsRows, parameters, sources } = this.preparedFor(statement, form, values);
     const count = parameters.length;
     for (let index = 0; index < count; index++) {
       if (sources[index] !== values[index])
-        parameters[index] = toParameter((sources[index] = values[index]!), statement.pastings[index]!);
+        parameters[index] = toParameter((sources[index] = values[index]!), form.pastings[index]!);
     }
     if (!returnsRows) {
       const { changes } = count === 1 ? handle.run(parameters[0]) : handle.run(...parameters);

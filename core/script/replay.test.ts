@@ -1,0 +1,74 @@
+import { expect, test } from 'vitest';
+import { spread } from './lists.ts';
+import { compile } from './program.ts';
+import { Scope } from './scope.ts';
+import { renderSql } from './statement.ts';
+import { BRANCH, SET } from './steps.ts';
+import { isTrue, ValueList } from './value.ts';
+
+const programOf = (text, logged = '') => compile([{ name: 's', text, logged }], { dialect: 'postgres', variables: {} });
+
+/** What `passes` operations send. */
+function sent(text, logged, passes = 1) {
+  const { scripts, slots } = programOf(text, logged);
+  const scope = new Scope(slots, {}, { seed: 1, stream: [], sequenceStart: 0 });
+  const all = [];
+  for (let pass = 0; pass < passes; pass++)
+    for (let next = 0; next < scripts[0].length;) {
+      const { kind, statement, slot, expression, skip } = scripts[0][next++];
+      if (kind === SET) scope.variables[slot] = expression(scope);
+      else if (kind === BRANCH) next += isTrue(expression(scope)) ? 0 : skip;
+      else all.push(renderSql(statement, statement.slots.map((each) => scope.variables[each])));
+    }
+  return all;
+}
+
+test('an operation takes one occurrence whole', () => {
+  const all = sent('\\replay a b\nSELECT :a, :b', '[1, "it\'s"]\r\n\r\n[2.5, null]\n[{"big": "9007199254740993"}, true]', 60);
+  expect([...new Set(all)].sort()).toEqual(["SELECT 1, 'it''s'", 'SELECT 2.5, NULL', 'SELECT 9007199254740993, true']);
+});
+
+test.each([
+  ['x IN (:a) AND y = :one', 'x IN (1, 2) AND y = 9'],
+  ['x IN (0, lower(:b)::text, 7)', "x IN (0, lower('p')::text,  lower('q')::text, 7)"],
+  ['(w, x) IN ((:one, :a)) OR z = ANY(ARRAY[:b])', "(w, x) IN ((9, 1), (9, 2)) OR z = ANY(ARRAY['p', 'q'])"],
+  ['VALUES (:one, :a, f(:b, 0)) RETURNING id', "VALUES (9, 1, f('p', 0)), (9, 2, f('q', 0)) RETURNING id"],
+  ['x IN (SELECT y FROM t WHERE y IN (:a) AND z = :one)', 'x IN (SELECT y FROM t WHERE y IN (1, 2) AND z = 9)'],
+  ['x IN (:none)', 'x IN (NULL)'],
+  ['x IN (:one)', 'x IN (9)'],
+])('lists repeat their item in %s', (sql, written) => {
+  expect(sent(`\\replay one a b none\nSELECT ${sql}`, '[9, [1, 2], ["p", "q"], []]')).toEqual([`SELECT ${written}`]);
+});
+
+test('each length of a list is one prepared form', () => {
+  const [statement] = programOf('\\replay a b\nSELECT 1 WHERE x IN (:a) AND y = :b').statements;
+  const formFor = (...items) => spread(statement, [new ValueList(items), 0]);
+  expect(formFor(4, 5)).toMatchObject({ form: { sql: 'SELECT 1 WHERE x IN ($1, $2) AND y = $3' }, values: [4, 5, 0] });
+  expect(formFor(6, 7).form).toBe(formFor(4, 5).form);
+});
+
+test('a loop goes through its lists together, and leaves them whole', () => {
+  const text = '\\replay a b\n\\each a b\nSELECT :a WHERE x IN (:b);\n\\endeach\nSELECT 0 WHERE x IN (:a);';
+  expect(sent(text, '[[1, 2], [[3], [4, 5]]]')).toEqual([
+    'SELECT 1 WHERE x IN (3)',
+    'SELECT 2 WHERE x IN (4, 5)',
+    'SELECT 0 WHERE x IN (1, 2)',
+  ]);
+});
+
+test('a protocol holds for the statements after it', () => {
+  const { statements } = programOf('SELECT 1;\n\\protocol simple\nSELECT 2;\n\\protocol extended\nSELECT 3;');
+  expect(statements.map(({ protocol }) => protocol)).toEqual(['prepared', 'simple', 'extended']);
+});
+
+test.each([
+  ['\\replay a\nSELECT :a', '', 'has no values'],
+  ['\\replay a\nSELECT :a', '[1, 2]', 'occurrence 1 must be a JSON array'],
+  ['\\replay a\nSELECT :a', '[CNRY', 'occurrence 1 must be a JSON array'],
+  ['\\replay :a', '[1]', 'without their colons'],
+  ['\\replay a\n\\each a\n\\endeach', '[1]', ':a is not one'],
+  ['\\protocol fast', '', 'simple, extended or prepared'],
+  ['SELECT 1 AS a \\collect', '', 'needs a prefix'],
+])('%j with %j is refused', (text, logged, reason) => {
+  expect(() => sent(text, logged)).toThrow(reason);
+});
