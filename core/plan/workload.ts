@@ -38,7 +38,9 @@ const scriptSchema = strictKeys({
   name: z.string().min(1).max(200),
   weight: z.int().min(0).max(1e9).default(1),
   sql: sqlSchema,
-  logged: sqlSchema.optional().describe('What its \\replay draws from: a JSON array on each line. It is data, as the rows are'),
+  logged: sqlSchema
+    .optional()
+    .describe('What its \\replay draws from: a JSON array on each line. It is data, as the rows are'),
   route: routeSchema.optional(),
 });
 

@@ -56,7 +56,8 @@ export function repeatableAround(tokens: readonly SqlToken[], index: number): [n
     if (open < 0 || close >= tokens.length || /^(select|with)$/.test(wordBeside(tokens, open, 1))) return undefined;
     const before = wordBeside(tokens, open, -1);
     if (before === 'values') return [open, close + 1];
-    if (before === 'in' || before === 'array') return [edgeOf(tokens, first, -1, ',') + 1, edgeOf(tokens, last, 1, ',')];
+    if (before === 'in' || before === 'array')
+      return [edgeOf(tokens, first, -1, ',') + 1, edgeOf(tokens, last, 1, ',')];
     [first, last] = [open, close];
   }
 }
@@ -93,7 +94,8 @@ function formOf(statement: Statement, counts: readonly number[], pasted: boolean
     const joint = `${pieceAt(end).slice(0, tailLength)}, ${pieceAt(first).slice(pieceAt(first).length - leadLength)}`;
     const count = counts[at] ?? 1;
     for (let item = 0; item < count; item++)
-      for (next = first; next < end; next++) add(next, item, next + 1 === end && item + 1 < count ? joint : pieceAt(next + 1));
+      for (next = first; next < end; next++)
+        add(next, item, next + 1 === end && item + 1 < count ? joint : pieceAt(next + 1));
   });
   for (; next < statement.slots.length; next++) add(next, 0, pieceAt(next + 1));
   const database = DATABASES[statement.repeatables[0]?.dialect ?? 'postgres'];

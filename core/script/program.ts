@@ -55,7 +55,9 @@ interface Scanned {
 
 const argumentOf = (source: Source, meta: Command & { kind: 'meta' }): string =>
   source.text.slice(meta.argumentStart, meta.end).trim();
-const isCapture = (command: Command | undefined): command is Command & { kind: 'meta'; name: 'gset' | 'aset' | 'collect' } =>
+const isCapture = (
+  command: Command | undefined,
+): command is Command & { kind: 'meta'; name: 'gset' | 'aset' | 'collect' } =>
   command?.kind === 'meta' && /^(gset|aset|collect)$/.test(command.name);
 const isDraw = (command: Command | undefined): boolean => command?.kind === 'meta' && command.name === 'draw';
 
@@ -67,7 +69,8 @@ function addDefinitions(scripts: readonly Scanned[], { assigned, captured, drawn
       if (command.name === 'set') assigned.add(/^[\p{L}\d_]*/u.exec(argumentOf(source, command))![0]);
       if (command.name === 'repeat') assigned.add('row');
       if (command.name === 'replay')
-        for (const name of argumentOf(source, command).split(/[\s\\]+/)) for (const names of [assigned, listed]) names.add(name);
+        for (const name of argumentOf(source, command).split(/[\s\\]+/))
+          for (const names of [assigned, listed]) names.add(name);
       const query = commands[index - 1];
       const names = isDraw(command) ? drawn : command.name === 'collect' ? listed : isCapture(command) && captured;
       if (!names || query?.kind !== 'sql') return;
@@ -81,7 +84,12 @@ function addDefinitions(scripts: readonly Scanned[], { assigned, captured, drawn
 }
 
 function variablesFor(source: Source, slots: Slots, defined: Definitions, options: CompileOptions): Variables {
-  const named = new Set([...AUTOMATIC_VARIABLES, ...Object.keys(options.variables), ...defined.assigned, ...defined.listed]);
+  const named = new Set([
+    ...AUTOMATIC_VARIABLES,
+    ...Object.keys(options.variables),
+    ...defined.assigned,
+    ...defined.listed,
+  ]);
   const isKnown = (name: string): boolean => named.has(name) || defined.captured.has(name) || defined.drawn.has(name);
   const isOnlyDrawn = (name: string): boolean => defined.drawn.has(name) && !defined.captured.has(name);
   return {
@@ -98,7 +106,13 @@ function variablesFor(source: Source, slots: Slots, defined: Definitions, option
     },
     quoted: (name) => (!options.isSetup && isKnown(name) ? slots.of(name) : undefined),
     pastingOf: (name) =>
-      defined.assigned.has(name) || defined.listed.has(name) ? 'literal' : named.has(name) ? 'given' : isOnlyDrawn(name) ? 'literal' : 'captured',
+      defined.assigned.has(name) || defined.listed.has(name)
+        ? 'literal'
+        : named.has(name)
+          ? 'given'
+          : isOnlyDrawn(name)
+            ? 'literal'
+            : 'captured',
     mayBeList: (name) => defined.listed.has(name),
     holdsSql: (name) => /^'.*'$/s.test(own(options.variables, name) ?? ''),
   };
@@ -175,7 +189,8 @@ function compileScript(
       const prefix = argumentOf(source, command);
       if (latest.length === 0) fail(`\\${command.name} must come right after a query.`);
       if (!/^[\p{L}\d_]*$/u.test(prefix)) fail(`\\${command.name} takes only a prefix for the variables' names.`);
-      if (command.name === 'collect') list.emptyAtStart(prefix || fail('\\collect needs a prefix for its lists.'), { source: source.name, line });
+      if (command.name === 'collect')
+        list.emptyAtStart(prefix || fail('\\collect needs a prefix for its lists.'), { source: source.name, line });
       for (const statement of command.name === 'gset' ? latest.slice(-1) : latest) {
         statement.capture = { mode: command.name, prefix };
         statement.keepsRows = true;
@@ -238,7 +253,12 @@ export function compile(sources: readonly Source[], options: CompileOptions): Pr
   const scanned = sources.map((source) => scanWhole(source, options));
   const {
     slots = new Slots(),
-    defined = { assigned: new Set<string>(), captured: new Set<string>(), drawn: new Set<string>(), listed: new Set<string>() },
+    defined = {
+      assigned: new Set<string>(),
+      captured: new Set<string>(),
+      drawn: new Set<string>(),
+      listed: new Set<string>(),
+    },
     databaseSettings = new Set<string>(),
   } = options.partOf ?? {};
   addDefinitions(scanned, defined);

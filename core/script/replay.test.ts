@@ -18,13 +18,23 @@ function sent(text, logged, passes = 1) {
       const { kind, statement, slot, expression, skip } = scripts[0][next++];
       if (kind === SET) scope.variables[slot] = expression(scope);
       else if (kind === BRANCH) next += isTrue(expression(scope)) ? 0 : skip;
-      else all.push(renderSql(statement, statement.slots.map((each) => scope.variables[each])));
+      else
+        all.push(
+          renderSql(
+            statement,
+            statement.slots.map((each) => scope.variables[each]),
+          ),
+        );
     }
   return all;
 }
 
 test('an operation takes one occurrence whole', () => {
-  const all = sent('\\replay a b\nSELECT :a, :b', '[1, "it\'s"]\r\n\r\n[2.5, null]\n[{"big": "9007199254740993"}, true]', 60);
+  const all = sent(
+    '\\replay a b\nSELECT :a, :b',
+    '[1, "it\'s"]\r\n\r\n[2.5, null]\n[{"big": "9007199254740993"}, true]',
+    60,
+  );
   expect([...new Set(all)].sort()).toEqual(["SELECT 1, 'it''s'", 'SELECT 2.5, NULL', 'SELECT 9007199254740993, true']);
 });
 

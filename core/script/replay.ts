@@ -23,13 +23,17 @@ export function replaying(text: string, slots: readonly number[]): Expression {
     const at = Math.floor(random.fraction() * lines.length);
     const line = lines[at];
     if (line === undefined)
-      throw new EvaluationError('\\replay has no values. In the plan, give this script a "logged" file for each database');
+      throw new EvaluationError(
+        '\\replay has no values. In the plan, give this script a "logged" file for each database',
+      );
     try {
       const occurrence = JSON.parse(line) as Logged[];
       if (!Array.isArray(occurrence) || occurrence.length !== slots.length) throw new RangeError();
       slots.forEach((slot, place) => (variables[slot] = valueOf(occurrence[place] ?? null)));
     } catch {
-      throw new EvaluationError(`logged occurrence ${at + 1} must be a JSON array with one value for each name of \\replay`);
+      throw new EvaluationError(
+        `logged occurrence ${at + 1} must be a JSON array with one value for each name of \\replay`,
+      );
     }
     return at;
   };

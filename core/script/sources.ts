@@ -8,7 +8,11 @@ export function sqlFor(sql: Sql, dialect: Dialect): string {
 }
 
 export function scriptSources(workload: Workload, dialect: Dialect): Source[] {
-  return workload.scripts.map(({ name, sql, logged = '' }) => ({ name, text: sqlFor(sql, dialect), logged: sqlFor(logged, dialect) }));
+  return workload.scripts.map(({ name, sql, logged = '' }) => ({
+    name,
+    text: sqlFor(sql, dialect),
+    logged: sqlFor(logged, dialect),
+  }));
 }
 
 export function compileScripts(workload: Workload, dialect: Dialect, variables: Record<string, string>): Program {

@@ -73,7 +73,9 @@ const REFUSED: Record<string, string> = {
   setshell: "Kilohertz never runs a script's shell commands. Compute the value with \\set, or pass it with -D",
 };
 const KNOWN =
-  'set sleep if elif else endif gset aset collect draw replay protocol each endeach repeat endrepeat startpipeline syncpipeline endpipeline'.split(' ');
+  'set sleep if elif else endif gset aset collect draw replay protocol each endeach repeat endrepeat startpipeline syncpipeline endpipeline'.split(
+    ' ',
+  );
 
 /** Turns backslash commands into a flat list of steps, with blocks as relative jumps. */
 export class StepList {
@@ -88,7 +90,13 @@ export class StepList {
   private readonly showsProgress: boolean;
   private readonly emptying: Step[] = [];
 
-  constructor(source: Source, slots: Slots, findSlot: SlotFinder, isFromOutside: (name: string) => boolean, showsProgress: boolean) {
+  constructor(
+    source: Source,
+    slots: Slots,
+    findSlot: SlotFinder,
+    isFromOutside: (name: string) => boolean,
+    showsProgress: boolean,
+  ) {
     this.showsProgress = showsProgress;
     this.isFromOutside = isFromOutside;
     this.source = source;

@@ -106,7 +106,9 @@ export class Redactor {
         name: keep,
         route: keep,
         logged: (logged) =>
-          mapSql(logged, (text) => (withheldBy(text) ? text : withheldLine(this.naming(text, `the logged values of ${one.name}`)))),
+          mapSql(logged, (text) =>
+            withheldBy(text) ? text : withheldLine(this.naming(text, `the logged values of ${one.name}`)),
+          ),
         sql: (sql) => this.sql(sql, (dialect) => fileOf(one, dialect), false, workload),
       })(one);
     return fields<Workload>({

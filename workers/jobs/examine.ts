@@ -146,7 +146,8 @@ export async function examine(
   const chosen = await choosePastings(context, statement, mentions);
   if (chosen) {
     const { pastings } = chosen;
-    const mayBind = !pasted && statement.protocol !== 'simple' && !pastings.includes('given') && !pastings.includes('list');
+    const mayBind =
+      !pasted && statement.protocol !== 'simple' && !pastings.includes('given') && !pastings.includes('list');
     const binding =
       mayBind && (slots.length === 0 ? {} : await chooseTypes(context, statement, pastings, circumstances.example));
     return { writes: chosen.writes ?? writes, pasted: !binding, pastings, ...binding };

@@ -77,7 +77,11 @@ export function inspect(job: OneOffJob): Promise<Inspection> {
     for (const statement of own) {
       const { index, script, line, text, slots } = statement;
       const example = examples[index]![0] ?? slots.map((slot) => given.variables[slot]);
-      const found = await examine(context, statement, { example: example.map(firstOf), requested, scriptsCreateTables });
+      const found = await examine(context, statement, {
+        example: example.map(firstOf),
+        requested,
+        scriptsCreateTables,
+      });
       found.pasted ||= dropsPrepared || statement.protocol === 'simple';
       inspected.push(found);
       const runs = spec.workload.scripts[script]!.weight > 0;

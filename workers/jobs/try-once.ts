@@ -68,7 +68,8 @@ export function tryOnce(job: OneOffJob): Promise<TriedStatement[]> {
           );
         const pastedText =
           statement.pasted && values.length > 0 ? oneLine(renderSql(statement, values), LONGEST_TEXT) : undefined;
-        if (pastedText && statement.protocol !== 'simple') hints.push('Its values are written into its text, so it is not prepared.');
+        if (pastedText && statement.protocol !== 'simple')
+          hints.push('Its values are written into its text, so it is not prepared.');
         const parameters = statement.slots.map((slot, at): [string, string] => [
           program.slots.names[slot]!,
           shown(values[at]!),

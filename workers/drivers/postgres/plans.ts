@@ -86,7 +86,10 @@ export async function explain(
   const custom = await explainSql(connection, renderSql(statement, values));
   const isBound = !statement.pasted && values.length > 0 && endpoint.pooler !== 'transaction';
   const types = isBound ? typesOf(statement, values) : undefined;
-  const calls = types && series.prepare && statement.protocol === 'prepared' ? [...withTypes(statement, earlier, types), values] : [values];
+  const calls =
+    types && series.prepare && statement.protocol === 'prepared'
+      ? [...withTypes(statement, earlier, types), values]
+      : [values];
   const generic =
     types && (await whilePrepared(connection, statement, types, () => genericPlanAfter(connection, statement, calls)));
   const lines = generic ?? custom;

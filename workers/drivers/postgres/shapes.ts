@@ -64,7 +64,11 @@ export class Shapes {
     return types && this.withTypes(form, types, this.ofForms.get(form));
   }
 
-  private withTypes({ index, sql, protocol }: Statement, types: readonly LiteralType[], known = this.byTypes[index]!): Shape | undefined {
+  private withTypes(
+    { index, sql, protocol }: Statement,
+    types: readonly LiteralType[],
+    known = this.byTypes[index]!,
+  ): Shape | undefined {
     const key = types.join();
     if (!known.has(key) && known.size < MOST_SHAPES) {
       const id = this.count++;

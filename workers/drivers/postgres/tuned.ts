@@ -115,7 +115,8 @@ export class TunedConnection extends PostgresConnection {
     const { calls, shapes, at } = this.piped!;
     const [{ statement }, shape] = [calls[at]!, shapes[at]];
     const columns = shape && this.described[shape.id];
-    if (statement) this.expect(statement, columns ?? NO_COLUMNS, !columns && this.prepares && shape?.name ? shape : undefined);
+    if (statement)
+      this.expect(statement, columns ?? NO_COLUMNS, !columns && this.prepares && shape?.name ? shape : undefined);
     this.progress++;
   }
 

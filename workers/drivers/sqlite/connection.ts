@@ -83,7 +83,9 @@ export class SqliteConnection implements Connection, Task {
     this.isReadOnly = spec.series.readOnly && !isSetup;
     this.rowsAsArrays = spec.series.driver === 'tuned';
     this.prepared = statements.map((statement) =>
-      spec.series.prepare && !statement.pasted && statement.protocol === 'prepared' ? this.prepare(statement, statement.sql) : undefined,
+      spec.series.prepare && !statement.pasted && statement.protocol === 'prepared'
+        ? this.prepare(statement, statement.sql)
+        : undefined,
     );
   }
 
