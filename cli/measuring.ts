@@ -5,6 +5,7 @@ import type { EngineEvent, EngineRequest } from '../core/contracts/engine.ts';
 import { comparisonOf, type ExportFormat } from '../core/export/index.ts';
 import { formatLength, plural } from '../core/base/format.ts';
 import { InputError, messageOf } from '../core/base/errors.ts';
+import { viewOf } from '../core/modes/views.ts';
 import { plansByHost } from '../core/plan/machines.ts';
 import { resumeCommand } from '../core/run/resume-command.ts';
 import type { Run } from '../core/run/run.ts';
@@ -117,7 +118,9 @@ function measuredSomething(run: Run): boolean {
     );
   const missed = run.capacities.filter(({ rate }) => rate === null).length;
   if (missed > 0) say(`${missed} of ${run.series.length} series met the goal at no rate tried.`);
-  return run.status === 'done' && !dead && !idle && missed < run.series.length;
+  const failures = viewOf(run).failures?.(run) ?? [];
+  failures.forEach(say);
+  return run.status === 'done' && failures.length === 0 && !dead && !idle && missed < run.series.length;
 }
 
 export function addOutputFlags(command: Command): Command {

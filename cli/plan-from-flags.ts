@@ -12,7 +12,7 @@ import { hasTarget } from '../core/plan/reach.ts';
 import { remoteUrlOf, targetKind } from '../core/databases/target.ts';
 import { referencedFiles } from '../core/plan/files.ts';
 import { MACHINE_FLAGS } from '../core/plan/machines.ts';
-import { MAX_SCRIPT_CHARACTERS } from '../core/script/program.ts';
+import { MAX_SCRIPT_CHARACTERS, MAX_SETUP_CHARACTERS } from '../core/script/program.ts';
 import type { SchemaVariant } from '../core/plan/variant-schema.ts';
 import { askedOf } from '../core/plan/kept.ts';
 import { history } from './stored.ts';
@@ -21,6 +21,18 @@ import { modeOf } from '../core/modes/index.ts';
 function variantFrom(argument: string): SchemaVariant {
   const [name, path] = splitAssignment(argument, 'with-index=add-index.sql');
   return { name, sql: readText(path, 2 * MAX_SCRIPT_CHARACTERS) };
+}
+
+function rehearsalFrom(flags: Flags, base: Plan['rehearsal']): PlanInput['rehearsal'] {
+  const { migration, command, behind, failOnStall, safer } = flags as Record<string, string | undefined>;
+  const hasChange = (migration ?? command) !== undefined;
+  return {
+    migration: hasChange ? migration && readText(migration, MAX_SETUP_CHARACTERS) : base?.migration,
+    command: hasChange ? command : base?.command,
+    behindMs: behind ?? base?.behindMs,
+    failOnStallMs: failOnStall ?? base?.failOnStallMs,
+    safer: safer ? true : base?.safer,
+  };
 }
 
 function basePlan(source: string | undefined, presets: readonly Preset[]): ReturnType<typeof readPlanFile> {
@@ -112,15 +124,19 @@ export function planFrom(
   // Naming a file is consent to its SQL, as with any plan. The server and files of somebody else's run are another matter.
   const loadsItsServer = (hasTarget(base, 'server') && !flags.db) || (remoteUrlOf(base) !== undefined && !flags.http);
   const tune = forced.tune ? { skip: list('skip') ?? base.tune?.skip, pin: list('pin') ?? base.tune?.pin } : base.tune;
-  if (flags.budget && !tune) changes.effort ??= 'auto';
-  const plan = parsePlan(editPlan(base, { ...changes, ...forced, tune }));
+  const rehearsal = forced.rehearsal ? rehearsalFrom(flags, base.rehearsal) : base.rehearsal;
+  const hasOwnBudget = tune ?? rehearsal;
+  if (flags.budget && !hasOwnBudget) changes.effort ??= 'auto';
+  const plan = parsePlan(editPlan(base, { ...changes, ...forced, tune, rehearsal }));
   if (source === undefined && !flags.workload) refuseBuiltInOnFile(plan);
-  if (flags.budget && !modeOf(plan).budgetMs)
+  if (flags.budget && !hasOwnBudget && !modeOf(plan).budgetMs)
     throw new InputError('--budget needs --effort auto, with neither --repeats nor --sustain, which fix the time.');
   const readsItsFiles = referencedFiles(base).length > 0 && !flags.setup && !flags.workload;
   // So are the machines of any file, since they are entered with the user's own keys.
   const entersItsMachines =
     !presets.some(({ id }) => id === source) &&
     Object.keys(MACHINE_FLAGS).some((key) => base[key as keyof Plan] !== undefined && !(key in changes));
-  return { plan, isForeign: entersItsMachines || (isFromRun && (loadsItsServer || readsItsFiles)) };
+  // And its command, which runs with the user's own rights.
+  const runsItsCommand = plan.rehearsal?.command !== undefined && !flags.command;
+  return { plan, isForeign: runsItsCommand || entersItsMachines || (isFromRun && (loadsItsServer || readsItsFiles)) };
 }

@@ -15,13 +15,14 @@ import { addOutputFlags, measure } from '../measuring.ts';
 const SAVE_TUNED_FLAG = ['--save-tuned <file>', 'also write a plan with the changes made'] as const;
 
 /** What each command adds to its plan. */
-const MEANINGS = { run: {}, capacity: { capacity: true }, tune: { tune: {} } };
+const MEANINGS = { run: {}, capacity: { capacity: true }, tune: { tune: {} }, rehearse: { rehearsal: {} } };
 
 const USUAL_FLAGS = ['--workload', '--db', '--script', '--setup', '--durability', '--clients', '--format', '--out'];
 const OWN_USUAL_FLAGS = {
   run: ['--vary', '--effort', '--duration', '--rate'],
   capacity: ['--vary', '--effort', '--p99', '--target-rate'],
   tune: ['--variant', '--budget', '--rate'],
+  rehearse: ['--traffic', '--rate'],
 };
 
 function addPlanCommand(program: Command, name: keyof typeof MEANINGS, description: string, examples: string): Command {
@@ -84,6 +85,25 @@ Examples:
     .option('--skip <candidate>', 'never try this setting, kind or candidate (repeatable)', gather)
     .option('--pin <candidate>', 'keep this one, whatever the search says (repeatable)', gather)
     .option(...SAVE_TUNED_FLAG);
+  addPlanCommand(
+    program,
+    'rehearse',
+    'make a change under traffic, on a scratch database, and see what it stalls',
+    `
+Traffic runs at --traffic or --rate, or else at the log's rate, or at a fifth of what the database carries.
+--duration is the time measured before the change and after it, and --budget the most that the change may take.
+
+Examples:
+  kilohertz rehearse migration
+  kilohertz rehearse shop/plan.json --db postgres --migration 0042_index.sql --fail-on-stall 500ms
+  kilohertz rehearse shop/plan.json --db postgres --command 'DATABASE_URL=$KILOHERTZ_DB python manage.py migrate'`,
+  )
+    .optionsGroup('The change:')
+    .option('--migration <file>', 'SQL, run as psql or sqlite3 would run it')
+    .option('--command <text>', 'a program that makes the change, and names $KILOHERTZ_DB or $DATABASE_URL')
+    .option('--behind <duration>', 'start it behind a transaction that stays open this long')
+    .option('--safer', 'also rehearse a safer way, where one is known')
+    .option('--fail-on-stall <duration>', 'exit with 1 if an operation waits longer or fails, or the change does');
   addOutputFlags(
     program
       .command('resume')

@@ -28,7 +28,8 @@ const LANE_PIXELS = 16;
 /** For a guide's label, which stands on its line. */
 const GUIDE_HEADROOM = 1.4;
 
-type Line = LongPoint & Pick<Trace, 'label' | 'parts' | 'style'>;
+export type RowsChart = Omit<Chart, 'title' | 'machine'> & { subject: string };
+export type Line = LongPoint & Pick<Trace, 'label' | 'parts' | 'style'>;
 
 /** The sustained windows, or else each series' latest long one: at the client count asked for, or the one measured last. */
 export function longPointsAt(run: Run, clients?: number): LongPoint[] {
@@ -43,7 +44,7 @@ export function longPointsAt(run: Run, clients?: number): LongPoint[] {
   return groupsOf(long.filter(isAtLevel), ({ series }) => series).map((samples) => longPointOf(run, samples.at(-1)!));
 }
 
-function timeAxis(lengthMs: number): Axis {
+export function timeAxis(lengthMs: number): Axis {
   const stepMs =
     (TICK_SECONDS.find((seconds) => seconds * 1000 * MOST_TIME_TICKS >= lengthMs) ?? lengthMs / 4000) * 1000;
   const ticks = Array.from({ length: Math.ceil(lengthMs / stepMs - 1e-9) + 1 }, (_, index) => ({
@@ -81,6 +82,8 @@ interface Row {
   /** Left to the data when absent. */
   log?: boolean;
   guides?: Guide[];
+  /** The least that its axis must reach. */
+  reaches?: number;
   /** A line across a stall would show a value for a time in which nothing ended. */
   breaksAtStalls?: boolean;
 }
@@ -95,7 +98,7 @@ function unbrokenParts({ course, sample }: Line, row: Row): Stretch[][] {
   );
 }
 
-function rowOf(lines: readonly Line[], row: Row): Panel[] {
+export function rowOf(lines: readonly Line[], row: Row): Panel[] {
   const { guides = [] } = row;
   const dotsOf = (line: Line, stretches: readonly (Stretch | undefined)[]): Dot[] =>
     stretches.flatMap((stretch) => {
@@ -115,7 +118,11 @@ function rowOf(lines: readonly Line[], row: Row): Panel[] {
   ]);
   const values = traces.flatMap(({ dots }) => dots.map(({ y }) => y));
   if (values.length === 0) return [];
-  const heights = [...values, ...guides.filter(({ axis }) => axis === 'y').map(({ at }) => at * GUIDE_HEADROOM)];
+  const heights = [
+    ...values,
+    ...(row.reaches ? [row.reaches] : []),
+    ...guides.filter(({ axis }) => axis === 'y').map(({ at }) => at * GUIDE_HEADROOM),
+  ];
   const scale = ((row.log ?? wantsLog(heights)) ? logScale : linearScale)(row.label, heights);
   const { label, ticks, min } = scale.axis;
   const stride = Math.ceil(ticks.length / (row.weight < 1 ? MOST_ROW_TICKS - 1 : MOST_ROW_TICKS));
@@ -183,13 +190,9 @@ function eventGuides(lines: readonly Line[]): Guide[] {
     : marked.map((stretch) => ({ axis: 'x', at: middleMsOf(stretch), label: '' }));
 }
 
-export function courseChart(
-  run: Run,
-  points: readonly LongPoint[],
-  { log }: ChartOptions,
-): Omit<Chart, 'title' | 'machine'> & { subject: string } {
+export function linesOf(run: Run, points: readonly LongPoint[]): Line[] {
   const styles = shadesOf(run.series.map(({ database, label }) => ({ database, name: label })));
-  const lines = points.map((point): Line => {
+  return points.map((point) => {
     const { series } = point;
     return {
       ...point,
@@ -198,6 +201,10 @@ export function courseChart(
       style: styles[run.series.indexOf(series)]!,
     };
   });
+}
+
+export function courseChart(run: Run, points: readonly LongPoint[], { log }: ChartOptions): RowsChart {
+  const lines = linesOf(run, points);
   const { p99Ms, targetRate } = run.plan;
   const events = eventGuides(lines);
   const hasStall = lines.some(({ sample }) => stallsOf(sample).length > 0);

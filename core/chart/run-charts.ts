@@ -185,6 +185,7 @@ const DRAWERS: Partial<Record<ChartKind, Drawer>> = {
 };
 
 export function chartKindsOf(run: Run): ChartKind[] {
+  if (viewOf(run).overTime) return ['timeline'];
   const kinds: ChartKind[] = ['throughput', 'latency', 'timeline', 'cpu', 'load', 'percentiles'];
   if (opensOnLatency(run.plan)) kinds.splice(0, 2, 'latency', 'throughput');
   if (run.samples.length > 0 ? run.samples.some(({ waits }) => waits) : run.plan.watch !== false)
@@ -201,8 +202,9 @@ export function runChart(run: Run, options: ChartOptions): Chart {
   const kind = options.kind ?? chartKindsOf(run)[0]!;
   const machine = describeMachine(run.machine);
   const long = kind === 'timeline' ? longPointsAt(run, options.clients) : [];
-  if (long.length > 0) {
-    const { subject, ...chart } = courseChart(run, long, options);
+  const inRows = viewOf(run).overTime?.(run) ?? (long.length > 0 && courseChart(run, long, options));
+  if (inRows) {
+    const { subject, ...chart } = inRows;
     return { ...chart, title: titleOf(run, subject), machine };
   }
   const { subject, ...drawing } = (viewOf(run).charts?.[kind] ?? DRAWERS[kind]!)(run, pointsOf(run), options);

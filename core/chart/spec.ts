@@ -85,6 +85,16 @@ export interface Panel {
   traces: Trace[];
   bars: Bar[];
   guides: Guide[];
+  /** Only rows have them. */
+  bands?: Band[];
+}
+
+/** A stretch of the x-axis, shaded behind the traces. A warning is ruled off above them instead. */
+export interface Band {
+  from: number;
+  to: number;
+  label: string;
+  isWarning?: boolean;
 }
 
 export const OWN_AXIS = 'own y-axis';

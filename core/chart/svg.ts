@@ -14,7 +14,7 @@ import {
   whiskerMarks,
 } from './marks.ts';
 import type { Attributes, Mark, Scale } from './marks.ts';
-import { columnsFor, OWN_AXIS, type Chart, type Dot, type Panel } from './spec.ts';
+import { columnsFor, OWN_AXIS, type Band, type Chart, type Dot, type Panel } from './spec.ts';
 import { lookOf, type Theme } from './theme.ts';
 import { leastHeightOf, rowBoxesOf, type Box } from './rows.ts';
 
@@ -36,6 +36,33 @@ function element(name: string, attributes: Attributes, content: string): string 
   return `<${name}${written.join('')}>${content}</${name}>`;
 }
 
+function bandMarks(
+  { from, to, label: text, isWarning }: Band,
+  index: number,
+  theme: Theme,
+  x: Scale,
+  box: Box,
+): Mark[] {
+  const [left, width] = [x(from), Math.max(2, x(to) - x(from))];
+  if (!isWarning)
+    return [
+      mark('rect', {
+        x: left,
+        y: box.top,
+        width,
+        height: box.height,
+        fill: theme.muted,
+        fillOpacity: index % 2 ? 0.1 : 0.2,
+      }),
+      label(text, 11, 999, { x: left + 4, y: box.top + 13, fill: theme.text }),
+    ];
+  const y = box.top + 24;
+  return [
+    line(left, y, left + width, y, { stroke: theme.warning, strokeWidth: 3 }),
+    label(text, 11, 999, { x: left - 6, y: y + 4, textAnchor: 'end', fill: theme.warning, fontWeight: 600 }),
+  ];
+}
+
 /** Text that names no colour is meant to inherit the theme's muted one. */
 function panelMarks(chart: Chart, panel: Panel, theme: Theme, box: Box): Mark[] {
   const { left, top, width, height } = box;
@@ -47,6 +74,7 @@ function panelMarks(chart: Chart, panel: Panel, theme: Theme, box: Box): Mark[] 
     ...noteMarks(dot, theme, x(dot.x), y(dot.y)),
   ];
   return [
+    ...(panel.bands ?? []).flatMap((band, index) => bandMarks(band, index, theme, x, box)),
     ...ticks.flatMap(({ at, label: text }) => [
       line(left, y(at), left + width, y(at), { stroke: theme.grid }),
       label(text, 11, 99, { x: left - 8, y: y(at) + 4, textAnchor: 'end' }),

@@ -7,9 +7,10 @@ import { chartSvg } from '../chart/svg.ts';
 import { THEMES } from '../chart/theme.ts';
 import { compare, sidesOfRuns, sidesWithin, type Comparison, type Pairings } from '../conclusions/compare.ts';
 import { oneOf } from '../base/errors.ts';
+import { viewOf } from '../modes/views.ts';
 import { runFileText } from '../run/file.ts';
 import type { Run } from '../run/run.ts';
-import { comparisonCsv, pointsCsv, samplesCsv } from './csv.ts';
+import { comparisonCsv, csv, pointsCsv, samplesCsv } from './csv.ts';
 import { toHtml } from './html.ts';
 import { toMarkdown } from './markdown.ts';
 import { comparisonReport } from '../report/comparison-report.ts';
@@ -67,7 +68,9 @@ export function exportText(
   format: Exclude<ExportFormat, 'png'>,
   { comparing, chart, theme = 'light' }: ExportOptions = {},
 ): string {
-  if (format === 'csv') return pointsCsv(runs);
+  const { csvRows } = viewOf(runs[0]!);
+  const hasOwnCsv = csvRows && runs.every((run) => viewOf(run).csvRows === csvRows);
+  if (format === 'csv') return hasOwnCsv ? csv(csvRows(runs)) : pointsCsv(runs);
   if (format === 'samples') return samplesCsv(runs);
   if (format === 'stretches') return stretchesCsv(runs);
   if (format === 'queries') return queriesCsv(runs);

@@ -4,12 +4,13 @@ import type { Plan } from '../plan/plan.ts';
 import { auto } from './auto/mode.ts';
 import { capacity } from './capacity/mode.ts';
 import type { Mode } from './mode.ts';
+import { rehearsal } from './rehearsal/mode.ts';
 import { sustained } from './sustained/mode.ts';
 import { sweep } from './sweep/mode.ts';
 import { tune } from './tune/mode.ts';
 
 /** The first that takes a plan has it, and a sweep takes the rest. */
-const MODES = [tune, capacity, sustained, auto];
+const MODES = [rehearsal, tune, capacity, sustained, auto];
 
 export type ModeName = NonNullable<ReturnType<(typeof MODES)[number] | typeof sweep>>['name'];
 

@@ -1,3 +1,4 @@
+import type { Dialect } from '../databases/index.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Measured, WindowRule } from '../plan/span.ts';
 import type { Workload } from '../plan/workload.ts';
@@ -15,6 +16,8 @@ export interface Mode<Name extends string = string> {
   seriesPlan: Plan;
   /** Throws an InputError at what it cannot measure. */
   check?(series: readonly Series[], workloads: readonly Workload[]): void;
+  /** SQL that it will run after the set-up, which the user's server must be as safe from. */
+  laterSql?(dialect: Dialect): string;
   /** It makes the changes that it compares, so the user is offered none, and its series are not set against each other. */
   makesChanges: boolean;
   /** Each series has one point, at a rate and a client count that the mode finds. */

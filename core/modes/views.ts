@@ -2,6 +2,7 @@ import type { Run } from '../run/run.ts';
 import { autoView } from './auto/view.ts';
 import { capacityView } from './capacity/view.ts';
 import { modeOf, type ModeName } from './index.ts';
+import { rehearsalView } from './rehearsal/view.ts';
 import { sustainedView } from './sustained/view.ts';
 import { sweepView } from './sweep/view.ts';
 import { tuneView } from './tune/view.ts';
@@ -13,6 +14,7 @@ const VIEWS: Record<ModeName, ModeView> = {
   sustained: sustainedView,
   capacity: capacityView,
   tune: tuneView,
+  rehearsal: rehearsalView,
 };
 
 export const viewOf = ({ plan }: Run): ModeView => VIEWS[modeOf(plan).name];

@@ -89,6 +89,10 @@ export function commandFor(typed: Plan): string {
   const fitsFlags = !plan.alongside?.length && !hasOwnSql(plan);
   if (fitsFlags) return ['kilohertz', verb, ...flagsOf(plan)].map(shellWord).join(' ');
   // What a file alone may not ask for.
-  const agreed = [...(plan.inPlace ? ['--in-place'] : []), ...machineFlagsOf(plan).flat()];
+  const agreed = [
+    ...(plan.inPlace ? ['--in-place'] : []),
+    ...machineFlagsOf(plan).flat(),
+    ...(plan.rehearsal?.command ? ['--command', plan.rehearsal.command] : []),
+  ];
   return `${['kilohertz', verb, '-', ...agreed].map(shellWord).join(' ')} <<'PLAN'\n${planFileText(plan)}PLAN`;
 }

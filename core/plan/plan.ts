@@ -10,7 +10,7 @@ import { DIALECTS, type Dialect } from '../databases/index.ts';
 import { dialectOf, parseTarget, splitPassword } from '../databases/target.ts';
 import { durationText, parseClients, parseDurationMs, parseNumber, splitList } from '../base/typed-values.ts';
 import { choiceOf, parsedBy, strictKeys, validate } from '../base/validate.ts';
-import { scalarText, workloadSchema } from './workload.ts';
+import { scalarText, sqlSchema, workloadSchema } from './workload.ts';
 import { parseConcurrency } from './concurrency.ts';
 import { machineShape } from './machines.ts';
 import { trafficToMultiply } from './traffic.ts';
@@ -187,6 +187,21 @@ export const planSchema = strictKeys({
   })
     .optional()
     .describe('Search for changes that help, at the last of the client counts. vary and variants add candidates'),
+  rehearsal: strictKeys({
+    migration: sqlSchema.optional().describe('SQL, run as psql or sqlite3 would run it'),
+    command: z
+      .string()
+      .trim()
+      .min(1)
+      .max(8000)
+      .optional()
+      .describe('A program that names $KILOHERTZ_DB or $DATABASE_URL'),
+    behindMs: duration('The long transaction', 10, DAY_MS).optional().describe('Start behind a transaction this long'),
+    failOnStallMs: duration('The longest stall', 0, DAY_MS).optional(),
+    safer: z.boolean().optional().describe('Also rehearse a safer way, where one is known'),
+  })
+    .optional()
+    .describe('Make this change under traffic, on a scratch database'),
   p99Ms: duration('The p99 goal', 0.001, DAY_MS).optional(),
   targetRate: numberWithin('The target rate', 0.01, 1e9, 'a number').optional(),
   monthlyPrice: numberWithin('The monthly price', 0, 1e9, 'a number').optional(),

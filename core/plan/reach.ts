@@ -11,6 +11,7 @@ export const hasTarget = (plan: Plan, kind: ReturnType<typeof targetKind>): bool
   experimentsOf(plan).some(({ databases }) => databases.some((target) => targetKind(target) === kind));
 
 export const hasOwnSql = (plan: Plan): boolean =>
+  plan.rehearsal !== undefined ||
   experimentsOf(plan).some(
     ({ workloads, variants }) => variants?.length || workloads.some((each) => typeof each !== 'string'),
   );
@@ -37,6 +38,7 @@ export function reachOf(plan: Plan): string[] {
   const files = referencedFiles(plan).map(({ file }) => `the file ${file}`);
   const all = [
     ...machineFlagsOf(plan).map((words) => words.join(' ')),
+    plan.rehearsal?.command && `the command ${plan.rehearsal.command}`,
     hasOwnSql(plan) && 'SQL of its own',
     ...files,
     ...experimentsOf(plan).flatMap(reachOfExperiment),

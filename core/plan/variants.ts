@@ -57,11 +57,11 @@ export const variantName = ({ varied }: Series): string | undefined =>
   varied.find((each) => each.name === VARIANT)?.value;
 
 /** The workload whose set-up ends with the series' change. */
-export function withChange(workload: Workload, series: Series): Workload {
+export function withChange(workload: Workload, series: Series, name = `the variant ${variantName(series)}`): Workload {
   if (series.change === undefined) return workload;
   const parts = [
     { name: 'the set-up', text: sqlFor(workload.setup, series.database) },
-    { name: `the variant ${variantName(series)}`, text: series.change },
+    { name, text: series.change },
   ];
   return { ...workload, setup: joinSetupFiles(parts) };
 }

@@ -48,9 +48,10 @@ function statusText(run: Run): string | undefined {
 }
 
 function chartBlocks(run: Run, points: readonly Point[], from: number, to?: number): Block[] {
-  if (points.length === 0) return [];
+  const isOverTime = viewOf(run).overTime?.(run).isEmpty === false;
+  if (points.length === 0 && !isOverTime) return [];
   return chartKindsOf(run)
-    .filter((kind) => kind !== 'load' && (kind !== 'timeline' || longPointsAt(run).length > 0))
+    .filter((kind) => kind !== 'load' && (kind !== 'timeline' || isOverTime || longPointsAt(run).length > 0))
     .slice(from, to)
     .map((kind) => ({ kind: 'chart', chart: runChart(run, { kind }) }));
 }

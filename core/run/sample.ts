@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { sum } from '../base/collections.ts';
+import { rehearsalSchema } from '../modes/rehearsal/record.ts';
 import { waitSchema } from './waits.ts';
 import { courseSchema } from './course.ts';
 
@@ -68,9 +69,9 @@ const agentSchema = z.object({
 
 /**
  * Why a sample was taken. A `search` leads to a result and is none, an `own-cost` runs one script of a mix alone, and a
- * `sustained` one is an unbroken window.
+ * `sustained` one is an unbroken window. In a `rehearsal`, the database is changed under the clients.
  */
-const purposeSchema = z.enum(['result', 'search', 'own-cost', 'sustained']);
+const purposeSchema = z.enum(['result', 'search', 'own-cost', 'sustained', 'rehearsal']);
 
 export const measuredSchema = z.object({
   series: z.int().nonnegative(),
@@ -98,6 +99,7 @@ export const measuredSchema = z.object({
   timeline: z.object({ stepMs: z.number().positive(), ops: z.array(amount) }),
   /** Of a long window. */
   course: courseSchema.optional(),
+  rehearsal: rehearsalSchema.optional(),
   /** Begun or due, but not finished, when the window closed. */
   unfinished: amount,
   /** How long those that were begun had taken when last seen, which their latency is at least. */

@@ -28,12 +28,16 @@ const REFUSED: [RegExp, string][] = [
   [/^gexec\b/, 'write the statements out, or run them with EXECUTE in a DO block'],
 ];
 
+const textOf = (meta: Meta, source: Source): string =>
+  `${meta.name} ${source.text.slice(meta.argumentStart, meta.end).trim()}`.trim();
+
+/** Whether this only steers the shell, and leaves the database as it is. */
+export const steersShell = (meta: Meta, source: Source): boolean => SKIPPED.test(textOf(meta, source));
+
 /** Whether a set-up skips this command. Throws at one that it refuses. */
 export function isSkipped(meta: Meta, source: Source): boolean {
-  const argument = source.text.slice(meta.argumentStart, meta.end).trim();
-  const text = `${meta.name} ${argument}`.trim();
-  if (SKIPPED.test(text)) return true;
-  const [, reason] = REFUSED.find(([pattern]) => pattern.test(text)) ?? [];
+  if (steersShell(meta, source)) return true;
+  const [, reason] = REFUSED.find(([pattern]) => pattern.test(textOf(meta, source))) ?? [];
   const written = source.text.slice(meta.offset, meta.argumentStart + (meta.name ? 0 : 1));
   if (reason) throw new ScriptError(`${written} is refused: ${reason}.`, source, meta.offset);
   return false;

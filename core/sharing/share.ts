@@ -3,6 +3,7 @@ import { DIALECTS, type Dialect } from '../databases/index.ts';
 import { dialectOf, remoteUrlOf, targetKind } from '../databases/target.ts';
 import { findingsOf } from '../findings/index.ts';
 import { mapSql } from '../plan/files.ts';
+import { hidePasswords } from '../databases/passwords.ts';
 import { dialectsOf, experimentsOf, type Experiment, type Plan } from '../plan/plan.ts';
 import type { SchemaVariant } from '../plan/variant-schema.ts';
 import type { Sql, Workload } from '../plan/workload.ts';
@@ -15,6 +16,7 @@ import type { Entrant, Tuning } from '../tuning/tuning.ts';
 import { blankMessage, blankPlanLine } from './messages.ts';
 import { withTwins } from './twins.ts';
 import { each, fields, keep, type Rules } from './policy.ts';
+import { sharedRehearsal } from './rehearsal.ts';
 import { BLANK, blankStatement, drawsListedValues, holdsRows, isCutShort, outlineOf } from './sql.ts';
 import { mapParts, partsIn, withheldBy, withheldLine, type Withheld } from './withheld.ts';
 
@@ -55,6 +57,7 @@ export class Redactor {
   private readonly source: Plan;
   private readonly naming: Naming;
   private readonly hidesSql: boolean;
+  private readonly migrationBringsRows: boolean;
   private readonly hidesAnswers: boolean;
   /** A run holds each text twice, and a large one is slow to read. */
   private readonly done = new Map<string, string>();
@@ -62,7 +65,9 @@ export class Redactor {
   constructor(plan: Plan, naming: Naming) {
     this.source = plan;
     this.naming = naming;
-    this.hidesSql = experimentsOf(plan).some(hasPrivateSql);
+    const bringsRows = DIALECTS.some((of) => holdsRows(sqlFor(plan.rehearsal?.migration ?? '', of), of));
+    this.migrationBringsRows = bringsRows;
+    this.hidesSql = bringsRows || experimentsOf(plan).some(hasPrivateSql);
     this.hidesAnswers = this.hidesSql || experimentsOf(plan).some(mayMeetRows);
   }
 
@@ -136,6 +141,10 @@ export class Redactor {
       ...{ $schema: keep, name: keep, description: keep, published: keep, tune: keep, dir: keep, keep },
       ...{ on: keep, loadFrom: keep, sshConfig: keep, image: keep, listen: keep },
       alongside: each(fields<Experiment>(experiment)),
+      rehearsal: fields<NonNullable<Plan['rehearsal']>>({
+        migration: (sql) => (this.migrationBringsRows ? this.sql(sql, () => 'the migration', true) : sql),
+        command: hidePasswords,
+      }),
     })(plan);
   }
 
@@ -173,6 +182,12 @@ export class Redactor {
   private readonly sample = fields<Sample>({
     agents: keep,
     waits: keep,
+    rehearsal: (rehearsal) =>
+      sharedRehearsal(
+        rehearsal,
+        this.migrationBringsRows || (this.hidesSql && this.source.rehearsal?.command !== undefined),
+        this.message,
+      ),
     errorMessages: (all) => Object.fromEntries(Object.entries(all).map(([code, text]) => [code, this.message(text)])),
   });
 

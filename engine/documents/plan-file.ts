@@ -71,6 +71,8 @@ export function readPlanFile(path: string): { plan: Plan; isFromRun: boolean } {
   const placed = {
     ...withPaths(plan),
     alongside: plan.alongside?.map(withPaths),
+    ...(plan.rehearsal?.migration &&
+      !isFromRun && { rehearsal: { ...plan.rehearsal, migration: readSql(plan.rehearsal.migration, dirname(path)) } }),
     // A host's folders are its own.
     ...(!plan.on && { dir: plan.dir && beside(plan.dir), keep: plan.keep && beside(plan.keep) }),
     sshConfig: plan.sshConfig && beside(plan.sshConfig),

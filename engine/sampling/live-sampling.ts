@@ -78,6 +78,13 @@ export function liveSampling(prepared: PreparedPlan, started: Run, emit: Caller[
         series.database,
       );
     },
+    async onCopy(series, activity, use) {
+      void emit({ type: 'progress', ...progress.now(), activity: `${series.label}: ${activity}` });
+      const checkout = await prepared.data.checkOut(series, 'copy', true);
+      const result = await use(prepared.data.spec(series, checkout.endpoint, []), prepared.resources.context.signal);
+      await checkout.afterClose(true);
+      return result;
+    },
     tuned: (tuning) => add({ type: 'tuning', tuning }),
   };
 }

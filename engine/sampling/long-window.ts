@@ -21,6 +21,8 @@ import { tally, type Tally } from './tally.ts';
 
 const LONGEST_SHORT_WINDOW_MS = 5000;
 const STEP_MS = 1000;
+/** What happens beside an open window may be over within a second. */
+const OPEN_STEP_MS = 200;
 const FEWEST_STEPS = 10;
 const OPS_FOR_P99 = 100;
 const FLUSHES_PER_STEP = 5;
@@ -29,17 +31,18 @@ const GRACE_MS = 100;
 /** Saving writes to a disk and repaints a window, so it grows rarer as a second comes to matter less. */
 const SAVES_PER_ELAPSED = 3;
 const LONGEST_UNSAVED_MS = 5000;
+const MOST_UNSAVED_STEPS = 5;
 const SALVAGE_MS = 600;
 
 /** Undefined for a window too short to follow. A step is long enough to have a p99, and steps fill the window exactly. */
 export function stepMsFor(
-  { windowMs }: Span,
+  { windowMs, ops }: Span,
   { queue }: Series,
   rate = Infinity,
   isSustained = false,
 ): number | undefined {
   if (windowMs <= LONGEST_SHORT_WINDOW_MS && !isSustained) return undefined;
-  if (windowMs === Infinity) return STEP_MS;
+  if (windowMs === Infinity) return ops === undefined ? OPEN_STEP_MS : STEP_MS;
   const wantedMs = Math.max(STEP_MS, (OPS_FOR_P99 * 1000) / rate, FLUSHES_PER_STEP * (queue?.flushMs ?? 0));
   return windowMs / Math.max(FEWEST_STEPS, Math.round(windowMs / Math.min(wantedMs, 60_000)));
 }
@@ -124,16 +127,17 @@ export class LongWindow {
 
   private async follow(fail: (error: unknown) => void): Promise<void> {
     const { signal } = this.stopper;
-    const { startMs, endMs } = this.followed.watched;
+    const { startMs } = this.followed.watched;
+    const longestUnsavedMs = Math.min(LONGEST_UNSAVED_MS, MOST_UNSAVED_STEPS * this.stepMs);
     const waitUntil = (ms: number): Promise<void> =>
       delay(Math.max(1, ms - clockMs()), undefined, { signal }).catch(() => {});
     // Once to connect, and again so that what the warm-up caused is not counted.
     for (const atMs of this.isLong(1) ? [0, startMs] : []) await waitUntil(atMs).then(() => this.storage.next());
-    while (!this.wasPaused && this.log.steps < this.stepsEndedBy(endMs)) {
+    while (!this.wasPaused && this.log.steps < this.stepsEndedBy(this.followed.watched.endMs)) {
       await waitUntil(startMs + this.loggedMs + this.stepMs + GRACE_MS);
       if (signal.aborted) return;
       await this.advance(this.stepsEndedBy(clockMs() - GRACE_MS / 2));
-      const isDue = this.loggedMs - this.keptMs >= Math.min(LONGEST_UNSAVED_MS, this.loggedMs / SAVES_PER_ELAPSED);
+      const isDue = this.loggedMs - this.keptMs >= Math.min(longestUnsavedMs, this.loggedMs / SAVES_PER_ELAPSED);
       // Not waited for: steps must be read on time, however slow the disk or the link is.
       if (isDue && !this.keeping) this.keeping = this.keep().then(() => (this.keeping = undefined), fail);
     }

@@ -7,13 +7,14 @@ import type { Span } from '../../core/plan/span.ts';
 import type { Course } from '../../core/run/course.ts';
 import type { Run, Series } from '../../core/run/run.ts';
 import type { Purpose, Sample } from '../../core/run/sample.ts';
-import type { Window } from '../../workers/messages.ts';
+import type { SeriesSpec, Window } from '../../workers/messages.ts';
 import { availableCores } from '../os/machine.ts';
 import { startProbes } from '../probes/index.ts';
 import type { Metrics, Watched } from '../probes/probe.ts';
 import { clientGroupFor } from './choose-group.ts';
 import type { ClientGroup, Outcome } from './client-group.ts';
 import type { PreparedPlan } from './prepared-plan.ts';
+import { accompanied, NO_TIMEOUT_MS, type Companion } from './open-window.ts';
 import { Priming } from './priming.ts';
 import { checkWrites, tally } from './tally.ts';
 import { followRate } from './live-rate.ts';
@@ -32,6 +33,8 @@ export interface Order {
   rate: number | undefined;
   /** A result, if absent. */
   purpose?: Purpose;
+  /** Makes what runs beside the clients. The window is then open, and `span` only a guess at its length. */
+  companion?: () => Companion;
   /** Given for a window that is to be saved as it goes. With nothing, it withdraws what it was given. */
   keep?: (part?: Sample) => Promise<void>;
 }
@@ -95,7 +98,7 @@ export class Sampler {
     const primingMs = span.warmupMs > 0 && !this.keepsData(series) ? this.priming.claimMs(series, clients) : 0;
     if (primingMs > 0)
       await this.attempt(
-        { ...order, keep: undefined, span: { warmupMs: 0, windowMs: primingMs, ops: undefined } },
+        { ...order, keep: undefined, companion: undefined, span: { warmupMs: 0, windowMs: primingMs, ops: undefined } },
         true,
       );
     const pausesMs: number[] = [];
@@ -118,15 +121,19 @@ export class Sampler {
     const { series, clients, repeat } = order;
     const store = resources.storeOf(series);
     const name = `${this.runId}-${++this.taken}-series${series.id + 1}-clients${clients}-repeat${repeat + 1}`;
-    const checkout = await data.checkOut(series, name);
+    const companion = order.companion?.();
+    const checkout = await data.checkOut(series, name, companion !== undefined);
     // Data that is never reset must not meet the same keys twice. Otherwise every series draws the same numbers.
     const keepsData = this.keepsData(series);
-    const isWatched = resources.context.plan.watch !== false;
+    const { watch, timeoutMs = NO_TIMEOUT_MS } = resources.context.plan;
+    const isWatched = watch !== false && !companion;
     const spec = {
       ...data.spec(series, checkout.endpoint, [keepsData ? this.taken : repeat], order.script),
       isWatched,
+      // A companion may hold the clients up for any time, and may change what the check counts.
+      ...(companion && { timeoutMs }),
     };
-    const isChecked = spec.workload.check && !keepsData && !isPriming;
+    const isChecked = spec.workload.check && !keepsData && !isPriming && !companion;
     const group = clientGroupFor(resources, spec, clients);
     let done: { sample: Sample; outcomes: Outcome[]; why: WhyProbe | undefined } | undefined;
     try {
@@ -153,11 +160,16 @@ export class Sampler {
         threads: group.threads,
         ...fields,
         ...why?.total,
+        ...companion?.fieldsBy(outcome),
         ...metricFields(metrics, outcome, series),
         sequenceEnd: (keepsData && sequenceEndOf(outcome)) || undefined,
       });
-      const { outcomes, ...measured } = await this.measure(group, order, watched, (part) =>
-        order.keep!(sampleOf(part)),
+      const { outcomes, ...measured } = await this.measure(
+        group,
+        order,
+        watched,
+        companion && { companion, spec },
+        (part) => order.keep!(sampleOf(part)),
       );
       const checkedWrites = isChecked
         ? await check(order, outcomes, (await group.countWrites()) - rowsBefore)
@@ -182,9 +194,11 @@ export class Sampler {
     group: ClientGroup,
     order: Order,
     untimed: Omit<Watched, 'startMs' | 'endMs'>,
+    beside: { companion: Companion; spec: SeriesSpec } | undefined,
     keep: (part: Measured) => Promise<void>,
   ): Promise<Measured & { outcomes: Outcome[] }> {
-    const { series, span, rate } = order;
+    const { series, rate } = order;
+    const span = beside ? { ...order.span, windowMs: Infinity } : order.span;
     const isSustained = order.purpose === 'sustained';
     const { plan, signal } = this.prepared.resources.context;
     const windowOf = (warmupMs: number, windowMs: number, ops?: number): Window => {
@@ -208,9 +222,13 @@ export class Sampler {
     const watched = { ...untimed, startMs, endMs };
     const stopProbes = startProbes(watched);
     const stopLive = followRate(group, startMs, endMs, this.onLive);
-    const work = group.run(window).then(async (outcome) => {
+    const running = group.run(window);
+    const ended = beside
+      ? accompanied(running, beside.companion, { ...beside, group, window, watched, signal })
+      : running;
+    const work = ended.then(async (outcome) => {
       // At a low rate the last operation may end well before the window does.
-      if (span.ops === undefined) await delay(Math.max(0, endMs - clockMs()), undefined, { signal });
+      if (span.ops === undefined) await delay(Math.max(0, watched.endMs - clockMs()), undefined, { signal });
       return outcome;
     });
     let metrics: Metrics;

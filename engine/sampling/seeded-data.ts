@@ -1,6 +1,7 @@
 import { InputError } from '../../core/base/errors.ts';
 import type { Settings } from '../../core/databases/database.ts';
 import { databaseOf } from '../../core/databases/index.ts';
+import { modeOf } from '../../core/modes/index.ts';
 import { DEFAULT_TIMEOUT_MS } from '../../core/plan/load.ts';
 import type { Workload } from '../../core/plan/workload.ts';
 import type { Series } from '../../core/run/run.ts';
@@ -79,8 +80,9 @@ export class SeededData {
     return ThreadGroup.runJob('listTables', this.spec(series, endpoint, []), this.resources.context.signal);
   }
 
-  checkOut(series: Series, name: string): Promise<Checkout> {
-    const writes = this.inspections.get(series.id)?.inspected.some((statement) => statement.writes) ?? false;
+  checkOut(series: Series, name: string, isChanged = false): Promise<Checkout> {
+    const writes =
+      isChanged || (this.inspections.get(series.id)?.inspected.some((statement) => statement.writes) ?? false);
     return this.resources.storeOf(series).checkOut(this.seedOf(series), writes, name);
   }
 
@@ -144,8 +146,9 @@ export class SeededData {
   }
 
   private async outlineOf(series: Series): Promise<Workload> {
-    const { report, signal } = this.resources.context;
-    const workload = this.workloadOf(series);
+    const { plan, report, signal } = this.resources.context;
+    const later = modeOf(plan).laterSql?.(series.database);
+    const workload = withChange(this.workloadOf(series), { ...series, change: later }, 'the change');
     const text = sqlFor(workload.setup, series.database);
     if (filesIn(text).length === 0) return workload;
     const key = workload.name + text;

@@ -3,6 +3,7 @@
 import type { Plan } from '../../core/plan/plan.ts';
 import { adaptive } from './adaptive.ts';
 import { capacity } from './capacity.ts';
+import { rehearse } from './rehearse.ts';
 import type { Schedule } from './schedule.ts';
 import { sweep } from './sweep.ts';
 import { ownCosts } from './own-costs.ts';
@@ -22,6 +23,7 @@ const SCHEDULES: Record<ModeName, Schedule> = {
   sustained,
   capacity: inTurn(capacity, sustainCapacities),
   tune,
+  rehearsal: rehearse,
 };
 
 export const scheduleFor = (plan: Plan): Schedule => SCHEDULES[modeOf(plan).name];

@@ -2,6 +2,8 @@ import type { Capacity, Run, Series } from '../../core/run/run.ts';
 import type { Purpose, Sample } from '../../core/run/sample.ts';
 import type { Span } from '../../core/plan/span.ts';
 import type { Candidate, Tuning } from '../../core/tuning/tuning.ts';
+import type { SeriesSpec } from '../../workers/messages.ts';
+import type { Companion } from '../sampling/open-window.ts';
 
 export interface Level {
   series: Series;
@@ -17,6 +19,7 @@ export interface SampleRequest extends Level {
   purpose: Purpose;
   /** Only this script runs. */
   script?: number;
+  companion?: () => Companion;
 }
 
 /** All that a schedule can see and do. */
@@ -34,6 +37,8 @@ export interface Sampling {
   addSeries(series: Series): Promise<Series>;
   /** Those that might serve these of a series' statements, and that it does not have. */
   indexesFor(series: Series, statements: readonly number[]): Promise<Candidate[]>;
+  /** Lends a fresh copy of a series' data, with no clients on it. */
+  onCopy<T>(series: Series, activity: string, use: (spec: SeriesSpec, signal: AbortSignal) => Promise<T>): Promise<T>;
   tuned(tuning: Tuning): Promise<void>;
 }
 

@@ -15,6 +15,7 @@ import { MachineDialog } from './MachineDialog.tsx';
 const WorkloadDialog = lazy(async () => ({ default: (await import('./WorkloadDialog.tsx')).WorkloadDialog }));
 const DeriveDialog = lazy(async () => ({ default: (await import('./DeriveDialog.tsx')).DeriveDialog }));
 const ChangeDialog = lazy(async () => ({ default: (await import('./ChangeDialog.tsx')).ChangeDialog }));
+const RehearseDialog = lazy(async () => ({ default: (await import('./RehearseDialog.tsx')).RehearseDialog }));
 
 export function Dialogs(): ReactNode {
   const dialog = useStore(dialogStore);
@@ -54,6 +55,12 @@ export function Dialogs(): ReactNode {
       return (
         <Suspense>
           <ChangeDialog index={dialog.index} onClose={close} />
+        </Suspense>
+      );
+    case 'rehearse':
+      return (
+        <Suspense>
+          <RehearseDialog onClose={close} />
         </Suspense>
       );
     default:

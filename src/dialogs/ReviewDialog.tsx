@@ -11,7 +11,7 @@ import { Dialog } from '../controls/Dialog.tsx';
 function targetLines({ databases, inPlace, readOnly, http, settings, variables, vary }: Experiment): string[] {
   const onServer = inPlace
     ? `on its existing tables. ${readOnly ? 'The server is told to refuse writes.' : 'Whatever the scripts write stays written.'}`
-    : 'in a scratch database or schema, unless the SQL names a schema of yours.';
+    : 'in a scratch database or schema.';
   const where = {
     scratch: 'in a scratch file.',
     local: 'on a throwaway local server.',
@@ -68,6 +68,7 @@ export function ReviewDialog({ plan, isForeign, catalog, onAgree, onClose }: Pro
     plan.on && `It runs on ${plan.on.join(', ')}, entered with your ssh keys.`,
     plan.loadFrom && `Load comes from ${plan.loadFrom.join(', ')}, entered with your keys or kubeconfig.`,
     plan.sshConfig && `ssh reads ${plan.sshConfig}, which can run commands on this machine.`,
+    plan.rehearsal?.command && `It runs this command, with your rights: ${plan.rehearsal.command}`,
     plan.image && `Pods run the image ${plan.image}.`,
     plan.listen && `An HTTP server listens on ${plan.listen}.`,
     plan.dir && `Scratch files go in ${plan.dir}.`,
@@ -97,6 +98,7 @@ export function ReviewDialog({ plan, isForeign, catalog, onAgree, onClose }: Pro
           ['set-up', setup],
           ...scripts.map((script): [string, Sql] => [script.name, script.sql]),
           ['check', check],
+          ['migration', plan.rehearsal?.migration],
           ...experiments.flatMap(({ variants = [] }) =>
             variants.map((each): [string, Sql] => [`change ${each.name}`, each.sql]),
           ),

@@ -51,6 +51,7 @@ export const ADVANCED_FIELDS = [
   'vary',
   'variants',
   'tune',
+  'rehearsal',
   'settings',
   'variables',
   'http',

@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react';
 import { editDraft, errorAt, type Draft } from '../state/draft.ts';
-import { tryChange } from '../state/view.ts';
+import { rehearseChange, tryChange } from '../state/view.ts';
 
 export function ChangeFields({ draft }: { draft: Draft }): ReactNode {
-  const { variants = [] } = draft.shown;
+  const { variants = [], rehearsal } = draft.shown;
   const remove = (index: number): void =>
     editDraft({ variants: variants.length > 1 ? variants.toSpliced(index, 1) : undefined });
+  const error = errorAt(draft, 'variants') ?? errorAt(draft, 'rehearsal');
   return (
     <>
       {variants.map(({ name }, index) => (
@@ -23,9 +24,21 @@ export function ChangeFields({ draft }: { draft: Draft }): ReactNode {
           Add a schema change…
         </button>
       </div>
-      {errorAt(draft, 'variants') && (
+      <div className="double row">
+        <button onClick={rehearseChange}>{rehearsal ? 'Edit the rehearsal…' : 'Rehearse a change…'}</button>
+        {rehearsal && (
+          <button
+            className="quiet"
+            aria-label="Remove the rehearsal"
+            onClick={() => editDraft({ rehearsal: undefined })}
+          >
+            Remove
+          </button>
+        )}
+      </div>
+      {error && (
         <p className="field-error double" role="alert">
-          {errorAt(draft, 'variants')}
+          {error}
         </p>
       )}
     </>

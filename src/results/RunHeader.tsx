@@ -1,10 +1,11 @@
 import type { ReactNode } from 'react';
 import type { ChartOptions } from '../../core/chart/spec.ts';
+import { pointsOf } from '../../core/run/points.ts';
 import { reportedSeries, type Run } from '../../core/run/run.ts';
 import { annotateRun, deleteRun } from '../state/history.ts';
 import { startFrom } from '../state/start.ts';
 import { attempt } from '../state/toasts.ts';
-import { tryChange, viewStore } from '../state/view.ts';
+import { rehearseChange, tryChange, viewStore } from '../state/view.ts';
 import { MeasureMore } from './MeasureMore.tsx';
 import { ExportMenu } from './ExportMenu.tsx';
 import { modeOf } from '../../core/modes/index.ts';
@@ -24,12 +25,13 @@ export function RunHeader({ run, chart }: { run: Run; chart: ChartOptions }): Re
       {run.status !== 'running' && (
         <>
           <MeasureMore run={run} />
-          {reportedSeries(run).length > 1 && run.samples.length > 0 && (
+          {reportedSeries(run).length > 1 && pointsOf(run).length > 0 && (
             <button onClick={() => viewStore.set({ ids: [run.id], compares: true })}>Compare series</button>
           )}
           {!run.plan.inPlace && !modeOf(run.plan).makesChanges && (
             <button onClick={() => tryChange()}>Try a change</button>
           )}
+          {!run.plan.inPlace && <button onClick={rehearseChange}>Rehearse a change</button>}
           <button onClick={() => startFrom([run], run.plan)}>Run again</button>
           <button onClick={() => attempt(() => deleteRun(run))}>Delete</button>
         </>

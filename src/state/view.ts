@@ -10,7 +10,7 @@ type OpenDialog =
   | { kind: 'review'; plan: Plan; isForeign: boolean; proceed(changes?: Partial<Plan>): void }
   | { kind: 'change'; index: number | undefined }
   | { kind: 'derive'; source?: string }
-  | { kind: 'doctor' | 'machine' | 'preset' };
+  | { kind: 'doctor' | 'machine' | 'preset' | 'rehearse' };
 
 /** With no ids the first screen or the plan is shown, with one a run, and with more, or `compares`, a comparison. */
 export const viewStore = new Store<{ ids: string[]; compares?: boolean; isStart?: boolean }>({
@@ -24,6 +24,8 @@ export const dialogStore = new Store<OpenDialog | undefined>(undefined);
 export const editWorkload = (): void => dialogStore.set({ kind: 'workload', isNew: false });
 
 export const tryChange = (index?: number): void => dialogStore.set({ kind: 'change', index });
+
+export const rehearseChange = (): void => dialogStore.set({ kind: 'rehearse' });
 
 export const showStart = (): void => viewStore.set({ ids: [], isStart: true });
 

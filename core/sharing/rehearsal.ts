@@ -1,0 +1,38 @@
+// What of a rehearsal may leave. A migration is the user's own text, but a command's statements may hold values that it read.
+import { hidePasswords } from '../databases/passwords.ts';
+import type { ChangeError, ChangeStep, Rehearsal } from '../modes/rehearsal/record.ts';
+import { scan } from '../script/scan.ts';
+import { each, fields, keep } from './policy.ts';
+import { blankStatement, isCutShort } from './sql.ts';
+
+/** Its literals are part of the schema. So are those of the statements that a safer way wraps. */
+const DEFINES = /^(alter|drop|comment|create (?!table\b.*\bas\b)|select pg_temp\.when_free)/is;
+
+function withoutValues(text: string): string {
+  if (isCutShort(text, 'postgres')) return blankStatement(text, 'postgres');
+  return [...scan({ name: '', text }, 'postgres')].reduceRight((whole, command) => {
+    if (command.kind !== 'sql') return whole;
+    const last = command.tokens.at(-1)!;
+    const [start, end] = [command.offset, last.offset + last.text.length];
+    const sql = text.slice(start, end);
+    return DEFINES.test(sql) ? whole : whole.slice(0, start) + blankStatement(sql, 'postgres') + whole.slice(end);
+  }, text);
+}
+
+export function sharedRehearsal(
+  rehearsal: Rehearsal,
+  hidesValues: boolean,
+  message: (text: string) => string,
+): Rehearsal {
+  const sql = hidesValues ? withoutValues : keep<string>;
+  const error = fields<ChangeError>({ code: keep, message });
+  const step = (one: ChangeStep): ChangeStep =>
+    fields<ChangeStep>({
+      ...{ locks: keep, rewrote: keep, held: keep, error },
+      sql: (text) => (one.isCommand ? hidePasswords(text) : sql(text)),
+    })(one);
+  return fields<Rehearsal>({
+    ...{ rows: keep, saferThan: keep, error, steps: each(step), saferSql: sql },
+    failures: each(fields<Rehearsal['failures'][number]>({ code: keep, scripts: keep, message })),
+  })(rehearsal);
+}

@@ -1,0 +1,110 @@
+// A change to SQLite. It has one lock for writing, which it shows nobody, so a step's lock follows from what it does.
+import { statSync } from 'node:fs';
+import { lstat, lutimes, rm, stat, symlink } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { MigrationStatement } from '../../core/modes/rehearsal/migration.ts';
+import type { ChangeError, ChangeStep, Lock } from '../../core/modes/rehearsal/record.ts';
+import { tokenize } from '../../core/script/tokens.ts';
+import type { Session } from './session.ts';
+import type { Entrance, OpenStage, Stage } from './stage.ts';
+import type { StepLog } from './step-log.ts';
+
+const ONLY_READS =
+  /^(select|values|explain|savepoint|attach|detach|begin( deferred)?( transaction)?$|vacuum (\S+ )?into|pragma (?!(wal_checkpoint|optimize|journal_mode|user_version =)))/;
+const ENDS = /^(commit|end|rollback|release)\b/;
+const WHOLE = 'the database';
+
+const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+
+/** In lower case and without quotes, with a space between them. */
+const plainWords = (sql: string): string =>
+  tokenize(sql, 'sqlite')
+    .flatMap(({ kind, text }) => (kind === 'space' ? [] : (kind === 'name' ? text.slice(1, -1) : text).toLowerCase()))
+    .join(' ');
+
+/** SQLite's way to alter a table is to copy it and drop the old one. */
+function markRewrites(step: ChangeStep, earlier: readonly ChangeStep[]): void {
+  const words = plainWords(step.sql);
+  const own = /^vacuum$/.test(words) ? WHOLE : /^alter table (\S+) drop /.exec(words)?.[1];
+  if (own) step.rewrote.push(own);
+  const dropped = /^drop table (?:if exists )?(\S+)$/.exec(words)?.[1];
+  const copies = ({ sql }: ChangeStep): boolean =>
+    /^(insert|create table) /.test(plainWords(sql)) && `${plainWords(sql)} `.includes(` from ${dropped} `);
+  if (dropped) earlier.findLast(copies)?.rewrote.push(dropped);
+}
+
+class SqliteStage implements Stage {
+  readonly longTransaction = ['BEGIN', 'SELECT count(*) FROM sqlite_schema'];
+  readonly showsQueues = false;
+  private readonly file: string;
+  private readonly log: StepLog;
+  private readonly lock: Lock;
+  private readonly done: ChangeStep[] = [];
+  private isHolding = false;
+  private walBytes = 0;
+
+  constructor(file: string, isWal: boolean, log: StepLog) {
+    this.file = file;
+    this.log = log;
+    this.lock = { table: WHOLE, mode: 'Write', blocks: isWal ? 'writes' : 'reads and writes' };
+  }
+
+  async run(session: Session, { sql, line, copied }: MigrationStatement): Promise<ChangeError | undefined> {
+    const words = plainWords(sql);
+    const locks = this.isHolding || !(ONLY_READS.test(words) || ENDS.test(words));
+    const step = this.log.begin(sql, line);
+    this.log.see(step, { locks: locks ? [this.lock] : [], isQueued: false, blocksClients: locks });
+    const { failure } = await session.run(sql, 'users', copied);
+    this.isHolding = locks && session.inTransaction;
+    this.log.end(step, session.inTransaction, failure);
+    if (!failure) markRewrites(step, this.done);
+    this.done.push(step);
+    return failure;
+  }
+
+  /**
+   * The command is given the file through a link to its folder, since the clients use the file itself. Following a
+   * link sets its time of access, on a file system that keeps such times.
+   */
+  async admit(command: string): Promise<Entrance> {
+    const link = `${this.file}-folder`;
+    const file = join(link, basename(this.file));
+    const wasFollowed = async (): Promise<boolean> => (await lstat(link)).atimeMs > 0;
+    await symlink(dirname(this.file), link, 'junction');
+    await lutimes(link, 0, Date.now() / 1000);
+    await stat(file);
+    const tells = await wasFollowed();
+    await lutimes(link, 0, Date.now() / 1000);
+    const step = Object.assign(this.log.begin(command), { isCommand: true });
+    return {
+      environment: { KILOHERTZ_DB: file, DATABASE_URL: `sqlite:///${file}` },
+      secrets: [],
+      wasUsed: async () => (this.log.end(step, false), tells ? wasFollowed() : undefined),
+      [Symbol.asyncDispose]: () => rm(link, { force: true }),
+    };
+  }
+
+  look(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  sizes(): ReturnType<Stage['sizes']> {
+    this.walBytes = Math.max(this.walBytes, sizeOf(`${this.file}-wal`) + sizeOf(`${this.file}-journal`));
+    return Promise.resolve({ diskBytes: sizeOf(this.file), walBytes: this.walBytes });
+  }
+
+  rowsIn(): undefined {
+    return undefined;
+  }
+
+  saferWay(): Promise<undefined> {
+    return Promise.resolve(undefined);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return Promise.resolve();
+  }
+}
+
+export const openSqliteStage: OpenStage = ({ endpoint: { address, settings } }, log) =>
+  Promise.resolve(new SqliteStage(address as string, settings.journal_mode === 'WAL', log));

@@ -1,0 +1,2 @@
+\set id random(1, :orders)
+UPDATE orders SET status = 'paid' WHERE id = :id;
