@@ -15,6 +15,7 @@ COPY --from=build /opt/kilohertz/node_modules node_modules
 COPY --from=build /opt/kilohertz/dist dist
 COPY --from=build /opt/kilohertz/sql sql
 COPY --from=build /opt/kilohertz/presets presets
+COPY --from=build /opt/kilohertz/hooks hooks
 ENV KILOHERTZ_COPY=/opt/kilohertz
 USER 65534:65534
 CMD ["sh"]

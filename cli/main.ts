@@ -9,6 +9,7 @@ import { addHistoryCommands } from './commands/history.ts';
 import { addMeasuringCommands } from './commands/measure.ts';
 import { addPgbenchCommand } from './commands/pgbench.ts';
 import { addPresetsCommand } from './commands/presets.ts';
+import { addRecordCommand } from './commands/record.ts';
 import { addServeCommand } from './commands/serve.ts';
 import { addShowingCommands } from './commands/show.ts';
 import { addTryCommand } from './commands/try.ts';
@@ -44,6 +45,7 @@ async function main(words: string[]): Promise<void> {
   addHistoryCommands(program);
   addPresetsCommand(program);
   addWorkloadsCommand(program);
+  addRecordCommand(program);
   addDeriveCommand(program);
   addTryCommand(program);
   addServeCommand(program);

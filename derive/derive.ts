@@ -29,6 +29,7 @@ import { mergeLosses, omissionsOf, type Loss } from './schema/losses.ts';
 import { withSource, type Opened } from './sources/open.ts';
 import type { SourceRow } from './sources/source.ts';
 import { PostgresTarget, SqliteTarget, type Target } from './target.ts';
+import { habitsText } from './traffic/habits.ts';
 
 type Report = (activity: string) => void;
 
@@ -113,15 +114,18 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
   const summary = summaryOf(opened.description, size, tables);
   const ofSchema = omissionsOf(losses);
   const omissions = [...scripts.omissions, ...ofSchema];
+  const habits = queries?.traffic.habits.usual ?? { pragmas: {} };
+  const start = habitsText(habits);
   const blocks = [
     ...(scripts.lead ?? []),
     paragraph(summary),
     ...(scripts.traffic ? [paragraph(trafficText(scripts.traffic))] : []),
+    ...(start ? [paragraph(start)] : []),
     ...section(2, 'Queries', scripts.report),
     ...omissionBlocks({ omissions: ofSchema }),
   ];
   for (const dialect of DIALECTS) targets[dialect].writeSchema();
-  writePlan(folder, summary, scripts, omissions);
+  writePlan(folder, summary, scripts, omissions, habits);
   writeFileSync(
     join(folder, 'report.md'),
     toMarkdown([

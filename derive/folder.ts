@@ -2,13 +2,14 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, InputError } from '../core/base/errors.ts';
-import { DIALECTS, forEachDialect } from '../core/databases/index.ts';
+import { DATABASES, DIALECTS, forEachDialect } from '../core/databases/index.ts';
 import type { Omission } from '../core/plan/omission.ts';
 import { PLAN_VERSION, type PlanInput } from '../core/plan/plan.ts';
 import { makeFolder, makeWritableFolder, reasonOf } from '../engine/documents/files.ts';
 import { removeLeftovers, Scratch } from '../engine/os/scratch.ts';
 import type { Scripts } from './scripts.ts';
 import { setupFiles } from './target.ts';
+import type { Habits } from './traffic/habits.ts';
 
 export const PLAN_FILE = 'plan.json';
 
@@ -49,7 +50,20 @@ export async function writeFolder<T>(out: string, fill: (folder: string) => Prom
   }
 }
 
-export function writePlan(folder: string, description: string, scripts: Scripts, omissions: Omission[]): void {
+/** PostgreSQL is to flush as SQLite does. By default it flushes each commit, and a level would replace the pragma. */
+function durabilityLike(pragmas: Habits['pragmas']): PlanInput['durability'] {
+  const { durability, defaultSettings } = DATABASES.sqlite;
+  const level = durability({ ...defaultSettings, ...pragmas }, 'linux');
+  return level === 'none' || level === 'relaxed' ? level : undefined;
+}
+
+export function writePlan(
+  folder: string,
+  description: string,
+  scripts: Scripts,
+  omissions: Omission[],
+  { pragmas, concurrency }: Habits,
+): void {
   const name = basename(folder).slice(0, 200);
   const fileOf = (script: string, dialect: string): string => `scripts/${script}.${dialect}.sql`;
   const plan: PlanInput = {
@@ -66,15 +80,15 @@ export function writePlan(folder: string, description: string, scripts: Scripts,
           sql: forEachDialect((dialect) => ({ file: fileOf(name, dialect) })),
         })),
         // SQLite's times are in UTC.
-        settings: { timezone: 'UTC' },
+        settings: { timezone: 'UTC', ...pragmas },
         omissions,
         coverage: scripts.coverage,
         traffic: scripts.traffic,
       },
     ],
     databases: [...DIALECTS],
-    // By default only PostgreSQL would flush each commit.
-    durability: 'relaxed',
+    durability: durabilityLike(pragmas),
+    concurrency,
   };
   const files = [
     [PLAN_FILE, `${JSON.stringify(plan, null, 2).replace(/\{\s+("file": .+)\s+\}/g, '{ $1 }')}\n`],

@@ -46,7 +46,11 @@ export function passSignalsOn(child, launcher) {
  */
 export function continueAs(script, words) {
   const node = suitableNode();
-  const env = { ...process.env, PATH: dirname(node) + delimiter + process.env.PATH };
+  const env = {
+    ...process.env,
+    KILOHERTZ_USER_PATH: process.env.PATH,
+    PATH: dirname(node) + delimiter + process.env.PATH,
+  };
   if (process.execve && process.platform !== 'win32') process.execve(node, [node, script, ...words], env);
   const child = spawn(node, [script, ...words], {
     stdio: 'inherit',

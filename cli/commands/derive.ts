@@ -42,7 +42,7 @@ export function addDeriveCommand(program: Command): void {
     .description('write a workload for both databases from your own database and its queries')
     .argument('<source>', 'a postgres:// URL, a SQLite file, a dump, a schema or a folder of migrations')
     .requiredOption('--out <dir>', 'the new folder, for plan.json and its files')
-    .option('--log <file>', "PostgreSQL's log of the application's statements (repeatable)", addPath)
+    .option('--log <file>', "a recording, or PostgreSQL's log, of the application (repeatable)", addPath)
     .option('--queries <file>', "a file of the application's queries (repeatable)", addPath)
     .option('--data <kind>', 'copy or lookalike (default: copy for a file with rows, otherwise lookalike)')
     .option('--scale <factor>', 'lookalike data at this many times the size')

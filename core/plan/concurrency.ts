@@ -9,7 +9,7 @@ export const CONCURRENCIES = {
 export type ConcurrencyKind = keyof typeof CONCURRENCIES;
 
 const DEFAULT_MOST_PROCESSES = 64;
-const MAX_PROCESSES = 256;
+export const MAX_PROCESSES = 256;
 
 /** A series stored before there was a choice has none, and ran as threads. */
 type HasConcurrency = { concurrency?: string };

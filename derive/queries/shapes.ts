@@ -32,7 +32,7 @@ function lexer(dialect: Dialect, isLogged: boolean): RegExp {
   const names = `"[^"]*"${dialect === 'sqlite' ? '|`[^`]*`|\\[[^\\]]*\\]' : ''}`;
   const plain = String.raw`${names}|${SIZED_TYPE}|(?:is|not)\b(?:\s+not\b)?(?:\s+(?:null|true|false)\b)?|(?!(?:null|true|false)\b|[exbn]')${WORD}|::|[,()=]|\.(?!\d)| (?![\s/-])`;
   return new RegExp(
-    String.raw`((?:\s|${COMMENT})+)|(?:${plain}){1,500}|(${NUMBER}|null|true|false|${TEXT})|(\$\d+${isLogged ? '' : `|${OF_DRIVERS}`})|[^]`,
+    String.raw`((?:\s|${COMMENT})+)|(?:${plain}){1,500}|(${NUMBER}|null|true|false|${TEXT})|(\$\d+${isLogged ? '' : `|${dialect === 'sqlite' ? '\\?\\d*|' : ''}${OF_DRIVERS}`})|[^]`,
     'giy',
   );
 }
@@ -120,8 +120,11 @@ function remembering<T>(compute: (text: string) => T): (text: string) => T {
   };
 }
 
+/** Gives the literal of each placeholder, asked in the order of the text. */
+export type Binder = (placeholder: string) => string;
+
 /** Gives a function that splits SQL into statements, and each into its shape and its values. */
-export function shaper(kind: keyof typeof LEXERS): (sql: string, parameters?: readonly string[]) => Shaped[] {
+export function shaper(kind: keyof typeof LEXERS): (sql: string, parameters?: readonly string[] | Binder) => Shaped[] {
   const tokens = LEXERS[kind];
   const folded = remembering(fold);
   function lex(sql: string): Lexed[] {
@@ -155,10 +158,11 @@ export function shaper(kind: keyof typeof LEXERS): (sql: string, parameters?: re
 
   return (sql, parameters) =>
     (parameters ? lexPrepared(sql) : lex(sql)).map(({ shape, folding, values, offset, heading }) => {
-      const valueAt = (index: number): string => {
-        const raw = values[index]!;
+      const bound = values.map((raw) => {
+        if (typeof parameters === 'function') return isKnown(raw) ? raw : parameters(raw);
         return (raw[0] === '$' && parameters?.[Number(raw.slice(1)) - 1]) || raw;
-      };
+      });
+      const valueAt = (index: number): string => bound[index]!;
       const slots = folding.map(({ from, isArray }) => (isArray ? itemsOf(valueAt(from[0]!)) : from.map(valueAt)));
       return { shape, slots, offset, heading };
     });

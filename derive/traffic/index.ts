@@ -5,12 +5,14 @@ import { maxBy, unique } from '../../core/base/collections.ts';
 import { InputError } from '../../core/base/errors.ts';
 import { formatShare } from '../../core/base/format.ts';
 import type { DeriveRequest } from '../../core/contracts/derive.ts';
-import { readStart, readText } from '../../engine/documents/files.ts';
+import { readText } from '../../engine/documents/files.ts';
 import type { Catalog } from '../catalog.ts';
 import type { ReadingSession } from '../sources/postgres-session.ts';
 import { chunksOf } from './chunks.ts';
+import { sniff } from './forms/index.ts';
 import { readLog, type Databases } from './logs.ts';
 import { readQueryFile } from './query-files.ts';
+import { isRecording, readRecording } from './recordings/index.ts';
 import { tableFinder } from './roles.ts';
 import { countedOn, isStatStatements, parseStatStatements, readCounted } from './stat-statements.ts';
 import { Traffic } from './traffic.ts';
@@ -61,19 +63,21 @@ async function readGiven(
       ? readCounted(parseStatStatements(text, source), source, traffic)
       : readQueryFile(text, source, catalog.dialect, traffic);
   for (const path of logs) {
-    if (catalog.dialect !== 'postgres')
-      throw new InputError(
-        `${path} is given as a PostgreSQL log, but the source is SQLite's. Give its statements with --queries.`,
-        'logs',
-      );
     const bytes = statSync(path, { throwIfNoEntry: false })?.size;
     const activity = `Reading ${basename(path)}`;
     const chunks = chunksOf(path, watcher.signal, (done) =>
       watcher.report(bytes ? `${activity}, ${formatShare(done / bytes)}` : activity),
     );
-    if (bytes && isStatStatements(readStart(path, 4000).toString()))
-      readWhole(readText(path, MAX_FILE_BYTES), basename(path));
-    else logged.push(await readLog(path, chunks, traffic, { database, narrow: pathNarrower(catalog) }));
+    const { start, whole } = await sniff(chunks);
+    const reading = { traffic, database, narrow: pathNarrower(catalog) };
+    if (isRecording(start)) logged.push(await readRecording(path, whole, catalog.dialect, reading));
+    else if (catalog.dialect !== 'postgres')
+      throw new InputError(
+        `${path} is not a recording, and SQLite has no log. Make one with kilohertz record, or give its statements with --queries.`,
+        'logs',
+      );
+    else if (bytes && isStatStatements(start.slice(0, 4000))) readWhole(readText(path, MAX_FILE_BYTES), basename(path));
+    else logged.push(await readLog(path, whole, traffic, reading));
   }
   for (const path of queries) readWhole(readText(path, MAX_FILE_BYTES), basename(path));
   if (pastedQueries?.trim()) readWhole(pastedQueries, 'The pasted queries');

@@ -1,6 +1,6 @@
 // How busy the application was: operations a second in the log's busiest stretch, and its connections.
-import { ascending } from '../../core/base/collections.ts';
 import type { LoggedTraffic } from '../../core/plan/traffic.ts';
+import { mostAtOnce } from './habits.ts';
 
 const SHORTEST_LOG_S = 3;
 const FEWEST_OPERATIONS = 30;
@@ -42,7 +42,7 @@ export class Pace {
     return {
       perSecond: Number((share * perSecond).toPrecision(4)),
       stretchSeconds: Math.round(stretchS),
-      connections: this.mostAtOnce(),
+      connections: mostAtOnce([...this.sessions.values()]),
     };
   }
 
@@ -52,17 +52,6 @@ export class Pace {
       let count = 0;
       for (let second = first; second < first + stretchS; second++) count += this.bySecond.get(second) ?? 0;
       most = Math.max(most, count);
-    }
-    return most;
-  }
-
-  private mostAtOnce(): number {
-    const spans = [...this.sessions.values()];
-    const ends = ascending(spans.map(({ lastMs }) => lastMs));
-    let [ended, most] = [0, 1];
-    for (const [started, atMs] of ascending(spans.map(({ firstMs }) => firstMs)).entries()) {
-      while ((ends[ended] ?? Infinity) < atMs) ended++;
-      most = Math.max(most, started + 1 - ended);
     }
     return most;
   }

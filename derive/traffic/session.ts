@@ -14,6 +14,8 @@ export interface Message extends Observed {
   flaw?: string;
 }
 
+type Moment = Pick<Message, 'place' | 'atMs'>;
+
 export class Session {
   user = '';
   private readonly id: string;
@@ -33,10 +35,8 @@ export class Session {
     if (flaw) return traffic.lose(flaw, { session, place, ms });
     const roles = statements.map(({ shape }) => traffic.roleOf(shape));
     const workers = roles.filter((role) => role === 'work').length;
-    const imply = (shape: string): void =>
-      traffic.see({ shape, slots: [], offset: 0, heading: '' }, { session, place, atMs, isImplied: true });
-    const isolate = (level: string | undefined): void =>
-      level ? imply(`SET TRANSACTION ISOLATION LEVEL ${level}`) : undefined;
+    const imply = (shape: string): void => this.imply(shape, { place, atMs });
+    const isolate = (level: string | undefined): void => this.isolate(level, { place, atMs });
     let isImplied = false;
 
     statements.forEach((statement, at) => {
@@ -74,6 +74,33 @@ export class Session {
     });
     if (isImplied) imply('COMMIT');
     if (!traffic.isInTransaction(session)) settings.endTransaction(!hasFailed);
+  }
+
+  /** The server makes one transaction of all that comes before a Sync. */
+  sendPipeline(messages: readonly Message[]): void {
+    const roles = messages.flatMap(({ statements }) => statements.map(({ shape }) => this.traffic.roleOf(shape)));
+    const isOne =
+      messages.length > 1 &&
+      roles.filter((role) => role === 'work').length > 1 &&
+      !roles.some((role) => role === 'begin' || role === 'end') &&
+      !this.traffic.isInTransaction(this.id);
+    if (isOne) this.imply('BEGIN', messages[0]!);
+    if (isOne) this.isolate(this.settings.isolation, messages[0]!);
+    for (const message of messages) this.send(message);
+    if (isOne) this.imply('COMMIT', messages.at(-1)!);
+  }
+
+  /** A setting that the session began with, as the statement that would set it. */
+  assume(setting: Shaped): void {
+    this.settings.follow(setting, false);
+  }
+
+  private imply(shape: string, { place, atMs }: Moment): void {
+    this.traffic.see({ shape, slots: [], offset: 0, heading: '' }, { session: this.id, place, atMs, isImplied: true });
+  }
+
+  private isolate(level: string | undefined, moment: Moment): void {
+    if (level) this.imply(`SET TRANSACTION ISOLATION LEVEL ${level}`, moment);
   }
 
   private searchPath(): readonly string[] | undefined {

@@ -4,6 +4,7 @@ import type { Omission } from '../../core/plan/omission.ts';
 import type { Place } from '../../core/base/errors.ts';
 import type { Shaped, Slot } from '../queries/shapes.ts';
 import { cursorUseIn, declarationIn } from './cursors.ts';
+import { HabitsSeen } from './habits.ts';
 import type { Shape, Sighting, Transaction } from './kinds.ts';
 import { addCost, addCosts, Ledger, statementsIn, type Costs } from './ledger.ts';
 import { foldLoops, mergedLoops } from './loops.ts';
@@ -65,6 +66,7 @@ export class Traffic {
   untimed = 0;
   readonly ledger = new Ledger();
   readonly pace = new Pace();
+  readonly habits = new HabitsSeen();
   /** What the sources could not show. */
   readonly doubts: Omission[] = [];
   /** Why this is not all of the application's traffic, with the cure as the effect. */
@@ -95,6 +97,10 @@ export class Traffic {
 
   roleOf(shape: string): Role {
     return this.shapes.get(shape)?.role ?? roleOf(shape, this.namesATable(shape));
+  }
+
+  isWorkOnTables(shape: string): boolean {
+    return (this.shapes.get(shape)?.namesATable ?? this.namesATable(shape)) && this.roleOf(shape) === 'work';
   }
 
   /** Whether it was never seen, and is the start of one that was. */

@@ -16,6 +16,7 @@ import { parseServerUrl } from '../../core/databases/target.ts';
 import { passwordInFile, readService } from './libpq-files.ts';
 import { tlsAttempts } from './tls.ts';
 
+export const PRISMAS_PARAMETERS = /^(schema|pgbouncer|connection_limit|pool_timeout)$/;
 const DEFAULT_CONNECT_TIMEOUT_S = 10;
 const SERVER_KINDS = ['any', 'read-write', 'read-only', 'primary', 'standby', 'prefer-standby'] as const;
 
@@ -31,7 +32,7 @@ function parametersOf(url: string, password: string | undefined): LibpqParameter
   const inUrl = parseServerUrl(url);
   const unknown = Object.keys(inUrl).find((name) => !PARAMETER_NAMES.includes(name));
   if (unknown) {
-    const isPrismas = /^(schema|pgbouncer|connection_limit|pool_timeout)$/.test(unknown);
+    const isPrismas = PRISMAS_PARAMETERS.test(unknown);
     const fix = isPrismas ? "It is Prisma's own: remove it." : suggest(unknown, PARAMETER_NAMES);
     throw new InputError(`Unknown connection parameter "${unknown}". ${fix}`);
   }

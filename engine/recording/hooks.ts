@@ -22,6 +22,8 @@ const WHY_STOPPED: Record<string, string> = {
 export interface Hooks {
   /** To lay over a command's environment. */
   environment: NodeJS.ProcessEnv;
+  /** The hooks fall silent, and the application goes on. */
+  stopListening(): void;
   /** Hears what is left. The hooks then fall silent. */
   close(): Promise<void>;
 }
@@ -102,6 +104,10 @@ export function startHooks(listener: Listener): Hooks {
   const timer = setInterval(poll, listener.started ? POLL_MS.forStarts : POLL_MS.otherwise);
   return {
     environment: environmentOf(spool, listener.started !== undefined),
+    stopListening() {
+      isListening = false;
+      rmSync(spool, { recursive: true, force: true, maxRetries: 5 });
+    },
     async close() {
       clearInterval(timer);
       poll();

@@ -11,8 +11,8 @@ const SNIFFED_CHARACTERS = 64 * 1024;
 export const FORMS_READ =
   "PostgreSQL's csvlog, its stderr and jsonlog, also behind docker compose, kubectl, journalctl, syslog or Heroku, and the JSON and CSV exports of Cloud SQL, CloudNativePG and Supabase";
 
-/** Tells the form from the start of the text, which it returns. A form gets all of that start as its first chunk. */
-export async function readEntries(chunks: Chunks, sink: Sink): Promise<string> {
+/** The start of the text, and all of it again, with that start as its first chunk. */
+export async function sniff(chunks: Chunks): Promise<{ start: string; whole: Chunks }> {
   const iterator = chunks[Symbol.asyncIterator]();
   let start = '';
   for (let next; start.length < SNIFFED_CHARACTERS && !(next = await iterator.next()).done;) start += next.value;
@@ -20,6 +20,12 @@ export async function readEntries(chunks: Chunks, sink: Sink): Promise<string> {
     yield start;
     yield* { [Symbol.asyncIterator]: () => iterator };
   }
-  await FORMS.find((form) => form.fits(start))!.read(whole(), sink);
+  return { start, whole: whole() };
+}
+
+/** Tells the form from the start of the text, which it returns. */
+export async function readEntries(chunks: Chunks, sink: Sink): Promise<string> {
+  const { start, whole } = await sniff(chunks);
+  await FORMS.find((form) => form.fits(start))!.read(whole, sink);
   return start;
 }

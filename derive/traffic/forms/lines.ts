@@ -8,7 +8,7 @@ import { unwrap } from './wrappers.ts';
 const LONGEST_LINE = 4 * LONGEST_ENTRY;
 
 /** Returns whether the text stopped in the middle of a line. */
-async function eachLine(chunks: Chunks, take: (text: string, line: number) => void): Promise<boolean> {
+export async function eachLine(chunks: Chunks, take: (text: string, line: number) => void): Promise<boolean> {
   let rest = '';
   let line = 0;
   const give = (text: string): void => take(text.endsWith('\r') ? text.slice(0, -1) : text, ++line);
