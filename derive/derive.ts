@@ -2,7 +2,6 @@
 // folder appears whole or not at all.
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { sum } from '../core/base/collections.ts';
 import { InputError } from '../core/base/errors.ts';
 import type { Derivation, DeriveRequest } from '../core/contracts/derive.ts';
 import type { Caller } from '../core/contracts/engine.ts';
@@ -10,10 +9,8 @@ import { DIALECTS, type Dialect } from '../core/databases/index.ts';
 import { heading, paragraph, section } from '../core/export/blocks.ts';
 import { toMarkdown } from '../core/export/markdown.ts';
 import { trafficText } from '../core/plan/traffic.ts';
-import type { Constant, Table } from './catalog.ts';
-import { Judge } from './data/judge.ts';
-import { makeLookalike } from './data/lookalike.ts';
-import { checkSize, sizeOf, type Size } from './data/size.ts';
+import { loadRows } from './data/index.ts';
+import { checkSize, sizeOf } from './data/size.ts';
 import { PLAN_FILE, writeFolder, writePlan } from './folder.ts';
 import { plainScripts } from './plain-scripts.ts';
 import { Privacy } from './privacy/index.ts';
@@ -25,9 +22,8 @@ import { translatorFor } from './schema/expressions.ts';
 import { schemaForPostgres } from './schema/for-postgres.ts';
 import { schemaForSqlite } from './schema/for-sqlite.ts';
 import { withCompanions } from './schema/keys.ts';
-import { mergeLosses, omissionsOf, type Loss } from './schema/losses.ts';
+import { mergeLosses, omissionsOf } from './schema/losses.ts';
 import { withSource, type Opened } from './sources/open.ts';
-import type { SourceRow } from './sources/source.ts';
 import { PostgresTarget, SqliteTarget, type Target } from './target.ts';
 import { habitsText } from './traffic/habits.ts';
 
@@ -53,39 +49,6 @@ export async function targetsOf(
   };
 }
 
-/** Loads both scratch databases, and leaves the number of rows that each table got in the catalog. */
-export async function load(
-  { source, databases }: Opened,
-  targets: Target[],
-  size: Size,
-  constants: readonly Constant[],
-  report: Report,
-): Promise<Loss[]> {
-  const { dialect, tables } = source.catalog;
-  report('Making the tables');
-  for (const target of targets) await target.createTables();
-  const counts = new Map<Table, number>();
-  const total = sum([...size.sizes.values()]);
-  const isCopy = size.data === 'copy';
-  const take = async (table: Table, rows: SourceRow[]): Promise<void> => {
-    report(`Writing the rows, ${Math.min(99, Math.floor((100 * sum([...counts.values()])) / total))} %`);
-    for (const target of targets) await target.take(table, rows, isCopy ? dialect : 'postgres');
-    counts.set(table, (counts.get(table) ?? 0) + rows.length);
-  };
-  const clear = async (): Promise<void> => {
-    counts.clear();
-    for (const target of targets) await target.clear();
-  };
-  const judge = new Judge(databases, dialect);
-  const losses = await (isCopy
-    ? source.copy(take).then(() => [])
-    : makeLookalike({ ...size, source, constants, judge, report }, { take, clear }));
-  for (const table of tables) table.rows = counts.get(table) ?? 0;
-  report('Making the keys and indexes');
-  for (const target of targets) await target.finish();
-  return [...losses, ...targets.flatMap((target) => target.losses)];
-}
-
 async function fill(folder: string, request: DeriveRequest, opened: Opened, watcher: Watcher): Promise<Derivation> {
   const { report } = watcher;
   const { catalog } = opened.source;
@@ -100,8 +63,19 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
   const { source = opened.source, constants = [] } = privacy?.sourceFor(statements?.map(({ sql }) => sql)) ?? {};
   const shown = { ...opened, source };
   const targets = await targetsOf(shown, statements ?? [], folder);
-  const wanted = [...(queries?.constants ?? []), ...constants];
-  const losses = mergeLosses(await load(shown, Object.values(targets), size, wanted, report));
+  const rows = await loadRows(
+    {
+      ...shown,
+      size,
+      keeper: privacy?.keeper,
+      sighted: queries?.sighted ?? [],
+      constants: [...(queries?.constants ?? []), ...constants],
+      logEndMs: opened.server ? undefined : queries?.traffic.pace.endMs,
+      report,
+    },
+    Object.values(targets),
+  );
+  const losses = mergeLosses(rows.losses);
 
   report('Writing the scripts');
   const scripts = await (queries

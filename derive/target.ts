@@ -7,7 +7,7 @@ import type pg from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
 import { InputError, messageOf } from '../core/base/errors.ts';
 import { DATABASES, type Dialect } from '../core/databases/index.ts';
-import type { Catalog, Table } from './catalog.ts';
+import { quoteName, type Catalog, type Column, type Table } from './catalog.ts';
 import { isRefusal, SchemaBuilder, type Schema } from './schema/definition.ts';
 import { nameList } from './schema/keys.ts';
 import type { Loss } from './schema/losses.ts';
@@ -20,7 +20,7 @@ export const setupFiles = (dialect: Dialect): string[] =>
 export abstract class Target {
   readonly builder: SchemaBuilder;
   protected readonly catalog: Catalog;
-  private readonly dialect: Dialect;
+  readonly dialect: Dialect;
   private readonly schema: Schema;
   private readonly files: string[];
   /** Of the columns that take a value here. */
@@ -76,6 +76,29 @@ export abstract class Target {
         'data',
       );
     }
+  }
+
+  /**
+   * Makes the table's rows anew from themselves, since an UPDATE would leave it twice its size. `changed` gives a
+   * column's new value: for the set-up, or with `isNow` for this moment.
+   */
+  async rewrite(
+    table: Table,
+    hasPartitions: boolean,
+    changed: (column: Column, isNow: boolean) => string | undefined,
+  ): Promise<void> {
+    const columns = table.columns.filter((_, at) => this.places.get(table)?.includes(at));
+    const isPostgres = this.dialect === 'postgres';
+    const name = table.sql[this.dialect];
+    const own = isPostgres && !hasPartitions ? `ONLY ${name}` : name;
+    const sql = (isNow: boolean): string => `CREATE TABLE kilohertz_rows AS SELECT * FROM ${own};
+${isPostgres ? 'TRUNCATE' : 'DELETE FROM'} ${own};
+INSERT INTO ${name} (${nameList(columns.map((column) => column.name))})${isPostgres ? ' OVERRIDING SYSTEM VALUE' : ''}
+SELECT ${columns.map((column) => changed(column, isNow) ?? quoteName(column.name)).join(', ')} FROM kilohertz_rows;
+DROP TABLE kilohertz_rows;
+`;
+    await this.run(sql(true));
+    appendFileSync(this.files[1]!, `-- Times stay as far from now as they were.\n${sql(false)}`);
   }
 
   async clear(): Promise<void> {

@@ -14,6 +14,8 @@ export interface ColumnValues {
   profile: ColumnProfile;
   /** What else to try in a row that fails a check of several columns. */
   alternatives: Style[];
+  /** Those of the values that the column's own checks accept. */
+  passing(values: readonly string[]): Promise<string[]>;
 }
 
 const PROBES = 12;
@@ -35,7 +37,7 @@ function withNamed(
   profile: ColumnProfile,
   constants: readonly string[],
   hints: readonly string[],
-): Omit<ColumnValues, 'alternatives'> {
+): Pick<ColumnValues, 'style' | 'profile'> {
   const { common } = profile;
   let { distinct, nullShare } = profile;
   const known = new Set([...constants, ...hints, ...(style.list ?? [])]);
@@ -82,6 +84,7 @@ export async function columnValues(
   );
   const { checks, expressions } = demandsOn(table, column, judge);
   const passing = async (values: readonly string[]): Promise<string[]> => {
+    if (checks.length + expressions.length === 0) return [...values];
     const rows = values.map((value): Values => table.columns.map((each) => (each === column ? value : null)));
     for (const sql of expressions) if (!(await judge.evaluate(table, sql, rows))) return [];
     if (checks.length === 0) return [...values];
@@ -116,5 +119,5 @@ export async function columnValues(
   }
   const hints = literalsOf([column.default, ...table.indexes.map(({ where }) => where)]);
   const wanted = await passing(await judge.readable(column, constants));
-  return { ...withNamed(style, profile, wanted, [...literals, ...hints]), alternatives };
+  return { ...withNamed(style, profile, wanted, [...literals, ...hints]), alternatives, passing };
 }

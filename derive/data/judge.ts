@@ -1,11 +1,13 @@
 // A check may be any expression, so made-up rows are judged by a database of the source's own kind.
 import { unique } from '../../core/base/collections.ts';
 import type { Dialect } from '../../core/databases/index.ts';
-import { quoteName, type Column, type Table } from '../catalog.ts';
+import { quoteName, type Column, type Kind, type Table } from '../catalog.ts';
 import { isRefusal } from '../schema/definition.ts';
 import type { Loaded } from '../scripts.ts';
 import { columnsIn } from '../sql-text.ts';
 import { fromSqlite, toSqlite, type SqliteValue } from '../values.ts';
+import { isJson } from './masks/documents.ts';
+import { UUID } from './masks/tokens.ts';
 
 /** In the order of a table's columns, as PostgreSQL's text. */
 export type Values = (string | null)[];
@@ -21,6 +23,24 @@ async function unlessRefused<T>(action: () => T | Promise<T>): Promise<T | undef
   }
 }
 
+const SPELLINGS: Partial<Record<Kind, RegExp>> = {
+  integer: /^-?\d{1,18}$/,
+  decimal: /^-?\d+(\.\d+)?$/,
+  float: /^-?\d+(\.\d+)?$/,
+  bytes: /^\\x([\da-f]{2})*$/i,
+  uuid: UUID,
+  date: /^\d{4}-\d\d-\d\d$/,
+  time: /^\d\d:\d\d(:[\d.]+)?$/,
+  timestamp: /^\d{4}-\d\d-\d\d([ T][\d:.]+Z?)?$/,
+  timestamptz: /^\d{4}-\d\d-\d\d([ T][\d:.]+(Z|[-+][\d:]+)?)?$/,
+};
+
+/** SQLite would store anything, but the other database must take the value too. */
+function readOnSqlite(kind: Kind, text: string): string | undefined {
+  if (kind === 'boolean') return /^(1|t|true)$/i.test(text) ? 't' : /^(0|f|false)$/i.test(text) ? 'f' : undefined;
+  return (kind === 'json' ? isJson(text) : (SPELLINGS[kind]?.test(text) ?? true)) ? text : undefined;
+}
+
 export class Judge {
   readonly dialect: Dialect;
   private readonly databases: Loaded;
@@ -32,7 +52,8 @@ export class Judge {
   }
 
   /** The texts that the column's type reads, as it would print them. */
-  async readable({ type }: Column, texts: readonly string[]): Promise<string[]> {
+  async readable({ type, kind }: Column, texts: readonly string[]): Promise<string[]> {
+    if (this.dialect === 'sqlite') return unique(texts.flatMap((text) => readOnSqlite(kind, text) ?? []));
     const values: string[] = [];
     for (const text of texts) {
       const query = { text: `SELECT $1::${type.postgres}`, values: [text], rowMode: 'array' as const };

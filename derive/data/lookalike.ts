@@ -1,5 +1,6 @@
 // Lookalike data: rows with the source's counts, widths, NULLs, distinct values and skew, which keep its constraints
-// and hold none of its values. The same source gives the same rows, but for dates, which end on the day they are made.
+// and hold none of its values. The columns that the queries feel follow the real rows, through a `Model`. The others
+// are dealt independently.
 import { maxBy, unique } from '../../core/base/collections.ts';
 import { formatCount } from '../../core/base/format.ts';
 import { DIALECTS } from '../../core/databases/index.ts';
@@ -9,11 +10,13 @@ import type { Source } from '../sources/source.ts';
 import { columnsIn } from '../sql-text.ts';
 import { columnValues } from './column-values.ts';
 import type { Judge, Values } from './judge.ts';
+import type { Model } from './model.ts';
 import { guessedProfile, scaledProfile, type ColumnProfile, type TableProfile } from './profile.ts';
 import { placeOf } from './rules.ts';
 import { seedOf } from './shuffle.ts';
-import { columnSlot, referenceSlot, type Parent, type Slot } from './slots.ts';
+import { columnSlot, modelledSlot, referenceSlot, type Parent, type Slot } from './slots.ts';
 import { TableMaker } from './table-maker.ts';
+import { numbersRows } from './trace.ts';
 
 export interface RowSink {
   take(table: Table, rows: Values[]): Promise<void>;
@@ -61,11 +64,14 @@ class Planner {
   readonly makers: Map<string, TableMaker>;
   private readonly order: Table[];
   private readonly judge: Judge;
+  private readonly model: Model;
   private readonly constants = new Map<Column, string[]>();
   /** A key's values must also fit the columns that refer to it, which may be declared otherwise. */
   private readonly keyTypes = new Map<Column, ValueType>();
 
-  constructor(tables: readonly Table[], sizes: Map<Table, number>, constants: readonly Constant[], judge: Judge) {
+  constructor({ source, sizes, constants, judge, model }: LookalikeJob) {
+    const { tables } = source.catalog;
+    this.model = model;
     this.order = inOrder(tables);
     this.judge = judge;
     const incoming = Map.groupBy(
@@ -115,6 +121,13 @@ class Planner {
         ? scaledProfile(real.get(column.name)!, table.rows, rows, factor)
         : guessedProfile(column, rows, this.constants.get(column)?.length ?? 0);
 
+    // Where a row is there several times, a key's first column tells the copies apart, unless a parent's copies do.
+    const differing = uniqueKeys.flatMap((key) =>
+      key.some((name) => keys.some(({ givable }) => givable.includes(name)) || (key.length > 1 && isUnique([name])))
+        ? []
+        : key.slice(0, 1),
+    );
+
     const slots: Slot[] = [];
     for (const [place, column] of table.columns.entries()) {
       if (column.generated || keys.some(({ givable }) => givable.includes(column.name))) continue;
@@ -123,7 +136,9 @@ class Planner {
       const type = this.keyTypes.get(column) ?? column;
       const values = await columnValues(table, column, type, profile, this.constants.get(column) ?? [], this.judge);
       const seed = seedOf(table.id, column.name);
-      slots.push(columnSlot(place, values, { ...column, profile: values.profile, isUnique: isDistinct, seed }));
+      const slot = columnSlot(place, values, { ...column, profile: values.profile, isUnique: isDistinct, seed });
+      const own = await this.model.settle(table, column, type, values, differing.includes(column.name));
+      slots.push(own ? modelledSlot(slot, own, isDistinct && numbersRows(table, column)) : slot);
     }
     for (const { key, givable } of keys) {
       const parent = this.makers.get(key.parent)!;
@@ -147,6 +162,7 @@ class Planner {
           own,
           shared: pairs.filter((pair) => !own.includes(pair)),
           nullable,
+          parentRows: this.model.parentRows(table, key),
           constants: this.constants.get(columns[0]!) ?? [],
           profile: real ? profile : { ...profile, distinct: Math.ceil(rows / 4) },
           isUnique: isUnique(columns.map(({ name }) => name)),
@@ -187,12 +203,13 @@ export interface LookalikeJob {
   isBare: boolean;
   constants: readonly Constant[];
   judge: Judge;
+  model: Model;
   report(activity: string): void;
 }
 
 export async function makeLookalike(job: LookalikeJob, sink: RowSink): Promise<Loss[]> {
   const { source, sizes } = job;
-  const planner = new Planner(source.catalog.tables, sizes, job.constants, job.judge);
+  const planner = new Planner(job);
   const makers = [...planner.makers.values()];
   const losses: Loss[] = [];
   for (const [at, maker] of makers.entries()) {

@@ -3,6 +3,7 @@ import { InputError } from '../../core/base/errors.ts';
 import { formatCount } from '../../core/base/format.ts';
 import type { DataMode, DeriveRequest } from '../../core/contracts/derive.ts';
 import type { Table } from '../catalog.ts';
+import { ledgerColumnsOf } from '../privacy/ledgers.ts';
 
 const BARE_ROWS = 1000;
 /** The keys of lookalike rows are held in memory. */
@@ -39,7 +40,10 @@ export function sizeOf(request: DeriveRequest, tables: readonly Table[], isLive:
   const rowsOf = (table: Table): number => (isBare && data === 'lookalike' ? BARE_ROWS : table.rows);
   const scale = request.rows ? request.rows / Math.max(...tables.map(rowsOf)) : (request.scale ?? 1);
   const sizes = new Map(
-    tables.map((table) => [table, rowsOf(table) && Math.max(1, Math.round(rowsOf(table) * scale))]),
+    tables.map((table) => [
+      table,
+      ledgerColumnsOf(table).length > 0 ? table.rows : rowsOf(table) && Math.max(1, Math.round(rowsOf(table) * scale)),
+    ]),
   );
   const total = sum([...sizes.values()]);
   if (data === 'lookalike' && total > MOST_ROWS)

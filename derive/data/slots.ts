@@ -63,6 +63,25 @@ export function columnSlot(place: number, { style, alternatives }: ColumnValues,
   };
 }
 
+/** Stands for the value of the real row that this one is modelled on. A repair gives a rank of the style. */
+const OWN_RANK = -2;
+
+export function modelledSlot(slot: Slot, valueOf: (row: number) => string | null, isDistinct: boolean): Slot {
+  return {
+    ...slot,
+    isDistinct,
+    deal(rows) {
+      slot.deal.call(this, rows);
+      return () => OWN_RANK;
+    },
+    fill(values, rank, row) {
+      if (rank !== OWN_RANK) return slot.fill(values, rank, row);
+      for (const place of slot.places) values[place] = valueOf(row);
+      return true;
+    },
+  };
+}
+
 /** The table that a foreign key leads to. */
 export interface Parent {
   rows: number;
@@ -79,28 +98,32 @@ export interface Reference extends Dealt {
   nullable: number[];
   /** Values of its first column that some rows must have. */
   constants: readonly string[];
+  /** Each row's parent, where the real rows tell. A rank is then a row of the parent. */
+  parentRows: ((row: number) => number) | undefined;
 }
 
 export function referenceSlot(reference: Reference): Slot {
-  const { parent, isToItself, own, shared, nullable, constants, seed } = reference;
+  const { parent, isToItself, own, shared, nullable, constants, seed, parentRows } = reference;
   let index: Map<string, number[]> | undefined;
   let parentAt: ((rank: number) => number) | undefined;
-  const parentRows = (): number[] => Array.from({ length: parent.rows }, (_, row) => row);
+  const everyRow = (): number[] => Array.from({ length: parent.rows }, (_, row) => row);
 
   /** Popular parents are scattered, as in real data. */
   const scattered = (): ((rank: number) => number) => {
     const rowAt = isToItself ? (rank: number) => rank : shuffle(parent.rows, seed);
     const pinned =
-      constants.length > 0 ? parentRows().filter((row) => constants.includes(parent.valueAt(row, own[0]![1])!)) : [];
+      constants.length > 0 ? everyRow().filter((row) => constants.includes(parent.valueAt(row, own[0]![1])!)) : [];
     return (rank) => pinned[rank] ?? rowAt(rank % parent.rows);
   };
   // A row refers to an earlier row of its table, so that a tree has no loops for a recursive query to get lost in.
   const parentOf = (values: Values, rank: number, row: number): number | undefined => {
+    const isOwn = parentRows && rank < parent.rows && (!isToItself || rank === parentRows(row));
+    if (isOwn && shared.every(([place, from]) => values[place] === parent.valueAt(rank, from))) return rank;
     if (shared.length === 0) {
       const chosen = parent.rows > 0 ? (parentAt ??= scattered())(rank) : undefined;
       return isToItself && chosen! >= row ? chosen! % row || 0 : chosen;
     }
-    index ??= Map.groupBy(parentRows(), (each) => shared.map(([, place]) => parent.valueAt(each, place)).join('\0'));
+    index ??= Map.groupBy(everyRow(), (each) => shared.map(([, place]) => parent.valueAt(each, place)).join('\0'));
     const matches = index.get(shared.map(([place]) => values[place]).join('\0'));
     const chosen = matches?.[rank % matches.length];
     return isToItself && chosen! >= row ? matches![0] : chosen;
@@ -116,7 +139,8 @@ export function referenceSlot(reference: Reference): Slot {
     capacity: () => parent.rows,
     deal(rows) {
       index = parentAt = undefined;
-      return deal.call(this, rows);
+      const dealt = deal.call(this, rows);
+      return parentRows ?? dealt;
     },
     fill(values, rank, row) {
       // A key with a NULL in it is not checked.
@@ -124,7 +148,8 @@ export function referenceSlot(reference: Reference): Slot {
       const found = parentOf(values, Math.max(0, rank), row);
       const chosen = found ?? (parent.rows > 0 ? Math.max(0, rank) % parent.rows : undefined);
       for (const [place, from] of own) values[place] = chosen === undefined ? null : parent.valueAt(chosen, from);
-      const isNull = rank === NULL_RANK || found === undefined || (isToItself && found === row);
+      const isNull =
+        rank === NULL_RANK || found === undefined || (isToItself && found === row && parentRows?.(row) !== row);
       if (isNull) for (const place of nullable) values[place] = null;
       return (
         (found !== undefined || isUnchecked || nullable.length > 0) &&

@@ -12,6 +12,7 @@ import type { Piece } from '../schema/losses.ts';
 import type { Opened } from '../sources/open.ts';
 import type { Source } from '../sources/source.ts';
 import { Keeper } from './keeper.ts';
+import { ledgerColumnsOf } from './ledgers.ts';
 import { partitionRenamer } from './partition-names.ts';
 import { sqlOf, unreachedBy } from './reach.ts';
 import { RULE_NAMES } from './rules.ts';
@@ -24,6 +25,7 @@ export class Privacy {
   private readonly source: Source;
   private readonly profiles: Map<Table, TableProfile>;
   private readonly values: SchemaValues;
+  private hasQueries = false;
   private leftOut: Piece[] = [];
   private functions: Piece[] = [];
 
@@ -68,6 +70,7 @@ export class Privacy {
     );
     const isLeftOut = unreachedBy(statements, catalog, all);
     const reached = all.filter((each) => !isLeftOut(each));
+    this.hasQueries = statements !== undefined;
     this.leftOut = all.filter((each) => isLeftOut(each) && each.kind !== 'Index');
     this.functions = reached.filter(({ kind }) => kind === 'Function');
     catalog.views = catalog.views.filter(({ name }) => !isLeftOut({ kind: 'View', name }));
@@ -116,11 +119,22 @@ export class Privacy {
       const texts = [...(this.keeper.kept.get(rule) ?? [])].sort().map((text) => JSON.stringify(text));
       return texts.length > 0 ? `${rule}: ${listed(texts)}` : [];
     });
+    const ledgers = this.source.catalog.tables
+      .filter((table) => table.rows > 0 && ledgerColumnsOf(table).length > 0)
+      .map(({ id }) => id);
     return section(2, 'What the folder holds of yours', [
       paragraph(
         `It holds the names in your schema and queries, and the counts and shapes of your rows. Values were replaced: by those of made-up rows, by made-up text of their length and punctuation, or by round numbers. Only true, false and NULL were kept${kept.length + this.functions.length > 0 ? ', and what follows' : ''}.`,
       ),
       ...list(kept),
+      ...(this.hasQueries && this.profiles.size > 0
+        ? [
+            paragraph(
+              'Keys, and the columns that your queries filter or sort on, follow your rows one by one. Serial keys keep their numbers. The others keep which values are equal and how long, and their order where a query feels it, so someone who knows a column well could estimate its values.',
+            ),
+          ]
+        : []),
+      ...(ledgers.length > 0 ? [paragraph(`The ledger of migrations is kept as it is: ${listed(ledgers)}.`)] : []),
       ...(this.functions.length > 0
         ? [
             paragraph(

@@ -4,10 +4,12 @@ import { Random } from '../../core/script/random.ts';
 import { isNumber } from './rules.ts';
 
 const LETTERS = 'abcdefghijklmnopqrstuvwxyz';
+/** No stemmer cuts a word that is made of these, and searched filler has none of them. */
+const CONSONANTS = 'bcdfghjklmnpqrtvwxz';
 const ALPHABETS: [RegExp, string][] = [
   [/^[01]{4,}$/, '01'],
   [/^\d+$/, '123456789'],
-  [/^[\da-f]+$/i, 'abcdef'],
+  [/^[\da-f]+$/i, 'bcdf'],
   [/^[A-Z\d_]+$/, LETTERS.toUpperCase()],
 ];
 const TRIES_AT_ONE_LENGTH = 200;
@@ -31,7 +33,7 @@ export class StandIns {
   }
 
   private word(word: string): string {
-    const alphabet = ALPHABETS.find(([pattern]) => pattern.test(word))?.[1] ?? LETTERS;
+    const alphabet = ALPHABETS.find(([pattern]) => pattern.test(word))?.[1] ?? CONSONANTS;
     for (let tries = 0; !this.words.has(word); tries++) {
       const length = word.length + Math.floor(tries / TRIES_AT_ONE_LENGTH);
       const drawn = Array.from({ length }, () => alphabet[this.random.uint32() % alphabet.length]).join('');

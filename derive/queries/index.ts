@@ -11,6 +11,7 @@ import type { DeriveRequest } from '../../core/contracts/derive.ts';
 import { MAX_SCRIPTS } from '../../core/plan/workload.ts';
 import { loadParsers } from '../../engine/sql/parse.ts';
 import type { Constant } from '../catalog.ts';
+import type { Sighted } from '../data/disguise.ts';
 import { plainScripts } from '../plain-scripts.ts';
 import { checkAlive, type Loaded, type Scripts } from '../scripts.ts';
 import type { ReadingSession } from '../sources/postgres-session.ts';
@@ -22,13 +23,14 @@ import { numbered, wordOf, type Ask } from './draws.ts';
 import { disproof } from './proof.ts';
 import { reasonsIn, reportOn, type Outcome } from './report.ts';
 import { scriptOf, type Step } from './script.ts';
-import { constantsOf, readStatement, type Context } from './statements.ts';
+import { constantsOf, knownIn, readStatement, type Context } from './statements.ts';
 import { Unusable } from '../translation/tree.ts';
 
 export interface Queries extends Context {
   traffic: Traffic;
   kinds: { transaction: Transaction; steps: Step[] }[];
   constants: Constant[];
+  sighted: Sighted[];
 }
 
 export type { Watcher };
@@ -114,7 +116,8 @@ export async function readQueries(
   }
   if (!isGiven && queries.every(({ tree }) => tree.uses.length === 0)) return undefined;
   const constants = new Map(queries.flatMap(constantsOf).map((constant) => [JSON.stringify(constant), constant]));
-  return { ...context, traffic, kinds, constants: [...constants.values()] };
+  const sighted = queries.map(({ sql, mentions }) => ({ sql, values: mentions.flatMap(knownIn) }));
+  return { ...context, traffic, kinds, constants: [...constants.values()], sighted };
 }
 
 /** Such as insert-comments: its first write, or else its first read. */

@@ -44,6 +44,8 @@ const EFFECTS = {
   Type: 'Text stands in for it, so its operators and indexes are missing, and made-up values are short filler.',
   'Exact decimal': 'There the values are doubles, which are faster to add and may differ in the last digits.',
   Collation: 'There text compares by its bytes, which is faster and may sort in another order.',
+  'Passing time':
+    'Its times stay as they were at the derive, so a query for recent rows finds fewer as time passes, and looks faster.',
   Statistics: 'The lookalike rows of this table are a guess, and not modelled on the real ones.',
   'Hosted object': 'A plain stand-in is in its place, so what refers to it works. Every client is the same user.',
   'Built-in function': 'One written in SQL gives the same kind of values, and takes a little longer.',

@@ -1,7 +1,7 @@
 // A PostgreSQL source: the user's server, or a scratch database that holds their dump. Unless it is copied, a live
-// table is read no further than ANALYZE would, and a large one that has been analysed hardly at all.
+// table is read no further than ANALYZE would, and a large one that no query names hardly at all.
 import { codeOf, InputError, messageOf } from '../../core/base/errors.ts';
-import { quoteName, quoteText, type Table } from '../catalog.ts';
+import { quoteName, quoteText, type Column, type Table } from '../catalog.ts';
 import { PREFIX_LENGTH, profileOf, sampleSize, type TableProfile } from '../data/profile.ts';
 import { before18 } from './postgres-18.ts';
 import { catalogFrom } from './postgres-catalog.ts';
@@ -12,6 +12,7 @@ import { BATCH_ROWS, type Source } from './source.ts';
 
 const SMALL_PAGES = 1000;
 const ANALYZE_PAGES = 30_000;
+const MOST_READ_BYTES = ANALYZE_PAGES * 8192;
 /** Enough for widths, where the server's statistics give the rest. */
 const WIDTH_ROWS = 2000;
 const GUESSED_ROWS_PER_PAGE = 50;
@@ -104,15 +105,28 @@ class TableReader {
     return profile;
   }
 
-  async copy(take: (rows: (string | null)[][]) => Promise<void>): Promise<void> {
+  /** The share of its rows that may be read for lookalike data, if `wanted` is too much. */
+  bearable(wanted: number): number {
+    return Math.min(wanted, MOST_READ_BYTES / (this.size.bytes || 1));
+  }
+
+  async read(
+    columns: readonly Column[],
+    share: number,
+    take: (rows: (string | null)[][]) => Promise<void> | void,
+  ): Promise<void> {
     const { session, table } = this;
-    const names = table.columns.map(({ name }) => quoteName(name));
+    const names = columns.map(({ name }) => quoteName(name));
+    const sample = sampled(this.size.pages > SMALL_PAGES ? 'SYSTEM' : 'BERNOULLI', share);
     await session.rows('SAVEPOINT before');
-    await session.rows(`DECLARE rows NO SCROLL CURSOR FOR SELECT ${names.join()} ${this.from}`);
-    const count = Math.min(BATCH_ROWS, sampleSize(table.rows, this.size.bytes));
-    for (let rows; (rows = await session.rows(`FETCH ${count} FROM rows`)).length > 0;) await take(rows);
-    // This frees the table's locks, and keeps the snapshot.
-    await session.rows('ROLLBACK TO before; RELEASE before');
+    try {
+      await session.rows(`DECLARE rows NO SCROLL CURSOR FOR SELECT ${names.join()} ${this.from}${sample}`);
+      const count = Math.min(BATCH_ROWS, sampleSize(table.rows, this.size.bytes));
+      for (let rows; (rows = await session.rows(`FETCH ${count} FROM rows`)).length > 0;) await take(rows);
+    } finally {
+      // This frees the table's locks, and keeps the snapshot.
+      await session.rows('ROLLBACK TO before; RELEASE before');
+    }
   }
 
   private statistics(): Promise<Statistics[]> {
@@ -136,11 +150,18 @@ export async function postgresSource(session: ReadingSession, localMajor: number
     catalog,
     schema: schemaFrom(localMajor < 18 ? before18(rows) : rows, catalog),
     profile: (table) => unlessForbidden(readers.get(table)!.profile()),
+    async read(table, columns, wanted, take) {
+      const reader = readers.get(table)!;
+      const share = reader.bearable(wanted);
+      const read = reader.read(columns, share, take).then(() => (share < 1 ? 'sample' : 'whole'));
+      return (await unlessForbidden(read)) ?? 'forbidden';
+    },
+    inSnapshot: (action) => session.inSnapshot(action),
     copy: (take) =>
       session.inSnapshot(async () => {
         for (const [table, reader] of readers)
           await reader
-            .copy((batch) => take(table, batch))
+            .read(table.columns, 1, (batch) => take(table, batch))
             .catch((error: unknown) => {
               if (codeOf(error) !== NO_PRIVILEGE) throw error;
               throw new InputError(

@@ -1,4 +1,4 @@
-import type { Catalog, Table } from '../catalog.ts';
+import type { Catalog, Column, Table } from '../catalog.ts';
 import type { TableProfile } from '../data/profile.ts';
 import type { Schema } from '../schema/definition.ts';
 import type { SqliteValue } from '../values.ts';
@@ -13,6 +13,15 @@ export interface Source {
   schema: Schema;
   /** Undefined where the rows may not be read. */
   profile(table: Table): Promise<TableProfile | undefined>;
+  /** Some columns of about `share` of the rows, as PostgreSQL's text. It reads less where more would be a burden. */
+  read(
+    table: Table,
+    columns: readonly Column[],
+    share: number,
+    take: (rows: (string | null)[][]) => void,
+  ): Promise<'whole' | 'sample' | 'forbidden'>;
+  /** All that `action` reads is from one moment. */
+  inSnapshot(action: () => Promise<void>): Promise<void>;
   /** Every table's rows, from one moment. */
   copy(take: (table: Table, rows: SourceRow[]) => Promise<void>): Promise<void>;
 }

@@ -6,6 +6,7 @@ import { quoteName, type Catalog, type Table } from '../catalog.ts';
 import { PREFIX_LENGTH, profileOf, SAMPLE_ROWS, type TableProfile } from '../data/profile.ts';
 import { isRefusal } from '../schema/definition.ts';
 import type { Loss } from '../schema/losses.ts';
+import { fromSqlite } from '../values.ts';
 import { BATCH_ROWS, type Source, type SourceRow } from './source.ts';
 import { foreignKeysOf, relationOf, schemaRows, tableOf } from './sqlite-catalog.ts';
 import { definitionsOf, holdsRows, KINDS } from './sqlite-definitions.ts';
@@ -13,6 +14,10 @@ import { makeReadable } from './sqlite-repair.ts';
 import { textAfter } from './sqlite-text.ts';
 import { declaredKind } from './sqlite-types.ts';
 import { ANALYZE } from '../schema/for-sqlite.ts';
+
+/** The golden ratio spreads the sample evenly, and never falls in step with rows that repeat. */
+const sampleOf = ({ sql }: Table, share: number): string =>
+  `FROM (SELECT *, row_number() OVER () AS "row#" FROM ${sql.sqlite}) WHERE "row#" * 2654435769 % 4294967296 < ${Math.ceil(share * 2 ** 32)}`;
 
 function profile(database: Sqlite.Database, table: Table): TableProfile {
   const names = table.columns.map(({ name }) => quoteName(name));
@@ -24,14 +29,10 @@ function profile(database: Sqlite.Database, table: Table): TableProfile {
     return `CASE WHEN ${name} NOT NULL THEN octet_length(${text}) || ':' || substr(${text}, 1, ${PREFIX_LENGTH})
       || iif(octet_length(${text}) > ${PREFIX_LENGTH}, substr(${text}, -20), '') END`;
   });
-  // The golden ratio spreads the sample evenly, and never falls in step with rows that repeat.
-  const isSampled = `"row#" * 2654435769 % 4294967296 < ${Math.ceil((SAMPLE_ROWS / table.rows) * 2 ** 32)}`;
   const select = (sql: string): unknown[][] => database.prepare(sql).raw().all() as unknown[][];
   return profileOf(
     table,
-    select(
-      `SELECT ${cells.join()} FROM (SELECT *, row_number() OVER () AS "row#" ${from}) WHERE ${isSampled}`,
-    ) as string[][],
+    select(`SELECT ${cells.join()} ${sampleOf(table, SAMPLE_ROWS / table.rows)}`) as string[][],
     select(`SELECT ${names.map((name) => `count(DISTINCT ${name})`).join()} ${from}`)[0]!.map(Number),
   );
 }
@@ -80,6 +81,13 @@ export function sqliteSource(database: Sqlite.Database): Source {
     catalog,
     schema: { definitions, ending: wasAnalysed ? ANALYZE : undefined, losses },
     profile: (table) => Promise.resolve(profile(database, table)),
+    read(table, columns, share, take) {
+      const sql = `SELECT ${columns.map(({ name }) => quoteName(name)).join()} ${sampleOf(table, share)}`;
+      for (const row of database.prepare(sql).raw().iterate() as Iterable<SourceRow>)
+        take([columns.map((column, at) => fromSqlite(column, row[at] ?? null))]);
+      return Promise.resolve(share < 1 ? 'sample' : 'whole');
+    },
+    inSnapshot: (action) => action(),
     async copy(take) {
       for (const table of catalog.tables) {
         const sql = `SELECT ${table.columns.map(({ name }) => quoteName(name)).join()} FROM ${table.sql.sqlite}`;

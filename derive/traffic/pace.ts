@@ -31,6 +31,11 @@ export class Pace {
       this.sessions.set(structuredClone(session), { firstMs: atMs, lastMs: endMs });
   }
 
+  /** When the last operation began, if the log has times. */
+  get endMs(): number | undefined {
+    return this.operations > 0 ? this.lastMs : undefined;
+  }
+
   /** `share` of the operations are in the workload. */
   traffic(share: number): LoggedTraffic {
     if (this.operations === 0) return { unknown: 'no times' };

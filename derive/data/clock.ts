@@ -1,0 +1,144 @@
+// A query for "the last day" must find as much a month after the derive. So the set-up moves each column that a query
+// compares with the database's clock, by the time that has passed. Other times stay, and so do the log's bounds on them.
+import { timestamp } from '../../core/script/generators.ts';
+import type { Dialect } from '../../core/databases/index.ts';
+import { columnOf, quoteName, quoteText, type Catalog, type Column, type Table } from '../catalog.ts';
+import { sqlOf } from '../privacy/reach.ts';
+import type { Definition } from '../schema/definition.ts';
+import type { Loss } from '../schema/losses.ts';
+import type { Source } from '../sources/source.ts';
+import { columnsIn } from '../sql-text.ts';
+import type { Target } from '../target.ts';
+import type { Felt } from './felt.ts';
+import { DAY_MS, msOf, timeFormOf, type TimeForm } from './masks/timeline.ts';
+
+const MINUTE_MS = 60_000;
+
+const isClocked = ({ columns }: Felt, column: Column): boolean => columns.get(column)?.ways.has('clocked') ?? false;
+
+/** In whole minutes, so that two databases that are set up one after the other move alike. */
+function movedSql(column: Column, form: TimeForm, dialect: Dialect, anchorMs: number, nowMs?: number): string {
+  const name = quoteName(column.name);
+  const unitMs = form.kind === 'day' ? DAY_MS : MINUTE_MS;
+  const now = nowMs ? quoteText(`${timestamp(nowMs)}Z`) : "'now'";
+  const epoch =
+    dialect === 'sqlite'
+      ? `unixepoch(${now})`
+      : `floor(extract(epoch FROM ${nowMs ? `timestamptz ${now}` : 'now()'}))::bigint`;
+  const seconds = `(${epoch} / ${unitMs / 1000} - ${Math.floor(anchorMs / unitMs)}) * ${unitMs / 1000}`;
+  if (form.kind === 'epoch')
+    return `CASE WHEN ${name} > 0 THEN ${name} + ${seconds} * ${1000 / form.unitMs} ELSE ${name} END`;
+  const separator = form.kind === 'day' ? undefined : form.separator;
+  if (dialect === 'sqlite') {
+    const format = separator ? `%Y-%m-%d${separator}%H:%M:%S` : '%Y-%m-%d';
+    const head = `strftime('${format}', substr(${name}, 1, 19), (${seconds}) || ' seconds')`;
+    return `coalesce(${head} || substr(${name}, 20), ${name})`;
+  }
+  const passed = `${seconds} * interval '1 second'`;
+  if (column.kind !== 'text') return `${name} + ${passed}`;
+  const format = separator ? `YYYY-MM-DD"${separator}"HH24:MI:SS` : 'YYYY-MM-DD';
+  return `to_char(left(${name}, 19)::timestamp + ${passed}, '${format}') || substr(${name}, 20)`;
+}
+
+const AHEAD = /expir|until|deadline|due|end|next|schedul|run_?at|valid/i;
+
+/** The moment that a file's rows are of: the end of its log, or its latest row if it was saved after that. */
+export async function momentOf(source: Source, felt: Felt, logEndMs: number): Promise<number> {
+  const nowMs = Date.now();
+  let latestMs = logEndMs;
+  for (const table of felt.tables)
+    for (const column of table.columns.filter((each) => isClocked(felt, each) && !AHEAD.test(each.name)))
+      await source.inSnapshot(async () => {
+        await source.read(table, [column], 1, (rows) => {
+          const values = rows.flatMap(([value]) => value ?? []);
+          const form = timeFormOf(column, values.slice(0, 1), false);
+          for (const value of values) latestMs = Math.max(latestMs, (form && msOf(value, form)) || 0);
+        });
+      });
+  return Math.min(nowMs, latestMs);
+}
+
+export class Clock {
+  /** The moment that the rows are of. */
+  readonly anchorMs: number;
+  readonly losses: Loss[] = [];
+  private readonly catalog: Catalog;
+  private readonly felt: Felt;
+  /** Some values of each column that may move, which tell how it writes its times. */
+  private readonly examples = new Map<Column, string[]>();
+  private readonly moved = new Set<Column>();
+
+  constructor(catalog: Catalog, felt: Felt, anchorMs: number) {
+    this.catalog = catalog;
+    this.felt = felt;
+    this.anchorMs = anchorMs;
+  }
+
+  /** Whether the set-up moves it. A logged time that meets it must then be moved too. */
+  moves(column: Column): boolean {
+    return this.moved.has(column);
+  }
+
+  see(table: Table, rows: readonly (readonly unknown[])[]): void {
+    if (!table.columns.some((column) => isClocked(this.felt, column))) return;
+    for (const [at, column] of table.columns.entries())
+      if (!this.examples.get(column)?.length)
+        this.examples.set(column, rows.flatMap((row) => (row[at] ? String(row[at] as string) : [])).slice(0, 100));
+  }
+
+  /** After the rows, and before their keys and triggers. */
+  async move(targets: readonly Target[], definitions: readonly Definition[]): Promise<void> {
+    const nowMs = Date.now();
+    for (const table of this.catalog.tables) {
+      const forms = this.formsIn(table);
+      if (forms.size === 0) continue;
+      const own = definitions.find(
+        ({ kind, name }) => kind === 'Table' && [table.id, table.sql.postgres].includes(name),
+      );
+      const partitionKey = own && / PARTITION BY (.*)$/s.exec(sqlOf(own))?.[1];
+      const pinned = [...forms.keys()].find((column) => this.isPinned(table, column, partitionKey));
+      if (pinned) {
+        this.losses.push({
+          kind: 'Passing time',
+          name: `${table.id}.${pinned.name}`,
+          missingOn: targets.map(({ dialect }) => dialect),
+        });
+        continue;
+      }
+      for (const target of targets)
+        await target.rewrite(table, partitionKey !== undefined, (column, isNow) => {
+          const form = forms.get(column);
+          return form && movedSql(column, form, target.dialect, this.anchorMs, isNow ? nowMs : undefined);
+        });
+      for (const column of forms.keys()) this.moved.add(column);
+    }
+  }
+
+  /** With the times that a check ties to them. */
+  private formsIn(table: Table): Map<Column, TimeForm> {
+    const forms = new Map<Column, TimeForm>();
+    const add = (column: Column): void => {
+      const examples = this.examples.get(column) ?? [];
+      const form = examples.length > 0 && !column.generated && timeFormOf(column, examples, false);
+      if (form) forms.set(column, form);
+    };
+    table.columns.filter((column) => isClocked(this.felt, column)).forEach(add);
+    for (const { name } of forms.keys())
+      for (const { columns, isBounds } of table.checks)
+        if (!isBounds && columns.includes(name)) columns.forEach((each) => add(columnOf(table, each)));
+    return forms;
+  }
+
+  /** Moved, its rows might have no partition or parent, or break a check that names a date. */
+  private isPinned(table: Table, { name }: Column, partitionKey = ''): boolean {
+    const { tables, dialect } = this.catalog;
+    return (
+      columnsIn(partitionKey, table.columns, dialect).includes(name) ||
+      table.checks.some(({ sql, columns }) => columns.includes(name) && /'\d{4}-/.test(sql)) ||
+      table.foreignKeys.some(({ columns }) => columns.includes(name)) ||
+      tables.some(({ foreignKeys }) =>
+        foreignKeys.some((key) => key.parent === table.id && key.parentColumns.includes(name)),
+      )
+    );
+  }
+}

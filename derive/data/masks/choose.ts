@@ -1,0 +1,199 @@
+// The mask that keeps what the queries feel of a column, and no more.
+import { takesOrderedUuids, type Catalog, type Column, type Table } from '../../catalog.ts';
+import type { Keeper } from '../../privacy/keeper.ts';
+import { isNumber, SECRET_NAME } from '../../privacy/rules.ts';
+import { literalsIn } from '../../sql-text.ts';
+import { WORD, type Feel, type Felt } from '../felt.ts';
+import { numbersRows, type Trace } from '../trace.ts';
+import { arrayMask, documentMask, isJson, numbersIn, type PartMasks } from './documents.ts';
+import { Ladder } from './ladder.ts';
+import type { Mask } from './mask.ts';
+import { prefixMask } from './prefixes.ts';
+import { lexemeMask, searchedMask } from './searched.ts';
+import { msOf, SOME_MOMENT, timeFormOf, Timeline, type TimeForm } from './timeline.ts';
+import { Tokens, UUID } from './tokens.ts';
+
+export interface Study {
+  catalog: Catalog;
+  felt: Felt;
+  traces: Map<Table, Trace>;
+  keeper: Keeper;
+  /** Every value of the log. */
+  logged: ReadonlySet<string>;
+  /** The moment that the source's rows are of. */
+  nowMs: number;
+}
+
+const EXAMPLES = 200;
+const ONE_DIGIT = 9;
+const MOST_DIGITS = 6;
+/** What a search or a pattern says besides its words. */
+const OPERATOR = /^(AND|OR|NOT|NEAR|or)$/;
+
+const digitsIn = (values: readonly string[]): number =>
+  values.reduce((most, value) => Math.max(most, Math.min(MOST_DIGITS, /\.(\d+)$/.exec(value)?.[1]?.length ?? 0)), 0);
+
+export class MaskChooser {
+  readonly tokens = new Tokens();
+  private readonly study: Study;
+  private readonly values = new Map<Column, string[]>();
+  /** One for all tables, since a key may be joined or passed on with no constraint to say so. */
+  private readonly keys: Ladder;
+  private readonly moments: Timeline;
+  private readonly days: Timeline;
+  private readonly keyTexts = new Map<string, string>();
+
+  constructor(study: Study) {
+    const { catalog, traces, nowMs } = (this.study = study);
+    const traced = [...traces].flatMap(([table, { columns }]) =>
+      [...columns].map(([column, { values }]) => ({ table, column, values })),
+    );
+    for (const { column, values } of traced) this.values.set(column, values);
+    this.keys = new Ladder({
+      values: traced.flatMap(({ table, column, values }) => (numbersRows(table, column) ? values : [])),
+      digits: 0,
+      anchors: [],
+      // Made-up rows would have these numbers in any case.
+      keptUpTo: Math.max(ONE_DIGIT, ...[...traces.values()].map(({ rows }) => rows)),
+      isOrdered: true,
+    });
+    const anchorsMs = catalog.tables
+      .flatMap(({ checks }) => checks.flatMap(({ sql }) => literalsIn(sql, catalog.dialect)))
+      .map((text) => msOf(text, SOME_MOMENT))
+      .filter(isFinite);
+    const timelineOf = (isOfDays: boolean): Timeline => {
+      const timesMs = traced.flatMap(({ column, values }) => {
+        const form = this.timeFormOf(column);
+        return form && (form.kind === 'day') === isOfDays ? values.map((value) => msOf(value, form)) : [];
+      });
+      return new Timeline(timesMs, nowMs, anchorsMs, isOfDays);
+    };
+    this.moments = timelineOf(false);
+    this.days = timelineOf(true);
+  }
+
+  timeFormOf(column: Column): TimeForm | undefined {
+    return timeFormOf(column, this.valuesOf(column).slice(0, EXAMPLES), this.study.catalog.dialect === 'postgres');
+  }
+
+  feels(column: Column, ...ways: Feel[]): boolean {
+    return !SECRET_NAME.test(column.name) && ways.some((way) => this.study.felt.columns.get(column)?.ways.has(way));
+  }
+
+  /** Undefined where only a style of the column's can give values that it takes. */
+  choose(table: Table, column: Column): Mask | undefined {
+    const values = this.valuesOf(column);
+    const examples = values.slice(0, EXAMPLES);
+    const all = (test: (value: string) => boolean): boolean => values.length > 0 && examples.every(test);
+    const form = this.timeFormOf(column);
+    if (form) return (form.kind === 'day' ? this.days : this.moments).maskFor(form);
+    const { kind, base, element } = column;
+    const terms = this.study.felt.columns.get(column)?.terms ?? new Set();
+    const standIn = (word: string): string => this.study.keeper.standIns.of(word);
+    if (kind === 'boolean')
+      return { of: (value) => (/^([tfyn01]|true|false|yes|no|on|off)$/i.test(value) ? value : 'f') };
+    if (numbersRows(table, column) && values.length > 0) return this.keys;
+    if (/^(integer|decimal|float)$/.test(kind)) return values.length > 0 ? this.ladderOf(table, column) : undefined;
+    if (kind === 'uuid' && !takesOrderedUuids(column) && !this.feels(column, 'ranged'))
+      return { of: (value, copy) => this.tokens.uuid(value, copy) };
+    if (kind === 'json' || (kind === 'text' && all((value) => /^[[{]/.test(value) && isJson(value))))
+      return documentMask(this.partMasksOf(column));
+    if (element && /^(text|integer|uuid)$/.test(element.kind)) return arrayMask(this.partMasksOf(column));
+    if (base === 'tsvector' && values.length > 0) return lexemeMask(terms, standIn);
+    if (kind !== 'text') return undefined;
+    if (/(^|_)(id|pk)$/i.test(column.name) && all((value) => /^[1-9]\d{0,6}$/.test(value))) return this.keys;
+    if (this.feels(column, 'searched')) return this.withNamed(column, searchedMask(terms, standIn));
+    if (!this.feels(column, 'ranged', 'prefixed') || all((value) => UUID.test(value)))
+      return this.withNamed(column, this.tokens);
+    const ignoresCase = !this.feels(column, 'ranged');
+    return this.withNamed(
+      column,
+      prefixMask(values, ignoresCase, this.tokens, (text) => this.words(text)),
+    );
+  }
+
+  /** A value that the schema names, or a category that the log does, is in the rows as the rules show it. */
+  withNamed(column: Column, mask: Mask): Mask {
+    const { bound, pattern, part } = mask;
+    return {
+      bound,
+      pattern,
+      part,
+      of: (value, copy) => (copy ? undefined : this.named(column, value)) ?? mask.of(value, copy),
+    };
+  }
+
+  /** A search or a pattern, word by word. */
+  words(text: string): string {
+    return text.replace(WORD, (word, at: number) =>
+      OPERATOR.test(word) || (/(\\|:\*?)$/.test(text.slice(0, at)) && /^([A-D]{1,4}|[a-z])$/.test(word))
+        ? word
+        : this.study.keeper.standIns.of(word.toLowerCase()),
+    );
+  }
+
+  /** A text with no column to go by. */
+  text(value: string): string {
+    if (!isFinite(msOf(value, SOME_MOMENT))) return this.tokens.of(value);
+    const form = timeFormOf({ kind: 'text', name: '' }, [value], false) ?? SOME_MOMENT;
+    return (form.kind === 'day' ? this.days : this.moments).maskFor(form).of(value);
+  }
+
+  private valuesOf(column: Column): string[] {
+    return this.values.get(column) ?? [];
+  }
+
+  private named(column: Column, value: string): string | undefined {
+    const { keeper, logged } = this.study;
+    const shown = keeper.replacementIn(column, value) ?? keeper.inSchema.get(value);
+    if (shown !== undefined && (shown === value || !isNumber(value) || keeper.replacementIn(column, value)))
+      return shown;
+    const isEnumerated = (column.element ?? column).choices?.includes(value);
+    const isCategory = logged.has(value) && keeper.isCategory(value, column);
+    return (isEnumerated || isCategory || value.length < 3) && keeper.keeps(value, { isEnumerated, isCategory })
+      ? value
+      : undefined;
+  }
+
+  private ladderOf({ checks, indexes }: Table, column: Column): Ladder {
+    const { catalog, felt } = this.study;
+    const peers = [...(felt.columns.get(column)?.peers ?? [])].filter(({ kind }) => kind === column.kind);
+    const values = [...new Set([column, ...peers])].flatMap((each) => this.valuesOf(each));
+    const texts = [
+      ...checks.map(({ sql }) => sql),
+      ...indexes.map(({ where }) => where),
+      ...catalog.views.map(({ query }) => query),
+    ];
+    const literals = [column.default, ...texts.filter((sql) => sql?.includes(column.name))].flatMap((sql) =>
+      literalsIn(sql ?? '', catalog.dialect),
+    );
+    const isWhole = column.kind === 'integer';
+    return new Ladder({
+      values,
+      digits: isWhole ? 0 : Math.max(0, column.scale ?? digitsIn(values)),
+      anchors: literals.filter((text) => isNumber(text) && !(isWhole && text.includes('.'))).map(Number),
+      keptUpTo: isWhole ? ONE_DIGIT : 0,
+      isOrdered: this.feels(column, 'ranged', 'sorted'),
+    });
+  }
+
+  private partMasksOf(column: Column): PartMasks {
+    const { keeper } = this.study;
+    const values = this.valuesOf(column).flatMap(numbersIn);
+    const digits = digitsIn(values);
+    const isOrdered = this.feels(column, 'ranged', 'sorted');
+    const numbers = /ids$/i.test(column.name)
+      ? this.keys
+      : new Ladder({ values, digits, anchors: [], keptUpTo: ONE_DIGIT, isOrdered });
+    return {
+      key: (text) => {
+        const shown = this.keyTexts.get(text) ?? keeper.shown(text, (piece) => keeper.asKey(piece));
+        this.keyTexts.set(text, shown);
+        return shown;
+      },
+      text: (text) => this.named(column, text) ?? this.text(text),
+      // A whole number stays one, since a query may cast it.
+      number: (text) => (text.includes('.') ? numbers.of(text) : String(Math.ceil(Number(numbers.of(text))))),
+    };
+  }
+}

@@ -1,0 +1,124 @@
+// Times keep their order, and roughly their distance from now. Time is cut at fixed ages, and the moments of each
+// stretch are spread evenly over it, so a made-up time tells only its stretch and its place in line.
+import { ascending, unique } from '../../../core/base/collections.ts';
+import { timestamp } from '../../../core/script/generators.ts';
+import type { Column } from '../../catalog.ts';
+import { countBelow, type Mask } from './mask.ts';
+
+export const DAY_MS = 864e5;
+const AGES_MS = [
+  [1, 2, 5, 10, 15, 30].map((minutes) => minutes * 6e4),
+  [1, 2, 3, 4, 6, 9, 12, 18].map((hours) => hours * 36e5),
+  [1, 1.5, 2, 3, 5, 7, 10, 14, 21, 30, 45, 60, 90, 120, 180, 270].map((days) => days * DAY_MS),
+  [1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100, 200].map((years) => Math.round(years * 365) * DAY_MS),
+].flat();
+/** Where every day is taken, order alone would give a birthday away. So this many old days in a row change places. */
+const MIXED_DAYS = 30;
+const OLD_MS = 2 * 365 * DAY_MS;
+
+const MOMENT = /^(\d{4}-\d\d-\d\d)(?:([ T])(\d\d:\d\d(?::\d\d)?)(\.\d+)? ?(Z|[-+]\d\d(?::?\d\d)?)?)?$/;
+
+/** How a column writes its times. */
+export type TimeForm =
+  | { kind: 'day' }
+  | { kind: 'moment'; separator: string; digits: number; zone: string; isTrimmed: boolean }
+  | { kind: 'epoch'; unitMs: number };
+
+export const SOME_MOMENT: TimeForm = { kind: 'moment', separator: ' ', digits: 0, zone: '', isTrimmed: false };
+
+const TIME_NAME = /(_at|_on|_ts|[a-z]At)$|^(at|ts)$|time|date|expir|created|updated|since|until/;
+
+/** Undefined if it holds no times. `values` are some of its own. */
+export function timeFormOf(
+  { kind, name }: Pick<Column, 'kind' | 'name'>,
+  values: readonly string[],
+  isPostgres: boolean,
+): TimeForm | undefined {
+  const all = (test: (value: string) => boolean): boolean => values.length > 0 && values.every(test);
+  if (kind === 'integer' && TIME_NAME.test(name)) {
+    const isEpoch = (unitMs: number): boolean =>
+      all((value) => Math.abs(Math.log10(Number(value) * unitMs) - 12.2) < 0.4);
+    const unitMs = [1000, 1].find(isEpoch);
+    return unitMs ? { kind: 'epoch', unitMs } : undefined;
+  }
+  if (kind === 'date' || (kind === 'text' && all((value) => /^\d{4}-\d\d-\d\d$/.test(value)))) return { kind: 'day' };
+  if (!kind.startsWith('timestamp') && !(kind === 'text' && all((value) => MOMENT.test(value)))) return undefined;
+  const parts = values.map((value) => MOMENT.exec(value) ?? []);
+  const [, , separator = ' ', , , zone = ''] = parts[0] ?? [];
+  return {
+    kind: 'moment',
+    separator,
+    digits: Math.min(6, Math.max(0, ...parts.map((each) => (each[4]?.length ?? 1) - 1))),
+    zone: kind === 'timestamptz' ? '+00' : zone.replace(/\d/g, '0').replace('-', '+'),
+    isTrimmed: isPostgres && kind !== 'text',
+  };
+}
+
+/** NaN for what is no time. */
+export function msOf(value: string, form: TimeForm): number {
+  if (form.kind === 'epoch') return Number(value) * form.unitMs;
+  const [, day, , time = '00:00', fraction = '0', zone = 'Z'] = MOMENT.exec(value) ?? [];
+  if (day === undefined) return NaN;
+  if (form.kind === 'day') return Date.parse(`${day}T00:00Z`);
+  return Date.parse(`${day}T${time}${zone.length === 3 ? `${zone}:00` : zone}`) + 1000 * Number(fraction);
+}
+
+function written(ms: number, form: TimeForm): string {
+  if (form.kind === 'epoch') return String(Math.floor(ms / form.unitMs));
+  const wholeMs = Math.floor(ms / 1000) * 1000;
+  const text = timestamp(wholeMs);
+  if (form.kind === 'day') return text.slice(0, 10);
+  const micros = String(Math.floor((ms - wholeMs) * 1000)).padStart(6, '0');
+  const fraction = `.${micros.slice(0, form.digits)}`.replace(form.isTrimmed ? /\.?0*$/ : /\.$/, '');
+  return text.slice(0, 10) + form.separator + text.slice(11, 19) + fraction + form.zone;
+}
+
+export class Timeline {
+  private readonly sorted: Float64Array;
+  private readonly made: Float64Array;
+
+  /** `anchorsMs` stand for themselves, as the bounds of partitions must. */
+  constructor(timesMs: readonly number[], nowMs: number, anchorsMs: readonly number[], isOfDays: boolean) {
+    const whole = (ms: number): number => (isOfDays ? Math.floor(ms / DAY_MS) * DAY_MS : ms);
+    const ages = [0, ...AGES_MS, ...AGES_MS.map((ageMs) => -ageMs)];
+    const cuts = ascending(unique([...ages.map((ageMs) => nowMs - ageMs), ...anchorsMs].map(whole)));
+    const isWithin = (ms: number): boolean => ms > cuts[0]! && ms < cuts.at(-1)!;
+    const all = Float64Array.from([...timesMs.filter(isWithin), ...cuts]).sort();
+    const sorted = (this.sorted = all.filter((ms, at) => ms !== all[at - 1]));
+    const made = (this.made = sorted.slice());
+    cuts.slice(1).forEach((toMs, at) => {
+      const [first, last] = [this.placeOf(cuts[at]!), this.placeOf(toMs)];
+      const stepMs = (toMs - cuts[at]!) / (last - first);
+      for (let place = first + 1; place < last; place++) made[place] = whole(cuts[at]! + (place - first) * stepMs);
+    });
+    const bounds = ascending(anchorsMs);
+    const old = isOfDays ? unique(timesMs).filter((ms) => isWithin(ms) && ms < nowMs - OLD_MS) : [];
+    const stretchOf = (ms: number): string =>
+      `${countBelow(bounds, (each) => each <= ms)} ${Math.floor(this.placeOf(ms) / MIXED_DAYS)}`;
+    for (const days of Map.groupBy(old, stretchOf).values()) {
+      const places = days.map((ms) => this.placeOf(ms));
+      ascending(places.map((place) => made[place]!)).forEach((ms, at) => (made[places[at]!] = ms));
+    }
+  }
+
+  maskFor(form: TimeForm): Mask {
+    const unitMs = form.kind === 'day' ? DAY_MS : form.kind === 'epoch' ? form.unitMs : 10 ** (3 - form.digits);
+    return {
+      of: (value, copy = 0) => {
+        if (/^(now|-?infinity|(1970-01-01|9999-12-31)[ T0:+Z.]*|0)$/.test(value)) return value;
+        return written(this.madeOf(msOf(value, form) || 0) + copy * unitMs, form);
+      },
+    };
+  }
+
+  /** One that no row has falls halfway between its neighbours. */
+  private madeOf(ms: number): number {
+    const place = Math.min(this.placeOf(ms), this.sorted.length - 1);
+    const next = this.made[place]!;
+    return this.sorted[place]! <= ms ? next : (next + (this.made[place - 1] ?? next)) / 2;
+  }
+
+  private placeOf(ms: number): number {
+    return countBelow(this.sorted, (each) => each < ms);
+  }
+}
