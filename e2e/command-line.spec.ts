@@ -107,9 +107,7 @@ test('two runs are compared by what differs, and run again interleaved', async (
   await box.ok(['compare', 'a.json', 'b.json', '--format', 'plan', '--out', 'both.json']);
   const { series } = await box.run(['both.json']);
   expect(series.map(({ variables }) => variables.n)).toEqual(['2', '8']);
-  expect(await box.ok(['compare', 'last'])).toMatch(
-    /^(?![^]*mood)[^]*(× as fast as|There is no clear difference between)/,
-  );
+  expect(await box.ok(['compare', 'last'])).toMatch(/^(?![^]*mood)[^]*(× as fast as|are about the same)/);
 });
 
 test('NDJSON gives the events of a run, one to a line, and they add up to what was saved', async ({ box }) => {

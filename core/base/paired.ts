@@ -21,7 +21,7 @@ export interface PairedVerdict {
   low: number;
   high: number;
   pairs: number;
-  /** The least alpha at which these pairs would show a difference. */
+  /** The least alpha at which these pairs, by themselves, would show a difference. */
   p: number;
 }
 
@@ -35,10 +35,15 @@ export function inPairedOrder<T extends { id: number }>(sides: readonly T[], pai
 }
 
 /** How many standard errors the interval reaches on each side of the mean. */
-export function standardErrorsFor(pairs: number, alpha: number): number {
-  const shrinkage = PRIOR_PRECISION / (PRIOR_PRECISION + pairs);
-  const level = (shrinkage * alpha ** 2) ** (1 / pairs);
-  return pairs > 1 && level > shrinkage ? Math.sqrt(((pairs - 1) * (1 - level)) / (level - shrinkage)) : Infinity;
+export function standardErrorsFor(
+  pairs: number,
+  alpha: number,
+  degrees = pairs - 1,
+  precision = PRIOR_PRECISION,
+): number {
+  const shrinkage = precision / (precision + pairs);
+  const level = (shrinkage * alpha ** 2) ** (1 / (degrees + 1));
+  return pairs > 1 && level > shrinkage ? Math.sqrt((degrees * (1 - level)) / (level - shrinkage)) : Infinity;
 }
 
 /** The fewest pairs that can decide anything. */
@@ -64,6 +69,36 @@ export function summaryOf(before: readonly number[], after: readonly number[]): 
   return { pairs: logs.length, centre, squares: sum(logs.map((log) => (log - centre) ** 2)) };
 }
 
+/** How much pairs scatter about their own level's mean, over several levels. */
+export interface Noise {
+  squares: number;
+  degrees: number;
+}
+
+export const noiseOf = (levels: readonly PairSummary[]): Noise => ({
+  squares: sum(levels.map(({ squares }) => squares)),
+  degrees: sum(levels.map(({ pairs }) => Math.max(0, pairs - 1))),
+});
+
+/**
+ * Two or three pairs say little of their own noise, so a wide gap is also judged by that of its whole curve. A level
+ * may be noisier than the others, which is why only a wide gap is, and never by less noise than its own or than this.
+ */
+export const WIDE_GAPS = { ratio: 2, leastDeviation: 0.1, priorPrecision: 0.02 };
+
+/** How far the interval of a wide gap's log ratio reaches on each side. */
+export function reachAmid({ pairs, centre, squares }: PairSummary, noise: Noise, alpha: number): number {
+  if (pairs < 2 || Math.abs(centre) < Math.log(WIDE_GAPS.ratio)) return Infinity;
+  const variance = Math.max(squares / (pairs - 1), noise.squares / noise.degrees, WIDE_GAPS.leastDeviation ** 2);
+  return Math.sqrt(variance / pairs) * standardErrorsFor(pairs, alpha, noise.degrees, WIDE_GAPS.priorPrecision);
+}
+
+/** The noise of the curve that some pairs are a level of, and a further alpha to test them by it. */
+export interface Amid {
+  noise: Noise;
+  alpha: number;
+}
+
 /** One over the evidence against "no difference", for a mean of `t` standard errors. */
 function pOf(t: number, pairs: number): number {
   const shrinkage = PRIOR_PRECISION / (PRIOR_PRECISION + pairs);
@@ -85,10 +120,15 @@ export function pairedVerdict(
   after: readonly number[],
   alpha: number,
   higherIsFaster = true,
+  amid?: Amid,
 ): PairedVerdict {
-  const { pairs, centre, squares } = summaryOf(before, after);
+  const summary = summaryOf(before, after);
+  const { pairs, centre, squares } = summary;
   const error = Math.max(Math.sqrt(squares / (pairs - 1)), LEAST_DEVIATION) / Math.sqrt(pairs);
-  const reach = pairs > 1 ? error * standardErrorsFor(pairs, alpha) : Infinity;
+  const reach = Math.min(
+    pairs > 1 ? error * standardErrorsFor(pairs, alpha) : Infinity,
+    amid ? reachAmid(summary, amid.noise, amid.alpha) : Infinity,
+  );
   const [low, high] = [Math.exp(centre - reach), Math.exp(centre + reach)];
   const outcome = outcomeOf(low, high, higherIsFaster);
   return { outcome, ratio: Math.exp(centre), low, high, pairs, p: pairs > 1 ? pOf(centre / error, pairs) : 1 };

@@ -1,25 +1,48 @@
-// Who leads in a contrast, and which contrast is the most worth saying.
+// Who is ahead in a contrast, and by how much.
 import { maxBy, unique } from '../base/collections.ts';
 import type { Point } from '../run/points.ts';
 import { figureAt, type Metric, type Verdict } from './changes.ts';
 import { gapOf, isWon, type Contrast, type ComparedLevel } from './contrasts.ts';
 
-/** The levels that one side won. */
+/** The levels at which one side is ahead. */
 export interface Advantage {
   contrast: Contrast;
+  /** `won` has a verdict at each of its levels, and `overall` one on them all together. The other two have none. */
+  certainty: 'won' | 'overall' | 'likely' | 'possible';
+  /** Of the series, against the baseline. */
+  side: 'faster' | 'slower';
   winner: string;
   loser: string;
   levels: ComparedLevel[];
   widest: ComparedLevel;
 }
 
-/** In the order of their client counts. */
+/** The side that a level's estimate favours. */
+export function leanOf({ change: { percent } }: ComparedLevel, metric: Metric): Advantage['side'] {
+  return (percent ?? Infinity) > 0 === (metric === 'khz') ? 'faster' : 'slower';
+}
+
+export function advantageOf(
+  contrast: Contrast,
+  certainty: Advantage['certainty'],
+  side: Advantage['side'],
+  levels: ComparedLevel[],
+): Advantage {
+  const [loser, winner] = side === 'faster' ? contrast.names : contrast.names.toReversed();
+  const widest = maxBy(levels.some(isWon) ? levels.filter(isWon) : levels, gapOf)!;
+  return { contrast, certainty, side, winner: winner!, loser: loser!, levels, widest };
+}
+
+/** Those that were tested, in the order of their client counts. */
 export function advantagesOf(contrast: Contrast): Advantage[] {
-  return unique(contrast.levels.filter(isWon).map(({ change }) => change.verdict)).map((verdict) => {
-    const levels = contrast.levels.filter(({ change }) => change.verdict === verdict);
-    const [loser, winner] = verdict === 'faster' ? contrast.names : contrast.names.toReversed();
-    return { contrast, winner: winner!, loser: loser!, levels, widest: maxBy(levels, gapOf)! };
-  });
+  const { levels, overall, metric } = contrast;
+  const agrees = (level: ComparedLevel): boolean =>
+    level.change.verdict !== 'same' && leanOf(level, metric) === overall;
+  if (!levels.every(isWon) && levels.every(agrees))
+    return [advantageOf(contrast, 'overall', leanOf(levels[0]!, metric), levels)];
+  return unique(levels.filter(isWon).map(({ change }) => change.verdict as Advantage['side'])).map((side) =>
+    advantageOf(contrast, 'won', side, having(contrast, side)),
+  );
 }
 
 export const valueAt = (point: Point, metric: Metric): number => figureAt(point, metric) ?? Infinity;
@@ -40,47 +63,3 @@ export const bestsOf = ({ levels, metric }: Contrast): [Point, Point] =>
 
 export const having = ({ levels }: Contrast, ...verdicts: Verdict[]): ComparedLevel[] =>
   levels.filter(({ change }) => verdicts.includes(change.verdict));
-
-/** Whether a third series beat the same baseline, and did better than both of these wherever either won. */
-const isOutdone = ({ baseline, levels, metric }: Contrast, all: readonly Contrast[]): boolean =>
-  all.some(
-    (other) =>
-      other.isAsked &&
-      other.baseline === baseline &&
-      having(other, 'faster').length > 0 &&
-      levels.filter(isWon).every(({ clients, before, after }) => {
-        const third = other.levels.find((level) => level.clients === clients)?.after;
-        return third && [before, after].every((point) => gainOf(point, third, metric) > 1);
-      }),
-  );
-
-/** Safety and distance are varied to learn their price, so there the widest gap is the answer, whoever it favours. */
-const isPriced = ({ baseline, series }: Contrast): boolean =>
-  baseline.target === series.target &&
-  (baseline.latencyMs !== series.latencyMs || baseline.facts?.durability !== series.facts?.durability);
-
-const widestGapOf = ({ levels, metric }: Contrast): number =>
-  Math.min(
-    Number.MAX_VALUE,
-    Math.max(...levels.map(({ before, after }) => eitherWay(gainOf(before, after, metric)) || 1)),
-  );
-
-/**
- * After a price, a change of winner is the most worth saying, then a gain on the baseline, then a loss, each by its size.
- * With no verdict, it is the series that looks best.
- */
-export function byInterest(contrasts: readonly Contrast[]): Contrast[] {
-  const scoresOf = (contrast: Contrast): number[] => [
-    Number(contrast.isAsked),
-    isPriced(contrast) ? widestGapOf(contrast) : 0,
-    Math.min(advantagesOf(contrast).length, isOutdone(contrast, contrasts) ? 1 : 2),
-    Number(having(contrast, 'faster').length > 0),
-    Math.max(0, ...contrast.levels.filter(isWon).map((level) => Math.min(Number.MAX_VALUE, gapOf(level)))),
-    having(contrast, 'same').length,
-    gainOf(...bestsOf(contrast), contrast.metric),
-  ];
-  return contrasts
-    .map((contrast) => ({ contrast, scores: scoresOf(contrast) }))
-    .sort((a, b) => b.scores.map((score, index) => score - a.scores[index]!).find(Boolean) ?? 0)
-    .map(({ contrast }) => contrast);
-}

@@ -12,7 +12,7 @@ const said = (plan, samples, more = {}) =>
 /** Operations at 1, 2, 4… clients. */
 const curve = (counts, { repeats = 1, ...fields } = {}) =>
   counts.flatMap((ops, level) => repeatsOf(repeats, { ops, clients: 2 ** level, ...fields }));
-const level = (first, second, repeats) => [...curve(first, { repeats }), ...curve(second, { repeats, series: 1 })];
+const twoCurves = (first, second, repeats) => [...curve(first, { repeats }), ...curve(second, { repeats, series: 1 })];
 
 describe('a curve', () => {
   test.each([
@@ -61,12 +61,12 @@ const level = (counts, repeats = 7) => counts.flatMap((ops, series) => repeatsOf
 describe('a contrast', () => {
   test('has a winner only with enough repeats, which grow with the points compared', () => {
     const one = { ...BOTH, clients: 1 };
-    expect(said(one, level([4000], [1000], 3))).toContain('Naming a winner needs 4 repeats');
-    expect(answer(one, level([4000], [1000], 4))).toMatchObject({
+    expect(said(one, twoCurves([4000], [1000], 3))).toContain('Naming a winner needs 4 repeats');
+    expect(answer(one, twoCurves([4000], [1000], 4))).toMatchObject({
       headline: 'SQLite is 4.0× as fast as PostgreSQL',
       figures: [{ value: '4.0×' }, { value: '4.00 kHz' }, { value: '1.00 kHz' }],
     });
-    expect(said({ ...BOTH, clients: '1,2' }, level([4000, 4000], [1000, 1000], 4))).toContain('needs 5 repeats');
+    expect(said({ ...BOTH, clients: '1,2' }, twoCurves([4000, 4000], [1000, 1000], 4))).toContain('needs 5 repeats');
   });
 
   test.each([
@@ -85,13 +85,15 @@ describe('a contrast', () => {
   });
 
   test('says in its headline where the winner changes', () => {
-    const { headline, sentences } = answer(BOTH, level([9000, 6000, 3000, 1000], [3000, 3000, 3000, 4000], 6));
+    const { headline, sentences } = answer(BOTH, twoCurves([9000, 6000, 3000, 1000], [3000, 3000, 3000, 4000], 6));
     expect(headline).toBe('SQLite is faster at 1–2 clients (2.0–3.0×), and PostgreSQL at 8 clients (4.0×)');
     expect(texts(sentences)).toContain('Between SQLite and PostgreSQL: no clear difference at 4 clients.');
   });
 
   test('is drawn where the repeats overlap', () =>
-    expect(said(BOTH, level([1001], [1000], 7))).toContain('no clear difference between SQLite and PostgreSQL.'));
+    expect(said(BOTH, twoCurves([1001], [1000], 7))).toContain(
+      'SQLite and PostgreSQL are about the same (1.00× apart).',
+    ));
 
   test('is not held between workloads', () =>
     expect(said({ workloads: ['read-post', 'write-post'] }, level([4000, 1000]))).not.toContain('as fast as'));
@@ -160,7 +162,7 @@ describe('a headline', () => {
   test('passes over a crossover that a third series leaves behind', () => {
     const headlineWith = (third) =>
       answer({ ...ACCESSES, clients: '1,2' }, [
-        ...level([2000, 1000], [1000, 2000], 7),
+        ...twoCurves([2000, 1000], [1000, 2000], 7),
         ...curve(third, { repeats: 7, series: 2 }),
       ]).headline;
     expect(headlineWith([8000, 8000])).toBe('write-behind is 4.0–8.0× as fast as direct');
@@ -169,7 +171,7 @@ describe('a headline', () => {
 
   test('with no verdict is about the series that looks best', () =>
     expect(answer({ ...ACCESSES, ...ONE }, level([1000, 1100, 9000], 1)).headline).toBe(
-      'direct does 1.00 kHz and write-behind 9.00 kHz, with no verdict yet',
+      'write-behind is likely 9.0× as fast as direct',
     ));
 
   test('credits a setting with its own effect alone, where two vary', () => {
@@ -182,16 +184,36 @@ describe('a headline', () => {
     ]);
   });
 
-  test('of sameness has the figures that were the same, and says where an open comparison leans', () => {
-    const open = [1000, 9000].map((ops, series) => sampleOf({ series, clients: 2, ops }));
-    expect(answer(AUTO, inRounds([...level([2000, 2000], 9), ...open]))).toMatchObject({
+  const withOpenLevel = (ops) =>
+    answer(
+      AUTO,
+      inRounds([...level([2000, 2000], 9), ...[1000, ops].map((ops, series) => sampleOf({ series, clients: 2, ops }))]),
+    );
+
+  test('of sameness has the figures that were the same, and says where an open comparison leans', () =>
+    expect(withOpenLevel(1500)).toMatchObject({
       headline: 'SQLite and PostgreSQL are the same within 5 % at 1 client',
       figures: [{ value: '2.00 kHz' }, { value: '2.00 kHz' }],
       sentences: [
-        { text: 'Between SQLite and PostgreSQL: undecided at 2 clients, where PostgreSQL looks 9.0× better.' },
+        { text: 'Between SQLite and PostgreSQL: undecided at 2 clients, where PostgreSQL looks 1.5× better.' },
       ],
-    });
-  });
+    }));
+
+  test('puts a likely gap before sameness elsewhere', () =>
+    expect(withOpenLevel(9000)).toMatchObject({
+      headline: 'PostgreSQL is likely 9.0× as fast as SQLite at 2 clients',
+      sentences: [{ text: 'Between SQLite and PostgreSQL: the same within 5 % at 1 client.' }],
+    }));
+
+  test.each([
+    [1150, 1, 'SQLite and PostgreSQL are about the same (1.15× apart)'],
+    [1600, 1, 'PostgreSQL may be 1.6× as fast as SQLite'],
+    [3000, 1, 'PostgreSQL is likely 3.0× as fast as SQLite'],
+    [1600, 3, 'PostgreSQL is likely 1.6× as fast as SQLite'],
+    [1600, 4, 'PostgreSQL is 1.6× as fast as SQLite'],
+  ])('always has the estimate, and its verb says how sure: %i against 1000, %i times', (ops, repeats, headline) =>
+    expect(answer({ ...BOTH, ...ONE }, level([1000, ops], repeats)).headline).toBe(headline),
+  );
 
   test('gives the ratio of its figures, though the pairs scatter', () => {
     const slow = [100, 100, 100, 100, 100, 200, 200, 200, 200].map((ops, repeat) =>

@@ -4,9 +4,10 @@ import { isAdaptive } from '../plan/load.ts';
 import { findingCodesAt, pointsOf, type Point } from '../run/points.ts';
 import { reportedSeries, seriesById, type FindingCode, type Run, type Series } from '../run/run.ts';
 import { attemptsOf, type Sample } from '../run/sample.ts';
-import { changesAt, type Changes, type Testing } from './changes.ts';
+import type { Changes, Testing } from './changes.ts';
 import { testingOver, testingWithin } from './planned-contrasts.ts';
 import { autoPairs } from './pairing.ts';
+import { changesAlong } from './curve-changes.ts';
 
 export { figureAt, METRICS, type Change, type Metric, type Verdict } from './changes.ts';
 export const MAX_COMPARED = 8;
@@ -120,7 +121,10 @@ export function compare(sides: Side[], pairings: Pairings = {}): Comparison {
   ];
   const matched = rows.filter(({ before, after }) => before && after);
   const testing = testingFor(sides, matched.length);
-  for (const row of matched) row.changes = changesAt(row.before!, row.after!, testing);
+  for (const curve of groupsOf(matched, ({ pair }) => pairKey(pair))) {
+    const levels = curve.map(({ before, after }) => ({ before: before!, after: after! }));
+    for (const [index, changes] of changesAlong(levels, testing).entries()) curve[index]!.changes = changes;
+  }
   return { ...testing, sides, pairs, rows };
 }
 

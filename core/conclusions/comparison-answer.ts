@@ -3,7 +3,7 @@ import type { Point } from '../run/points.ts';
 import { isInterleaved, shortNameOf, type Comparison } from './compare.ts';
 import { pairNames, SINGLE_TRIAL } from './comparison-text.ts';
 import { contrastStatements } from './contrast-text.ts';
-import { gapOf, isWon, type Contrast } from './contrasts.ts';
+import { contrastOf, gapOf, isWon, type Contrast } from './contrasts.ts';
 import { withCoverage } from './coverage.ts';
 import { withFailures } from './doubts.ts';
 import { arrange, metricOf, type Answer, type Statement } from './statement.ts';
@@ -23,17 +23,9 @@ function contrastsIn(comparison: Comparison, metric: Answer['metric']): Contrast
     if (levels.length === 0) return [];
     const side = sides[pair.side]!;
     const context = side.series.length > 1 ? `for ${pairNames(pair).name}` : '';
-    return [
-      {
-        ...pair,
-        baseline: pair.baseline!,
-        names: [shortNameOf(sides[0]!, comparison), shortNameOf(side, comparison)],
-        context,
-        isAsked: true,
-        metric,
-        levels,
-      },
-    ];
+    const names: Contrast['names'] = [shortNameOf(sides[0]!, comparison), shortNameOf(side, comparison)];
+    const planned = { series: pair.series, baseline: pair.baseline!, names, context, isAsked: true };
+    return [contrastOf(planned, levels, metric, comparison)];
   });
 }
 

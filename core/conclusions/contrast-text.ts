@@ -6,8 +6,10 @@ import type { Point } from '../run/points.ts';
 import { briefSql } from '../script/brief.ts';
 import type { Metric } from './changes.ts';
 import { timesBetter, gapOf, isWon, type Contrast, type ComparedLevel } from './contrasts.ts';
-import { bestsOf, byInterest, eitherWay, gainOf, having, advantagesOf, valueAt, type Advantage } from './advantages.ts';
+import { bestsOf, eitherWay, gainOf, having, advantagesOf, valueAt, type Advantage } from './advantages.ts';
 import type { Figure, Statement } from './statement.ts';
+import { byInterest } from './interest.ts';
+import { estimatesOf, meanGainOf } from './estimates.ts';
 
 const MOST_IN_HEADLINE = 3;
 const MOST_UNFOLDED = 4;
@@ -33,17 +35,29 @@ function whereText({ levels: all }: Contrast, levels: readonly ComparedLevel[]):
   return levels.length === all.length ? '' : `at ${formatClientRanges(clientsOf(levels), clientsOf(all))}`;
 }
 
-function beats({ winner, loser, contrast: { metric } }: Advantage, size: string | undefined): string {
-  if (size === undefined) return `${winner} carries on where ${loser} completes nothing`;
+const VERBS: Record<Advantage['certainty'], { is: string; has: string; carries: string }> = {
+  won: { is: 'is', has: 'has', carries: 'carries' },
+  overall: { is: 'is', has: 'has', carries: 'carries' },
+  likely: { is: 'is likely', has: 'likely has', carries: 'likely carries' },
+  possible: { is: 'may be', has: 'may have', carries: 'may carry' },
+};
+
+function beats({ winner, loser, certainty, contrast: { metric } }: Advantage, size: string | undefined): string {
+  const { is, has, carries } = VERBS[certainty];
+  if (size === undefined) return `${winner} ${carries} on where ${loser} completes nothing`;
   return metric === 'khz'
-    ? `${winner} is ${size} as fast as ${loser}`
-    : `${winner} has ${size} lower ${metric} than ${loser}`;
+    ? `${winner} ${is} ${size} as fast as ${loser}`
+    : `${winner} ${has} ${size} lower ${metric} than ${loser}`;
 }
 
+const reachOf = ({ contrast, levels, certainty }: Advantage): string =>
+  certainty === 'overall' ? 'overall' : whereText(contrast, levels);
+
 /** At the fewest clients, where a statement's time holds the least waiting for others. */
-function deciderIn({ levels: [level] }: Advantage): Decider | undefined {
-  const { before, after, change } = level!;
-  return change.verdict === 'faster' ? deciderOf(after, before) : deciderOf(before, after);
+function deciderIn({ levels: [level], side, certainty }: Advantage): Decider | undefined {
+  if (certainty === 'possible') return undefined;
+  const { before, after } = level!;
+  return side === 'faster' ? deciderOf(after, before) : deciderOf(before, after);
 }
 
 function becauseOf(advantage: Advantage): string {
@@ -61,28 +75,34 @@ const valueText = (point: Point, metric: Metric): string =>
 
 function changeOfWinner(first: Advantage, second: Advantage): string {
   const { metric, context } = first.contrast;
-  const by = (advantage: Advantage): string =>
-    words(whereText(advantage.contrast, advantage.levels), sizeOf(advantage) && `(${sizeOf(advantage)})`);
-  const wins = metric === 'khz' ? 'is faster' : `has the lower ${metric}`;
+  const { is, has } = VERBS[first.certainty];
+  const by = (advantage: Advantage): string => words(reachOf(advantage), sizeOf(advantage) && `(${sizeOf(advantage)})`);
+  const wins = metric === 'khz' ? `${is} faster` : `${has} the lower ${metric}`;
   const elsewhere = second.contrast !== first.contrast && second.contrast.context;
   return `${words(first.winner, wins, context, by(first))}, and ${words(second.winner, elsewhere, by(second))}`;
 }
 
-/** What a contrast comes to, in one clause. */
+/** Those that were tested, or else the estimate. That some levels are the same outweighs what others only may be. */
+function statedOf(contrast: Contrast): Advantage[] {
+  const hasSame = having(contrast, 'same').length > 0;
+  return [
+    ...advantagesOf(contrast),
+    ...estimatesOf(contrast).filter(({ certainty }) => certainty === 'likely' || !hasSame),
+  ];
+}
+
+/** What a contrast comes to, in one clause. It always has an estimate, and its verb says how sure that is. */
 function gistOf(contrast: Contrast): string {
-  const { names, context, metric, levels } = contrast;
-  const [first, second] = advantagesOf(contrast);
+  const { names, context, metric } = contrast;
+  const [first, second] = statedOf(contrast);
   const inMetric = metric !== 'khz' && `in ${metric}`;
   if (first && second) return changeOfWinner(first, second);
-  if (first) return words(beats(first, sizeOf(first)), context, whereText(contrast, first.levels)) + becauseOf(first);
+  if (first) return words(beats(first, sizeOf(first)), context, reachOf(first)) + becauseOf(first);
   const same = having(contrast, 'same');
   if (same.length > 0)
     return words(names.join(' and '), 'are the same', inMetric, 'within 5 %', context, whereText(contrast, same));
-  if (having(contrast, 'no clear difference').length > 0)
-    return words('There is no clear difference', inMetric, 'between', names.join(' and '), context);
-  const [before, after] = bestsOf(contrast).map((point) => valueText(point, metric));
-  const verb = metric === 'khz' ? (levels.length > 1 ? 'peaks at' : 'does') : `has a ${metric} of`;
-  return `${words(names[0], verb, before, 'and', names[1], metric === 'khz' && levels.length > 1 && 'at', after, context)}, with no verdict yet`;
+  const apart = `(${formatRatio(eitherWay(meanGainOf(contrast)))}× apart${contrast.levels.length > 1 ? ' on average' : ''})`;
+  return words(names.join(' and '), 'are about the same', inMetric, context, apart);
 }
 
 /** Where an open comparison leans far from every verdict, those verdicts must not seem to speak for it. */
@@ -100,12 +120,19 @@ function leaningOf(contrast: Contrast, open: readonly ComparedLevel[]): string {
 
 /** The client counts that the gist leaves out. */
 function restOf(contrast: Contrast): string[] {
-  const hasWinner = contrast.levels.some(isWon);
-  if (!hasWinner && having(contrast, 'same').length === 0) return [];
+  const stated = statedOf(contrast);
+  const [first] = stated;
+  if (first?.certainty === 'overall')
+    return [
+      words('not yet shown', whereText(contrast, having(contrast, 'undecided')) || 'at any one client count', 'alone'),
+    ];
+  const hasWinner = first !== undefined;
+  const isUnsaid = (level: ComparedLevel): boolean => !stated.some(({ levels }) => levels.includes(level));
+  if (!contrast.levels.some(isWon) && having(contrast, 'same').length === 0) return [];
   const rest: [ComparedLevel[], string][] = [
     [hasWinner ? having(contrast, 'same') : [], 'the same within 5 %'],
-    [having(contrast, 'no clear difference'), 'no clear difference'],
-    [having(contrast, 'undecided', 'too few repeats'), 'undecided'],
+    [having(contrast, 'no clear difference').filter(isUnsaid), 'no clear difference'],
+    [having(contrast, 'undecided', 'too few repeats').filter(isUnsaid), 'undecided'],
   ];
   return rest.flatMap(([levels, text]) =>
     levels.length > 0 ? `${text} ${whereText(contrast, levels)}${leaningOf(contrast, levels)}` : [],
@@ -117,7 +144,7 @@ const pointsOf = (contrasts: readonly Contrast[]): Point[] =>
     (levels.some(isWon) ? levels.filter(isWon) : levels).flatMap(({ before, after }) => [before, after]),
   );
 
-function advantageFigure({ winner, loser, widest, contrast }: Advantage): Figure[] {
+function advantageFigure({ winner, loser, widest, contrast, certainty }: Advantage): Figure[] {
   if (gapOf(widest) === Infinity) return [];
   return [
     {
@@ -126,14 +153,17 @@ function advantageFigure({ winner, loser, widest, contrast }: Advantage): Figure
         contrast.metric === 'khz' ? `${winner} over ${loser}` : `Lower ${contrast.metric} with ${winner}`,
         contrast.context,
       ),
-      detail: words(intervalOf(widest), `at ${plural(widest.clients, 'client')}`),
+      detail: words(
+        isWon(widest) ? intervalOf(widest) : certainty !== 'overall' && 'an estimate,',
+        `at ${plural(widest.clients, 'client')}`,
+      ),
     },
   ];
 }
 
 function figuresOf(contrast: Contrast): Figure[] {
   const { metric, names } = contrast;
-  const advantages = advantagesOf(contrast);
+  const advantages = statedOf(contrast);
   // Beside a verdict, the two figures that it is about.
   const level = advantages[0]?.widest ?? maxBy(having(contrast, 'same'), ({ before }) => before.khz);
   const points = level ? [level.before, level.after] : bestsOf(contrast);
@@ -149,9 +179,9 @@ function figuresOf(contrast: Contrast): Figure[] {
 function unlikeRatioOf(contrast: Contrast): Statement[] {
   const [advantage, other] = advantagesOf(contrast);
   if (!advantage || other) return [];
-  const { before, after, change } = advantage.widest;
+  const { before, after } = advantage.widest;
   const tested = gapOf(advantage.widest);
-  const shown = gainOf(before, after, contrast.metric) ** (change.verdict === 'faster' ? 1 : -1);
+  const shown = gainOf(before, after, contrast.metric) ** (advantage.side === 'faster' ? 1 : -1);
   if (![tested, shown].every(Number.isFinite) || eitherWay(shown / tested) <= ROUNDING) return [];
   if (shown < 1) {
     const text = `Over all their samples together, the figures favour ${words(advantage.loser, contrast.context)}. The verdict is on a typical sample, and these scatter.`;
@@ -241,5 +271,5 @@ export function contrastStatements(contrasts: readonly Contrast[]): Statement[] 
 /** One verdict, as it is reached. */
 export function levelText(contrast: Contrast, level: ComparedLevel): string {
   const interval = isWon(level) && intervalOf(level);
-  return `${words(gistOf({ ...contrast, levels: [level] }), `at ${plural(level.clients, 'client')}`, interval && `(${interval})`)}.`;
+  return `${words(gistOf({ ...contrast, levels: [level], overall: 'undecided' }), `at ${plural(level.clients, 'client')}`, interval && `(${interval})`)}.`;
 }

@@ -1,10 +1,11 @@
 // The verdicts that a run's answer rests on.
 import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
-import { changesAt, type Change, type Metric } from './changes.ts';
+import type { Change, Metric, Testing, Verdict } from './changes.ts';
 import type { Comparison } from './compare.ts';
 import { whyNoVerdict } from './coverage.ts';
 import { plannedContrastsOf, testingWithin, type PlannedContrast } from './planned-contrasts.ts';
+import { changesAlong, overallOf } from './curve-changes.ts';
 
 /** Two series at one client count. */
 export interface ComparedLevel {
@@ -18,7 +19,23 @@ export interface ComparedLevel {
 export interface Contrast extends PlannedContrast {
   metric: Metric;
   levels: ComparedLevel[];
+  testing: Testing;
+  /** Of all its levels' pairs together. */
+  overall: Verdict;
 }
+
+export const contrastOf = (
+  planned: PlannedContrast,
+  levels: ComparedLevel[],
+  metric: Metric,
+  testing: Testing,
+): Contrast => ({
+  ...planned,
+  metric,
+  levels,
+  testing,
+  overall: metric === testing.metric ? overallOf(levels, testing) : 'undecided',
+});
 
 export const isWon = ({ change }: ComparedLevel): boolean => change.verdict === 'faster' || change.verdict === 'slower';
 
@@ -45,11 +62,12 @@ function pointsInCommon(
 export function contrastsOf(run: Run, points: readonly Point[], testing = testingWithin(run, 'answer')): Contrast[] {
   const { metric } = testing;
   return plannedContrastsOf(run).flatMap((contrast) => {
-    const levels = pointsInCommon(contrast, points).flatMap((both) => {
-      const change = changesAt(both.before, both.after, testing, 1)[metric];
+    const common = pointsInCommon(contrast, points);
+    const levels = changesAlong(common, testing, 1).flatMap(({ [metric]: change }, index) => {
+      const both = common[index]!;
       return change && both.before.ops + both.after.ops > 0 ? { ...both, change } : [];
     });
-    return levels.length > 0 ? { ...contrast, metric, levels } : [];
+    return levels.length > 0 ? contrastOf(contrast, levels, metric, testing) : [];
   });
 }
 
@@ -58,11 +76,8 @@ export function askedComparison(run: Run, points: readonly Point[]): Comparison 
   const testing = testingWithin(run, 'answer');
   const rows = (whyNoVerdict(run) ? [] : plannedContrastsOf(run)).flatMap((contrast) => {
     const pair = { side: 1, series: contrast.series, baseline: contrast.baseline };
-    return pointsInCommon(contrast, points).map((both) => ({
-      ...both,
-      pair,
-      changes: changesAt(both.before, both.after, testing),
-    }));
+    const common = pointsInCommon(contrast, points);
+    return changesAlong(common, testing).map((changes, index) => ({ ...common[index]!, pair, changes }));
   });
   const side = { name: run.name, run, series: run.series };
   return { ...testing, sides: [side, side], pairs: [...new Set(rows.map(({ pair }) => pair))], rows };

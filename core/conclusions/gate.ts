@@ -1,9 +1,7 @@
-import { mannWhitneyP } from '../base/statistics.ts';
 import type { Point } from '../run/points.ts';
 import { failedShareOf, isInterleaved, type Change, type Comparison, type Row, type Side } from './compare.ts';
 import { hasOneLoad } from './verdicts.ts';
-import { pairedVerdict } from '../base/paired.ts';
-import { type Testing } from './changes.ts';
+import { byValue, compareSamples, type Testing } from './changes.ts';
 
 /** Failures for each success must grow this many times over, and their share by this much, to be many more. */
 const MORE_FAILURES = { odds: 1.5, clearShare: 0.001, unclearShare: 0.01 };
@@ -22,12 +20,11 @@ function failsMore({ before, after }: Row, leastRise: number): boolean {
   return to - from >= leastRise && to * (1 - from) > MORE_FAILURES.odds * from * (1 - to);
 }
 
-function clearlyFailsMore(row: Row, { alpha, test }: Comparison): boolean {
-  const shares = ({ samples }: Point): number[] => samples.map((sample) => failedShareOf([sample]));
-  const [before, after] = [shares(row.before!), shares(row.after!)];
-  const p = (): number => (test === 'ranks' ? mannWhitneyP(before, after) : pairedVerdict(before, after, alpha).p);
-  return failsMore(row, MORE_FAILURES.clearShare) && p() <= alpha;
-}
+const byFailures = byValue((sample) => failedShareOf([sample]), 'lower is better');
+
+const clearlyFailsMore = (row: Row, { alpha, test }: Comparison): boolean =>
+  failsMore(row, MORE_FAILURES.clearShare) &&
+  compareSamples(row.before!.samples, row.after!.samples, byFailures, { alpha, test }).p <= alpha;
 
 /** Auto effort may leave a point with one sample, so it passes only where its interval shows that nothing was lost. */
 function rulesOutSlowdown({ changes }: Row, metric: Testing['metric'], allowedPercent: number): boolean {

@@ -1,15 +1,15 @@
 // What a change to the schema does to each script. In a mix, one script's time depends on the others': when scans
 // stop emptying the caches and taking the cores, writes look faster too. So each script is measured alone.
 import { groupsOf, maxBy } from '../base/collections.ts';
-import { pairedVerdict, type PairedVerdict } from '../base/paired.ts';
-import { ALPHA, median } from '../base/statistics.ts';
+import type { PairedVerdict } from '../base/paired.ts';
+import { ALPHA } from '../base/statistics.ts';
 import { changedSeries } from '../plan/variants.ts';
-import { meanMs, mergeHistograms } from '../run/histogram.ts';
-import { latencyMs, PERCENTILES } from '../run/points.ts';
+import { meanMs } from '../run/histogram.ts';
 import type { Run, Series } from '../run/run.ts';
 import type { Sample } from '../run/sample.ts';
-import { pairedPercentiles } from './paired-samples.ts';
+import { byValue, measureOf, type Measure } from './measures.ts';
 import { modeOf } from '../modes/index.ts';
+import { comparePairs } from './changes.ts';
 
 const MOST_SCRIPTS = 12;
 
@@ -39,6 +39,9 @@ const failedShareOf = ({ scripts, script }: Sample): number => {
   return errors && errors / (count + errors);
 };
 
+const byMean = byValue(({ latency }) => meanMs(latency), 'lower is better');
+const byPace = byValue(({ latency }) => 1 / meanMs(latency)!, 'higher is better');
+
 export function ownCostsOf(run: Run): OwnCost[] {
   if (modeOf(run.plan).makesChanges) return [];
   const wanted = changedSeries(run.series).flatMap((pair) =>
@@ -53,18 +56,21 @@ export function ownCostsOf(run: Run): OwnCost[] {
     const pairs = groupsOf(own, ({ repeat }) => repeat)
       .map((round) => ids.flatMap((id) => round.findLast(({ series }) => series === id) ?? []))
       .filter((pair) => pair.length === 2);
-    const timed = pairs.filter((pair) => pair.every(({ latency }) => latency.count > 0));
-    const latencies = timed.map(([before, after]) => [before!.latency, after!.latency] as const);
-    const sides = [latencies.map(([before]) => before), latencies.map(([, after]) => after)];
-    const means = sides.map((side) => side.map((latency) => meanMs(latency)!));
+    const timed = pairs.flatMap(([before, after]) =>
+      before!.latency.count > 0 && after!.latency.count > 0 ? [[before!, after!] as const] : [],
+    );
+    const sides = [timed.map(([before]) => before), timed.map(([, after]) => after)];
+    const verdictBy = (measure: Measure): PairedVerdict | undefined =>
+      timed.length > 0 ? comparePairs(timed, measure, alpha) : undefined;
+    const figuresBy = ({ figureOf }: Measure): (number | undefined)[] =>
+      sides.map((side) => (side.length > 0 ? figureOf(side) : undefined));
     const worst = maxBy(pairs.flat(), failedShareOf);
     return {
       ...each,
-      // The inverse of a time is a rate, so the sides change places.
-      rate: timed.length > 0 ? pairedVerdict(means[1]!, means[0]!, alpha) : undefined,
-      p99: timed.length > 0 ? pairedPercentiles(latencies, PERCENTILES.p99, alpha) : undefined,
-      meanMs: means.map((list) => (list.length > 0 ? median(list) : undefined)),
-      p99Ms: sides.map((side) => latencyMs(mergeHistograms(side), 'p99') ?? undefined),
+      rate: verdictBy(byPace),
+      p99: verdictBy(measureOf('p99')),
+      meanMs: figuresBy(byMean),
+      p99Ms: figuresBy(measureOf('p99')),
       failedShare: worst ? failedShareOf(worst) : 0,
     };
   });

@@ -9,11 +9,12 @@ import { labelAmong } from '../plan/series.ts';
 import { VARIANT } from '../plan/variants.ts';
 import { isHealthCheck } from '../plan/workload.ts';
 import { reportedSeries, type Run, type Series } from '../run/run.ts';
-import { sequentialAlpha, type Testing } from './changes.ts';
+import type { Testing } from './changes.ts';
 import { ownCostsOf } from './own-costs.ts';
 import { autoPairs } from './pairing.ts';
 import { modeOf } from '../modes/index.ts';
 import { MOST_ADDED_LEVELS } from '../modes/auto/mode.ts';
+import { sequentialAlphas } from './curve-changes.ts';
 
 export interface PlannedContrast {
   baseline: Series;
@@ -124,7 +125,7 @@ export const leadingMetric = ({ plan }: Run): Testing['metric'] => (plan.rate ==
 export function testingOver(points: number, test: Testing['test'], runs: readonly Run[], budget = ALPHA): Testing {
   const alpha = budget / Math.max(1, points);
   const isSearch = runs.some(({ plan }) => modeOf(plan).findsRate);
-  const needed = test === 'ranks' ? repeatsNeeded(alpha) : pairsNeeded(sequentialAlpha(alpha));
+  const needed = test === 'ranks' ? repeatsNeeded(alpha) : pairsNeeded(sequentialAlphas(alpha, 1).own);
   return { alpha, repeatsNeeded: needed, metric: leadingMetric(runs[0]!), test, isSearch };
 }
 

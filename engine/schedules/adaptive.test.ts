@@ -44,14 +44,14 @@ const times = (ratio) => (step) => 10_000 * (step.series === 1 ? ratio(step.clie
 const verdictsOf = (run) => Object.fromEntries(verdictRecords(run).map(({ clients, verdict }) => [clients, verdict]));
 const countAt = (steps, clients) => steps.filter((step) => step.clients === clients).length;
 
-test('a large gap is decided at every level in four pairs, after one pass over the whole curve', async () => {
+test('a large gap is decided at every level in three pairs at most, after one pass over the whole curve', async () => {
   const { run, steps } = await measure(
     TWO,
     times(() => 7),
   );
   expect(steps.slice(0, 6).map(({ clients }) => clients)).toEqual([1, 1, 4, 4, 16, 16]);
   expect(verdictsOf(run)).toEqual({ 1: 'faster', 4: 'faster', 16: 'faster' });
-  expect(steps).toHaveLength(24);
+  expect(steps).toHaveLength(16);
 });
 
 test('samples go where the answer is open, and stop with the budget', async () => {
@@ -148,6 +148,7 @@ describe('windows that err the same way every time', () => {
   test('a tail that most windows miss does not win on p99', async () => {
     const tailShare = 0.014;
     const verdicts = [];
+    let missing = 0;
     for (let seed = 1; seed <= 30; seed++) {
       const random = new Random(seed);
       const spiky = () => Array.from({ length: 35 }, () => [random.fraction() < tailShare ? 40 : 0.5, 1]);
@@ -157,7 +158,11 @@ describe('windows that err the same way every time', () => {
         { seed },
       );
       verdicts.push(verdictsOf(run)[1]);
+      const windows = run.samples.filter(({ series }) => series === 1).slice(0, 3);
+      if (windows.every(({ latency }) => latency.maxMs < 1)) missing++;
     }
+    // The pairs alone would have named the wrong winner in each of these.
+    expect(missing).toBeGreaterThan(3);
     expect(verdicts).not.toContain('faster');
   });
 
@@ -191,8 +196,8 @@ test('the samples that a goal needs are paired while a rival is undecided', asyn
   const plan = { ...TWO, clients: '1,4', rate: 1000, p99Ms: 50 };
   const { run, steps } = await measure(plan, ({ series, clients }) => ({ ms: series ? 720 / clients : 3 * clients }));
   expect(verdictsOf(run)).toEqual({ 1: 'slower', 4: 'slower' });
-  const early = steps.filter(({ clients }) => clients === 4).slice(0, 6);
-  expect(early.map(({ series }) => series).sort()).toEqual([0, 0, 0, 1, 1, 1]);
+  const early = steps.filter(({ clients }) => clients === 4).slice(0, 4);
+  expect(early.map(({ series }) => series).sort()).toEqual([0, 0, 1, 1]);
 });
 
 test('with no verdict, the change is that of the figures shown', () => {
@@ -263,13 +268,33 @@ describe('a capacity search', () => {
   });
 });
 
-test('over whole runs of equals on a machine that drifts, stalls and favours whoever goes second, at most 5 % claim anything wrong', async () => {
+describe('over whole runs on a machine that drifts, stalls and favours whoever goes second', () => {
   const machine = (_, taken) => 10_000 * Math.exp(Math.sin(taken / 9) / 3) * (taken % 2 ? 1.1 : 1);
-  const noise = (random) => 0.05 * random.normal() - (random.fraction() < 0.05 ? random.exponential() : 0);
-  let wrong = 0;
-  for (let seed = 0; seed < 100; seed++) {
-    const { run } = await measure(TWO, machine, { seed, noise });
-    if (verdictRecords(run).some(({ low, high }) => low > 1 || (high ?? 1) < 1)) wrong++;
-  }
-  expect(wrong).toBeLessThanOrEqual(5);
-}, 60_000);
+  const noiseOf = (deviation) => (random) =>
+    deviation * random.normal() - (random.fraction() < 0.05 ? random.exponential() : 0);
+
+  test.each([0.05, 0.25])(
+    'equals have a winner, certain or likely, in at most 5 %% at a noise of %f',
+    async (deviation) => {
+      let wrong = 0;
+      for (let seed = 0; seed < 60; seed++) {
+        const { run } = await measure({ ...TWO, budgetMs: '20s' }, machine, { seed, noise: noiseOf(deviation) });
+        const isWrong = verdictRecords(run).some(({ low, high }) => low > 1 || (high ?? 1) < 1);
+        if (isWrong || / is /.test(answerOf(run).headline)) wrong++;
+      }
+      expect(wrong).toBeLessThanOrEqual(3);
+    },
+    60_000,
+  );
+
+  test('the levels together settle a gap that none of them does alone', async () => {
+    const plan = { ...TWO, clients: '1,2,4,8,16,32', budgetMs: '24s' };
+    const model = (step, taken) => machine(step, taken) * (step.series ? 1.8 : 1);
+    const headlines = [];
+    for (let seed = 0; seed < 10; seed++)
+      headlines.push(answerOf((await measure(plan, model, { seed, noise: 0.15 })).run).headline);
+    expect(
+      headlines.filter((text) => /^rwlock is [\d.–]+× as fast as direct overall$/.test(text)).length,
+    ).toBeGreaterThan(7);
+  });
+});

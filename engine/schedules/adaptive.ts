@@ -7,7 +7,7 @@ import { bestOf } from '../../core/conclusions/curves.ts';
 import { goalConclusions } from '../../core/conclusions/goal.ts';
 import { testingWithin } from '../../core/conclusions/planned-contrasts.ts';
 import { ownCostsOf } from '../../core/conclusions/own-costs.ts';
-import { roundingOf } from '../../core/conclusions/paired-samples.ts';
+import { roundingOf } from '../../core/conclusions/measures.ts';
 import { guessSampleMs } from '../../core/plan/load.ts';
 import { levelsOf, pointsBySeries, pointsOf, type Point } from '../../core/run/points.ts';
 import type { Run, Series } from '../../core/run/run.ts';
@@ -161,10 +161,11 @@ export const adaptive: Schedule = async (sampling) => {
   async function take({ series: all, clients, span }: Round, later: readonly Round[] = []): Promise<void> {
     round++;
     // The baseline comes first, and may have been in more rounds than the others.
-    const order = inPairedOrder(all, countAt(all.at(-1)!, clients), seed, clients).map((series) => ({
-      series,
-      clients,
-    }));
+    const pair = countAt(all.at(-1)!, clients);
+    // Levels are also tested together, so each of the plan's reverses the order of the one before it.
+    const place = plan.clients.indexOf(clients);
+    const drawn = inPairedOrder(all, pair, seed, place < 0 ? clients : plan.clients[place - (place % 2)]!);
+    const order = (place % 2 === 1 ? drawn.toReversed() : drawn).map((series) => ({ series, clients }));
     const laterLevels = later.flatMap((each) => each.series.map((series) => ({ series, clients: each.clients })));
     for (const [index, { series }] of order.entries()) {
       const [leftMs, repeat] = [sampling.leftMs(), countAt(series, clients)];

@@ -1,8 +1,16 @@
 // Guesses how many more pairs each comparison needs. The guess chooses what to measure next, and is no part of a verdict.
 import { sum } from '../../core/base/collections.ts';
-import { SAME_WITHIN, standardErrorsFor, summaryOf, type PairSummary } from '../../core/base/paired.ts';
-import { pairedValues, sequentialAlpha, type Testing } from '../../core/conclusions/changes.ts';
-import type { Contrast, ComparedLevel } from '../../core/conclusions/contrasts.ts';
+import {
+  noiseOf,
+  reachAmid,
+  WIDE_GAPS,
+  SAME_WITHIN,
+  standardErrorsFor,
+  type PairSummary,
+} from '../../core/base/paired.ts';
+import type { Testing } from '../../core/conclusions/changes.ts';
+import { isWon, type Contrast, type ComparedLevel } from '../../core/conclusions/contrasts.ts';
+import { sequentialAlphas, summaryAt } from '../../core/conclusions/curve-changes.ts';
 
 /** Stands in for the machine's noise until some pairs have shown it. */
 const USUAL_DEVIATION = 0.15;
@@ -22,25 +30,32 @@ function gapOf({ pairs, centre }: PairSummary, beside: readonly PairSummary[]): 
 }
 
 export function pairsToDecide(contrasts: readonly Contrast[], testing: Testing): Map<ComparedLevel, number> {
-  const alpha = sequentialAlpha(testing.alpha);
   const curves = contrasts.map(({ levels }) =>
-    levels.map((level) => ({
-      level,
-      ...summaryOf(...pairedValues(level.before, level.after, testing.metric, testing)),
-    })),
+    levels.map((level) => ({ level, ...summaryAt(level, testing.metric, testing) })),
   );
   const machineDeviation = deviationOf(curves.flat(), USUAL_DEVIATION);
   return new Map(
-    curves.flatMap((curve) =>
-      curve.map((own, index) => {
+    curves.flatMap((curve) => {
+      const alphas = sequentialAlphas(testing.alpha, curve.length);
+      const noise = noiseOf(curve);
+      // Wide gaps are measured in turn, and each pair at one of them tells the others more of their noise.
+      const wide = curve.filter(({ centre, level }) => !isWon(level) && Math.abs(centre) >= Math.log(WIDE_GAPS.ratio));
+      return curve.map((own, index) => {
         const gap = Math.abs(gapOf(own, [curve[index - 1] ?? [], curve[index + 1] ?? []].flat()));
         const margin = Math.max(gap, Math.log(SAME_WITHIN) - gap);
         const deviation = deviationOf([own], machineDeviation);
-        const reachAt = (pairs: number): number => (deviation * standardErrorsFor(pairs, alpha)) / Math.sqrt(pairs);
+        function reachAfter(more: number): number {
+          const [pairs, degrees] = [own.pairs + more, noise.degrees + more * wide.length];
+          const expected = { degrees, squares: degrees * deviationOf(curve, machineDeviation) ** 2 };
+          return Math.min(
+            (deviation * standardErrorsFor(pairs, alphas.own)) / Math.sqrt(pairs),
+            reachAmid({ ...own, pairs }, expected, alphas.amid),
+          );
+        }
         let more = 1;
-        while (more < MOST_PAIRS_GUESSED && reachAt(own.pairs + more) >= margin) more++;
+        while (more < MOST_PAIRS_GUESSED && reachAfter(more) >= margin) more++;
         return [own.level, more] as const;
-      }),
-    ),
+      });
+    }),
   );
 }

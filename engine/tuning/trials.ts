@@ -1,17 +1,18 @@
 // The measurements of a tuning: series for sets of changes, rounds in random order, and the budget that they share.
 import { mean } from '../../core/base/collections.ts';
-import { inPairedOrder, isBounded, pairedVerdict, widened, type PairedVerdict } from '../../core/base/paired.ts';
+import { inPairedOrder, isBounded, widened, type PairedVerdict } from '../../core/base/paired.ts';
 import { failedShareOf } from '../../core/conclusions/compare.ts';
-import { pairedPercentiles, pairedRates } from '../../core/conclusions/paired-samples.ts';
+import { byValue, measureOf, type Measure } from '../../core/conclusions/measures.ts';
 import { budgetMsOf } from '../../core/plan/load.ts';
-import { meanMs, quantileMs } from '../../core/run/histogram.ts';
-import { latencyMs, PERCENTILES, pointsOf, withCutOff } from '../../core/run/points.ts';
+import { meanMs } from '../../core/run/histogram.ts';
+import { latencyMs, pointsOf } from '../../core/run/points.ts';
 import type { Run, Series } from '../../core/run/run.ts';
-import { khzOf, type Sample, type StoredHistogram } from '../../core/run/sample.ts';
+import type { Sample } from '../../core/run/sample.ts';
 import { seriesWith } from '../../core/tuning/candidates.ts';
 import type { Candidate, Effect } from '../../core/tuning/tuning.ts';
 import type { Sampling } from '../schedules/schedule.ts';
 import { LATENCIES_PER_WINDOW, spanBy, type Span } from '../../core/plan/span.ts';
+import { comparePairs } from '../../core/conclusions/changes.ts';
 
 const USUAL_WINDOW = { warmupMs: 200, windowMs: 500 };
 /** Fewer leave no operation beyond p99. */
@@ -23,28 +24,20 @@ const RECENT_SAMPLES = 10;
 /** One round's sample without a change, and with it. */
 export type Pair = [before: Sample, after: Sample];
 
-const latencyOf = (sample: Sample): StoredHistogram => withCutOff(sample.latency, [sample]);
+const speedBy = ({ valueOf, higherIsFaster }: Measure, sample: Sample): number =>
+  sample.ops === 0 ? 0 : (valueOf(sample) ?? Infinity) ** (higherIsFaster ? 1 : -1);
 
-/** The rate, or at a fixed rate the inverse of p99, with the operations that the window's end cut off. */
-function speedOf(sample: Sample): number {
-  if (sample.rate === undefined) return khzOf(sample);
-  const latency = latencyOf(sample);
-  return sample.ops > 0 && latency.count > 0 ? 1 / quantileMs(latency, PERCENTILES.p99)! : 0;
-}
-
+/** Of speeds: the rate, or at a fixed rate the inverse of p99. A side that finishes nothing, or fails more, has none. */
 export function verdictOf(pairs: readonly Pair[], alpha: number): PairedVerdict {
-  const failedShare = (side: 0 | 1): number => failedShareOf(pairs.map((pair) => pair[side]));
-  const failsMore = failedShare(1) > failedShare(0) + MOST_ADDED_FAILURES;
-  if (failsMore || pairs.flat().some((sample) => speedOf(sample) === 0))
-    return pairedVerdict(
-      pairs.map(([before]) => speedOf(before)),
-      pairs.map(([, after]) => (failsMore ? 0 : speedOf(after))),
-      alpha,
-    );
-  if (pairs[0]?.[0].rate === undefined) return pairedRates(pairs, alpha);
-  // The inverse of a time is a speed, so the sides change places.
-  const latencies = pairs.map(([before, after]) => [latencyOf(after), latencyOf(before)] as const);
-  return pairedPercentiles(latencies, PERCENTILES.p99, alpha, true);
+  const measure = measureOf(pairs[0]?.[0].rate === undefined ? 'khz' : 'p99');
+  const [before, after] = [pairs.map(([first]) => first), pairs.map(([, second]) => second)];
+  const failing = failedShareOf(after) > failedShareOf(before) + MOST_ADDED_FAILURES ? after : [];
+  const speedOf = (sample: Sample): number => (failing.includes(sample) ? 0 : speedBy(measure, sample));
+  if (pairs.flat().some((sample) => speedOf(sample) === 0))
+    return comparePairs(pairs, byValue(speedOf, 'higher is better'), alpha);
+  const verdict = comparePairs(pairs, measure, alpha);
+  const { ratio, low, high } = verdict;
+  return measure.higherIsFaster ? verdict : { ...verdict, ratio: 1 / ratio, low: 1 / high, high: 1 / low };
 }
 
 /** With the ratio of the two figures that the run shows, so that a reader who divides them gets it. */
