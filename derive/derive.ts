@@ -1,11 +1,11 @@
-// From the user's database to a folder whose plan runs on both databases. The source is only ever read, and the
+// From the user's database to a folder whose plan runs on one database or both. The source is only ever read, and the
 // folder appears whole or not at all.
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { InputError } from '../core/base/errors.ts';
 import type { Derivation, DeriveRequest } from '../core/contracts/derive.ts';
 import type { Caller } from '../core/contracts/engine.ts';
-import { DIALECTS, type Dialect } from '../core/databases/index.ts';
+import { DIALECTS } from '../core/databases/index.ts';
 import { heading, paragraph, section } from '../core/export/blocks.ts';
 import { toMarkdown } from '../core/export/markdown.ts';
 import { trafficText } from '../core/plan/traffic.ts';
@@ -18,6 +18,7 @@ import { readQueries, writeScripts, type Watcher } from './queries/index.ts';
 import { wishesOf } from './queries/spelling.ts';
 import type { Query } from './queries/statements.ts';
 import { detailBlocks, omissionBlocks, summaryOf } from './report.ts';
+import type { Schema } from './schema/definition.ts';
 import { translatorFor } from './schema/expressions.ts';
 import { schemaForPostgres } from './schema/for-postgres.ts';
 import { schemaForSqlite } from './schema/for-sqlite.ts';
@@ -32,21 +33,25 @@ type Report = (activity: string) => void;
 /** Of each list of what was kept. report.md has them all. */
 const MOST_SHOWN = 20;
 
+/** The source's own first. */
 export async function targetsOf(
   { source, databases }: Opened,
   queries: readonly Query[],
   folder: string,
-): Promise<Record<Dialect, Target>> {
+): Promise<Target[]> {
   const { catalog, schema } = source;
-  const translator = await translatorFor(catalog);
-  const isSqlite = catalog.dialect === 'sqlite';
-  const ported = (isSqlite ? schemaForPostgres : schemaForSqlite)(catalog, translator);
-  const other = withCompanions(ported, queries.map(wishesOf), catalog, translator);
-  const [forSqlite, forPostgres] = isSqlite ? [schema, other] : [other, schema];
-  return {
-    sqlite: new SqliteTarget(databases.sqlite, catalog, forSqlite, folder),
-    postgres: new PostgresTarget(databases.postgres, catalog, forPostgres, folder),
+  const { dialects, postgres, sqlite } = databases;
+  const ported = async (): Promise<Schema> => {
+    const translator = await translatorFor(catalog);
+    const plain = (catalog.dialect === 'sqlite' ? schemaForPostgres : schemaForSqlite)(catalog, translator);
+    return withCompanions(plain, queries.map(wishesOf), catalog, translator);
   };
+  const schemas = dialects.length > 1 ? [schema, await ported()] : [schema];
+  return schemas.map((each, at) =>
+    dialects[at] === 'postgres' && postgres
+      ? new PostgresTarget(postgres.client, catalog, each, folder)
+      : new SqliteTarget(sqlite, catalog, each, folder),
+  );
 }
 
 async function fill(folder: string, request: DeriveRequest, opened: Opened, watcher: Watcher): Promise<Derivation> {
@@ -58,8 +63,14 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
   const isCopy = size.data === 'copy';
   const privacy = isCopy ? undefined : await Privacy.of(opened, size.isBare, report);
   const context = { catalog, isCopy, keeper: privacy?.keeper, strangers: privacy?.strangers };
-  const queries = await readQueries(request, context, watcher, opened.server);
-  const statements = queries?.kinds.flatMap(({ steps }) => steps.filter((step) => typeof step !== 'string'));
+  const queries = await readQueries(
+    request,
+    context,
+    isCopy || (!size.isBare && size.scale >= 1),
+    watcher,
+    opened.server,
+  );
+  const statements = queries?.kinds.flatMap((kind) => kind.queries);
   const { source = opened.source, constants = [] } = privacy?.sourceFor(statements?.map(({ sql }) => sql)) ?? {};
   const shown = { ...opened, source };
   const targets = await targetsOf(shown, statements ?? [], folder);
@@ -73,16 +84,25 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
       logEndMs: opened.server ? undefined : queries?.traffic.pace.endMs,
       report,
     },
-    Object.values(targets),
+    targets,
   );
   const losses = mergeLosses(rows.losses);
 
   report('Writing the scripts');
   const scripts = await (queries
-    ? writeScripts(queries, opened.databases, watcher)
+    ? writeScripts(
+        queries,
+        rows,
+        opened.databases,
+        isCopy || (!size.isBare && size.scale === 1) ? opened.source : undefined,
+        watcher,
+      )
     : plainScripts(catalog, opened.databases));
-  if (scripts.scripts.length === 0)
-    throw new InputError('No script could be made that runs on both databases. Give --log or --queries.');
+  // Where the databases share no script, the source's own can still be measured.
+  const databases = DIALECTS.filter(
+    (dialect) => (request.databases ?? DIALECTS).includes(dialect) && scripts.scripts.some(({ sql }) => sql[dialect]),
+  );
+  if (databases.length === 0) throw new InputError('No script could be made that runs. Give --log or --queries.');
 
   const tables = catalog.tables.map(({ id, rows }) => ({ name: id, rows }));
   const summary = summaryOf(opened.description, size, tables);
@@ -98,8 +118,15 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
     ...section(2, 'Queries', scripts.report),
     ...omissionBlocks({ omissions: ofSchema }),
   ];
-  for (const dialect of DIALECTS) targets[dialect].writeSchema();
-  writePlan(folder, summary, scripts, omissions, habits);
+  for (const target of targets) target.writeSchema();
+  writePlan(folder, {
+    description: summary,
+    dialects: opened.databases.dialects,
+    databases,
+    scripts,
+    omissions,
+    habits,
+  });
   writeFileSync(
     join(folder, 'report.md'),
     toMarkdown([

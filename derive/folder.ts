@@ -2,9 +2,11 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, InputError } from '../core/base/errors.ts';
-import { DATABASES, DIALECTS, forEachDialect } from '../core/databases/index.ts';
+import type { DerivedScript } from '../core/contracts/derive.ts';
+import { DATABASES, type Dialect } from '../core/databases/index.ts';
 import type { Omission } from '../core/plan/omission.ts';
 import { PLAN_VERSION, type PlanInput } from '../core/plan/plan.ts';
+import type { PlanScript } from '../core/plan/workload.ts';
 import { makeFolder, makeWritableFolder, reasonOf } from '../engine/documents/files.ts';
 import { removeLeftovers, Scratch } from '../engine/os/scratch.ts';
 import type { Scripts } from './scripts.ts';
@@ -57,15 +59,50 @@ function durabilityLike(pragmas: Habits['pragmas']): PlanInput['durability'] {
   return level === 'none' || level === 'relaxed' ? level : undefined;
 }
 
+type Files = Map<string, string>;
+
+/** Puts each text in `files`, and returns how the plan names them. */
+function filed(
+  files: Files,
+  texts: DerivedScript['sql'],
+  pathOf: (dialect: string) => string,
+): Record<string, { file: string }> {
+  return Object.fromEntries(
+    Object.entries(texts).map(([dialect, text]) => {
+      files.set(pathOf(dialect), text);
+      return [dialect, { file: pathOf(dialect) }];
+    }),
+  );
+}
+
+function entryOf({ name, weight, sql, logged }: DerivedScript, place: string, files: Files): PlanScript {
+  const isSame = logged && new Set(Object.values(logged)).size === 1 && Object.keys(logged).length > 1;
+  return {
+    name,
+    weight,
+    sql: filed(files, sql, (dialect) => `${place}/${name}.${dialect}.sql`),
+    logged: logged && filed(files, logged, (dialect) => `logged/${name}${isSame ? '' : `.${dialect}`}.jsonl`),
+  };
+}
+
+export interface Contents {
+  description: string;
+  /** Those that have a set-up, and those that the plan runs. */
+  dialects: Dialect[];
+  databases: Dialect[];
+  scripts: Scripts;
+  omissions: Omission[];
+  habits: Habits;
+}
+
 export function writePlan(
   folder: string,
-  description: string,
-  scripts: Scripts,
-  omissions: Omission[],
-  { pragmas, concurrency }: Habits,
+  { description, dialects, databases, scripts, omissions, habits }: Contents,
 ): void {
   const name = basename(folder).slice(0, 200);
-  const fileOf = (script: string, dialect: string): string => `scripts/${script}.${dialect}.sql`;
+  const { pragmas, concurrency } = habits;
+  const files: Files = new Map();
+  for (const script of scripts.unproven ?? []) entryOf(script, 'unproven', files);
   const plan: PlanInput = {
     version: PLAN_VERSION,
     name,
@@ -73,12 +110,8 @@ export function writePlan(
     workloads: [
       {
         name,
-        setup: forEachDialect((dialect) => setupFiles(dialect).map((file) => ({ file }))),
-        scripts: scripts.scripts.map(({ name, weight }) => ({
-          name,
-          weight,
-          sql: forEachDialect((dialect) => ({ file: fileOf(name, dialect) })),
-        })),
+        setup: Object.fromEntries(dialects.map((dialect) => [dialect, setupFiles(dialect).map((file) => ({ file }))])),
+        scripts: scripts.scripts.map((script) => entryOf(script, 'scripts', files)),
         // SQLite's times are in UTC.
         settings: { timezone: 'UTC', ...pragmas },
         omissions,
@@ -86,15 +119,11 @@ export function writePlan(
         traffic: scripts.traffic,
       },
     ],
-    databases: [...DIALECTS],
+    databases,
     durability: durabilityLike(pragmas),
     concurrency,
   };
-  const files = [
-    [PLAN_FILE, `${JSON.stringify(plan, null, 2).replace(/\{\s+("file": .+)\s+\}/g, '{ $1 }')}\n`],
-    ...scripts.scripts.flatMap(({ name, sql }) => DIALECTS.map((dialect) => [fileOf(name, dialect), sql[dialect]])),
-    ...Object.entries(scripts.files ?? {}),
-  ] as [string, string][];
+  files.set(PLAN_FILE, `${JSON.stringify(plan, null, 2).replace(/\{\s+("file": .+)\s+\}/g, '{ $1 }')}\n`);
   for (const [path, text] of files) {
     makeFolder(dirname(join(folder, path)));
     writeFileSync(join(folder, path), text);

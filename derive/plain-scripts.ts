@@ -1,13 +1,12 @@
 // Scripts for a workload with no log and no queries: what any application does with its largest tables.
-import { forEachDialect, type Dialect } from '../core/databases/index.ts';
+import type { Dialect } from '../core/databases/index.ts';
 import { paragraph } from '../core/export/blocks.ts';
 import { NO_QUERIES } from '../core/plan/omission.ts';
-import { columnOf, quoteName, quoteText, type Catalog, type Table } from './catalog.ts';
-import { isRefusal } from './schema/definition.ts';
+import { columnOf, quoteName, type Catalog, type Table } from './catalog.ts';
+import { unlessRefused } from './schema/definition.ts';
 import { nameList } from './schema/keys.ts';
 import type { Loaded, Scripts } from './scripts.ts';
 import { nameGiver } from './sql-text.ts';
-import { fromSqlite, sqliteLiteral, type SqliteValue } from './values.ts';
 
 const MOST_TABLES = 6;
 const MOST_KEYS = 50_000;
@@ -76,37 +75,36 @@ function keysQuery(table: Table, key: readonly string[], dialect: Dialect): stri
   return `SELECT ${keys} FROM (${numbered}) AS numbered\nWHERE place % ${Math.ceil(table.rows / MOST_KEYS)} = 0`;
 }
 
-/** Whether it meets a row on both databases. Where old rows may break a constraint, it is tried on them all. */
-async function works(table: Table, { verb, key, sql }: Candidate, { postgres, sqlite }: Loaded): Promise<boolean> {
-  const drawn =
-    key.length > 0
-      ? (sqlite
-          .prepare(keysQuery(table, key, 'sqlite'))
-          .raw()
-          .get() as SqliteValue[])
-      : [];
-  if (!drawn) return false;
-  const unvalidated = await postgres.query(
+/** Whether it meets a row on each database. Where old rows may break a constraint, it is tried on them all. */
+async function works(
+  table: Table,
+  { verb, key, sql }: Candidate,
+  { dialects, postgres, sqlite }: Loaded,
+): Promise<boolean> {
+  const unvalidated = await postgres?.client.query(
     'SELECT FROM pg_constraint WHERE conrelid = $1::regclass AND NOT convalidated',
     [table.sql.postgres],
   );
   const tried = (dialect: Dialect): string => {
-    const literalAt = (at: number): string =>
-      dialect === 'sqlite' ? sqliteLiteral(drawn[at]!) : quoteText(fromSqlite(columnOf(table, key[at]!), drawn[at]!)!);
-    return sql(table.sql[dialect], unvalidated.rowCount && verb !== 'read' ? 'true' : whereOf(key, literalAt));
+    const isOnAll = key.length === 0 || (unvalidated?.rowCount && verb !== 'read');
+    return sql(
+      table.sql[dialect],
+      isOnAll ? 'true' : `(${nameList(key)}) = (${keysQuery(table, key, dialect)} LIMIT 1)`,
+    );
+  };
+  const meetsRow = async (dialect: Dialect): Promise<boolean> => {
+    if (dialect === 'postgres') return ((await postgres?.client.query(tried(dialect)))?.rowCount ?? 0) > 0;
+    const statement = sqlite.prepare(tried(dialect));
+    return statement.reader ? statement.get() !== undefined : statement.run().changes > 0;
   };
   sqlite.exec('BEGIN');
-  await postgres.query('BEGIN');
+  await postgres?.client.query('BEGIN');
   try {
-    const statement = sqlite.prepare(tried('sqlite'));
-    const { rowCount } = await postgres.query(tried('postgres'));
-    return rowCount! > 0 && (statement.reader ? statement.get() !== undefined : statement.run().changes > 0);
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    return false;
+    for (const dialect of dialects) if (!(await unlessRefused(() => meetsRow(dialect)))) return false;
+    return true;
   } finally {
     if (sqlite.inTransaction) sqlite.exec('ROLLBACK');
-    await postgres.query('ROLLBACK');
+    await postgres?.client.query('ROLLBACK');
   }
 }
 
@@ -125,13 +123,14 @@ export async function plainScripts({ tables }: Catalog, databases: Loaded): Prom
     for (const candidate of candidatesOf(table)) {
       if (!(await works(table, candidate, databases))) continue;
       const { verb, weight, key } = candidate;
-      const sql = forEachDialect((dialect) => {
+      const textOn = (dialect: Dialect): string => {
         const draw = key.length > 0 ? `${keysQuery(table, key, dialect)} \\draw\n` : '';
         return `${draw}${candidate.sql(
           table.sql[dialect],
           whereOf(key, (at) => `:key${at + 1}`),
         )};\n`;
-      });
+      };
+      const sql = Object.fromEntries(databases.dialects.map((dialect) => [dialect, textOn(dialect)]));
       scripts.push({ name: giveName(`${verb}-${table.id.toLowerCase().replace(/[^a-z\d]+/g, '-')}`), weight, sql });
     }
   const what = NO_QUERIES;

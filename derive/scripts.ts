@@ -8,20 +8,21 @@ import type { Block } from '../core/export/blocks.ts';
 import type { Coverage } from '../core/plan/coverage.ts';
 import type { Omission } from '../core/plan/omission.ts';
 import type { LoggedTraffic } from '../core/plan/traffic.ts';
-import type { Unproven } from '../core/contracts/derive.ts';
+import type { DerivedScript, Unproven } from '../core/contracts/derive.ts';
 
-/** Two scratch databases with the workload's schema and data. They are thrown away afterwards, and may be changed. */
+/** Scratch databases with the workload's schema and data. They are thrown away afterwards, and may be changed. */
 export interface Loaded {
-  /** A superuser's session in UTC, whose values all come as text. */
-  postgres: pg.Client;
-  postgresLogin: PostgresLogin;
+  /** Those that have it, the source's first. */
+  dialects: Dialect[];
+  /** A superuser's session in UTC, whose values all come as text. Absent where SQLite alone is in play. */
+  postgres?: { client: pg.Client; login: PostgresLogin };
   /** Its integers come as bigints. `name` is its path. */
   sqlite: Sqlite.Database;
 }
 
 /** A script that fails is left out, so a server's death would otherwise pass for a workload with fewer scripts. */
 export async function checkAlive({ postgres }: Loaded): Promise<void> {
-  await postgres.query('SELECT 1').catch((error: unknown) => {
+  await postgres?.client.query('SELECT 1').catch((error: unknown) => {
     throw new Error(
       `The scratch PostgreSQL server stopped, so nothing was written: ${messageOf(error)}. Check the free memory and disk space, and derive again.`,
     );
@@ -29,10 +30,7 @@ export async function checkAlive({ postgres }: Loaded): Promise<void> {
 }
 
 export interface Scripts {
-  /** Each is written to scripts/NAME.DIALECT.sql. */
-  scripts: { name: string; weight: number; sql: Record<Dialect, string> }[];
-  /** More files for the folder, by their path in it. */
-  files?: Record<string, string>;
+  scripts: DerivedScript[];
   omissions: Omission[];
   coverage?: Coverage;
   traffic?: LoggedTraffic;

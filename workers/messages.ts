@@ -7,7 +7,7 @@ import type { PackedList } from '../core/script/draws.ts';
 import type { Seeding } from '../core/script/scope.ts';
 import type { Statement } from '../core/script/statement.ts';
 import type { Steps } from '../core/run/timeline.ts';
-import type { TriedStatement } from '../core/run/trial.ts';
+import type { Repeated, TriedStatement } from '../core/run/trial.ts';
 import type { ThreadSeen } from '../core/why/attribute.ts';
 import type { Workload } from '../core/plan/workload.ts';
 import type { StandIns } from '../core/script/stand-ins.ts';
@@ -228,6 +228,7 @@ export interface Requests {
   dryRun(job: Omit<Job, 'assignment'>): void;
   inspect(job: Omit<Job, 'assignment'>): Inspection;
   listTables(job: Omit<Job, 'assignment'>): Promise<TableKeys[]>;
+  tryTogether(job: Omit<Job, 'assignment'>): Repeated[];
   tryOnce(job: Omit<Job, 'assignment'>): TriedStatement[];
   /** Returns the port, when the assignment listens on one. */
   prepare(job: Job): number | undefined;

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { oneOf } from '../../core/base/errors.ts';
 import { parseNumber } from '../../core/base/typed-values.ts';
 import { DATA_MODES } from '../../core/contracts/derive.ts';
+import { DIALECTS } from '../../core/databases/index.ts';
 import { isConnection, parseTarget } from '../../core/databases/target.ts';
 import { paragraph } from '../../core/export/blocks.ts';
 import { interruptibly } from '../interruption.ts';
@@ -15,6 +16,7 @@ import { engine, userOf } from '../user.ts';
 
 interface DeriveFlags {
   out: string;
+  db?: string[];
   log?: string[];
   queries?: string[];
   data?: string;
@@ -39,11 +41,16 @@ const numberOf = (text: string | undefined): number | undefined => (text === und
 export function addDeriveCommand(program: Command): void {
   program
     .command('derive')
-    .description('write a workload for both databases from your own database and its queries')
+    .description('write a workload from your own database and its queries')
     .argument('<source>', 'a postgres:// URL, a SQLite file, a dump, a schema or a folder of migrations')
     .requiredOption('--out <dir>', 'the new folder, for plan.json and its files')
     .option('--log <file>', "a recording, or PostgreSQL's log, of the application (repeatable)", addPath)
     .option('--queries <file>', "a file of the application's queries (repeatable)", addPath)
+    .option(
+      '--db <database>',
+      'sqlite or postgres: what the folder is for (repeatable; default: both)',
+      (name: string, names: string[] = []) => [...names, name],
+    )
     .option('--data <kind>', 'copy or lookalike (default: copy for a file with rows, otherwise lookalike)')
     .option('--scale <factor>', 'lookalike data at this many times the size')
     .option('--rows <n>', 'lookalike data with this many rows in the largest table')
@@ -54,6 +61,7 @@ export function addDeriveCommand(program: Command): void {
         const request = {
           source: isConnection(source) ? parseTarget(source) : resolve(source),
           out: resolve(flags.out),
+          databases: flags.db?.map((name) => oneOf('database', name, DIALECTS)),
           logs: flags.log,
           queries: flags.queries,
           data: flags.data === undefined ? undefined : oneOf('kind of data', flags.data, DATA_MODES),

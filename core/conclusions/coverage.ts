@@ -1,7 +1,16 @@
 // A derived workload speaks for its application only if it holds nearly all of that application's work. Otherwise the
 // answer names no winner, and says what is missing.
 import { unique } from '../base/collections.ts';
-import { coverageWith, formatCovered, missingLines, sharesText, shortfallOf, type Coverage } from '../plan/coverage.ts';
+import {
+  coverageWith,
+  formatCovered,
+  matchOf,
+  missingLines,
+  sharesText,
+  shortfallOf,
+  unlikeLines,
+  type Coverage,
+} from '../plan/coverage.ts';
 import { NO_QUERIES, omissionText } from '../plan/omission.ts';
 import type { Workload } from '../plan/workload.ts';
 import type { Point } from '../run/points.ts';
@@ -46,16 +55,27 @@ function shortfallIn(workload: Workload): Shortfall | undefined {
       detail: coverage.timedBy === 'log' ? 'by the log' : 'as timed on a copy',
     },
     { value: formatCovered(writes), label: 'Writes covered' },
-    { value: formatCovered(statements), label: 'Statements covered' },
+    coverage.unlike?.length
+      ? { value: formatCovered(matchOf(coverage)), label: 'Match' }
+      : { value: formatCovered(statements), label: 'Statements covered' },
   ];
   return {
     reason,
     // A share of a partial log is no share of the application.
     figures: gaps.length > 0 ? [] : figures,
     causes: gaps.map((gap, at) =>
-      at === 0 && reason === shortfallOf({ ...coverage, time: 1, writes: 1 }) ? gap.effect : omissionText(gap),
+      at === 0 && reason === shortfallOf({ ...coverage, time: 1, writes: 1, unlike: [] })
+        ? gap.effect
+        : omissionText(gap),
     ),
-    missing: missingLines(coverage).slice(0, MOST_MISSING_NAMED),
+    missing: [
+      ...missingLines(coverage)
+        .slice(0, MOST_MISSING_NAMED)
+        .map((line) => `Missing is ${line}`),
+      ...unlikeLines(coverage)
+        .slice(0, MOST_MISSING_NAMED)
+        .map((line) => `Unlike the application is ${line}`),
+    ],
   };
 }
 
@@ -71,9 +91,14 @@ function caveatsOf(workload: Workload): Statement[] {
     return workload.omissions?.some(({ what }) => what === NO_QUERIES) ? [{ place: 'overturns', text }] : [];
   }
   const [costliest] = missingLines(coverage);
-  return costliest
-    ? [{ place: 'under', text: `The workload covers ${sharesText(coverage)}. Missing first is ${costliest}` }]
-    : [];
+  const [worst] = unlikeLines(coverage);
+  const parts = [
+    coverage.compared && `The workload's match is ${formatCovered(matchOf(coverage))}.`,
+    costliest &&
+      `${coverage.compared ? 'It' : 'The workload'} covers ${sharesText(coverage)}. Missing first is ${costliest}`,
+    worst && `Most unlike the application is ${worst}`,
+  ].filter(Boolean);
+  return parts.length > 0 ? [{ place: 'under', text: parts.join(' ') }] : [];
 }
 
 /** `statements` as they are, with a word on what is missing, or else what is said in their place. */
@@ -93,7 +118,7 @@ export function withCoverage(
   return [
     { place: 'leads', text: `${none}: ${reason}.`, figures, points: [...points] },
     ...causes.map((text): Statement => ({ place: 'overturns', text })),
-    ...missing.map((line): Statement => ({ place: 'under', text: `Missing is ${line}`, explains: true })),
+    ...missing.map((line): Statement => ({ place: 'under', text: line, explains: true })),
     { place: 'qualifies', text: 'The rates and latencies are those of the scripts alone, and not of the application.' },
   ];
 }

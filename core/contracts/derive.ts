@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Block } from '../export/blocks.ts';
 import type { Omission } from '../plan/omission.ts';
-import type { Dialect } from '../databases/index.ts';
+import { DIALECTS, type Dialect } from '../databases/index.ts';
 
 export const DATA_MODES = ['copy', 'lookalike'] as const;
 
@@ -19,6 +19,8 @@ export const deriveRequest = z.object({
   pastedQueries: z.string().optional(),
   /** By default lookalike for a server, a bare schema or another size, and otherwise copy. */
   data: z.enum(DATA_MODES).optional(),
+  /** Those that the folder is for. By default both. */
+  databases: z.array(z.enum(DIALECTS)).min(1).optional(),
   scale: z.number().optional(),
   /** Of the largest table. The others keep their proportion to it. */
   rows: z.number().optional(),
@@ -28,11 +30,16 @@ export const deriveRequest = z.object({
 export type DeriveRequest = z.output<typeof deriveRequest>;
 export type DataMode = (typeof DATA_MODES)[number];
 
-/** A script that failed, or that does not do the same on both databases. It is not in the plan. */
-export interface Unproven {
+export interface DerivedScript {
   name: string;
   weight: number;
-  sql: Record<Dialect, string>;
+  sql: Partial<Record<Dialect, string>>;
+  /** What its \replay draws from. */
+  logged?: Partial<Record<Dialect, string>>;
+}
+
+/** It failed, or does not do the same on both databases. The plan has it at most for the source's own. */
+export interface Unproven extends DerivedScript {
   reason: string;
 }
 

@@ -7,6 +7,7 @@ import { plainTable, type Table } from './tables.ts';
 function sideBySide({ sides }: Difference): Table {
   const row = (title: string, cell: (side: Side) => string): string[] => [title, ...sides.map(cell)];
   const lines = Math.max(...sides.map(({ rows }) => rows.length));
+  const steps = Math.max(...sides.map(({ plan }) => plan?.length ?? 0));
   return plainTable(
     ['', ...sides.map(({ database }) => database)],
     [
@@ -14,6 +15,7 @@ function sideBySide({ sides }: Difference): Table {
       row('values', ({ values }) => values),
       row('result', ({ outcome }) => outcome),
       ...Array.from({ length: lines }, (_, at) => row(at === 0 ? 'only here' : '', ({ rows }) => rows[at] ?? '')),
+      ...Array.from({ length: steps }, (_, at) => row(at === 0 ? 'plan' : '', ({ plan }) => plan?.[at] ?? '')),
     ].filter((cells) => cells.slice(1).some(Boolean)),
   );
 }

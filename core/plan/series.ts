@@ -9,6 +9,7 @@ import { experimentsOf, type Experiment, type Plan } from './plan.ts';
 import type { Series } from '../run/run.ts';
 import { settingsFor } from './settings.ts';
 import { dialectOf, remoteUrlOf, splitPassword, targetKind, targetName, type TargetKind } from '../databases/target.ts';
+import { sharedBy } from './traffic.ts';
 import { variantsOf, variantText } from './vary.ts';
 import { compileScripts, scriptSources } from '../script/sources.ts';
 import { isHealthCheck, type BuiltInWorkloads, type Workload } from './workload.ts';
@@ -69,8 +70,9 @@ function* seriesOf(
   workloads: Workload[],
   builtIns: BuiltInWorkloads,
   host: Host,
+  measuredOf: (workload: Workload) => Workload,
 ): Generator<Series> {
-  const chosen = unique(experiment.workloads.map((named) => findWorkload(named, builtIns)));
+  const chosen = unique(experiment.workloads.map((named) => measuredOf(findWorkload(named, builtIns))));
   const variablesByWorkload = chosen.map((workload) => variablesOf(workload, builtIns[workload.name] === workload));
   const allVariables = new Set(variablesByWorkload.flatMap((names) => [...names]));
   checkNames(experiment, allVariables);
@@ -166,8 +168,19 @@ export function expandPlan(plan: Plan, builtIns: BuiltInWorkloads, here: Host): 
   const workloads: Workload[] = [];
   const all: Series[] = [];
   const mode = modeOf(plan);
-  for (const experiment of experimentsOf(mode.seriesPlan)) {
-    for (const series of seriesOf(experiment, workloads, builtIns, host)) {
+  const experiments = experimentsOf(mode.seriesPlan);
+  const shared = new Map<Workload, Workload>();
+  // Databases that are compared run the same scripts. An application's two recordings each keep their own.
+  const measuredOf = (workload: Workload): Workload => {
+    const its = experiments.filter((each) =>
+      each.workloads.some((named) => findWorkload(named, builtIns).name === workload.name),
+    );
+    const dialects = its.flatMap(({ databases }) => databases.map(dialectOf));
+    if (!shared.has(workload)) shared.set(workload, sharedBy(workload, dialects));
+    return shared.get(workload) ?? workload;
+  };
+  for (const experiment of experiments) {
+    for (const series of seriesOf(experiment, workloads, builtIns, host, measuredOf)) {
       if (all.push(series) > MAX_SERIES)
         throw new InputError(`This plan has more than ${MAX_SERIES} series. Split it into several runs.`, 'vary');
       const workload = workloads[series.workload]!;

@@ -68,6 +68,7 @@ export const workloadSchema = strictKeys({
 
 /** One text for all databases, or a text for each that it was written for. */
 export type Sql = z.output<typeof sqlSchema>;
+export type PlanScript = z.input<typeof scriptSchema>;
 export type Route = z.output<typeof routeSchema>;
 export type Workload = z.output<typeof workloadSchema>;
 export type BuiltInWorkloads = Record<string, Workload>;

@@ -14,10 +14,22 @@ export interface TriedStatement {
   rowCount: number;
   ms: number;
   plan: string[];
+  /** The tables that it reads whole, as the plan names them. */
+  scans?: string[];
   hints: string[];
   error: string | undefined;
   /** Only on the way to a comparison. `untied` is what the query gives once its order leaves no ties. */
   compared?: { rows: ComparedRow[]; untied?: ComparedRow[] };
+}
+
+/** What became of one script when a workload's scripts were run together. Occurrences go by their place in `logged`. */
+export interface Repeated {
+  operations: number;
+  failures: number;
+  passed: number[];
+  failed: number[];
+  /** The first. */
+  error?: string;
 }
 
 export interface Side {
@@ -27,6 +39,8 @@ export interface Side {
   outcome: string;
   /** A few that the other side lacks. */
   rows: string[];
+  /** Where that is what differs. */
+  plan?: string[];
 }
 
 /** Where a script does not do the same on two databases. */

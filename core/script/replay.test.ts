@@ -66,6 +66,23 @@ test('a loop goes through its lists together, and leaves them whole', () => {
   ]);
 });
 
+test('a list is renewed item by item, and keeps its lengths', () => {
+  const text = '\\replay a\n\\renew a 10 + sequence()\n\\each a\nSELECT 1 WHERE x IN (:a);\n\\endeach';
+  const lists = sent(text, '[[[0], [0, 0]]]').map((sql) => sql.match(/\d\d+/g));
+  expect([lists.map(({ length }) => length), new Set(lists.flat()).size]).toEqual([[1, 2], 3]);
+});
+
+test.each([
+  ['2001-02-03', /^SELECT '2020-05-05'$/],
+  ['2001-02-03T04:05:06.789Z', /^SELECT '2020-05-05T12:00:0\d\.789Z'$/],
+  ['2001-02-03 04:05:06+00', /^SELECT '2020-05-05 12:00:0\d\+00'$/],
+  [981173106, /^SELECT 158868000\d$/],
+  [981173106000, /^SELECT 158868000\d{4}$/],
+])('a time keeps its distance from now, and is written like %j', (like, written) => {
+  const fromNowMs = Date.parse('2020-05-05T12:00:00Z') - Date.now();
+  expect(sent('\\replay at\nSELECT :at', JSON.stringify([{ fromNowMs, like }]))[0]).toMatch(written);
+});
+
 test('a protocol holds for the statements after it', () => {
   const { statements } = programOf('SELECT 1;\n\\protocol simple\nSELECT 2;\n\\protocol extended\nSELECT 3;');
   expect(statements.map(({ protocol }) => protocol)).toEqual(['prepared', 'simple', 'extended']);

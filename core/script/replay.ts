@@ -4,14 +4,28 @@ import { timestamp } from './generators.ts';
 import { EvaluationError, Real, ValueList, type Value } from './value.ts';
 
 /** A time that keeps its distance from the clock, a double that looks whole, or an integer too wide for JSON. */
-export type Tagged = { fromNowMs: number } | { real: string } | { big: string };
+export type Tagged = { fromNowMs: number; like?: string | number } | { real: string } | { big: string };
 export type Logged = string | number | boolean | null | Tagged | Logged[];
+
+/** The variable that holds which line was taken. Its space keeps it out of a script's reach. */
+export const REPLAYED_LINE = 'replayed line';
+
+/** In seconds, it would be after the year 5000. */
+const LEAST_EPOCH_MS = 1e11;
+
+/** Written as the example is: a count since 1970, a day, or a moment with its separator, fraction and zone. */
+function timeLike(epochMs: number, example: string | number | undefined): Value {
+  if (typeof example === 'number') return Math.round(example < LEAST_EPOCH_MS ? epochMs / 1000 : epochMs);
+  const time = timestamp(epochMs);
+  if (example === undefined) return time;
+  return time.slice(0, Math.min(19, example.length)).replace(' ', example[10] ?? ' ') + example.slice(19);
+}
 
 function valueOf(logged: Logged): Value {
   if (typeof logged === 'number') return Number.isSafeInteger(logged) ? logged : new Real(logged, String(logged));
   if (typeof logged !== 'object' || logged === null) return logged;
   if (Array.isArray(logged)) return new ValueList(logged.map(valueOf));
-  if ('fromNowMs' in logged) return timestamp(Date.now() + logged.fromNowMs);
+  if ('fromNowMs' in logged) return timeLike(Date.now() + logged.fromNowMs, logged.like);
   return 'real' in logged ? new Real(Number(logged.real), logged.real) : BigInt(logged.big);
 }
 
@@ -36,5 +50,14 @@ export function replaying(text: string, slots: readonly number[]): Expression {
       );
     }
     return at;
+  };
+}
+
+/** A list of the same lengths, with a value of its own for each item. */
+export function renewing(list: Expression, item: Expression): Expression {
+  return (scope) => {
+    const renewed = (value: Value): Value =>
+      value instanceof ValueList ? new ValueList(value.items.map(renewed)) : item(scope);
+    return renewed(list(scope));
   };
 }

@@ -1,7 +1,7 @@
 import { suggest } from '../base/errors.ts';
 import { MAX_NESTING, parseExpression, readVariable, type Expression, type SlotFinder } from './expression.ts';
 import { spellsAmount } from './literal.ts';
-import { replaying } from './replay.ts';
+import { renewing, REPLAYED_LINE, replaying } from './replay.ts';
 import type { Command } from './scan.ts';
 import type { Slots } from './scope.ts';
 import type { Place } from '../base/errors.ts';
@@ -73,7 +73,7 @@ const REFUSED: Record<string, string> = {
   setshell: "Kilohertz never runs a script's shell commands. Compute the value with \\set, or pass it with -D",
 };
 const KNOWN =
-  'set sleep if elif else endif gset aset collect draw replay protocol each endeach repeat endrepeat startpipeline syncpipeline endpipeline'.split(
+  'set sleep if elif else endif gset aset collect draw replay renew protocol each endeach repeat endrepeat startpipeline syncpipeline endpipeline'.split(
     ' ',
   );
 
@@ -151,7 +151,15 @@ export class StepList {
       case 'replay': {
         const slots = this.namesIn(argument, meta).map((name) => this.slots.of(name));
         const draw = replaying(this.source.logged ?? '', slots);
-        return void this.steps.push(step(SET, place, { slot: this.slots.of('replayed line'), expression: draw }));
+        return void this.steps.push(step(SET, place, { slot: this.slots.of(REPLAYED_LINE), expression: draw }));
+      }
+      case 'renew': {
+        const [matched, name = ''] =
+          /^\s+([\p{L}_][\p{L}\d_]*)/u.exec(argument) ??
+          this.fail('\\renew needs the name of a list and an expression, as in \\renew ids uuid().', meta);
+        const slot = this.findSlot(name, meta.offset);
+        const renewal = renewing(readVariable(name, slot), expression(matched.length));
+        return void this.steps.push(step(SET, place, { slot, expression: renewal }));
       }
       case 'each':
         return this.each(meta, place, this.namesIn(argument, meta));

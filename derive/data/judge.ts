@@ -2,7 +2,7 @@
 import { unique } from '../../core/base/collections.ts';
 import type { Dialect } from '../../core/databases/index.ts';
 import { quoteName, type Column, type Kind, type Table } from '../catalog.ts';
-import { isRefusal } from '../schema/definition.ts';
+import { unlessRefused } from '../schema/definition.ts';
 import type { Loaded } from '../scripts.ts';
 import { columnsIn } from '../sql-text.ts';
 import { fromSqlite, toSqlite, type SqliteValue } from '../values.ts';
@@ -13,15 +13,6 @@ import { UUID } from './masks/tokens.ts';
 export type Values = (string | null)[];
 
 export const failing = (check: string): string => `CASE WHEN NOT (${check}) THEN 1 END`;
-
-async function unlessRefused<T>(action: () => T | Promise<T>): Promise<T | undefined> {
-  try {
-    return await action();
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    return undefined;
-  }
-}
 
 const SPELLINGS: Partial<Record<Kind, RegExp>> = {
   integer: /^-?\d{1,18}$/,
@@ -57,7 +48,7 @@ export class Judge {
     const values: string[] = [];
     for (const text of texts) {
       const query = { text: `SELECT $1::${type.postgres}`, values: [text], rowMode: 'array' as const };
-      const result = await unlessRefused(() => this.databases.postgres.query(query));
+      const result = await unlessRefused(() => this.databases.postgres?.client.query(query));
       // char(n) pads.
       if (result) values.push(String(result.rows[0]![0]).replace(/^character\(/.test(type.postgres) ? / +$/ : /$/, ''));
     }
@@ -71,7 +62,7 @@ export class Judge {
     const inputs = [...table.columns.entries()].filter(([, { name }]) => this.named.get(key)!.includes(name));
     const { postgres, sqlite } = this.databases;
     return unlessRefused(async () => {
-      if (this.dialect === 'sqlite') {
+      if (this.dialect === 'sqlite' || !postgres) {
         const given = inputs.map(([, { name }]) => `, ? AS ${quoteName(name)}`).join('');
         const statement = sqlite.prepare(`SELECT ${sql} FROM (SELECT 0${given}) AS ${table.sql.sqlite}`).pluck();
         return rows.map((row) => {
@@ -80,7 +71,7 @@ export class Judge {
         });
       }
       const given = inputs.map(([, { name, type }], at) => `, (cells->>${at})::${type.postgres} AS ${quoteName(name)}`);
-      const result = await postgres.query({
+      const result = await postgres.client.query({
         text: `SELECT (${sql})${as ? `::${as.type.postgres}` : ''}
           FROM (SELECT 0${given.join('')} FROM jsonb_array_elements($1) cells) AS ${quoteName(table.name)}`,
         values: [JSON.stringify(rows.map((row) => inputs.map(([at]) => row[at])))],

@@ -26,6 +26,8 @@ export function checkSize({ data, scale, rows }: DeriveRequest): void {
 export interface Size {
   data: DataMode;
   isBare: boolean;
+  /** As a multiple of the source's. */
+  scale: number;
   sizes: Map<Table, number>;
 }
 
@@ -51,5 +53,5 @@ export function sizeOf(request: DeriveRequest, tables: readonly Table[], isLive:
       `That comes to ${formatCount(total)} rows, and lookalike data holds ${formatCount(MOST_ROWS)} at most. Give a smaller --scale or --rows.`,
       request.rows ? 'rows' : 'scale',
     );
-  return { data, isBare, sizes };
+  return { data, isBare, scale, sizes };
 }

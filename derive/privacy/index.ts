@@ -58,7 +58,7 @@ export class Privacy {
       const profile = await source.profile(table);
       if (profile) profiles.set(table, profile);
     }
-    return new Privacy(source, profiles, await wordsOfSql(databases.postgres));
+    return new Privacy(source, profiles, await wordsOfSql(databases));
   }
 
   /** The source as the folder may show it, and what its rows must hold. `statements` are the workload's, if known. */

@@ -1,23 +1,31 @@
 // A value may arrive as a name: in double quotes, which SQLite reads as text, or with no quotes in a statement that
 // failed. A word that neither the schema nor SQL knows is taken for one.
-import type pg from 'pg';
 import type { Dialect } from '../../core/databases/index.ts';
 import type { SqlToken } from '../../core/script/scan.ts';
 import { ScriptError } from '../../core/script/script-error.ts';
+import type { Loaded } from '../scripts.ts';
 import { tokensOf, unquote } from '../sql-text.ts';
 import { withoutHints, WORDS, wordsIn } from './literals.ts';
 import type { StandIns } from './stand-ins.ts';
 
-const OF_SQLITE =
-  'pragma rowid oid _rowid_ nocase rtrim glob regexp ignore ifnull iif datetime strftime unixepoch julianday group_concat excluded sqlite_master sqlite_schema';
+const OF_SQLITE = `abort all and as asc begin between blob by case cast collate commit conflict cross current_date current_time
+  current_timestamp default deferred delete desc distinct do else end escape except excluded exclusive exists false filter first
+  from full group having ignore immediate in indexed inner insert integer intersect into is isnull join last left limit natural
+  nocase not nothing notnull null nulls numeric offset oid on or order outer over partition pragma raise real recursive regexp
+  release returning right rollback rowid _rowid_ savepoint select set sqlite_master sqlite_schema text then to transaction true
+  union update using values when where window with`;
 
 /** Its keywords, and the names of its functions, types, catalogs and settings. */
-export async function wordsOfSql(postgres: pg.Client): Promise<string[]> {
-  const { rows } = await postgres.query<{ word: string }>(
+export async function wordsOfSql({ postgres, sqlite }: Loaded): Promise<string[]> {
+  const ofPostgres = await postgres?.client.query<{ word: string }>(
     `SELECT word FROM pg_get_keywords() UNION SELECT proname FROM pg_proc UNION SELECT typname FROM pg_type
     UNION SELECT lower(name) FROM pg_settings UNION SELECT attname FROM pg_attribute UNION SELECT nspname FROM pg_namespace`,
   );
-  return [...rows.map(({ word }) => word), ...OF_SQLITE.split(' ')];
+  const ofSqlite = sqlite
+    .prepare('SELECT name FROM pragma_function_list UNION SELECT name FROM pragma_pragma_list')
+    .pluck()
+    .all();
+  return [...(ofPostgres?.rows.map(({ word }) => word) ?? []), ...(ofSqlite as string[]), ...OF_SQLITE.split(/\s+/)];
 }
 
 /** What a value can follow, and an alias cannot. */

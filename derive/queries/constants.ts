@@ -1,4 +1,4 @@
-// Which values of a statement are constants of the query. The others are drawn from rows. With lookalike data a
+// Which values of a statement are constants of the query. The others are replayed, or drawn from rows. With lookalike data a
 // constant is a value that a rule of privacy/rules.ts keeps, or else the stand-in for one.
 import { groupsOf, maxBy } from '../../core/base/collections.ts';
 import { median } from '../../core/base/statistics.ts';
@@ -169,6 +169,7 @@ export function settleConstants(
     // SQLite's datetime('now') is no value of the column that it is beside.
     if (raw === "'now'" && isLiteral) Object.assign(mention, { role: 'structure', column: undefined });
     if (isSteady && textOf(raw) === null) mention.constant = raw;
+    else if (mention.sent && !isSteady && mention.role !== 'structure') return;
     else if (mention.role === 'limit' || mention.role === 'offset') mention.constant = pageSize(mention, keeper);
     else if (keeper) mention.constant = lookalikeConstant(mention, spelling, shape, keeper);
     else mention.constant = copiedConstant(mention, spelling, shape);

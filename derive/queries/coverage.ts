@@ -4,12 +4,15 @@ import { plural } from '../../core/base/format.ts';
 import { oneLine } from '../../core/base/text.ts';
 import type { Dialect } from '../../core/databases/index.ts';
 import type { Coverage, Shares } from '../../core/plan/coverage.ts';
-import type { Loaded } from '../scripts.ts';
+import type { Source } from '../sources/source.ts';
 import { exampleIn, msIn, statementsIn, type Costs, type Missing } from '../traffic/ledger.ts';
 import { FAILED, type Traffic } from '../traffic/traffic.ts';
-import type { Outcome } from './report.ts';
+import type { Step } from './kinds.ts';
+import { likenessOf } from './likeness.ts';
+import type { Outcome } from './outcome.ts';
 import { shownShape } from './shapes.ts';
-import { timeOnCopy } from './timing.ts';
+import { timeEmptyCall, timeOnCopy } from './timing.ts';
+import type { Trials } from './trials.ts';
 
 /** A log's last statements may lack the durations that would have followed them. */
 const MOST_UNTIMED = 0.01;
@@ -32,20 +35,21 @@ const amountsOf = ({ costs, reason }: { costs: Costs; reason?: string }): Shares
   statements: statementsIn(costs),
 });
 
+/** `source` is given where the workload is as large as it is, so that the two can be compared. */
 export async function coverageOf(
   traffic: Traffic,
   outcomes: readonly Outcome[],
   dialect: Dialect,
-  loaded: Loaded,
-  signal: AbortSignal,
+  trials: Trials,
+  source: Source | undefined,
 ): Promise<Coverage> {
   const { missing } = traffic.ledger;
   const shown = (example: string): string => shortened(traffic.ledger.masked(example));
   const proven = outcomes.filter(({ problem }) => !problem);
-  const parts = [...proven.map(({ transaction }) => transaction), ...missing];
+  const parts = [...proven.map(({ kind }) => kind.transaction), ...missing];
   const hasDurations = traffic.untimed <= MOST_UNTIMED * sum(parts.map(({ costs }) => statementsIn(costs)));
-  const untimed =
-    hasDurations || missing.length === 0 ? [] : await timeOnCopy(traffic, outcomes, dialect, loaded, signal);
+  const emptyCallMs = await timeEmptyCall(dialect, trials);
+  const untimed = hasDurations ? [] : await timeOnCopy(traffic, outcomes, dialect, trials, emptyCallMs);
 
   const whole = (key: keyof Shares): number => sum(parts.map((part) => amountsOf(part)[key]));
   const wholes = { time: whole('time'), writes: whole('writes'), statements: whole('statements') };
@@ -66,7 +70,11 @@ export async function coverageOf(
     what: `The time of ${plural(untimed.length, 'missing statement')} is unknown`,
     effect: `No script could be made, and they would not run as given, so they could be most of the work. The first is ${shown(shownShape(text))}. Give a log with durations, or a file of queries with their values written in.`,
   }));
+  const shownStep = ({ shape }: Step): string => shown(shownShape(shape.text));
+  const measured = outcomes.filter(({ runsOn }) => runsOn.length > 0);
   return {
+    ...(source &&
+      (await likenessOf(measured, { source, wholeMs: wholes.time, hasDurations, emptyCallMs, shown: shownStep }))),
     time: covered('time'),
     writes: covered('writes'),
     statements: covered('statements'),

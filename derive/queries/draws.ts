@@ -3,6 +3,7 @@ import { groupsOf, unique } from '../../core/base/collections.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import { quoteName, type Relation, type ValueType } from '../catalog.ts';
 import type { Texts } from './literals.ts';
+import type { Scratch } from './scratch.ts';
 import { skewOf } from './skew.ts';
 import { isTable } from '../translation/tree.ts';
 
@@ -27,9 +28,6 @@ export interface Row {
   /** It only lends values to write, so a few rows will do. */
   isPattern?: boolean;
 }
-
-/** The first row of a query on the scratch PostgreSQL, or undefined if it is refused. */
-export type Ask = (sql: string) => Promise<(string | null)[] | undefined>;
 
 /** Every thread holds each list, so a large table is thinned evenly. */
 export const MOST_LISTED_ROWS = 10_000;
@@ -95,14 +93,14 @@ export interface Drawn {
   thinned: string[];
 }
 
-export async function drawRows(rows: readonly Row[], ask: Ask): Promise<Drawn> {
+export async function drawRows(rows: readonly Row[], { dialect: own, ask }: Scratch): Promise<Drawn> {
   const drawn: Drawn = { lines: [], variables: new Map(), thinned: [] };
   const taken = new Set<string>();
   const found: { row: Row; select: Texts; count: number }[] = [];
   for (const row of rows) {
     for (const filters of [row.filters, []]) {
       const select = selectOf(row, filters);
-      const count = Number((await ask(`SELECT count(*) FROM (${select.postgres}) AS found`))?.[0] ?? 0);
+      const count = Number((await ask(`SELECT count(*) FROM (${select[own]}) AS found`))[0]?.[0] ?? 0);
       if (count > 0 && found.push({ row, select, count })) break;
     }
   }
@@ -127,7 +125,7 @@ export async function drawRows(rows: readonly Row[], ask: Ask): Promise<Drawn> {
       row.parts[0]!.type.kind === 'integer' &&
       skewOf(row.seen, count) === 0
     ) {
-      const [low, high] = (await ask(`SELECT min(${listed}), max(${listed}) FROM (${select.postgres}) AS found`))!;
+      const [[low, high] = []] = await ask(`SELECT min(${listed}), max(${listed}) FROM (${select[own]}) AS found`);
       if (Number(high) - Number(low) + 1 === count) {
         drawn.lines.push(forEachDialect(() => `\\set ${prefixes[0]}${names[0]} random(${low}, ${high})`));
         continue;

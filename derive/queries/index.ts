@@ -1,34 +1,45 @@
-// From logs and files of queries to weighted scripts for both databases.
+// From logs and files of queries to weighted scripts.
 //
 // 1. `readQueries` reads each kind of transaction in the traffic against the catalog.
-// 2. `writeScripts` settles where each value comes from, writes the other dialect, and proves it. A script that fails
-//    or differs goes to `unproven/`, and is not in the plan.
-import { sum } from '../../core/base/collections.ts';
+// 2. `writeScripts` settles where each value comes from, writes the other dialect, and proves each script alone and
+//    among the others. One that fails or differs on the other database runs only on its own, and is in `unproven/`.
+import { sum, unique } from '../../core/base/collections.ts';
 import { InputError, messageOf } from '../../core/base/errors.ts';
 import { formatShare } from '../../core/base/format.ts';
 import { oneLine } from '../../core/base/text.ts';
 import type { DeriveRequest } from '../../core/contracts/derive.ts';
+import type { Dialect } from '../../core/databases/index.ts';
 import { MAX_SCRIPTS } from '../../core/plan/workload.ts';
 import { loadParsers } from '../../engine/sql/parse.ts';
 import type { Constant } from '../catalog.ts';
 import type { Sighted } from '../data/disguise.ts';
+import type { Rows } from '../data/index.ts';
 import { plainScripts } from '../plain-scripts.ts';
 import { checkAlive, type Loaded, type Scripts } from '../scripts.ts';
 import type { ReadingSession } from '../sources/postgres-session.ts';
+import type { Source } from '../sources/source.ts';
 import { readTraffic, type Watcher } from '../traffic/index.ts';
 import { msIn } from '../traffic/ledger.ts';
 import type { Shape, Traffic, Transaction } from '../traffic/traffic.ts';
-import { coverageOf } from './coverage.ts';
-import { numbered, wordOf, type Ask } from './draws.ts';
-import { disproof } from './proof.ts';
-import { reasonsIn, reportOn, type Outcome } from './report.ts';
-import { scriptOf, type Step } from './script.ts';
-import { constantsOf, knownIn, readStatement, type Context } from './statements.ts';
 import { Unusable } from '../translation/tree.ts';
+import { coverageOf } from './coverage.ts';
+import { readKind, Unreadable, type Kind } from './kinds.ts';
+import { LoggedValues } from './logged-values.ts';
+import { proveTogether } from './mix.ts';
+import { nameOf } from './names.ts';
+import type { Outcome } from './outcome.ts';
+import { prove } from './proof.ts';
+import { reasonsIn, reportOn } from './report.ts';
+import { scratchOf } from './scratch.ts';
+import { scriptOf } from './script.ts';
+import { textOf } from './shapes.ts';
+import { constantsOf, knownIn, type Context, type Mention } from './statements.ts';
+import { Supply } from './supply.ts';
+import { Trials } from './trials.ts';
 
 export interface Queries extends Context {
   traffic: Traffic;
-  kinds: { transaction: Transaction; steps: Step[] }[];
+  kinds: Kind[];
   constants: Constant[];
   sighted: Sighted[];
 }
@@ -36,8 +47,6 @@ export interface Queries extends Context {
 export type { Watcher };
 
 const MOST_WEIGHT = 1e9;
-/** Some will fail their proof, so more are read than a workload can hold. */
-const MOST_KINDS_READ = 2 * MAX_SCRIPTS;
 const UNPROVEN = 'They fail or differ on one database, and are in unproven/';
 const TOO_RARE = `A workload holds ${MAX_SCRIPTS} scripts, and these cost less`;
 
@@ -67,14 +76,14 @@ function inOrderOfWorth({ transactions }: Traffic): Transaction[] {
   return transactions.sort((a, b) => worths.get(b)! - worths.get(a)!);
 }
 
-/** A bare name is looked up as the transaction's session did. */
-const contextOf = ({ searchPath }: Transaction, context: Context): Context =>
-  searchPath ? { ...context, catalog: { ...context.catalog, searchPath } } : context;
+const valuesOf = (mention: Mention): string[] =>
+  mention.sent ? unique(mention.sent.flat(2)).flatMap((raw) => textOf(raw) ?? []) : knownIn(mention);
 
 /** Undefined when there are no queries to go by. If none are given, a live `server`'s pg_stat_statements is read. */
 export async function readQueries(
   request: DeriveRequest,
   context: Context,
+  followsRows: boolean,
   watcher: Watcher,
   server?: ReadingSession,
 ): Promise<Queries | undefined> {
@@ -82,27 +91,17 @@ export async function readQueries(
   const { strangers } = context;
   if (strangers) traffic.ledger.masked = (example) => strangers.masked(example);
   await loadParsers();
-  const kinds: Queries['kinds'] = [];
+  const kinds: Kind[] = [];
   for (const transaction of inOrderOfWorth(traffic)) {
-    let reading = transaction.shapes[0]!;
     try {
-      if (kinds.length === MOST_KINDS_READ) throw new Unusable(TOO_RARE);
-      const samples = transaction.sample.read().slice(0, 400);
-      const steps = transaction.shapes.map((shape, at): Step => {
-        reading = shape;
-        if (shape.role !== 'work' || /^(savepoint|release|rollback)\b/i.test(shape.text)) return shape.text;
-        return readStatement(
-          { ...shape, text: strangers?.replacedIn(shape.text) ?? shape.text },
-          samples.map(({ sent }) => sent[at]![0]!.slots),
-          contextOf(transaction, context),
-        );
-      });
-      kinds.push({ transaction, steps });
+      if (kinds.length < MAX_SCRIPTS) kinds.push(readKind(transaction, followsRows, context));
+      else leaveOut(traffic, transaction, TOO_RARE);
     } catch (error) {
-      leaveOut(traffic, transaction, reasonFor(error, context), { shape: reading });
+      if (!(error instanceof Unreadable)) throw error;
+      leaveOut(traffic, transaction, reasonFor(error.cause, context), error);
     }
   }
-  const queries = kinds.flatMap(({ steps }) => steps.filter((step) => typeof step !== 'string'));
+  const queries = kinds.flatMap((kind) => kind.queries);
   if (isGiven && kinds.length === 0) {
     const { missing, aside } = reasonsIn(traffic);
     const { reason, place, example } = [...missing, ...aside][0]!;
@@ -116,97 +115,101 @@ export async function readQueries(
   }
   if (!isGiven && queries.every(({ tree }) => tree.uses.length === 0)) return undefined;
   const constants = new Map(queries.flatMap(constantsOf).map((constant) => [JSON.stringify(constant), constant]));
-  const sighted = queries.map(({ sql, mentions }) => ({ sql, values: mentions.flatMap(knownIn) }));
+  const sighted = queries.map(({ sql, mentions }) => ({ sql, values: mentions.flatMap(valuesOf) }));
   return { ...context, traffic, kinds, constants: [...constants.values()], sighted };
 }
 
-/** Such as insert-comments: its first write, or else its first read. */
-function nameOf(steps: readonly Step[]): string {
-  const queries = steps.filter((step) => typeof step !== 'string');
-  const { verb, tree } = queries.find((query) => query.verb !== 'select') ?? queries[0] ?? {};
-  return `${verb ?? 'savepoint'} ${(tree?.target ?? tree?.uses[0])?.relation.id ?? ''}`;
-}
-
-function askerOf({ postgres }: Loaded): Ask {
-  const answers = new Map<string, ReturnType<Ask>>();
-  return (text) => {
-    if (!answers.has(text))
-      answers.set(
-        text,
-        postgres.query<(string | null)[]>({ text, rowMode: 'array' }).then(
-          ({ rows }) => rows[0],
-          () => undefined,
-        ),
-      );
-    return answers.get(text)!;
-  };
-}
-
-export async function writeScripts(queries: Queries, loaded: Loaded, watcher: Watcher): Promise<Scripts> {
-  const { traffic, kinds } = queries;
-  const ask = askerOf(loaded);
+async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report }: Watcher): Promise<Outcome[]> {
+  const { traffic, kinds, catalog, isCopy, strangers } = queries;
+  const { loaded } = trials;
+  const [scratch, supply] = [scratchOf(loaded, catalog.dialect), new Supply(kinds)];
+  const isTranslated = loaded.dialects.length > 1;
+  const workshop = { scratch, supply, isTranslated, logged: new LoggedValues(catalog, rows, isCopy, supply, scratch) };
   // PostgreSQL respells a made-up range or amount of money, and SQLite keeps it as it was made.
-  const columns = queries.isCopy ? [] : queries.catalog.tables.flatMap((table) => table.columns);
+  const columns = isCopy ? [] : catalog.tables.flatMap((table) => table.columns);
   const unalike = new Set(
     columns.filter(({ kind }) => kind === 'other' || kind === 'interval').map(({ name }) => name),
   );
+  const scale = Math.min(1, MOST_WEIGHT / sum(kinds.map(({ transaction }) => transaction.count)));
   const names = new Set<string>();
   const outcomes: Outcome[] = [];
-  const proven = (): Outcome[] => outcomes.filter(({ problem }) => !problem);
-  for (const [index, { transaction, steps }] of kinds.entries()) {
-    if (proven().length === MAX_SCRIPTS) {
-      leaveOut(traffic, transaction, TOO_RARE);
-      continue;
-    }
-    watcher.report(`Proving scripts on both databases, ${formatShare(index / kinds.length)}`);
-    const name = numbered(wordOf(transaction.name ?? nameOf(steps)).replaceAll('_', '-'), names);
-    const script = await scriptOf(steps, contextOf(transaction, queries), ask).catch((error: unknown) =>
-      leaveOut(traffic, transaction, reasonFor(error, queries)),
+  for (const [index, kind] of kinds.entries()) {
+    report(`Proving the scripts, ${formatShare(index / kinds.length)}`);
+    const script = await scriptOf(kind, workshop).catch((error: unknown) =>
+      leaveOut(traffic, kind.transaction, reasonFor(error, queries)),
     );
-    const problem =
-      script && (script.unwritten ?? (await disproof(name, script.rehearsal, loaded, unalike, watcher.signal)));
-    if (!script || problem) await checkAlive(loaded);
-    if (!script) continue;
-    if (problem) leaveOut(traffic, transaction, UNPROVEN, { script: name });
-    outcomes.push({ name, transaction, script, problem: problem ?? undefined, weight: transaction.count });
+    const proof = script && (await prove(kind, script, trials, { isTranslated, unalike }));
+    if (!proof || proof.problem) await checkAlive(loaded);
+    if (!script || !proof) continue;
+    const kept = [...(script.logged?.[catalog.dialect].keys() ?? [])].filter((at) => !proof.failed.includes(at));
+    outcomes.push({
+      ...proof,
+      name: nameOf(kind, names),
+      weight: Math.ceil(kind.transaction.count * scale),
+      kind,
+      script,
+      kept,
+    });
   }
-  watcher.report('Weighing what the scripts cover');
-  const coverage = await coverageOf(traffic, outcomes, queries.catalog.dialect, loaded, watcher.signal);
+  report('Running the scripts together');
+  for (const dialect of loaded.dialects)
+    await proveTogether(outcomes, dialect, trials).finally(() => checkAlive(loaded));
+  for (const outcome of outcomes) {
+    if (typeof outcome.problem === 'string')
+      outcome.problem = strangers?.maskedInQuotes(outcome.problem) ?? outcome.problem;
+    if (outcome.problem) leaveOut(traffic, outcome.kind.transaction, UNPROVEN, { script: outcome.name });
+  }
+  return outcomes;
+}
+
+function writtenFor(dialects: readonly Dialect[], { name, weight, script, kept }: Outcome): Scripts['scripts'][number] {
+  const { sql, logged } = script;
+  const each = (text: (dialect: Dialect) => string): Partial<Record<Dialect, string>> =>
+    Object.fromEntries(dialects.map((dialect) => [dialect, text(dialect)]));
+  return {
+    name,
+    weight,
+    sql: each((dialect) => sql[dialect]),
+    logged: logged && each((dialect) => kept.map((at) => `${logged[dialect][at]}\n`).join('')),
+  };
+}
+
+/** `source` is given where the workload is as large as it is. */
+export async function writeScripts(
+  queries: Queries,
+  rows: Rows,
+  loaded: Loaded,
+  source: Source | undefined,
+  watcher: Watcher,
+): Promise<Scripts> {
+  const { traffic, catalog } = queries;
+  const trials = new Trials(loaded, watcher.signal);
+  const outcomes = await outcomesOf(queries, rows, trials, watcher);
+  watcher.report('Comparing the scripts with the application');
+  const coverage = await coverageOf(traffic, outcomes, catalog.dialect, trials, source);
   await checkAlive(loaded);
-  const scale = Math.min(1, MOST_WEIGHT / sum(outcomes.map(({ weight }) => weight)));
+  const measured = outcomes.filter(({ runsOn }) => runsOn.length > 0);
+  const countOf = (transactions: readonly Transaction[]): number => sum(transactions.map(({ count }) => count));
   const written = {
-    scripts: proven().map(({ name, weight, script }) => ({ name, weight: Math.ceil(weight * scale), sql: script.sql })),
-    files: Object.fromEntries(
-      outcomes.flatMap(({ name, script, problem }) =>
-        Object.entries(problem ? script.sql : {}).map(([dialect, sql]) => [
-          `unproven/${name}.${dialect}.sql`,
-          sql as string,
-        ]),
-      ),
-    ),
-    unproven: outcomes.flatMap(({ name, weight, script: { sql }, problem }) =>
-      problem
-        ? {
-            name,
-            weight: Math.ceil(weight * scale),
-            sql,
-            reason: typeof problem === 'string' ? problem : problem.reason,
-          }
-        : [],
-    ),
+    scripts: measured.map((outcome) => writtenFor(outcome.runsOn, outcome)),
+    unproven: outcomes.flatMap((outcome) => {
+      const { problem } = outcome;
+      return problem
+        ? { ...writtenFor(loaded.dialects, outcome), reason: typeof problem === 'string' ? problem : problem.reason }
+        : [];
+    }),
     coverage,
     traffic: traffic.pace.traffic(
-      sum(proven().map(({ weight }) => weight)) / sum(traffic.transactions.map(({ count }) => count)),
+      countOf(measured.map(({ kind }) => kind.transaction)) / countOf(traffic.transactions),
     ),
-    ...reportOn(traffic, outcomes, coverage),
+    ...reportOn(traffic, outcomes, coverage, catalog.dialect),
   };
-  if (written.scripts.length > 0) return written;
+  if (measured.length > 0) return written;
   // The folder is still of use, for editing what failed.
-  const plain = await plainScripts(queries.catalog, loaded);
-  const { omissions, report, files, unproven, lead } = written;
+  const plain = await plainScripts(catalog, loaded);
+  const { omissions, report, unproven, lead } = written;
   return {
     ...plain,
-    files,
     unproven,
     coverage,
     lead,

@@ -1,83 +1,107 @@
-// Runs a script on both scratch databases with the same values, through the drivers that a run uses, and compares.
-import { messageOf, InputError } from '../../core/base/errors.ts';
-import { databaseOf, type Dialect } from '../../core/databases/index.ts';
-import { parsePlan } from '../../core/plan/plan.ts';
-import { expandPlan } from '../../core/plan/series.ts';
+// A script must run on the source's database. On the other it must give the same rows, and find them in the same way.
+import { groupsOf, unique } from '../../core/base/collections.ts';
+import type { Dialect } from '../../core/databases/index.ts';
 import { differencesBetween } from '../../core/run/agreement.ts';
-import type { Difference, Trial } from '../../core/run/trial.ts';
-import type { SeriesSpec } from '../../workers/messages.ts';
-import { HOST } from '../../engine/os/machine.ts';
-import { ThreadGroup } from '../../engine/sampling/thread-group.ts';
-import type { Loaded } from '../scripts.ts';
-import type { Texts } from './literals.ts';
+import type { Difference, Trial, TriedStatement } from '../../core/run/trial.ts';
+import { otherDialect } from '../translation/translate.ts';
+import { lostIndex } from './access.ts';
+import type { Kind, Step } from './kinds.ts';
+import type { Script } from './script.ts';
+import type { Trials } from './trials.ts';
 
-const ROUNDS = 5;
-const TIMEOUT_MS = 20_000;
-
-/** Runs a script on one scratch database. A text is why that would not even start it. */
-export async function trialOf(
-  name: string,
-  sql: Texts,
-  dialect: Dialect,
-  loaded: Loaded,
-  rounds: number,
-  signal: AbortSignal,
-): Promise<Trial | string> {
-  const plan = parsePlan({ workloads: [{ name, scripts: [{ name, sql: 'SELECT 1' }] }], databases: [dialect] });
-  const { series: all, workloads } = expandPlan(plan, {}, HOST);
-  const series = all[0]!;
-  const script = { name, weight: 0, sql };
-  const spec: SeriesSpec = {
-    series,
-    workload: { ...workloads[0]!, scripts: [script] },
-    endpoint:
-      dialect === 'sqlite'
-        ? { address: loaded.sqlite.name, settings: series.settings }
-        : { address: loaded.postgresLogin, settings: {} },
-    inspected: [],
-    seeding: { seed: 1, stream: [], sequenceStart: 0 },
-    timeoutMs: TIMEOUT_MS,
-    isCompared: true,
-  };
-  try {
-    const { inspected, lists } = await ThreadGroup.runJob('inspect', spec, signal);
-    const repeated = <T>(items: T[]): T[] => Array.from({ length: rounds }, () => items).flat();
-    const job = {
-      ...spec,
-      workload: { ...spec.workload, scripts: repeated([script]) },
-      inspected: repeated(inspected),
-      lists,
-    };
-    return { database: databaseOf(series).name, statements: await ThreadGroup.runJob('tryOnce', job, signal) };
-  } catch (error) {
-    signal.throwIfAborted();
-    return (
-      (error instanceof InputError
-        ? error.mistake?.reason.replace(/\. If the databases need.*|\.$/s, '')
-        : undefined) ?? messageOf(error)
-    );
-  }
+/** One call of an application's statement, on the source's kind of database. */
+export interface Call {
+  step: Step;
+  /** Its place among the kind's. Absent where the values were drawn. */
+  occurrence?: number;
+  rows: number;
+  ms: number;
 }
 
-/**
- * Undefined if the databases agree. A text is why one of them would not even start the script.
- * `unalike` names the columns whose values are not compared.
- */
-export async function disproof(
-  name: string,
-  sql: Texts,
-  loaded: Loaded,
-  unalike: ReadonlySet<string>,
-  signal: AbortSignal,
-): Promise<Difference | string | undefined> {
-  const trials: Trial[] = [];
-  for (const dialect of ['postgres', 'sqlite'] as const) {
-    const trial = await trialOf(name, sql, dialect, loaded, ROUNDS, signal);
-    if (typeof trial === 'string') return trial;
-    trials.push(trial);
-  }
+export interface Proof {
+  /** The source's first. */
+  runsOn: Dialect[];
+  problem?: Difference | string;
+  calls: Call[];
+  /** The occurrences that failed, while most others did not. */
+  failed: number[];
+}
+
+/** Drawn values cost nothing to get, and a rare NULL or label needs many. */
+const DRAWN_ROUNDS = 24;
+const SPREAD_ROUNDS = 8;
+const MOST_ROUNDS = 16;
+/** A long transaction has fewer rounds, and never under the fewest. */
+const MOST_STATEMENTS = 120;
+const FEWEST_ROUNDS = 3;
+
+/** Evenly through the sample, and then the first with each pattern of NULLs, truths and empty lists. */
+function occurrencesToTry(lines: readonly string[], most: number): number[] {
+  const count = Math.min(SPREAD_ROUNDS, most, lines.length);
+  const spread = Array.from({ length: count }, (_, at) => Math.floor(((at + 0.5) * lines.length) / count));
+  const patternOf = (at: number): string =>
+    (JSON.parse(lines[at] ?? '[]') as unknown[])
+      .map((value) => /^(null|true|false|\[\]|""|"[tf]")$/.exec(JSON.stringify(value))?.[0])
+      .join();
+  const patterns = groupsOf([...spread, ...lines.keys()].slice(0, 2000), patternOf).map(([first]) => first);
+  return unique([...spread, ...patterns]).slice(0, Math.min(most, MOST_ROUNDS));
+}
+
+const roundsOf = ({ statements }: Trial): TriedStatement[][] => groupsOf(statements, ({ script }) => script);
+
+/** `unalike` names the columns whose values are not compared. */
+function differenceOf(trials: [Trial, Trial], unalike: ReadonlySet<string>): Difference | undefined {
   for (const { columns, compared } of trials.flatMap(({ statements }) => statements))
-    for (const row of [...compared!.rows, ...(compared!.untied ?? [])])
-      for (const at of columns.keys()) if (unalike.has(columns[at]!)) row[at] = '…';
-  return differencesBetween(trials[0]!, trials[1]!, true)[0];
+    for (const row of [...(compared?.rows ?? []), ...(compared?.untied ?? [])])
+      for (const [at, column] of columns.entries()) if (unalike.has(column)) row[at] = '…';
+  return differencesBetween(...trials, true)[0];
+}
+
+export async function prove(
+  kind: Kind,
+  script: Script,
+  trials: Trials,
+  { isTranslated, unalike }: { isTranslated: boolean; unalike: ReadonlySet<string> },
+): Promise<Proof> {
+  const [own, other] = [kind.catalog.dialect, otherDialect(kind.catalog)];
+  const { logged, trialSteps } = script;
+  const most = Math.max(FEWEST_ROUNDS, Math.floor(MOST_STATEMENTS / kind.steps.length));
+  const varies = /^\\(set|draw)|\\draw/m.test(script.trial[own]);
+  const tried = logged
+    ? occurrencesToTry(logged[own], most)
+    : Array.from({ length: varies ? Math.min(most, DRAWN_ROUNDS) : FEWEST_ROUNDS }, () => undefined);
+  const run = (dialect: Dialect, start = ''): Promise<Trial | string> =>
+    trials.once(
+      start + script.trial[dialect],
+      tried.map((at) => (at === undefined ? at : logged?.[dialect][at])),
+      dialect,
+    );
+
+  const ours = await run(own);
+  if (typeof ours === 'string') return { runsOn: [], problem: ours, calls: [], failed: [] };
+  const failedRounds = roundsOf(ours).flatMap((round, at) => (round.some(({ error }) => error) ? at : []));
+  const isKept = ({ script: round }: TriedStatement): boolean => !failedRounds.includes(Number(round));
+  const calls = ours.statements.filter(isKept).flatMap(({ script: round, line, rowCount, ms }) => {
+    const step = trialSteps[own][line - 1];
+    return step ? { step, occurrence: tried[Number(round)], rows: rowCount, ms } : [];
+  });
+  if (failedRounds.length > (logged ? tried.length / 2 : 0)) {
+    const error = ours.statements.find((each) => each.error)?.error;
+    return { runsOn: [], problem: `${ours.database} says: ${error}`, calls, failed: [] };
+  }
+  const proof = { runsOn: [own], calls, failed: failedRounds.flatMap((at) => tried[at] ?? []) };
+  if (!isTranslated) return proof;
+
+  const theirs = script.unwritten ?? (await run(other));
+  if (typeof theirs === 'string') return { ...proof, problem: theirs };
+  const kept = (trial: Trial): Trial => ({ ...trial, statements: trial.statements.filter(isKept) });
+  const sides = { [own]: kept(ours), [other]: kept(theirs) } as Record<Dialect, Trial>;
+  let problem = differenceOf([sides.postgres, sides.sqlite], unalike);
+  if (problem) return { ...proof, problem };
+  problem = lostIndex(sides, trialSteps, own);
+  // PostgreSQL may prefer to scan or sort. It is our fault only if it has no other way.
+  const forced =
+    problem && other === 'postgres' && (await run(other, 'SET enable_seqscan = off; SET enable_sort = off; '));
+  if (forced && typeof forced !== 'string') problem = lostIndex({ ...sides, postgres: kept(forced) }, trialSteps, own);
+  return problem ? { ...proof, problem } : { ...proof, runsOn: [own, other] };
 }

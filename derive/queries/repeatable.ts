@@ -1,62 +1,82 @@
 // An application sends a write once, and a script sends it a million times. These are the few changes that keep it
 // doing real work without errors. Each leaves a remark, which the script and the report show.
 import { unique } from '../../core/base/collections.ts';
-import { as } from '../../engine/sql/nodes.ts';
+import { edited, spanOf, withCondition, withConflictsIgnored } from '../../engine/sql/edits.ts';
+import { as, conjunctsOf, operationIn, uncast } from '../../engine/sql/nodes.ts';
 import { quoteName, type Catalog, type Column, type Table } from '../catalog.ts';
-import { checksOn, foreignKeysOf, tableOf, uniqueKeysOf } from './keys.ts';
-import { queryOf, type Mention, type Query } from './statements.ts';
 import { isTable } from '../translation/tree.ts';
-import { canBeNew, isUpsert, type Variables } from './variables.ts';
+import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
+import { feedFromInsert, feedFromPicks } from './feeds.ts';
+import { checksOn, foreignKeysOf, tableOf, uniqueKeysOf } from './keys.ts';
+import type { Kind } from './kinds.ts';
+import type { Scratch } from './scratch.ts';
+import { knownIn, queryOf, type Mention, type Query } from './statements.ts';
+import { canBeNew, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;
 const LONG_AGO = ["'1980-01-01'", "'1980-01-02'"];
+/** Under this many rows a call, the application's DELETE mostly finds none. */
+const FEWEST_DELETED = 0.5;
 
-export const conditionsOf = ({ mentions, tree }: Query, role: Mention['role'] = 'equal'): Mention[] =>
-  mentions.filter((mention) => mention.role === role && mention.use === tree.target && !mention.member);
+/** As in `SET version = 3 WHERE id = 1 AND version = 2`. */
+function passGuards(update: Query, { dialect }: Catalog): void {
+  const key = keyNamedBy(update);
+  const changed = changedBy(update).filter(({ name }) => key && !key.includes(name));
+  const edits = conjunctsOf(as('UpdateStmt', update.tree.root)!.whereClause).flatMap((test) => {
+    const operation = operationIn(test);
+    const tested = as('NullTest', test)?.arg ?? (/^(=|<>)$/.test(operation?.sign ?? '') ? operation?.left : undefined);
+    const column = tested && update.tree.referenceOf(uncast(tested))?.column;
+    const span = column && changed.includes(column) && spanOf(test, update.sql, dialect);
+    if (!span) return [];
+    update.remarks.push(`Its test of ${column.name} always passes, or each row would change only once.`);
+    return { ...span, sql: `(${update.sql.slice(span.start, span.end)} OR true)` };
+  });
+  update.sql = edited(update.sql, edits);
+}
 
-/** The unique key by which a write names its rows. */
-export const keyNamedBy = (query: Query): string[] | undefined =>
-  uniqueKeysOf(query.tree.target!.relation).find((key) =>
-    key.every((name) => conditionsOf(query).some(({ column }) => column!.name === name)),
-  );
-
-function loosenUpdate(update: Query): void {
+function neverRunOut(update: Query): void {
   const { relation } = update.tree.target!;
-  for (const step of update.mentions.filter(({ role, constant }) => role === 'step' && constant)) {
+  for (const step of update.mentions.filter(({ role }) => role === 'step')) {
     const hasFloor =
       checksOn(relation, step.column!).length > 0 ||
       conditionsOf(update, 'low').some(({ column }) => column === step.column);
     const minus = new RegExp(String.raw`-(?= ?\$${step.number}\b)`);
-    if (!hasFloor || minus.test(update.sql) === step.constant!.startsWith('-')) continue;
+    const isNegative = step.constant?.startsWith('-') ?? knownIn(step).some((text) => text.startsWith('-'));
+    if (!hasFloor || minus.test(update.sql) === isNegative) continue;
     update.sql = update.sql.replace(minus, '+');
-    step.constant = step.constant!.replace('-', '');
+    if (isNegative) step.constant = step.constant?.replace('-', '') ?? '1';
     update.remarks.push(`It adds to ${step.column!.name} where the application subtracts, so that it never runs out.`);
-  }
-  const key = keyNamedBy(update);
-  const whereAt = update.sql.search(/\bwhere\b/i);
-  for (const target of key ? as('UpdateStmt', update.tree.root)!.targetList! : []) {
-    const name = as('ResTarget', target)!.name!;
-    const guard = new RegExp(
-      String.raw`(?<![\w".])(?:[\w"]+\.)*"?${name.replace(/\W/g, '.')}"? ?(?:(?:=|<>|!=) ?(?:\$\d+(?:::[\w."]+)?|CAST\([^()]*\))|is (?:not )?null|(?:not )?in ?\([^()]*\))`,
-      'gi',
-    );
-    const where = update.sql.slice(whereAt);
-    if (key!.includes(name) || !guard.test(where)) continue;
-    update.sql = update.sql.slice(0, whereAt) + where.replace(guard, '($& OR true)');
-    update.remarks.push(`Its test of ${name} always passes, or each row would change only once.`);
   }
 }
 
-/** The transaction's queries with those changes, after any INSERTs that they need. */
-export function madeRepeatable(queries: readonly Query[], variables: Variables, catalog: Catalog): Query[] {
+export interface Repeatable {
+  /** INSERTs that come before the transaction's own statements. */
+  added: Query[];
+  /** Those of them that stock a queue, and the share of the operations that need to. */
+  stocking: { queries: Query[]; share: number };
+}
+
+/** For a table, the share of the rows that are taken from it which the workload does not put in. */
+export type Shortage = (table: Table) => number;
+
+export async function madeRepeatable(
+  kind: Kind,
+  variables: Variables,
+  shortageOf: Shortage,
+  scratch: Scratch,
+): Promise<Repeatable> {
+  const { queries, catalog } = kind;
   const added: Query[] = [];
   let rowsLeft = MOST_ADDED_ROWS;
 
   /** Inserts a row whose columns have the values that `given` will have. */
   function addRow(table: Table, given: Map<Column, Mention | string>, why: string): Mention[] {
     if (rowsLeft-- <= 0) return [];
-    const isNeeded = ({ isNullable, identity, default: usual, generated }: Column): boolean =>
-      !isNullable && !identity && !generated && usual === undefined;
+    // A default that is always the same can be in a unique key only once.
+    const serves = ({ name, default: usual }: Column): boolean =>
+      usual !== undefined && (usual.includes('(') || !uniqueKeysOf(table).flat().includes(name));
+    const isNeeded = (column: Column): boolean =>
+      (!column.isNullable || column.default !== undefined) && !column.identity && !column.generated && !serves(column);
     const columns = table.columns.filter(
       (column) => isNeeded(column) || (given.has(column) && !column.identity && !column.generated),
     );
@@ -76,7 +96,7 @@ export function madeRepeatable(queries: readonly Query[], variables: Variables, 
       else if (mention) variables.join(value, mention);
       else variables.of(value).source ??= { returnedBy: insert, column };
     }
-    settleInsert(insert, []);
+    settleInsert(insert);
     added.push(insert);
     return insert.mentions;
   }
@@ -84,26 +104,72 @@ export function madeRepeatable(queries: readonly Query[], variables: Variables, 
   function addParent(mention: Mention, why: string): void {
     const key = foreignKeysOf(mention.use!.relation, mention.column!).find(({ columns }) => columns.length === 1);
     const parent = key && tableOf(catalog, key.parent);
-    if (parent && !variables.of(mention).source)
+    if (parent && !variables.of(mention).source && variables.apart(mention))
       addRow(parent, new Map([[parent.columns.find(({ name }) => name === key.parentColumns[0])!, mention]]), why);
   }
 
-  function settleInsert(insert: Query, later: readonly Query[]): void {
+  /** Whether the transaction has just deleted any row that has this one's key. */
+  function isPutBack(insert: Query): boolean {
+    const { relation } = insert.tree.target!;
+    return queries
+      .slice(0, Math.max(0, queries.indexOf(insert)))
+      .some((query) => refills(insert, query) && query.tree.target!.relation === relation);
+  }
+
+  function refills(insert: Query, removal: Query): boolean {
+    if (removal.verb !== 'delete' || insert.verb !== 'insert') return false;
+    const conditions = conditionsOf(removal);
+    const isWritten = (condition: Mention): boolean =>
+      insert.mentions.some(
+        (each) =>
+          each.column === condition.column &&
+          (condition.constant ? each.constant === condition.constant : variables.of(each) === variables.of(condition)),
+      );
+    const isInEveryKey = ({ column }: Mention): boolean =>
+      uniqueKeysOf(removal.tree.target!.relation).every(
+        (key) => key.includes(column!.name) || !insert.mentions.some((each) => key.includes(each.column?.name ?? '')),
+      );
+    return (
+      conditions.length === removal.mentions.length &&
+      conditions.length > 0 &&
+      conditions.every((each) => isWritten(each) && isInEveryKey(each))
+    );
+  }
+
+  function settleInsert(insert: Query): void {
     for (const mention of insert.mentions.filter(({ role, column }) => role === 'written' && !column!.isNullable))
       if (
         foreignKeysOf(mention.use!.relation, mention.column!).some(({ parent }) => tableOf(catalog, parent).rows === 0)
       )
         addParent(mention, 'The table is empty, and the next needs a row of it.');
-    const atRisk = variables.renewKeys(insert, later);
-    if (isUpsert(insert)) return;
-    for (const [only, ...others] of atRisk)
+    const atRisk = isPutBack(insert) ? [] : variables.renewKeys(insert);
+    feedFromInsert(insert, kind, variables);
+    for (const [only, ...others] of isUpsert(insert) ? [] : atRisk)
       if (others.length === 0) addParent(only!, 'Each of its rows can be referred to only once.');
-    if (atRisk.every((key) => key.some((mention) => variables.isSurelyNew(mention)))) return;
-    insert.sql = insert.sql.replace(/(?= returning\b(?![^(]*\)$))|$/i, ' ON CONFLICT DO NOTHING');
+    const taken = atRisk.filter((key) => !key.some((mention) => variables.isSurelyNew(mention)));
+    for (const key of updatesOnConflict(insert) ? [] : taken) {
+      const open = key.filter((part) => part.sent && !part.depth && !part.constant && !variables.of(part).source);
+      const part = open.find(({ column }) => column!.kind.startsWith('timestamp')) ?? variables.newestOf(open);
+      if (part) variables.apart(part).isDrawn = true;
+    }
+    if (taken.length === 0 || isUpsert(insert)) return;
+    insert.sql = withConflictsIgnored(insert.sql, catalog.dialect);
     insert.remarks.push('ON CONFLICT DO NOTHING is added, since the keys that it draws may be there already.');
   }
 
-  function settleDelete(removal: Query, table: Table): void {
+  /** A sweep names no row, and would take those that other scripts refer to. */
+  async function spareFirstRows(removal: Query, table: Table): Promise<void> {
+    const key = table.columns.find(({ name, identity }) => identity && table.primaryKey.join() === name);
+    const [[highest] = []] = key
+      ? await scratch.ask(`SELECT max(${quoteName(key.name)}) FROM ${table.sql[catalog.dialect]}`)
+      : [];
+    if (!key || !highest) return;
+    const column = `${quoteName(removal.tree.target!.alias)}.${quoteName(key.name)}`;
+    removal.sql = withCondition(removal.sql, catalog.dialect, `${column} + 0 > ${highest}`);
+    removal.remarks.push('It spares the rows that were there from the start, since other scripts refer to them.');
+  }
+
+  async function settleDelete(removal: Query, table: Table): Promise<void> {
     const why = 'It makes a row to delete, since the table would soon have none.';
     const conditions = conditionsOf(removal);
     // A new key that only the parent got, as when children are deleted first, leaves this table with nothing to delete.
@@ -113,7 +179,12 @@ export function madeRepeatable(queries: readonly Query[], variables: Variables, 
       const returner = source === 'new' ? undefined : source.returnedBy.tree.target!.relation;
       return returner === table || mentions.some(({ role, use }) => role === 'written' && use!.relation === table);
     };
-    if (conditions.some(isInsertedHere)) return;
+    const isPicked = (mention: Mention): boolean =>
+      picks.some(({ taker }) => taker === removal) && !!variables.of(mention).source;
+    if (conditions.some((each) => isInsertedHere(each) || isPicked(each))) return;
+    if (queries.slice(queries.indexOf(removal)).some((query) => refills(query, removal))) return;
+    const { calls = 0, rows = 0 } = kind.steps.find(({ query }) => query === removal)?.shape.counted ?? {};
+    if (rows < FEWEST_DELETED * calls && !keyNamedBy(removal)) return;
     const given = new Map<Column, Mention | string>();
     for (const mention of conditions) {
       const first = given.get(mention.column!) as Mention | undefined;
@@ -134,17 +205,28 @@ export function madeRepeatable(queries: readonly Query[], variables: Variables, 
       if (foreignKeysOf(table, mention.column!).length > 0) addParent(mention, why);
       else if (canBeNew(mention.column!)) variables.of(mention).source ??= 'new';
     }
-    if (given.size > 0) addRow(table, given, why);
+    if (given.size === 0 && isReferredTo) await spareFirstRows(removal, table);
+    if (given.size > 0 || isReferredTo) addRow(table, given, why);
   }
 
-  queries.forEach((query, at) => {
-    if (query.verb === 'insert') settleInsert(query, queries.slice(at + 1));
-    if (query.verb === 'update') loosenUpdate(query);
-  });
+  const picks = feedFromPicks(kind, variables);
+  let share = 0;
+  for (const { picker, table } of picks.filter((pick) => shortageOf(pick.table) > 0)) {
+    const wanted = picker.mentions.filter(({ role, use }) => role === 'equal' && use?.relation === table);
+    addRow(table, new Map(wanted.map((mention) => [mention.column!, mention])), 'It keeps the queue from running dry.');
+    share = Math.max(share, shortageOf(table));
+  }
+  const stocking = { queries: [...added], share };
+  for (const query of queries) {
+    if (query.verb === 'insert') settleInsert(query);
+    if (query.verb !== 'update') continue;
+    if (!picks.some(({ taker }) => taker === query)) passGuards(query, catalog);
+    neverRunOut(query);
+  }
   // An application deletes children first, and they must be made last.
   for (const query of queries.filter(({ verb }) => verb === 'delete').reverse()) {
     const { relation } = query.tree.target!;
-    if (isTable(relation)) settleDelete(query, relation);
+    if (isTable(relation)) await settleDelete(query, relation);
   }
-  return [...added, ...queries];
+  return { added, stocking };
 }

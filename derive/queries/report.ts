@@ -2,26 +2,27 @@ import { groupsOf, sum, unique } from '../../core/base/collections.ts';
 import type { Place } from '../../core/base/errors.ts';
 import { formatCount, plural } from '../../core/base/format.ts';
 import { oneLine } from '../../core/base/text.ts';
+import { DATABASES, type Dialect } from '../../core/databases/index.ts';
 import { heading, list, paragraph, section, table, type Block } from '../../core/export/blocks.ts';
 import { differenceBlocks } from '../../core/export/difference.ts';
 import { plainTable } from '../../core/export/tables.ts';
-import { formatCovered, missingLines, sharesText, shortfallOf, type Coverage } from '../../core/plan/coverage.ts';
+import {
+  coverageWith,
+  formatCovered,
+  formatRows,
+  matchOf,
+  missingLines,
+  sharesText,
+  shortfallOf,
+  type Coverage,
+} from '../../core/plan/coverage.ts';
 import { omissionText, type Omission } from '../../core/plan/omission.ts';
-import type { Difference } from '../../core/run/trial.ts';
 import type { Scripts } from '../scripts.ts';
 import { exampleIn, statementsIn } from '../traffic/ledger.ts';
-import type { Traffic, Transaction } from '../traffic/traffic.ts';
+import type { Traffic } from '../traffic/traffic.ts';
 import { MOST_LISTED_ROWS } from './draws.ts';
-import type { Script } from './script.ts';
+import type { Outcome } from './outcome.ts';
 import { shownShape } from './shapes.ts';
-
-export interface Outcome {
-  name: string;
-  weight: number;
-  transaction: Transaction;
-  script: Script;
-  problem: Difference | string | undefined;
-}
 
 interface Reason {
   reason: string;
@@ -63,7 +64,46 @@ const reasonBlocks = (reasons: readonly Reason[]): Block[] => [
     : []),
 ];
 
-function leadOf(coverage: Coverage, scripts: number): Block[] {
+/** The worst, beside the application's. */
+function unlikeBlocks({ unlike = [] }: Coverage): Block[] {
+  const rows = unlike
+    .slice(0, MOST_IN_LEAD)
+    .map(({ statement, rows: found, time }) => [
+      statement,
+      ...[found?.application, found?.workload].map((count) => (count === undefined ? '' : formatRows(count))),
+      ...[time.application, time.workload].map(formatCovered),
+    ]);
+  const titles = ['unlike the application', 'its rows', 'rows here', 'its time', 'time here'];
+  return rows.length > 0 ? [table(plainTable(titles, rows, 1))] : [];
+}
+
+function matchBlocks(shared: Coverage, outcomes: readonly Outcome[], own: Dialect): Block[] {
+  const runningOn = (count: number): Coverage =>
+    coverageWith(
+      shared,
+      outcomes.filter(({ runsOn, problem }) => !problem || runsOn.length >= count),
+    );
+  const [alone, together] = [runningOn(1), runningOn(2)];
+  const { compared = 0 } = shared;
+  const isWider = outcomes.some(({ runsOn, problem }) => problem && runsOn.length > 0);
+  const matches = isWider
+    ? `The match is ${formatCovered(matchOf(alone))} on ${DATABASES[own].name} alone, and ${formatCovered(matchOf(together))} on both databases.`
+    : `The match is ${formatCovered(matchOf(alone))}.`;
+  const checked =
+    compared > 0
+      ? `Rows were compared with the application's for ${formatCovered(compared)} of the time.`
+      : "Nothing tells how many rows the application's statements meet, so that is unchecked.";
+  return [
+    paragraph(
+      `${matches} That is the share of the application's database time in statements that are measured, and do the same work. ${checked}`,
+    ),
+    ...unlikeBlocks(alone),
+  ];
+}
+
+function leadOf(all: Coverage, outcomes: readonly Outcome[], own: Dialect): Block[] {
+  const proven = outcomes.filter(({ problem }) => !problem);
+  const [coverage, scripts] = [coverageWith(all, proven), proven.length];
   const shortfall = shortfallOf(coverage);
   const lines = missingLines(coverage);
   const timed =
@@ -83,6 +123,7 @@ function leadOf(coverage: Coverage, scripts: number): Block[] {
     ...coverage.gaps.map((gap) => paragraph(omissionText(gap))),
     paragraph(`${shares}.${timed}${lines.length > 0 ? ' Missing, costliest first:' : ''}`),
     ...list(lines.slice(0, MOST_IN_LEAD)),
+    ...(coverage.gaps.length > 0 ? [] : matchBlocks(all, outcomes, own)),
   ];
 }
 
@@ -108,14 +149,16 @@ export function reportOn(
   traffic: Traffic,
   outcomes: readonly Outcome[],
   coverage: Coverage,
+  own: Dialect,
 ): Pick<Scripts, 'omissions' | 'lead' | 'report'> {
   const { missing, aside } = reasonsIn(traffic);
-  const proven = outcomes.filter(({ problem }) => !problem);
+  const onBoth = outcomes.filter(({ runsOn }) => runsOn.length > 1).length;
   const unproven = outcomes.filter(({ problem }) => problem);
-  const weights = sum(proven.map(({ weight }) => weight));
-  const thinned = unique(proven.flatMap(({ script }) => script.thinned));
-  const remarks = proven.flatMap(({ name, script }) => script.remarks.map((remark) => `${name}: ${remark}`));
-  const changed = proven.filter(({ script }) => script.remarks.length > 0).map(({ name }) => name);
+  const measured = outcomes.filter(({ runsOn }) => runsOn.length > 0);
+  const weights = sum(measured.map(({ weight }) => weight));
+  const thinned = unique(measured.flatMap(({ script }) => script.thinned));
+  const remarks = measured.flatMap(({ name, script }) => script.remarks.map((remark) => `${name}: ${remark}`));
+  const changed = measured.filter(({ script }) => script.remarks.length > 0).map(({ name }) => name);
   const omissions: (Omission | false)[] = [
     changed.length > 0 && {
       what: `Writes were changed so that they can repeat, in ${oneLine(changed.join(', '), 200)}`,
@@ -129,18 +172,24 @@ export function reportOn(
   ];
   return {
     omissions: omissions.filter((each) => each !== false),
-    lead: leadOf(coverage, proven.length),
+    lead: leadOf(coverage, outcomes, own),
     report: [
       ...traffic.accounts.map((account) => paragraph(account)),
       ...traffic.doubts.map((doubt) => paragraph(omissionText(doubt))),
       paragraph(
-        `${plural(traffic.statements, 'statement')} gave ${plural(proven.length, 'script')}. Each was run on both databases with the same values, and gave the same rows.`,
+        `${plural(traffic.statements, 'statement')} gave ${plural(measured.length, 'script')}.${onBoth > 0 ? ` Of them, ${onBoth} ran on both databases with the same values, and gave the same rows in the same way.` : ''}`,
       ),
       table(
         plainTable(
-          ['script', 'weight', 'share'],
-          proven.map(({ name, weight }) => [name, formatCount(weight), formatCovered(weight / weights)]),
-          1,
+          ['script', 'values', 'runs on', 'weight', 'share'],
+          measured.map(({ name, weight, runsOn, kind }) => [
+            name,
+            kind.isReplayed ? 'logged' : 'drawn',
+            runsOn.length > 1 ? 'both' : DATABASES[own].name,
+            formatCount(weight),
+            formatCovered(weight / weights),
+          ]),
+          3,
         ),
       ),
       ...section(3, 'Not covered', reasonBlocks(missing)),
@@ -150,7 +199,7 @@ export function reportOn(
         ...(unproven.length > 0
           ? [
               paragraph(
-                'These are not measured. Edit one, add it to the scripts in plan.json, and check it with kilohertz try plan.json.',
+                `A comparison leaves these out. Those that run on ${DATABASES[own].name} are measured when it is chosen alone. Edit one, name it in plan.json, and check it with kilohertz try plan.json.`,
               ),
             ]
           : []),

@@ -7,7 +7,7 @@ import { columnOf, quoteName, type Catalog, type Column, type Relation } from '.
 import type { Part, Row } from './draws.ts';
 import { checksOn, foreignKeysOf, isInUniqueKey, isKey, tableOf } from './keys.ts';
 import { literalOf, typeOf, type Texts } from './literals.ts';
-import { keyNamedBy } from './repeatable.ts';
+import { keyNamedBy } from './conditions.ts';
 import { textOf } from './shapes.ts';
 import { comparedSql, knownIn, type Mention, type Query } from './statements.ts';
 import { isTable } from '../translation/tree.ts';
@@ -200,6 +200,7 @@ export function rowsFor(
     for (const [mention, part] of members) {
       const variable = variables.of(mention);
       if (variable.sql ?? variable.source ?? places.has(variable)) continue;
+      if (variables.isReplayed(variable)) continue;
       if (row.parts.length === 0 && !isEven && !wish.isPattern && mention.role !== 'pattern')
         row.seen = knownIn(mention);
       places.set(variable, [row, row.parts.push(part) - 1]);

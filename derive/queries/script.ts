@@ -1,26 +1,32 @@
 // One kind of transaction as a script for each database.
-import { mean, unique } from '../../core/base/collections.ts';
+import { unique } from '../../core/base/collections.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
+import type { Protocol } from '../../core/script/statement.ts';
 import { withReturning } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, type Catalog } from '../catalog.ts';
-import { drawRows, numbered, wordOf, type Ask } from './draws.ts';
-import { checksOn, foreignKeysOf, isIndexed, isInUniqueKey } from './keys.ts';
-import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
-import { keyNamedBy, madeRepeatable } from './repeatable.ts';
-import { rowsFor } from './rows.ts';
-import { textOf } from './shapes.ts';
-import { knownIn, type Context, type Mention, type Query } from './statements.ts';
+import { protocolOf } from '../traffic/kinds.ts';
+import type { Shape } from '../traffic/traffic.ts';
+import { changedBy } from './conditions.ts';
+import type { Kind, Step } from './kinds.ts';
+import { onBoth, type Texts } from './literals.ts';
+import type { LoggedValues } from './logged-values.ts';
+import { madeRepeatable } from './repeatable.ts';
+import type { Lines } from './replay.ts';
+import type { Scratch } from './scratch.ts';
+import { Settlement } from './settle.ts';
 import { spelled } from './spelling.ts';
-import { isNarrow, isUpsert, Variables, type Variable } from './variables.ts';
-
-/** A text is BEGIN, COMMIT, ROLLBACK or about a savepoint. */
-export type Step = Query | string;
+import type { Query } from './statements.ts';
+import type { Supply } from './supply.ts';
+import { Variables } from './variables.ts';
 
 export interface Script {
   sql: Texts;
+  logged?: Lines;
   /** The same in one transaction that is rolled back, with each UPDATE showing what it wrote. */
-  rehearsal: Texts;
+  trial: Texts;
+  /** The application's statement that each line of the trial is, by its number less one. */
+  trialSteps: Record<Dialect, (Step | undefined)[]>;
   remarks: string[];
   thinned: string[];
   /** It reads and then writes, and only the port's BEGIN IMMEDIATE keeps that from failing on SQLite. */
@@ -29,233 +35,185 @@ export interface Script {
   unwritten?: string;
 }
 
-const LOGGED_TUPLES = 50;
-/** 62 to this power leaves no chance of a repeat. */
-const SHORTEST_RANDOM_KEY = 12;
-const HIGHEST_SMALLINT = 32767;
-const USUAL_KEY_LENGTH = 24;
-const LONGEST_RANDOM_TEXT = 32;
+export interface Workshop {
+  scratch: Scratch;
+  supply: Supply;
+  logged: LoggedValues;
+  isTranslated: boolean;
+}
+
 const CONTROL = /^(begin|start|commit|end|abort|rollback(?!.* to ))/i;
-
-const widthOf = (mention: Mention, usual: number): number =>
-  Math.min(mention.column!.length ?? Infinity, Math.round(mean(knownIn(mention).map(({ length }) => length))) || usual);
-
-async function newKey(mention: Mention, ask: Ask): Promise<string> {
-  const { column, use } = mention as Required<Mention>;
-  const [name, table] = [quoteName(column.name), use.relation.sql.postgres];
-  if (column.kind === 'integer' || column.kind === 'decimal') {
-    const highest = (await ask(`SELECT ceil(max(${name})::numeric) FROM ${table}`))?.[0] ?? 0;
-    return isNarrow(column)
-      ? `random(${Math.min(Number(highest) + 1, HIGHEST_SMALLINT)}, ${HIGHEST_SMALLINT})`
-      : `${highest} + sequence()`;
-  }
-  const example = knownIn(mention)[0] ?? (await ask(`SELECT ${name} FROM ${table} LIMIT 1`))?.[0] ?? '';
-  if (column.kind === 'uuid' || /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(example))
-    return example[14] === '7' && knownIn(mention).length > 0 ? 'uuid_v7()' : 'uuid()';
-  const { length = Infinity } = column;
-  if (length < SHORTEST_RANDOM_KEY) return isNarrow(column) ? `random_text(${length})` : "concat('~', sequence())";
-  if (example.includes('@') && length >= 2 * SHORTEST_RANDOM_KEY) return "concat('new', sequence(), '@example.com')";
-  return `random_text(${Math.max(SHORTEST_RANDOM_KEY, widthOf(mention, Math.min(length, example.length || USUAL_KEY_LENGTH)))})`;
-}
-
-/** What needs no row to copy from: the time, or free text of the logged width. */
-function madeUp(mention: Mention): string | undefined {
-  const { column, use, role } = mention;
-  if (role !== 'written' || checksOn(use!.relation, column!).length + foreignKeysOf(use!.relation, column!).length > 0)
-    return undefined;
-  if (column!.kind.startsWith('timestamp')) return 'now()';
-  const known = knownIn(mention);
-  const isFree =
-    column!.kind === 'text' &&
-    !column!.choices &&
-    !isIndexed(use!.relation, column!) &&
-    !isInUniqueKey(use!.relation, column!);
-  if (!isFree || unique(known).length < Math.min(5, known.length / 2 + 1) || /^[[{]/.test(known[0]!)) return undefined;
-  const width = widthOf(mention, 1);
-  return width <= LONGEST_RANDOM_TEXT ? `random_text(${width})` : `concat(random_text(8), lorem(${width - 8}))`;
-}
-
-/** Gives every variable its SQL. Returns the lines that must come before the statements. */
-async function settle(
-  queries: readonly Query[],
-  variables: Variables,
-  { catalog, isCopy }: Context,
-  ask: Ask,
-): Promise<{ lines: Texts[]; thinned: string[] }> {
-  const lines: Texts[] = [];
-  const names = new Set<string>();
-  const set = (variable: Variable, name: string, expression: string): void => {
-    const free = expression === 'now()' ? 'now' : numbered(`new_${wordOf(name)}`, names);
-    const line = `\\set ${free} ${expression}`;
-    if (!lines.some(({ sqlite }) => sqlite === line)) lines.push(onBoth(line));
-    variable.sql = onBoth(`:${free}`);
-  };
-  const open = (query: Query): Mention[] =>
-    query.mentions.filter((mention) => !mention.constant && !variables.of(mention).sql);
-
-  for (const query of queries) {
-    for (const mention of open(query)) {
-      const variable = variables.of(mention);
-      const { role, column, use } = mention;
-      if (role !== 'written' || variable.sql) continue;
-      const renames =
-        query.verb === 'update' &&
-        isInUniqueKey(use!.relation, column!) &&
-        !keyNamedBy(query) &&
-        column!.kind === 'text';
-      const expression =
-        variable.source === 'new' || renames
-          ? await newKey(mention, ask)
-          : variable.mentions.every(madeUp) && madeUp(mention);
-      if (expression) set(variable, column!.name, expression);
-      if (expression && column!.kind === 'bytes')
-        variable.sql = { ...variable.sql!, sqlite: `CAST(${variable.sql!.sqlite} AS BLOB)` };
-    }
-    // On the user's own rows, the logged ranges and searches are the truest.
-    const logged = open(query).filter(
-      (mention) =>
-        isCopy &&
-        query.verb === 'select' &&
-        !/^(un)?equal$/.test(mention.role) &&
-        variables.of(mention).mentions.length === 1 &&
-        mention.logged.every((text) => typeof text === 'string'),
-    );
-    if (logged.length === 0) continue;
-    const prefix = `${numbered('logged', names)}_`;
-    logged.forEach((mention, at) => (variables.of(mention).sql = onBoth(`:${prefix}column${at + 1}`)));
-    const tuples = (dialect: Dialect): string[] =>
-      logged[0]!.logged
-        .slice(0, LOGGED_TUPLES)
-        .map(
-          (_, sample) => `(${logged.map((each) => literalOf(typeOf(each), each.logged[sample]!)[dialect]).join(', ')})`,
-        );
-    const columns = logged.map((_, at) => `column${at + 1}`).join(', ');
-    lines.push(
-      forEachDialect(
-        (dialect) => `SELECT ${columns} FROM (VALUES ${tuples(dialect).join(', ')}) AS logged \\draw ${prefix}`,
-      ),
-    );
-  }
-
-  const { rows, places } = rowsFor(queries, variables, catalog);
-  for (const [{ mentions }, [row, at]] of places)
-    if (mentions.some(({ role, column }) => role === 'written' && !column!.isNullable))
-      row.parts[at]!.mayBeNull = false;
-  const drawn = await drawRows(rows, ask);
-  lines.unshift(...drawn.lines);
-  for (const [variable, [row, at]] of places) {
-    const name = drawn.variables.get(row)?.[at];
-    if (!name) continue;
-    variable.sql = {
-      postgres: `:${name}`,
-      sqlite: row.parts[at]!.type.kind === 'bytes' ? `unhex(:${name})` : `:${name}`,
-    };
-    const [{ role, logged, column }, ...others] = variable.mentions as [Mention];
-    const nullPercent = Math.round(100 * mean(logged.map((text) => +(text === null))));
-    if (role === 'written' && others.length === 0 && nullPercent > 0 && !row.isPattern && column!.kind !== 'bytes')
-      set(variable, column!.name, `CASE WHEN random(1, 100) > ${nullPercent} THEN :${name} END`);
-  }
-  return { lines, thinned: drawn.thinned };
-}
+/** A timer cannot keep a shorter pause, so those are added up. */
+const SHORTEST_PAUSE_MS = 1;
 
 function controlSql(text: string, takesLock: boolean, { dialect }: Catalog): Texts {
-  if (!CONTROL.test(text)) return onBoth(text);
-  if (!/^(begin|start)/i.test(text)) return onBoth(/^(commit|end)/i.test(text) ? 'COMMIT' : 'ROLLBACK');
+  if (!CONTROL.test(text)) return onBoth(`${text};`);
+  if (!/^(begin|start)/i.test(text)) return onBoth(/^(commit|end)/i.test(text) ? 'COMMIT;' : 'ROLLBACK;');
   // The source's own database gets the application's BEGIN, with its isolation level or its way of locking.
   return dialect === 'sqlite'
-    ? { sqlite: text, postgres: 'BEGIN' }
-    : { sqlite: takesLock ? 'BEGIN IMMEDIATE' : 'BEGIN', postgres: text };
+    ? { sqlite: `${text};`, postgres: 'BEGIN;' }
+    : { sqlite: takesLock ? 'BEGIN IMMEDIATE;' : 'BEGIN;', postgres: `${text};` };
 }
 
-export async function scriptOf(steps: readonly Step[], context: Context, ask: Ask): Promise<Script> {
-  const { catalog } = context;
-  const own = steps.filter((step) => typeof step !== 'string');
-  const variables = new Variables(own, catalog);
-  const queries = madeRepeatable(own, variables, catalog);
-  const added = queries.slice(0, queries.length - own.length);
-  // In one transaction, an added row costs no flush of its own.
-  const [first, ...rest] = added.length > 0 && steps.length === 1 ? ['BEGIN', ...steps, 'COMMIT'] : steps;
-  const { lines, thinned } = await settle(queries, variables, context, ask);
+/** SQLite has no cursors, and its application would stop reading instead. */
+function throughCursor(sql: Texts, { options, mostRows }: Required<Shape>['cursor']): Texts {
+  const isAll = mostRows === 0 || mostRows === Infinity;
+  return {
+    postgres: `DECLARE found ${options} FOR ${sql.postgres}\nFETCH ${isAll ? 'ALL' : mostRows} FROM found;\nCLOSE found;`,
+    sqlite: isAll ? sql.sqlite : `SELECT * FROM (${sql.sqlite.slice(0, -1)}) LIMIT ${mostRows};`,
+  };
+}
 
-  const endings = new Map<Query, string>();
-  const prefixes = new Set<string>();
-  for (const variable of unique(queries.flatMap(({ mentions }) => mentions.map((mention) => variables.of(mention))))) {
-    if (typeof variable.source !== 'object') continue;
-    const { returnedBy: insert, column } = variable.source;
-    const { relation } = insert.tree.target!;
-    const prefix =
-      /\S+$/.exec(endings.get(insert) ?? '')?.[0] ?? `${numbered(`made_${wordOf(relation.id)}`, prefixes)}_`;
-    const name = /^\w+$/.test(column.name) ? column.name : wordOf(column.name);
-    const returned = `${quoteName(column.name)} AS ${quoteName(name)}`;
-    const returnsItAlone = new RegExp(
-      String.raw`( returning (?:[\w"]+\.)*"?${column.name.replace(/\W/g, '.')}"?)?$`,
-      'i',
-    );
-    insert.sql = insert.sql.replace(returnsItAlone, '');
-    insert.sql += `${/ returning /i.test(insert.sql) ? ',' : ' RETURNING'} ${returned}`;
-    const isOneRow =
-      !isUpsert(insert) &&
-      (as('SelectStmt', as('InsertStmt', insert.tree.root)!.selectStmt) ?? { valuesLists: [0] }).valuesLists?.length ===
-        1;
-    if (!isOneRow)
-      lines.push(
-        forEachDialect(
-          (dialect) => `SELECT ${returned} FROM ${relation.sql[dialect]} ORDER BY 1 LIMIT 100 \\draw ${prefix}`,
-        ),
-      );
-    endings.set(insert, ` \\${isOneRow ? 'gset' : 'aset'} ${prefix}`);
-    variable.sql = onBoth(`:${prefix}${name}`);
+/** An UPDATE that returns nothing would be proven by its count of rows alone. */
+function showingChanges(query: Query): Query {
+  const { fromClause, returningClause } = as('UpdateStmt', query.tree.root) ?? {};
+  const changed = changedBy(query).map(({ name }) => quoteName(name));
+  if (changed.length === 0 || fromClause || returningClause) return query;
+  return { ...query, sql: withReturning(query.sql, query.tree.catalog.dialect, changed.join(', ')) };
+}
+
+class Writer {
+  readonly body: Texts[] = [];
+  readonly trial: { sql: Texts; step?: Step }[] = [];
+  unwritten: string | undefined;
+  private readonly kind: Kind;
+  private readonly settlement: Settlement;
+  private readonly isTranslated: boolean;
+  private readonly takesLock: boolean;
+  private protocol: Protocol = 'prepared';
+  private owedMs = 0;
+  /** What ends each block that is open, the innermost last. */
+  private readonly closers: string[] = [];
+
+  constructor(kind: Kind, settlement: Settlement, isTranslated: boolean, takesLock: boolean) {
+    this.kind = kind;
+    this.settlement = settlement;
+    this.isTranslated = isTranslated;
+    this.takesLock = takesLock;
   }
 
-  const valueOf = (mention: Mention): Texts => {
-    if (mention.constant) return literalOf(typeOf(mention), textOf(mention.constant));
-    const isOptionalKey = mention.role === 'written' && mention.column!.isNullable;
-    const settled = variables.of(mention).sql ?? (isOptionalKey ? onBoth('NULL') : undefined);
-    if (settled) return settled;
-    const standIn = standInFor(mention);
-    queries
-      .find(({ mentions }) => mentions.includes(mention))!
-      .remarks.push(`${standIn[catalog.dialect]} stands in for a value that no row could give. Check that it fits.`);
-    return standIn;
+  command(line: string): void {
+    this.body.push(onBoth(line));
+    this.trial.push({ sql: onBoth(line) });
+  }
+
+  control(text: string): void {
+    if (CONTROL.test(text)) this.closeAll();
+    const sql = controlSql(text, this.takesLock, this.kind.catalog);
+    this.body.push(sql);
+    if (!CONTROL.test(text)) this.trial.push({ sql });
+  }
+
+  open(opener: string, closer: string): void {
+    this.command(opener);
+    this.closers.push(closer);
+  }
+
+  /** With any that were opened inside it. */
+  close(closer: string): void {
+    for (const each of this.closers.splice(this.closers.lastIndexOf(closer)).reverse()) this.command(each);
+  }
+
+  closeAll(): void {
+    for (const each of this.closers.splice(0).reverse()) this.command(each);
+  }
+
+  query(query: Query, step?: Step): void {
+    const { settlement, isTranslated, kind } = this;
+    const { ending, reset, found } = settlement.captures.get(query) ?? {};
+    const spell = (each: Query): ReturnType<typeof spelled> =>
+      spelled(each, (mention) => settlement.valueOf(mention, query), isTranslated, ending);
+    const { sql, unwritten, isSequence } = spell(query);
+    const shown = showingChanges(query);
+    this.unwritten ??= unwritten;
+    if (reset) this.command(reset);
+    const protocol = step ? protocolOf(step.shape) : this.protocol;
+    if (protocol !== this.protocol) this.command(`\\protocol ${(this.protocol = protocol)}`);
+    const cursor = ending ? undefined : step?.shape.cursor;
+    const isAlone =
+      isSequence && kind.steps.length === 1 && this.body.every(({ sqlite }) => !sqlite.startsWith('BEGIN'));
+    this.body.push(
+      ...unique(query.remarks).map((remark) => onBoth(`-- ${remark.replace(/\s+/g, ' ')}`)),
+      cursor
+        ? throughCursor(sql, cursor)
+        : isAlone
+          ? { ...sql, sqlite: `BEGIN IMMEDIATE;\n${sql.sqlite}\nCOMMIT;` }
+          : sql,
+    );
+    this.trial.push({ sql: shown === query ? sql : spell(shown).sql, step });
+    if (found) this.open(`\\if ${found}`, '\\endif');
+  }
+
+  step(step: Step): void {
+    const { shape, place, query, loop, pauseMs } = step;
+    if (loop?.start === place) this.startLoop(step);
+    this.owedMs += pauseMs;
+    const endsLoop = !!loop && loop.start + loop.length - 1 === place;
+    if (this.owedMs >= SHORTEST_PAUSE_MS) this.body.push(onBoth(`\\sleep ${Math.round(1000 * this.owedMs)} us`));
+    if (this.owedMs >= SHORTEST_PAUSE_MS || endsLoop) this.owedMs = 0;
+    if (query) this.query(query, step);
+    else this.control(shape.text);
+    if (endsLoop) this.close(this.closers.findLast((closer) => closer !== '\\endif') ?? '');
+  }
+
+  private startLoop({ loop, place }: Step): void {
+    const { kind, settlement } = this;
+    this.owedMs = 0;
+    const lists = settlement.listsIn(kind.steps.flatMap((step) => (step.loop === loop && step.query) || []));
+    if (lists.length > 0) return this.open(`\\each ${lists.join(' ')}`, '\\endeach');
+    const passes = kind.occurrences.map(({ sent }) => forEachDialect(() => sent[place]?.length ?? 1));
+    this.open(`\\repeat :${settlement.replay.add('sent_passes', passes)}`, '\\endrepeat');
+  }
+}
+
+export async function scriptOf(kind: Kind, { scratch, supply, logged, isTranslated }: Workshop): Promise<Script> {
+  const { catalog, queries, steps } = kind;
+  const variables = new Variables(queries, catalog);
+  const { added, stocking } = await madeRepeatable(kind, variables, (table) => supply.shortageOf(table), scratch);
+  const settlement = new Settlement(kind, added, variables);
+  await settlement.settle(logged, scratch);
+
+  const locks = ({ verb, tree }: Query): boolean => verb !== 'select' || !!as('SelectStmt', tree.root)?.lockingClause;
+  const writer = new Writer(kind, settlement, isTranslated, [...added, ...queries].some(locks));
+  const add = (): void => {
+    const isSometimes = stocking.queries.length > 0 && stocking.share < 1;
+    if (isSometimes) writer.open(`\\if random(1, 100) <= ${Math.ceil(100 * stocking.share)}`, '\\endif');
+    for (const query of stocking.queries) writer.query(query);
+    writer.closeAll();
+    for (const query of added.slice(stocking.queries.length)) writer.query(query);
   };
-  const takesLock = queries.some(({ verb, sql }) => verb !== 'select' || /\bfor (no key )?update\b/i.test(sql));
-  const [body, rehearsed] = [[...lines], [...lines, onBoth('BEGIN;')]];
-  let unwritten: string | undefined;
   // On SQLite such a transaction fails at once if another has written since its read, unless it began IMMEDIATE.
-  const readsThenWrites = own[0]?.verb === 'select' && own.some(({ verb }) => verb !== 'select');
+  const readsThenWrites = queries[0]?.verb === 'select' && queries.some(({ verb }) => verb !== 'select');
   // An added row would take the write lock first, and hide that failure.
   const addsBefore = readsThenWrites && catalog.dialect === 'sqlite';
-  for (const step of addsBefore ? [...added, first!, ...rest] : [first!, ...added, ...rest]) {
-    if (typeof step === 'string') {
-      body.push(forEachDialect((dialect) => `${controlSql(step, takesLock, catalog)[dialect]};`));
-      if (!CONTROL.test(step)) rehearsed.push(body.at(-1)!);
-      continue;
-    }
-    const { sql, unwritten: problem, isSequence } = spelled(step, valueOf, endings.get(step));
-    unwritten ??= problem;
-    const { targetList = [], fromClause, returningClause } = as('UpdateStmt', step.tree.root) ?? {};
-    const changed = targetList.map((each) =>
-      quoteName(step.tree.columnIn(step.tree.target!.relation, as('ResTarget', each)!.name!)?.name ?? ''),
-    );
-    const isSilent = changed.length > 0 && !fromClause && !returningClause;
-    const shown = isSilent ? withReturning(step.sql, catalog.dialect, changed.join(', ')) : step.sql;
-    const isAlone = isSequence && !steps.some((each) => typeof each === 'string');
-    body.push(
-      ...unique(step.remarks).map((remark) => onBoth(`-- ${remark.replace(/\s+/g, ' ')}`)),
-      isAlone ? { ...sql, sqlite: `BEGIN IMMEDIATE;\n${sql.sqlite}\nCOMMIT;` } : sql,
-    );
-    rehearsed.push(spelled({ ...step, sql: shown }, valueOf, endings.get(step)).sql);
-  }
-  // A foreign key that waits for COMMIT must be checked too.
-  rehearsed.push({ sqlite: 'ROLLBACK;', postgres: 'SET CONSTRAINTS ALL IMMEDIATE;\nROLLBACK;' });
+  // In one transaction, an added row costs no flush of its own.
+  const isWrapped = added.length > 0 && steps.length === 1;
+  if (isWrapped) writer.control('BEGIN');
+  steps.forEach((step, at) => {
+    if (at === (addsBefore || isWrapped ? 0 : 1)) add();
+    writer.step(step);
+  });
+  if (isWrapped) writer.control('COMMIT');
+  writer.closeAll();
+
+  const { command, lines } = settlement.replay;
+  const opening = [...(command ? [onBoth(command)] : []), ...settlement.lines];
+  const trial = [
+    ...[...opening, onBoth('BEGIN;')].map((sql) => ({ sql, step: undefined })),
+    ...writer.trial,
+    // A foreign key that waits for COMMIT must be checked too.
+    { sql: { sqlite: 'ROLLBACK;', postgres: 'SET CONSTRAINTS ALL IMMEDIATE;\nROLLBACK;' } },
+  ];
   const joined = (texts: Texts[]): Texts =>
     forEachDialect((dialect) => texts.map((text) => `${text[dialect]}\n`).join(''));
   return {
-    sql: joined(body),
-    rehearsal: joined(rehearsed),
-    remarks: unique(queries.flatMap(({ remarks }) => remarks)),
-    thinned,
+    sql: joined([...opening, ...writer.body]),
+    logged: lines,
+    trial: joined(trial.map(({ sql }) => sql)),
+    trialSteps: forEachDialect((dialect) => trial.flatMap(({ sql, step }) => sql[dialect].split('\n').map(() => step))),
+    remarks: unique([...added, ...queries].flatMap(({ remarks }) => remarks)),
+    thinned: settlement.thinned,
     needsImmediate: readsThenWrites && catalog.dialect === 'postgres',
-    unwritten,
+    unwritten: writer.unwritten,
   };
 }

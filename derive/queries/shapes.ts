@@ -41,7 +41,7 @@ const LEXERS = { log: lexer('postgres', true), postgres: lexer('postgres', false
 
 const TUPLE = String.raw`\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)`;
 const REPEATS = new RegExp(
-  String.raw`(?<=\bin ?\( ?|\barray ?\[ ?)(${MARK}(?:::\w+)?)(?: ?, ?\1)*(?= ?[)\]])|(?<=\bvalues ?)(${TUPLE})(?: ?, ?\2)*|(=|<>|!=) ?(any|all) ?\((${MARK})(?:::[\w ."]+\[\])?\)|${MARK}`,
+  String.raw`(?<=\bin ?\( ?|\barray ?\[ ?)(${MARK}(?:::\w+)?)(?: ?, ?\1)*(?= ?[)\]])|(?<=\bvalues ?|\bin ?\( ?(?=\( ?${MARK}))(${TUPLE})(?: ?, ?\2)*|(=|<>|!=) ?(any|all) ?\((${MARK})(?:::[\w ."]+\[\])?\)|${MARK}`,
   'gi',
 );
 const MARKS = new RegExp(MARK, 'g');
@@ -77,7 +77,7 @@ interface Folding {
   slots: { from: number[]; isArray?: true }[];
 }
 
-/** Lists of any length are one shape, and so are rows of VALUES. `= ANY` of an array is such a list. */
+/** Lists of any length are one shape, and so are rows, of VALUES or of IN. `= ANY` of an array is such a list. */
 function fold(flat: string): Folding {
   const slots: Folding['slots'] = [];
   let next = 0;
@@ -166,6 +166,24 @@ export function shaper(kind: keyof typeof LEXERS): (sql: string, parameters?: re
       const slots = folding.map(({ from, isArray }) => (isArray ? itemsOf(valueAt(from[0]!)) : from.map(valueAt)));
       return { shape, slots, offset, heading };
     });
+}
+
+export const MARKS_AND_REPEATS = new RegExp(`${OPEN}([^${CLOSE}]*)${CLOSE}|${MARK}`, 'g');
+
+/** Undefined if a value is unknown. */
+export function asSent(shape: string, slots: readonly Slot[]): string | undefined {
+  if (!slots.flat().every(isKnown)) return undefined;
+  let next = 0;
+  return shape.replace(MARKS_AND_REPEATS, (whole, unit: string = whole) => {
+    const start = next;
+    const items = slots[start]?.length ? slots[start] : ['NULL'];
+    return items
+      .map((_, item) => {
+        next = start;
+        return unit.replace(MARKS, () => slots[next++]?.[item]?.replace(/^-/, ' -') ?? 'NULL');
+      })
+      .join(', ');
+  });
 }
 
 /** For people. It holds no value. */

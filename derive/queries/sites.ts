@@ -47,6 +47,10 @@ export interface Mention extends Site {
   item: number;
   /** In each sample of its transaction, where it was logged. */
   logged: (string | null | undefined)[];
+  /** Where the log is replayed: its literals, by occurrence, by pass of its loop, and by item of its list. */
+  sent?: string[][][];
+  /** How many lists deep those are: a loop and a list each make one, unless one value serves them all. */
+  depth?: number;
   /** As a file of queries wrote it: `:id`, `$1` or `?`. */
   placeholder?: string;
   /** The literal that stands here, if it is a constant. */

@@ -1,5 +1,6 @@
 // A statement with its values put in. On its own database it stays as it was written, and for the other it is translated.
 import { mean } from '../../core/base/collections.ts';
+import { messageOf } from '../../core/base/errors.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import { edited, offsetOf, substituted } from '../../engine/sql/edits.ts';
 import { NoForm } from '../../engine/sql/no-form.ts';
@@ -50,31 +51,30 @@ function ownText({ sql, mentions, tree }: Query): string {
   });
 }
 
-/** A text is why there is none. */
+/** A text is why there is none. Whatever goes wrong here, the statement still runs on its own database. */
 function translationOf(query: Query): Translation | string {
   try {
     return translate(new Tree(ownText(query), query.tree.catalog), query.mentions.map(parameterOf));
   } catch (error) {
-    if (!(error instanceof NoForm)) throw error;
-    return error.message;
+    return error instanceof NoForm ? error.message : `Kilohertz could not translate it: ${messageOf(error)}`;
   }
 }
 
 /** What the other database's indexes must be like, to serve it as the source's do. */
 export function wishesOf(query: Query): IndexWish[] {
-  try {
-    const translation = translationOf(query);
-    return typeof translation === 'string' ? [] : translation.wishes;
-  } catch {
-    // It fails again when its script is written, and is reported then.
-    return [];
-  }
+  const translation = translationOf(query);
+  return typeof translation === 'string' ? [] : translation.wishes;
 }
 
 /** `ending` follows the statement that gives the result. */
-export function spelled(query: Query, valueOf: (mention: Mention) => Texts, ending = ';'): Spelled {
+export function spelled(
+  query: Query,
+  valueOf: (mention: Mention) => Texts,
+  isTranslated: boolean,
+  ending = ';',
+): Spelled {
   const own = { statements: [ownText(query)], main: 0 };
-  const translation = translationOf(query);
+  const translation = isTranslated ? translationOf(query) : own;
   const other = typeof translation === 'string' ? own : translation;
   const filled = (dialect: Dialect): string => {
     const { statements, main } = dialect === query.tree.catalog.dialect ? own : other;

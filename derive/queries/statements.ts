@@ -2,7 +2,7 @@
 import { mean } from '../../core/base/collections.ts';
 import { quoteName, quoteText, type Catalog, type Constant } from '../catalog.ts';
 import { knownIn, settleConstants, type Context } from './constants.ts';
-import { CLOSE, isKnown, LITERAL, MARK, OPEN, textOf, type Slot } from './shapes.ts';
+import { isKnown, LITERAL, MARK, MARKS_AND_REPEATS, textOf, type Slot } from './shapes.ts';
 import { sitesOf, type Mention, type Site } from './sites.ts';
 import type { Shape } from '../traffic/traffic.ts';
 import { isTable, Tree, Unusable } from '../translation/tree.ts';
@@ -27,7 +27,6 @@ const TYPED_LITERAL = new RegExp(
   String.raw`\b(date|time(?:stamp)?(?:tz| with(?:out)? time zone)?|uuid|jsonb?|interval) ?(${MARK})(?! (?:year|month|day|hour|minute|second)\b)`,
   'gi',
 );
-const MARKS_AND_REPEATS = new RegExp(`${OPEN}([^${CLOSE}]*)${CLOSE}|${MARK}`, 'g');
 
 /** `values` are the mentions without their sites, by number less one. */
 export function queryOf(sql: string, catalog: Catalog, values: readonly Partial<Mention>[]): Query {
@@ -49,29 +48,52 @@ export function queryOf(sql: string, catalog: Catalog, values: readonly Partial<
 
 export { knownIn };
 
-/** `samples` has this statement's slots from each sample of its transaction. Its lists get their mean length. */
-export function readStatement(shape: Shape, samples: readonly Slot[][], context: Context): Query {
+/** A statement's slots, by occurrence of its transaction, and by pass of its loop. */
+export type Calls = readonly Slot[][][];
+
+/** Enough to tell what is usual, and which values go together. */
+export const MOST_STUDIED = 400;
+
+const isUniform = (raws: readonly string[]): boolean => raws.length > 0 && raws.every((raw) => raw === raws[0]);
+
+function depthOf(sent: string[][][]): number {
+  if (sent.every((passes) => isUniform(passes.flat()))) return 0;
+  const isList = sent.some((passes) => passes.some(({ length }) => length !== 1));
+  return +isList + +sent.some(({ length }) => length > 1);
+}
+
+/** A list that is replayed is one value, unless it never varies. Any other gets its mean length. */
+export function readStatement(shape: Shape, calls: Calls, isReplayed: boolean, context: Context): Query {
   const { catalog } = context;
-  const origins: { slot: number; item: number; isLiteral: boolean }[] = [];
+  const samples = calls.slice(0, MOST_STUDIED).map(([slots = []]) => slots);
+  const origins: { slot: number; item: number; isLiteral: boolean; isList: boolean }[] = [];
   let nextSlot = 0;
   const text = catalog.dialect === 'postgres' ? shape.text.replace(TYPED_LITERAL, '$2::$1') : shape.text;
   const sql = text.replace(MARKS_AND_REPEATS, (whole, unit: string = whole) => {
     const firstSlot = nextSlot;
-    const length = Math.max(1, Math.round(mean(samples.map((slots) => slots[firstSlot]!.length))));
+    const marks = new RegExp(MARK, 'g');
+    const isList =
+      isReplayed && shape.varies.slice(firstSlot, firstSlot + (unit.match(marks)?.length ?? 0)).includes(true);
+    const length = isList ? 1 : Math.max(1, Math.round(mean(samples.map((slots) => slots[firstSlot]!.length))));
     return Array.from({ length }, (_, item) => {
       nextSlot = firstSlot;
       return unit.replace(
-        new RegExp(MARK, 'g'),
-        (mark) => `$${origins.push({ slot: nextSlot++, item, isLiteral: mark === LITERAL })}`,
+        marks,
+        (mark) => `$${origins.push({ slot: nextSlot++, item, isLiteral: mark === LITERAL, isList })}`,
       );
     }).join(', ');
   });
   const raws = origins.map(({ slot, item }) => samples.map((slots) => slots[slot]![item]));
-  const values = origins.map(({ item }, at): Partial<Mention> => ({
-    item,
-    logged: raws[at]!.map((raw) => (raw !== undefined && isKnown(raw) ? textOf(raw) : undefined)),
-    placeholder: raws[at]!.find((raw) => raw !== undefined && !isKnown(raw)),
-  }));
+  const values = origins.map(({ slot, item, isList }, at): Partial<Mention> => {
+    const itemsIn = (slots: Slot[]): string[] => (isList ? slots[slot]! : slots[slot]!.slice(item, item + 1));
+    const sent = isReplayed ? calls.map((passes) => passes.map(itemsIn)) : undefined;
+    return {
+      item,
+      logged: raws[at]!.map((raw) => (raw !== undefined && isKnown(raw) ? textOf(raw) : undefined)),
+      placeholder: raws[at]!.find((raw) => raw !== undefined && !isKnown(raw)),
+      ...(sent && { sent, depth: depthOf(sent) }),
+    };
+  });
   const query = queryOf(
     sql.replace(/\blast_insert_rowid ?\( ?\)/gi, () => `$${values.push({ placeholder: LAST_ROWID })}`),
     catalog,
@@ -79,7 +101,7 @@ export function readStatement(shape: Shape, samples: readonly Slot[][], context:
   );
   const spellings = origins.map(({ slot, isLiteral }, at) => {
     const raw = raws[at]!.find((each) => each !== undefined) ?? '?';
-    return { raw, isLiteral, isSteady: isKnown(raw) && !shape.varies[slot] };
+    return { raw, isLiteral, isSteady: isKnown(raw) && !shape.varies[slot] && !values[at]!.depth };
   });
   settleConstants(query.mentions, spellings, shape, context);
   return query;

@@ -1,22 +1,33 @@
 // Which of a transaction's values are one and the same, and which must be new.
-import { unique } from '../../core/base/collections.ts';
+import { maxBy, mean, unique } from '../../core/base/collections.ts';
 import type { Dialect } from '../../core/databases/index.ts';
 import type { Catalog, Column } from '../catalog.ts';
 import { checksOn, foreignKeysOf, isKey, originOf, uniqueKeysOf } from './keys.ts';
 import { onBoth } from './literals.ts';
+import { textOf } from './shapes.ts';
 import { knownIn, LAST_ROWID, type Mention, type Query } from './statements.ts';
-import { isTable } from '../translation/tree.ts';
+
+/** An earlier statement gives it. */
+export interface Feed {
+  returnedBy: Query;
+  column: Column;
+  /** Of the result, where the statement picks rows. An INSERT is made to return its key. */
+  name?: string;
+}
 
 export interface Variable {
   mentions: Mention[];
-  /** The script makes it up, or an INSERT gives it back. Otherwise it is drawn from rows that exist. */
-  source?: 'new' | { returnedBy: Query; column: Column };
+  /** Without one it is replayed where it was logged, and otherwise drawn from rows that exist. */
+  source?: 'new' | Feed;
+  /** Its logged values would not do a second time. */
+  isDrawn?: boolean;
   /** What stands in the statements, once that is settled. */
   sql?: Record<Dialect, string>;
 }
 
-const NEARLY_ALL = 0.9;
+export const NEARLY_ALL = 0.9;
 const FEWEST_TO_BE_NO_CHANCE = 5;
+const SHORTEST_TO_BE_NO_CHANCE = 4;
 const SHORTEST_SEQUENCE_TEXT = 8;
 const NAMED = /^[:@$%]\(?[a-z_]\w*(\)s)?$/i;
 
@@ -38,13 +49,26 @@ function agree(a: Mention, b: Mention): boolean {
   return pairs.length > 0 && pairs.filter(Boolean).length >= NEARLY_ALL * pairs.length;
 }
 
+const textsIn = ({ sent }: Mention, at: number): string => JSON.stringify(sent?.[at]?.flat().map(textOf));
+
+/** A list and a loop agree if they go through the same values. */
+function agreeAsSent(a: Mention, b: Mention): boolean {
+  if (a.depth !== b.depth || !agree(a, b)) return false;
+  return !a.depth || mean(a.logged.map((_, at) => +(textsIn(a, at) === textsIn(b, at)))) >= NEARLY_ALL;
+}
+
+export const varietyOf = (mention: Mention): number => unique(knownIn(mention)).length;
+
 export class Variables {
   private readonly byMention = new Map<Mention, Variable>();
   private readonly catalog: Catalog;
+  /** The application's, in order. */
+  private readonly mentions: Mention[];
   private numberedRows = 0;
 
   constructor(queries: readonly Query[], catalog: Catalog) {
     this.catalog = catalog;
+    this.mentions = queries.flatMap(({ mentions }) => mentions);
     const firsts: [Mention, Query][] = [];
     let lastRow: { source?: Variable['source']; first?: Mention } = {};
     for (const query of queries) {
@@ -78,13 +102,44 @@ export class Variables {
     }
   }
 
+  isReplayed({ source, sql, isDrawn, mentions }: Variable): boolean {
+    return !source && !sql && !isDrawn && mentions.some(({ sent }) => sent);
+  }
+
+  isFirstSeenAt(mention: Mention): boolean {
+    return this.of(mention).mentions.every((each) => this.placeOf(each) >= this.placeOf(mention));
+  }
+
+  /** Takes mentions out of their variable, into one of their own. */
+  split(mentions: readonly Mention[]): Variable {
+    const variable = { mentions: [...mentions] };
+    for (const mention of mentions) {
+      const old = this.of(mention);
+      old.mentions = old.mentions.filter((each) => each !== mention);
+      this.byMention.set(mention, variable);
+    }
+    return variable;
+  }
+
+  /** A logged value that also names other tables' rows must stay what it is there. */
+  apart(mention: Mention): Variable {
+    const { mentions } = this.of(mention);
+    const isOwn = (each: Mention): boolean => each.use?.relation === mention.use?.relation;
+    const namesOthers = mentions.some(
+      (each) => each.column && !isOwn(each) && this.placeOf(each) < this.placeOf(mention),
+    );
+    return mention.sent && namesOthers
+      ? this.split(mentions.filter(({ column }) => column === mention.column))
+      : this.of(mention);
+  }
+
   isSurelyNew(mention: Mention): boolean {
     const { source } = this.of(mention);
     return source === 'new' ? !isNarrow(mention.column!) : source !== undefined;
   }
 
   /** Makes an INSERT's keys new. Returns the unique keys that it could not, each as the mentions written to it. */
-  renewKeys(insert: Query, later: readonly Query[]): Mention[][] {
+  renewKeys(insert: Query): Mention[][] {
     const { relation } = insert.tree.target!;
     const written = insert.mentions.filter(({ role, row }) => role === 'written' && row !== undefined);
     const atRisk: Mention[][] = [];
@@ -100,62 +155,57 @@ export class Variables {
         const open = own.filter((mention) => !mention.constant && !this.of(mention).source);
         if (mentions.some((mention) => this.isSurelyNew(mention))) {
           // Rows under one new parent, such as an order's lines, must still differ from each other.
-          for (const mention of open.filter(() => own.every((each) => !this.of(each).source))) {
+          for (const mention of open.filter(({ sent }) => !sent && own.every((each) => !this.of(each).source))) {
             if (mention.column!.kind === 'integer') this.of(mention).sql = onBoth(String(++this.numberedRows));
             else this.of(mention).source = 'new';
           }
           continue;
         }
-        const free = open.at(-1) ?? own.findLast(({ column }) => checksOn(relation, column!).length === 0);
+        const free = this.newestOf(open) ?? own.findLast(({ column }) => checksOn(relation, column!).length === 0);
         if (free && !updatesOnConflict(insert)) {
           free.constant = undefined;
-          this.of(free).source = 'new';
+          this.apart(free).source = 'new';
         }
         if (!free || !this.isSurelyNew(free)) atRisk.push(mentions);
       }
     }
-    this.feed(insert, later);
     return atRisk;
   }
 
-  /** A log shows no results. A key of the same table that is first seen after the INSERT, and is never seen twice, is its. */
-  private feed(insert: Query, later: readonly Query[]): void {
-    const { relation } = insert.tree.target!;
-    const column = relation.columns.find(({ name }) => isTable(relation) && relation.primaryKey.join() === name);
-    if (!column || insert.mentions.some((mention) => mention.role === 'written' && mention.column === column)) return;
-    const mentions = later.flatMap((query) => query.mentions);
-    const fed = mentions.find((mention) => {
-      const [variable, known] = [this.of(mention), knownIn(mention)];
-      return (
-        !mention.constant &&
-        !variable.source &&
-        this.originOf(mention) === column &&
-        variable.mentions.every((each) => mentions.includes(each)) &&
-        unique(known).length >= NEARLY_ALL * known.length
-      );
-    });
-    if (fed) this.of(fed).source = { returnedBy: insert, column };
+  /** The part of a key that was new: seen nowhere before, and different most often. */
+  newestOf(parts: readonly Mention[]): Mention | undefined {
+    const newness = (part: Mention): number =>
+      part.sent ? +this.isFirstSeenAt(part) + varietyOf(part) / part.logged.length : 0;
+    return maxBy(parts.toReversed(), newness);
   }
 
-  private originOf({ use, column, role, member }: Mention): Column | undefined {
+  originOf({ use, column, role, member }: Mention): Column | undefined {
     return column && !member && (role === 'equal' || role === 'written')
       ? originOf(this.catalog, use!.relation, column)
       : undefined;
   }
 
+  private placeOf(mention: Mention): number {
+    return this.mentions.indexOf(mention);
+  }
+
   private isSame(a: Mention, ofA: Query, b: Mention, ofB: Query): boolean {
+    if (a.sent && b.sent) {
+      if (!agreeAsSent(a, b)) return false;
+      const isLong =
+        knownIn(a).every(({ length }) => length >= SHORTEST_TO_BE_NO_CHANCE) && (a.column?.kind ?? '') !== 'boolean';
+      const origin = this.originOf(a);
+      return (!!origin && origin === this.originOf(b)) || varietyOf(a) >= FEWEST_TO_BE_NO_CHANCE || isLong;
+    }
     if (isNamed(a) && isNamed(b)) return a.placeholder === b.placeholder;
     if (ofA === ofB && /\d/.test(a.placeholder ?? '') && a.placeholder === b.placeholder) return true;
-    if (!b.column) return ofA === ofB && unique(knownIn(a)).length > 1 && agree(a, b);
+    if (!b.column) return ofA === ofB && varietyOf(a) > 1 && agree(a, b);
     const origin = this.originOf(a);
     if (!origin || !this.originOf(b)) return false;
     const keys = [a, b].filter(({ use, column }) => isKey(use!.relation, column!));
     if (origin !== this.originOf(b))
       return (
-        keys.length === 1 &&
-        origin.kind === b.column.kind &&
-        unique(knownIn(a)).length >= FEWEST_TO_BE_NO_CHANCE &&
-        agree(a, b)
+        keys.length === 1 && origin.kind === b.column.kind && varietyOf(a) >= FEWEST_TO_BE_NO_CHANCE && agree(a, b)
       );
     if (a.placeholder === undefined) return agree(a, b);
     // With no values to go by, different statements that name the same kind of key mean the same row.

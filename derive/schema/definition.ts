@@ -139,3 +139,12 @@ export const body =
   (lines: readonly Fragment[]) =>
   (keeps: Keeps): string =>
     `(\n  ${joined(lines, ',\n  ', keeps)}\n)`;
+
+export async function unlessRefused<T>(action: () => T | Promise<T>): Promise<T | undefined> {
+  try {
+    return await action();
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return undefined;
+  }
+}

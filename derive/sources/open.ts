@@ -4,10 +4,11 @@ import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
+import { unique } from '../../core/base/collections.ts';
 import { InputError, messageOf } from '../../core/base/errors.ts';
 import type { DeriveRequest } from '../../core/contracts/derive.ts';
 import type { Caller } from '../../core/contracts/engine.ts';
-import { DATABASES, type Dialect } from '../../core/databases/index.ts';
+import { DATABASES, DIALECTS, type Dialect } from '../../core/databases/index.ts';
 import { clientConfig, type PostgresLogin } from '../../core/databases/postgres-client.ts';
 import { splitPassword, targetKind } from '../../core/databases/target.ts';
 import { parsePlan } from '../../core/plan/plan.ts';
@@ -66,10 +67,14 @@ export async function withSource<T>(
       `There is no file at ${given}. Give a postgres:// URL, a SQLite file, a dump, a schema or a folder of migrations.`,
       'source',
     );
-  if (!findPrograms(postgresBin))
-    throw new InputError(`PostgreSQL is not installed, and a workload is proved on both databases. ${installAdvice()}`);
   const sql = isServer ? undefined : sqlAt(given);
   const dumped = sql?.dialect;
+  const own = isServer ? 'postgres' : (dumped ?? 'sqlite');
+  const dialects = unique([own, ...(request.databases ?? DIALECTS)]);
+  if (dialects.includes('postgres') && !findPrograms(postgresBin))
+    throw new InputError(
+      `PostgreSQL is not installed, and a workload is proved on its databases. ${installAdvice()}${own === 'sqlite' ? ' Or derive it for SQLite alone.' : ''}`,
+    );
 
   const closers: (() => unknown)[] = [];
   const closeAll = (): void => closers.splice(0).forEach((close) => close());
@@ -92,7 +97,7 @@ export async function withSource<T>(
   };
 
   // A run's own machinery starts the local server.
-  const setup = { postgres: '', ...(dumped && { [dumped]: '' }) };
+  const setup = Object.fromEntries(dialects.map((dialect) => [dialect, '']));
   const workload = { name: 'a scratch database', setup, scripts: [{ name: 'none', sql: 'SELECT 1' }] };
   const plan = parsePlan({ workloads: [workload], databases: Object.keys(setup), clients: 1, durability: 'none' });
   try {
@@ -101,9 +106,9 @@ export async function withSource<T>(
       const { resources, data, series } = prepared;
       const losses: Loss[] = [];
       const addressOf = async (dialect: Dialect): Promise<unknown> => {
-        const own = series.find(({ database }) => database === dialect)!;
-        const { endpoint } = await data.checkOut(own, 'source');
-        if (sql?.dialect === dialect) losses.push(...(await loadSql(sql, prepared, own, endpoint, caller)));
+        const its = series.find(({ database }) => database === dialect)!;
+        const { endpoint } = await data.checkOut(its, 'source');
+        if (sql?.dialect === dialect) losses.push(...(await loadSql(sql, prepared, its, endpoint, caller)));
         return endpoint.address;
       };
       const folder = resources.context.scratchUnder(resources.context.scratchRoot).path;
@@ -116,23 +121,24 @@ export async function withSource<T>(
           throw new InputError(`Cannot read ${given}: ${messageOf(error)}. Give a sound SQLite database.`, 'source');
         }
       };
-      try {
-        const login = (await addressOf('postgres')) as PostgresLogin;
-        const local = await connect(login);
+      const startPostgres = async (): Promise<Required<Loaded>['postgres'] & { local: pg.Client }> => {
+        const first = (await addressOf('postgres')) as PostgresLogin;
+        const local = await connect(first);
         await local.query('CREATE DATABASE workload');
-        const postgresLogin = {
-          ...login,
+        const login = {
+          ...first,
           database: 'workload',
           options: '-c timezone=UTC -c synchronous_commit=off -c jit=off',
         };
-        const databases = {
-          postgres: await connect(postgresLogin),
-          postgresLogin,
-          sqlite: open(join(folder, 'workload.db')),
-        };
+        return { local, login, client: await connect(login) };
+      };
+      try {
+        const postgres = dialects.includes('postgres') ? await startPostgres() : undefined;
+        const databases = { dialects, postgres, sqlite: open(join(folder, 'workload.db')) };
         databases.sqlite.exec('PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY');
-        const session = dumped === 'postgres' ? new ReadingSession(local, false, signal) : server;
-        const source = await (session ? postgresSource(session, await majorOf(local)) : openFile());
+        const source = await (postgres && own === 'postgres'
+          ? postgresSource(server ?? new ReadingSession(postgres.local, false, signal), await majorOf(postgres.local))
+          : openFile());
         // A stand-in of ours is not one of the source's functions.
         const isOwn = ({ name }: Loss): boolean => !losses.some((each) => each.name === `${name}()`);
         source.schema.losses = [...losses, ...source.schema.losses.filter(isOwn)];

@@ -156,6 +156,16 @@ export async function postgresSource(session: ReadingSession, localMajor: number
       const read = reader.read(columns, share, take).then(() => (share < 1 ? 'sample' : 'whole'));
       return (await unlessForbidden(read)) ?? 'forbidden';
     },
+    countRows: (query) =>
+      session
+        .inSnapshot(() => session.rows(`SELECT count(*) FROM (${query}) AS found`), {
+          statement_timeout: session.isLive ? '500ms' : '10s',
+          row_security: undefined,
+        })
+        .then(
+          ([row]) => Number(row?.[0]),
+          () => undefined,
+        ),
     inSnapshot: (action) => session.inSnapshot(action),
     copy: (take) =>
       session.inSnapshot(async () => {

@@ -4,7 +4,7 @@ import { messageOf } from '../../core/base/errors.ts';
 import { DIALECTS } from '../../core/databases/index.ts';
 import { quoteName, type Catalog, type Table } from '../catalog.ts';
 import { PREFIX_LENGTH, profileOf, SAMPLE_ROWS, type TableProfile } from '../data/profile.ts';
-import { isRefusal } from '../schema/definition.ts';
+import { isRefusal, unlessRefused } from '../schema/definition.ts';
 import type { Loss } from '../schema/losses.ts';
 import { fromSqlite } from '../values.ts';
 import { BATCH_ROWS, type Source, type SourceRow } from './source.ts';
@@ -87,6 +87,8 @@ export function sqliteSource(database: Sqlite.Database): Source {
         take([columns.map((column, at) => fromSqlite(column, row[at] ?? null))]);
       return Promise.resolve(share < 1 ? 'sample' : 'whole');
     },
+    countRows: (query) =>
+      unlessRefused(() => Number(database.prepare(`SELECT count(*) FROM (${query})`).pluck().get())),
     inSnapshot: (action) => action(),
     async copy(take) {
       for (const table of catalog.tables) {

@@ -14,6 +14,9 @@ export interface Sent {
   slots: Slot[];
   /** Since the end of the statement before it in its transaction. */
   pauseMs?: number;
+  ms?: number;
+  /** Returned or changed. */
+  rows?: number;
   result?: Result;
 }
 

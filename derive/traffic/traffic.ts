@@ -50,13 +50,20 @@ const kept = (slots: Slot[]): Slot[] =>
     ),
   );
 
-function addCall(open: Open, shape: Shape, slots: Slot[], { atMs, ms, result }: Sighting): void {
+function addCall(open: Open, shape: Shape, slots: Slot[], { atMs, ms, rows, result, count = 1 }: Sighting): void {
   const pauseMs =
     atMs === undefined || open.endMs === undefined ? undefined : Math.round(100 * (atMs - open.endMs)) / 100;
   open.endMs = atMs === undefined || ms === undefined ? undefined : atMs + ms;
   open.shapes.push(shape);
+  const each = (total: number | undefined): number | undefined => total && total / count;
   // Only a later statement of its transaction has a use for a result.
-  open.sent.push({ slots, pauseMs, result: open.shapes.length > 1 ? result : undefined });
+  open.sent.push({
+    slots,
+    pauseMs,
+    ms: each(ms),
+    rows: each(rows),
+    result: open.shapes.length > 1 ? result : undefined,
+  });
 }
 
 export class Traffic {

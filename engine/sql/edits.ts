@@ -64,6 +64,15 @@ export function withConflictsIgnored(insert: string, dialect: Dialect): string {
   return `${insert.slice(0, at).trimEnd()} ON CONFLICT DO NOTHING ${insert.slice(at)}`.trimEnd();
 }
 
+/** For an UPDATE or a DELETE. */
+export function withCondition(write: string, dialect: Dialect, condition: string): string {
+  const words = outerWords(write, dialect);
+  const where = words.find(({ word }) => word === 'where')?.offset;
+  const end = words.find(({ word }) => /^(returning|order|limit)$/.test(word))?.offset ?? write.length;
+  const earlier = where === undefined ? '' : `(${write.slice(where + 'where'.length, end).trim()}) AND `;
+  return `${write.slice(0, where ?? end).trimEnd()} WHERE ${earlier}${condition} ${write.slice(end)}`.trimEnd();
+}
+
 /** `results` come after any that the write returns already, or with `isInstead` in their place. */
 export function withReturning(write: string, dialect: Dialect, results: string, isInstead = false): string {
   const at = returningAt(write, dialect);

@@ -10,14 +10,14 @@ import { showPlan } from '../state/view.ts';
 import { keepWorkload } from '../state/workloads.ts';
 import { Mending } from './Mending.tsx';
 
-function withMended(workload: Workload, { name, weight, sql }: Unproven): Workload {
+function withMended(workload: Workload, { name, weight, sql, logged }: Unproven): Workload {
   const note = {
     what: `${name} was edited and added after the workload was derived`,
     effect: 'It gave the same rows on both databases, and counts as covering what the application sent.',
   };
   return {
     ...workload,
-    scripts: [...workload.scripts, { name, weight, sql }],
+    scripts: [...workload.scripts.filter((each) => each.name !== name), { name, weight, sql, logged }],
     omissions: [...(workload.omissions ?? []), note],
   };
 }
@@ -25,14 +25,16 @@ function withMended(workload: Workload, { name, weight, sql }: Unproven): Worklo
 /** What was derived, beside the scripts that still need mending. */
 export function DerivedDialog({ derivation, plan, onClose }: ResultOf<'derive'> & { onClose(): void }): ReactNode {
   const [workload, setWorkload] = useState(plan.workloads[0] as Workload);
-  const unproven = derivation.unproven.filter(({ name }) => !workload.scripts.some((each) => each.name === name));
-  const added = derivation.unproven.filter((each) => !unproven.includes(each)).map(({ name }) => name);
+  const [added, setAdded] = useState<string[]>([]);
+  const unproven = derivation.unproven.filter(({ name }) => !added.includes(name));
+  const isOnBoth = plan.databases.length > 1;
   const current = { ...plan, workloads: [workload] };
 
   async function add(script: Unproven): Promise<void> {
     const mended = withMended(workload, script);
     await keepWorkload(mended);
     setWorkload(mended);
+    setAdded([...added, script.name]);
   }
   function leave(runs: boolean): void {
     showPlan({ ...current, effort: 'auto' });
@@ -48,7 +50,7 @@ export function DerivedDialog({ derivation, plan, onClose }: ResultOf<'derive'> 
     <>
       <button onClick={() => leave(false)}>Show the plan</button>
       <button className="main" onClick={() => leave(true)}>
-        Run on both databases
+        {isOnBoth ? 'Run on both databases' : 'Run'}
       </button>
     </>
   );

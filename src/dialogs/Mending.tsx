@@ -22,7 +22,7 @@ interface Props {
 }
 
 const agree = (trials: readonly Trial[]): boolean =>
-  trials.some(({ differences }) => differences?.length === 0) &&
+  (trials.length === 1 || trials.some(({ differences }) => differences?.length === 0)) &&
   trials.every(({ statements }) => statements.every(({ error }) => !error));
 
 /** Scripts side by side for editing. One can be added only as it was when both databases agreed on it. */
@@ -32,19 +32,24 @@ export function Mending({ plan, scripts, report, onAdd }: Props): ReactNode {
   const [tried, setTried] = useState<Unproven['sql']>();
   const trial = useJob<Trial[]>();
   const written = scripts.find(({ name }) => name === chosen) ?? scripts[0]!;
-  const { name, reason } = written;
+  const { name, reason, logged } = written;
+  const dialects = DIALECTS.filter((dialect) => dialect in written.sql);
   const sql = edits[name] ?? written.sql;
   const { result, problem } = tried === sql ? trial : { result: undefined, problem: undefined };
 
   function tryScript(): void {
     setTried(sql);
-    const workload = { ...(plan.workloads[0] as Workload), scripts: [{ name, weight: 1, sql }] };
-    trial.start(() => call('tryOnce', { ...plan, workloads: [workload] }));
+    const workload = {
+      ...(plan.workloads[0] as Workload),
+      scripts: [{ name, weight: 1, sql, logged }],
+      coverage: undefined,
+    };
+    trial.start(() => call('tryOnce', { ...plan, databases: dialects, workloads: [workload] }));
   }
   return (
     <>
       <div className="workload-editor">
-        <h3>{plural(scripts.length, 'script')} left out, until both databases give the same rows</h3>
+        <h3>{plural(scripts.length, 'script')} left out of comparisons, until both databases give the same rows</h3>
         <div className="row mending">
           <SelectField
             label="Script"
@@ -67,13 +72,13 @@ export function Mending({ plan, scripts, report, onAdd }: Props): ReactNode {
         </div>
         <div className={edits[name] ? 'muted' : 'warning'}>As derived: {reason}</div>
         <div className="side-by-side">
-          {DIALECTS.map((dialect) => (
+          {dialects.map((dialect) => (
             <Fragment key={`${name} ${dialect}`}>
               <small>{DATABASES[dialect].name}</small>
               <SqlEditor
                 label={`SQL for ${DATABASES[dialect].name}`}
                 dialect={dialect}
-                initialText={sql[dialect]}
+                initialText={sql[dialect] ?? ''}
                 mistakes={problem?.mistakes?.filter((each) => each.dialect === dialect)}
                 onChange={(text) => setEdits({ ...edits, [name]: { ...sql, [dialect]: text } })}
               />

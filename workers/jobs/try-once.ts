@@ -86,6 +86,7 @@ export function tryOnce(job: OneOffJob): Promise<TriedStatement[]> {
           rowCount: columns.length > 0 ? rows.length : changed,
           ms: outcome.ms,
           plan: plan.lines,
+          scans: plan.scannedTables,
           hints,
           error: outcome.error,
           ...(spec.isCompared && {

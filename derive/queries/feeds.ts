@@ -1,0 +1,116 @@
+// Which values of a transaction came from an earlier statement's result, and must again. A recording shows that. A log
+// has no results, so there it follows from the keys.
+import { maxBy, mean, unique } from '../../core/base/collections.ts';
+import { as } from '../../engine/sql/nodes.ts';
+import type { Column, Table } from '../catalog.ts';
+import { isTable } from '../translation/tree.ts';
+import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
+import { isInUniqueKey, isKey, originOf } from './keys.ts';
+import { stepOf, type Kind } from './kinds.ts';
+import { knownIn, MOST_STUDIED, type Mention, type Query } from './statements.ts';
+import { NEARLY_ALL, varietyOf, type Variables } from './variables.ts';
+
+/** A statement picks rows, and a later one takes them out of its reach. */
+export interface Pick {
+  picker: Query;
+  taker: Query;
+  table: Table;
+}
+
+/** Whether the statement's results held the value. Undefined where none were recorded. */
+function wasReturned(mention: Mention, query: Query, kind: Kind): boolean | undefined {
+  const place = stepOf(kind, query)?.place ?? -1;
+  const held = kind.occurrences.slice(0, MOST_STUDIED).flatMap(({ sent }, at) => {
+    const [text, cells] = [mention.logged[at], sent[place]?.flatMap(({ result }) => result?.rows.flat() ?? []) ?? []];
+    return cells.length > 0 && text ? +cells.includes(text) : [];
+  });
+  return held.length > 0 ? mean(held) >= NEARLY_ALL : undefined;
+}
+
+/** Of `later`, those that stand for a value of `origin` which nothing before them gave. */
+function firstSeenIn(later: readonly Query[], origin: Column, variables: Variables): Mention[] {
+  return later
+    .flatMap(({ mentions }) => mentions)
+    .filter((mention) => {
+      const { source, mentions } = variables.of(mention);
+      const isLater = (each: Mention): boolean => later.some((query) => query.mentions.includes(each));
+      return (
+        !mention.constant &&
+        !source &&
+        (mention.depth ?? 0) < 2 &&
+        variables.originOf(mention) === origin &&
+        mentions.every(isLater)
+      );
+    });
+}
+
+/** The key that the database gave to a new row is never seen twice, and is the highest so far. */
+export function feedFromInsert(insert: Query, kind: Kind, variables: Variables): void {
+  const { relation } = insert.tree.target!;
+  const column = relation.columns.find(({ name }) => isTable(relation) && relation.primaryKey.join() === name);
+  const at = kind.queries.indexOf(insert);
+  if (!column || at < 0 || insert.mentions.some((mention) => mention.role === 'written' && mention.column === column))
+    return;
+  const later = kind.queries.slice(at + 1);
+  const next = later.findIndex(({ verb, tree }) => verb === 'insert' && tree.target?.relation === relation);
+  const isBeforeNext = (mention: Mention): boolean =>
+    !kind.isReplayed || next < 0 || later.slice(0, next + 1).some(({ mentions }) => mentions.includes(mention));
+  const heightOf = (mention: Mention): number => (kind.isReplayed && Number(mention.logged[0])) || 0;
+  const earlier = kind.queries.slice(0, at + 1).flatMap(({ mentions }) => mentions);
+  const highest = Math.max(0, ...earlier.filter((each) => variables.originOf(each) === column).map(heightOf));
+  const candidates = firstSeenIn(later, column, variables).filter(
+    (mention) =>
+      wasReturned(mention, insert, kind) ??
+      (isBeforeNext(mention) &&
+        varietyOf(mention) >= NEARLY_ALL * knownIn(mention).length &&
+        heightOf(mention) >= highest),
+  );
+  const fed = maxBy(candidates, heightOf);
+  if (fed) variables.of(fed).source = { returnedBy: insert, column };
+}
+
+function picksOne({ mentions }: Query): boolean {
+  return mentions.some(({ role, constant }) => role === 'limit' && constant === '1');
+}
+
+function feedFrom(picker: Query, kind: Kind, variables: Variables): Pick | undefined {
+  const statement = Object.values(picker.tree.root)[0] as object;
+  const results = picker.tree.resultsOf(statement);
+  const later = kind.queries.slice(kind.queries.indexOf(picker) + 1);
+  const isOne = picksOne(picker) && !stepOf(kind, picker)?.loop;
+  const isLimited = picker.mentions.some(({ role }) => role === 'limit');
+  const isLocking = picker.verb !== 'select' || !!as('SelectStmt', picker.tree.root)?.lockingClause;
+  const found = results.flatMap(({ name, reference }) => {
+    if (!reference || !/^\w+$/.test(name) || results.filter((each) => each.name === name).length > 1) return [];
+    const { use, column } = reference;
+    const isGiven = conditionsOf(picker, 'equal', use).some((each) => each.column === column);
+    if (isGiven || keyNamedBy(picker, use) || !(isInUniqueKey(use.relation, column) || isKey(use.relation, column)))
+      return [];
+    const fed = firstSeenIn(later, originOf(kind.catalog, use.relation, column), variables).find(
+      (mention) => wasReturned(mention, picker, kind) ?? (mention.depth ? isLimited || isLocking : picksOne(picker)),
+    );
+    // One of several rows is the application's choice.
+    const isWhole = fed && (!!fed.depth || isOne || picksOne(picker) || wasReturned(fed, picker, kind));
+    return fed && isWhole ? { variable: variables.of(fed), table: use.relation, column, name } : [];
+  });
+  const isFiltered = (column: Column): boolean =>
+    isLocking || picker.mentions.some((each) => each.column === column) || picker.sql.includes(column.name);
+  for (const { variable, table } of found) {
+    const taker = later.find(
+      (query) =>
+        query.tree.target?.relation === table &&
+        (query.verb === 'delete' || changedBy(query).some(isFiltered)) &&
+        conditionsOf(query).some((mention) => variables.of(mention) === variable),
+    );
+    if (!taker || !isTable(table)) continue;
+    for (const { variable: each, column, name } of found) each.source ??= { returnedBy: picker, column, name };
+    return { picker, taker, table };
+  }
+  return undefined;
+}
+
+/** A queue's worker takes the row that it has just found, and not the one that it found in the log. */
+export function feedFromPicks(kind: Kind, variables: Variables): Pick[] {
+  const pickers = kind.queries.filter(({ verb }) => verb !== 'insert');
+  return unique(pickers.flatMap((picker) => feedFrom(picker, kind, variables) ?? []));
+}

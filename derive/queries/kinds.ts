@@ -1,0 +1,96 @@
+// A kind of transaction, read against the catalog. Where the log has its values and the rows follow the real ones, it
+// is replayed, loops and lists as they came. Otherwise its values are drawn, and those get their mean length.
+import { mean } from '../../core/base/collections.ts';
+import { median } from '../../core/base/statistics.ts';
+import type { Catalog } from '../catalog.ts';
+import { loopAt, type Loop } from '../traffic/loops.ts';
+import type { Occurrence } from '../traffic/occurrences.ts';
+import type { Shape, Transaction } from '../traffic/traffic.ts';
+import { isKnown } from './shapes.ts';
+import { readStatement, type Context, type Query } from './statements.ts';
+
+export interface Step {
+  shape: Shape;
+  /** In the transaction's outline. */
+  place: number;
+  /** Absent for BEGIN, COMMIT, ROLLBACK and what is about a savepoint. */
+  query?: Query;
+  loop?: Loop;
+  /** What the application usually spends before it. */
+  pauseMs: number;
+}
+
+export interface Kind {
+  transaction: Transaction;
+  occurrences: Occurrence[];
+  isReplayed: boolean;
+  /** With the session's search path. */
+  catalog: Catalog;
+  steps: Step[];
+  queries: Query[];
+}
+
+/** Thrown with the statement that is at fault. */
+export class Unreadable extends Error {
+  readonly shape: Shape;
+
+  constructor(shape: Shape, cause: unknown) {
+    super('', { cause });
+    this.shape = shape;
+  }
+}
+
+const MOST_UNROLLED = 20;
+/** A script's own statements take this long to come back and go out again. */
+const ROUND_TRIP_MS = 0.25;
+
+function pauseBefore(place: number, occurrences: readonly Occurrence[]): number {
+  // A log of whole seconds cannot tell.
+  if (occurrences.every(({ atMs = 0 }) => Math.round(atMs) % 1000 === 0)) return 0;
+  const pausesMs = occurrences.flatMap(({ sent }) => sent[place]?.flatMap(({ pauseMs }) => pauseMs ?? []) ?? []);
+  return Math.max(0, median(pausesMs) - ROUND_TRIP_MS) || 0;
+}
+
+/** Places in the outline, each with the pass whose values it goes by. */
+function unrolled({ shapes, loops }: Transaction, occurrences: readonly Occurrence[]): [number, number][] {
+  return shapes.flatMap((_, place): [number, number][] => {
+    const { start, length } = loopAt(loops, place) ?? { start: place, length: 1 };
+    const passes = Math.min(MOST_UNROLLED, Math.round(mean(occurrences.map(({ sent }) => sent[place]?.length ?? 1))));
+    return place === start
+      ? Array.from({ length: passes * length }, (_, at) => [start + (at % length), Math.floor(at / length)])
+      : [];
+  });
+}
+
+/** `followsRows` is whether a logged value finds in the workload's rows what it found in the source's. */
+export function readKind(transaction: Transaction, followsRows: boolean, context: Context): Kind {
+  const { shapes, loops, searchPath, sample } = transaction;
+  const catalog = searchPath ? { ...context.catalog, searchPath } : context.catalog;
+  const all = sample.read();
+  const whole = all.filter(({ sent }) => sent.flat().every(({ slots }) => slots.flat().every(isKnown)));
+  const isReplayed = followsRows && 2 * whole.length > all.length && !shapes.some(({ isWritten }) => isWritten);
+  const occurrences = isReplayed ? whole : all;
+  const places = isReplayed ? shapes.map((_, place) => [place, 0] as const) : unrolled(transaction, occurrences);
+  const steps = places.map(([place, pass]): Step => {
+    const shape = shapes[place]!;
+    const step = {
+      shape,
+      place,
+      loop: isReplayed ? loopAt(loops, place) : undefined,
+      pauseMs: pauseBefore(place, occurrences),
+    };
+    if (shape.role !== 'work' || /^(savepoint|release|rollback)\b/i.test(shape.text)) return step;
+    const calls = occurrences.map(({ sent: { [place]: passes = [] } }) =>
+      (isReplayed ? passes : passes.slice(Math.min(pass, passes.length - 1))).map(({ slots }) => slots),
+    );
+    try {
+      const text = context.strangers?.replacedIn(shape.text) ?? shape.text;
+      return { ...step, query: readStatement({ ...shape, text }, calls, isReplayed, { ...context, catalog }) };
+    } catch (error) {
+      throw new Unreadable(shape, error);
+    }
+  });
+  return { transaction, occurrences, isReplayed, catalog, steps, queries: steps.flatMap(({ query }) => query ?? []) };
+}
+
+export const stepOf = ({ steps }: Kind, query: Query): Step | undefined => steps.find((step) => step.query === query);

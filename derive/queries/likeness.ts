@@ -1,0 +1,130 @@
+// Derive checks itself: each statement's rows and share of the time, beside the application's for the same occurrences.
+import { clockMs } from '../../core/base/clock.ts';
+import { groupsOf, sum } from '../../core/base/collections.ts';
+import { costOf, type Coverage, type Unlike } from '../../core/plan/coverage.ts';
+import { isPlainRead } from '../../core/script/classify.ts';
+import { wordsOf } from '../../core/script/scan.ts';
+import type { Source } from '../sources/source.ts';
+import { tokensOf } from '../sql-text.ts';
+import type { Step } from './kinds.ts';
+import type { Outcome } from './outcome.ts';
+import type { Call } from './proof.ts';
+import { asSent } from './shapes.ts';
+
+const ROWS_RATIO = 1.5;
+/** A call. A difference of less is one lookup that finds its row or does not. */
+const ROWS_APART = 1;
+/** Times are of two machines, or of a busy one, so only a gross difference counts. */
+const TIME_RATIO = 4;
+const SHARES_APART = 0.1;
+const MOST_ASKING_MS = 4000;
+const MOST_ASKED_OF_A_STATEMENT = 8;
+
+/** One statement of one script. */
+interface Compared {
+  outcome: Outcome;
+  step: Step;
+  calls: Call[];
+  applicationMs: number;
+  workloadMs: number;
+}
+
+const isApart = (a: number, b: number, ratio: number): boolean => Math.max(a, b) > ratio * Math.min(a, b);
+
+function comparedIn(outcome: Outcome, emptyCallMs: number): Compared[] {
+  const { transaction, occurrences, steps } = outcome.kind;
+  return groupsOf(outcome.calls, ({ step }) => step).map((calls) => {
+    const { step } = calls[0];
+    const { ms = 0, statements = 1 } = transaction.costs.get(step.shape) ?? {};
+    const applicationMs = ms / steps.filter(({ shape }) => shape === step.shape).length;
+    const logged = groupsOf(calls, ({ occurrence }) => occurrence).flatMap(
+      ([{ occurrence = -1 }]) => occurrences[occurrence]?.sent[step.place] ?? [],
+    );
+    const theirsMs = sum(logged.map((sent) => sent.ms ?? NaN)) || (calls.length * ms) / statements;
+    const oursMs = sum(calls.map((call) => Math.max(0, call.ms - emptyCallMs)));
+    // A call's own cost is in neither, and keeps the noise of the smallest times out of their ratio.
+    const floorMs = calls.length * emptyCallMs;
+    return {
+      outcome,
+      step,
+      calls,
+      applicationMs,
+      workloadMs: (applicationMs * (oursMs + floorMs)) / (theirsMs + floorMs),
+    };
+  });
+}
+
+/** For each call. A recording has them, and otherwise the source is asked what the logged reads find. */
+async function rowsOf({ outcome, step, calls }: Compared, source: Source | undefined): Promise<Unlike['rows']> {
+  const { occurrences, transaction, isReplayed, catalog } = outcome.kind;
+  const { text, counted, cursor } = step.shape;
+  const mayAsk =
+    source &&
+    isReplayed &&
+    !transaction.searchPath &&
+    isPlainRead(wordsOf(tokensOf(step.query?.sql ?? '', catalog.dialect)));
+  const pairs: [application: number, workload: number][] = [];
+  let asked = 0;
+  for (const passes of cursor ? [] : groupsOf(calls, ({ occurrence }) => occurrence))
+    for (const [pass, { occurrence = isReplayed ? 0 : -1, rows }] of passes.entries()) {
+      const sent = occurrences[occurrence]?.sent[step.place]?.[pass];
+      const sql =
+        sent && sent.rows === undefined && mayAsk && asked++ < MOST_ASKED_OF_A_STATEMENT && asSent(text, sent.slots);
+      const found = sql
+        ? await source.countRows(sql)
+        : (sent?.rows ?? (counted.calls > 0 ? counted.rows / counted.calls : undefined));
+      // The source may not have the row yet, or any more.
+      if (
+        found !== undefined &&
+        !(
+          sql &&
+          found === 0 &&
+          rows > 0 &&
+          step.query?.mentions.some(({ role, constant }) => role === 'equal' && !constant)
+        )
+      )
+        pairs.push([found, rows]);
+    }
+  const meanOf = (side: number): number => sum(pairs.map((pair) => pair[side] ?? 0)) / pairs.length;
+  return pairs.length > 0 ? { application: meanOf(0), workload: meanOf(1) } : undefined;
+}
+
+export interface Yardsticks {
+  source: Source;
+  /** All of the application's. */
+  wholeMs: number;
+  /** Whether the application's times are its own, and were not taken on the scratch copy. */
+  hasDurations: boolean;
+  emptyCallMs: number;
+  shown: (step: Step) => string;
+}
+
+export async function likenessOf(
+  outcomes: readonly Outcome[],
+  yardsticks: Yardsticks,
+): Promise<Pick<Coverage, 'unlike' | 'compared'>> {
+  const { source, wholeMs, hasDurations, emptyCallMs, shown } = yardsticks;
+  const all = outcomes.flatMap((outcome) => comparedIn(outcome, emptyCallMs));
+  const oursMs = ({ applicationMs, workloadMs }: Compared): number => (hasDurations ? workloadMs : applicationMs);
+  // What is not compared, such as a COMMIT, is taken to cost what it did.
+  const ourWholeMs = wholeMs + sum(all.map((each) => oursMs(each) - each.applicationMs));
+  const deadlineMs = clockMs() + MOST_ASKING_MS;
+  const unlike: Unlike[] = [];
+  let compared = 0;
+  for (const each of all.sort((a, b) => Math.max(b.applicationMs, oursMs(b)) - Math.max(a.applicationMs, oursMs(a)))) {
+    const rows = await rowsOf(each, clockMs() < deadlineMs ? source : undefined);
+    const time = { application: each.applicationMs / wholeMs || 0, workload: oursMs(each) / ourWholeMs || 0 };
+    if (rows) compared += time.application;
+    const rowsDiffer =
+      rows &&
+      isApart(rows.application, rows.workload, ROWS_RATIO) &&
+      Math.abs(rows.application - rows.workload) >= ROWS_APART;
+    const timesDiffer =
+      isApart(each.applicationMs, oursMs(each), TIME_RATIO) &&
+      isApart(time.application, time.workload, ROWS_RATIO) &&
+      Math.abs(time.application - time.workload) > SHARES_APART &&
+      time.workload > time.application === oursMs(each) > each.applicationMs;
+    if (rowsDiffer || timesDiffer) unlike.push({ statement: shown(each.step), script: each.outcome.name, time, rows });
+  }
+  return { unlike: unlike.sort((a, b) => costOf(b) - costOf(a)), compared: Math.min(1, compared) };
+}

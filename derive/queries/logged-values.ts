@@ -1,0 +1,173 @@
+// A logged value as the folder holds it: through the rows' disguise, for a row that the data has, and for each database.
+import { unique } from '../../core/base/collections.ts';
+import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
+import { spellsAmount } from '../../core/script/literal.ts';
+import type { Logged } from '../../core/script/replay.ts';
+import { quoteName, quoteText, type Catalog, type Column, type Table } from '../catalog.ts';
+import type { Meeting } from '../data/disguise.ts';
+import type { Rows } from '../data/index.ts';
+import { msOf, timeFormOf } from '../data/masks/timeline.ts';
+import { inUtc, toSqlite, type SqliteValue } from '../values.ts';
+import { foreignKeysOf, originOf } from './keys.ts';
+import { typeOf } from './literals.ts';
+import type { Scratch } from './scratch.ts';
+import { textOf } from './shapes.ts';
+import type { Mention } from './statements.ts';
+import type { Supply } from './supply.ts';
+
+export type Speller = (raw: string) => Record<Dialect, Logged>;
+
+const KEYS_ASKED_AT_ONCE = 500;
+
+function meetingOf({ role, column, member, isElement, through }: Mention): Meeting {
+  if (/^(step|limit|offset)$/.test(role)) return { as: 'amount' };
+  if (!column) return { as: 'unknown' };
+  if (member ?? isElement) return { as: member ? 'member' : 'element', column };
+  if (role === 'low' || role === 'high' || through === 'date') return { as: 'bound', column };
+  return { as: role === 'pattern' ? 'pattern' : /equal$/.test(role) ? 'equal' : 'written', column };
+}
+
+function numberOf(text: string): Logged {
+  if (Number.isSafeInteger(Number(text)) && /^[-+]?\d+$/.test(text)) return Number(text);
+  return /^[-+]?\d{1,18}$/.test(text) ||
+    (/^[-+]?\d{19}$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text))
+    ? { big: text }
+    : { real: text };
+}
+
+/** A blob goes as its hexadecimal digits, for unhex(). */
+function storedAs(value: SqliteValue): Logged {
+  if (typeof value === 'bigint') return numberOf(String(value));
+  if (typeof value === 'number') return { real: String(value) };
+  return Buffer.isBuffer(value) ? value.toString('hex') : value;
+}
+
+export const isBlob = (mention: Mention): boolean =>
+  mention.sent?.some((passes) => passes.flat().some((raw) => /^(x'|'\\x)/i.test(raw))) === true &&
+  (mention.column?.kind ?? 'bytes') === 'bytes';
+
+export class LoggedValues {
+  private readonly catalog: Catalog;
+  private readonly rows: Rows;
+  private readonly isCopy: boolean;
+  private readonly supply: Supply;
+  private readonly scratch: Scratch;
+  /** For each key that was looked for, itself, or the one that stands in for it. */
+  private readonly keys = new Map<Column, Map<string, string>>();
+  private readonly standIns = new Map<Column, number>();
+
+  constructor(catalog: Catalog, rows: Rows, isCopy: boolean, supply: Supply, scratch: Scratch) {
+    this.catalog = catalog;
+    this.rows = rows;
+    this.isCopy = isCopy;
+    this.supply = supply;
+    this.scratch = scratch;
+  }
+
+  /** `findsRows` is false where the application is known to have looked in vain. */
+  async spellerOf(mention: Mention, findsRows: boolean): Promise<Speller> {
+    const type = typeOf(mention);
+    const meeting = meetingOf(mention);
+    const raws = unique(mention.sent?.flat(2) ?? []);
+    const texts = new Map<string, string>();
+    for (const raw of raws) {
+      const text = textOf(raw);
+      if (text === null) continue;
+      const isBoolean = type.kind === 'boolean' || /^(true|false)$/i.test(raw);
+      texts.set(raw, this.isCopy || isBoolean ? text : this.rows.disguise.value(inUtc(type, text), meeting));
+    }
+    const keys = await this.existing(mention, [...texts.values()], findsRows);
+    const isBinary = isBlob(mention);
+    const spelled = new Map(
+      [...texts].map(([raw, disguised]) => {
+        const text = keys?.get(disguised) ?? disguised;
+        const moved = this.moved(mention, text);
+        return [
+          raw,
+          forEachDialect((dialect) =>
+            moved(this.spelled(isBinary ? { ...type, kind: 'bytes' } : type, raw, text, dialect)),
+          ),
+        ];
+      }),
+    );
+    return (raw) => spelled.get(raw) ?? forEachDialect(() => null);
+  }
+
+  /** On its own database a value stays a number or a text, as it was sent. */
+  private spelled(type: ReturnType<typeof typeOf>, raw: string, text: string, dialect: Dialect): Logged {
+    const isOwn = dialect === this.catalog.dialect;
+    const isBare = !raw.includes("'") && !raw.startsWith('$');
+    if (/^(true|false)$/i.test(raw)) return text === 't';
+    if (type.kind === 'bytes') return dialect === 'sqlite' ? text.replace(/^\\x/, '') : text;
+    if (isOwn && (this.isCopy || dialect === 'postgres')) return isBare && spellsAmount(text) ? numberOf(text) : text;
+    const time = inUtc(type, text);
+    if (dialect === 'sqlite')
+      return isOwn && !isBare && /^(integer|decimal|float)$/.test(type.kind) ? text : storedAs(toSqlite(type, time));
+    if (/^(integer|decimal|float)$/.test(type.kind) && spellsAmount(text)) return numberOf(text);
+    return type.kind === 'timestamptz' && /^\d{4}-/.test(time) ? `${time}+00` : time;
+  }
+
+  /** A time moves with the column that it meets. */
+  private moved({ column }: Mention, text: string): (value: Logged) => Logged {
+    const { clock } = this.rows;
+    const form = column && clock.moves(column) ? timeFormOf(column, [text], false) : undefined;
+    const fromNowMs = form ? msOf(text, form) - clock.anchorMs : NaN;
+    return (like) => {
+      if (isNaN(fromNowMs) || typeof like === 'object' || typeof like === 'boolean') return like;
+      // The distance is reckoned in UTC, whatever zone the value named.
+      return {
+        fromNowMs,
+        like: form?.kind === 'epoch' ? Number(like) : String(like).replace(/(?<=:.*)[-+][\d:]+$/, '+00:00'),
+      };
+    };
+  }
+
+  /**
+   * The data is of one moment, and the log of many. A key that was not yet made, or is gone, gets one of the newest
+   * rows in its place.
+   */
+  private async existing(
+    mention: Mention,
+    texts: string[],
+    findsRows: boolean,
+  ): Promise<Map<string, string> | undefined> {
+    const { use, column, role, member, through } = mention;
+    if (!use || !column || member || through || (role !== 'equal' && role !== 'written')) return undefined;
+    const key = originOf(this.catalog, use.relation, column);
+    const table = this.catalog.tables.find(
+      ({ columns, primaryKey }) => columns.includes(key) && primaryKey.join() === key.name,
+    );
+    if (!table || !/^(integer|text|uuid)$/.test(key.kind)) return undefined;
+    const mustExist =
+      role === 'written' ? foreignKeysOf(use.relation, column).length > 0 : findsRows && this.supply.isMoving(table);
+    if (!mustExist) return undefined;
+    const known = this.keys.get(key) ?? new Map<string, string>();
+    this.keys.set(key, known);
+    await this.lookUp(
+      table,
+      key,
+      unique(texts).filter((text) => !known.has(text)),
+      known,
+    );
+    return known;
+  }
+
+  private async lookUp(table: Table, key: Column, texts: readonly string[], known: Map<string, string>): Promise<void> {
+    const { dialect, ask } = this.scratch;
+    const from = `SELECT ${quoteName(key.name)} FROM ${table.sql[dialect]}`;
+    const folded = (text: string | null | undefined): string | undefined =>
+      key.kind === 'uuid' ? text?.toLowerCase().replaceAll('-', '') : (text ?? undefined);
+    const found = new Set<string | undefined>();
+    for (let first = 0; first < texts.length; first += KEYS_ASKED_AT_ONCE) {
+      const listed = texts.slice(first, first + KEYS_ASKED_AT_ONCE).map(quoteText);
+      for (const [text] of await ask(`${from} WHERE ${quoteName(key.name)} IN (${listed.join()})`))
+        found.add(folded(text));
+    }
+    const missing = texts.filter((text) => !found.has(folded(text)));
+    const used = this.standIns.get(key) ?? 0;
+    const newest = missing.length > 0 ? await ask(`${from} ORDER BY 1 DESC LIMIT ${used + missing.length}`) : [];
+    for (const text of texts) known.set(text, text);
+    missing.forEach((text, at) => known.set(text, newest[(used + at) % newest.length]?.[0] ?? text));
+    this.standIns.set(key, used + missing.length);
+  }
+}

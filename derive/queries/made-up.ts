@@ -1,0 +1,51 @@
+// Values that a script makes up, as expressions of the script language.
+import { mean, unique } from '../../core/base/collections.ts';
+import { quoteName, takesOrderedUuids } from '../catalog.ts';
+import { checksOn, foreignKeysOf, isIndexed, isInUniqueKey } from './keys.ts';
+import type { Scratch } from './scratch.ts';
+import { knownIn, type Mention } from './statements.ts';
+import { isNarrow } from './variables.ts';
+
+/** 62 to this power leaves no chance of a repeat. */
+const SHORTEST_RANDOM_KEY = 12;
+const HIGHEST_SMALLINT = 32767;
+const USUAL_KEY_LENGTH = 24;
+const LONGEST_RANDOM_TEXT = 32;
+
+const widthOf = (mention: Mention, usual: number): number =>
+  Math.min(mention.column!.length ?? Infinity, Math.round(mean(knownIn(mention).map(({ length }) => length))) || usual);
+
+export async function newKey(mention: Mention, { dialect, ask }: Scratch): Promise<string> {
+  const { column, use } = mention as Required<Mention>;
+  const [name, table] = [quoteName(column.name), use.relation.sql[dialect]];
+  if (column.kind === 'integer' || column.kind === 'decimal') {
+    const highest = BigInt((await ask(`SELECT CAST(max(${name}) AS bigint) FROM ${table}`))[0]?.[0] ?? 0) + 1n;
+    return isNarrow(column)
+      ? `random(${Math.min(Number(highest), HIGHEST_SMALLINT)}, ${HIGHEST_SMALLINT})`
+      : `${highest} + sequence()`;
+  }
+  const example = knownIn(mention)[0] ?? (await ask(`SELECT ${name} FROM ${table} LIMIT 1`))[0]?.[0] ?? '';
+  if (column.kind === 'uuid' || /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(example))
+    return takesOrderedUuids(column) || (example[14] === '7' && knownIn(mention).length > 0) ? 'uuid_v7()' : 'uuid()';
+  const { length = Infinity } = column;
+  if (length < SHORTEST_RANDOM_KEY) return isNarrow(column) ? `random_text(${length})` : "concat('~', sequence())";
+  if (example.includes('@') && length >= 2 * SHORTEST_RANDOM_KEY) return "concat('new', sequence(), '@example.com')";
+  return `random_text(${Math.max(SHORTEST_RANDOM_KEY, widthOf(mention, Math.min(length, example.length || USUAL_KEY_LENGTH)))})`;
+}
+
+/** What needs no row to copy from: the time, or free text of the logged width. */
+export function madeUp(mention: Mention): string | undefined {
+  const { column, use, role } = mention;
+  if (role !== 'written' || checksOn(use!.relation, column!).length + foreignKeysOf(use!.relation, column!).length > 0)
+    return undefined;
+  if (column!.kind.startsWith('timestamp')) return 'now()';
+  const known = knownIn(mention);
+  const isFree =
+    column!.kind === 'text' &&
+    !column!.choices &&
+    !isIndexed(use!.relation, column!) &&
+    !isInUniqueKey(use!.relation, column!);
+  if (!isFree || unique(known).length < Math.min(5, known.length / 2 + 1) || /^[[{]/.test(known[0]!)) return undefined;
+  const width = widthOf(mention, 1);
+  return width <= LONGEST_RANDOM_TEXT ? `random_text(${width})` : `concat(random_text(8), lorem(${width - 8}))`;
+}

@@ -1,0 +1,13 @@
+import type { Kind } from './kinds.ts';
+import type { Proof } from './proof.ts';
+import type { Script } from './script.ts';
+
+/** What became of one kind of transaction. */
+export interface Outcome extends Omit<Proof, 'failed'> {
+  name: string;
+  weight: number;
+  kind: Kind;
+  script: Script;
+  /** The logged occurrences that it replays. */
+  kept: number[];
+}

@@ -1,0 +1,61 @@
+// The `\replay` line of a script, and the logged occurrences that it draws from.
+import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
+import type { Logged } from '../../core/script/replay.ts';
+import { numbered, wordOf } from './draws.ts';
+import type { Speller } from './logged-values.ts';
+import type { Mention } from './statements.ts';
+
+const LONGEST_LINE = 110;
+
+/** A line of JSON for each occurrence. */
+export type Lines = Record<Dialect, string[]>;
+
+/** One occurrence's literals, as deep as the variable is. */
+function nested(passes: readonly string[][], depth: number): string | string[] | string[][] {
+  return depth === 0 ? (passes.flat()[0] ?? 'NULL') : depth === 1 ? passes.flat() : [...passes];
+}
+
+export class Replay {
+  /** By name, with the JSON of its value in each occurrence. */
+  private readonly columns = new Map<string, Lines>();
+  private readonly byContent = new Map<string, string>();
+  private readonly names = new Set<string>();
+
+  /** Returns the variable. Values that are always the same share one, unless it will be changed. */
+  add(name: string, values: readonly Record<Dialect, Logged>[], isShared = true): string {
+    const lines = forEachDialect((dialect) => values.map((value) => JSON.stringify(value[dialect])));
+    const content = JSON.stringify(lines);
+    const known = isShared ? this.byContent.get(content) : undefined;
+    if (known) return known;
+    const free = numbered(name, this.names);
+    this.columns.set(free, lines);
+    if (isShared) this.byContent.set(content, free);
+    return free;
+  }
+
+  addSent({ sent = [], column, role }: Mention, depth: number, spell: Speller, name?: string): string {
+    const spelled = (raws: string | unknown[], dialect: Dialect): Logged =>
+      typeof raws === 'string' ? spell(raws)[dialect] : raws.map((each) => spelled(each as string, dialect));
+    const values = sent.map((passes) => forEachDialect((dialect) => spelled(nested(passes, depth), dialect)));
+    const usual = `sent_${wordOf(column?.name ?? (role === 'other' ? 'value' : role))}${depth > 0 ? '_list' : ''}`;
+    return this.add(name ?? usual, values, name === undefined);
+  }
+
+  get command(): string | undefined {
+    const lines = ['\\replay'];
+    for (const name of this.columns.keys()) {
+      if ((lines.at(-1)?.length ?? 0) + name.length > LONGEST_LINE) lines.push(' ');
+      lines[lines.length - 1] += ` ${name}`;
+    }
+    return this.columns.size > 0 ? lines.join(' \\\n') : undefined;
+  }
+
+  get lines(): Lines | undefined {
+    const columns = [...this.columns.values()];
+    const [first] = columns;
+    return (
+      first &&
+      forEachDialect((dialect) => first[dialect].map((_, at) => `[${columns.map((each) => each[dialect][at]).join()}]`))
+    );
+  }
+}

@@ -1,0 +1,200 @@
+// Gives every value of a script its SQL: from an earlier result, made up, replayed from the log, or drawn from rows.
+import { mean, unique } from '../../core/base/collections.ts';
+import { forEachDialect } from '../../core/databases/index.ts';
+import { withReturning } from '../../engine/sql/edits.ts';
+import { as } from '../../engine/sql/nodes.ts';
+import { quoteName } from '../catalog.ts';
+import { keyNamedBy } from './conditions.ts';
+import { drawRows, numbered, wordOf } from './draws.ts';
+import { isInUniqueKey } from './keys.ts';
+import { stepOf, type Kind } from './kinds.ts';
+import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
+import { isBlob, type LoggedValues } from './logged-values.ts';
+import { madeUp, newKey } from './made-up.ts';
+import { Replay } from './replay.ts';
+import { rowsFor } from './rows.ts';
+import type { Scratch } from './scratch.ts';
+import { textOf } from './shapes.ts';
+import type { Mention, Query } from './statements.ts';
+import { isUpsert, type Feed, type Variable, type Variables } from './variables.ts';
+
+/** How a statement's results are kept for later ones. */
+export interface Capture {
+  ending: string;
+  /** Where it may find nothing: what comes before it, and the condition on which the rest is sent. */
+  reset?: string;
+  found?: string;
+}
+
+/** Under this many rows a call, the application mostly looked in vain. */
+const FEWEST_FOUND = 0.5;
+
+const blobbed = (sql: Texts, wrap: (sqlite: string) => string): Texts => ({ ...sql, sqlite: wrap(sql.sqlite) });
+
+export class Settlement {
+  /** They come before the statements, after any `\replay`. */
+  readonly lines: Texts[] = [];
+  readonly replay = new Replay();
+  readonly captures = new Map<Query, Capture>();
+  thinned: string[] = [];
+  private readonly kind: Kind;
+  /** With those that were added. */
+  private readonly queries: readonly Query[];
+  private readonly variables: Variables;
+  private readonly names = new Set<string>();
+  private readonly replayed = new Map<Mention, Texts>();
+  /** The variable of each mention that stands for a list. */
+  private readonly lists = new Map<Mention, string>();
+
+  constructor(kind: Kind, added: readonly Query[], variables: Variables) {
+    this.kind = kind;
+    this.queries = [...added, ...kind.queries];
+    this.variables = variables;
+  }
+
+  async settle(logged: LoggedValues, scratch: Scratch): Promise<void> {
+    const all = unique(this.queries.flatMap(({ mentions }) => mentions.map((mention) => this.variables.of(mention))));
+    for (const variable of all) if (typeof variable.source === 'object') this.feed(variable, variable.source);
+    for (const query of this.queries) await this.makeUp(query, scratch);
+    for (const query of this.queries) await this.takeFromLog(query, logged);
+    await this.draw(scratch);
+  }
+
+  /** The lists that a loop goes through. */
+  listsIn(queries: readonly Query[]): string[] {
+    return unique(queries.flatMap(({ mentions }) => mentions.flatMap((mention) => this.lists.get(mention) ?? [])));
+  }
+
+  valueOf(mention: Mention, query: Query): Texts {
+    if (mention.constant) return literalOf(typeOf(mention), textOf(mention.constant));
+    const { sql, source, mentions } = this.variables.of(mention);
+    // A key may be kept as text in a table that refers to many.
+    const key = typeof source === 'object' ? source.column : mentions.find(({ column }) => column)?.column;
+    if (sql && mention.column?.kind === 'text' && key?.kind === 'integer')
+      return forEachDialect((dialect) => `CAST(${sql[dialect]} AS text)`);
+    const isOptionalKey = mention.role === 'written' && mention.column?.isNullable;
+    const settled = sql ?? this.replayed.get(mention) ?? (isOptionalKey ? onBoth('NULL') : undefined);
+    if (settled) return settled;
+    const standIn = standInFor(mention);
+    query.remarks.push(
+      `${standIn[this.kind.catalog.dialect]} stands in for a value that no row could give. Check that it fits.`,
+    );
+    return standIn;
+  }
+
+  private name(variable: Variable, name: string, isList: boolean): void {
+    variable.sql = onBoth(`:${name}`);
+    for (const mention of isList ? variable.mentions : []) this.lists.set(mention, name);
+  }
+
+  private set(variable: Variable, word: string, expression: string): void {
+    const name = expression === 'now()' ? 'now' : numbered(`new_${wordOf(word)}`, this.names);
+    const list = variable.mentions.find(({ depth }) => depth);
+    // A row that was added has one value, which then serves the whole list.
+    const isList = !!list && expression !== 'now()' && variable.mentions.every(({ sent }) => sent);
+    const line = isList
+      ? `\\renew ${this.replay.addSent(list, list.depth ?? 1, () => forEachDialect(() => 0), name)} ${expression}`
+      : `\\set ${name} ${expression}`;
+    if (!this.lines.some(({ sqlite }) => sqlite === line)) this.lines.push(onBoth(line));
+    this.name(variable, name, isList);
+  }
+
+  private feed(variable: Variable, { returnedBy: giver, column, name: result }: Feed): void {
+    const { kind, captures } = this;
+    const loop = stepOf(kind, giver)?.loop;
+    const isInItsLoop = (mention: Mention): boolean =>
+      !!loop && kind.steps.some((step) => step.loop === loop && step.query?.mentions.includes(mention));
+    const isByPass = variable.mentions.some(isInItsLoop);
+    if (isByPass) this.variables.split(variable.mentions.filter((mention) => mention.depth && !isInItsLoop(mention)));
+    const isList = !isByPass && !!stepOf(kind, giver) && variable.mentions.some(({ depth }) => depth);
+    const earlier = captures.get(giver)?.ending;
+    if (earlier && earlier.includes('\\collect') !== isList) return void (variable.source = undefined);
+
+    const { relation } = giver.tree.target ?? giver.tree.uses[0]!;
+    const prefix =
+      earlier?.split(' ').at(-1) ?? `${numbered(`${result ? 'found' : 'made'}_${wordOf(relation.id)}`, this.names)}_`;
+    const name = result ?? (/^\w+$/.test(column.name) ? column.name : wordOf(column.name));
+    this.name(variable, prefix + name, isList);
+    if (result) {
+      const check = isList
+        ? { found: `:${prefix}${name}` }
+        : { reset: `\\set ${prefix}${name} NULL`, found: `:${prefix}${name} IS NOT NULL` };
+      return void captures.set(
+        giver,
+        captures.get(giver) ?? { ending: ` \\${isList ? 'collect' : 'aset'} ${prefix}`, ...check },
+      );
+    }
+    const returned = `${quoteName(column.name)} AS ${quoteName(name)}`;
+    const results = giver.tree.resultsOf(as('InsertStmt', giver.tree.root));
+    const isReturned = results.some((field) => field.name === name && field.reference?.column === column);
+    if (!isReturned) giver.sql = withReturning(giver.sql, kind.catalog.dialect, returned);
+    const rows = as('SelectStmt', as('InsertStmt', giver.tree.root)?.selectStmt) ?? { valuesLists: [0] };
+    const isOneRow =
+      !isUpsert(giver) &&
+      rows.valuesLists?.length === 1 &&
+      !giver.mentions.some(({ sent }) => sent?.some((passes) => passes.some(({ length }) => length > 1)));
+    // It may insert nothing, and some row's key must then serve.
+    if (!isOneRow && !isList)
+      this.lines.push(
+        forEachDialect(
+          (dialect) => `SELECT ${returned} FROM ${relation.sql[dialect]} ORDER BY 1 LIMIT 100 \\draw ${prefix}`,
+        ),
+      );
+    captures.set(giver, { ending: ` \\${isList ? 'collect' : isOneRow ? 'gset' : 'aset'} ${prefix}` });
+  }
+
+  private async makeUp(query: Query, scratch: Scratch): Promise<void> {
+    for (const mention of query.mentions) {
+      const variable = this.variables.of(mention);
+      const { role, column, use, constant } = mention;
+      if (role !== 'written' || !use || !column || constant || variable.sql || this.variables.isReplayed(variable))
+        continue;
+      const renames =
+        query.verb === 'update' && isInUniqueKey(use.relation, column) && !keyNamedBy(query) && column.kind === 'text';
+      const expression =
+        variable.source === 'new' || renames
+          ? await newKey(mention, scratch)
+          : variable.mentions.every(madeUp) && madeUp(mention);
+      if (expression) this.set(variable, column.name, expression);
+      if (expression && column.kind === 'bytes') variable.sql = blobbed(variable.sql!, (sql) => `CAST(${sql} AS BLOB)`);
+    }
+  }
+
+  private async takeFromLog(query: Query, logged: LoggedValues): Promise<void> {
+    const { calls = 0, rows = 0 } = stepOf(this.kind, query)?.shape.counted ?? {};
+    for (const mention of query.mentions) {
+      const variable = this.variables.of(mention);
+      // A row that was added takes the first of what the application sent.
+      const given = mention.sent ? mention : variable.mentions.find(({ sent }) => sent);
+      if (mention.constant || !given || !this.variables.isReplayed(variable)) continue;
+      const depth = mention.depth ?? 0;
+      const name = this.replay.addSent(given, depth, await logged.spellerOf(given, rows >= FEWEST_FOUND * calls));
+      this.replayed.set(
+        mention,
+        blobbed(onBoth(`:${name}`), (sql) => (isBlob(given) ? `unhex(${sql})` : sql)),
+      );
+      if (depth > 0) this.lists.set(mention, name);
+    }
+  }
+
+  private async draw(scratch: Scratch): Promise<void> {
+    const { rows, places } = rowsFor(this.queries, this.variables, this.kind.catalog);
+    for (const [{ mentions }, [row, at]] of places)
+      if (mentions.some(({ role, column }) => role === 'written' && !column!.isNullable))
+        row.parts[at]!.mayBeNull = false;
+    const drawn = await drawRows(rows, scratch);
+    this.lines.unshift(...drawn.lines);
+    this.thinned = drawn.thinned;
+    for (const [variable, [row, at]] of places) {
+      const name = drawn.variables.get(row)?.[at];
+      if (!name) continue;
+      variable.sql = blobbed(onBoth(`:${name}`), (sql) =>
+        row.parts[at]!.type.kind === 'bytes' ? `unhex(${sql})` : sql,
+      );
+      const [{ role, logged, column }, ...others] = variable.mentions as [Mention];
+      const nullPercent = Math.round(100 * mean(logged.map((text) => +(text === null))));
+      if (role === 'written' && others.length === 0 && nullPercent > 0 && !row.isPattern && column!.kind !== 'bytes')
+        this.set(variable, column!.name, `CASE WHEN random(1, 100) > ${nullPercent} THEN :${name} END`);
+    }
+  }
+}

@@ -1,0 +1,51 @@
+// What a workload's scripts do to its tables, taken together.
+import { mean } from '../../core/base/collections.ts';
+import type { Relation } from '../catalog.ts';
+import { feedFromPicks } from './feeds.ts';
+import { stepOf, type Kind } from './kinds.ts';
+import type { Query } from './statements.ts';
+import { Variables } from './variables.ts';
+
+/** A queue that is this near to even is only as short as the application's. */
+const NEARLY_EVEN = 0.1;
+
+/** Of the rows that a write names, in all of the traffic. */
+function rowsNamedBy(query: Query, kind: Kind): number {
+  const place = stepOf(kind, query)?.place ?? 0;
+  const rowsIn = ({ slots }: { slots: string[][] }): number => Math.max(1, ...slots.map(({ length }) => length));
+  const rows = kind.occurrences.map(({ sent: { [place]: calls = [] } }) =>
+    kind.isReplayed ? calls.length * mean(calls.map(rowsIn)) : mean(calls.map(rowsIn)),
+  );
+  return kind.transaction.count * mean(rows);
+}
+
+export class Supply {
+  private readonly inserted = new Map<Relation, number>();
+  private readonly taken = new Map<Relation, number>();
+  private readonly deletedFrom = new Set<Relation>();
+
+  constructor(kinds: readonly Kind[]) {
+    const add = (counts: Map<Relation, number>, table: Relation, rows: number): unknown =>
+      counts.set(table, (counts.get(table) ?? 0) + rows);
+    for (const kind of kinds.filter(({ queries }) => queries.some(({ tree }) => tree.target))) {
+      for (const query of kind.queries) {
+        const table = query.tree.target?.relation;
+        if (table && query.verb === 'insert') add(this.inserted, table, rowsNamedBy(query, kind));
+        if (table && query.verb === 'delete') this.deletedFrom.add(table);
+      }
+      for (const { table, taker } of feedFromPicks(kind, new Variables(kind.queries, kind.catalog)))
+        add(this.taken, table, rowsNamedBy(taker, kind));
+    }
+  }
+
+  /** Rows came or went while the log was written, so the data may lack some that it names. */
+  isMoving(table: Relation): boolean {
+    return this.inserted.has(table) || this.deletedFrom.has(table);
+  }
+
+  /** Of the rows that are taken from a queue, the share that nothing puts in. */
+  shortageOf(table: Relation): number {
+    const share = 1 - (this.inserted.get(table) ?? 0) / (this.taken.get(table) ?? 1);
+    return share > NEARLY_EVEN ? share : 0;
+  }
+}

@@ -1,0 +1,70 @@
+// A script that works once may fail when it is repeated, or when another has removed what it needs.
+import { clockMs } from '../../core/base/clock.ts';
+import { sum } from '../../core/base/collections.ts';
+import type { Repeated } from '../../core/run/trial.ts';
+import { REPLAYED_LINE } from '../../core/script/replay.ts';
+import { Scope } from '../../core/script/scope.ts';
+import type { Step } from '../../core/script/steps.ts';
+import { compileSpec } from '../clients/program.ts';
+import { capture } from '../clients/variables.ts';
+import type { Connection } from '../drivers/connection.ts';
+import { execute, query, QueryError } from '../drivers/query.ts';
+import { walk, withConnection, type OneOffJob } from './job.ts';
+
+/** Each script has these first, however rare it is. */
+const TURNS_OF_EACH = 4;
+const MOST_OPERATIONS_OF_A_SCRIPT = 400;
+const LONGEST_MS = 3000;
+
+/** Runs the scripts by their weights on one connection, and keeps what they write. */
+export function tryTogether(job: OneOffJob): Promise<Repeated[]> {
+  const { spec } = job;
+  const program = compileSpec(spec);
+  const scope = new Scope(program.slots, spec.series.variables, spec.seeding);
+  const weights = spec.workload.scripts.map(({ weight }) => weight);
+  const lineSlot = program.slots.find(REPLAYED_LINE);
+
+  async function errorOf(steps: readonly Step[], connection: Connection): Promise<string | undefined> {
+    try {
+      for (const { statement, values } of walk(steps, scope, program.slots)) {
+        const results = statement ? await execute(connection, statement, values) : [];
+        const failure = statement?.capture && capture(statement, results, scope, program.slots);
+        if (failure) return failure.message;
+      }
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof QueryError) || error.failure.kind === 'fatal') throw error;
+      return `${error.failure.code}: ${error.message}`;
+    } finally {
+      if (connection.inTransaction) await query(connection, 'ROLLBACK');
+    }
+  }
+
+  function byWeight(): number {
+    let rest = scope.random.fraction() * sum(weights);
+    return Math.max(
+      0,
+      weights.findIndex((weight) => (rest -= weight) < 0),
+    );
+  }
+
+  return withConnection(job, { statements: program.statements }, async ({ connection }) => {
+    const outcomes = weights.map((): Repeated => ({ operations: 0, failures: 0, passed: [], failed: [] }));
+    const deadlineMs = clockMs() + LONGEST_MS;
+    for (let done = 0; done < MOST_OPERATIONS_OF_A_SCRIPT * weights.length; done++) {
+      const isInTurn = done < TURNS_OF_EACH * weights.length;
+      if (!isInTurn && clockMs() > deadlineMs) break;
+      const script = isInTurn ? done % weights.length : byWeight();
+      const [outcome, steps] = [outcomes[script], program.scripts[script]];
+      if (!outcome || !steps) continue;
+      if (lineSlot !== undefined) scope.variables[lineSlot] = undefined;
+      const error = await errorOf(steps, connection);
+      const line = lineSlot === undefined ? undefined : scope.variables[lineSlot];
+      outcome.operations++;
+      if (typeof line === 'number') outcome[error ? 'failed' : 'passed'].push(line);
+      if (error) outcome.failures++;
+      outcome.error ??= error;
+    }
+    return outcomes;
+  });
+}
