@@ -54,6 +54,7 @@ const onlyMessageTypes = [
 const PURE_LIBRARIES = [
   'zod',
   '@exodus/bytes/encoding-lite.js',
+  '@exodus/bytes/encoding.js',
   'csv-stringify/browser/esm/sync',
   'diff',
   'fastest-levenshtein',

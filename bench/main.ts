@@ -14,6 +14,7 @@ import { clientShare } from './client-share.ts';
 import { concurrency } from './concurrency.ts';
 import { derive } from './derive.ts';
 import { cycles, longRun } from './endurance.ts';
+import { fidelity } from './fidelity/index.ts';
 import { largeHistory, longTable } from './history.ts';
 import { http } from './http.ts';
 import { log } from './log.ts';
@@ -63,6 +64,7 @@ const ALL = {
   'auto-presets': autoPresets,
   tune: tuning,
   'idle-tune': idleTuning,
+  fidelity,
   memory,
   cycles,
   'long-run': longRun,

@@ -76,7 +76,8 @@ function filed(
 }
 
 function entryOf({ name, weight, sql, logged }: DerivedScript, place: string, files: Files): PlanScript {
-  const isSame = logged && new Set(Object.values(logged)).size === 1 && Object.keys(logged).length > 1;
+  const isSame =
+    place === 'scripts' && logged && new Set(Object.values(logged)).size === 1 && Object.keys(logged).length > 1;
   return {
     name,
     weight,

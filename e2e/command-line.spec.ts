@@ -103,7 +103,7 @@ test('two runs are compared by what differs, and run again interleaved', async (
     ['b.json', 8, '1,2'],
   ])
     await box.ok(['run', '--script', script, '-D', `n=${n}`, '--clients', clients, ...counted(10), '--out', file]);
-  expect(await box.ok(['compare', 'a.json', 'b.json'])).toMatch(/mood[^]*:n +2 +8[^]*not in the baseline/);
+  expect(await box.ok(['compare', 'a.json', 'b.json'])).toMatch(/mood[^]*not in the baseline[^]*:n +2 +8/);
   await box.ok(['compare', 'a.json', 'b.json', '--format', 'plan', '--out', 'both.json']);
   const { series } = await box.run(['both.json']);
   expect(series.map(({ variables }) => variables.n)).toEqual(['2', '8']);
@@ -145,7 +145,7 @@ test("the tutorial's commands run", async ({ box }) => {
   );
   const prelude = `kilohertz() { "${process.execPath}" "${join(ROOT, 'dist/cli.js')}" "$@"; }\n`;
   const output = await box.ok(['-ec', prelude + blocks.join('\n')], { command: ['bash'] });
-  expect(output).toMatch(/Full scan of orders[^]*Script or statement/);
+  expect(output).toMatch(/Full scan of orders[^]*Costliest queries/);
   expect(['report.html', 'throughput.png', 'notes.json'].map((name) => existsSync(box.path(name)))).toEqual([
     true,
     true,

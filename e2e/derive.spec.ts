@@ -36,7 +36,9 @@ test('an awkward schema gets rows that keep its constraints, and reports say wha
   box,
   server,
 }) => {
-  await box.ok(['derive', AWKWARD, '--rows', '300', '--out', 'awkward']);
+  // A view that no query reaches would be left out.
+  const views = box.write('views.sql', 'SELECT count(*) FROM all_titles;\nSELECT count(*) FROM totals;');
+  await box.ok(['derive', AWKWARD, '--queries', views, '--rows', '300', '--out', 'awkward']);
   const { sqlite, onPostgres, onSqlite } = load(box, server, 'awkward');
   server.tool('createdb', 'original');
   server.tool('psql', '-d', 'original', '-v', 'ON_ERROR_STOP=1', '-f', AWKWARD);

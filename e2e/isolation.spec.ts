@@ -142,7 +142,7 @@ test('in a scratch schema, the server catches a set-up that strays, before it co
     ],
     [built('DROP FUNCTION @.total'), 'SELECT 1', /changed a function in public/],
     [built('GRANT SELECT ON @.orders TO @'), 'SELECT 1', /changed a table, index or sequence in public/],
-    [built('CREATE VIEW v AS TABLE @.orders'), 'DELETE FROM v', /built on your own (column \w+ of )?table orders/],
+    [built('CREATE VIEW v AS TABLE @.orders'), 'DELETE FROM v', /your own tables, through the view v/],
     ["CREATE TABLE t (m citext); INSERT INTO orders (note) VALUES ('x')", 'SELECT 1', /your own orders/],
   ]);
 });

@@ -27,7 +27,7 @@ test("a saved workload answers a preset's question, and a comparison shows how i
 
   const diff = '@@ -1,2 +1,2 @@\n SELECT 1;\n-SELECT id FROM t;\n+SELECT id FROM t WHERE id < 2;\n';
   const compare = (...words) => box.ok(['compare', before.id, after.id, ...words]);
-  expect(await compare()).toContain(`the script of shop, on SQLite\n\n${diff}`);
+  expect(await compare('--full')).toContain(`the script of shop, on SQLite\n\n${diff}`);
   expect(await compare('--format', 'markdown')).toContain(`\`\`\`diff\n${diff}`);
   expect(await compare('--format', 'html')).toContain('<span class="added">+SELECT id FROM t WHERE id &#60; 2;</span>');
   expect((await box.cli(['workloads', 'save', 'read-post', '--workload', 'shop'])).stderr).toMatch(/built-in/);

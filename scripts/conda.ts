@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { serverCanEnter } from '../engine/postgres/local-server.ts';
 
 /** Root's servers run as nobody, who is usually kept out of root's home. */
-function cacheFolder(): string {
+export function cacheFolder(): string {
   const own = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
   return join(serverCanEnter(existsSync(own) ? own : dirname(own)) ? own : '/var/cache', 'kilohertz');
 }

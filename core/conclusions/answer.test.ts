@@ -191,11 +191,11 @@ describe('a headline', () => {
     );
 
   test('of sameness has the figures that were the same, and says where an open comparison leans', () =>
-    expect(withOpenLevel(1500)).toMatchObject({
+    expect(withOpenLevel(1150)).toMatchObject({
       headline: 'SQLite and PostgreSQL are the same within 5 % at 1 client',
       figures: [{ value: '2.00 kHz' }, { value: '2.00 kHz' }],
       sentences: [
-        { text: 'Between SQLite and PostgreSQL: undecided at 2 clients, where PostgreSQL looks 1.5× better.' },
+        { text: 'Between SQLite and PostgreSQL: undecided at 2 clients, where PostgreSQL looks 1.15× better.' },
       ],
     }));
 

@@ -76,7 +76,8 @@ const presets = readdirSync(join(ROOT, 'presets')).map((name) =>
   JSON.parse(readFileSync(join(ROOT, 'presets', name), 'utf8')),
 );
 
-test.each(presets)('$name', (preset) => {
+// A rehearsal's answer is about steps and stalls, which e2e/rehearsal.spec.ts has for real.
+test.each(presets.filter(({ rehearsal }) => !rehearsal))('$name', (preset) => {
   expect(Object.keys(HEADLINES)).toContain(preset.name);
   expect(headlineOf(preset, 10)).toMatch(HEADLINES[preset.name]);
 });

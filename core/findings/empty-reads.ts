@@ -1,4 +1,4 @@
-// A log does not say how many rows the application's reads found, so this says only what is sure: that ours found none.
+// Where nothing says how many rows the application's reads found, this says only what is sure: that ours found none.
 import { groupsOf, sum, unique } from '../base/collections.ts';
 import { formatShare, plural } from '../base/format.ts';
 import { abridged } from '../queries/shape.ts';
@@ -6,7 +6,7 @@ import { isBuiltIn } from '../plan/kept.ts';
 import type { Point } from '../run/points.ts';
 import { addTimings } from '../run/sample.ts';
 import { rowEffectOf } from '../script/classify.ts';
-import { observationsOf, type Observed } from './rows.ts';
+import { isVainInApplication, observationsOf, type Observed } from './rows.ts';
 import { namingTryOnce, whereOf, type Rule } from './rule.ts';
 
 const MOST_NAMED = 2;
@@ -35,7 +35,7 @@ export const emptyReads: Rule = (points, run) =>
     points.filter(({ series }) => !isBuiltIn(run.plan, series.workloadName)),
     ({ series }) => series.workload,
   ).flatMap((work) => {
-    const reads = work.flatMap(observationsOf).filter(isPlainRead);
+    const reads = work.flatMap(observationsOf).filter((each) => isPlainRead(each) && !isVainInApplication(each, run));
     const callsOf = (same: readonly Observed[]): number => sum(same.map(({ calls }) => calls));
     const empty = groupsOf(reads, ({ point, script, place }) => JSON.stringify([point.series.variables, script, place]))
       .filter((same) => same.every(({ emptyShare }) => emptyShare >= 1))

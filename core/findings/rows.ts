@@ -1,6 +1,6 @@
 import { groupsOf, sum } from '../base/collections.ts';
 import type { Point } from '../run/points.ts';
-import type { Facts, Series } from '../run/run.ts';
+import type { Facts, Run, Series } from '../run/run.ts';
 import { targetName } from '../databases/target.ts';
 import { abridged } from '../queries/shape.ts';
 import { formatShort } from '../base/format.ts';
@@ -49,6 +49,12 @@ export function observationsOf(point: Point): Observed[] {
   });
 }
 
+/** Derive saw the application's own statement meet no row. */
+export const isVainInApplication = ({ point, script }: Observed, { workloads }: Run): boolean => {
+  const { coverage, scripts = [] } = workloads[point.series.workload] ?? {};
+  return coverage?.inVain?.includes(scripts[script]?.name ?? '') ?? false;
+};
+
 /** A write that hardly ever changes a row, or a read that finds rows on one database and never on another. */
 export const noRows: Rule = (points, run) =>
   groupsOf(points.flatMap(observationsOf), ({ point: { series }, script, place, text }) =>
@@ -63,6 +69,7 @@ export const noRows: Rule = (points, run) =>
     );
     for (const each of affected) findsOn.delete(each.point.series.target);
     if (affected.length === 0 || (effect === 'returned' && findsOn.size === 0)) return [];
+    if (findsOn.size === 0 && isVainInApplication(group[0], run)) return [];
     const name = run.workloads[point.series.workload]!.scripts[script]!.name;
     const foundShare = 1 - Math.min(...affected.map(({ emptyShare }) => emptyShare));
     const outcome =

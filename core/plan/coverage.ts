@@ -37,6 +37,10 @@ export const coverageSchema = strictKeys({
     .optional()
     .describe("Statements that are measured, but do other work than the application's"),
   compared: share.optional().describe("Of the time, the share whose rows could be compared with the application's"),
+  inVain: z
+    .array(z.string())
+    .optional()
+    .describe('Scripts with a statement that meets no row in the application either'),
   gaps: z.array(omissionSchema).describe("Why the log was not the whole of the application's traffic"),
   needImmediate: z.array(z.string()).describe('Scripts that read and then write, which were given BEGIN IMMEDIATE'),
 }).describe("The shares of the application's work that the scripts hold. Under 0.9 of its time, no winner is named");

@@ -20,6 +20,7 @@ export function onlySeries({ plan, workloads }: Run, series: Series): PlanInput 
     ...{
       alongside: undefined,
       tune: undefined,
+      rehearsal: undefined,
       description: undefined,
       published: undefined,
       headline: undefined,

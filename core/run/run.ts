@@ -76,6 +76,8 @@ const factsSchema = z.object({
       twin: z.int().optional(),
       writes: z.boolean(),
       prepared: z.boolean(),
+      /** Where its script asks for one that does not prepare it. */
+      protocol: z.enum(['simple', 'extended']).optional(),
       genericPlan: genericPlanSchema.optional(),
       /** The lines of its plan on the seeded data. */
       plan: z.array(z.string()).optional(),

@@ -1,4 +1,5 @@
 // What the databases say about the user's rows, less the values.
+import { WAYS_TO_WRITE } from '../script/stand-ins.ts';
 import { BLANK, blankLine } from './sql.ts';
 
 const NAME = '"[^"]*"';
@@ -47,7 +48,11 @@ const OPENINGS = [
 const KNOWN = new RegExp(`^(${OPENINGS.join('|')})`);
 const UNKNOWN = 'The message may hold data, so only --with-data shows it';
 
+const OUR_REFUSAL = /this would change or lock your own [\w.]+, so nothing was run\./;
+
 export function blankMessage(message: string): string {
+  const refusal = OUR_REFUSAL.exec(message)?.[0];
+  if (refusal && message.endsWith(`${refusal} ${WAYS_TO_WRITE}`)) return `${refusal} ${WAYS_TO_WRITE}`;
   const opening = KNOWN.exec(message)?.[0].trimEnd();
   if (!opening) return UNKNOWN;
   return opening === message ? message : `${opening} ${BLANK}`;

@@ -29,7 +29,7 @@ const SHOP = `
   INSERT INTO schema_migrations VALUES ('20240501120000'), ('20240602090000');
   INSERT INTO teams SELECT 97351000 + 7 * i, 'kanarycode' || i FROM n WHERE i <= 40;
   INSERT INTO posts SELECT i, 97351000 + 7 * iif(i <= 400, 3, 1 + i % 40), nullif(i / 10, 0),
-    'kanary' || char(65 + i % 6) || printf('%04d', i), 'Kanary' || i || '@mail.invalid', 'kanarycity' || (i % 30), 'kanaryland' || (i % 3),
+    'kanary' || char(65 + i % 6) || printf('%04d', i), 'Kanary' || i || '@mail.invalid', 'kanarycity' || (i % 30), 'land' || (i % 3),
     'kanaryprose ' || iif(i % 10 = 0, 'kanaryrare, ', '') || 'and so on, for a while: ' || iif(i % 50 = 0, 'unKanaryrarest', i),
     json_object('theme', 'kanarytheme' || (i % 4), 'size', 173510 + i, 'kanarykey' || i, 1), 17351 + i / 4.0, 4157351000 + i * i,
     1 + i % 5, strftime('%Y-%m-%dT%H:%M:%fZ', 'now', -(i * i) || ' minutes', '+30 seconds'), (unixepoch() - i * 3600 + 1800) * 1000,
@@ -43,8 +43,8 @@ const ASKED = [
   ['posts WHERE team_id = ?', ['97351028', 'equal', 'team_id']],
   ['posts WHERE parent_id = ?', ['7', 'equal', 'parent_id']],
   ['posts JOIN teams ON teams.id = team_id WHERE code = ?', ['kanarycode3', 'equal', 'code']],
-  ['posts WHERE lower(email) = ?', ['kanary7@mail.invalid', 'equal', 'email']],
-  ['posts WHERE city = ? AND country = ?', ['kanarycity4', 'equal', 'city'], ['kanaryland1', 'equal', 'country']],
+  ['posts WHERE lower(email) = lower(?)', ['kanary7@mail.invalid', 'equal', 'email']],
+  ['posts WHERE city = ? AND country = ?', ['kanarycity4', 'equal', 'city'], ['land1', 'equal', 'country']],
   ['posts WHERE path BETWEEN ? AND ?', ['kanaryB0000', 'bound', 'path'], ['kanaryB9999', 'bound', 'path']],
   ['posts WHERE path > ? AND path LIKE ?', ['kanaryC0302', 'bound', 'path'], ['kanaryC%', 'pattern', 'path']],
   ['posts WHERE body LIKE ?', ['%kanaryrare%', 'pattern', 'body']],

@@ -1,8 +1,10 @@
 // Where the source finds rows through an index and the translation scans or sorts, a comparison would measure our
 // translation and not the database.
+import type Sqlite from 'better-sqlite3';
 import type { Dialect } from '../../core/databases/index.ts';
 import type { Difference, Side, Trial, TriedStatement } from '../../core/run/trial.ts';
-import type { Relation } from '../catalog.ts';
+import { quoteName, type Relation } from '../catalog.ts';
+import { isRefusal } from '../schema/definition.ts';
 import { isTable } from '../translation/tree.ts';
 import type { Step } from './kinds.ts';
 import type { Script } from './script.ts';
@@ -43,25 +45,60 @@ const sideOf = ({ database }: Trial, { text, plan }: TriedStatement): Side => ({
   plan: plan.slice(0, PLAN_LINES_SHOWN).map((line) => line.replace(/ {2}\(cost.*|'.*'/, '').trim()),
 });
 
+/** SQLite has no statistics of single values, and may pass over an index that would serve. That is its own doing. */
+function couldUseIndex(
+  { text, parameters }: TriedStatement,
+  { id }: Relation,
+  forOrder: boolean,
+  sqlite: Sqlite.Database,
+): boolean {
+  const named = new RegExp(String.raw`\b(FROM|JOIN|UPDATE) "?${RegExp.escape(id)}\b"?( AS \S+)?`);
+  const indexes = sqlite.prepare('SELECT name, partial FROM pragma_index_list(?)').raw().all(id) as [string, bigint][];
+  return indexes.some(([name, isPartial]) => {
+    try {
+      const forced = sqlite.prepare(`EXPLAIN QUERY PLAN ${text.replace(named, `$& INDEXED BY ${quoteName(name)}`)}`);
+      const plan = forced
+        .raw()
+        .all(Object.fromEntries(parameters))
+        .map((row) => String((row as unknown[])[3]));
+      if (forOrder) return !plan.some((line) => SORTS.sqlite.test(line));
+      return plan.some((line) => line.includes(`INDEX ${name}`) && (line.startsWith('SEARCH') || !!isPartial));
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      return false;
+    }
+  });
+}
+
 /** It counts only if the source's plan had the advantage for every value that was tried. */
 export function lostIndex(
   trials: Record<Dialect, Trial>,
   steps: Script['trialSteps'],
   own: Dialect,
+  sqlite: Sqlite.Database,
 ): Difference | undefined {
   const other = own === 'sqlite' ? 'postgres' : 'sqlite';
   const callsOf = (step: Step, dialect: Dialect): TriedStatement[] =>
     trials[dialect].statements.filter(({ line, plan }) => steps[dialect][line - 1] === step && plan.length > 0);
   for (const step of new Set(steps[own].filter((each) => each !== undefined))) {
     const [ours, theirs] = [callsOf(step, own), callsOf(step, other)];
+    const { mentions = [], tree: { uses = [] } = {} } = step.query ?? {};
     const usual = ours.map((tried) => accessOf(tried, step, own));
     for (const tried of theirs) {
       const { scanned, sorts } = accessOf(tried, step, other);
-      const table = scanned.find((each) => isLarge(each) && usual.every((access) => !access.scanned.some(isLarge)));
+      const isOurFault = (relation: Relation, forOrder: boolean): boolean =>
+        isLarge(relation) && (other === 'postgres' || !couldUseIndex(tried, relation, forOrder, sqlite));
+      // The order of a join is each database's to choose.
+      const isSought = (relation: Relation): boolean =>
+        uses.length === 1 || mentions.some(({ use }) => use?.relation === relation);
+      const usesIndex = usual.every((access) => !access.scanned.some(isLarge));
+      const table = scanned.find((each) => usesIndex && isSought(each) && isOurFault(each, false));
+      const large = uses.filter(({ relation }) => isLarge(relation));
       const isSortAdded =
         sorts &&
         usual.every((access) => !access.sorts) &&
-        step.query?.tree.uses.some(({ relation }) => isLarge(relation));
+        large.length > 0 &&
+        large.every(({ relation }) => isOurFault(relation, true));
       if (!ours[0] || !(table ?? isSortAdded)) continue;
       return {
         script: '',

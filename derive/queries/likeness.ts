@@ -1,6 +1,7 @@
 // Derive checks itself: each statement's rows and share of the time, beside the application's for the same occurrences.
 import { clockMs } from '../../core/base/clock.ts';
-import { groupsOf, sum } from '../../core/base/collections.ts';
+import { groupsOf, mean, sum } from '../../core/base/collections.ts';
+import { median } from '../../core/base/statistics.ts';
 import { costOf, type Coverage, type Unlike } from '../../core/plan/coverage.ts';
 import { isPlainRead } from '../../core/script/classify.ts';
 import { wordsOf } from '../../core/script/scan.ts';
@@ -15,8 +16,10 @@ const ROWS_RATIO = 1.5;
 /** A call. A difference of less is one lookup that finds its row or does not. */
 const ROWS_APART = 1;
 /** Times are of two machines, or of a busy one, so only a gross difference counts. */
-const TIME_RATIO = 4;
+const TIME_RATIO = 8;
 const SHARES_APART = 0.1;
+/** A call, under which a statement mostly meets none. */
+const FEWEST_ROWS = 0.2;
 const MOST_ASKING_MS = 4000;
 const MOST_ASKED_OF_A_STATEMENT = 8;
 
@@ -37,20 +40,15 @@ function comparedIn(outcome: Outcome, emptyCallMs: number): Compared[] {
     const { step } = calls[0];
     const { ms = 0, statements = 1 } = transaction.costs.get(step.shape) ?? {};
     const applicationMs = ms / steps.filter(({ shape }) => shape === step.shape).length;
-    const logged = groupsOf(calls, ({ occurrence }) => occurrence).flatMap(
-      ([{ occurrence = -1 }]) => occurrences[occurrence]?.sent[step.place] ?? [],
-    );
-    const theirsMs = sum(logged.map((sent) => sent.ms ?? NaN)) || (calls.length * ms) / statements;
-    const oursMs = sum(calls.map((call) => Math.max(0, call.ms - emptyCallMs)));
-    // A call's own cost is in neither, and keeps the noise of the smallest times out of their ratio.
-    const floorMs = calls.length * emptyCallMs;
-    return {
-      outcome,
-      step,
-      calls,
-      applicationMs,
-      workloadMs: (applicationMs * (oursMs + floorMs)) / (theirsMs + floorMs),
-    };
+    const ratios = groupsOf(calls, ({ occurrence }) => occurrence).map((passes) => {
+      const logged = occurrences[passes[0].occurrence ?? -1]?.sent[step.place] ?? [];
+      const theirsMs = mean(logged.map((sent) => sent.ms ?? NaN)) || ms / statements;
+      // A call's own cost is in neither, and keeps the noise of the smallest times out of their ratio.
+      return Math.max(emptyCallMs, mean(passes.map((call) => call.ms))) / (theirsMs + emptyCallMs);
+    });
+    // A write's time in the application is mostly its wait for others.
+    const ratio = step.query?.verb === 'select' && !/ for /i.test(step.query.sql) ? median(ratios) : 1;
+    return { outcome, step, calls, applicationMs, workloadMs: applicationMs * ratio };
   });
 }
 
@@ -85,7 +83,7 @@ async function rowsOf({ outcome, step, calls }: Compared, source: Source | undef
       )
         pairs.push([found, rows]);
     }
-  const meanOf = (side: number): number => sum(pairs.map((pair) => pair[side] ?? 0)) / pairs.length;
+  const meanOf = (side: number): number => mean(pairs.map((pair) => pair[side] ?? 0));
   return pairs.length > 0 ? { application: meanOf(0), workload: meanOf(1) } : undefined;
 }
 
@@ -102,7 +100,7 @@ export interface Yardsticks {
 export async function likenessOf(
   outcomes: readonly Outcome[],
   yardsticks: Yardsticks,
-): Promise<Pick<Coverage, 'unlike' | 'compared'>> {
+): Promise<Pick<Coverage, 'unlike' | 'compared' | 'inVain'>> {
   const { source, wholeMs, hasDurations, emptyCallMs, shown } = yardsticks;
   const all = outcomes.flatMap((outcome) => comparedIn(outcome, emptyCallMs));
   const oursMs = ({ applicationMs, workloadMs }: Compared): number => (hasDurations ? workloadMs : applicationMs);
@@ -110,10 +108,12 @@ export async function likenessOf(
   const ourWholeMs = wholeMs + sum(all.map((each) => oursMs(each) - each.applicationMs));
   const deadlineMs = clockMs() + MOST_ASKING_MS;
   const unlike: Unlike[] = [];
+  const inVain = new Set<string>();
   let compared = 0;
   for (const each of all.sort((a, b) => Math.max(b.applicationMs, oursMs(b)) - Math.max(a.applicationMs, oursMs(a)))) {
     const rows = await rowsOf(each, clockMs() < deadlineMs ? source : undefined);
     const time = { application: each.applicationMs / wholeMs || 0, workload: oursMs(each) / ourWholeMs || 0 };
+    if (rows && rows.application < FEWEST_ROWS) inVain.add(each.outcome.name);
     if (rows) compared += time.application;
     const rowsDiffer =
       rows &&
@@ -126,5 +126,5 @@ export async function likenessOf(
       time.workload > time.application === oursMs(each) > each.applicationMs;
     if (rowsDiffer || timesDiffer) unlike.push({ statement: shown(each.step), script: each.outcome.name, time, rows });
   }
-  return { unlike: unlike.sort((a, b) => costOf(b) - costOf(a)), compared: Math.min(1, compared) };
+  return { unlike: unlike.sort((a, b) => costOf(b) - costOf(a)), compared: Math.min(1, compared), inVain: [...inVain] };
 }

@@ -27,6 +27,10 @@ function meetingOf({ role, column, member, isElement, through }: Mention): Meeti
   return { as: role === 'pattern' ? 'pattern' : /equal$/.test(role) ? 'equal' : 'written', column };
 }
 
+/** It may stand for another row's value, which has capitals. */
+const inCaseOf = ({ through }: Mention, text: string): string =>
+  through === 'lower' ? text.toLowerCase() : through === 'upper' ? text.toUpperCase() : text;
+
 function numberOf(text: string): Logged {
   if (Number.isSafeInteger(Number(text)) && /^[-+]?\d+$/.test(text)) return Number(text);
   return /^[-+]?\d{1,18}$/.test(text) ||
@@ -74,7 +78,10 @@ export class LoggedValues {
       const text = textOf(raw);
       if (text === null) continue;
       const isBoolean = type.kind === 'boolean' || /^(true|false)$/i.test(raw);
-      texts.set(raw, this.isCopy || isBoolean ? text : this.rows.disguise.value(inUtc(type, text), meeting));
+      texts.set(
+        raw,
+        this.isCopy || isBoolean ? text : inCaseOf(mention, this.rows.disguise.value(inUtc(type, text), meeting)),
+      );
     }
     const keys = await this.existing(mention, [...texts.values()], findsRows);
     const isBinary = isBlob(mention);

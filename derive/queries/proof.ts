@@ -98,10 +98,11 @@ export async function prove(
   const sides = { [own]: kept(ours), [other]: kept(theirs) } as Record<Dialect, Trial>;
   let problem = differenceOf([sides.postgres, sides.sqlite], unalike);
   if (problem) return { ...proof, problem };
-  problem = lostIndex(sides, trialSteps, own);
+  problem = lostIndex(sides, trialSteps, own, trials.loaded.sqlite);
   // PostgreSQL may prefer to scan or sort. It is our fault only if it has no other way.
   const forced =
     problem && other === 'postgres' && (await run(other, 'SET enable_seqscan = off; SET enable_sort = off; '));
-  if (forced && typeof forced !== 'string') problem = lostIndex({ ...sides, postgres: kept(forced) }, trialSteps, own);
+  if (forced && typeof forced !== 'string')
+    problem = lostIndex({ ...sides, postgres: kept(forced) }, trialSteps, own, trials.loaded.sqlite);
   return problem ? { ...proof, problem } : { ...proof, runsOn: [own, other] };
 }

@@ -11,6 +11,7 @@ import { checksOn, foreignKeysOf, tableOf, uniqueKeysOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
 import { knownIn, queryOf, type Mention, type Query } from './statements.ts';
+import type { Supply } from './supply.ts';
 import { canBeNew, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;
@@ -56,13 +57,10 @@ export interface Repeatable {
   stocking: { queries: Query[]; share: number };
 }
 
-/** For a table, the share of the rows that are taken from it which the workload does not put in. */
-export type Shortage = (table: Table) => number;
-
 export async function madeRepeatable(
   kind: Kind,
   variables: Variables,
-  shortageOf: Shortage,
+  supply: Supply,
   scratch: Scratch,
 ): Promise<Repeatable> {
   const { queries, catalog } = kind;
@@ -110,10 +108,7 @@ export async function madeRepeatable(
 
   /** Whether the transaction has just deleted any row that has this one's key. */
   function isPutBack(insert: Query): boolean {
-    const { relation } = insert.tree.target!;
-    return queries
-      .slice(0, Math.max(0, queries.indexOf(insert)))
-      .some((query) => refills(insert, query) && query.tree.target!.relation === relation);
+    return queries.slice(0, Math.max(0, queries.indexOf(insert))).some((query) => refills(insert, query));
   }
 
   function refills(insert: Query, removal: Query): boolean {
@@ -176,7 +171,7 @@ export async function madeRepeatable(
     const isInsertedHere = (mention: Mention): boolean => {
       const { source, mentions } = variables.of(mention);
       if (!source || !uniqueKeysOf(table).flat().includes(mention.column!.name)) return false;
-      const returner = source === 'new' ? undefined : source.returnedBy.tree.target!.relation;
+      const returner = source === 'new' ? undefined : source.returnedBy.tree.target?.relation;
       return returner === table || mentions.some(({ role, use }) => role === 'written' && use!.relation === table);
     };
     const isPicked = (mention: Mention): boolean =>
@@ -200,10 +195,10 @@ export async function madeRepeatable(
       foreignKeys.some(({ parent }) => parent === table.id),
     );
     for (const mention of unique(conditions).filter(
-      ({ constant }) => !constant && isReferredTo && !keyNamedBy(removal),
+      ({ constant }) => !constant && (isReferredTo || supply.isRead(table)) && !keyNamedBy(removal),
     )) {
       if (foreignKeysOf(table, mention.column!).length > 0) addParent(mention, why);
-      else if (canBeNew(mention.column!)) variables.of(mention).source ??= 'new';
+      else if (canBeNew(mention.column!)) variables.apart(mention).source ??= 'new';
     }
     if (given.size === 0 && isReferredTo) await spareFirstRows(removal, table);
     if (given.size > 0 || isReferredTo) addRow(table, given, why);
@@ -211,10 +206,10 @@ export async function madeRepeatable(
 
   const picks = feedFromPicks(kind, variables);
   let share = 0;
-  for (const { picker, table } of picks.filter((pick) => shortageOf(pick.table) > 0)) {
+  for (const { picker, table } of picks.filter((pick) => supply.shortageOf(pick.table) > 0)) {
     const wanted = picker.mentions.filter(({ role, use }) => role === 'equal' && use?.relation === table);
     addRow(table, new Map(wanted.map((mention) => [mention.column!, mention])), 'It keeps the queue from running dry.');
-    share = Math.max(share, shortageOf(table));
+    share = Math.max(share, supply.shortageOf(table));
   }
   const stocking = { queries: [...added], share };
   for (const query of queries) {

@@ -6,6 +6,7 @@ import { withReturning } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, type Catalog } from '../catalog.ts';
 import { protocolOf } from '../traffic/kinds.ts';
+import type { Loop } from '../traffic/loops.ts';
 import type { Shape } from '../traffic/traffic.ts';
 import { changedBy } from './conditions.ts';
 import type { Kind, Step } from './kinds.ts';
@@ -82,6 +83,8 @@ class Writer {
   private readonly takesLock: boolean;
   private protocol: Protocol = 'prepared';
   private owedMs = 0;
+  /** What follows is sent only if a statement found something. One that collects rows has its loop end first. */
+  private guard: { found: string; waitsFor?: Loop } | undefined;
   /** What ends each block that is open, the innermost last. */
   private readonly closers: string[] = [];
 
@@ -141,11 +144,15 @@ class Writer {
           : sql,
     );
     this.trial.push({ sql: shown === query ? sql : spell(shown).sql, step });
-    if (found) this.open(`\\if ${found}`, '\\endif');
+    if (found) this.guard = { found, waitsFor: reset ? undefined : step?.loop };
   }
 
   step(step: Step): void {
     const { shape, place, query, loop, pauseMs } = step;
+    if (this.guard && (!loop || loop !== this.guard.waitsFor)) {
+      if (query ?? !CONTROL.test(shape.text)) this.open(`\\if ${this.guard.found}`, '\\endif');
+      this.guard = undefined;
+    }
     if (loop?.start === place) this.startLoop(step);
     this.owedMs += pauseMs;
     const endsLoop = !!loop && loop.start + loop.length - 1 === place;
@@ -153,6 +160,7 @@ class Writer {
     if (this.owedMs >= SHORTEST_PAUSE_MS || endsLoop) this.owedMs = 0;
     if (query) this.query(query, step);
     else this.control(shape.text);
+    if (endsLoop && !this.guard?.waitsFor) this.guard = undefined;
     if (endsLoop) this.close(this.closers.findLast((closer) => closer !== '\\endif') ?? '');
   }
 
@@ -169,7 +177,7 @@ class Writer {
 export async function scriptOf(kind: Kind, { scratch, supply, logged, isTranslated }: Workshop): Promise<Script> {
   const { catalog, queries, steps } = kind;
   const variables = new Variables(queries, catalog);
-  const { added, stocking } = await madeRepeatable(kind, variables, (table) => supply.shortageOf(table), scratch);
+  const { added, stocking } = await madeRepeatable(kind, variables, supply, scratch);
   const settlement = new Settlement(kind, added, variables);
   await settlement.settle(logged, scratch);
 

@@ -106,7 +106,10 @@ export class Settlement {
       !!loop && kind.steps.some((step) => step.loop === loop && step.query?.mentions.includes(mention));
     const isByPass = variable.mentions.some(isInItsLoop);
     if (isByPass) this.variables.split(variable.mentions.filter((mention) => mention.depth && !isInItsLoop(mention)));
-    const isList = !isByPass && !!stepOf(kind, giver) && variable.mentions.some(({ depth }) => depth);
+    // The passes of a loop may all have found the same value in the log.
+    const isMany = ({ depth, sent }: Mention): boolean =>
+      !!depth || (!!loop && !!sent?.some((passes) => passes.flat().length > 1));
+    const isList = !isByPass && !!stepOf(kind, giver) && variable.mentions.some(isMany);
     const earlier = captures.get(giver)?.ending;
     if (earlier && earlier.includes('\\collect') !== isList) return void (variable.source = undefined);
 

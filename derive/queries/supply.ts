@@ -23,8 +23,11 @@ export class Supply {
   private readonly inserted = new Map<Relation, number>();
   private readonly taken = new Map<Relation, number>();
   private readonly deletedFrom = new Set<Relation>();
+  private readonly read: Set<Relation>;
 
   constructor(kinds: readonly Kind[]) {
+    const reads = kinds.flatMap(({ queries }) => queries.filter(({ verb }) => verb === 'select' || verb === 'update'));
+    this.read = new Set(reads.flatMap(({ tree }) => tree.uses.map(({ relation }) => relation)));
     const add = (counts: Map<Relation, number>, table: Relation, rows: number): unknown =>
       counts.set(table, (counts.get(table) ?? 0) + rows);
     for (const kind of kinds.filter(({ queries }) => queries.some(({ tree }) => tree.target))) {
@@ -36,6 +39,10 @@ export class Supply {
       for (const { table, taker } of feedFromPicks(kind, new Variables(kind.queries, kind.catalog)))
         add(this.taken, table, rowsNamedBy(taker, kind));
     }
+  }
+
+  isRead(table: Relation): boolean {
+    return this.read.has(table);
   }
 
   /** Rows came or went while the log was written, so the data may lack some that it names. */

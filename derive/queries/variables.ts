@@ -27,6 +27,7 @@ export interface Variable {
 
 export const NEARLY_ALL = 0.9;
 const FEWEST_TO_BE_NO_CHANCE = 5;
+const MANY_SAMPLES = 30;
 const SHORTEST_TO_BE_NO_CHANCE = 4;
 const SHORTEST_SEQUENCE_TEXT = 8;
 const NAMED = /^[:@$%]\(?[a-z_]\w*(\)s)?$/i;
@@ -135,7 +136,7 @@ export class Variables {
 
   isSurelyNew(mention: Mention): boolean {
     const { source } = this.of(mention);
-    return source === 'new' ? !isNarrow(mention.column!) : source !== undefined;
+    return source === 'new' ? !isNarrow(mention.column!) : source !== undefined && !source.name;
   }
 
   /** Makes an INSERT's keys new. Returns the unique keys that it could not, each as the mentions written to it. */
@@ -161,6 +162,11 @@ export class Variables {
           }
           continue;
         }
+        // A row that was picked goes on under its own key.
+        if (mentions.some((mention) => typeof this.of(mention).source === 'object')) {
+          atRisk.push(mentions);
+          continue;
+        }
         const free = this.newestOf(open) ?? own.findLast(({ column }) => checksOn(relation, column!).length === 0);
         if (free && !updatesOnConflict(insert)) {
           free.constant = undefined;
@@ -172,10 +178,9 @@ export class Variables {
     return atRisk;
   }
 
-  /** The part of a key that was new: seen nowhere before, and different most often. */
+  /** The part of a key that was new: different most often, or else seen nowhere before. */
   newestOf(parts: readonly Mention[]): Mention | undefined {
-    const newness = (part: Mention): number =>
-      part.sent ? +this.isFirstSeenAt(part) + varietyOf(part) / part.logged.length : 0;
+    const newness = (part: Mention): number => (part.sent ? 2 * varietyOf(part) + +this.isFirstSeenAt(part) : 0);
     return maxBy(parts.toReversed(), newness);
   }
 
@@ -195,7 +200,8 @@ export class Variables {
       const isLong =
         knownIn(a).every(({ length }) => length >= SHORTEST_TO_BE_NO_CHANCE) && (a.column?.kind ?? '') !== 'boolean';
       const origin = this.originOf(a);
-      return (!!origin && origin === this.originOf(b)) || varietyOf(a) >= FEWEST_TO_BE_NO_CHANCE || isLong;
+      const fewest = a.logged.length >= MANY_SAMPLES ? 2 : FEWEST_TO_BE_NO_CHANCE;
+      return (!!origin && origin === this.originOf(b)) || varietyOf(a) >= fewest || isLong;
     }
     if (isNamed(a) && isNamed(b)) return a.placeholder === b.placeholder;
     if (ofA === ofB && /\d/.test(a.placeholder ?? '') && a.placeholder === b.placeholder) return true;

@@ -10,7 +10,7 @@ import { parsePlan } from '../../core/plan/plan.ts';
 import type { StoredHistogram } from '../../core/run/sample.ts';
 import type { SeriesSpec, Window } from '../../workers/messages.ts';
 import { availableCores, HOST } from '../os/machine.ts';
-import { cpuProbe } from '../probes/cpu.ts';
+import { cpuProbe } from '../probes/cpu-probe.ts';
 import { pauseProbe } from '../probes/pause.ts';
 import type { Metrics, Watched } from '../probes/probe.ts';
 import type { Opened, Report } from '../sampling/agent-replies.ts';

@@ -17,7 +17,7 @@ function unpreparedNotices({ series: all, workloads }: PreparedPlan): string[] {
   return all.flatMap((series) => {
     const unprepared =
       series.prepare && series.facts?.pooler !== 'transaction'
-        ? (series.facts?.statements ?? []).filter(({ prepared }) => !prepared)
+        ? (series.facts?.statements ?? []).filter(({ prepared, protocol }) => !prepared && !protocol)
         : [];
     return groupsOf(unprepared, ({ script }) => script).map((statements) => {
       const { name } = workloads[series.workload]!.scripts[statements[0].script]!;

@@ -2,8 +2,6 @@ import os from 'node:os';
 import { clockMs } from '../../core/base/clock.ts';
 import { sum } from '../../core/base/collections.ts';
 import { readIfThere } from '../documents/files.ts';
-import { againstQuota } from '../os/machine.ts';
-import type { Probe } from './probe.ts';
 
 const MS_PER_JIFFY = 10;
 
@@ -71,9 +69,3 @@ export class CpuGauge {
     this.readings.push({ cpuMs: this.clock(), atMs: (beforeMs + clockMs()) / 2 });
   }
 }
-
-export const cpuProbe: Probe = ({ series, startMs, endMs, cores, databasePids }) => {
-  const clocks = [ownCpuMs, againstQuota(machineCpuClock(cores), series.cores), processesCpuClock(databasePids)];
-  const [clients, machine, database] = clocks.map((clock) => clock && new CpuGauge(clock, startMs, endMs));
-  return () => ({ clientCores: clients!.read(), machineCores: machine!.read(), databaseCores: database?.read() });
-};

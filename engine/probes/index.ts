@@ -1,6 +1,6 @@
 // A probe watches one window, and gives named numbers. They reach the sample's `metrics`, its history and its exports
 // with no change of format. To add one, write a file and list it here.
-import { cpuProbe } from './cpu.ts';
+import { cpuProbe } from './cpu-probe.ts';
 import { pauseProbe } from './pause.ts';
 import type { Metrics, Probe, Watched } from './probe.ts';
 

@@ -1,15 +1,8 @@
 import type { MigrationStatement } from '../../core/modes/rehearsal/migration.ts';
-import type { ChangeError, ChangeStep, Lock } from '../../core/modes/rehearsal/record.ts';
+import type { ChangeError, ChangeStep } from '../../core/modes/rehearsal/record.ts';
 import type { SeriesSpec } from '../../workers/messages.ts';
 import type { Session } from './session.ts';
-import type { StepLog } from './step-log.ts';
-
-/** What the change holds and waits for, at one moment. */
-export interface Sight {
-  locks: Lock[];
-  isQueued: boolean;
-  blocksClients: boolean;
-}
+import type { Sight, StepLog } from './step-log.ts';
 
 /** How a command reaches the scratch database. */
 export interface Entrance extends AsyncDisposable {

@@ -3,7 +3,13 @@ import { maxBy } from '../../core/base/collections.ts';
 import { MOST_STEPS } from '../../core/modes/rehearsal/migration.ts';
 import type { ChangeError, ChangeStep, Lock } from '../../core/modes/rehearsal/record.ts';
 import { withoutQuoted } from '../../core/script/tokens.ts';
-import type { Sight } from './stage.ts';
+
+/** What the change holds and waits for, at one moment. */
+export interface Sight {
+  locks: Lock[];
+  isQueued: boolean;
+  blocksClients: boolean;
+}
 
 const LONGEST_SQL = 20_000;
 /** A command's loop over rows is one step for each statement of its body. */

@@ -12,7 +12,7 @@ import { msByShare } from '../../core/run/waits.ts';
 import type { ThreadSeen } from '../../core/why/attribute.ts';
 import type { Window } from '../../workers/messages.ts';
 import { atMost } from '../os/waiting.ts';
-import { cpuProbe } from '../probes/cpu.ts';
+import { cpuProbe } from '../probes/cpu-probe.ts';
 import { pauseProbe } from '../probes/pause.ts';
 import type { Metrics, Watched } from '../probes/probe.ts';
 import type { ClientGroup, Outcome } from './client-group.ts';

@@ -92,7 +92,8 @@ export function inspect(job: OneOffJob): Promise<Inspection> {
         ? await context.driver.findCostlyPlan?.(context.connection, { ...statement, ...found }, calls, spec)
         : undefined;
       const plan = runs ? await planOf(context, { ...statement, ...found }, example, spec) : undefined;
-      statements.push({ script, line, text, writes: found.writes && runs, prepared, genericPlan, ...plan });
+      const protocol = statement.protocol === 'prepared' ? undefined : statement.protocol;
+      statements.push({ script, line, text, writes: found.writes && runs, prepared, protocol, genericPlan, ...plan });
     }
     const roundTripMs = context.driver.database.isEmbedded
       ? undefined

@@ -1,0 +1,234 @@
+// Sets what a derived workload predicts beside what the real program does, in one run. FIDELITY names some programs,
+// and FIDELITY_KEEP a folder in which the derived workloads stay.
+import { execFile } from 'node:child_process';
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { sum } from '../../core/base/collections.ts';
+import { formatFigure } from '../../core/base/format.ts';
+import { median } from '../../core/base/statistics.ts';
+import { answerOf } from '../../core/conclusions/index.ts';
+import { coverageSchema, coverageWith, matchOf } from '../../core/plan/coverage.ts';
+import { pointsOf } from '../../core/run/points.ts';
+import type { Run } from '../../core/run/run.ts';
+import { defaultScratchRoot } from '../../engine/os/scratch.ts';
+import { ROOT } from '../../scripts/tools.ts';
+import { report } from '../harness.ts';
+import { fetchPrograms, PROGRAMS, type Program } from './programs.ts';
+import { Server, SETTINGS } from './server.ts';
+
+const KILOHERTZ = [process.execPath, join(ROOT, 'dist', 'cli.js')];
+const TOLERANCES = { copy: { match: 0.95, cpu: 0.1, rate: 0.1 }, lookalike: { match: 0.85, cpu: 0.25, rate: 0.2 } };
+const WAYS = [
+  { data: 'copy', from: 'recording' },
+  { data: 'copy', from: 'log' },
+  { data: 'lookalike', from: 'recording' },
+] as const;
+const ROUNDS = 3;
+const SECONDS = 4;
+const CLIENTS = [1, 8];
+const LOCKING_WORKERS = 4;
+
+interface Derived {
+  name: string;
+  plan: string;
+  /** In what was recorded or logged. */
+  operations: number;
+  tolerance: (typeof TOLERANCES)['copy'];
+}
+
+class Bench {
+  private readonly program: Program;
+  private readonly folder: string;
+  private environment: Record<string, string> = {};
+
+  constructor(program: Program, folder: string) {
+    this.program = program;
+    this.folder = folder;
+  }
+
+  async onPostgres(): Promise<void> {
+    const server = await Server.start(join(this.folder, 'server'));
+    try {
+      await this.fill(server.environment);
+      await server.run('VACUUM ANALYZE');
+      const drive = this.program.drive(this.folder, 1, SECONDS);
+      const recording = join(this.folder, 'postgres.recording');
+      await this.run([...KILOHERTZ, 'record', '--out', recording, '--db', server.url, '--', ...drive]);
+      const sources = { recording, log: await server.logging(() => this.run(drive)) };
+      await server.run('VACUUM ANALYZE');
+      const all: Derived[] = [];
+      for (const { data, from } of WAYS)
+        all.push(await this.derive(server.url, sources[from], data, `${data} from a ${from}`, 'postgres'));
+      for (const clients of this.program.isFlatOut ? CLIENTS : [1]) await this.compare(server, all, clients);
+    } finally {
+      await server.stop();
+    }
+  }
+
+  /** Several workers share one file, which is where an application meets "database is locked". */
+  async onSqlite(): Promise<void> {
+    const file = join(this.folder, 'application.db');
+    const recording = join(this.folder, 'sqlite.recording');
+    await this.fill({ DATABASE_URL: `sqlite://${file}` });
+    const clients = this.program.name === 'Wagtail' ? LOCKING_WORKERS : 1;
+    const output = await this.run([
+      ...KILOHERTZ,
+      'record',
+      '--out',
+      recording,
+      '--',
+      ...this.program.drive(this.folder, clients, SECONDS),
+    ]);
+    const { name, plan } = await this.derive(file, recording, 'copy', 'on SQLite, copy from a recording', 'sqlite');
+    const run = await this.measure(plan, clients, ['--vary', 'begin=deferred,immediate']);
+    const [asSent = 0, changed = 0] = pointsOf(run).map(({ errors }) => errors);
+    const failed = Number(/failed: (\d+)/.exec(output)?.[1]);
+    const detail = `${failed} requests failed; ${asSent} operations, and ${changed} with BEGIN IMMEDIATE`;
+    report(`${name}: locks foretold`, [+(asSent > 0 === failed > 0 && changed === 0)], { atLeast: 1 }, detail);
+  }
+
+  /** The application's own time in each database, against the headline of a workload for both. */
+  async winner(): Promise<void> {
+    const msOn = (database: string): number => {
+      const lines = readFileSync(join(this.folder, `${database}.recording`), 'utf8')
+        .trim()
+        .split('\n');
+      return sum(lines.map((line) => (JSON.parse(line) as { ms?: number }).ms ?? 0));
+    };
+    await this.run([
+      ...KILOHERTZ,
+      'record',
+      '--out',
+      'alone.recording',
+      '--',
+      ...this.program.drive(this.folder, 1, SECONDS),
+    ]);
+    const ratio = msOn('postgres') / msOn('alone');
+    await this.run([...KILOHERTZ, 'derive', 'application.db', '--log', 'alone.recording', '--out', 'both']);
+    const { headline } = answerOf(await this.measure('both/plan.json', 1, ['--repeats', '5', '--duration', '2s']));
+    const isRight = headline.startsWith('No winner') || headline.startsWith(ratio > 1 ? 'SQLite' : 'PostgreSQL');
+    report(
+      `${this.program.name}: the winner, or none`,
+      [+isRight],
+      { atLeast: 1 },
+      `PostgreSQL takes ${formatFigure(ratio)}× SQLite's time. "${headline}"`,
+    );
+  }
+
+  private async run([command = '', ...words]: string[]): Promise<string> {
+    const env = { ...process.env, ...this.program.environment, ...this.environment };
+    return (await promisify(execFile)(command, words, { cwd: this.folder, env, maxBuffer: 2 ** 30 })).stdout;
+  }
+
+  private async fill(environment: Record<string, string>): Promise<void> {
+    this.environment = environment;
+    for (const command of this.program.fill(this.folder)) await this.run(command);
+  }
+
+  private async derive(
+    source: string,
+    log: string,
+    data: keyof typeof TOLERANCES,
+    way: string,
+    database: string,
+  ): Promise<Derived> {
+    const out = way.replace(/\W+/g, '-');
+    await this.run([...KILOHERTZ, 'derive', source, '--log', log, '--data', data, '--db', database, '--out', out]);
+    const plan = join(this.folder, out, 'plan.json');
+    const { workloads } = JSON.parse(readFileSync(plan, 'utf8')) as Pick<Run, 'workloads'>;
+    const { coverage, scripts = [] } = workloads[0] ?? {};
+    const [name, tolerance] = [`${this.program.name}, ${way}`, TOLERANCES[data]];
+    report(
+      `${name}: match`,
+      [matchOf(coverageWith(coverageSchema.parse(coverage), scripts))],
+      { atLeast: tolerance.match },
+      `${scripts.length} scripts`,
+    );
+    return { name, plan, tolerance, operations: sum(scripts.map(({ weight }) => weight)) };
+  }
+
+  private async measure(plan: string, clients: number, flags: string[]): Promise<Run> {
+    const window = ['--warmup', '500ms', '--duration', `${SECONDS}s`, '--repeats', '1'];
+    return JSON.parse(
+      await this.run([
+        ...KILOHERTZ,
+        'run',
+        plan,
+        '--clients',
+        String(clients),
+        ...window,
+        ...flags,
+        '--format',
+        'json',
+      ]),
+    ) as Run;
+  }
+
+  /** In turns, since the machine's speed drifts. An application's workload runs at its traffic, as the application did. */
+  private async compare(server: Server, all: readonly Derived[], clients: number): Promise<void> {
+    const { program, folder } = this;
+    const settings = Object.entries(SETTINGS).flatMap(([name, value]) => ['--set', `${name}=${value}`]);
+    const pace = program.isFlatOut ? [] : ['--traffic', '1x', '--duration', '12s'];
+    const rounds = all.map(() => ({ cpu: [] as number[], rate: [] as number[], errors: 0 }));
+    const real = { cpuMs: [] as number[], perSecond: [] as number[] };
+    for (let round = 0; round < ROUNDS; round++) {
+      const beforeMs = await server.cpuMs();
+      const perSecond = program.perSecond?.(await this.run(program.drive(folder, clients, SECONDS))) ?? NaN;
+      if (!program.perSecond) await this.run(program.drive(folder, clients, SECONDS));
+      const cpuMs =
+        ((await server.cpuMs()) - beforeMs) / (program.isFlatOut ? perSecond * SECONDS : (all[0]?.operations ?? NaN));
+      real.cpuMs.push(cpuMs);
+      real.perSecond.push(perSecond);
+      for (const [at, { plan }] of all.entries()) {
+        const run = await this.measure(plan, clients, [...settings, ...pace]);
+        const [{ khz = NaN, errors = 0 } = {}] = pointsOf(run);
+        const ours = rounds[at];
+        ours?.cpu.push((run.samples[0]?.cpu.database ?? NaN) / khz / cpuMs);
+        ours?.rate.push((1000 * khz) / perSecond);
+        if (ours) ours.errors += errors;
+      }
+    }
+    const within = (tolerance: number): { atLeast: number; atMost: number } => ({
+      atLeast: 1 - tolerance,
+      atMost: 1 + tolerance,
+    });
+    for (const [at, { name, tolerance }] of all.entries()) {
+      const { cpu = [], rate = [], errors = 0 } = rounds[at] ?? {};
+      report(
+        `${name}: CPU at ${clients}`,
+        cpu,
+        within(tolerance.cpu),
+        `of ${formatFigure(median(real.cpuMs))} ms an operation; ${errors} errors`,
+      );
+      if (program.isFlatOut)
+        report(
+          `${name}: rate at ${clients}`,
+          rate,
+          within(tolerance.rate),
+          `of ${formatFigure(median(real.perSecond))} a second`,
+        );
+    }
+  }
+}
+
+export async function fidelity(): Promise<void> {
+  fetchPrograms();
+  const { FIDELITY: chosen, FIDELITY_KEEP: kept } = process.env;
+  const root = kept ?? mkdtempSync(join(defaultScratchRoot(), 'kilohertz-fidelity-'));
+  try {
+    for (const program of PROGRAMS.filter(({ name }) => chosen?.includes(name) ?? true)) {
+      const folder = join(root, program.name);
+      mkdirSync(folder, { recursive: true });
+      // The server's account must get through it.
+      chmodSync(root, 0o711);
+      const bench = new Bench(program, folder);
+      await bench.onPostgres();
+      if (program.isFlatOut) continue;
+      await bench.onSqlite();
+      await bench.winner();
+    }
+  } finally {
+    if (!kept) rmSync(root, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,88 @@
+// The PostgreSQL server that a real program runs on, with the settings that a run's own server gets.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { Admin } from '../../engine/postgres/admin.ts';
+import { LocalServer } from '../../engine/postgres/local-server.ts';
+import { findPrograms } from '../../engine/postgres/programs.ts';
+import { SILENT } from '../harness.ts';
+
+const MS_PER_JIFFY = 10;
+const REAPING_MS = 300;
+
+export const SETTINGS = { synchronous_commit: 'off', shared_buffers: '512MB', max_wal_size: '8GB' };
+
+export class Server {
+  private readonly local: LocalServer;
+  private logs = 0;
+
+  private constructor(local: LocalServer) {
+    this.local = local;
+  }
+
+  static async start(folder: string): Promise<Server> {
+    const programs = findPrograms();
+    if (!programs) throw new Error('PostgreSQL is not installed.');
+    const local = new LocalServer(programs, folder);
+    await local.create(SILENT.signal);
+    await local.start(
+      { ...SETTINGS, logging_collector: 'on', log_directory: '.', log_rotation_size: '0' },
+      SILENT.signal,
+    );
+    const server = new Server(local);
+    // Go's driver refuses the cheap secret that a run's own server keeps.
+    await server.run(`ALTER ROLE ${local.login.user} PASSWORD '${local.login.password}'`);
+    return server;
+  }
+
+  get url(): string {
+    const { user, password, port } = this.local.login;
+    return `postgres://${user}:${password}@127.0.0.1:${port}/postgres`;
+  }
+
+  get environment(): Record<string, string> {
+    const { user, password = '', port } = this.local.login;
+    return {
+      DATABASE_URL: this.url,
+      PGHOST: '127.0.0.1',
+      PGPORT: String(port),
+      PGUSER: user,
+      PGPASSWORD: password,
+      PGDATABASE: 'postgres',
+    };
+  }
+
+  async run(...statements: string[]): Promise<void> {
+    const admin = await Admin.connect([this.local.login], SILENT.signal);
+    for (const sql of statements) await admin.query(sql);
+    await admin.close();
+  }
+
+  /** Of the backends that have ended. */
+  async cpuMs(): Promise<number> {
+    await delay(REAPING_MS);
+    const fields = readFileSync(`/proc/${this.local.pid}/stat`, 'utf8').split(') ')[1]?.split(' ') ?? [];
+    return (Number(fields[13]) + Number(fields[14])) * MS_PER_JIFFY;
+  }
+
+  /** Returns the file that has every statement of `action`. */
+  async logging(action: () => Promise<unknown>): Promise<string> {
+    const name = `${++this.logs}.log`;
+    const set = async (file: string, leastMs: number): Promise<void> => {
+      await this.run(
+        `ALTER SYSTEM SET log_filename = '${file}'`,
+        `ALTER SYSTEM SET log_min_duration_statement = ${leastMs}`,
+        'SELECT pg_reload_conf()',
+      );
+      await delay(REAPING_MS);
+    };
+    await set(name, 0);
+    await action();
+    await set('rest.log', -1);
+    return join(this.local.dataFolder, name);
+  }
+
+  stop(): Promise<void> {
+    return this.local.destroy();
+  }
+}
