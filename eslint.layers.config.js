@@ -55,6 +55,7 @@ const PURE_LIBRARIES = [
   'zod',
   '@exodus/bytes/encoding-lite.js',
   '@exodus/bytes/encoding.js',
+  'sql-formatter',
   'csv-stringify/browser/esm/sync',
   'diff',
   'fastest-levenshtein',

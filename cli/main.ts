@@ -12,6 +12,7 @@ import { addPresetsCommand } from './commands/presets.ts';
 import { addRecordCommand } from './commands/record.ts';
 import { addServeCommand } from './commands/serve.ts';
 import { addShowingCommands } from './commands/show.ts';
+import { addTrendCommand } from './commands/trend.ts';
 import { addTryCommand } from './commands/try.ts';
 import { EXIT } from './exit.ts';
 import { openApp, whyNoWindow } from './open-app.ts';
@@ -42,6 +43,7 @@ async function main(words: string[]): Promise<void> {
   addShowingCommands(program);
   addWhyCommand(program);
   addCompareCommand(program);
+  addTrendCommand(program);
   addHistoryCommands(program);
   addPresetsCommand(program);
   addWorkloadsCommand(program);

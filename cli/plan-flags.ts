@@ -54,6 +54,7 @@ const GROUPS: Record<string, Flag[]> = {
     ['--check <sql>', 'a query for a number that grows by one with each operation that writes'],
     ['--in-place', 'run on the existing tables of the server at --db, and never reset them'],
     [...TRUST_FLAG],
+    ['--fetch', 'agree to fetch a missing PostgreSQL, such as --db postgres@17, from conda-forge'],
     ['--read-only', 'have the database refuse writes'],
     ['--retries <n>', 'try again after a serialization failure, deadlock or SQLITE_BUSY'],
     ['--timeout <duration>', 'the statement timeout (60s)'],

@@ -1,3 +1,4 @@
+import { createInterface } from 'node:readline/promises';
 import type { Progress } from '../core/run/events.ts';
 import { formatKhz, formatTimeSpan } from '../core/base/format.ts';
 import { oneLine, printable } from '../core/base/text.ts';
@@ -35,4 +36,12 @@ export function showProgress({ activity, share, remainingMs, liveKhz }: Progress
     logged = { activity, atMs: Date.now() };
     say(timing + oneLine(activity));
   }
+}
+
+/** No, where there is nobody to ask. */
+export async function confirm(question: string, signal: AbortSignal): Promise<boolean> {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
+  clearProgress();
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  return /^y/i.test(await terminal.question(`${question} [y/N] `, { signal }).finally(() => terminal.close()));
 }

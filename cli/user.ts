@@ -2,7 +2,7 @@ import type { EngineEvent } from '../core/contracts/engine.ts';
 import { EngineClient, type User } from '../engine/index.ts';
 import type { Flags } from './plan-flags.ts';
 import { history } from './stored.ts';
-import { showProgress } from './terminal.ts';
+import { confirm, showProgress } from './terminal.ts';
 
 export const engine = new EngineClient(history);
 
@@ -19,5 +19,6 @@ export function userOf(
     consent: { inPlace: flags.inPlace === true, foreign: flags.trust === true },
     hasForeignPlan,
     waits: flags.wait !== false,
+    agrees: async (question) => flags.fetch === true || confirm(question, signal),
   };
 }

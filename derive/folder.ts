@@ -53,7 +53,7 @@ export async function writeFolder<T>(out: string, fill: (folder: string) => Prom
 }
 
 /** PostgreSQL is to flush as SQLite does. By default it flushes each commit, and a level would replace the pragma. */
-function durabilityLike(pragmas: Habits['pragmas']): PlanInput['durability'] {
+function durabilityLike(pragmas: Habits['pragmas']): 'none' | 'relaxed' | undefined {
   const { durability, defaultSettings } = DATABASES.sqlite;
   const level = durability({ ...defaultSettings, ...pragmas }, 'linux');
   return level === 'none' || level === 'relaxed' ? level : undefined;
@@ -88,7 +88,7 @@ function entryOf({ name, weight, sql, logged }: DerivedScript, place: string, fi
 
 export interface Contents {
   description: string;
-  /** Those that have a set-up, and those that the plan runs. */
+  /** Those that have a set-up, the source's first, and those that the plan runs. */
   dialects: Dialect[];
   databases: Dialect[];
   scripts: Scripts;
@@ -116,6 +116,7 @@ export function writePlan(
         // SQLite's times are in UTC.
         settings: { timezone: 'UTC', ...pragmas },
         omissions,
+        origin: { database: dialects[0] ?? 'sqlite', durability: durabilityLike(pragmas), concurrency },
         coverage: scripts.coverage,
         traffic: scripts.traffic,
       },

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, globSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { electronPath } from '../cli/electron-binary.ts';
-import { serverAccount } from '../engine/postgres/local-server.ts';
+import { serverAccount } from '../engine/postgres/account.ts';
 import { expect, launch, test } from './support/app.ts';
 import { counted, parseCsv, ROOT, until } from './support/sandbox.ts';
 

@@ -23,9 +23,13 @@ import {
 import { fileHandlers } from './file-handlers.ts';
 import type { Handlers } from './gateway.ts';
 import { Keychain } from './keychain.ts';
+import type { Recorder } from './recorder.ts';
 import type { Runner } from './runner.ts';
 import { unusedName } from '../core/plan/kept.ts';
 import { findWorkload } from '../core/plan/series.ts';
+
+/** A long history gets its answers a little at a time, so that the window opens at once. */
+const DIGESTING_MS = 200;
 
 function describePostgres(chosenFolder: string | undefined): Catalog['postgres'] {
   try {
@@ -56,6 +60,7 @@ export function createHandlers(
   library: Library,
   engine: EngineClient,
   runner: Runner,
+  recorder: Recorder,
   notices: string[],
 ): Handlers {
   const keychain = new Keychain();
@@ -79,6 +84,7 @@ export function createHandlers(
       postgres: describePostgres(postgresBin()),
       connections: library.connections(),
       machines: planSchema.shape.loadFrom.safeParse(library.preference('machines')).data ?? [],
+      baselines: library.baselines(),
       hasKeychain: process.platform !== 'linux' || (await keychain.isAvailable()),
       lastPlan: planSchema.safeParse(library.preference('lastPlan')).data,
       notices: notices.splice(0),
@@ -103,7 +109,8 @@ export function createHandlers(
       return runner.alone('checkPgbench', { ...(await requestFor(stored.plan)), stored, series, clients });
     },
 
-    listRuns: () => history.list(),
+    listRuns: () => history.listDigested(DIGESTING_MS),
+    pinBaseline: ({ application, run }) => library.pinBaseline(application, run),
     runsOn: (database) => history.idsOn(database),
     loadRun: (id) => JSON.stringify(withDataRestored(history.load(id), history)),
     loadPlan: (id) => ({ plan: withDataRestored(history.planOf(id), history), imported: history.wasImported(id) }),
@@ -136,6 +143,16 @@ export function createHandlers(
       library.saveWorkload(workload);
       return { derivation, plan: { ...plan, workloads: [workload] } };
     },
+
+    async record({ url, password, ...request }) {
+      const login = url ? splitLogin({ url, password }) : undefined;
+      return recorder.record({
+        ...request,
+        url: login?.target,
+        password: login && (login.password ?? (await keychain.find(login.target))),
+      });
+    },
+    stopRecording: () => recorder.stop(),
 
     setMachines: (urls) => library.setPreference('machines', urls),
     setPostgresBin(folder) {

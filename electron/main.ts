@@ -15,6 +15,7 @@ import {
 import { openGateway } from './gateway.ts';
 import { createHandlers } from './handlers.ts';
 import { installMenu } from './menu.ts';
+import { Recorder } from './recorder.ts';
 import { Runner } from './runner.ts';
 import { createWindow, registerScheme } from './window.ts';
 
@@ -47,7 +48,8 @@ function start(): void {
   };
   const engine = new EngineClient(history);
   const runner = new Runner(engine, send, () => !window.isDestroyed() && window.isFocused());
-  openGateway(window, createHandlers(window, history, library, engine, runner, notices));
+  const recorder = new Recorder(send);
+  openGateway(window, createHandlers(window, history, library, engine, runner, recorder, notices));
   installMenu((command) => send({ type: 'menu', command }));
   const watch = watchHistory(history, runner, send);
   void removeLeftovers();
@@ -58,8 +60,7 @@ function start(): void {
   app.once('will-quit', (event) => {
     event.preventDefault();
     clearInterval(watch);
-    void runner
-      .stop()
+    void Promise.all([runner.stop(), recorder.stop()])
       .then(endThreads)
       .finally(() => {
         history.close();

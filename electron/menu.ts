@@ -1,5 +1,9 @@
-import { app, Menu, type MenuItemConstructorOptions } from 'electron';
+import { join } from 'node:path';
+import { app, Menu, shell, type MenuItemConstructorOptions } from 'electron';
 import type { MenuCommand } from '../core/contracts/ipc-names.ts';
+import { PACKAGE_ROOT } from '../engine/index.ts';
+
+const openManual = (): void => void shell.openPath(join(PACKAGE_ROOT, 'docs', 'README.md'));
 
 export function installMenu(send: (command: MenuCommand) => void): void {
   const item = (label: string, id: MenuCommand, accelerator?: string): MenuItemConstructorOptions => ({
@@ -51,7 +55,14 @@ export function installMenu(send: (command: MenuCommand) => void): void {
           { role: 'togglefullscreen' },
         ],
       },
-      { role: 'help', submenu: [item('This Machine…', 'doctor'), { role: 'about' }] },
+      {
+        role: 'help',
+        submenu: [
+          { label: 'Manual', accelerator: 'F1', click: openManual },
+          item('This Machine…', 'doctor'),
+          { role: 'about' },
+        ],
+      },
     ]),
   );
 }

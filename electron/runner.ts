@@ -1,4 +1,4 @@
-import { Notification, powerSaveBlocker } from 'electron';
+import { dialog, Notification, powerSaveBlocker } from 'electron';
 import { InputError, problemOf } from '../core/base/errors.ts';
 import { fold, type RunEvent } from '../core/run/events.ts';
 import { plural } from '../core/base/format.ts';
@@ -14,6 +14,10 @@ const PROGRESS_EVERY_MS = 600;
 type RunRequest = EngineRequest & Pick<User, 'consent'> & { runIds?: string[] };
 
 const nameOf = ({ plan, stored }: RunRequest): string => stored?.name ?? (plan.name || 'Untitled plan');
+
+const agrees = async (message: string): Promise<boolean> =>
+  (await dialog.showMessageBox({ type: 'question', message, buttons: ['Fetch it', 'Not now'], cancelId: 1 }))
+    .response === 0;
 
 /** Runs plans one after another. It lives in the main process, so a run outlasts a reload of the window. */
 export class Runner {
@@ -70,7 +74,7 @@ export class Runner {
       if (event.type === 'progress' && event.activity !== shown)
         this.send({ type: 'job', activity: (shown = event.activity) });
     };
-    const work = this.engine.perform(name, request, { signal, emit, consent });
+    const work = this.engine.perform(name, request, { signal, emit, consent, agrees });
     this.work = work;
     try {
       return await work;
@@ -100,6 +104,7 @@ export class Runner {
           emit,
           consent: request.consent,
           waits: true,
+          agrees,
         });
         statuses.push(run?.status ?? 'stopped');
         if (run) request.runIds!.push(run.id);

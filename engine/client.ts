@@ -17,6 +17,7 @@ import { HOST } from './os/machine.ts';
 import { canMeasureMore } from '../core/plan/load.ts';
 import { refuseWithheld } from '../core/sharing/withheld.ts';
 import { withDataRestored } from './documents/sharing.ts';
+import { fetchMissing } from './postgres/versions.ts';
 
 /** A caller on this machine, with a user behind it. */
 export interface User extends Caller {
@@ -25,6 +26,8 @@ export interface User extends Caller {
   hasForeignPlan?: boolean;
   /** Whether to wait for another run to finish, rather than fail. */
   waits?: boolean;
+  /** Asks before something is fetched. Without it, the answer is no, unless this is CI. */
+  agrees?: (question: string) => Promise<boolean>;
 }
 
 /** The Engine as the command line and the app have it. Consent, the run lock and isolation are decided here alone. */
@@ -64,6 +67,10 @@ export class EngineClient {
     try {
       if (name === 'run') this.history.markRunningAsInterrupted();
       const request = this.admit(name, asked, user);
+      const { plan, postgresBin } = request as Partial<EngineRequest>;
+      const agrees = async (question: string): Promise<boolean> =>
+        !!process.env.CI || !!(await user.agrees?.(question));
+      if (plan && !plan.on) await fetchMissing(plan, postgresBin, agrees, user);
       return await this.engineFor(name, request, user)(name, request, user);
     } finally {
       lock?.release();

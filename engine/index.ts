@@ -1,7 +1,7 @@
 // The command line and Electron import nothing else of the engine. Whatever loads the machine or runs
 // SQL goes through `EngineClient`. The rest is the history, the user's files, and facts about this machine.
 export { builtInPresets, builtInWorkloads } from './documents/catalog.ts';
-export { exportContents } from './documents/export.ts';
+export { exportContents, svgToPng } from './documents/export.ts';
 export { checkDestination, makeWritableFolder, readIfThere, readText, writeAtomically } from './documents/files.ts';
 export { noteDatabase, noteInput } from './documents/inputs.ts';
 export { readSetup } from './documents/named-files.ts';

@@ -1,15 +1,8 @@
 // Brings from conda-forge what Debian has in only one version, or not at all.
 import { spawnSync } from 'node:child_process';
 import { existsSync, rmSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { serverCanEnter } from '../engine/postgres/local-server.ts';
-
-/** Root's servers run as nobody, who is usually kept out of root's home. */
-export function cacheFolder(): string {
-  const own = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
-  return join(serverCanEnter(existsSync(own) ? own : dirname(own)) ? own : '/var/cache', 'kilohertz');
-}
+import { join } from 'node:path';
+import { cacheFolder } from '../engine/postgres/account.ts';
 
 /** Returns what `find` finds, given the bin folder that `packages` go into. If they cannot be had, it says so and exits. */
 export function bringFromConda<T>(name: string, packages: string[], find: (bin: string) => T | undefined): T {

@@ -1,21 +1,16 @@
 // Runs the tests tagged @versions on the oldest PostgreSQL that we support and on the newest.
-import { serverCanEnter } from '../engine/postgres/local-server.ts';
-import { likelyFolders, OLDEST_MAJOR, programPath, programsIn, type Programs } from '../engine/postgres/programs.ts';
-import { bringFromConda } from './conda.ts';
+import { MAJORS } from '../core/databases/target.ts';
+import { fetchPostgres } from '../engine/postgres/fetch.ts';
+import { findVersion, programPath, type Programs } from '../engine/postgres/programs.ts';
 import { endToEndTests, report } from './test.ts';
 
-const NEWEST_MAJOR = 18;
-
-const bringPostgres = (major: number): Programs =>
-  bringFromConda(`PostgreSQL ${major}`, [`postgresql=${major}`], (bin) =>
-    [...likelyFolders(), bin]
-      .map(programsIn)
-      .find((programs) => programs && parseInt(programs.version) === major && serverCanEnter(programs.folder)),
-  );
+const CALLER = { signal: new AbortController().signal, emit: (): void => {} };
 
 /** `words` are filters on the names of test files. A skipped test counts as failed, and so does a run of none. */
-export function testVersions(words: string[]): void {
-  const versions = [OLDEST_MAJOR, NEWEST_MAJOR].map(bringPostgres);
+export async function testVersions(words: string[]): Promise<void> {
+  const versions: Programs[] = [];
+  for (const major of [MAJORS.oldest, MAJORS.newest])
+    versions.push(findVersion(major) ?? (await fetchPostgres(major, 'micromamba', CALLER)));
   process.env.KILOHERTZ_TEST_PSQL = programPath(versions.at(-1)!, 'psql');
   const tallies = versions.map(({ folder, version }) => {
     console.log(`\nPostgreSQL ${version}`);

@@ -1,6 +1,7 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import { parsePlan } from '../core/plan/plan.ts';
 import { call } from './api.ts';
+import { ApplicationPage } from './application/ApplicationPage.tsx';
 import { Toasts } from './controls/Toasts.tsx';
 import { Dialogs } from './dialogs/Dialogs.tsx';
 import { Advanced, ADVANCED_FIELDS } from './plan/Advanced.tsx';
@@ -12,6 +13,7 @@ import { UnreadableRun } from './results/UnreadableRun.tsx';
 import { Sidebar } from './sidebar/Sidebar.tsx';
 import { StartPage } from './start/StartPage.tsx';
 import { liveStore } from './state/activity.ts';
+import { catalogStore } from './state/catalog.ts';
 import { draftStore } from './state/draft.ts';
 import { importRuns, useRuns } from './state/history.ts';
 import { useStore } from './state/store.ts';
@@ -21,10 +23,12 @@ import { advancedStore, dialogStore, viewStore } from './state/view.ts';
 const REMEMBER_AFTER_MS = 500;
 
 function Content(): ReactNode {
-  const { ids, compares, isStart } = useStore(viewStore);
+  const { ids, compares, isStart, application } = useStore(viewStore);
+  const workload = useStore(catalogStore).ownWorkloads.find(({ name }) => name === application);
   const live = useStore(liveStore);
   const isLive = !compares && ids[0] !== undefined && ids[0] === live.run?.id;
   const { saved, unreadable } = useRuns(isLive ? [] : ids);
+  if (workload) return <ApplicationPage workload={workload} />;
   if (ids.length === 0) return isStart ? <StartPage /> : <PlanPreview />;
   const damaged = unreadable.find(({ id }) => !isLive && ids.includes(id));
   if (damaged) return <UnreadableRun run={damaged} />;
@@ -37,6 +41,8 @@ export function App(): ReactNode {
   const { typed, plan, isForeign, problem, edition } = useStore(draftStore);
   const page = useRef<HTMLDivElement>(null);
   useEffect(() => viewStore.subscribe(() => page.current?.scrollTo(0, 0)), []);
+  // An application's questions bring their own plans.
+  const hasPlan = useStore(viewStore).application === undefined;
   const isAdvancedOpen = useStore(advancedStore);
   useEffect(() => {
     // A mistake must not be out of sight.
@@ -66,8 +72,8 @@ export function App(): ReactNode {
         </button>
         <Sidebar />
         <main>
-          <PlanBar />
-          {isAdvancedOpen && <Advanced key={edition} />}
+          {hasPlan && <PlanBar />}
+          {hasPlan && isAdvancedOpen && <Advanced key={edition} />}
           <div ref={page} className="content">
             <Content />
           </div>

@@ -20,6 +20,7 @@ import './styles/chart.css';
 import './styles/dialogs.css';
 import './styles/workloads.css';
 import './styles/why.css';
+import './styles/application.css';
 
 const root = createRoot(document.getElementById('root')!);
 root.render(<Toasts />);

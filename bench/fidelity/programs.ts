@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cacheFolder } from '../../scripts/conda.ts';
+import { cacheFolder } from '../../engine/postgres/account.ts';
 import { bringPrerequisites } from '../../scripts/prerequisites.ts';
 
 export interface Program {

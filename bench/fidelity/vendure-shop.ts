@@ -30,7 +30,7 @@ const database = url.startsWith('postgres')
   : { type: 'better-sqlite3', database: new URL(url).pathname, enableWAL: true };
 const config = {
   apiOptions: { hostname: '127.0.0.1', port: 0 },
-  authOptions: { tokenMethod: 'bearer' },
+  authOptions: { tokenMethod: 'bearer', superadminCredentials: { identifier: 'admin', password: 'only-on-loopback' } },
   dbConnectionOptions: { ...database, synchronize: task === 'fill' },
   paymentOptions: { paymentMethodHandlers: [dummyPaymentHandler] },
   importExportOptions: { importAssetsDir: `${assets}/images` },

@@ -6,6 +6,7 @@ import { DATA_MODES } from '../../core/contracts/derive.ts';
 import { DIALECTS } from '../../core/databases/index.ts';
 import { isConnection, parseTarget } from '../../core/databases/target.ts';
 import { paragraph } from '../../core/export/blocks.ts';
+import { USUAL_P99_MS } from '../../core/plan/questions.ts';
 import { interruptibly } from '../interruption.ts';
 import { blocksText } from '../layout.ts';
 import { deliver } from '../output.ts';
@@ -71,7 +72,16 @@ export function addDeriveCommand(program: Command): void {
         };
         const { report, planFile } = await engine.perform('derive', request, userOf(flags, signal));
         say('');
-        deliver(blocksText([...report, paragraph(`Wrote ${flags.out}. Now: kilohertz run ${planFile}`)]), undefined);
+        deliver(
+          blocksText([
+            ...report,
+            paragraph(
+              `Wrote ${flags.out}. How much more can it take? kilohertz capacity ${planFile} --p99 ${USUAL_P99_MS}ms --effort auto`,
+            ),
+            paragraph(`Or measure it flat out: kilohertz run ${planFile}`),
+          ]),
+          undefined,
+        );
       }),
     );
 }

@@ -16,6 +16,9 @@ import { databaseOf } from '../databases/index.ts';
 
 export const COMPARISON_CHARTS: ChartKind[] = ['overlay', 'side-by-side', 'ratio'];
 
+/** With more sides than this, each has a colour of its own, and not a shade of its database's. */
+const SHADES_TOLD_APART = 4;
+
 function ratioDots(comparison: Comparison, row: Row, metric: Metric): Dot[] {
   const { pair, clients, changes } = row;
   const change = changes[metric];
@@ -99,7 +102,7 @@ export function comparisonChart(comparison: Comparison, options: ChartOptions): 
         panel: kind === 'side-by-side' ? named(side) : hasGroups ? group : '',
         label,
         parts: isOneSeries ? [...labelPartsOf(series, run), ...(side === 0 ? [{ value: 'baseline' }] : [])] : undefined,
-        style: shades[index]!,
+        style: !isByGroup && sides.length > SHADES_TOLD_APART ? side : shades[index]!,
         dots: dotsOf(side, series),
       },
     ];

@@ -25,7 +25,13 @@ export function dotOf(run: Run, point: Point, x: number, y: number): Dot {
     formatKhz(point.khz) + range,
     `${percentile('p50')}, ${percentile('p99')}`,
   ];
-  return { x, y, doubtful: codes.some(castsDoubt), tip: codes.length > 0 ? [...tip, codes.join(', ')] : tip };
+  return {
+    x,
+    y,
+    point: { series: point.series.id, clients: point.clients },
+    doubtful: codes.some(castsDoubt),
+    tip: codes.length > 0 ? [...tip, codes.join(', ')] : tip,
+  };
 }
 
 /** A curve drawn from one point carries that point's doubt, on its last marker. */

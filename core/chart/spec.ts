@@ -4,6 +4,8 @@
 /** Positions are already on a linear scale: on a log axis they are logarithms, and the ticks carry the labels. */
 export interface Chart {
   title: string;
+  /** The answer, for a picture that travels without its page. */
+  conclusion?: string;
   /** What the marks mean. */
   note: string;
   machine: string;
@@ -44,6 +46,8 @@ export interface Dot {
   ringed?: boolean;
   /** Its height, with the unit, for a bar to carry. */
   text?: string;
+  /** The point that a click opens. */
+  point?: { series: number; clients: number };
   tip: string[];
 }
 

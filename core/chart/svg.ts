@@ -140,7 +140,9 @@ function drawLegend(chart: Chart, theme: Theme, top: number): { parts: Mark[]; b
 /** A chart as one self-contained SVG, with its title, legend and machine inside and every colour written out. */
 export function chartSvg(chart: Chart, theme: Theme): string {
   const textWidth = CHART_WIDTH - 2 * MARGIN;
-  const legend = drawLegend(chart, theme, 68);
+  const { conclusion } = chart;
+  const lead = conclusion ?? chart.title;
+  const legend = drawLegend(chart, theme, conclusion ? 88 : 68);
   const panels: Panel[] = chart.panels.length > 0 ? chart.panels : [{ title: '', traces: [], bars: [], guides: [] }];
   const columns = columnsFor(panels.length, textWidth - 60);
   const rows = Math.ceil(panels.length / columns);
@@ -162,7 +164,12 @@ export function chartSvg(chart: Chart, theme: Theme): string {
   const parts = [
     mark('title', {}, oneLine(chart.title)),
     mark('rect', { width: CHART_WIDTH, height, fill: theme.background }),
-    label(chart.title, chart.title.length > 70 ? 16 : 18, textWidth * 0.95, { x: MARGIN, y: 40, ...heading }),
+    label(lead, lead.length > 100 ? 14 : lead.length > 70 ? 16 : 18, textWidth * 0.95, {
+      x: MARGIN,
+      y: 40,
+      ...heading,
+    }),
+    ...(conclusion ? [label(chart.title, 13, textWidth, { x: MARGIN, y: 61 })] : []),
     ...legend.parts,
     ...drawn,
     label(chart.y.label, 12, 999, {

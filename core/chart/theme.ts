@@ -33,8 +33,8 @@ export const THEMES: Record<'light' | 'dark', Theme> = {
     warning: '#f0b45a',
     series: ['#3fbf9f', '#f3e08a', '#a09a26', '#b02a60', '#fbb4d4', '#23702f', '#9c86e8', '#7c8396'],
     hues: [
-      ['#56b4e9', '#d2eeff', '#2c68cf', '#95b6c6', '#736db0', '#1c919b'],
-      ['#ff8a3d', '#ffe2ad', '#b8440f', '#92584f', '#d09a8a', '#9f9056'],
+      ['#56b4e9', '#a5e3ff', '#2c68cf', '#95b6c6', '#736db0', '#1c919b'],
+      ['#ff8a3d', '#ffd35c', '#b8440f', '#92584f', '#d09a8a', '#9f9056'],
     ],
   },
 };

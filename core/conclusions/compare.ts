@@ -8,6 +8,8 @@ import type { Changes, Testing } from './changes.ts';
 import { testingOver, testingWithin } from './planned-contrasts.ts';
 import { autoPairs } from './pairing.ts';
 import { changesAlong } from './curve-changes.ts';
+import { formatDate } from '../base/format.ts';
+import { databaseVersionsOf, loadFactsOf, seriesFactsOf } from '../run/describe.ts';
 
 export { figureAt, METRICS, type Change, type Metric, type Verdict } from './changes.ts';
 export const MAX_COMPARED = 8;
@@ -15,6 +17,8 @@ export const MAX_COMPARED = 8;
 /** One party to a comparison: a run, or some of its series. */
 export interface Side {
   name: string;
+  /** What tells its run from the others. */
+  teller?: string;
   run: Run;
   series: Series[];
 }
@@ -52,12 +56,37 @@ export function findingCodesOfRow({ sides }: Comparison, { pair, before, after }
   return unique([...at(0, before), ...at(pair.side, after)]);
 }
 
+const LONGEST_TELLER = 40;
+
+/** The first thing that is different in every one of the runs: a fact of their plans, a version, or else when they ran. */
+function tellersOf(runs: readonly Run[]): string[] {
+  const facts = runs.map(
+    (run) =>
+      new Map(
+        groupsOf(
+          [...run.series.flatMap(seriesFactsOf), ...databaseVersionsOf(run), ...loadFactsOf(run)],
+          ([name]) => name,
+        ).map((same) => [same[0][0], unique(same.map(([, value]) => value)).join('/')]),
+      ),
+  );
+  const byFact = [...(facts[0]?.keys() ?? [])].map((name) =>
+    facts.map((each) => `${name.replace(/^:/, '')} ${each.get(name) ?? 'none'}`),
+  );
+  const byDate = runs.map(({ startedAt }) => formatDate(startedAt));
+  const bySecond = runs.map(({ startedAt }, at) => `${byDate[at]}:${startedAt.slice(17, 19)}`);
+  const tells = (texts: string[]): boolean =>
+    unique(texts).length === runs.length && texts.every(({ length }) => length <= LONGEST_TELLER);
+  return [...byFact, byDate, bySecond].find(tells) ?? bySecond.map((text, at) => `${text}, ${at + 1}`);
+}
+
 export function sidesOfRuns(runs: readonly Run[]): Side[] {
   if (runs.length < 2 || runs.length > MAX_COMPARED)
     throw new InputError(`Compare from 2 to ${MAX_COMPARED} runs, not ${runs.length}.`);
+  const tellers = tellersOf(runs);
   const isAmbiguous = (run: Run): boolean => runs.filter(({ name }) => name === run.name).length > 1;
-  return runs.map((run) => ({
-    name: isAmbiguous(run) ? `${run.name} (${run.id})` : run.name,
+  return runs.map((run, at) => ({
+    name: isAmbiguous(run) ? `${run.name} (${tellers[at]})` : run.name,
+    teller: tellers[at],
     run,
     series: reportedSeries(run),
   }));
@@ -131,7 +160,7 @@ export function compare(sides: Side[], pairings: Pairings = {}): Comparison {
 export const isInterleaved = ({ sides }: Comparison): boolean => sides.every(({ run }) => run.id === sides[0]!.run.id);
 
 /** Two runs of one plan have one name, which would fill a headline and tell nothing. */
-export function shortNameOf({ name, run }: Side, comparison: Comparison): string {
+export function shortNameOf({ name, run, teller }: Side, comparison: Comparison): string {
   const hasOneName = comparison.sides.every((side) => side.run.name === run.name);
-  return hasOneName && !isInterleaved(comparison) ? run.id : name;
+  return hasOneName && !isInterleaved(comparison) ? (teller ?? name) : name;
 }

@@ -10,6 +10,7 @@ import { arrange, metricOf, type Answer, type Statement } from './statement.ts';
 import { comparisonNotes, DIFFERENT_TIMES } from './verdicts.ts';
 import { rentStatements } from './rent.ts';
 import type { Note } from '../report/note.ts';
+import { headroomsOf, headroomStatements } from './headroom.ts';
 
 /** A machine's speed wanders by about this much between one sitting and another. */
 const MOOD_RATIO = 1.5;
@@ -27,6 +28,24 @@ function contrastsIn(comparison: Comparison, metric: Answer['metric']): Contrast
     const planned = { series: pair.series, baseline: pair.baseline!, names, context, isAsked: true };
     return [contrastOf(planned, levels, metric, comparison)];
   });
+}
+
+/** Workloads that differ, as two recordings of one application do, still compare by the multiples of their traffic. */
+function multiplesIn(comparison: Comparison): Statement[] {
+  const found = comparison.sides.map((side) =>
+    headroomsOf(side.run)
+      .filter(({ point }) => side.series.includes(point.series))
+      .map((each) => ({ each, side })),
+  );
+  const all = found.flat();
+  if (found.some(({ length }) => length === 0) || unique(all.map(({ each }) => each.run.plan.p99Ms)).length > 1)
+    return [];
+  const isAmbiguous = unique(all.map(({ each }) => each.name)).length < all.length;
+  return headroomStatements(
+    all.map(({ each, side }) =>
+      isAmbiguous ? { ...each, name: `${each.name} in ${shortNameOf(side, comparison)}` } : each,
+    ),
+  );
 }
 
 export function comparisonAnswer(comparison: Comparison): Answer {
@@ -48,13 +67,15 @@ export function comparisonAnswer(comparison: Comparison): Answer {
     note === DIFFERENT_TIMES
       ? levels.some((level) => isWon(level) && gapOf(level) < MOOD_RATIO)
       : note.gravity === 'overturns';
+  const multiples = multiplesIn(comparison);
   const statements: Statement[] = [
     ...rentStatements(comparison),
-    ...contrastStatements(contrasts),
+    ...multiples,
+    ...(multiples.length > 0 ? [] : contrastStatements(contrasts)),
     ...(isUnfair
       ? [{ place: 'leads', text: 'A run at a fixed rate cannot be ranked against one without.' } as const]
       : []),
-    ...strangers.map(({ name }): Statement => ({
+    ...(multiples.length > 0 ? [] : strangers).map(({ name }): Statement => ({
       place: 'leads',
       text: `${name} has no point in common with ${sides[0]!.name}.`,
     })),

@@ -6,6 +6,8 @@ import type { Point } from '../run/points.ts';
 import { isInterleaved, failedShareOf, type Change, type Comparison, type Pair, type Row } from './compare.ts';
 import type { Gate } from './gate.ts';
 import { loadsText } from './verdicts.ts';
+import { speedText } from '../queries/moved.ts';
+import { abridged } from '../queries/shape.ts';
 
 export const SINGLE_TRIAL = 'A capacity search is a single trial. For a verdict, run both at one fixed rate.';
 
@@ -48,10 +50,13 @@ function failuresText(rows: readonly Row[]): string {
 
 export function gateText(gate: Exclude<Gate, { outcome: 'passed' }>, comparison: Comparison): string {
   if (gate.outcome === 'regressed') {
-    const { rows, failing, allowedPercent } = gate;
+    const { rows, failing, queries, allowedPercent } = gate;
     const slower = `Clearly slower by more than ${allowedPercent} %: ${rows.map(({ after }) => pointText(after!)).join('; ')}.`;
     const failed = `Clearly more operations failed: ${failuresText(failing)}.`;
-    return [rows.length > 0 && slower, failing.length > 0 && failed].filter(Boolean).join(' ');
+    const moved = queries
+      .slice(0, MOST_NAMED)
+      .map((move) => `This query is ${speedText(move)}: ${abridged(move.after.text, 80)}`);
+    return [rows.length > 0 && slower, failing.length > 0 && failed, ...moved].filter(Boolean).join(' ');
   }
   if (gate.reason === 'unfinished')
     return `${gate.side.name} did not finish, so it may lack the points that got slower. Resume it.`;

@@ -4,6 +4,8 @@ import { environmentOf, loadFactsOf, seriesFactsOf } from '../run/describe.ts';
 import { NO_VALUE } from '../base/format.ts';
 import { sqlFor } from '../script/sources.ts';
 import { withoutPlaces } from '../sharing/withheld.ts';
+import { DIALECTS } from '../databases/index.ts';
+import type { Plan } from '../plan/plan.ts';
 
 export interface Difference {
   group: string;
@@ -18,6 +20,15 @@ function fingerprint(text: string): string {
   for (let index = 0; index < text.length; index++) hash = (Math.imul(hash, 31) + text.charCodeAt(index)) >>> 0;
   return hash.toString(16).padStart(8, '0');
 }
+
+/** Of what the workloads run, wherever their files are. */
+export const fingerprintOfSql = (workloads: Plan['workloads']): string =>
+  fingerprint(
+    workloads
+      .flatMap((each) => (typeof each === 'string' ? each : [each.setup, ...each.scripts.map(({ sql }) => sql)]))
+      .flatMap((sql) => DIALECTS.map((dialect) => withoutPlaces(sqlFor(sql, dialect))))
+      .join(),
+  );
 
 function factsOf({ run, series }: Side): Record<string, [string, string][]> {
   const sql = series.map(({ workload, database }) => {

@@ -2,13 +2,17 @@ import type { Point } from '../run/points.ts';
 import { failedShareOf, isInterleaved, type Change, type Comparison, type Row, type Side } from './compare.ts';
 import { hasOneLoad } from './verdicts.ts';
 import { byValue, compareSamples, type Testing } from './changes.ts';
+import { movesIn, type Move } from '../queries/moved.ts';
 
 /** Failures for each success must grow this many times over, and their share by this much, to be many more. */
 const MORE_FAILURES = { odds: 1.5, clearShare: 0.001, unclearShare: 0.01 };
 
+/** One query must take this many times as long, to fail a run whose total is steady. */
+const MUCH_SLOWER = 2;
+
 export type Gate =
   | { outcome: 'passed' }
-  | { outcome: 'regressed'; rows: Row[]; failing: Row[]; allowedPercent: number }
+  | { outcome: 'regressed'; rows: Row[]; failing: Row[]; queries: Move[]; allowedPercent: number }
   | { outcome: 'undecided'; reason: 'different loads' | 'nothing in common' | 'single trial' | 'too few repeats' }
   | { outcome: 'undecided'; reason: 'unfinished'; side: Side }
   | { outcome: 'undecided'; reason: 'not ruled out'; points: Point[]; allowedPercent: number }
@@ -86,7 +90,11 @@ export function regressionGate(whole: Comparison, allowedPercent: number): Gate 
     ({ before, changes }) => isRegression(changes.khz) || (before!.rate !== undefined && isRegression(changes.p99)),
   );
   const failing = judged.filter((row) => clearlyFailsMore(row, comparison));
-  if (rows.length + failing.length > 0) return { outcome: 'regressed', rows, failing, allowedPercent };
+  const queries = movesIn({ ...comparison, rows: judged }).filter(
+    ({ isClear, ratio }) => isClear && ratio >= Math.max(MUCH_SLOWER, 1 + allowedPercent / 100),
+  );
+  if (rows.length + failing.length + queries.length > 0)
+    return { outcome: 'regressed', rows, failing, queries, allowedPercent };
 
   const idle = sides.map((_, index) => idleIn(comparison, index)).find(Boolean);
   if (idle) return idle;

@@ -2,6 +2,7 @@
 import { formatCount, formatFigure, formatKhz, formatLarge, formatMs, plural } from '../base/format.ts';
 import { seriesById, type Run } from '../run/run.ts';
 import { goalConclusions, SECONDS_PER_DAY, type GoalConclusion, type Standing } from './goal.ts';
+import { headroomsOf } from './headroom.ts';
 import { plannedContrastsOf } from './planned-contrasts.ts';
 import { clientsOf, p99Of, paceOf, pointFigures, willItLast } from './point-text.ts';
 import { kind, type Statement } from './statement.ts';
@@ -119,7 +120,12 @@ export const capacities = kind(
     }));
     const text = `${best.point.series.label} takes ${formatCount(best.rate)} operations a second${withinGoal(run)}${others}.`;
     return [
-      { place: 'leads', text, figures, points: held.map(({ point }) => point) },
+      {
+        place: headroomsOf(run).length > 0 ? 'qualifies' : 'leads',
+        text,
+        figures,
+        points: held.map(({ point }) => point),
+      },
       ...missed,
       ...held.flatMap((each) => roughness(each, run)),
       ...details,

@@ -5,6 +5,7 @@ import { targetName } from '../databases/target.ts';
 import { variantKey } from '../plan/vary.ts';
 import { seriesFactsOf } from '../run/describe.ts';
 import type { Series } from '../run/run.ts';
+import { VARIANT } from '../plan/variants.ts';
 
 /** What a series was given for each dimension, whether it was varied or set outright. */
 const GIVEN: Record<string, (series: Series) => string | number | boolean | undefined> = {
@@ -67,7 +68,11 @@ function mayPair(a: Entry, b: Entry): boolean {
   const varies = (facet: (series: Series) => unknown): boolean =>
     [a, b].some(({ peers }) => peers.some((peer) => facet(peer) !== facet(peers[0]!)));
   const crosses = (facet: (series: Series) => unknown): boolean => facet(a.series) !== facet(b.series) && varies(facet);
+  // A run without changes is what each change was tried on.
+  const isUnchanged = (name: string): boolean =>
+    name === VARIANT && [a, b].some(({ series }) => !variedValue(series, name));
   const crossesVariant = (name: string): boolean =>
+    !isUnchanged(name) &&
     !spellingsOf(a.series, name).some((each) => spellingsOf(b.series, name).includes(each)) &&
     varies((series) => variedValue(series, name));
   return !(
@@ -95,7 +100,8 @@ export function autoPairs(baseline: readonly Series[], others: readonly Series[]
   const paired = new Map<Series, Series>();
   const taken = new Set<Series>();
   for (const { series, base } of candidates) {
-    if (paired.has(series) || taken.has(base)) continue;
+    const isTriedOnIt = !!variedValue(series, VARIANT) && !variedValue(base, VARIANT);
+    if (paired.has(series) || (taken.has(base) && !isTriedOnIt)) continue;
     paired.set(series, base);
     taken.add(base);
   }

@@ -69,6 +69,7 @@ const HEADLINES = {
   'Does tuning matter?': /^profile=tuned is up to 1.30× as fast as profile=default on SQLite, and .* on PostgreSQL$/,
   'What does distance to PostgreSQL cost?': /^latency=0ms is 10× as fast as latency=5ms$/,
   'How much can it take with p99 under 20 ms?': /^SQLite takes 500,000 operations a second with p99 under 20 ms, and /,
+  'Is the upgrade safe?': /^PostgreSQL 15 and PostgreSQL 18 are about the same/,
   'Threads, tasks or processes?': /^concurrency=tasks is 2.0× as fast as concurrency=threads /,
 };
 

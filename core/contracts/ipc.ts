@@ -9,11 +9,13 @@ import { EXPORT_FORMATS, type ExportFormat } from '../export/index.ts';
 import { ENGINE_REQUESTS, type Diagnosis, type PgbenchCheck } from './engine.ts';
 import type { MenuCommand, Operation } from './ipc-names.ts';
 import { planSchema, type Plan } from '../plan/plan.ts';
-import type { Run, RunSummary } from '../run/run.ts';
+import type { Run } from '../run/run.ts';
+import type { Listed } from '../run/trend.ts';
 import type { Trial } from '../run/trial.ts';
 import { workloadSchema, type BuiltInWorkloads, type Workload } from '../plan/workload.ts';
 import { DIALECTS } from '../databases/index.ts';
 import { deriveRequest, type Derivation } from './derive.ts';
+import { recordRequest, type Recorded, type RecordingStatus } from './record.ts';
 
 const nothing = z.undefined();
 const text = z.string().max(20_000);
@@ -66,6 +68,9 @@ export const REQUESTS = {
   saveWorkload: workloadSchema,
   deleteWorkload: text,
   derive: deriveRequest.omit({ postgresBin: true }),
+  record: recordRequest.omit({ out: true }),
+  stopRecording: nothing,
+  pinBaseline: z.strictObject({ application: text, run: id }),
   savePlanFile: planToShare,
   copyCommand: planToShare,
   openPlanFile: nothing,
@@ -95,6 +100,8 @@ export interface Catalog {
   connections: string[];
   /** The hosts and clusters that have been used, as URLs. */
   machines: string[];
+  /** By application, the run that its trend is measured from. */
+  baselines: Record<string, string>;
   hasKeychain: boolean;
   lastPlan: Plan | undefined;
   notices: string[];
@@ -115,7 +122,8 @@ interface Results {
   derive: { derivation: Derivation; plan: Plan };
   checkPgbench: PgbenchCheck;
   doctor: Diagnosis[];
-  listRuns: RunSummary[];
+  record: Recorded & { out: string };
+  listRuns: Listed[];
   runsOn: string[];
   /** As JSON, which crosses the context bridge many times faster than a run's arrays do. */
   loadRun: string;
@@ -144,6 +152,7 @@ export type AppEvent =
   | { type: 'refused'; problem: Problem; plan: Plan }
   /** What a job that is not a run is doing. */
   | { type: 'job'; activity: string }
+  | { type: 'recording'; status: RecordingStatus }
   | { type: 'history' }
   /** One plan has been run on each of its hosts. */
   | { type: 'compare'; ids: string[] }

@@ -57,6 +57,9 @@ export const PARAMETER_VARIABLES = {
   oauth_issuer: undefined,
   oauth_client_id: undefined,
   oauth_scope: undefined,
+
+  // Our own: what reports call the server.
+  label: undefined,
 };
 
 export type ParameterName = keyof typeof PARAMETER_VARIABLES;

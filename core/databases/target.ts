@@ -13,7 +13,22 @@ function dialectOfUrl(text: string): Dialect | undefined {
   return DIALECTS.find((dialect) => DATABASES[dialect].urlSchemes.includes(scheme));
 }
 
-const dialectNamed = (text: string): Dialect | undefined => DIALECTS.find((dialect) => dialect === text);
+/** Of PostgreSQL. DROP DATABASE … WITH (FORCE) came with the oldest. */
+export const MAJORS = { oldest: 13, newest: 18 };
+
+/** Of a throwaway server that is given as postgres@17. */
+export const majorOf = (target: string): number | undefined =>
+  Number(/^postgres@(\d+)$/.exec(target)?.[1]) || undefined;
+
+const dialectNamed = (text: string): Dialect | undefined =>
+  majorOf(text) ? 'postgres' : DIALECTS.find((dialect) => dialect === text);
+
+function withMajor(version: string): string {
+  if (/^\d+$/.test(version) && +version >= MAJORS.oldest && +version <= MAJORS.newest) return `postgres@${+version}`;
+  throw new InputError(
+    `Give PostgreSQL's major version, from ${MAJORS.oldest} to ${MAJORS.newest}, as in postgres@17.`,
+  );
+}
 
 /** Whether it is meant as a server, rightly written or not, rather than as a file. */
 export const isConnection = (text: string): boolean => text.includes('://') || isKeywordString(unwrapConnection(text));
@@ -23,6 +38,8 @@ export function parseTarget(text: string): string {
   const trimmed = unwrapConnection(text);
   if (dialectOfUrl(trimmed)) return trimmed;
   if (isKeywordString(trimmed)) return serverUrl('postgres', parseKeywords(trimmed));
+  const version = /^(?:postgres(?:ql)?|pg)@([\w.]*)$/i.exec(trimmed)?.[1];
+  if (version !== undefined) return withMajor(version);
   // None of these is echoed, because it may hold a password.
   if (/:\/|password\s*=|:.*@/i.test(trimmed))
     throw new InputError('A server is given as postgres://user@host:5432/database, or as "host=… dbname=…".');
@@ -104,9 +121,10 @@ export function splitPassword(target: string): { target: string; password: strin
 export function targetName(target: string): string {
   const kind = targetKind(target);
   const { name } = DATABASES[dialectOf(target)];
-  if (kind === 'scratch' || kind === 'local') return name;
+  if (kind === 'scratch' || kind === 'local') return [name, majorOf(target) ?? []].flat().join(' ');
   if (kind === 'file') return `${name} (${target.split(/[/\\]/).at(-1)})`;
-  const { host, service, port = '', dbname } = parseServerUrl(target);
+  const { host, service, port = '', dbname, label } = parseServerUrl(target);
+  if (label) return label;
   const ports = port.split(',');
   const servers = (host || service || 'default host')
     .split(',')

@@ -6,6 +6,7 @@ import type { Chart, ChartOptions } from '../chart/spec.ts';
 import { chartSvg } from '../chart/svg.ts';
 import { THEMES } from '../chart/theme.ts';
 import { compare, sidesOfRuns, sidesWithin, type Comparison, type Pairings } from '../conclusions/compare.ts';
+import { answerOf, comparisonAnswer } from '../conclusions/index.ts';
 import { oneOf } from '../base/errors.ts';
 import { viewOf } from '../modes/views.ts';
 import { runFileText } from '../run/file.ts';
@@ -59,7 +60,11 @@ function chartOf(runs: readonly Run[], comparison: Comparison | undefined, optio
   const kind = oneOf(comparison ? 'chart of a comparison' : 'chart of this run', options.kind ?? kinds[0]!, kinds);
   if (!comparison && options.clients !== undefined)
     oneOf('client count', String(options.clients), levelsOf(runs[0]!).map(String));
-  return comparison ? comparisonChart(comparison, { ...options, kind }) : runChart(runs[0]!, { ...options, kind });
+  const chart = comparison
+    ? comparisonChart(comparison, { ...options, kind })
+    : runChart(runs[0]!, { ...options, kind });
+  const { headline } = comparison ? comparisonAnswer(comparison) : answerOf(runs[0]!);
+  return { ...chart, conclusion: headline || undefined };
 }
 
 /** Any export but PNG, which is drawn from the SVG. */

@@ -282,6 +282,10 @@ function outdatesDescription(plan: PlanInput, changes: PlanInput): boolean {
   return DESCRIBED.some(isChanged);
 }
 
+/** A name that quotes the goal follows it. */
+const withGoal = (name: string, p99: string | number): string =>
+  name.replace(/(?<=p99 under ).*?(?=\??$)/, () => String(p99).replace(/^([\d.]+) ?(ms)?$/, '$1 ms'));
+
 /** What the user sets wins over the shorter forms, and a duration, a count and a sustained run replace each other. */
 export function editPlan(plan: PlanInput, changes: PlanInput): PlanInput {
   const { sustainMs, capacity = plan.capacity } = changes;
@@ -291,6 +295,7 @@ export function editPlan(plan: PlanInput, changes: PlanInput): PlanInput {
     ...(sustainsPoints({ sustainMs, capacity }) && { durationMs: undefined, ops: undefined, repeats: undefined }),
     ...(!capacity && (changes.ops ?? changes.durationMs) !== undefined && { sustainMs: undefined }),
     ...(outdatesDescription(plan, changes) && { description: undefined }),
+    ...(changes.p99Ms !== undefined && plan.name && { name: withGoal(plan.name, changes.p99Ms) }),
     ...('rate' in changes && { traffic: undefined }),
     ...('traffic' in changes &&
       (plan.traffic ?? changes.traffic) !== undefined && { rate: undefined, targetRate: undefined }),

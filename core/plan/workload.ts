@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { forEachDialect } from '../databases/index.ts';
+import { DIALECTS, forEachDialect } from '../databases/index.ts';
 import { choiceOf, strictKeys } from '../base/validate.ts';
 import { loadLine } from '../script/load-line.ts';
 import { coverageSchema } from './coverage.ts';
@@ -62,6 +62,13 @@ export const workloadSchema = strictKeys({
   variables: z.record(z.string(), variableSchema).default({}),
   settings: z.record(z.string(), scalarText).default({}),
   omissions: z.array(omissionSchema).optional().describe('What it lacks of the real database. Every report says so'),
+  origin: strictKeys({
+    database: z.enum(DIALECTS),
+    durability: z.enum(['none', 'relaxed', 'full']).optional(),
+    concurrency: z.string().max(40).optional(),
+  })
+    .optional()
+    .describe('How the application runs today'),
   coverage: coverageSchema.optional(),
   traffic: loggedTrafficSchema.optional(),
 });

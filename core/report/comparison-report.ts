@@ -6,6 +6,7 @@ import { comparisonAnswer } from '../conclusions/index.ts';
 import { sqlChangesOf } from '../conclusions/sql-changes.ts';
 import { heading, paragraph, table, type Block } from '../export/blocks.ts';
 import { changesTable, plainTable } from '../export/tables.ts';
+import { movedSection } from '../queries/moved.ts';
 import { testText } from './changes.ts';
 import { methodBlocks } from './conditions.ts';
 import { omissionsSection } from './notes.ts';
@@ -16,7 +17,7 @@ import type { Run } from '../run/run.ts';
 /** A longer diff waits behind the first screen. */
 const MOST_BRIEF_LINES = 24;
 /** The comparison has these already, for all its runs together. */
-const SHARED_SECTIONS = ['Method', 'Not carried over'];
+const SHARED_SECTIONS = ['Method', 'Not carried over', 'Queries that moved'];
 
 function differencesSection({ sides }: Comparison): Section {
   const rows = differencesOf(sides).map(({ group, name, values }) => [group, name, ...values]);
@@ -59,6 +60,7 @@ export function comparisonReport(comparison: Comparison, { isForWindow = false }
   const sections: Section[] = [
     ...apart(() => [{ title: 'Charts', blocks: [chartOf('overlay'), chartOf('ratio')] }]),
     { id: 'changes', ...leading('Changes', [table(changesTable(comparison, metric))], testText(comparison)) },
+    movedSection(comparison),
     differencesSection(comparison),
     sqlSection(comparison),
     omissionsSection(runs),

@@ -11,7 +11,7 @@ export interface Section {
   /** What the first screen has of it: the terminal's default, a pull request's open part, a run that is under way. */
   brief?: Block[];
   /** Lets the window draw it in a way of its own, with sorting or buttons. */
-  id?: 'points' | 'queries' | 'moved' | 'changes' | 'tuning';
+  id?: 'points' | 'queries' | 'changes' | 'tuning';
 }
 
 export interface Report {

@@ -15,6 +15,7 @@ import { whyBlocks } from '../export/why-tables.ts';
 import { modeOf } from '../modes/index.ts';
 import { viewOf } from '../modes/views.ts';
 import { canMeasureMore } from '../plan/load.ts';
+import { movedSection } from '../queries/moved.ts';
 import { queriesSection, scriptsSection } from '../queries/sections.ts';
 import { databaseVersionsOf, describeMachine } from '../run/describe.ts';
 import { pointsBySeries, pointsOf, type Point } from '../run/points.ts';
@@ -107,7 +108,8 @@ const SECTIONS: Part[] = [
   { of: (run) => ownCostTables(run).map((each) => leading(each.title, [table(each.table)])) },
   { of: pointsSection },
   apart(courseSections),
-  { of: queriesSection },
+  { of: (run, points) => (modeOf(run.plan).makesChanges ? [] : movedSection(askedComparison(run, points))) },
+  apart(queriesSection),
   { of: (run, _, answer) => findingsSection(run, answer) },
   { of: (run) => omissionsSection([run]) },
   { of: (run, points) => verdictsSection(run, points, true) },

@@ -123,6 +123,7 @@ export class Redactor {
       settings: keep,
       omissions: keep,
       coverage: keep,
+      origin: keep,
       setup: (sql) => this.sql(sql, () => 'the set-up', true, workload),
       check: (sql) => this.sql(sql, () => 'the check', false, workload),
       scripts: each(script),

@@ -59,7 +59,7 @@ export async function loadSql(
 ): Promise<Loss[]> {
   const empty = data.spec(series, endpoint, [-1]);
   const workload = { ...empty.workload, setup };
-  const pgRestore = isArchive ? findPgRestore(resources.context.programs) : undefined;
+  const pgRestore = isArchive ? findPgRestore(resources.context.programs.get(series.target)) : undefined;
   const spec = { ...empty, workload, pgRestore, isSource: true, timeoutMs: STATEMENT_TIMEOUT_MS };
   const report = (share: number): void =>
     void emit({ type: 'progress', activity: `Loading the source, ${Math.floor(share * 100)} %`, share: 0 });

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import pg from 'pg';
-import { serverAccount } from '../../engine/postgres/local-server.ts';
+import { serverAccount } from '../../engine/postgres/account.ts';
 import { until } from './sandbox.ts';
 
 /** A real PgBouncer in front of `server`, for the role `app`. It never resets a session, so whatever is left shows. */

@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, chownSync, copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Admin } from '../../engine/postgres/admin.ts';
-import { LocalServer, serverAccount } from '../../engine/postgres/local-server.ts';
+import { serverAccount } from '../../engine/postgres/account.ts';
+import { LocalServer } from '../../engine/postgres/local-server.ts';
 import { findPrograms } from '../../engine/postgres/programs.ts';
 
 export const PASSWORD = "it's: a\\secret";

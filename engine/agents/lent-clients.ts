@@ -69,7 +69,7 @@ async function measureRoundTripMs(host: string, port: number): Promise<number> {
 
 export function lentClients(recentOutageMs: () => number | undefined): { api: LentApi; end(): Promise<void> } {
   const stopper = new AbortController();
-  const given = { plan: parsePlan({}), passwords: {}, programs: undefined, signal: stopper.signal, report() {} };
+  const given = { plan: parsePlan({}), passwords: {}, programs: new Map(), signal: stopper.signal, report() {} };
   let resources: Resources | undefined;
   const roundTripsMs = new Map<string, number>();
   let group: ClientGroup | undefined;

@@ -6,7 +6,7 @@ import type { Shared } from './sharing.ts';
 
 const PNG_ZOOM = 2;
 
-async function svgToPng(svg: string): Promise<Buffer> {
+export async function svgToPng(svg: string): Promise<Buffer> {
   const { Resvg } = await import('@resvg/resvg-js');
   // The bundled font makes a chart the same on a bare server. The system's are searched only for scripts that it lacks.
   const font = {

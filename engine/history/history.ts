@@ -6,6 +6,9 @@ import { describeMachine, subjectOf } from '../../core/run/describe.ts';
 import { unique } from '../../core/base/collections.ts';
 import { InputError } from '../../core/base/errors.ts';
 import type { Run, RunSummary } from '../../core/run/run.ts';
+import { clockMs } from '../../core/base/clock.ts';
+import { digestOf, digestSchema, type Digest } from '../../core/run/digest.ts';
+import type { Listed } from '../../core/run/trend.ts';
 import { LockError } from '../os/file-lock.ts';
 import { whileNoRunIsLive } from './run-lock.ts';
 import { HistoryDatabase, UnwritableError } from './database.ts';
@@ -14,6 +17,7 @@ import {
   bringsCandidates,
   continued,
   holdsAllOf,
+  jsonOrNothing,
   storedRunOf,
   type RunRow,
   type StoredRun,
@@ -41,6 +45,19 @@ export class History {
     const sql = `SELECT id, name, notes, started_at AS startedAt, status, subject, machine, samples
       FROM runs WHERE deleted_at IS NULL ORDER BY imported AND started_at > ?, started_at DESC, rowid DESC`;
     return this.database.rows(sql, new Date().toISOString());
+  }
+
+  /** A digest is kept once it is made. `mostMs` bounds the making, and the next call goes on with it. */
+  listDigested(mostMs = Infinity): Listed[] {
+    const deadlineMs = clockMs() + mostMs;
+    const rows = this.database.rows<{ id: string; digest: string }>(
+      'SELECT id, digest FROM digests JOIN runs ON id = run_id WHERE (digests.samples, digests.status) = (runs.samples, runs.status)',
+    );
+    const kept = new Map(rows.map(({ id, digest }) => [id, digestSchema.safeParse(jsonOrNothing(digest)).data]));
+    return this.list().map((run) => {
+      const isDue = run.status !== 'running' && clockMs() < deadlineMs;
+      return { ...run, digest: kept.get(run.id) ?? (isDue ? this.digest(run) : undefined) };
+    });
   }
 
   /** The runs with a series on this database. It reads every run's body, so `list` does not. */
@@ -258,6 +275,24 @@ export class History {
       );
     };
     return this.database.use((database) => database.transaction(read)());
+  }
+
+  private digest({ id, samples, status }: RunSummary): Digest | undefined {
+    const run = this.read(id)?.run;
+    const digest = run && digestOf(run);
+    try {
+      if (digest)
+        this.database.change(
+          'INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?)',
+          id,
+          samples,
+          status,
+          JSON.stringify(digest),
+        );
+    } catch (error) {
+      if (!(error instanceof UnwritableError)) throw error;
+    }
+    return digest;
   }
 
   private hasRunning(): boolean {

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { planFileText } from '../../core/plan/text.ts';
 import { planSchema, type Plan } from '../../core/plan/plan.ts';
 import { InputError } from '../../core/base/errors.ts';
@@ -88,6 +89,15 @@ export class Library {
     if (!this.unreadable.has(what))
       this.database.notify(`The saved ${what} cannot be read. Save another under its name.`);
     this.unreadable.add(what);
+  }
+
+  /** The run that each application's trend is measured from. */
+  baselines(): Record<string, string> {
+    return z.record(z.string(), z.string()).safeParse(this.preference('baselines')).data ?? {};
+  }
+
+  pinBaseline(application: string, run: string): void {
+    this.setPreference('baselines', { ...this.baselines(), [application]: run });
   }
 
   /** URLs, which never hold a password. */

@@ -8,7 +8,7 @@ import { median } from '../../core/base/statistics.ts';
 import { spaceIn } from '../os/disk.ts';
 import { descriptorLimit, probeMachine, QUOTA_CORES, softwareVersions, usableMemoryBytes } from '../os/machine.ts';
 import { userPath } from '../paths.ts';
-import { findPrograms, installAdvice } from '../postgres/programs.ts';
+import { findPrograms, installAdvice, installedVersions } from '../postgres/programs.ts';
 import { defaultScratchRoot, removeLeftovers, Scratch } from '../os/scratch.ts';
 
 const FLUSHES = 40;
@@ -41,8 +41,10 @@ function postgresDiagnosis(postgresBin: string | undefined): Diagnosis {
     if (programs)
       return {
         name: 'PostgreSQL',
-        value: `${programs.version} in ${programs.folder}`,
-        meaning: 'The local server shares these cores with the clients, and has no network in between.',
+        value: installedVersions(postgresBin)
+          .map(({ version, folder }) => `${version} in ${folder}`)
+          .join('; '),
+        meaning: `The local server is ${programs.version}, unless another is named as in postgres@17. It shares these cores with the clients, and has no network in between.`,
         ok: true,
       };
     return {

@@ -1,4 +1,4 @@
-import { execFile, spawn, spawnSync, type ChildProcess } from 'node:child_process';
+import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync, mkdirSync, writeFileSync } from 'node:fs';
@@ -13,6 +13,7 @@ import { oneLine } from '../../core/base/text.ts';
 import { atMost, unlessAborted } from '../os/waiting.ts';
 import { readIfThere } from '../documents/files.ts';
 import { bundlePath } from '../paths.ts';
+import { serverAccount } from './account.ts';
 import { connectFirst } from './connect.ts';
 import type { Guarded } from './guardian-main.ts';
 import { programEnvironment, programPath, type Programs } from './programs.ts';
@@ -31,17 +32,6 @@ export const FIXED_SETTINGS = [
   'ident_file',
   'external_pid_file',
 ];
-
-/** PostgreSQL refuses to run as root. */
-export function serverAccount(): Guarded['account'] {
-  if (process.getuid?.() !== 0) return {};
-  const idOf = (flag: string): number =>
-    Number(spawnSync('id', [flag, 'nobody'], { encoding: 'utf8' }).stdout) || 65534;
-  return { uid: idOf('-u'), gid: idOf('-g') };
-}
-
-export const serverCanEnter = (folder: string): boolean =>
-  process.getuid?.() !== 0 || spawnSync('test', ['-x', folder], { ...serverAccount(), cwd: '/' }).status === 0;
 
 /** One round of hashing, so that a thousand clients connect quickly. Stretching adds nothing to 192 random bits. */
 function scramSecret(password: string): string {
@@ -108,6 +98,8 @@ export class LocalServer {
       '--no-locale',
       '--encoding=UTF8',
       '--auth=scram-sha-256',
+      // Only from version 18 are they on unless asked, which would slow one side of a comparison.
+      ...(parseInt(this.programs.version) >= 18 ? ['--no-data-checksums'] : []),
       `--username=${USER}`,
       `--pwfile=${secretFile}`,
       this.dataFolder,

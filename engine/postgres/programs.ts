@@ -2,11 +2,14 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, globSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { groupsOf } from '../../core/base/collections.ts';
 import { InputError } from '../../core/base/errors.ts';
+import { MAJORS } from '../../core/databases/target.ts';
 import { nodeEnvironment, userPath } from '../paths.ts';
+import { cacheFolder } from './account.ts';
 
-/** DROP DATABASE … WITH (FORCE) came with this version. */
-export const OLDEST_MAJOR = 13;
+/** In the folder of a version that was fetched, once it is whole. */
+export const FETCHED_MARK = '.kilohertz-fetched';
 const SUFFIX = process.platform === 'win32' ? '.exe' : '';
 
 const USUAL_FOLDERS = [
@@ -40,7 +43,7 @@ export function programsIn(folder: string): Programs | undefined {
   const version = /\d+(\.\d+)?/.exec(
     spawnSync(programPath({ folder }, 'postgres'), ['--version'], { encoding: 'utf8' }).stdout ?? '',
   )?.[0];
-  return version && parseInt(version) >= OLDEST_MAJOR
+  return version && parseInt(version) >= MAJORS.oldest
     ? { folder: dirname(realpathSync(programPath({ folder }, 'postgres'))), version }
     : undefined;
 }
@@ -49,9 +52,26 @@ export function* likelyFolders(): Generator<string> {
   yield* (process.env.PATH ?? '').split(delimiter).filter(Boolean);
   const configured = spawnSync('pg_config', ['--bindir'], { encoding: 'utf8' }).stdout?.trim();
   if (configured) yield configured;
-  for (const pattern of USUAL_FOLDERS)
-    yield* globSync(pattern).sort((a, b) => b.localeCompare(a, 'en', { numeric: true }));
+  const newestFirst = (a: string, b: string): number => b.localeCompare(a, 'en', { numeric: true });
+  for (const pattern of USUAL_FOLDERS) yield* globSync(pattern).sort(newestFirst);
+  const cwd = cacheFolder();
+  const marks = globSync(`postgresql-*/{bin,Library/bin}/${FETCHED_MARK}`, { cwd });
+  yield* marks.map((mark) => dirname(join(cwd, mark))).sort(newestFirst);
 }
+
+export const fetchedFolder = (major: number): string => join(cacheFolder(), `postgresql-${major}`);
+
+export const isFetched = ({ folder }: Programs): boolean => existsSync(join(folder, FETCHED_MARK));
+
+/** One for each major version, the one that a search would find first. */
+export function installedVersions(chosen?: string): Programs[] {
+  if ((chosen ?? process.env.KILOHERTZ_POSTGRES_BIN) === 'none') return [];
+  const all = [findPrograms(chosen), ...[...likelyFolders()].map(programsIn)].filter((each) => each !== undefined);
+  return groupsOf(all, ({ version }) => parseInt(version)).map(([first]) => first);
+}
+
+export const findVersion = (major: number, chosen?: string): Programs | undefined =>
+  installedVersions(chosen).find(({ version }) => parseInt(version) === major);
 
 /** `chosen`, or else KILOHERTZ_POSTGRES_BIN, replaces the search. `none` means: behave as if none were installed. */
 export function findPrograms(chosen = process.env.KILOHERTZ_POSTGRES_BIN): Programs | undefined {
@@ -60,7 +80,7 @@ export function findPrograms(chosen = process.env.KILOHERTZ_POSTGRES_BIN): Progr
     const programs = programsIn(userPath(chosen)) ?? programsIn(join(userPath(chosen), 'bin'));
     if (programs) return programs;
     throw new InputError(
-      `${chosen} does not hold postgres and initdb, version ${OLDEST_MAJOR} or later. Choose PostgreSQL's bin folder.`,
+      `${chosen} does not hold postgres and initdb, version ${MAJORS.oldest} or later. Choose PostgreSQL's bin folder.`,
       'postgresBin',
     );
   }

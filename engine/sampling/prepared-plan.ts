@@ -1,13 +1,16 @@
 import { randomInt } from 'node:crypto';
+import { unique } from '../../core/base/collections.ts';
 import { InputError } from '../../core/base/errors.ts';
 import type { Caller, EngineRequest } from '../../core/contracts/engine.ts';
+import { majorOf, targetName } from '../../core/databases/target.ts';
 import { atItsEffort, withoutPasswords, type Plan } from '../../core/plan/plan.ts';
 import { expandPlan, labelAmong, targetOf, type Expansion } from '../../core/plan/series.ts';
 import type { Series } from '../../core/run/run.ts';
 import { builtInWorkloads } from '../documents/catalog.ts';
 import { HOST } from '../os/machine.ts';
 import { measureTickMs, tickNotices } from '../os/timer-tick.ts';
-import { findPrograms, installAdvice } from '../postgres/programs.ts';
+import { installAdvice, type Programs } from '../postgres/programs.ts';
+import { packagerNotices, programsFor, withVersionsNamed } from '../postgres/versions.ts';
 import { inOwnJournalMode } from '../stores/journal-mode.ts';
 import { Resources } from './resources.ts';
 import { SeededData } from './seeded-data.ts';
@@ -28,14 +31,24 @@ export async function withPreparedPlan<T>(
   onRefusal?: (error: unknown, failed: Series, unprepared: PreparedPlan) => Promise<never>,
 ): Promise<T> {
   const { stored } = request;
-  const { plan, passwords } = withoutPasswords(await pinFiles(atItsEffort(request.plan), signal));
+  const pinned = await pinFiles(atItsEffort(request.plan), signal);
+  const { plan, passwords } = withoutPasswords(stored ? pinned : withVersionsNamed(pinned, request.postgresBin));
   const { series: planned, workloads } = stored ?? expandPlan(plan, builtInWorkloads(), HOST);
   const asked = stored
     ? planned
     : await Promise.all(planned.map((each) => inOwnJournalMode(each, plan, workloads[each.workload]!)));
   const needsLocalServer = (series: Series): boolean => targetOf(series, workloads).kind === 'local';
-  const programs = asked.some(needsLocalServer) ? findPrograms(request.postgresBin) : undefined;
-  const possible = asked.filter((series) => programs || !needsLocalServer(series));
+  const programs = new Map<string, Programs>();
+  for (const target of unique(asked.filter(needsLocalServer).map((series) => series.target))) {
+    const found = programsFor(target, request.postgresBin);
+    if (found) programs.set(target, found);
+    else if (majorOf(target))
+      throw new InputError(
+        `${targetName(target)} is not installed here. Install it, or have a run here fetch it.`,
+        'databases',
+      );
+  }
+  const possible = asked.filter((series) => programs.has(series.target) || !needsLocalServer(series));
   if (possible.length === 0 || (stored && possible.length < asked.length))
     throw new InputError(`PostgreSQL is not installed. ${installAdvice()}`, 'databases');
 
@@ -51,6 +64,7 @@ export async function withPreparedPlan<T>(
   const { context } = resources;
   if (possible.length < asked.length)
     context.notices.push(`PostgreSQL is not installed, so its series were left out. ${installAdvice()}`);
+  context.notices.push(...packagerNotices([...programs.values()]));
   if (plan.rate !== undefined || plan.capacity) context.notices.push(...tickNotices(measureTickMs()));
   try {
     await resources.open(possible, plan.clients.at(-1)!, fleet);

@@ -141,7 +141,9 @@ export class SeededData {
     const spec = this.spec(series, endpoint, [-1]);
     const files = filesIn(sqlFor(spec.workload.setup, series.database));
     for (const file of files) await pinFile(file, signal);
-    const pgRestore = files.some(({ file }) => isArchive(file)) ? findPgRestore(programs) : undefined;
+    const pgRestore = files.some(({ file }) => isArchive(file))
+      ? findPgRestore(programs.get(series.target))
+      : undefined;
     return { ...spec, pgRestore, timeoutMs: plan.timeoutMs ?? DEFAULT_SETUP_TIMEOUT_MS };
   }
 

@@ -12,7 +12,8 @@ import type { Scratch } from '../os/scratch.ts';
 export interface StoreContext {
   plan: Plan;
   passwords: Passwords;
-  programs: Programs | undefined;
+  /** By the target of each local server. */
+  programs: Map<string, Programs>;
   signal: AbortSignal;
   notices: string[];
   scratchRoot: string;

@@ -5,3 +5,11 @@ INSERT OR IGNORE INTO workloads
 SELECT substr(name, length('workload:') + 1), value FROM preferences WHERE name GLOB 'workload:*';
 
 DELETE FROM preferences WHERE name GLOB 'workload:*';
+
+-- Worked out from a run, and again if it is missing or the run has grown.
+CREATE TABLE IF NOT EXISTS digests (
+  run_id TEXT PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  samples INTEGER NOT NULL,
+  status TEXT NOT NULL,
+  digest TEXT NOT NULL
+) STRICT;

@@ -7,7 +7,7 @@ interface Props {
   reason: string;
   isError?: boolean;
   /** What can be done about it. */
-  children: ReactNode;
+  children?: ReactNode;
 }
 
 /** Stands where results would be. */

@@ -4,7 +4,7 @@ import { call } from '../api.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Check, TextField } from '../controls/fields.tsx';
 import { listOf } from '../plan/pickers.tsx';
-import { useJob } from '../state/use-job.ts';
+import { inWindowWords, useJob } from '../state/use-job.ts';
 import { catalogStore, loadCatalog } from '../state/catalog.ts';
 import { draftStore, editDraft } from '../state/draft.ts';
 import { start } from '../state/start.ts';
@@ -28,6 +28,7 @@ export function ConnectionDialog({
   const job = useJob<string | void>();
 
   async function use(): Promise<void> {
+    if (reason ?? job.problem) await call('testConnection', { url, password });
     const target = await call('useConnection', { url, password, save });
     const databases = unique([...listOf(draft.shown.databases).filter((each) => each !== initialUrl), target]);
     await loadCatalog();
@@ -45,7 +46,11 @@ export function ConnectionDialog({
       </button>
     </>
   );
-  const error = job.problem?.message ?? (job.isBusy || job.result ? undefined : reason);
+  const error = job.problem
+    ? inWindowWords(job.problem)
+    : job.isBusy || job.result || !reason
+      ? undefined
+      : inWindowWords({ field: 'password', message: reason });
   const isAboutPassword = !job.problem || job.problem.field === 'password';
   const keeping = catalog.hasKeychain
     ? 'The password goes in the OS keychain.'

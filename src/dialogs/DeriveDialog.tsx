@@ -1,10 +1,11 @@
 // "Start from my database": the form of `kilohertz derive`. What it wrote is shown by DerivedDialog.
-import { useState, type ReactNode } from 'react';
+import { useLayoutEffect, useState, type ReactNode } from 'react';
 import { unique } from '../../core/base/collections.ts';
 import { inField } from '../../core/base/errors.ts';
 import { parseNumber } from '../../core/base/typed-values.ts';
 import type { DataMode } from '../../core/contracts/derive.ts';
 import type { ResultOf } from '../../core/contracts/ipc.ts';
+import { DATABASES, DIALECTS, type Dialect } from '../../core/databases/index.ts';
 import { unwrapConnection } from '../../core/databases/passwords.ts';
 import { isConnection, targetKind } from '../../core/databases/target.ts';
 import { call } from '../api.ts';
@@ -14,15 +15,37 @@ import { catalogStore, loadCatalog } from '../state/catalog.ts';
 import { perform } from '../state/commands.ts';
 import { jobActivityStore } from '../state/job-activity.ts';
 import { attempt } from '../state/toasts.ts';
-import { useJob } from '../state/use-job.ts';
-import { useStore } from '../state/store.ts';
+import { inWindowWords, useJob } from '../state/use-job.ts';
+import { Store, useStore } from '../state/store.ts';
 import { DerivedDialog } from './DerivedDialog.tsx';
+import { Recording } from './Recording.tsx';
 
 const DATA_CHOICES: [DataMode | '', string][] = [
   ['', 'Lookalikes for a server or a bare schema, and a copy of a file'],
   ['lookalike', 'Lookalikes: the same counts and shapes, with none of my values'],
   ['copy', 'A copy of the real rows'],
 ];
+
+const DATABASE_CHOICES: [Dialect | '', string][] = [
+  ['', 'SQLite and PostgreSQL'],
+  ...DIALECTS.map((each): [Dialect, string] => [each, `${DATABASES[each].name} alone`]),
+];
+
+const EMPTY = {
+  source: '',
+  password: '',
+  queries: '',
+  scale: '',
+  data: '' as DataMode | '',
+  database: '' as Dialect | '',
+  logs: [] as string[],
+  out: undefined as string | undefined,
+};
+/** Outside the dialog, so that closing it loses nothing that was typed. */
+const formStore = new Store(EMPTY);
+const edit = (changes: Partial<typeof EMPTY>): void => formStore.set({ ...formStore.value, ...changes });
+const setLogs = (logs: string[]): void => edit({ logs });
+const setOut = (out: string): void => edit({ out });
 
 const lastPartOf = (path: string): string => path.split(/[/\\]/).at(-1)!;
 
@@ -41,20 +64,14 @@ export function DeriveDialog({
   initialSource?: string | undefined;
   onClose(): void;
 }): ReactNode {
-  const [form, setForm] = useState({
-    source: initialSource,
-    password: '',
-    queries: '',
-    scale: '',
-    data: '' as DataMode | '',
-  });
-  const [logs, setLogs] = useState<string[]>([]);
-  const [chosenOut, setOut] = useState<string>();
+  useLayoutEffect(() => void (initialSource && edit({ source: initialSource })), [initialSource]);
+  const form = useStore(formStore);
+  const { logs } = form;
+  const [isRecording, setRecording] = useState(false);
   const job = useJob<ResultOf<'derive'>>();
   const activity = useStore(jobActivityStore);
   const source = unwrapConnection(form.source);
-  const out = chosenOut ?? `~/kilohertz/${nameOf(source)}`;
-  const edit = (changes: Partial<typeof form>): void => setForm((now) => ({ ...now, ...changes }));
+  const out = form.out ?? `~/kilohertz/${nameOf(source)}`;
   const choose = (kind: 'file' | 'folder', use: (path: string) => void) => () =>
     attempt(() => call('choosePath', kind).then((path) => path && use(path)));
 
@@ -67,33 +84,41 @@ export function DeriveDialog({
       logs,
       pastedQueries: form.queries.trim() ? form.queries : undefined,
       data: form.data || undefined,
+      databases: form.database ? [form.database] : undefined,
       scale: form.scale.trim() ? inField('scale', () => parseNumber(form.scale)) : undefined,
     });
     await loadCatalog();
+    formStore.set(EMPTY);
     return derived;
   }
   function close(): void {
     if (job.isBusy) perform('stop');
+    attempt(() => call('stopRecording'));
+    edit({ password: '' });
     onClose();
   }
   if (job.result) return <DerivedDialog {...job.result} onClose={onClose} />;
 
   const fields = ['source', 'queries', 'data', 'scale', 'out', ...(isConnection(source) ? ['password'] : [])];
   const errorAt = (field: string): string | undefined =>
-    job.problem?.field === field ? job.problem.message : undefined;
+    job.problem?.field === field && job.isAbout(form) ? inWindowWords(job.problem) : undefined;
   const otherProblem = !fields.includes(job.problem?.field ?? '') && job.problem?.message;
-  const actions = job.isBusy ? (
-    <button onClick={() => perform('stop')}>Stop</button>
-  ) : (
-    <button className="main" disabled={!source || !out.trim()} onClick={() => job.start(derive)}>
-      Make the workload
-    </button>
+  // The main button keeps its place, so that a second click meets nothing else.
+  const actions = (
+    <>
+      {job.isBusy && <button onClick={() => perform('stop')}>Stop</button>}
+      <button className="main" disabled={job.isBusy || !source || !out.trim()} onClick={() => job.start(derive, form)}>
+        Make the workload
+      </button>
+    </>
   );
+  function takeRecording({ out: recording, source: found }: ResultOf<'record'>): void {
+    edit({ logs: [...formStore.value.logs, recording], source: formStore.value.source || (found ?? '') });
+    setRecording(false);
+  }
   return (
     <Dialog title="Start from my database" size="wide" onClose={close} actions={actions}>
-      <p className="muted">
-        Kilohertz writes your tables, rows and queries for both SQLite and PostgreSQL. Your database is only read.
-      </p>
+      <p className="muted">Kilohertz makes a copy that behaves as your application does. Your database is only read.</p>
       <fieldset className="derive-form" disabled={job.isBusy}>
         <div className={isConnection(source) ? 'pair' : undefined}>
           <TextField
@@ -128,7 +153,7 @@ export function DeriveDialog({
                 {...described}
                 rows={4}
                 placeholder={
-                  'SELECT * FROM orders WHERE customer_id = $1;\n\nPaste them with $1, ?, %s or :name, or add a log. Both are optional.'
+                  'SELECT * FROM orders WHERE customer_id = $1;\n\nPaste them with $1, ?, %s or :name, or record them, or add a log.'
                 }
                 value={form.queries}
                 onChange={({ target }) => edit({ queries: target.value })}
@@ -136,7 +161,12 @@ export function DeriveDialog({
             )}
           </Field>
           <div className="row logs">
-            <button onClick={choose('file', (path) => setLogs(unique([...logs, path])))}>Add a PostgreSQL log…</button>
+            <button aria-expanded={isRecording} onClick={() => setRecording(true)}>
+              Record my application…
+            </button>
+            <button onClick={choose('file', (path) => setLogs(unique([...logs, path])))}>
+              Add a log or a recording…
+            </button>
             {logs.map((path) => (
               <button
                 key={path}
@@ -149,6 +179,12 @@ export function DeriveDialog({
               </button>
             ))}
           </div>
+          {isRecording && (
+            <Recording
+              server={isConnection(source) ? { url: source, password: form.password || undefined } : undefined}
+              onRecorded={takeRecording}
+            />
+          )}
         </div>
         <div className="pair">
           <SelectField
@@ -167,9 +203,17 @@ export function DeriveDialog({
             onChange={(scale) => edit({ scale })}
           />
         </div>
-        <TextField label="New folder to write" error={errorAt('out')} value={out} onChange={setOut}>
-          <button onClick={choose('folder', (folder) => setOut(`${folder}/${nameOf(source)}`))}>Choose where…</button>
-        </TextField>
+        <div className="pair">
+          <TextField label="New folder to write" error={errorAt('out')} value={out} onChange={setOut}>
+            <button onClick={choose('folder', (folder) => setOut(`${folder}/${nameOf(source)}`))}>Choose where…</button>
+          </TextField>
+          <SelectField
+            label="For"
+            value={form.database}
+            options={DATABASE_CHOICES}
+            onChange={(database) => edit({ database })}
+          />
+        </div>
       </fieldset>
       <p role="status" className={otherProblem ? 'field-error' : undefined}>
         {job.isBusy ? `${activity}…` : otherProblem || '\u00a0'}

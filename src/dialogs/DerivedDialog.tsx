@@ -6,7 +6,7 @@ import type { Workload } from '../../core/plan/workload.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Report } from '../controls/Report.tsx';
 import { perform } from '../state/commands.ts';
-import { showPlan } from '../state/view.ts';
+import { showApplication, showPlan } from '../state/view.ts';
 import { keepWorkload } from '../state/workloads.ts';
 import { Mending } from './Mending.tsx';
 
@@ -37,9 +37,10 @@ export function DerivedDialog({ derivation, plan, onClose }: ResultOf<'derive'> 
     setAdded([...added, script.name]);
   }
   function leave(runs: boolean): void {
-    showPlan({ ...current, effort: 'auto' });
     onClose();
-    if (runs) perform('run');
+    if (!runs) return showApplication(workload.name);
+    showPlan({ ...current, effort: 'auto' });
+    perform('run');
   }
 
   const saved = `Written to ${derivation.planFile}, and saved in the app as "${workload.name}".`;
@@ -48,9 +49,9 @@ export function DerivedDialog({ derivation, plan, onClose }: ResultOf<'derive'> 
   const report = <Report blocks={[paragraph(saved + since), ...derivation.report]} />;
   const actions = (
     <>
-      <button onClick={() => leave(false)}>Show the plan</button>
-      <button className="main" onClick={() => leave(true)}>
-        {isOnBoth ? 'Run on both databases' : 'Run'}
+      <button onClick={() => leave(true)}>{isOnBoth ? 'Run on both databases' : 'Run'}</button>
+      <button className="main" onClick={() => leave(false)}>
+        Ask it a question
       </button>
     </>
   );

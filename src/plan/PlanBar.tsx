@@ -96,7 +96,11 @@ export function PlanBar(): ReactNode {
           {otherProblem}
         </p>
       )}
-      {lacksPostgres && <p className="banner">PostgreSQL was not found, so only SQLite will run. {postgres.advice}</p>}
+      {lacksPostgres && (
+        <p className="banner">
+          PostgreSQL was not found. Unless a run can fetch it, only SQLite will run. {postgres.advice}
+        </p>
+      )}
     </section>
   );
 }

@@ -3,7 +3,8 @@ import { formatTimeSpan, formatMs, plural } from '../../core/base/format.ts';
 import { budgetMsOf, isAdaptive, repeatsOf, spanOf } from '../../core/plan/load.ts';
 import { clientsText } from '../../core/base/typed-values.ts';
 import { Published } from '../results/Published.tsx';
-import { liveStore } from '../state/activity.ts';
+import { EmptyState } from '../controls/EmptyState.tsx';
+import { liveStore, progressStore } from '../state/activity.ts';
 import { perform } from '../state/commands.ts';
 import { draftStore } from '../state/draft.ts';
 import { useStore } from '../state/store.ts';
@@ -12,7 +13,10 @@ import { editWorkload } from '../state/view.ts';
 export function PlanPreview(): ReactNode {
   const { shown, plan, series, isForeign } = useStore(draftStore);
   const live = useStore(liveStore);
+  const { activity } = useStore(progressStore);
   const span = plan && spanOf(plan);
+  if (live.name && !live.run && live.name === (shown.name || 'Untitled plan'))
+    return <EmptyState icon="database" title={live.name} reason={`${activity}…`} />;
   return (
     <div className="preview">
       <h2>{shown.name || 'Your plan'}</h2>

@@ -2,11 +2,11 @@ import type { ReactNode } from 'react';
 import { accessKind } from '../../core/plan/access.ts';
 import { unique } from '../../core/base/collections.ts';
 import { DIALECTS } from '../../core/databases/index.ts';
-import { targetName } from '../../core/databases/target.ts';
+import { MAJORS, targetName } from '../../core/databases/target.ts';
 import { splitList } from '../../core/base/typed-values.ts';
 import { call } from '../api.ts';
 import { Dropdown } from '../controls/Dropdown.tsx';
-import { Check, Field, TextField } from '../controls/fields.tsx';
+import { Check, Field, SelectField, TextField } from '../controls/fields.tsx';
 import { attempt } from '../state/toasts.ts';
 import { catalogStore } from '../state/catalog.ts';
 import { draftStore, editDraft, errorAt } from '../state/draft.ts';
@@ -19,6 +19,8 @@ const ACCESSES = {
   'single-writer': 'All writes go through one connection',
   'write-behind': 'Writes are queued, and committed in batches',
 };
+
+const VERSIONS = Array.from({ length: MAJORS.newest - MAJORS.oldest + 1 }, (_, at) => `postgres@${MAJORS.newest - at}`);
 
 export const listOf = (typed: string | string[] | undefined): string[] => [typed ?? []].flat();
 const toggled = <T,>(items: readonly T[], item: T, isOn: boolean): T[] =>
@@ -89,7 +91,7 @@ const withDatabaseFile = (use: (path: string) => void): void =>
     if (path) use(path);
   });
 
-export const deriveFromFile = (): void => withDatabaseFile((source) => dialogStore.set({ kind: 'derive', source }));
+const deriveFromFile = (): void => withDatabaseFile((source) => dialogStore.set({ kind: 'derive', source }));
 
 /** A built-in workload would read none of the file's tables, so without SQL of the user's, the file is to give it. */
 function addDatabaseFile(): void {
@@ -113,11 +115,20 @@ export function DatabasePicker(): ReactNode {
         <Check
           key={target}
           label={targetName(target)}
-          detail={details[target] ?? target}
+          detail={details[target] ?? (VERSIONS.includes(target) ? 'A throwaway local server' : target)}
           checked={chosen.includes(target)}
           onChange={(isOn) => editDraft({ databases: toggled(chosen, target, isOn) })}
         />
       ))}
+      <SelectField
+        label="Another version of PostgreSQL"
+        value=""
+        options={[
+          ['', 'Add one, fetched if need be…'],
+          ...VERSIONS.map((target): [string, string] => [target, targetName(target)]),
+        ]}
+        onChange={(target) => editDraft({ databases: unique([...chosen, target]) })}
+      />
       <button onClick={() => dialogStore.set({ kind: 'connection', url: '' })}>Your PostgreSQL server…</button>
       <button onClick={addDatabaseFile}>A copy of a SQLite file…</button>
     </Picker>

@@ -26,7 +26,7 @@ interface Props {
   theme: Theme;
   width: number;
   height: number;
-  onHover(event: MouseEvent, tip?: string[]): void;
+  onHover(event: MouseEvent, tip?: string[], point?: Dot['point']): void;
 }
 
 /** Marks that need the panel's scales. */
@@ -52,8 +52,8 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
       key={`${dot.x} ${dot.y}`}
       className="point"
       transform={`translate(${cx} ${cy})`}
-      onMouseEnter={(event) => onHover(event, dot.tip)}
-      onMouseLeave={onHover}
+      onMouseEnter={(event) => onHover(event, dot.tip, dot.point)}
+      onMouseLeave={(event) => onHover(event)}
     >
       <circle r={RING_RADIUS} fill="transparent" />
       <Marks marks={marks} />
@@ -102,8 +102,8 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
           y2={bar.y}
           fill={lookOf(bar.style, theme).color}
           fillOpacity={1}
-          onMouseEnter={(event) => onHover(event, bar.tip)}
-          onMouseLeave={onHover}
+          onMouseEnter={(event) => onHover(event, bar.tip, bar.point)}
+          onMouseLeave={(event) => onHover(event)}
         />
       ))}
       {panel.bars.length > 0 && (

@@ -1,5 +1,5 @@
 import { memo, useEffect, useRef, useState, type MouseEvent, type ReactNode } from 'react';
-import { columnsFor, OWN_AXIS, type Chart } from '../../core/chart/spec.ts';
+import { columnsFor, OWN_AXIS, type Chart, type Dot } from '../../core/chart/spec.ts';
 import { THEMES } from '../../core/chart/theme.ts';
 import { useThemeName } from '../state/use-theme.ts';
 import { ChartPanel } from './ChartPanel.tsx';
@@ -19,11 +19,17 @@ const Panel = memo(ChartPanel, (a, b) => {
   return drawn(a) === drawn(b);
 });
 
-export function ChartView({ chart, whyEmpty }: { chart: Chart; whyEmpty: string }): ReactNode {
+interface Props {
+  chart: Chart;
+  whyEmpty: string;
+  onPick?(point: Required<Dot>['point']): void;
+}
+
+export function ChartView({ chart, whyEmpty, onPick }: Props): ReactNode {
   const theme = THEMES[useThemeName()];
   const area = useRef<HTMLDivElement>(null);
   const [size, setSize] = useState({ width: 0, height: 0 });
-  const [hover, setHover] = useState<{ left: number; top: number; tip: string[] }>();
+  const [hover, setHover] = useState<{ left: number; top: number; tip: string[]; point?: Dot['point'] }>();
   useEffect(() => {
     const observer = new ResizeObserver(([entry]) =>
       setSize({ width: entry!.contentRect.width, height: entry!.contentRect.height }),
@@ -31,8 +37,8 @@ export function ChartView({ chart, whyEmpty }: { chart: Chart; whyEmpty: string 
     observer.observe(area.current!);
     return () => observer.disconnect();
   }, []);
-  const onHover = ({ clientX, clientY }: MouseEvent, tip?: string[]): void =>
-    setHover(tip && { left: Math.min(clientX + 14, innerWidth - 280), top: clientY + 14, tip });
+  const onHover = ({ clientX, clientY }: MouseEvent, tip?: string[], point?: Dot['point']): void =>
+    setHover(tip && { left: Math.min(clientX + 14, innerWidth - 280), top: clientY + 14, tip, point });
   const columns = columnsFor(Math.max(1, chart.panels.length), size.width);
   const rows = Math.ceil(chart.panels.length / columns);
   const minHeight = chart.isInRows
@@ -61,7 +67,11 @@ export function ChartView({ chart, whyEmpty }: { chart: Chart; whyEmpty: string 
       <div className="plot" style={{ minHeight }}>
         <span className="y-label">{chart.y.label}</span>
         {chart.isEmpty && <p className="why-empty">{whyEmpty}</p>}
-        <div ref={area} className="panels">
+        <div
+          ref={area}
+          className={onPick && hover?.point ? 'panels picks' : 'panels'}
+          onClick={() => hover?.point && onPick?.(hover.point)}
+        >
           {size.width > 0 && chart.isInRows && <ChartRows chart={chart} theme={theme} {...size} onHover={onHover} />}
           {size.width > 0 &&
             !chart.isInRows &&

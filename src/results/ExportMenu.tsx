@@ -7,6 +7,8 @@ import { attempt, toast } from '../state/toasts.ts';
 import { useThemeName } from '../state/use-theme.ts';
 import { Check } from '../controls/fields.tsx';
 
+const USUAL: ExportFormat[] = ['png', 'csv', 'html'];
+
 export function ExportMenu({
   ids,
   chart,
@@ -33,23 +35,29 @@ export function ExportMenu({
     );
   };
   const formats = (Object.keys(EXPORT_FORMATS) as ExportFormat[]).filter((format) => comparing || format !== 'changes');
+  const saving = (isUsual: boolean): ReactNode =>
+    formats
+      .filter((format) => USUAL.includes(format) === isUsual)
+      .map((format) => item(`${EXPORT_FORMATS[format].name}…`, format));
   return (
     <Dropdown summary="Export">
+      {saving(true)}
+      {item('Copy chart', 'png', true)}
+      {item('Copy Markdown report', 'markdown', true)}
+      <hr />
+      <details>
+        <summary>Other formats</summary>
+        {saving(false)}
+        {item(`PNG in ${other}…`, 'png', false, other)}
+        {item(`SVG in ${other}…`, 'svg', false, other)}
+        {item('Copy chart as SVG', 'svg', true)}
+      </details>
       <Check
         label="Include my data"
         detail="Rows and values, for the next export"
         checked={withData}
         onChange={setWithData}
       />
-      <hr />
-      {formats.map((format) => item(`${EXPORT_FORMATS[format].name}…`, format))}
-      <hr />
-      {item(`PNG in ${other}…`, 'png', false, other)}
-      {item(`SVG in ${other}…`, 'svg', false, other)}
-      <hr />
-      {item('Copy chart', 'png', true)}
-      {item('Copy chart as SVG', 'svg', true)}
-      {item('Copy Markdown report', 'markdown', true)}
     </Dropdown>
   );
 }

@@ -3,6 +3,7 @@ import { useMemo, useState, type ReactNode } from 'react';
 import { chartKindsOf, runChart } from '../../core/chart/run-charts.ts';
 import type { ChartOptions } from '../../core/chart/spec.ts';
 import { ascending, unique } from '../../core/base/collections.ts';
+import { WHAT_IS_SLOW } from '../../core/plan/questions.ts';
 import { runReport } from '../../core/report/run-report.ts';
 import { pointsOf, type Point } from '../../core/run/points.ts';
 import type { Run } from '../../core/run/run.ts';
@@ -11,6 +12,8 @@ import { startFrom } from '../state/start.ts';
 import { AnswerView, Explanations } from './AnswerView.tsx';
 import { ChartTools } from './ChartTools.tsx';
 import { ChartView } from './ChartView.tsx';
+import { NextQuestions } from './NextQuestions.tsx';
+import { QueriesView } from './QueriesView.tsx';
 import { NotesLink } from './Notes.tsx';
 import { PointDialog } from './PointDialog.tsx';
 import { PointsTable } from './PointsTable.tsx';
@@ -22,6 +25,7 @@ import { annotateRun } from '../state/history.ts';
 
 export function RunView({ run }: { run: Run }): ReactNode {
   const [options, setOptions] = useState<ChartOptions>({});
+  const [showsQueries, setShowsQueries] = useState(run.name.endsWith(WHAT_IS_SLOW));
   const [picked, setPicked] = useState<Point>();
   const points = useMemo(() => pointsOf(run), [run]);
   const chart = useMemo(() => runChart(run, options), [run, options]);
@@ -55,6 +59,7 @@ export function RunView({ run }: { run: Run }): ReactNode {
             <AnswerView answer={answer} run={run} whyNone={isRunning ? 'Measuring…' : 'No answer yet'}>
               <NotesLink report={report} />
             </AnswerView>
+            <NextQuestions run={run} points={points} />
             {run.tuning ? (
               <TuningView run={run} tuning={run.tuning} />
             ) : (
@@ -65,11 +70,19 @@ export function RunView({ run }: { run: Run }): ReactNode {
                   options={options}
                   levels={ascending(unique(points.map(({ clients }) => clients)))}
                   onChange={setOptions}
+                  queries={points.length > 0 ? { isShown: showsQueries, setShown: setShowsQueries } : undefined}
                 />
-                <ChartView
-                  chart={chart}
-                  whyEmpty={isRunning ? 'Measuring the first point…' : 'This run has no points to draw here.'}
-                />
+                {showsQueries && points.length > 0 ? (
+                  <QueriesView run={run} points={points} clients={options.clients} />
+                ) : (
+                  <ChartView
+                    chart={chart}
+                    whyEmpty={isRunning ? 'Measuring the first point…' : 'This run has no points to draw here.'}
+                    onPick={({ series, clients }) =>
+                      setPicked(points.find((each) => each.series.id === series && each.clients === clients))
+                    }
+                  />
+                )}
               </>
             )}
           </>

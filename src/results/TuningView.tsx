@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { parsePlan } from '../../core/plan/plan.ts';
 import type { Point } from '../../core/run/points.ts';
 import type { Run } from '../../core/run/run.ts';
-import { planToTune, tunedPlan } from '../../core/tuning/plans.ts';
+import { planToTune, tunedPlan, withProvenChanges } from '../../core/tuning/plans.ts';
 import {
   effectText,
   NOT_ADVISED,
@@ -14,6 +14,9 @@ import {
 import type { Entrant, Tuning } from '../../core/tuning/tuning.ts';
 import { call } from '../api.ts';
 import { Section } from '../controls/Section.tsx';
+import { catalogStore } from '../state/catalog.ts';
+import { useStore } from '../state/store.ts';
+import { keepWorkload } from '../state/workloads.ts';
 import { checkPlan } from '../state/draft.ts';
 import { startFrom } from '../state/start.ts';
 import { attempt, toast } from '../state/toasts.ts';
@@ -68,8 +71,16 @@ export function TuningView({ run, tuning }: { run: Run; tuning: Tuning }): React
     call('savePlanFile', { plan: tunedPlan(run), withData: false }).then(
       (saved) => saved && toast({ text: `Saved ${saved.path}` }),
     );
+  const kept = useStore(catalogStore).ownWorkloads.find(({ name }) => name === run.workloads[0]?.name);
+  const changed = kept && run.status === 'done' ? withProvenChanges(kept, run) : undefined;
+  async function apply(): Promise<void> {
+    if (!kept || !changed) return;
+    await keepWorkload(changed);
+    toast({ text: `The saved workload "${kept.name}" now has these changes.`, undo: () => keepWorkload(kept) });
+  }
   const tools = (
     <div className="row">
+      {changed && <button onClick={() => attempt(apply)}>Apply to {changed.name}</button>}
       <button onClick={() => attempt(copy)}>Copy</button>
       <button onClick={() => attempt(save)}>Save as plan…</button>
     </div>

@@ -8,7 +8,8 @@ import { perform } from '../state/commands.ts';
 import { historyStore } from '../state/history.ts';
 import { useStore } from '../state/store.ts';
 import { attempt } from '../state/toasts.ts';
-import { showRuns, viewStore } from '../state/view.ts';
+import { showRuns } from '../state/view.ts';
+import { RunRows } from './RunRows.tsx';
 
 const PAGE = 100;
 const STATUS_FILTERS: Record<string, (run: RunSummary) => boolean> = {
@@ -29,7 +30,6 @@ function useFilter(filter: string, list: RunSummary[]): (run: RunSummary) => boo
 
 export function RunList(): ReactNode {
   const list = useStore(historyStore);
-  const view = useStore(viewStore);
   const [search, setSearch] = useState('');
   const [filter, setFilter] = useState('All');
   const [shown, setShown] = useState(PAGE);
@@ -54,7 +54,7 @@ export function RunList(): ReactNode {
         </button>
         <button
           className="quiet"
-          disabled={chosen.length < 2}
+          disabled={chosen.length < 2 || chosen.length > MAX_COMPARED}
           title="Tick two to eight runs"
           onClick={() => showRuns(...chosen)}
         >
@@ -81,25 +81,7 @@ export function RunList(): ReactNode {
         </select>
       </div>
       <ul className="entries runs" aria-label="Saved runs">
-        {matching.slice(0, shown).map(({ id, name, startedAt, status, subject }) => (
-          <li key={id} className={view.ids.includes(id) ? 'current' : undefined}>
-            <input
-              type="checkbox"
-              aria-label={`Compare ${name}`}
-              checked={chosen.includes(id)}
-              disabled={!chosen.includes(id) && chosen.length === MAX_COMPARED}
-              onChange={({ target }) =>
-                setTicked(target.checked ? [...chosen, id] : chosen.filter((each) => each !== id))
-              }
-            />
-            <button className="entry" title={`${name}\n${subject}`} onClick={() => showRuns(id)}>
-              <span className="one-line">{name}</span>
-              <small>
-                {formatDate(startedAt)} {status !== 'done' && <b className={`status ${status}`}>{status}</b>}
-              </small>
-            </button>
-          </li>
-        ))}
+        <RunRows runs={matching.slice(0, shown)} chosen={chosen} onChoose={setTicked} />
         {matching.length > shown && (
           <li>
             <button className="entry" onClick={() => setShown(shown + PAGE)}>

@@ -1,25 +1,27 @@
-// The first screen, with three ways in: a preset, the user's database, and a saved run.
-// Choosing one only shows it. Nothing runs until the user asks.
+// The first screen: the user's application, a preset, or recent work. Nothing runs until the user asks.
 import type { ReactNode } from 'react';
-import { formatDate } from '../../core/base/format.ts';
+import { formatDate, plural } from '../../core/base/format.ts';
 import { Icon, type IconName } from '../controls/Icon.tsx';
 import { Section } from '../controls/Section.tsx';
-import { deriveFromFile } from '../plan/pickers.tsx';
-import { perform } from '../state/commands.ts';
+import { catalogStore } from '../state/catalog.ts';
 import { historyStore } from '../state/history.ts';
 import { useStore } from '../state/store.ts';
-import { dialogStore, showRuns } from '../state/view.ts';
-import { Presets } from './Presets.tsx';
-import { KeptWorkloads, PresetSubject } from './KeptWorkloads.tsx';
+import { dialogStore, showApplication, showRuns } from '../state/view.ts';
+import { Presets, PresetSubject } from './Presets.tsx';
 
-interface WayProps {
+const MOST_RECENT_RUNS = 3;
+
+function Way({
+  icon,
+  title,
+  detail,
+  onClick,
+}: {
   icon: IconName;
   title: string;
   detail: string;
   onClick(): void;
-}
-
-function Way({ icon, title, detail, onClick }: WayProps): ReactNode {
+}): ReactNode {
   return (
     <li>
       <Icon name={icon} />
@@ -34,57 +36,46 @@ function Way({ icon, title, detail, onClick }: WayProps): ReactNode {
 }
 
 export function StartPage(): ReactNode {
-  const [latest] = useStore(historyStore);
+  const recent = useStore(historyStore).slice(0, MOST_RECENT_RUNS);
+  const { ownWorkloads } = useStore(catalogStore);
   return (
     <div className="start">
-      <h2>How will your application do on SQLite or PostgreSQL?</h2>
+      <h2>What can your database take?</h2>
+      <ul className="cards leading">
+        <Way
+          icon="database"
+          title="Start from my database"
+          detail="Record your application, or give its log, dump or file. Then ask how much more it can take, what is slow, and whether a migration will stall it."
+          onClick={() => dialogStore.set({ kind: 'derive' })}
+        />
+      </ul>
       <Section title="Run a preset" tools={<PresetSubject />}>
         <Presets />
       </Section>
-      <div className="ways">
-        <Section title="Use my database">
-          <ul className="cards">
-            <Way
-              icon="database"
-              title="Start from my database"
-              detail="Its tables and queries, on both"
-              onClick={() => dialogStore.set({ kind: 'derive' })}
-            />
-            <Way
-              icon="machine"
-              title="Connect to a server"
-              detail="Your PostgreSQL, in scratch space"
-              onClick={() => dialogStore.set({ kind: 'connection', url: '' })}
-            />
-            <Way icon="file" title="Open a SQLite file" detail="Its own tables, on a copy" onClick={deriveFromFile} />
-            <Way
-              icon="code"
-              title="Write my own SQL"
-              detail="Tables, rows and queries"
-              onClick={() => perform('new-workload')}
-            />
-          </ul>
-        </Section>
-        <KeptWorkloads />
-        <Section title="Open a saved run">
-          <ul className="cards">
-            {latest && (
+      {ownWorkloads.length + recent.length > 0 && (
+        <Section title="Recent work">
+          <ul className="cards recent">
+            {ownWorkloads.map(({ name, scripts }) => (
               <Way
-                icon="chart"
-                title="The latest run"
-                detail={formatDate(latest.startedAt)}
-                onClick={() => showRuns(latest.id)}
+                key={name}
+                icon="database"
+                title={name}
+                detail={plural(scripts.length, 'script')}
+                onClick={() => showApplication(name)}
               />
-            )}
-            <Way
-              icon="import"
-              title="An exported run"
-              detail="Or drop one on the window"
-              onClick={() => perform('import')}
-            />
+            ))}
+            {recent.map(({ id, name, startedAt, digest }) => (
+              <Way
+                key={id}
+                icon="chart"
+                title={digest?.headline || name}
+                detail={formatDate(startedAt)}
+                onClick={() => showRuns(id)}
+              />
+            ))}
           </ul>
         </Section>
-      </div>
+      )}
     </div>
   );
 }

@@ -3,12 +3,13 @@ import { InputError, messageOf } from '../../core/base/errors.ts';
 import { formatBytes, plural } from '../../core/base/format.ts';
 import { MAX_RUN_FILE_BYTES } from '../../core/run/file.ts';
 import type { Run, RunSummary } from '../../core/run/run.ts';
+import type { Listed } from '../../core/run/trend.ts';
 import { call } from '../api.ts';
 import { Store, useStore } from './store.ts';
 import { attempt, toast } from './toasts.ts';
-import { showRuns, showStart } from './view.ts';
+import { showRuns, showStart, viewStore } from './view.ts';
 
-export const historyStore = new Store<RunSummary[]>([]);
+export const historyStore = new Store<Listed[]>([]);
 /** Counts imports, which can mend a run and leave its row in the list as it was. */
 const importsStore = new Store(0);
 
@@ -17,11 +18,15 @@ export const refreshHistory = (): void => attempt(async () => historyStore.set(a
 export const annotateRun = ({ id }: Run, words: { name?: string; notes?: string }): void =>
   attempt(() => call('annotateRun', { id, ...words }).then(refreshHistory));
 
-export async function deleteRun({ id, name }: Pick<Run, 'id' | 'name'>): Promise<void> {
-  await call('deleteRun', id);
-  showStart();
-  refreshHistory();
-  toast({ text: `Deleted "${name}".`, undo: () => call('restoreRun', id).then(refreshHistory) });
+export async function deleteRuns(runs: readonly Pick<Run, 'id' | 'name'>[]): Promise<void> {
+  const forEach = (operation: 'deleteRun' | 'restoreRun'): Promise<unknown> =>
+    Promise.all(runs.map(({ id }) => call(operation, id))).finally(refreshHistory);
+  await forEach('deleteRun');
+  if (runs.some(({ id }) => viewStore.value.ids.includes(id))) showStart();
+  toast({
+    text: `Deleted ${runs.length > 1 ? plural(runs.length, 'run') : `"${runs[0]?.name}"`}.`,
+    undo: () => forEach('restoreRun'),
+  });
 }
 
 /** With no file, the user is asked for one. */
@@ -47,7 +52,9 @@ export function useRuns(ids: readonly string[]): { saved: Run[]; unreadable: Unr
   const list = useStore(historyStore);
   const imports = useStore(importsStore);
   const [loaded, setLoaded] = useState<(Run | Unreadable)[]>([]);
-  const wanted = JSON.stringify(ids.map((id) => list.find((row) => row.id === id) ?? { id, name: id }));
+  const wanted = JSON.stringify(
+    ids.map((id) => ({ id, name: id, ...list.find((row) => row.id === id), digest: undefined })),
+  );
   useEffect(() => {
     let isCurrent = true;
     const load = ({ id, name }: RunSummary): Promise<Run | Unreadable> =>

@@ -12,8 +12,8 @@ type OpenDialog =
   | { kind: 'derive'; source?: string }
   | { kind: 'doctor' | 'machine' | 'preset' | 'rehearse' };
 
-/** With no ids the first screen or the plan is shown, with one a run, and with more, or `compares`, a comparison. */
-export const viewStore = new Store<{ ids: string[]; compares?: boolean; isStart?: boolean }>({
+/** With no ids the first screen, an application or the plan is shown, with one a run, and with more, or `compares`, a comparison. */
+export const viewStore = new Store<{ ids: string[]; compares?: boolean; isStart?: boolean; application?: string }>({
   ids: [],
   isStart: true,
 });
@@ -28,6 +28,8 @@ export const tryChange = (index?: number): void => dialogStore.set({ kind: 'chan
 export const rehearseChange = (): void => dialogStore.set({ kind: 'rehearse' });
 
 export const showStart = (): void => viewStore.set({ ids: [], isStart: true });
+
+export const showApplication = (application: string): void => viewStore.set({ ids: [], application });
 
 export function showPlan(plan: PlanInput, isForeign = false): void {
   replaceDraft(plan, isForeign);

@@ -1,4 +1,5 @@
 import { parsePlan, type Plan } from '../../core/plan/plan.ts';
+import { planFor } from '../../core/plan/questions.ts';
 import type { Workload } from '../../core/plan/workload.ts';
 import { call } from '../api.ts';
 import { catalogStore, loadCatalog } from './catalog.ts';
@@ -17,12 +18,5 @@ export async function forgetWorkload(workload: Workload): Promise<void> {
 }
 
 /** The plan that a workload starts with. */
-export const firstPlanOf = (workload: Workload): Plan => ({
-  ...parsePlan({
-    databases: catalogStore.value.postgres.version ? ['sqlite', 'postgres'] : ['sqlite'],
-    durability: 'relaxed',
-    effort: 'auto',
-  }),
-  name: workload.name,
-  workloads: [workload],
-});
+export const firstPlanOf = (workload: Workload): Plan =>
+  parsePlan(planFor(workload, !!catalogStore.value.postgres.version));

@@ -11,6 +11,12 @@ import type { JobContext } from './job.ts';
 const MOST_LINES = 60;
 const LONGEST_LINE = 200;
 
+/** SQLite's plans name a table by its alias. */
+export function tablesBehind(names: readonly string[], sql: string): string[] {
+  const aliased = [...sql.matchAll(/(?:\bfrom|\bjoin|,)\s+"?([\w.]+)"?\s+(?:as\s+)?"?(\w+)/gi)];
+  return unique(names.map((name) => aliased.findLast(([, , alias]) => alias === name)?.[1] ?? name));
+}
+
 /** The plan for one call's values, found without running it. Undefined where there is none, or it cannot be had. */
 export async function planOf(
   { driver, connection }: JobContext,
@@ -30,7 +36,7 @@ export async function planOf(
     const shown = (line: string): string => withoutQuoted(line, "'…'").slice(0, LONGEST_LINE);
     return {
       plan: lines.length > 0 ? lines.slice(0, MOST_LINES).map(shown) : undefined,
-      scans: scannedTables.length > 0 ? unique(scannedTables) : undefined,
+      scans: scannedTables.length > 0 ? tablesBehind(scannedTables, statement.text) : undefined,
     };
   } catch (error) {
     if (error instanceof QueryError && error.failure.kind !== 'fatal') return undefined;

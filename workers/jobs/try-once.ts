@@ -10,6 +10,7 @@ import { compileSpec } from '../clients/program.ts';
 import { capture } from '../clients/variables.ts';
 import { comparedRows } from './compared-rows.ts';
 import { drawExamples } from './examples.ts';
+import { tablesBehind } from './plan-of.ts';
 import { timed, walk, withConnection, type OneOffJob } from './job.ts';
 
 const ROWS_SHOWN = 5;
@@ -49,7 +50,7 @@ export function tryOnce(job: OneOffJob): Promise<TriedStatement[]> {
           outcome.error = `${error.failure.code}: ${error.message}`;
         }
         const { columns = [], rows = [], changed = 0 } = outcome.results.at(-1) ?? {};
-        const hints = [...new Set(plan.scannedTables)].map(
+        const hints = tablesBehind(plan.scannedTables, statement.text).map(
           (table) => `Full scan of ${table}: it slows as the table grows. An index may help.`,
         );
         hints.push(...plan.hints);

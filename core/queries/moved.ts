@@ -1,0 +1,128 @@
+// Which queries of a comparison got faster or slower, and whose plan changed.
+import { diffArrays } from 'diff';
+import { groupsOf, maxBy } from '../base/collections.ts';
+import { formatFigure, formatShare, formatShort, plural } from '../base/format.ts';
+import { ALPHA, leastP } from '../base/statistics.ts';
+import { byValue, compareSamples } from '../conclusions/changes.ts';
+import { pairKey, type Comparison, type Row } from '../conclusions/compare.ts';
+import { paragraph, table, type Block } from '../export/blocks.ts';
+import { plainTable } from '../export/tables.ts';
+import type { Section } from '../report/report.ts';
+import { costsAt, counterparts, meanMsIn, type QueryCost } from './queries.ts';
+import { abridged } from './shape.ts';
+
+/** Of the 5 %, for all the queries together. */
+const BUDGET = ALPHA / 4;
+const MOST_TESTED = 20;
+/** A smaller change may come from the other queries of the mix. */
+const LEAST_RATIO = 1.5;
+const LEAST_SHARE = 0.01;
+const MOST_PLANS = 5;
+
+export interface Move {
+  row: Row;
+  before: QueryCost;
+  after: QueryCost;
+  /** Of its mean time. */
+  ratio: number;
+  isClear: boolean;
+  /** A diff, where the two sides are one kind of database. */
+  planChange: string[] | undefined;
+}
+
+/** Estimates and values differ without the plan doing so. */
+const stepsOf = ({ statement: { plan = [] } }: QueryCost): string[] =>
+  plan
+    .filter((line) => !/^\s*(Filter|Join Filter|[\w ]+ (Cond|Key)|Workers Planned|Disabled|Cache Mode):/.test(line))
+    .map((line) => line.replace(/ {2}\(cost.*/, ''));
+
+function planChangeOf(before: QueryCost, after: QueryCost): string[] | undefined {
+  const [old, now] = [stepsOf(before), stepsOf(after)];
+  if (before.point.series.database !== after.point.series.database || old.length === 0 || now.length === 0)
+    return undefined;
+  const parts = diffArrays(old, now);
+  const lines = parts.flatMap(({ added, removed, value }) =>
+    value.map((line) => (added ? '+' : removed ? '-' : ' ') + line),
+  );
+  return parts.some(({ added, removed }) => added || removed) ? lines : undefined;
+}
+
+const effectOf = ({ before, after, ratio }: Move): number =>
+  ratio > 1 ? after.share * (1 - 1 / ratio) : before.share * (1 - ratio);
+
+/** Largest effect first. Each pair of series is tested where it has the most repeats, and only its costliest queries are. */
+export function movesIn({ sides, rows, test, isSearch }: Comparison): Move[] {
+  const repeatsOf = ({ before, after }: Row): number =>
+    Math.min(before?.samples.length ?? 0, after?.samples.length ?? 0);
+  const chosen = groupsOf(rows.filter(repeatsOf), ({ pair }) => pairKey(pair)).flatMap(
+    (curve) => maxBy(curve, repeatsOf) ?? [],
+  );
+  const candidates = chosen.flatMap((row) => {
+    const [first, other] = [sides[0], sides[row.pair.side]];
+    if (!first || !other || !row.before || !row.after) return [];
+    const pairs = counterparts(costsAt(other.run, row.after), costsAt(first.run, row.before));
+    // With one query, the point has said it all.
+    const isAlone = pairs.size === 1;
+    return [...pairs].flatMap(([after, before]) =>
+      before.meanMs && after.meanMs ? { row, before, after, isAlone, ratio: after.meanMs / before.meanMs } : [],
+    );
+  });
+  const shareOf = ({ before, after }: Pick<Move, 'before' | 'after'>): number => Math.max(before.share, after.share);
+  const repeats = Math.min(...chosen.map(repeatsOf));
+  const affordable =
+    test === 'ranks' && chosen.length > 0 ? Math.floor(BUDGET / leastP(repeats, repeats)) : MOST_TESTED;
+  const tested = candidates.sort((a, b) => shareOf(b) - shareOf(a)).slice(0, Math.min(MOST_TESTED, affordable));
+  return candidates
+    .flatMap(({ isAlone, ...each }, at): Move | [] => {
+      const { before, after, ratio } = each;
+      const ofBefore = new Set(before.point.samples);
+      const byMean = byValue((sample) => meanMsIn(sample, ofBefore.has(sample) ? before : after), 'lower is better');
+      const isLarge = Math.max(ratio, 1 / ratio) >= LEAST_RATIO && shareOf(each) >= LEAST_SHARE;
+      const method = { alpha: BUDGET / tested.length, test, isSearch };
+      const verdict =
+        isLarge &&
+        at < tested.length &&
+        compareSamples(before.point.samples, after.point.samples, byMean, method).verdict;
+      const move = {
+        ...each,
+        isClear: verdict === (ratio > 1 ? 'slower' : 'faster'),
+        planChange: planChangeOf(before, after),
+      };
+      return (move.isClear && !isAlone) || move.planChange ? move : [];
+    })
+    .sort((a, b) => +b.isClear - +a.isClear || effectOf(b) - effectOf(a));
+}
+
+export const speedText = ({ ratio, isClear }: Move): string =>
+  isClear ? `${formatShort(Math.max(ratio, 1 / ratio))}× ${ratio > 1 ? 'slower' : 'faster'}` : 'no clear change';
+
+export function movedSection(comparison: Comparison): Section {
+  const moves = movesIn(comparison);
+  const hasSeveral = new Set(moves.map(({ row }) => pairKey(row.pair))).size > 1;
+  const rows = moves.slice(0, MOST_TESTED).map((move) => {
+    const { before, after, row, planChange } = move;
+    return [
+      ...(hasSeveral ? [row.pair.series.label] : []),
+      abridged(after.text, 56),
+      speedText(move) + (planChange ? ', new plan' : ''),
+      `${formatFigure(before.meanMs)} → ${formatFigure(after.meanMs)}`,
+      `${formatShare(before.share)} → ${formatShare(after.share)}`,
+    ];
+  });
+  const titles = [...(hasSeveral ? ['Series'] : []), 'Query that moved', 'Change', 'Mean ms', 'Time'];
+  const tableOf = (most: number): Block => table(plainTable(titles, rows.slice(0, most), titles.length - 2));
+  const plans = moves.flatMap(({ after, planChange }): Block[][] =>
+    planChange ? [[paragraph(`The plan of ${abridged(after.text, 90)}`), { kind: 'diff', lines: planChange }]] : [],
+  );
+  const [first] = moves;
+  const names =
+    first && first.row.pair.baseline?.label !== first.row.pair.series.label && !hasSeveral
+      ? `From ${first.row.pair.baseline?.label} to ${first.row.pair.series.label}, at`
+      : 'At';
+  return {
+    title: 'Queries that moved',
+    caption: first && `${names} ${plural(first.row.clients, 'client')}, largest effect first.`,
+    blocks: first ? [tableOf(MOST_TESTED), ...plans.slice(0, MOST_PLANS).flat()] : [],
+    brief: first && [tableOf(MOST_PLANS), ...plans.slice(0, 1).flat()],
+  };
+}
