@@ -27,7 +27,7 @@ function firstScreen(report: Report, next: Block[], command: string[]): string {
   const sentences = answer.sentences.filter(({ text }, at) => (room -= text.length) >= 0 || at === 0);
   const pointer = `The whole report: ${['kilohertz', ...command, '--full'].map(shellWord).join(' ')}`;
   const parts: Block[][] = [
-    byline ? [heading(1, `${title}. ${byline}`)] : [],
+    byline ? [heading(1, `${title.replace(/(?<![.?!])$/, '.')} ${byline}`)] : [],
     answerBlocks({ ...report, answer: { ...answer, sentences } }),
     notes(answer.qualifications.filter(({ gravity }) => gravity === 'doubts')),
     ...sections.map(({ id, title: name, brief = [] }) =>

@@ -55,7 +55,7 @@ export class Server {
   async run(...statements: string[]): Promise<void> {
     const admin = await Admin.connect([this.local.login], SILENT.signal);
     for (const sql of statements) await admin.query(sql);
-    await admin.close();
+    admin.close();
   }
 
   /** Of the backends that have ended. */

@@ -3,7 +3,7 @@ import { formatShare, plural } from '../base/format.ts';
 import { poolSizeIn } from '../plan/placement.ts';
 import { pointsBySeries, type Point } from '../run/points.ts';
 import type { Run, Series } from '../run/run.ts';
-import { briefSql } from '../script/brief.ts';
+import { briefSql } from '../queries/brief.ts';
 import { experimentFor } from '../why/experiments.ts';
 import { explainCurve, type Cause, type CurveExplanation } from '../why/explanation.ts';
 import { SHARE_WORDS } from '../why/wait-names.ts';

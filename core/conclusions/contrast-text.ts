@@ -3,7 +3,7 @@ import { maxBy, unique } from '../base/collections.ts';
 import { formatClientRanges, formatCount, formatKhz, formatMs, plural } from '../base/format.ts';
 import { deciderOf, deciderText, type Decider } from '../findings/deciding-statement.ts';
 import type { Point } from '../run/points.ts';
-import { briefSql } from '../script/brief.ts';
+import { briefSql } from '../queries/brief.ts';
 import type { Metric } from './changes.ts';
 import { timesBetter, gapOf, isWon, type Contrast, type ComparedLevel } from './contrasts.ts';
 import { bestsOf, eitherWay, gainOf, having, advantagesOf, valueAt, type Advantage } from './advantages.ts';

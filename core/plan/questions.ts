@@ -29,6 +29,7 @@ export function planFor(workload: Workload, hasPostgres: boolean): PlanInput {
     name: workload.name,
     workloads: [workload],
     databases: all.filter((dialect) => hasPostgres || dialect === 'sqlite' || all.length === 1),
+    accesses: ['direct'],
     durability: origin ? origin.durability : 'relaxed',
     concurrency: origin?.concurrency,
     effort: 'auto',

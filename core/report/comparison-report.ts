@@ -6,7 +6,7 @@ import { comparisonAnswer } from '../conclusions/index.ts';
 import { sqlChangesOf } from '../conclusions/sql-changes.ts';
 import { heading, paragraph, table, type Block } from '../export/blocks.ts';
 import { changesTable, plainTable } from '../export/tables.ts';
-import { movedSection } from '../queries/moved.ts';
+import { movedSection } from '../queries/moved-section.ts';
 import { testText } from './changes.ts';
 import { methodBlocks } from './conditions.ts';
 import { omissionsSection } from './notes.ts';

@@ -15,7 +15,7 @@ import { whyBlocks } from '../export/why-tables.ts';
 import { modeOf } from '../modes/index.ts';
 import { viewOf } from '../modes/views.ts';
 import { canMeasureMore } from '../plan/load.ts';
-import { movedSection } from '../queries/moved.ts';
+import { movedSection } from '../queries/moved-section.ts';
 import { queriesSection, scriptsSection } from '../queries/sections.ts';
 import { databaseVersionsOf, describeMachine } from '../run/describe.ts';
 import { pointsBySeries, pointsOf, type Point } from '../run/points.ts';

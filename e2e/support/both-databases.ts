@@ -1,5 +1,7 @@
 import { canonical } from '../../core/script/canonical.ts';
-import { load, targetsOf } from '../../derive/derive.ts';
+import { loadRows } from '../../derive/data/index.ts';
+import { sizeOf } from '../../derive/data/size.ts';
+import { targetsOf } from '../../derive/derive.ts';
 import { withSource } from '../../derive/sources/open.ts';
 import { translate } from '../../derive/translation/translate.ts';
 import { Tree } from '../../derive/translation/tree.ts';
@@ -18,9 +20,10 @@ const cell = (value) => {
 export function withBothDatabases(source, folder, use) {
   return withSource({ source, out: folder }, SILENT, async (opened) => {
     const { catalog } = opened.source;
-    const { postgres, sqlite } = opened.databases;
+    const [postgres, sqlite] = [opened.databases.postgres.client, opened.databases.sqlite];
     const targets = await targetsOf(opened, [], folder);
-    await load(opened, Object.values(targets), { data: 'copy', sizes: new Map() }, [], () => {});
+    const size = sizeOf({ data: 'copy' }, catalog.tables, false);
+    await loadRows({ ...opened, size, sighted: [], constants: [], report() {} }, targets);
     const runners = {
       async postgres(text) {
         const { rows, fields } = await postgres.query({ text, rowMode: 'array' });

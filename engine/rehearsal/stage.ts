@@ -2,7 +2,7 @@ import type { MigrationStatement } from '../../core/modes/rehearsal/migration.ts
 import type { ChangeError, ChangeStep } from '../../core/modes/rehearsal/record.ts';
 import type { SeriesSpec } from '../../workers/messages.ts';
 import type { Session } from './session.ts';
-import type { Sight, StepLog } from './step-log.ts';
+import type { StepLog } from './step-log.ts';
 
 /** How a command reaches the scratch database. */
 export interface Entrance extends AsyncDisposable {

@@ -5,10 +5,12 @@ interface Props {
   size?: 'wide' | 'full';
   onClose(): void;
   actions?: ReactNode;
+  /** It shows what is done, so there is nothing to cancel. */
+  isResult?: boolean;
   children: ReactNode;
 }
 
-export function Dialog({ title, size, onClose, actions, children }: Props): ReactNode {
+export function Dialog({ title, size, onClose, actions, isResult, children }: Props): ReactNode {
   const element = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => {
@@ -35,7 +37,7 @@ export function Dialog({ title, size, onClose, actions, children }: Props): Reac
       <h2 id={titleId}>{title}</h2>
       <div className="dialog-body">{children}</div>
       <footer>
-        <button onClick={() => element.current!.close()}>{actions ? 'Cancel' : 'Close'}</button>
+        <button onClick={() => element.current!.close()}>{actions && !isResult ? 'Cancel' : 'Close'}</button>
         {actions}
       </footer>
     </dialog>

@@ -57,6 +57,7 @@ export function DerivedDialog({ derivation, plan, onClose }: ResultOf<'derive'> 
   );
   return (
     <Dialog
+      isResult
       title={`${workload.name} is ready`}
       size={unproven.length > 0 ? 'full' : 'wide'}
       onClose={onClose}

@@ -36,7 +36,7 @@ export function QueryDialog({ run, row, onClose }: { run: Run; row: QueryRow; on
     </>
   );
   return (
-    <Dialog title="Query" size="wide" onClose={onClose} actions={actions}>
+    <Dialog isResult title="Query" size="wide" onClose={onClose} actions={actions}>
       <Report blocks={queryBlocks(row)} />
     </Dialog>
   );
