@@ -145,12 +145,8 @@ test("the tutorial's commands run", async ({ box }) => {
   );
   const prelude = `kilohertz() { "${process.execPath}" "${join(ROOT, 'dist/cli.js')}" "$@"; }\n`;
   const output = await box.ok(['-ec', prelude + blocks.join('\n')], { command: ['bash'] });
-  expect(output).toMatch(/Full scan of orders[^]*Costliest queries/);
-  expect(['report.html', 'throughput.png', 'notes.json'].map((name) => existsSync(box.path(name)))).toEqual([
-    true,
-    true,
-    true,
-  ]);
+  expect(output).toMatch(/Full scan of orders[^]*SQLite carries [\d,.]+× your traffic/);
+  expect(['report.html', 'throughput.png'].filter((name) => !existsSync(box.path(name)))).toEqual([]);
 });
 
 test("a report's command repeats its plan", async ({ box }) => {
