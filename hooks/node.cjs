@@ -29,6 +29,7 @@ const now = performance.now.bind(performance);
 
 let isOn = true;
 let waiting = '';
+let flushedMs = -Infinity;
 let connectionCount = 0;
 const connections = new WeakMap();
 const statements = new WeakMap();
@@ -47,6 +48,7 @@ function stop(error) {
 
 function flush() {
   if (!waiting) return;
+  flushedMs = now();
   const bytes = Buffer.from(waiting);
   waiting = '';
   try {
@@ -66,7 +68,8 @@ let flushAt = FLUSH_CHARACTERS;
 function tell(line) {
   if (!waiting) setTimeout(flush, FLUSH_MS).unref();
   waiting += `${line}\n`;
-  if (TELLS_STARTS || waiting.length > flushAt) flush();
+  // A program that never yields would starve the timer.
+  if (TELLS_STARTS || waiting.length > flushAt || now() - flushedMs > FLUSH_MS) flush();
 }
 
 function valueJson(value, longest) {
@@ -86,13 +89,19 @@ function listJson(values, longest) {
 const isRecord = (value) => typeof value === 'object' && value !== null && !ArrayBuffer.isView(value);
 const isTooLong = (value) => Boolean(value) && value.length > LONGEST_VALUE;
 
-/** Both drivers take names in an object, and the rest in order. Given both, the rest are named 1, 2 and so on. */
-function valuesJson(given) {
+/** Both drivers take names in an object, and the rest in order. Given both, the rest are named 1, 2 and so on.
+ * A name that the SQL lacks was never sent. */
+function valuesJson(given, sql) {
   if (given.length === 0) return '';
   const all = given.some(Array.isArray) ? given.flat() : given;
   const named = all.find(isRecord);
   if (!named) return all.some(isTooLong) ? ',"cut":true' : `,"values":${listJson(all, LONGEST_VALUE)}`;
-  const pairs = Object.entries({ ...[undefined, ...all.filter((each) => each !== named)], ...named }).slice(1);
+  const pairs = Object.entries({ ...[undefined, ...all.filter((each) => each !== named)], ...named }).filter(
+    ([name]) =>
+      /^\d+$/.test(name)
+        ? name !== '0'
+        : [':', '@', '$'].some((sign) => sql.includes(sign + name.replace(/^[:@$]/, ''))),
+  );
   if (pairs.some(([, value]) => isTooLong(value))) return ',"cut":true';
   return `,"values":{${pairs.map(([name, value]) => `${json(name)}:${valueJson(value, LONGEST_VALUE)}`)}}`;
 }
@@ -168,7 +177,7 @@ function tellEnd(prepared, values, startMs, ms, outcome) {
   // Whole microseconds, since a fraction takes longer to print than the rest of the line.
   const times = `"at":${Math.round((ORIGIN_MS + startMs - unchargedMs) * 1000)}e-3,"ms":${Math.round((ms + unchargedMs) * 1000)}e-3`;
   tell(
-    `${prepared.head},${times},"protocol":"${protocol}"${valuesJson(values.length ? values : prepared.bound)}${outcome}}`,
+    `${prepared.head},${times},"protocol":"${protocol}"${valuesJson(values.length ? values : prepared.bound, sql)}${outcome}}`,
   );
   prepared.protocol = 'prepared';
   prepared.unchargedMs = 0;

@@ -10,6 +10,8 @@ const RESULTS = join(ROOT, 'test-results');
 const TEST_PROGRAMS = {
   openssl: 'openssl',
   git: 'git',
+  python3: 'python3',
+  ruby: 'ruby-sqlite3',
   ps: 'procps',
   pgbouncer: 'pgbouncer',
   'dbus-send': 'dbus',

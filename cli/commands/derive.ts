@@ -27,7 +27,7 @@ interface DeriveFlags {
 }
 
 const EXAMPLES = `
-The source is only read. Lookalike rows have the shape of yours and none of their values.
+The source is only read. Lookalike rows are yours in disguise: report.md says what can still be told from them.
 
 Examples:
   kilohertz derive postgres://app@localhost/shop --log postgresql.log --out shop

@@ -237,22 +237,22 @@ describe('a headline', () => {
     );
   });
 
-  test('of a comparison tells runs of one name by their ids, and does not rank a fixed rate against flat out', () => {
+  test('of a comparison tells runs of one name apart without their ids, and does not rank a fixed rate against flat out', () => {
     const headlineOf = (plan, fields) =>
       comparisonAnswer(
         comparisonOf([runOf({ samples: level([4000]) }), runOf({ id: 'r2', plan, samples: repeatsOf(7, fields) })]),
       ).headline;
-    expect(headlineOf({})).toBe('r0000000001 is 4.0× as fast as r2');
+    expect(headlineOf({})).toBe('run 1 is 4.0× as fast as run 2');
     expect(headlineOf({ rate: 1000 }, { rate: 1000 })).toBe(
       'A run at a fixed rate cannot be ranked against one without',
     );
   });
 });
 
-test('runs of one name are interleaved under their ids', () =>
+test('runs of one name are interleaved under names that differ', () =>
   expect(interleavedPlan(comparisonOf([runOf(), runOf({ id: 'r2' })]))).toMatchObject({
-    label: 'r0000000001',
-    alongside: [{ label: 'r2' }],
+    label: 'run 1',
+    alongside: [{ label: 'run 2' }],
   }));
 
 test('the HTML report has a chart under its answer, before its findings', () =>

@@ -42,7 +42,9 @@ test.each([0, 1])('a comparison says that it was run %i whose operations failed'
     id: `r${side}`,
     samples: [sampleOf({ errors: side === failing ? { SQLITE_BUSY: 1000 } : {} })],
   }));
-  expect(JSON.stringify(comparisonAnswer(compare(sidesOfRuns(runs))))).toContain(`SQLite in r${failing} failed 50 %`);
+  expect(JSON.stringify(comparisonAnswer(compare(sidesOfRuns(runs))))).toContain(
+    `SQLite in run ${failing + 1} failed 50 %`,
+  );
 });
 
 test('a winner on the p99 of each repeat is overturned where all the operations together favour the loser', () => {
@@ -56,6 +58,6 @@ test('a winner on the p99 of each repeat is overturned where all the operations 
     JSON.stringify(
       comparisonAnswer(compare(sidesOfRuns([side('r0', () => 20), side('r1', (at) => (at ? 2 : firstMs))]))),
     );
-  expect(answerWith(40)).toContain('the figures favour r0');
+  expect(answerWith(40)).toContain('the figures favour run 1');
   expect(answerWith(2)).not.toContain('the figures favour');
 });

@@ -72,11 +72,11 @@ function tellersOf(runs: readonly Run[]): string[] {
   const byFact = [...(facts[0]?.keys() ?? [])].map((name) =>
     facts.map((each) => `${name.replace(/^:/, '')} ${each.get(name) ?? 'none'}`),
   );
-  const byDate = runs.map(({ startedAt }) => formatDate(startedAt));
+  const byDate = runs.map(({ startedAt }) => `run of ${formatDate(startedAt)}`);
   const bySecond = runs.map(({ startedAt }, at) => `${byDate[at]}:${startedAt.slice(17, 19)}`);
   const tells = (texts: string[]): boolean =>
     unique(texts).length === runs.length && texts.every(({ length }) => length <= LONGEST_TELLER);
-  return [...byFact, byDate, bySecond].find(tells) ?? bySecond.map((text, at) => `${text}, ${at + 1}`);
+  return [...byFact, byDate, bySecond].find(tells) ?? runs.map((_, at) => `run ${at + 1}`);
 }
 
 export function sidesOfRuns(runs: readonly Run[]): Side[] {

@@ -15,7 +15,7 @@ const MOST_IN_HEADLINE = 3;
 const MOST_UNFOLDED = 4;
 const LONGEST_HEADLINE = 110;
 /** Medians this far apart are worth a word, though they prove nothing. */
-const WIDE_GAP = 1.5;
+const WIDE_GAP = 1.1;
 /** A reader who divides the two figures expects the ratio beside them, to within this. */
 const ROUNDING = 1.1;
 

@@ -88,5 +88,5 @@ export function exportText(
   if (format === 'svg') return chartSvg(chartOf(runs, comparison, chart), THEMES[theme]);
   const report = comparison ? comparisonReport(comparison) : runReport(runs[0]!);
   if (format === 'html') return toHtml(wholeReport(report), THEMES[theme]);
-  return toMarkdown(comparison ? foldedReport(report) : wholeReport(report));
+  return toMarkdown((comparison ?? runs[0]!.plan.rehearsal) ? foldedReport(report) : wholeReport(report));
 }

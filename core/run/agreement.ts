@@ -57,6 +57,9 @@ class Comparison {
       ours.forEach((row, at) => row.forEach((cell, column) => this.meet(cell, theirs[at]?.[column] ?? null)));
 
     const alike = this.alike(a);
+    // One database's new keys may overlap the other's, and must not be matched by their numbers.
+    if (isInsert && ours.every((row, at) => row.every((cell, column) => alike(cell, theirs[at]?.[column] ?? null))))
+      return undefined;
     let rest = unmatched(ours, theirs, alike);
     if (rest[0].length > 0 && a.compared.untied && b.compared.untied)
       rest = unmatched(a.compared.untied, b.compared.untied, alike);

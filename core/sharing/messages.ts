@@ -13,7 +13,9 @@ const OPENINGS = [
   'datatype mismatch',
   'malformed JSON',
   'integer overflow',
-  `no such (table|column|function): [\\w.]+`,
+  `no such (table|function): [\\w.]+`,
+  // Full-text search says this of a word that it was given.
+  'no such column',
   `(duplicate|conflicting) key value violates (unique|exclusion) constraint ${NAME}`,
   `null value in column ${NAME}( of relation ${NAME})? violates not-null constraint`,
   `new row for relation ${NAME} violates (check constraint ${NAME}|partition constraint)`,

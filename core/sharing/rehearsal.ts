@@ -8,6 +8,12 @@ import { blankStatement, isCutShort } from './sql.ts';
 /** Its literals are part of the schema. So are those of the statements that a safer way wraps. */
 const DEFINES = /^(alter|drop|comment|create (?!table\b.*\bas\b)|select pg_temp\.when_free)/is;
 
+/** A backfill's loop is ours, and only the write in it is the user's. */
+function blanked(sql: string): string {
+  const [, head, write, tail] = /^(DO \$batches\$.*?last_key\);\s+)(.*)(;\s+COMMIT;.*)$/s.exec(sql) ?? [];
+  return write === undefined ? blankStatement(sql, 'postgres') : head + blankStatement(write, 'postgres') + tail;
+}
+
 function withoutValues(text: string): string {
   if (isCutShort(text, 'postgres')) return blankStatement(text, 'postgres');
   return [...scan({ name: '', text }, 'postgres')].reduceRight((whole, command) => {
@@ -15,7 +21,7 @@ function withoutValues(text: string): string {
     const last = command.tokens.at(-1)!;
     const [start, end] = [command.offset, last.offset + last.text.length];
     const sql = text.slice(start, end);
-    return DEFINES.test(sql) ? whole : whole.slice(0, start) + blankStatement(sql, 'postgres') + whole.slice(end);
+    return DEFINES.test(sql) ? whole : whole.slice(0, start) + blanked(sql) + whole.slice(end);
   }, text);
 }
 

@@ -88,7 +88,7 @@ export class Model implements Disguise {
     // Only a count of rows fills the gaps of a sample.
     const isCounted = trace?.isWhole === false && table.primaryKey.join() === column.name && column.kind === 'integer';
     const isChecked = table.checks.some(({ columns }) => columns.join() === column.name);
-    let mask: Mask | undefined = isLedger ? { of: (value) => value } : chooser.choose(table, column);
+    let mask: Mask | undefined = isLedger ? ledgerMask(cells.values, chooser.tokens) : chooser.choose(table, column);
     let made =
       mask && !isCounted && (cells || !isChecked) ? values.map((value) => mask?.of(value) ?? value) : undefined;
     if (mask && made) {
@@ -230,4 +230,10 @@ function ownValuesOf(
     const isCopy = growing && row >= trace.rows && (sightings[code] ?? 0) < 2;
     return isCopy ? growing.of(value, Math.floor(row / trace.rows)) : (made[code] ?? null);
   };
+}
+
+/** What the ledger holds stays. Anything else that the log sets beside it is a value like any other. */
+function ledgerMask(values: readonly string[], others: Mask): Mask {
+  const held = new Set(values);
+  return { of: (value) => (held.has(value) ? value : others.of(value)) };
 }

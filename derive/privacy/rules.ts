@@ -49,7 +49,7 @@ function isRound(text: string): boolean {
   const size = Math.abs(Number(text));
   const digits = text.replace(/\D/g, '').replace(/^0+|0+$/g, '').length;
   const isBinary = [size, size + 1].some((each) => 2 ** Math.round(Math.log2(each)) === each);
-  return digits <= (size < 1000 ? 3 : 2) || isBinary || size === 86_400;
+  return digits <= 2 || (size < 1000 && digits === 3 && /5$/.test(text)) || size === 365 || isBinary || size === 86_400;
 }
 
 /** The first that holds is the one that the report names. */

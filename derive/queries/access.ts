@@ -92,7 +92,14 @@ export function lostIndex(
       const isSought = (relation: Relation): boolean =>
         uses.length === 1 || mentions.some(({ use }) => use?.relation === relation);
       const usesIndex = usual.every((access) => !access.scanned.some(isLarge));
-      const table = scanned.find((each) => usesIndex && isSought(each) && isOurFault(each, false));
+      // With a LIMIT, a walk along PostgreSQL's primary key is what SQLite calls a scan.
+      const walksToo =
+        !sorts &&
+        mentions.some(({ role }) => role === 'limit') &&
+        ours.every(
+          ({ plan }) => plan.some((line) => /using \S+_pkey /.test(line)) && !plan.join().includes('Index Cond'),
+        );
+      const table = scanned.find((each) => usesIndex && !walksToo && isSought(each) && isOurFault(each, false));
       const large = uses.filter(({ relation }) => isLarge(relation));
       const isSortAdded =
         sorts &&

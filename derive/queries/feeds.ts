@@ -109,8 +109,21 @@ function feedFrom(picker: Query, kind: Kind, variables: Variables): Pick | undef
   return undefined;
 }
 
+/** As in `UPDATE jobs SET state = 'run' WHERE id = (SELECT id FROM jobs WHERE state = 'new' LIMIT 1)`. */
+function pickWithin(query: Query): Pick | undefined {
+  const { target, uses } = query.tree;
+  const table = target?.relation;
+  const isLimited = query.mentions.some(({ role }) => role === 'limit');
+  if (!table || !isTable(table) || !isLimited || !uses.some((use) => use !== target && use.relation === table))
+    return undefined;
+  const isFiltered = ({ name }: Column): boolean => query.sql.split(name).length > 2;
+  return query.verb === 'delete' || changedBy(query).some(isFiltered)
+    ? { picker: query, taker: query, table }
+    : undefined;
+}
+
 /** A queue's worker takes the row that it has just found, and not the one that it found in the log. */
 export function feedFromPicks(kind: Kind, variables: Variables): Pick[] {
   const pickers = kind.queries.filter(({ verb }) => verb !== 'insert');
-  return unique(pickers.flatMap((picker) => feedFrom(picker, kind, variables) ?? []));
+  return unique(pickers.flatMap((picker) => pickWithin(picker) ?? feedFrom(picker, kind, variables) ?? []));
 }

@@ -50,9 +50,21 @@ const MOST_WEIGHT = 1e9;
 const UNPROVEN = 'They fail or differ on one database, and are in unproven/';
 const TOO_RARE = `A workload holds ${MAX_SCRIPTS} scripts, and these cost less`;
 
+/** SQLite's users write text in double quotes too, and reports must not hold it. */
+function withoutQuotedText(text: string, { catalog: { dialect, tables, views } }: Context): string {
+  const isName = (word: string): boolean =>
+    [...tables, ...views].some((each) => [each, ...each.columns].some(({ name }) => name.toLowerCase() === word));
+  return dialect === 'sqlite'
+    ? text.replace(/"([^"]*)"/g, (whole, word: string) => (isName(word.toLowerCase()) ? whole : '"…"'))
+    : text;
+}
+
+const shownMessage = (message: string, context: Context): string =>
+  context.strangers?.maskedInQuotes(message) ?? withoutQuotedText(message, context);
+
 /** One strange statement must not cost the user the rest of the log. */
-function reasonFor(error: unknown, { strangers }: Context): string {
-  const message = strangers?.maskedInQuotes(messageOf(error)) ?? messageOf(error);
+function reasonFor(error: unknown, context: Context): string {
+  const message = shownMessage(messageOf(error), context);
   return error instanceof Unusable ? message : `Kilohertz could not make a script of them: ${message}`;
 }
 
@@ -88,8 +100,7 @@ export async function readQueries(
   server?: ReadingSession,
 ): Promise<Queries | undefined> {
   const { traffic, isGiven } = await readTraffic(request, context.catalog, watcher, server);
-  const { strangers } = context;
-  if (strangers) traffic.ledger.masked = (example) => strangers.masked(example);
+  traffic.ledger.masked = (example) => context.strangers?.masked(example) ?? withoutQuotedText(example, context);
   await loadParsers();
   const kinds: Kind[] = [];
   for (const transaction of inOrderOfWorth(traffic)) {
@@ -120,7 +131,7 @@ export async function readQueries(
 }
 
 async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report }: Watcher): Promise<Outcome[]> {
-  const { traffic, kinds, catalog, isCopy, strangers } = queries;
+  const { traffic, kinds, catalog, isCopy } = queries;
   const { loaded } = trials;
   const [scratch, supply] = [scratchOf(loaded, catalog.dialect), new Supply(kinds)];
   const isTranslated = loaded.dialects.length > 1;
@@ -155,8 +166,7 @@ async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report
   for (const dialect of loaded.dialects)
     await proveTogether(outcomes, dialect, trials).finally(() => checkAlive(loaded));
   for (const outcome of outcomes) {
-    if (typeof outcome.problem === 'string')
-      outcome.problem = strangers?.maskedInQuotes(outcome.problem) ?? outcome.problem;
+    if (typeof outcome.problem === 'string') outcome.problem = shownMessage(outcome.problem, queries);
     if (outcome.problem) leaveOut(traffic, outcome.kind.transaction, UNPROVEN, { script: outcome.name });
   }
   return outcomes;

@@ -93,4 +93,10 @@ export function readKind(transaction: Transaction, followsRows: boolean, context
   return { transaction, occurrences, isReplayed, catalog, steps, queries: steps.flatMap(({ query }) => query ?? []) };
 }
 
+/** In the application, where a recording counted them. */
+export function rowsACall(kind: Kind, query: Query): number | undefined {
+  const { calls = 0, rows = 0 } = stepOf(kind, query)?.shape.counted ?? {};
+  return calls > 0 ? rows / calls : undefined;
+}
+
 export const stepOf = ({ steps }: Kind, query: Query): Step | undefined => steps.find((step) => step.query === query);

@@ -15,6 +15,9 @@ import { asSent } from './shapes.ts';
 const ROWS_RATIO = 1.5;
 /** A call. A difference of less is one lookup that finds its row or does not. */
 const ROWS_APART = 1;
+/** Once the scripts have run together. The application's own tables grow too, so a read is allowed more. */
+const LATER = { read: { ratio: 4, rows: 1 }, write: { ratio: 2.5, rows: 0.5 } };
+const MOST_REPEATING_MS = 3000;
 /** Times are of two machines, or of a busy one, so only a gross difference counts. */
 const TIME_RATIO = 8;
 const SHARES_APART = 0.1;
@@ -33,6 +36,9 @@ interface Compared {
 }
 
 const isApart = (a: number, b: number, ratio: number): boolean => Math.max(a, b) > ratio * Math.min(a, b);
+
+const rowsDiffer = (found: Unlike['rows'], { ratio, rows }: { ratio: number; rows: number }): boolean =>
+  !!found && isApart(found.application, found.workload, ratio) && Math.abs(found.application - found.workload) >= rows;
 
 function comparedIn(outcome: Outcome, emptyCallMs: number): Compared[] {
   const { transaction, occurrences, steps } = outcome.kind;
@@ -87,6 +93,24 @@ async function rowsOf({ outcome, step, calls }: Compared, source: Source | undef
   return pairs.length > 0 ? { application: meanOf(0), workload: meanOf(1) } : undefined;
 }
 
+/** A queue may have run dry by now, or piled up. Undefined if no script writes what the statement reads. */
+function laterRowsOf(outcomes: readonly Outcome[]): (each: Compared) => Promise<number | undefined> {
+  const written = new Set(
+    outcomes.flatMap(({ kind }) => kind.queries.flatMap(({ tree }) => tree.target?.relation ?? [])),
+  );
+  const repeated = new Map<Outcome, Call[]>();
+  let spentMs = 0;
+  return async ({ outcome, step }) => {
+    if (!step.query?.tree.uses.some(({ relation }) => written.has(relation)) || step.query.verb === 'insert')
+      return undefined;
+    const startMs = clockMs();
+    if (!repeated.has(outcome) && spentMs < MOST_REPEATING_MS) repeated.set(outcome, (await outcome.again?.()) ?? []);
+    spentMs += clockMs() - startMs;
+    const rows = repeated.get(outcome)?.flatMap((call) => (call.step === step ? call.rows : [])) ?? [];
+    return rows.length > 0 ? mean(rows) : undefined;
+  };
+}
+
 export interface Yardsticks {
   source: Source;
   /** All of the application's. */
@@ -109,22 +133,34 @@ export async function likenessOf(
   const deadlineMs = clockMs() + MOST_ASKING_MS;
   const unlike: Unlike[] = [];
   const inVain = new Set<string>();
+  const rowsLater = laterRowsOf(outcomes);
   let compared = 0;
   for (const each of all.sort((a, b) => Math.max(b.applicationMs, oursMs(b)) - Math.max(a.applicationMs, oursMs(a)))) {
-    const rows = await rowsOf(each, clockMs() < deadlineMs ? source : undefined);
+    const { query } = each.step;
+    const { suppliedByOthers, hasAddedRows } = each.outcome.script;
+    const isWrite = query?.verb !== 'select';
+    const first =
+      query && suppliedByOthers.includes(query)
+        ? undefined
+        : await rowsOf(each, clockMs() < deadlineMs ? source : undefined);
+    const later = first && { ...first, workload: (await rowsLater(each)) ?? first.workload };
+    const driftsOff = rowsDiffer(later, isWrite ? LATER.write : LATER.read);
+    // At first, the rows that a script adds come on top of those that were there.
+    const startsOff = !(isWrite && hasAddedRows) && rowsDiffer(first, { ratio: ROWS_RATIO, rows: ROWS_APART });
+    const rows = driftsOff ? later : first;
     const time = { application: each.applicationMs / wholeMs || 0, workload: oursMs(each) / ourWholeMs || 0 };
     if (rows && rows.application < FEWEST_ROWS) inVain.add(each.outcome.name);
     if (rows) compared += time.application;
-    const rowsDiffer =
-      rows &&
-      isApart(rows.application, rows.workload, ROWS_RATIO) &&
-      Math.abs(rows.application - rows.workload) >= ROWS_APART;
+    // A read that finds many times the rows takes as many times as long, at worst.
+    const growth = driftsOff && later && !isWrite ? Math.max(1, later.workload / Math.max(1, later.application)) : 1;
+    time.workload = (growth * time.workload) / (1 + (growth - 1) * time.workload);
     const timesDiffer =
       isApart(each.applicationMs, oursMs(each), TIME_RATIO) &&
       isApart(time.application, time.workload, ROWS_RATIO) &&
       Math.abs(time.application - time.workload) > SHARES_APART &&
       time.workload > time.application === oursMs(each) > each.applicationMs;
-    if (rowsDiffer || timesDiffer) unlike.push({ statement: shown(each.step), script: each.outcome.name, time, rows });
+    if (startsOff || driftsOff || timesDiffer)
+      unlike.push({ statement: shown(each.step), script: each.outcome.name, time, rows });
   }
   return { unlike: unlike.sort((a, b) => costOf(b) - costOf(a)), compared: Math.min(1, compared), inVain: [...inVain] };
 }

@@ -23,6 +23,8 @@ export interface Proof {
   runsOn: Dialect[];
   problem?: Difference | string;
   calls: Call[];
+  /** Makes the same calls again, on the data as it then is. */
+  again?: () => Promise<Call[]>;
   /** The occurrences that failed, while most others did not. */
   failed: number[];
 }
@@ -81,15 +83,24 @@ export async function prove(
   if (typeof ours === 'string') return { runsOn: [], problem: ours, calls: [], failed: [] };
   const failedRounds = roundsOf(ours).flatMap((round, at) => (round.some(({ error }) => error) ? at : []));
   const isKept = ({ script: round }: TriedStatement): boolean => !failedRounds.includes(Number(round));
-  const calls = ours.statements.filter(isKept).flatMap(({ script: round, line, rowCount, ms }) => {
-    const step = trialSteps[own][line - 1];
-    return step ? { step, occurrence: tried[Number(round)], rows: rowCount, ms } : [];
-  });
+  const callsIn = (trial: Trial | string): Call[] =>
+    (typeof trial === 'string' ? [] : trial.statements.filter(isKept)).flatMap(
+      ({ script: round, line, rowCount, ms }) => {
+        const step = trialSteps[own][line - 1];
+        return step ? { step, occurrence: tried[Number(round)], rows: rowCount, ms } : [];
+      },
+    );
+  const calls = callsIn(ours);
   if (failedRounds.length > (logged ? tried.length / 2 : 0)) {
     const error = ours.statements.find((each) => each.error)?.error;
     return { runsOn: [], problem: `${ours.database} says: ${error}`, calls, failed: [] };
   }
-  const proof = { runsOn: [own], calls, failed: failedRounds.flatMap((at) => tried[at] ?? []) };
+  const proof = {
+    runsOn: [own],
+    calls,
+    again: () => run(own).then(callsIn),
+    failed: failedRounds.flatMap((at) => tried[at] ?? []),
+  };
   if (!isTranslated) return proof;
 
   const theirs = script.unwritten ?? (await run(other));

@@ -147,7 +147,8 @@ test.each([
   const [{ shapes, sample }] = (await trafficOf(...entries)).transactions;
   const { mentions } = readStatement(
     shapes[0],
-    sample.read().map(({ sent }) => sent[0][0].slots),
+    sample.read().map(({ sent }) => [sent[0][0].slots]),
+    false,
     { catalog: { dialect: 'postgres', tables, views: [] }, isCopy: false },
   );
   expect(mentions.map(({ constant }) => constant)).toEqual(constants);

@@ -8,13 +8,14 @@ import { isTable } from '../translation/tree.ts';
 import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
 import { feedFromInsert, feedFromPicks } from './feeds.ts';
 import { checksOn, foreignKeysOf, tableOf, uniqueKeysOf } from './keys.ts';
-import type { Kind } from './kinds.ts';
+import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
 import { knownIn, queryOf, type Mention, type Query } from './statements.ts';
-import type { Supply } from './supply.ts';
+import { rowsTakenBy, type Supply } from './supply.ts';
 import { canBeNew, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;
+const MOST_COPIES = 500;
 const LONG_AGO = ["'1980-01-01'", "'1980-01-02'"];
 /** Under this many rows a call, the application's DELETE mostly finds none. */
 const FEWEST_DELETED = 0.5;
@@ -53,8 +54,12 @@ function neverRunOut(update: Query): void {
 export interface Repeatable {
   /** INSERTs that come before the transaction's own statements. */
   added: Query[];
+  /** Those of them that must wait for one of its statements, and come just before that. */
+  late: Map<Query, Query>;
   /** Those of them that stock a queue, and the share of the operations that need to. */
   stocking: { queries: Query[]; share: number };
+  /** The application's statements that take from a queue. */
+  takers: Query[];
 }
 
 export async function madeRepeatable(
@@ -65,11 +70,15 @@ export async function madeRepeatable(
 ): Promise<Repeatable> {
   const { queries, catalog } = kind;
   const added: Query[] = [];
+  const late = new Map<Query, Query>();
   let rowsLeft = MOST_ADDED_ROWS;
 
-  /** Inserts a row whose columns have the values that `given` will have. */
-  function addRow(table: Table, given: Map<Column, Mention | string>, why: string): Mention[] {
-    if (rowsLeft-- <= 0) return [];
+  const isReferredTo = ({ id }: Table): boolean =>
+    catalog.tables.some(({ foreignKeys }) => foreignKeys.some(({ parent }) => parent === id));
+
+  /** Inserts a row whose columns have the values that `given` will have, or as many as `taker` takes in a call. */
+  function addRow(table: Table, given: Map<Column, Mention | string>, why: string, taker?: Query, rows = 1): void {
+    if (rowsLeft-- <= 0) return;
     // A default that is always the same can be in a unique key only once.
     const serves = ({ name, default: usual }: Column): boolean =>
       usual !== undefined && (usual.includes('(') || !uniqueKeysOf(table).flat().includes(name));
@@ -78,7 +87,15 @@ export async function madeRepeatable(
     const columns = table.columns.filter(
       (column) => isNeeded(column) || (given.has(column) && !column.identity && !column.generated),
     );
-    const values = `(${columns.map(({ name }) => quoteName(name)).join(', ')}) VALUES (${columns.map((_, at) => `$${at + 1}`).join(', ')})`;
+    const isNumbered = (key: string[]): boolean =>
+      table.columns.some((column) => key.includes(column.name) && !columns.includes(column));
+    const copies = uniqueKeysOf(table).every(isNumbered) ? Math.min(MOST_COPIES, Math.round(rows)) : 1;
+    const marks = columns.map((_, at) => `$${at + 1}`).join(', ');
+    const source =
+      copies > 1
+        ? `SELECT ${marks} FROM (VALUES ${Array(copies).fill('(1)').join(', ')}) AS copies WHERE true`
+        : `VALUES (${marks})`;
+    const values = `(${columns.map(({ name }) => quoteName(name)).join(', ')}) ${source}`;
     const sql = `INSERT INTO ${table.sql[catalog.dialect]} ${columns.length > 0 ? values : 'DEFAULT VALUES'}`;
     const insert = queryOf(
       sql,
@@ -86,17 +103,22 @@ export async function madeRepeatable(
       columns.map(() => ({})),
     );
     insert.remarks.push(`This INSERT is not the application's. ${why}`);
+    const isFound = (value: Mention | string): boolean => {
+      const { source } = typeof value === 'string' ? { source: undefined } : variables.of(value);
+      return typeof source === 'object' && queries.includes(source.returnedBy);
+    };
+    const isByPass = !!taker && !!stepOf(kind, taker)?.loop && !!keyNamedBy(taker) && !isReferredTo(table);
+    if (taker && (isByPass || [...given.values()].some(isFound))) late.set(insert, taker);
     for (const [column, value] of given) {
       const mention = insert.mentions[columns.indexOf(column)];
       const constant = typeof value === 'string' ? value : value.constant;
       if (mention && constant) mention.constant = constant;
       else if (typeof value === 'string') continue;
-      else if (mention) variables.join(value, mention);
+      else if (mention) variables.join(value, Object.assign(mention, isByPass && value.depth === 1 && { depth: 1 }));
       else variables.of(value).source ??= { returnedBy: insert, column };
     }
     settleInsert(insert);
     added.push(insert);
-    return insert.mentions;
   }
 
   function addParent(mention: Mention, why: string): void {
@@ -176,6 +198,7 @@ export async function madeRepeatable(
     };
     const isPicked = (mention: Mention): boolean =>
       picks.some(({ taker }) => taker === removal) && !!variables.of(mention).source;
+    if (picks.some(({ picker }) => picker === removal)) return;
     if (conditions.some((each) => isInsertedHere(each) || isPicked(each))) return;
     if (queries.slice(queries.indexOf(removal)).some((query) => refills(query, removal))) return;
     const { calls = 0, rows = 0 } = kind.steps.find(({ query }) => query === removal)?.shape.counted ?? {};
@@ -191,24 +214,23 @@ export async function madeRepeatable(
       bound.constant = LONG_AGO[1];
     }
     // Other scripts draw the rows that were there from the start, and refer to them.
-    const isReferredTo = catalog.tables.some(({ foreignKeys }) =>
-      foreignKeys.some(({ parent }) => parent === table.id),
-    );
     for (const mention of unique(conditions).filter(
-      ({ constant }) => !constant && (isReferredTo || supply.isRead(table)) && !keyNamedBy(removal),
+      ({ constant }) => !constant && (isReferredTo(table) || supply.isRead(table)) && !keyNamedBy(removal),
     )) {
       if (foreignKeysOf(table, mention.column!).length > 0) addParent(mention, why);
       else if (canBeNew(mention.column!)) variables.apart(mention).source ??= 'new';
     }
-    if (given.size === 0 && isReferredTo) await spareFirstRows(removal, table);
-    if (given.size > 0 || isReferredTo) addRow(table, given, why);
+    if (given.size === 0 && isReferredTo(table)) await spareFirstRows(removal, table);
+    if (given.size > 0 || isReferredTo(table)) addRow(table, given, why, removal, rowsACall(kind, removal));
   }
 
   const picks = feedFromPicks(kind, variables);
   let share = 0;
-  for (const { picker, table } of picks.filter((pick) => supply.shortageOf(pick.table) > 0)) {
+  for (const pick of picks.filter(({ table }) => supply.shortageOf(table) > 0)) {
+    const { picker, table } = pick;
     const wanted = picker.mentions.filter(({ role, use }) => role === 'equal' && use?.relation === table);
-    addRow(table, new Map(wanted.map((mention) => [mention.column!, mention])), 'It keeps the queue from running dry.');
+    const given = new Map(wanted.map((mention) => [mention.column!, mention]));
+    addRow(table, given, 'It keeps the queue from running dry.', picker, rowsTakenBy(pick, kind));
     share = Math.max(share, supply.shortageOf(table));
   }
   const stocking = { queries: [...added], share };
@@ -223,5 +245,5 @@ export async function madeRepeatable(
     const { relation } = query.tree.target!;
     if (isTable(relation)) await settleDelete(query, relation);
   }
-  return { added, stocking };
+  return { added, late, stocking, takers: picks.map(({ taker }) => taker) };
 }

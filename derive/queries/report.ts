@@ -127,22 +127,13 @@ function leadOf(all: Coverage, outcomes: readonly Outcome[], own: Dialect): Bloc
   ];
 }
 
-function unprovenBlocks({ name, weight, script, problem }: Outcome): Block[] {
+function unprovenBlocks({ name, weight, script, problem, kind }: Outcome): Block[] {
   const title = heading(4, `unproven/${name}, weight ${weight}`);
   if (typeof problem !== 'string') return [title, ...differenceBlocks(problem!)];
-  const [postgres, sqlite] = [script.sql.postgres, script.sql.sqlite].map((sql) =>
-    sql.split('\n').filter((line) => /^[^-\\]/.test(line) && !line.includes('\\draw')),
-  );
-  return [
-    title,
-    paragraph(`${problem}.`),
-    table(
-      plainTable(
-        ['PostgreSQL', 'SQLite'],
-        postgres!.map((line, at) => [line, sqlite![at] ?? '']),
-      ),
-    ),
-  ];
+  const lines = script.sql[kind.catalog.dialect]
+    .split('\n')
+    .filter((line) => /^[^-\\]/.test(line) && !line.includes('\\draw'));
+  return [title, paragraph(`${problem}.`), { kind: 'code', language: 'sql', text: lines.join('\n') }];
 }
 
 export function reportOn(
@@ -195,7 +186,7 @@ export function reportOn(
       ...section(3, 'Not covered', reasonBlocks(missing)),
       ...section(3, "Not the application's work, and in no share", reasonBlocks(aside)),
       ...section(3, 'Changed so that they can repeat', list(remarks)),
-      ...section(3, 'Not the same on both databases', [
+      ...section(3, 'Scripts that failed or differed', [
         ...(unproven.length > 0
           ? [
               paragraph(

@@ -30,6 +30,9 @@ export interface Script {
   trialSteps: Record<Dialect, (Step | undefined)[]>;
   remarks: string[];
   thinned: string[];
+  hasAddedRows: boolean;
+  /** They take from a queue that other scripts fill, so alone they find too little. */
+  suppliedByOthers: Query[];
   /** It reads and then writes, and only the port's BEGIN IMMEDIATE keeps that from failing on SQLite. */
   needsImmediate: boolean;
   /** Why the other dialect is only a copy of the source's, for the user to edit. */
@@ -129,6 +132,7 @@ class Writer {
     const { sql, unwritten, isSequence } = spell(query);
     const shown = showingChanges(query);
     this.unwritten ??= unwritten;
+    if (step?.shape.cursor) query.remarks.push('Its cursor is read in one FETCH, which saves round trips.');
     if (reset) this.command(reset);
     const protocol = step ? protocolOf(step.shape) : this.protocol;
     if (protocol !== this.protocol) this.command(`\\protocol ${(this.protocol = protocol)}`);
@@ -147,7 +151,7 @@ class Writer {
     if (found) this.guard = { found, waitsFor: reset ? undefined : step?.loop };
   }
 
-  step(step: Step): void {
+  step(step: Step, added: readonly Query[]): void {
     const { shape, place, query, loop, pauseMs } = step;
     if (this.guard && (!loop || loop !== this.guard.waitsFor)) {
       if (query ?? !CONTROL.test(shape.text)) this.open(`\\if ${this.guard.found}`, '\\endif');
@@ -158,6 +162,7 @@ class Writer {
     const endsLoop = !!loop && loop.start + loop.length - 1 === place;
     if (this.owedMs >= SHORTEST_PAUSE_MS) this.body.push(onBoth(`\\sleep ${Math.round(1000 * this.owedMs)} us`));
     if (this.owedMs >= SHORTEST_PAUSE_MS || endsLoop) this.owedMs = 0;
+    for (const each of added) this.query(each);
     if (query) this.query(query, step);
     else this.control(shape.text);
     if (endsLoop && !this.guard?.waitsFor) this.guard = undefined;
@@ -177,18 +182,19 @@ class Writer {
 export async function scriptOf(kind: Kind, { scratch, supply, logged, isTranslated }: Workshop): Promise<Script> {
   const { catalog, queries, steps } = kind;
   const variables = new Variables(queries, catalog);
-  const { added, stocking } = await madeRepeatable(kind, variables, supply, scratch);
+  const { added, late, stocking, takers } = await madeRepeatable(kind, variables, supply, scratch);
   const settlement = new Settlement(kind, added, variables);
   await settlement.settle(logged, scratch);
 
   const locks = ({ verb, tree }: Query): boolean => verb !== 'select' || !!as('SelectStmt', tree.root)?.lockingClause;
   const writer = new Writer(kind, settlement, isTranslated, [...added, ...queries].some(locks));
+  const isEarly = (query: Query): boolean => !late.has(query);
   const add = (): void => {
     const isSometimes = stocking.queries.length > 0 && stocking.share < 1;
     if (isSometimes) writer.open(`\\if random(1, 100) <= ${Math.ceil(100 * stocking.share)}`, '\\endif');
-    for (const query of stocking.queries) writer.query(query);
+    for (const query of stocking.queries.filter(isEarly)) writer.query(query);
     writer.closeAll();
-    for (const query of added.slice(stocking.queries.length)) writer.query(query);
+    for (const query of added.slice(stocking.queries.length).filter(isEarly)) writer.query(query);
   };
   // On SQLite such a transaction fails at once if another has written since its read, unless it began IMMEDIATE.
   const readsThenWrites = queries[0]?.verb === 'select' && queries.some(({ verb }) => verb !== 'select');
@@ -199,7 +205,10 @@ export async function scriptOf(kind: Kind, { scratch, supply, logged, isTranslat
   if (isWrapped) writer.control('BEGIN');
   steps.forEach((step, at) => {
     if (at === (addsBefore || isWrapped ? 0 : 1)) add();
-    writer.step(step);
+    writer.step(
+      step,
+      added.filter((query) => !isEarly(query) && late.get(query) === step.query),
+    );
   });
   if (isWrapped) writer.control('COMMIT');
   writer.closeAll();
@@ -221,6 +230,8 @@ export async function scriptOf(kind: Kind, { scratch, supply, logged, isTranslat
     trialSteps: forEachDialect((dialect) => trial.flatMap(({ sql, step }) => sql[dialect].split('\n').map(() => step))),
     remarks: unique([...added, ...queries].flatMap(({ remarks }) => remarks)),
     thinned: settlement.thinned,
+    hasAddedRows: added.length > 0,
+    suppliedByOthers: stocking.share < 1 ? takers : [],
     needsImmediate: readsThenWrites && catalog.dialect === 'postgres',
     unwritten: writer.unwritten,
   };

@@ -22,7 +22,7 @@ export interface Shaped {
 const COMMENT = String.raw`--[^\n]*|/\*[^]*?(?:\*/|$)`;
 const SIZED_TYPE = String.raw`(?:(?:var)?char|character|varying|numeric|decimal|time(?:stamp)?(?:tz)?|bit) ?\([\d, ]+\)`;
 const WORD = String.raw`[a-z_\u00a1-\ufdcf][\w$\u00a1-\ufdcf]*`;
-const NUMBER = String.raw`(?:(?<=[(,=<>]\s{0,2})-)?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?`;
+const NUMBER = String.raw`(?:(?<=[(,=<>]\s{0,2})-)?(?:0x[\da-f]+|(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)`;
 /** A quote that is never closed runs to the end, so that no part of a value is taken for SQL. */
 const TEXT = String.raw`e'(?:[^'\\]|\\[^]|'')*'?|[xbn]?'[^']*(?:''[^']*)*'?|\$(?<tag>[a-z_]\w*|)\$[^]*?(?:\$\k<tag>\$|$)`;
 /** Before a value or a `|` or `&`, a question mark is jsonb's operator. */
@@ -53,6 +53,7 @@ export const isKnown = (raw: string): boolean => !/^(?:[?%:@]|\$\w+$)/.test(raw)
 export function textOf(raw: string): string | null {
   if (/^null$/i.test(raw)) return null;
   if (/^(true|false)$/i.test(raw)) return raw[0]!.toLowerCase();
+  if (/^-?0x[\da-f]+$/i.test(raw)) return raw.replace(/0x.*/i, (hex) => String(BigInt(hex)));
   if (raw.startsWith('$')) return raw.replace(/^(\$\w*\$)([^]*)\1$/, '$2');
   const [, prefix, quoted] = /^(\w?)'([^]*)'$/.exec(raw) ?? [];
   if (quoted === undefined) return raw;

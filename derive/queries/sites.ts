@@ -1,6 +1,6 @@
 // What each value of a statement is for: the column that it is compared with or written to, or its place otherwise.
 import type { Node, RangeVar } from 'libpg-query';
-import { as, nameIn, type Fields } from '../../engine/sql/nodes.ts';
+import { allAs, as, isStar, nameIn, uncast, type Fields } from '../../engine/sql/nodes.ts';
 import { walk, type Ancestor } from '../../engine/sql/walk.ts';
 import type { Kind } from '../catalog.ts';
 import type { Reference, Tree } from '../translation/tree.ts';
@@ -93,9 +93,12 @@ function columnUnder(tree: Tree, node: Node | undefined): Partial<Site> | undefi
     const found = columnUnder(tree, inner);
     return found && (name === 'lower' || name === 'upper' || name === 'date') ? { ...found, through: name } : found;
   }
-  const operator = nameIn(operation?.name);
-  const document = /^->>?$/.test(operator) && tree.referenceOf(operation!.lexpr);
-  const key = as('ParamRef', as('TypeCast', operation?.rexpr)?.arg ?? operation?.rexpr);
+  const [operator, left, right] =
+    name === 'json_extract'
+      ? (['->>', call?.args?.[0], call?.args?.[1]] as const)
+      : [nameIn(operation?.name), operation?.lexpr, operation?.rexpr];
+  const document = /^->>?$/.test(operator) && tree.referenceOf(left);
+  const key = as('ParamRef', as('TypeCast', right)?.arg ?? right);
   return document && key ? { ...document, member: { operator, keyNumber: key.number! } } : tree.referenceOf(node);
 }
 
@@ -109,6 +112,18 @@ function writtenSite(tree: Tree, path: readonly Ancestor[], name: string | numbe
     typeof name === 'string' ? name : cols ? as('ResTarget', cols[name])?.name : use.relation.columns[name]?.name;
   const column = tree.columnIn(use.relation, named ?? '');
   return column ? { role: 'written', use, column } : { role: 'other' };
+}
+
+/** Where a SELECT has the column of its VALUES, as in an ORM's INSERT of many rows. */
+function placeSelected(
+  { alias }: Fields<'RangeSubselect'>,
+  { targetList }: Fields<'SelectStmt'>,
+  item: number,
+): number {
+  const name = nameIn(alias?.colnames?.slice(item, item + 1)) || `column${item + 1}`;
+  const values = allAs('ResTarget', targetList).flatMap(({ val }) => val ?? []);
+  if (values.length === 1 && values.every(isStar)) return item;
+  return values.findIndex((value) => nameIn(as('ColumnRef', uncast(value))?.fields) === name);
 }
 
 function operandSite(tree: Tree, path: readonly Ancestor[], position: number, item: number): Site {
@@ -162,6 +177,8 @@ function siteAt(tree: Tree, path: readonly Ancestor[]): Site {
     else if (PASSED_THROUGH.test(kind) || (kind === 'CaseWhen' && key === 'result')) continue;
     else if (kind === 'FuncCall' && key === 'args') {
       if (index === 0 && KEEPS_THE_VALUE.test(name)) continue;
+      const array = /^array_(append|remove|position)$/.test(name) && tree.referenceOf((fields.args as Node[])[0]);
+      if (array) return done({ role: 'other', cast: array.column.element?.kind });
       const isKey = (/_object$/.test(name) && index % 2 === 0) || (/^jsonb?_set$/.test(name) && index === 1);
       if (index === 0 && Object.hasOwn(FIRST_ARGUMENTS, name))
         return done({ role: 'structure', stand: FIRST_ARGUMENTS[name] });
@@ -184,7 +201,10 @@ function siteAt(tree: Tree, path: readonly Ancestor[]): Site {
         ...writtenSite(tree, above, key === 'targetList' ? index : item),
         row: key === 'targetList' ? 0 : index,
       });
-    else if (key === 'limitCount' || key === 'limitOffset')
+    else if (key === 'valuesLists' && parent?.kind === 'RangeSubselect' && path[depth - 3]?.kind === 'InsertStmt') {
+      const place = placeSelected(parent.fields, path[depth - 2]!.fields, item);
+      return done(place < 0 ? { role: 'other' } : { ...writtenSite(tree, above, place), row: index });
+    } else if (key === 'limitCount' || key === 'limitOffset')
       return done({ role: key === 'limitCount' ? 'limit' : 'offset' });
     else if (/^(groupClause|distinctClause|[lu]idx|\w+Offset)$/.test(key) || kind === 'SortBy')
       return done({ role: 'structure', stand: String(index + 1) });

@@ -1,8 +1,8 @@
 // What a workload's scripts do to its tables, taken together.
 import { mean } from '../../core/base/collections.ts';
 import type { Relation } from '../catalog.ts';
-import { feedFromPicks } from './feeds.ts';
-import { stepOf, type Kind } from './kinds.ts';
+import { feedFromPicks, type Pick } from './feeds.ts';
+import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import type { Query } from './statements.ts';
 import { Variables } from './variables.ts';
 
@@ -17,6 +17,12 @@ function rowsNamedBy(query: Query, kind: Kind): number {
     kind.isReplayed ? calls.length * mean(calls.map(rowsIn)) : mean(calls.map(rowsIn)),
   );
   return kind.transaction.count * mean(rows);
+}
+
+/** For each call. A log has no rows, and then it is taken to reach its limit. */
+export function rowsTakenBy({ picker }: Pick, kind: Kind): number {
+  const limit = picker.mentions.find(({ role }) => role === 'limit');
+  return rowsACall(kind, picker) ?? (Number(limit?.constant ?? limit?.logged[0]) || 1);
 }
 
 export class Supply {
@@ -36,8 +42,10 @@ export class Supply {
         if (table && query.verb === 'insert') add(this.inserted, table, rowsNamedBy(query, kind));
         if (table && query.verb === 'delete') this.deletedFrom.add(table);
       }
-      for (const { table, taker } of feedFromPicks(kind, new Variables(kind.queries, kind.catalog)))
-        add(this.taken, table, rowsNamedBy(taker, kind));
+      for (const pick of feedFromPicks(kind, new Variables(kind.queries, kind.catalog))) {
+        const each = pick.picker === pick.taker ? rowsTakenBy(pick, kind) : 1;
+        add(this.taken, pick.table, each * rowsNamedBy(pick.taker, kind));
+      }
     }
   }
 

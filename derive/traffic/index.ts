@@ -51,12 +51,12 @@ export function chooseDatabase(logged: readonly Databases[], sourceName: string,
 }
 
 async function readGiven(
-  { logs = [], queries = [], pastedQueries }: DeriveRequest,
+  { logs = [], queries = [], pastedQueries, databases }: DeriveRequest,
   catalog: Catalog,
   watcher: Watcher,
   database?: string,
 ): Promise<{ traffic: Traffic; logged: Databases[] }> {
-  const traffic = new Traffic(tableFinder(catalog));
+  const traffic = new Traffic(tableFinder(catalog), databases?.join() === 'postgres');
   const logged: Databases[] = [];
   const readWhole = (text: string, source: string): void =>
     isStatStatements(text)

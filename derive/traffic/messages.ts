@@ -96,6 +96,7 @@ export class MessageReader {
     if (step === 'statement' || step === 'execute') {
       this.flush(client);
       if (client.isBound && isSeen) this.signs.seePair(step === 'execute');
+      if (step === 'execute' && isSeen) this.signs.seeDurationsAlone(-2);
       const message = this.messageOf(client, entry.message.slice(head.length), entry);
       client.last = message && {
         ...message,
@@ -117,6 +118,7 @@ export class MessageReader {
       client.preparingMs = 0;
     } else {
       client.preparingMs += ms ?? 0;
+      if (!step && ms !== undefined && isSeen) this.signs.seeDurationsAlone(1);
       if (step === 'bind' && client.isBound && isSeen) this.signs.seePair(false);
       client.isBound ||= step === 'bind';
     }

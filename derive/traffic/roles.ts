@@ -15,11 +15,18 @@ const MAINTENANCE =
   /^(create(?! temp)|alter|drop|comment|grant|revoke|vacuum|analy[sz]e|reindex|cluster|checkpoint|explain)\b/i;
 const NO_SCRIPT: [RegExp, string][] = [
   [/^select (nextval|setval) ?\(/i, 'SQLite has no sequences, so a script makes its new keys itself'],
-  [/^(lock|notify)\b|^select pg_((try_)?advisory\w+|notify)\(/i, 'SQLite has no explicit locks or notifications'],
+  [
+    /^(lock|notify)\b|^select pg_((try_)?advisory\w+|notify)\(/i,
+    'A script takes no explicit locks, and sends no notifications',
+  ],
   [/^(create|truncate|refresh)\b/i, 'A script cannot repeat them'],
 ];
 
-export function roleOf(shape: string, namesATable: boolean): Role {
+/** A lock that outlives its transaction is not among them, since its release would be another client's script. */
+const POSTGRES_CAN_REPEAT = /^select (nextval|pg_(try_)?advisory_xact\w+|pg_notify) ?\(/i;
+
+export function roleOf(shape: string, namesATable: boolean, isForPostgresAlone = false): Role {
+  if (isForPostgresAlone && POSTGRES_CAN_REPEAT.test(shape)) return 'work';
   if (SESSION.test(shape)) return { aside: SETS_UP };
   if (MAINTENANCE.test(shape)) return { aside: 'They are migrations or maintenance' };
   // An application may have a table such as pg_search_documents.
@@ -29,7 +36,8 @@ export function roleOf(shape: string, namesATable: boolean): Role {
   return leftOut ? { leftOut } : (controlOf(shape.slice(0, 80).toLowerCase().split(' ')) ?? 'work');
 }
 
-export const isWrite = (shape: string): boolean => rowEffectOf(shape) === 'changed';
+export const isWrite = (shape: string): boolean =>
+  rowEffectOf(shape) === 'changed' || /^copy [^(]\S*( ?\(.*\))? from /i.test(shape);
 
 /** Gives a test of whether a shape reads or writes one of the source's tables or views, which needs no parser. */
 export function tableFinder({ tables, views }: Pick<Catalog, 'tables' | 'views'>): (shape: string) => boolean {

@@ -8,9 +8,10 @@ const SLOW_MS = 1;
 /** With fewer, it could be chance. */
 const FEWEST_WRITES = 5;
 const FEWEST_UNPAIRED = 3;
+const [FEWEST_LONELY, MOST_LONELY] = [10, 0.25];
 const MOST_UNPAIRED = 0.05;
 const MOST_WITHOUT_VALUES = 0.01;
-const SHORTEST_CUT_BYTES = 16;
+const SHORTEST_CUT_BYTES = 12;
 /** A value is cut between characters, so up to this much short of the limit. */
 const CHARACTER_BYTES = 3;
 const DROPPED =
@@ -23,6 +24,7 @@ export class Signs {
   private readonly timed = { reads: 0, writes: 0, others: 0 };
   private readonly untimed = { reads: 0, writes: 0, others: 0 };
   private fastestMs = Infinity;
+  private lonelyDurations = 0;
   private paired = 0;
   private unpaired = 0;
   private withoutValues = 0;
@@ -41,6 +43,11 @@ export class Signs {
 
   seeDuration(ms: number): void {
     this.fastestMs = Math.min(this.fastestMs, ms);
+  }
+
+  /** Under log_duration. A statement's parse and its bind have one each, and it then takes those back. */
+  seeDurationsAlone(count: number): void {
+    this.lonelyDurations += count;
   }
 
   /** Of a BEGIN and its end, or of a bind and its execute. */
@@ -73,6 +80,11 @@ export class Signs {
     const hasOnlyTimedReads = untimed.reads + untimed.others === 0;
     const isSlowOnly = hasOnlyTimedReads && timed.reads + timed.writes > 0 && this.fastestMs >= SLOW_MS;
     const gaps: [boolean, string, string][] = [
+      [
+        this.lonelyDurations > Math.max(FEWEST_LONELY, MOST_LONELY * work),
+        'has durations without their statements',
+        `That is what log_duration gives where only some statements are logged. ${LOG_ALL}`,
+      ],
       [isSlowOnly, 'has only slow statements', `Nothing in it took under ${formatMs(this.fastestMs)}. ${LOG_ALL}`],
       [
         hasOnlyTimedReads && timed.reads + timed.writes + timed.others === 0 && untimed.writes >= FEWEST_WRITES,

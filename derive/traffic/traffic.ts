@@ -87,9 +87,11 @@ export class Traffic {
   /** By session and name. `costs` is where its query's are. */
   private readonly cursors = new Map<string, { shape: Shape; costs: Costs; askedRows: number }>();
   private readonly sampler = new Sampler();
+  private readonly isForPostgresAlone: boolean;
   private shapeCharacters = 0;
 
-  constructor(namesATable: (shape: string) => boolean = () => false) {
+  constructor(namesATable: (shape: string) => boolean = () => false, isForPostgresAlone = false) {
+    this.isForPostgresAlone = isForPostgresAlone;
     this.namesATable = namesATable;
   }
 
@@ -103,7 +105,7 @@ export class Traffic {
   }
 
   roleOf(shape: string): Role {
-    return this.shapes.get(shape)?.role ?? roleOf(shape, this.namesATable(shape));
+    return this.shapes.get(shape)?.role ?? roleOf(shape, this.namesATable(shape), this.isForPostgresAlone);
   }
 
   isWorkOnTables(shape: string): boolean {
@@ -222,7 +224,7 @@ export class Traffic {
         sightings: 0,
         first: kept(slots),
         varies: slots.map(() => false),
-        role: roleOf(text, namesATable),
+        role: roleOf(text, namesATable, this.isForPostgresAlone),
         isWrite: isWrite(text),
         namesATable,
         protocols: { simple: 0, extended: 0, prepared: 0 },

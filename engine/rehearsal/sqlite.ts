@@ -5,6 +5,8 @@ import { basename, dirname, join } from 'node:path';
 import type { MigrationStatement } from '../../core/modes/rehearsal/migration.ts';
 import type { ChangeError, ChangeStep, Lock } from '../../core/modes/rehearsal/record.ts';
 import { tokenize } from '../../core/script/tokens.ts';
+import { nowMs, type Statement } from '../recording/format.ts';
+import { startHooks } from '../recording/hooks.ts';
 import type { Session } from './session.ts';
 import type { Entrance, OpenStage, Stage } from './stage.ts';
 import type { StepLog } from './step-log.ts';
@@ -50,16 +52,36 @@ class SqliteStage implements Stage {
   }
 
   async run(session: Session, { sql, line, copied }: MigrationStatement): Promise<ChangeError | undefined> {
-    const words = plainWords(sql);
-    const locks = this.isHolding || !(ONLY_READS.test(words) || ENDS.test(words));
-    const step = this.log.begin(sql, line);
-    this.log.see(step, { locks: locks ? [this.lock] : [], isQueued: false, blocksClients: locks });
+    const step = this.begin(sql, line);
     const { failure } = await session.run(sql, 'users', copied);
-    this.isHolding = locks && session.inTransaction;
-    this.log.end(step, session.inTransaction, failure);
+    this.end(step, session.inTransaction, failure);
+    return failure;
+  }
+
+  private begin(sql: string, line?: number): ChangeStep {
+    const words = plainWords(sql);
+    this.isHolding ||= !(ONLY_READS.test(words) || ENDS.test(words));
+    const step = this.log.begin(sql, line);
+    this.log.see(step, { locks: this.isHolding ? [this.lock] : [], isQueued: false, blocksClients: this.isHolding });
+    return step;
+  }
+
+  private end(step: ChangeStep, inTransaction: boolean, failure: ChangeError | undefined): void {
+    this.isHolding &&= inTransaction;
+    this.log.end(step, inTransaction, failure);
     if (!failure) markRewrites(step, this.done);
     this.done.push(step);
-    return failure;
+  }
+
+  private logHeard(statements: readonly Statement[]): void {
+    let inTransaction = false;
+    for (const { sql, at = 0, ms = 0, error } of statements) {
+      const words = plainWords(sql);
+      inTransaction = words.startsWith('begin') || (inTransaction && !/^(commit|end|rollback(?!.* to ))/.test(words));
+      const step = this.log.asOf(nowMs() - at, () => this.begin(sql));
+      const failure = error && { code: error.code ?? '', message: error.message };
+      this.log.asOf(nowMs() - at - ms, () => this.end(step, inTransaction, failure));
+    }
   }
 
   /**
@@ -76,11 +98,30 @@ class SqliteStage implements Stage {
     const tells = await wasFollowed();
     await lutimes(link, 0, Date.now() / 1000);
     const step = Object.assign(this.log.begin(command), { isCommand: true });
+    const ours = new Set<Statement['connection']>();
+    const heard: Statement[] = [];
+    let usedAnother = false;
+    const hooks = startHooks({
+      hear: (line) => {
+        if (line.type === 'open' && line.database && basename(line.database) === basename(file))
+          ours.add(line.connection);
+        if (line.type !== 'statement') return;
+        usedAnother ||= !ours.has(line.connection);
+        // A tool reads the catalog and its ledger before it starts, which is no step of the change.
+        if (ours.has(line.connection) && (heard.length > 0 || !/^\s*(select|pragma)/i.test(line.sql))) heard.push(line);
+      },
+    });
     return {
-      environment: { KILOHERTZ_DB: file, DATABASE_URL: `sqlite:///${file}` },
+      environment: { ...hooks.environment, KILOHERTZ_DB: file, DATABASE_URL: `sqlite:///${file}` },
       secrets: [],
-      wasUsed: async () => (this.log.end(step, false), tells ? wasFollowed() : undefined),
-      [Symbol.asyncDispose]: () => rm(link, { force: true }),
+      wasUsed: async () => {
+        this.log.end(step, false);
+        await hooks.close();
+        if (heard.length > 0) this.log.forget(step);
+        this.logHeard(heard);
+        return ours.size > 0 || (usedAnother ? false : tells ? wasFollowed() : undefined);
+      },
+      [Symbol.asyncDispose]: () => hooks.close().then(() => rm(link, { force: true })),
     };
   }
 

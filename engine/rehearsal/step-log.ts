@@ -21,7 +21,7 @@ const harmOf = ({ blocks }: Lock): number => HARM.indexOf(blocks);
 
 export class StepLog {
   private readonly all: ChangeStep[] = [];
-  private readonly nowMs: () => number;
+  private nowMs: () => number;
   private readonly shapes = new Map<ChangeStep, string>();
   /** With when each began its latest call. */
   private readonly running = new Map<ChangeStep, number>();
@@ -56,6 +56,15 @@ export class StepLog {
     step.calls++;
     this.running.set(step, nowMs);
     return step;
+  }
+
+  /** Logs what was heard of afterwards. */
+  asOf<T>(agoMs: number, entry: () => T): T {
+    const { nowMs } = this;
+    this.nowMs = () => nowMs() - agoMs;
+    const result = entry();
+    this.nowMs = nowMs;
+    return result;
   }
 
   skip(sql: string, line: number): void {

@@ -122,6 +122,8 @@ class Heard:
 
 
 class Statement:
+    was_fetched = False
+
     def __init__(self, connection, sql, values, protocol=None):
         heard = self.heard = connection._kilohertz
         if heard.reading and not heard.reading.is_iterated:
@@ -145,7 +147,7 @@ class Statement:
             return  # The module's own complaint, from before SQLite was asked.
         try:
             if isinstance(values, dict):
-                line["values"] = {str(name): bound(value) for name, value in values.items()}
+                line["values"] = {str(name): bound(value) for name, value in values.items() if re.search("[:@$?]%s(?!\\w)" % re.escape(str(name)), line["sql"])}
             elif len(values):
                 line["values"] = [bound(value) for value in values]
         except (OverflowError, TypeError):
@@ -188,7 +190,8 @@ class Statement:
         if self.heard.reading is self:
             self.heard.reading = None
         line["ms"] = round(self.seconds * 1000, 3)
-        if self.rows is not None:
+        # One that nobody fetched from has rows that nobody counted.
+        if self.was_fetched:
             line["rows"] = self.rows
         if self.result:
             line.update(columns=self.columns, result=self.result)
@@ -223,7 +226,8 @@ def fetching(name, rows_of, is_done):
         statement = self._kilohertz
         if not statement:
             return call(self, *given, **named)
-        statement.is_iterated = name == "__next__"
+        statement.was_fetched = True
+        statement.is_iterated = name in ("__next__", "fetchmany")
         start = perf_counter()
         try:
             answer = call(self, *given, **named)

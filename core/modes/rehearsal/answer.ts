@@ -29,12 +29,15 @@ export function blockedBy(locks: readonly Lock[]): string {
 function stallText(rehearsal: Rehearsal, { plan }: Run): string {
   const { steps, stallMs, recoveryMs } = rehearsal;
   const length = formatMs(stallMs);
-  const named = steps.filter((step) => step.stallMs >= NAMED_SHARE * stallMs);
+  const during = steps.filter((step) => step.stallMs >= NAMED_SHARE * stallMs);
+  // A later step meets the backlog that a lock left, and is not its cause.
+  const named = during.some((step) => step.blockedClients) ? during.filter((step) => step.blockedClients) : during;
   const worst = maxBy(named.length > 0 ? named : steps, (step) => step.stallMs);
   if (!worst?.held.length && recoveryMs === undefined)
     return `After the change, traffic falls behind by ${length} and more.`;
   if (!worst?.held.length) return `The change holds traffic up for ${length}.`;
-  const [first, last] = [named[0] ?? worst, named.at(-1) ?? worst].map((step) => numberOf(rehearsal, step));
+  const last = numberOf(rehearsal, named.at(-1) ?? worst);
+  const first = Math.min(numberOf(rehearsal, named[0] ?? worst), worst.locks?.[0]?.takenBy ?? last);
   const [subject, s] = first === last ? [`Step ${first}`, 's'] : [`Steps ${first} to ${last}`, ''];
   if (!worst.locks) return `${steps.length > 1 ? subject : 'The change'} hold${s} traffic up for ${length}.`;
   if (!worst.blockedClients || (worst.locks[0]?.blocks ?? 'nothing') === 'nothing')

@@ -10,7 +10,7 @@ export const MOST_STEPS = 1000;
 /** dbmate, goose and sql-migrate keep the way back in the same file. */
 const WAY_BACK = /^--\s*(migrate:down|\+goose\s+down|\+migrate\s+down)\b/im;
 /** They name roles that a scratch server lacks, and no client waits for them. */
-const SETS_RIGHTS = /^(grant|revoke|alter default privileges) |^alter .* owner to \S+$/;
+const SETS_RIGHTS = /^(grant|revoke|alter default privileges) |^alter (?!.* (rename|,) ).* owner to \S+$/;
 
 export interface MigrationStatement {
   sql: string;
@@ -42,11 +42,15 @@ export function statementsOf(migration: string, dialect: Dialect): MigrationStat
       sql: text.slice(offset, tokens.at(-1)!.offset + tokens.at(-1)!.text.length),
       line: positionIn(text, offset).line,
       copied: rows && text.slice(rows.start, rows.end),
-      isSkipped: SETS_RIGHTS.test(words.join(' ')),
+      isSkipped: SETS_RIGHTS.test(words.join(' ').replace(/\([^()]*\)/g, '')),
     });
   }
   if (begunAt !== undefined) throw new ScriptError('this transaction never ends. Add COMMIT.', source, begunAt);
-  if (statements.length === 0)
-    throw new ScriptError('it has no statement. Give the SQL that makes the change.', source, 0);
+  if (statements.every(({ isSkipped }) => isSkipped))
+    throw new ScriptError(
+      'it has no statement, besides any that set rights. Give the SQL that makes the change.',
+      source,
+      0,
+    );
   return statements;
 }

@@ -53,7 +53,8 @@ function heldTexts(all: readonly ChangeStep[], shown: readonly ChangeStep[]): st
         .slice(0, MOST_NAMED_SCRIPTS)
         .map(({ script, longestMs }) => `${script} ${formatMs(longestMs)}`);
       const more = held.length > names.length ? ` and ${held.length - names.length} more` : '';
-      return `${CAUSES[cause]}, ${names.join(', ')}${more}`;
+      // The locks of a command that was not heard are unknown.
+      return `${cause === 'load' && step.isCommand ? 'in the database' : CAUSES[cause]}, ${names.join(', ')}${more}`;
     });
     const queued = step.queuedMs > step.ms / 2 ? ` It waited ${formatMs(step.queuedMs)} for its own lock.` : '';
     return parts.length > 0 ? `Step ${all.indexOf(step) + 1} held up: ${parts.join('; ')}.${queued}` : [];
@@ -72,9 +73,12 @@ function aftermathText({ phase, peakDiskBytes, walBytes, recoveryMs, isStall }: 
 
 function stepsSection(rehearsal: Rehearsal, title: string): Section {
   const { steps, touched } = rehearsal;
-  const weightOf = ({ error, held, stallMs, ms }: ChangeStep): number =>
-    error ? Infinity : (held.length > 0 ? 1000 * stallMs : 0) + ms;
-  const gravest = new Set(steps.toSorted((a, b) => weightOf(b) - weightOf(a)).slice(0, MOST_BRIEF_STEPS));
+  const weightOf = ({ error, held, stallMs, ms }: ChangeStep, at: number): number =>
+    error || steps.some((step) => step.held.length > 0 && step.locks?.[0]?.takenBy === at + 1)
+      ? Infinity
+      : (held.length > 0 ? 1000 * stallMs : 0) + ms;
+  const weights = new Map(steps.map((step, at) => [step, weightOf(step, at)]));
+  const gravest = new Set(steps.toSorted((a, b) => weights.get(b)! - weights.get(a)!).slice(0, MOST_BRIEF_STEPS));
   const blocksOf = (shown: readonly ChangeStep[]): Block[] =>
     steps.length === 0 || touched === false
       ? []
@@ -101,6 +105,11 @@ function movedSection({ moved, series }: Rehearsal, run: Run, title: string): Se
   );
 }
 
+const saferBlocks = (sql: string): Block[] => [
+  { kind: 'code', text: sql, language: 'sql' },
+  ...(sql.includes('…') ? [paragraph('Its values are left out. To have them, add --with-data.')] : []),
+];
+
 export function rehearsalSections(run: Run): Section[] {
   const all = rehearsalsOf(run);
   const isOneSeries = all.filter(({ saferThan }) => !saferThan).length === 1;
@@ -108,7 +117,7 @@ export function rehearsalSections(run: Run): Section[] {
     const { saferThan, saferSql, isStall } = rehearsal;
     const on = isOneSeries ? '' : ` on ${seriesById(run, saferThan?.series ?? rehearsal.series).label}`;
     if (saferThan) return { ...stepsSection(rehearsal, `Steps of the safer way${on}`), brief: undefined };
-    const safer = leading(`A safer way${on}`, saferSql ? [{ kind: 'code', text: saferSql, language: 'sql' }] : []);
+    const safer = leading(`A safer way${on}`, saferSql ? saferBlocks(saferSql) : []);
     return [
       stepsSection(rehearsal, `Steps${on}`),
       movedSection(rehearsal, run, `Queries that moved${on}`),

@@ -56,6 +56,7 @@ export class MaskChooser {
       // Made-up rows would have these numbers in any case.
       keptUpTo: Math.max(ONE_DIGIT, ...[...traces.values()].map(({ rows }) => rows)),
       isOrdered: true,
+      areKeys: true,
     });
     const anchorsMs = catalog.tables
       .flatMap(({ checks }) => checks.flatMap(({ sql }) => literalsIn(sql, catalog.dialect)))

@@ -1,5 +1,6 @@
 // Numbers, renumbered in their order. Neighbours stay neighbours, and any wider gap becomes two steps, which leaves
 // one step for whatever the log has between them.
+import { ascending } from '../../../core/base/collections.ts';
 import { countBelow, Tickets, type Mask } from './mask.ts';
 
 export interface LadderShape {
@@ -12,7 +13,12 @@ export interface LadderShape {
   keptUpTo: number;
   /** Where no query feels their order, they take their rungs in the order in which they appear. */
   isOrdered: boolean;
+  /** Keys are not mixed, since a range of them must stay the same rows. */
+  areKeys?: boolean;
 }
+
+/** Where every number is taken, order alone would give each away. So this many neighbours change places. */
+const MIXED_NUMBERS = 10;
 
 export class Ladder implements Mask {
   private readonly digits: number;
@@ -23,7 +29,7 @@ export class Ladder implements Mask {
   private readonly rungOf = new Map<number | string, number>();
   private readonly newcomers = new Tickets();
 
-  constructor({ values, digits, anchors, keptUpTo, isOrdered }: LadderShape) {
+  constructor({ values, digits, anchors, keptUpTo, isOrdered, areKeys }: LadderShape) {
     this.digits = digits;
     this.keptUpTo = keptUpTo;
     const fixed = new Set<number | string>([0, keptUpTo, ...anchors]);
@@ -41,10 +47,28 @@ export class Ladder implements Mask {
     for (let at = zero + 1; at < keys.length; at++) climb(at, 1);
     for (let at = zero - 1; at >= 0; at--) climb(at, -1);
     keys.forEach((key, at) => this.rungOf.set(key, rungs[at]!));
-    if (isOrdered) return;
-    const free = rungs.filter((_, at) => !fixed.has(keys[at]!));
-    [...own].filter((key) => !fixed.has(key)).forEach((key, at) => this.rungOf.set(key, free[at]!));
+    if (areKeys) return;
+    // Each stretch takes its rungs in the order in which its numbers appear.
+    let stretch = { first: 0, length: 0 };
+    const stretchOf = new Map(
+      keys.map((key, at) => {
+        const isApart = fixed.has(keys[at - 1] ?? NaN) || (exact[at] ?? 0) - (exact[at - 1] ?? 0) > 2;
+        if (isOrdered && (isApart || stretch.length === MIXED_NUMBERS)) stretch = { first: at, length: 0 };
+        stretch.length++;
+        return [key, stretch.first];
+      }),
+    );
+    const free = [...own].filter((key) => !fixed.has(key));
+    for (const mixed of Map.groupBy(free, (key) => stretchOf.get(key)).values())
+      ascending(mixed.map((key) => this.rungOf.get(key) ?? 0)).forEach((rung, at) => this.rungOf.set(mixed[at]!, rung));
   }
+
+  /** It keeps its place in line, so that a range holds as many numbers as it did. */
+  readonly bound = (value: string): string => {
+    const at = countBelow(this.sorted, (each) => each < Number(value));
+    const isMixed = this.sorted[at] === Number(value) && typeof keyOf(value) === 'number' && !this.isKept(value);
+    return isMixed ? (this.rungs[at]! / 10 ** this.digits).toFixed(this.digits) : this.of(value);
+  };
 
   of(value: string, copy = 0): string {
     const number = Number(value);

@@ -12,9 +12,8 @@ const AGES_MS = [
   [1, 1.5, 2, 3, 5, 7, 10, 14, 21, 30, 45, 60, 90, 120, 180, 270].map((days) => days * DAY_MS),
   [1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100, 200].map((years) => Math.round(years * 365) * DAY_MS),
 ].flat();
-/** Where every day is taken, order alone would give a birthday away. So this many old days in a row change places. */
+/** Where every day is taken, order alone would give a birthday away. So this many days in a row change places. */
 const MIXED_DAYS = 30;
-const OLD_MS = 2 * 365 * DAY_MS;
 
 const MOMENT = /^(\d{4}-\d\d-\d\d)(?:([ T])(\d\d:\d\d(?::\d\d)?)(\.\d+)? ?(Z|[-+]\d\d(?::?\d\d)?)?)?$/;
 
@@ -76,6 +75,8 @@ function written(ms: number, form: TimeForm): string {
 export class Timeline {
   private readonly sorted: Float64Array;
   private readonly made: Float64Array;
+  /** Before any were mixed. */
+  private readonly inOrder: Float64Array;
 
   /** `anchorsMs` stand for themselves, as the bounds of partitions must. */
   constructor(timesMs: readonly number[], nowMs: number, anchorsMs: readonly number[], isOfDays: boolean) {
@@ -91,11 +92,11 @@ export class Timeline {
       const stepMs = (toMs - cuts[at]!) / (last - first);
       for (let place = first + 1; place < last; place++) made[place] = whole(cuts[at]! + (place - first) * stepMs);
     });
-    const bounds = ascending(anchorsMs);
-    const old = isOfDays ? unique(timesMs).filter((ms) => isWithin(ms) && ms < nowMs - OLD_MS) : [];
+    this.inOrder = isOfDays ? made.slice() : made;
+    const mixed = isOfDays ? unique(timesMs).filter((ms) => isWithin(ms) && !cuts.includes(ms)) : [];
     const stretchOf = (ms: number): string =>
-      `${countBelow(bounds, (each) => each <= ms)} ${Math.floor(this.placeOf(ms) / MIXED_DAYS)}`;
-    for (const days of Map.groupBy(old, stretchOf).values()) {
+      `${countBelow(cuts, (each) => each <= ms)} ${Math.floor(this.placeOf(ms) / MIXED_DAYS)}`;
+    for (const days of Map.groupBy(mixed, stretchOf).values()) {
       const places = days.map((ms) => this.placeOf(ms));
       ascending(places.map((place) => made[place]!)).forEach((ms, at) => (made[places[at]!] = ms));
     }
@@ -103,19 +104,20 @@ export class Timeline {
 
   maskFor(form: TimeForm): Mask {
     const unitMs = form.kind === 'day' ? DAY_MS : form.kind === 'epoch' ? form.unitMs : 10 ** (3 - form.digits);
-    return {
-      of: (value, copy = 0) => {
-        if (/^(now|-?infinity|(1970-01-01|9999-12-31)[ T0:+Z.]*|0)$/.test(value)) return value;
-        return written(this.madeOf(msOf(value, form) || 0) + copy * unitMs, form);
-      },
-    };
+    const by =
+      (made: Float64Array) =>
+      (value: string, copy = 0): string =>
+        /^(now|-?infinity|(1970-01-01|9999-12-31)[ T0:+Z.]*|0)$/.test(value)
+          ? value
+          : written(this.madeOf(msOf(value, form) || 0, made) + copy * unitMs, form);
+    return { of: by(this.made), bound: by(this.inOrder) };
   }
 
   /** One that no row has falls halfway between its neighbours. */
-  private madeOf(ms: number): number {
+  private madeOf(ms: number, made: Float64Array): number {
     const place = Math.min(this.placeOf(ms), this.sorted.length - 1);
-    const next = this.made[place]!;
-    return this.sorted[place]! <= ms ? next : (next + (this.made[place - 1] ?? next)) / 2;
+    const next = made[place]!;
+    return this.sorted[place]! <= ms ? next : (next + (made[place - 1] ?? next)) / 2;
   }
 
   private placeOf(ms: number): number {

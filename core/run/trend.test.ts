@@ -1,0 +1,26 @@
+import { expect, test } from 'vitest';
+import { trendOf } from './trend.ts';
+
+const runAt = (id, khz, machine = 'small') => ({
+  id,
+  digest: {
+    application: 'shop',
+    conditions: { machine, workload: 'w', load: 'l' },
+    peaks: [{ series: 'SQLite', clients: 1, khz, repeatsKhz: [0, 3, 1, 4, 2, 6, 5].map((n) => khz + n / 1000) }],
+  },
+});
+const LATEST_FIRST = [runAt('d', 9, 'large'), runAt('c', 2), runAt('b', 4), runAt('a', 4)];
+const brief = (points) => points.map(({ run, percent, verdict, breaks }) => [run.id, percent, verdict, breaks]);
+
+test('a run is set against the first like it, and never across a change of machine', () => {
+  expect(brief(trendOf(LATEST_FIRST, 'shop'))).toEqual([
+    ['a', undefined, undefined, []],
+    ['b', 0, undefined, []],
+    ['c', -50, 'slower', []],
+    ['d', undefined, undefined, ['machine']],
+  ]);
+});
+
+test('a pinned run is the baseline', () => {
+  expect(brief(trendOf(LATEST_FIRST, 'shop', 'c'))[0]).toEqual(['a', 100, 'faster', []]);
+});
