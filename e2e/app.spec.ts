@@ -36,8 +36,14 @@ test('the tour, cut short, draws both databases on every chart', async ({ ui, bo
   expect(Number((await rows.first().locator('td').nth(2).innerText()).replace(',', ''))).toBe(
     Number(best.toPrecision(3)),
   );
-  for (const tab of ['Latency', 'Over time', 'CPU', 'Latency by load', 'Percentiles']) {
-    await page.getByRole('radio', { name: tab, exact: true }).check();
+  for (const names of [
+    ['Latency'],
+    ['Latency', 'Latency by load'],
+    ['Latency', 'Percentiles'],
+    ['Over time'],
+    ['Why', 'CPU'],
+  ]) {
+    await ui.chart(...names);
     await expect(page.locator('.point').first()).toBeAttached();
   }
   for (const colorScheme of ['light', 'dark']) {
@@ -144,12 +150,12 @@ test(
     history.exec(`UPDATE samples SET body = json_set(body, '$.seconds',
     position + (SELECT iif(name = 'Before', 10, 40) FROM runs WHERE id = run_id))`);
     history.close();
-    const saved = page.getByRole('list', { name: 'Saved runs' });
+    const runs = page.getByRole('list', { name: 'Saved runs' }).locator('li:not(.group)');
     await button(/^After .*\d{4}-/).click();
     await field('Name of this run').fill('After <i>é</i>');
     await field('Notes').fill('the slow one');
     await field('Search runs').fill('slow');
-    await expect(saved.getByRole('listitem')).toHaveText([/After <i>é<\/i>/]);
+    await expect(runs).toHaveText([/After <i>é<\/i>/]);
     await field('Search runs').fill('');
 
     const exported = async (item, file) => {
@@ -185,17 +191,17 @@ test(
     await page.getByLabel(/, against$/).selectOption('Nothing');
     await expect(field('Changes')).toContainText('only in the baseline');
     await button('Run both again, interleaved').click();
-    await expect(saved.getByRole('listitem').first()).toContainText('Interleaved');
+    await expect(runs.first()).toContainText('Interleaved');
     await expect(button('Run')).toBeVisible();
 
     await button(/^After .*\d{4}-/).click();
     await expect(field('Name of this run')).toHaveValue(/^After/);
-    await button('Delete').click();
-    await expect(saved.getByRole('listitem')).toHaveCount(2);
+    await ui.choose('More', 'Delete');
+    await expect(runs).toHaveCount(2);
     await button('Undo').click();
-    await expect(saved.getByRole('listitem')).toHaveCount(3);
+    await expect(runs).toHaveCount(3);
     await button(/^After .*\d{4}-/).click();
-    await button('Delete').click();
+    await ui.choose('More', 'Delete');
     // Under its own id, the deleted run would come back as the user's own.
     box.write('run.json', JSON.stringify({ ...JSON.parse(box.read('run.json')), id: 'elsewhere' }));
     const dataTransfer = await page.evaluateHandle((text) => {
@@ -211,7 +217,7 @@ test(
     await button('Run again').click();
     await expect(page.getByRole('dialog', { name: 'Read this plan before it runs' })).toContainText('\\sleep :nap ms');
     await button('Cancel').click();
-    await expect(saved.getByRole('listitem')).toHaveCount(3);
+    await expect(runs).toHaveCount(3);
   },
 );
 
@@ -237,7 +243,8 @@ test('a workload is written, tried, run, queued and kept as a preset', async ({ 
   await button('Run preset: Mine').click();
   await button('Queue').click();
   await expect(page.getByText('2 runs finished.')).toBeVisible({ timeout: 60_000 });
-  await expect(field('Queries').first()).toContainText('SELECT id FROM items');
+  await ui.chart('Queries');
+  await expect(page.getByRole('table', { name: 'Queries' })).toContainText('SELECT id FROM items');
   await ui.answerDialogs(box.path('mine.json'));
   await ui.choose('Plan', 'Save as file…');
   await expect(page.getByText(/^Saved .*mine.json/)).toBeVisible();

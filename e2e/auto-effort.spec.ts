@@ -50,7 +50,7 @@ test('a budget is refused where something else fixes the time', async ({ box }) 
 
 test('the window starts presets at Auto effort, lists verdicts, and measures more', async ({ ui, box }) => {
   const { page, button } = ui;
-  await button('What does durability cost?').click();
+  await ui.preset('What does durability cost?');
   await expect(ui.field('Effort')).toHaveValue('auto');
   await box.ok(['run', planIn(box)]);
   const countOf = async () => JSON.parse(await box.ok(['show', 'last', '--format', 'json'])).samples.length;

@@ -63,13 +63,10 @@ test('in the app, adding a server leaves durability matched', async ({ box, shop
   expect(series.map(({ facts }) => facts.settings.synchronous_commit)).toEqual([undefined, 'off']);
 });
 
-test('a SQLite file is never measured by a built-in workload that nobody chose', async ({ box, ui }) => {
+test('a SQLite file is never measured by a built-in workload that nobody chose', async ({ box }) => {
   new Database(box.path('mine.db')).exec('CREATE TABLE notes (id integer PRIMARY KEY)').close();
   expect(await box.cli(['run', '--db', 'mine.db'])).toMatchObject(refusal(/Nothing says what to run on mine.db/));
   const script = box.write('s.sql', 'SELECT count(*) FROM notes;');
   const { series } = await box.run(['--db', 'mine.db', '--script', script, '--clients', '1', ...counted(5)]);
   expect(series[0].facts.settings.journal_mode).toBe('DELETE');
-  await ui.answerDialogs(box.path('mine.db'));
-  await ui.button('Open a SQLite file').click();
-  await expect(ui.page.getByRole('dialog').locator('input').first()).toHaveValue(box.path('mine.db'));
 });

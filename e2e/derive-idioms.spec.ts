@@ -1,6 +1,6 @@
 import { expect } from '@playwright/test';
 import { test } from './support/postgres.ts';
-import { counted } from './support/sandbox.ts';
+import { counted, parseCsv } from './support/sandbox.ts';
 
 async function derived(box, schema, queries) {
   box.write('schema.sql', schema);
@@ -43,9 +43,10 @@ test('inserts that PostgreSQL completes work on SQLite, and values are drawn tha
     `INSERT INTO films (title) VALUES ($1);
      SELECT id FROM films WHERE extra -> 'colour' = $1;
      SELECT id FROM films WHERE (extra ->> 'size')::int = $1;
+     -- name: unexpired
      SELECT id FROM films WHERE id = $1 AND expires > $2;`,
   );
-  expect(box.read('out/scripts/select-films3.sqlite.sql')).toContain("'1900-01-01 00:00:00'");
+  expect(box.read('out/scripts/unexpired.sqlite.sql')).toContain("'1900-01-01 00:00:00'");
   expect(said).not.toContain('stands in');
 });
 
@@ -60,5 +61,52 @@ test('children that are deleted before their parent are there to delete', async 
   expect(points.map(({ errors, findings }) => [errors, findings.includes('no-rows')])).toEqual([
     [0, false],
     [0, false],
+  ]);
+});
+
+/** A recording of one connection, from statements as `[sql, values, rows]`. */
+const recordingOf = (statements) =>
+  [
+    { type: 'recording', version: 1, database: 'postgres' },
+    ...statements.map(([sql, values, rows]) => ({ type: 'statement', connection: 1, ms: 1, sql, values, rows })),
+  ]
+    .map((line) => `${JSON.stringify(line)}\n`)
+    .join('');
+
+test('repeated writes meet as many rows as they did in the application', async ({ box }) => {
+  box.write(
+    'dump.sql',
+    `CREATE TABLE users (id serial PRIMARY KEY);
+     CREATE TABLE jobs (id serial PRIMARY KEY, state text NOT NULL);
+     CREATE TABLE notes (id serial PRIMARY KEY, owner int NOT NULL);
+     CREATE TABLE events (id serial PRIMARY KEY, owner int NOT NULL REFERENCES users);
+     INSERT INTO users SELECT FROM generate_series(1, 300);
+     INSERT INTO jobs (state) SELECT 'new' FROM generate_series(1, 20);
+     INSERT INTO events (owner) SELECT id FROM users;`,
+  );
+  const claim =
+    "UPDATE jobs SET state = 'run' WHERE id = (SELECT id FROM jobs WHERE state = 'new' ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)";
+  const bulk = 'INSERT INTO events (owner) SELECT p0::int FROM (VALUES ($1, 0), ($2, 1)) AS given (p0, n) ORDER BY n';
+  const traffic = Array.from({ length: 60 }, (_, n) => [
+    [claim, [], 1],
+    ['DELETE FROM notes WHERE owner = $1', [n], 40],
+    [bulk, [300 - n, 1 + n], 2],
+    ['INSERT INTO events (owner) VALUES ($1), ($2), ($3) RETURNING id', [n + 1, n + 2, n + 3], 3],
+  ]);
+  const said = await box.ok([
+    'derive',
+    'dump.sql',
+    '--log',
+    box.write('r', recordingOf(traffic.flat())),
+    '--out',
+    'out',
+  ]);
+  expect(said).toContain('The match is 100 %.');
+  await box.points(['out/plan.json', '--clients', '1', ...counted(400)]);
+  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
+  const rowsOf = (start) => queries.filter(({ query }) => start.test(query)).map(({ rows }) => rows);
+  expect([rowsOf(/^UPDATE/), rowsOf(/^DELETE/)]).toEqual([
+    [1, 1],
+    [40, 40],
   ]);
 });

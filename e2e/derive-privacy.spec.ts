@@ -63,7 +63,8 @@ async function derivedWithoutCanaries(box, words) {
   for (const part of ['schema', 'data', 'indexes']) sqlite.exec(box.read(`out/${part}.sqlite.sql`));
   const scripts = names.filter((name) => /^scripts.*sqlite/.test(name)).map((name) => box.read(join('out', name)));
   const rowsOf = (start) =>
-    sqlite.prepare(scripts.find((sql) => start.test(sql.replaceAll('"', ''))).match(/^SELECT.*/m)[0]).all().length;
+    sqlite.prepare(scripts.find((sql) => start.test(sql.replace(/"|^\\.*\n/gm, ''))).match(/^SELECT.*/m)[0]).all()
+      .length;
   expect([/^SELECT id FROM users WHERE state/, /^SELECT name FROM/, /^SELECT email FROM/].map(rowsOf)).toEqual([
     60, 3, 50,
   ]);

@@ -36,8 +36,11 @@ test('an awkward schema gets rows that keep its constraints, and reports say wha
   box,
   server,
 }) => {
-  // A view that no query reaches would be left out.
-  const views = box.write('views.sql', 'SELECT count(*) FROM all_titles;\nSELECT count(*) FROM totals;');
+  // A view or a trigger that no query reaches would be left out.
+  const views = box.write(
+    'views.sql',
+    'SELECT count(*) FROM all_titles;\nSELECT count(*) FROM totals;\nUPDATE users SET handle = handle WHERE id = $1;',
+  );
   await box.ok(['derive', AWKWARD, '--queries', views, '--rows', '300', '--out', 'awkward']);
   const { sqlite, onPostgres, onSqlite } = load(box, server, 'awkward');
   server.tool('createdb', 'original');
@@ -293,7 +296,7 @@ test('the window says what a run and a comparison lack @slow', async ({ box }) =
   const listed = page.getByRole('list', { name: 'Not carried over' });
   await listed.getByText('Trigger missing on PostgreSQL: index_note on notes').click();
   await expect(listed.getByText(/Writes there skip its work/)).toBeVisible();
-  await button('Compare series').click();
+  await ui.choose('More', 'Compare series');
   await expect(page.getByRole('heading', { name: 'What differs' })).toBeVisible();
   await expect(listed).toContainText('Virtual table missing on PostgreSQL: search');
   await app.close();

@@ -118,7 +118,7 @@ test(
     );
     const ui = await launch(box.env, box.path('packaged', 'kilohertz'));
     expect(await ui.app.evaluate(({ app }) => [app.isPackaged, app.getName()])).toEqual([true, 'Kilohertz']);
-    await ui.button('One connection or a pool?').click();
+    await ui.preset('One connection or a pool?');
     await ui.set({ Window: '100ms', 'Warm-up': '0ms', Repeats: '1' });
     await ui.button('Run').click();
     await ui.finished();

@@ -40,9 +40,10 @@ test("a server's own log is read whole behind a prefix, and a costly statement t
   const url = server.url.replace(/:\d+\//, `:${port}/`);
   const said = await box.ok(['derive', url, '--log', 'compose.log', '--out', 'out']);
   expect(said).toMatch(/will name no winner[^]*pg_sleep[^]*They failed/);
-  expect(workloadIn(box).scripts).toMatchObject([{ weight: 2 }]);
-  expect(box.read(`out/${workloadIn(box).scripts[0].sql.postgres.file}`)).toMatch(
-    /BEGIN;\nSELECT body FROM "?acme"?\.docs .*\nUPDATE "?acme"?\.docs SET .* WHERE id = .*\nCOMMIT;/,
+  const shared = workloadIn(box).scripts.filter(({ sql }) => sql.sqlite);
+  expect(shared).toMatchObject([{ weight: 2 }]);
+  expect(box.read(`out/${shared[0].sql.postgres.file}`)).toMatch(
+    /BEGIN;\n(\\protocol simple\n)?SELECT body FROM "?acme"?\.docs .*\nUPDATE "?acme"?\.docs SET .* WHERE id = .*\nCOMMIT;/,
   );
   const answer = await box.ok(['run', 'out/plan.json', '--clients', '2', ...counted(20)]);
   expect(answer).toMatch(/No winner: only [^]*depends on BEGIN IMMEDIATE[^]*Missing is [^]*pg_sleep/);

@@ -62,14 +62,15 @@ for (const [dialect, title] of [
     const unproven = names.filter((name) => name.startsWith('not-'));
     expect(
       scriptsOf(box)
-        .map(({ name }) => name)
+        .flatMap(({ name, sql }) => (sql.sqlite && sql.postgres ? name : []))
         .sort(),
       box.read('out/report.md'),
     ).toEqual(names.filter((name) => !unproven.includes(name)));
+    expect(scriptsOf(box).filter(({ sql }) => sql[dialect])).toHaveLength(names.length);
     expect(readdirSync(box.path('out/unproven')).sort()).toEqual(
       unproven.flatMap((name) => [`${name}.postgres.sql`, `${name}.sqlite.sql`]),
     );
-    expect(box.read('out/report.md')).toMatch(/\| PostgreSQL \| SQLite \|/);
+    expect(box.read('out/report.md')).toContain(`unproven/${unproven[0]}`);
     expect(box.read('out/plan.json')).toContain(unproven[0]);
     await expectCleanCurve(box, 1600);
   });

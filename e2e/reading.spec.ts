@@ -9,7 +9,7 @@ const test = base.extend({
     copyFileSync('e2e/fixtures/0.1.0/history.db', box.path('home', 'history.db'));
     const ui = await launch(box.env);
     await ui.resize(1280, 720);
-    await use({ ...ui, open: (name) => ui.button(new RegExp(`^${name} \\d{4}-`)).click() });
+    await use({ ...ui, open: (name) => ui.button(new RegExp(`^${name} .*\\d{4}-`)).click() });
     await ui.app.close();
     expect(ui.errors).toEqual([]);
   },
@@ -20,7 +20,7 @@ test('the answer and the whole chart are above the fold, with Advanced open too,
 }) => {
   const { page, button, field, rows } = ui;
   expect(await ui.seriousAccessibilityProblems()).toEqual([]);
-  const saved = page.getByRole('list', { name: 'Saved runs' }).getByRole('listitem');
+  const saved = page.getByRole('list', { name: 'Saved runs' }).locator('li:not(.group)');
   await field('Filter runs').selectOption('PostgreSQL');
   await expect(saved).toHaveText([/^sweep/]);
   await field('Filter runs').selectOption('SQLite');

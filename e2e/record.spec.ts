@@ -9,7 +9,7 @@ const moduleAt = (name) => JSON.stringify(join(ROOT, 'node_modules', name));
 const nodeProgram = (open) => `const db = ${open};
   db.exec('CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT UNIQUE)');
   for (const name of ['a', 'é', 'a']) try { db.prepare('INSERT INTO t (name) VALUES (?)').run(name); } catch {}
-  console.log(db.prepare('SELECT name FROM t WHERE id > ?').all(0).length);
+  console.log(String(db.prepare('SELECT name FROM t WHERE id > ?').all(0).length));
   process.exit(7);`;
 
 const PROGRAMS = {
@@ -78,7 +78,7 @@ test('the proxy hears each protocol over TLS, and no password', async ({ box, se
       await client.query('SELECT $1::bytea', [Buffer.from([0, 255])]);
       for (const n of [1, 2]) await client.query({ name: 'n', text: 'SELECT generate_series(1, $1::int)', values: [n] });
       await client.query('SELECT 1 / 0').catch(() => {});
-      console.log((await client.query('SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()')).rows[0].ssl);
+      console.log((await client.query('SELECT ssl::text FROM pg_stat_ssl WHERE pid = pg_backend_pid()')).rows[0].ssl);
       await client.end();
     });`;
   const url = `${server.url}?sslmode=require`;
@@ -126,4 +126,13 @@ test('a derived workload replays values together, feeds a queue, and finds what 
     expect(queries).toMatch(/FROM events.*,50\r?$/m);
     expect(queries).toMatch(/DELETE FROM jobs.*,1\r?$/m);
   }
+});
+
+test("a role's password, and a named value that was never sent, are not recorded", async ({ box }) => {
+  const program = `const db = require(${moduleAt('better-sqlite3')})('app.db');
+    db.prepare('SELECT :name').get({ name: 'a', unused: 'CNRY' });
+    try { db.exec("ALTER ROLE bob PASSWORD 'CNRY'"); } catch {}`;
+  await box.ok(['record', '--out', 'r', '--', process.execPath, '-e', program]);
+  expect(statementsIn(box, 'r')).toMatchObject([{ values: { name: 'a' } }, { sql: 'ALTER ROLE bob …' }]);
+  expect(box.read('r')).not.toContain('CNRY');
 });

@@ -34,7 +34,7 @@ for (const database of ['sqlite', 'postgres'])
     const { steps, failures } = rehearsalIn(ended);
     expect(ended.code).toBe(1);
     expect(steps).toMatchObject([{ line: 1 }, { line: 3, error: { message: expect.stringContaining('nowhere') } }]);
-    expect(failures).toMatchObject([{ message: expect.stringContaining('note'), afterwards: true }]);
+    expect(failures).toMatchObject([{ message: expect.stringContaining('column'), afterwards: true }]);
     expect(box.leftovers()).toEqual([]);
   });
 

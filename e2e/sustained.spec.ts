@@ -203,7 +203,7 @@ test('a capacity is sustained at the rate found @slow', async ({ box }) => {
 
 test('in the window, a point is sustained alone, drawn as it goes, and kept on Stop', async ({ ui }) => {
   const { page, button, rows } = ui;
-  await button('Does a lock help SQLite?').click();
+  await ui.preset('Does a lock help SQLite?');
   await ui.set({ Clients: '2', Window: '400ms', Repeats: '1', 'Fixed rate (op/s)': '200' });
   await button('Run').click();
   await ui.finished();

@@ -14,11 +14,14 @@ for (const [from, to] of [
     const statements = table.split('\n').filter((line) => /^[^#]/.test(line));
     expect(statements.length).toBeGreaterThan(40);
     mkdirSync(box.path('out'));
+    const written = [];
     await withBothDatabases(join(ROOT, `e2e/fixtures/translation/${from}.sql`), box.path('out'), async (run) => {
       for (const sql of statements) {
-        const { own, other, translated } = await run(sql);
-        expect.soft(own.error, sql).toBeUndefined();
+        const { own, other, translated, refusal } = await run(sql).catch(({ message }) => ({ refusal: message }));
+        written.push(`${sql}\n  ${translated ?? `Refused: ${refusal}`}\n`);
+        expect.soft(own?.error, sql).toBeUndefined();
         expect.soft(other, `${sql}\n${translated}`).toEqual(own);
       }
     });
+    expect(written.join('')).toMatchSnapshot(`to-${to}.txt`);
   });

@@ -23,6 +23,7 @@ test('a plan is edited, saved, run, read, exported and compared by keyboard alon
     await press(target, 'Control+a');
     await page.keyboard.type(text);
   };
+  await press(button('More presets'));
   await press(button('Does a lock help SQLite?'));
   await press(button('Workload'));
   await press(page.getByRole('checkbox', { name: 'write-post' }), 'Space');
@@ -52,9 +53,11 @@ test('a plan is edited, saved, run, read, exported and compared by keyboard alon
   await expect(first).toBeFocused();
   await ui.answerDialogs(box.path('chart.svg'));
   await press(button('Export'));
+  await press(page.getByText('Other formats'));
   await press(button('Chart as SVG…'));
   await expect(page.getByText(/^Saved to/)).toBeVisible();
   expect(box.read('chart.svg')).toContain('p99 latency (ms)');
+  await press(button('More'));
   await press(button('Compare series'));
   await expect(field('Changes')).toContainText('rwlock');
 
@@ -93,8 +96,8 @@ test('twelve series with long names fit the smallest window and full HD, and a m
   ]) {
     await ui.resize(...size);
     await page.emulateMedia({ colorScheme });
-    for (const tab of ['Percentiles', 'CPU', 'Throughput']) {
-      await page.getByRole('radio', { name: tab, exact: true }).check();
+    for (const names of [['Latency', 'Percentiles'], ['Why', 'CPU'], ['Throughput']]) {
+      await ui.chart(...names);
       await expect(page.locator('.point').first()).toBeAttached();
       await expect.poll(() => page.evaluate(spills)).toEqual([]);
     }
@@ -108,7 +111,7 @@ test('twelve series with long names fit the smallest window and full HD, and a m
     expect(await page.locator('.content').boundingBox()).toEqual(before);
     await field('Clients').fill('1');
 
-    await button('Compare series').click();
+    await ui.choose('More', 'Compare series');
     await expect(field('Changes')).toBeAttached();
     await expect.poll(() => page.evaluate(spills)).toEqual([]);
     await button('Back to the run').click();

@@ -54,7 +54,7 @@ const OUR_REFUSAL = /this would change or lock your own [\w.]+, so nothing was r
 
 export function blankMessage(message: string): string {
   const refusal = OUR_REFUSAL.exec(message)?.[0];
-  if (refusal && message.endsWith(`${refusal} ${WAYS_TO_WRITE}`)) return `${refusal} ${WAYS_TO_WRITE}`;
+  if (refusal && message.includes(`${refusal} ${WAYS_TO_WRITE}`)) return `${refusal} ${WAYS_TO_WRITE}`;
   const opening = KNOWN.exec(message)?.[0].trimEnd();
   if (!opening) return UNKNOWN;
   return opening === message ? message : `${opening} ${BLANK}`;

@@ -34,13 +34,7 @@ function firstSeenIn(later: readonly Query[], origin: Column, variables: Variabl
     .filter((mention) => {
       const { source, mentions } = variables.of(mention);
       const isLater = (each: Mention): boolean => later.some((query) => query.mentions.includes(each));
-      return (
-        !mention.constant &&
-        !source &&
-        (mention.depth ?? 0) < 2 &&
-        variables.originOf(mention) === origin &&
-        mentions.every(isLater)
-      );
+      return !source && (mention.depth ?? 0) < 2 && variables.originOf(mention) === origin && mentions.every(isLater);
     });
 }
 
@@ -60,10 +54,11 @@ export function feedFromInsert(insert: Query, kind: Kind, variables: Variables):
   const highest = Math.max(0, ...earlier.filter((each) => variables.originOf(each) === column).map(heightOf));
   const candidates = firstSeenIn(later, column, variables).filter(
     (mention) =>
-      wasReturned(mention, insert, kind) ??
-      (isBeforeNext(mention) &&
-        varietyOf(mention) >= NEARLY_ALL * knownIn(mention).length &&
-        heightOf(mention) >= highest),
+      !mention.constant &&
+      (wasReturned(mention, insert, kind) ??
+        (isBeforeNext(mention) &&
+          varietyOf(mention) >= NEARLY_ALL * knownIn(mention).length &&
+          heightOf(mention) >= highest)),
   );
   const fed = maxBy(candidates, heightOf);
   if (fed) variables.of(fed).source = { returnedBy: insert, column };
@@ -87,7 +82,10 @@ function feedFrom(picker: Query, kind: Kind, variables: Variables): Pick | undef
     if (isGiven || keyNamedBy(picker, use) || !(isInUniqueKey(use.relation, column) || isKey(use.relation, column)))
       return [];
     const fed = firstSeenIn(later, originOf(kind.catalog, use.relation, column), variables).find(
-      (mention) => wasReturned(mention, picker, kind) ?? (mention.depth ? isLimited || isLocking : picksOne(picker)),
+      // SQLite numbers from 1 again in a queue that has emptied, so its key may look like a constant.
+      (mention) =>
+        wasReturned(mention, picker, kind) ??
+        (!mention.constant && (mention.depth ? isLimited || isLocking : picksOne(picker))),
     );
     // One of several rows is the application's choice.
     const isWhole = fed && (!!fed.depth || isOne || picksOne(picker) || wasReturned(fed, picker, kind));
@@ -104,6 +102,7 @@ function feedFrom(picker: Query, kind: Kind, variables: Variables): Pick | undef
     );
     if (!taker || !isTable(table)) continue;
     for (const { variable: each, column, name } of found) each.source ??= { returnedBy: picker, column, name };
+    for (const mention of found.flatMap((each) => each.variable.mentions)) mention.constant = undefined;
     return { picker, taker, table };
   }
   return undefined;

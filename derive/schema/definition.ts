@@ -107,7 +107,7 @@ export class SchemaBuilder {
 /** The database's no to a statement, as opposed to a full disk or a lost connection. */
 export function isRefusal(error: unknown): boolean {
   const { code = '', severity } = error as { code?: string; severity?: string };
-  return severity === 'ERROR' ? !/^5[37]/.test(code) : /^SQLITE_(ERROR|CONSTRAINT|MISMATCH)/.test(code);
+  return severity === 'ERROR' ? !/^5[37]/.test(code) : /^SQLITE_(ERROR|CONSTRAINT|MISMATCH|LOCKED_VTAB)/.test(code);
 }
 
 /** Collects the parts of a definition while its text is put together. */

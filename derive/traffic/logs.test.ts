@@ -172,6 +172,7 @@ test.each([
     /only slow.*log_min_duration_statement = 0/,
   ],
   ['writes', times(5, WRITE), /only writes.*'mod'/],
+  ['writes, and every duration', times(12, [WRITE, took(0.1), took(0.2)]), /durations without their statements/],
   ['a sample', times(4, ['BEGIN', READ]), /only a sample.*log_statement_sample_rate/],
   [
     'a sample of steps',
@@ -182,6 +183,11 @@ test.each([
   ['short values', times(2, bound(`${'x'.repeat(64)}...`)), /cut short.*log_parameter_max_length/],
   ['dots of its own', [...times(2, bound('To be continued later...')), ...bound('x'.repeat(40))], /^$/],
   ['all statements, and the durations of slow ones', [READ, READ, took(250)], /^$/],
+  [
+    'all statements, and a duration for each step',
+    times(12, [took(0.1), took(0.1), `LOG:  execute s: ${READ}`, took(0.1)]),
+    /^$/,
+  ],
   ['an application that only writes', times(5, took(0.1, `statement: ${WRITE}`)), /^$/],
   ['a pool that rolls back', ['BEGIN', READ, 'COMMIT', ...times(9, 'ROLLBACK')], /^$/],
 ])('a partial log is told from a whole one: %s', async (_, lines, gap) => {

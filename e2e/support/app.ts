@@ -34,7 +34,16 @@ export async function launch(env, executablePath?) {
     },
     async choose(menu, item) {
       await button(menu).click();
+      if (menu === 'Export' && !(await button(item).isVisible())) await page.getByText('Other formats').click();
       await button(item).click();
+    },
+    async preset(title) {
+      await button('More presets').click();
+      await button(title).click();
+    },
+    async chart(tab, view) {
+      await page.getByRole('radio', { name: tab, exact: true }).check();
+      if (view) await field('View').selectOption(view);
     },
     // Native dialogs cannot be clicked, so only their answer is supplied.
     answerDialogs: (path) =>
