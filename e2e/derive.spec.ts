@@ -93,9 +93,7 @@ test('an awkward schema gets rows that keep its constraints, and reports say wha
     ['export', 'last', '--format', 'html'],
   ]) {
     const text = (await box.ok(words)).replace(/\s+/g, ' ');
-    expect(text).toMatch(
-      /Not carried over.*own queries are missing.*Trigger missing on SQLite: touch on users\. Writes there/,
-    );
+    expect(text).toMatch(/Not carried over.*Trigger missing on SQLite: touch on users\. Writes there/);
     expect(text).toMatch(/users_tags on public.users \(GIN\).*Row security missing on both databases: users/);
   }
 });

@@ -166,6 +166,6 @@ test('the help of every command is pinned, and has examples', async ({ box }) =>
 });
 
 test('no golden file is left over', () => {
-  const pinned = Object.keys(TRANSCRIPTS).map((name) => `${name}.txt`);
+  const pinned = [...Object.keys(TRANSCRIPTS), 'to-postgres', 'to-sqlite'].map((name) => `${name}.txt`);
   expect(readdirSync(join(ROOT, 'e2e/golden')).sort()).toEqual(pinned.sort());
 });

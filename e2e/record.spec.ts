@@ -86,7 +86,7 @@ test('the proxy hears each protocol over TLS, and no password', async ({ box, se
   expect(ended).toMatchObject({ code: 0, stdout: 'true\n' });
   expect(ended.stderr + box.read('r')).not.toContain(server.password);
   expect(statementsIn(box, 'r').slice(-5, -1)).toMatchObject([
-    { protocol: 'extended', values: [{ hex: '00ff' }] },
+    { protocol: 'extended', values: ['\\x00ff'] },
     { protocol: 'prepared', rows: 1 },
     { protocol: 'prepared', rows: 2 },
     { protocol: 'simple', error: { code: '22012' } },

@@ -113,7 +113,8 @@ export function ChartPanel({ chart, panel, theme, width, height, onHover }: Prop
           stroke="none"
           activeDot={false}
           isAnimationActive={false}
-          dot={(place) => hoverable(panel.bars[place.index]!, place, [])}
+          // Recharts draws once more with the places of the chart before.
+          dot={(place) => place.index < panel.bars.length && hoverable(panel.bars[place.index]!, place, [])}
         >
           <Scaled marks={(x, y) => barMarks(panel.bars, theme, x, y)} />
         </Line>
