@@ -20,6 +20,8 @@ import { http } from './http.ts';
 import { log } from './log.ts';
 import { memory } from './memory.ts';
 import { pipeline } from './pipeline.ts';
+import { ports } from './ports.ts';
+import { record } from './record.ts';
 import { postgres } from './postgres.ts';
 import { sqlite } from './sqlite.ts';
 import { sustain } from './sustain.ts';
@@ -44,6 +46,7 @@ const USUAL = {
   concurrency,
   pipeline,
   derive,
+  ports,
   log,
   postgres,
   dump,
@@ -65,6 +68,7 @@ const ALL = {
   tune: tuning,
   'idle-tune': idleTuning,
   fidelity,
+  record,
   memory,
   cycles,
   'long-run': longRun,

@@ -2,6 +2,7 @@
 import multiprocessing
 import random
 import sys
+import time
 
 import django
 import manage  # noqa: F401
@@ -63,8 +64,9 @@ if sys.argv[1] == "fill":
 else:
     requests, workers, edit_share = int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3])
     connections.close_all()
+    start = time.perf_counter()
     with multiprocessing.get_context("fork").Pool(workers) as pool:
         failures = pool.starmap(visit, [(seed, requests // workers, edit_share) for seed in range(workers)])
         pool.close()
         pool.join()
-    print(f"failed: {sum(failures)}")
+    print(f"failed: {sum(failures)}, seconds: {time.perf_counter() - start}")
