@@ -110,3 +110,22 @@ test('repeated writes meet as many rows as they did in the application', async (
     [40, 40],
   ]);
 });
+
+test("each JSON key is its own script, and a lookalike's threshold divides the rows as it did", async ({ box }) => {
+  box.write(
+    'dump.sql',
+    `CREATE TABLE people (id serial PRIMARY KEY, born int NOT NULL, meta jsonb NOT NULL);
+     INSERT INTO people SELECT g, 1950 + g % 100, jsonb_build_object('uid', g, 'org', g % 10) FROM generate_series(1, 500) g;`,
+  );
+  const traffic = Array.from({ length: 30 }, (_, n) => [
+    ["SELECT id FROM people WHERE meta ->> 'uid' = $1", [`${n + 1}`], 1],
+    ["SELECT id FROM people WHERE meta ->> 'org' = $1", [`${n % 10}`], 50],
+    ['SELECT id FROM people WHERE born >= 2000', [], 250],
+  ]);
+  const log = box.write('r', recordingOf(traffic.flat()));
+  await box.ok(['derive', 'dump.sql', '--log', log, '--db', 'postgres', '--data', 'lookalike', '--out', 'out']);
+  const { workloads } = await box.run(['out/plan.json', '--clients', '1', ...counted(90)]);
+  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries', '--with-data']));
+  expect(workloads[0].scripts).toHaveLength(3);
+  expect(queries.map(({ rows }) => rows).sort((a, b) => a - b)).toEqual([1, 50, 250]);
+});

@@ -294,7 +294,8 @@ test('the window says what a run and a comparison lack @slow', async ({ box }) =
   const listed = page.getByRole('list', { name: 'Not carried over' });
   await listed.getByText('Trigger missing on PostgreSQL: index_note on notes').click();
   await expect(listed.getByText(/Writes there skip its work/)).toBeVisible();
-  await ui.choose('More', 'Compare series');
+  await button('More').click();
+  await button('Compare series').click();
   await expect(page.getByRole('heading', { name: 'What differs' })).toBeVisible();
   await expect(listed).toContainText('Virtual table missing on PostgreSQL: search');
   await app.close();

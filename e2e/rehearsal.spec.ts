@@ -43,9 +43,15 @@ test('a command must name the scratch database and use it, and its statements ar
   expect(() => box.read('ran')).toThrow();
   const idle = await rehearse(box, 'sqlite', '--command', 'echo "$KILOHERTZ_DB"', '--fail-on-stall', '1m');
   expect([idle.code, rehearsalIn(idle).touched]).toEqual([1, false]);
-  box.write('m.py', "import sqlite3, sys\nsqlite3.connect(sys.argv[1]).execute('CREATE INDEX i ON orders (note)')");
+  box.write(
+    'm.py',
+    "import sqlite3, sys\nsqlite3.connect(sys.argv[1]).executescript('PRAGMA foreign_keys = OFF; CREATE INDEX i ON orders (note)')",
+  );
   const used = await rehearse(box, 'sqlite', '--command', 'python3 m.py "$KILOHERTZ_DB"');
-  expect(rehearsalIn(used)).toMatchObject({ touched: true, steps: [{ sql: 'CREATE INDEX i ON orders (note)' }] });
+  expect(rehearsalIn(used)).toMatchObject({
+    touched: true,
+    steps: [{ sql: expect.stringContaining('CREATE INDEX'), locks: [{ mode: 'Write' }] }],
+  });
 });
 
 test('behind a long transaction an instant change stalls, and the safer way ends the same @slow', async ({ box }) => {

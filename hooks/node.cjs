@@ -68,8 +68,8 @@ let flushAt = FLUSH_CHARACTERS;
 function tell(line) {
   if (!waiting) setTimeout(flush, FLUSH_MS).unref();
   waiting += `${line}\n`;
-  // A program that never yields would starve the timer.
-  if (TELLS_STARTS || waiting.length > flushAt || now() - flushedMs > FLUSH_MS) flush();
+  // A program that never yields would starve the timer, and a worker may be ended with no warning.
+  if (TELLS_STARTS || threadId > 0 || waiting.length > flushAt || now() - flushedMs > FLUSH_MS) flush();
 }
 
 function valueJson(value, longest) {
@@ -98,9 +98,7 @@ function valuesJson(given, sql) {
   if (!named) return all.some(isTooLong) ? ',"cut":true' : `,"values":${listJson(all, LONGEST_VALUE)}`;
   const pairs = Object.entries({ ...[undefined, ...all.filter((each) => each !== named)], ...named }).filter(
     ([name]) =>
-      /^\d+$/.test(name)
-        ? name !== '0'
-        : [':', '@', '$'].some((sign) => sql.includes(sign + name.replace(/^[:@$]/, ''))),
+      /^\d+$/.test(name) ? name !== '0' : sql.split(/[:@$]([\p{L}\d_]+)/u).includes(name.replace(/^[:@$]/, '')),
   );
   if (pairs.some(([, value]) => isTooLong(value))) return ',"cut":true';
   return `,"values":{${pairs.map(([name, value]) => `${json(name)}:${valueJson(value, LONGEST_VALUE)}`)}}`;

@@ -11,7 +11,7 @@ import { Tally } from './tally.ts';
 
 /** Lines are saved in batches, which keeps that work out of a statement's way. */
 const BATCH = { ms: 100, lines: 256 };
-const SETS_PASSWORD = /(^|;)\s*(create|alter)\s+(role|user|group|subscription)\b[^;]*\bpassword\b/i;
+const SETS_PASSWORD = /\b((?:create|alter)\s+(?:role|user|group|subscription)\b[^;]*?)\bpassword\b.*/is;
 
 export interface Audience {
   /** Ends a recording that has no command, and a command that the shell runs. */
@@ -52,8 +52,10 @@ export async function record(request: RecordRequest, { signal, show }: Audience)
   }
 
   function hear(line: Line, json?: string): void {
-    if (line.type === 'statement' && SETS_PASSWORD.test(line.sql))
-      return hear({ ...line, sql: line.sql.replace(/password\b.*/is, '…'), values: undefined, error: undefined });
+    if (line.type === 'statement' && SETS_PASSWORD.test(line.sql)) {
+      const { type, connection, at, ms, sql } = line;
+      return hear({ type, connection, at, ms, sql: sql.replace(SETS_PASSWORD, '$1…') });
+    }
     if (line.type === 'stopped' || (!extras.stopped && waiting.push([line, json]) >= BATCH.lines)) save();
     if (line.type === 'stopped') stop(line.reason);
   }

@@ -108,15 +108,22 @@ export const isCutShort = (text: string, dialect: Dialect): boolean =>
 
 const SIZES = /(^| )(limit|((var)?char|varying|character|numeric|decimal|timestamp(tz)?) \(( \d+ ,)?)$/;
 
+/** SQLite's users write text in double quotes too. */
+const BEFORE_TEXT = /(^| )([<>!=]+|like|glob|default|(in|values) \(|"[^"]*[^\w"][^"]*" ,)$/;
+
 function blanked(tokens: readonly SqlToken[]): string {
   const before: string[] = [];
   return tokens
-    .map((token) => {
+    .map((token, at) => {
       if (token.kind === 'space') return token.text.startsWith('/*') ? ' ' : token.text;
       const isSize = isNumber(token) && SIZES.test(before.slice(-4).join(' '));
+      const mayBeText =
+        token.text.startsWith('"') &&
+        !/^[.(]/.test(tokens[at + 1]?.text ?? '') &&
+        BEFORE_TEXT.test(before.slice(-2).join(' '));
       before.push(token.text.toLowerCase());
       // SQLite's scanner takes ARRAY['a'] for a name.
-      const hidesValue = token.kind === 'name' && token.text.includes("'");
+      const hidesValue = token.kind === 'name' && (token.text.includes("'") || mayBeText);
       if (isSize || !(isValue(token) || hidesValue)) return token.text;
       return isNumber(token) ? BLANK : `'${BLANK}'`;
     })

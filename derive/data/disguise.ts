@@ -19,6 +19,8 @@ export const AS_IT_IS: Disguise = { value: (text) => text, follows: () => true }
 
 /** A statement in the source's dialect, and the values that it was logged with. */
 export interface Sighted {
+  /** The constants that a script keeps, by the name of the column that each is compared with. */
+  thresholds?: { column: string; value: string }[];
   sql: string;
   values: readonly string[];
 }

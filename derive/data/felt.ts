@@ -23,7 +23,7 @@ export interface Felt {
   columns: Map<Column, Feeling>;
 }
 
-export const WORD = /[\p{L}\p{M}\p{N}\p{So}]+/gu;
+export const WORD = /[\p{L}\p{M}\p{N}\p{Cf}[\p{S}--\p{ASCII}]]+/gv;
 
 type Clause = 'condition' | 'order' | 'other';
 const CLAUSES: [RegExp, Clause][] = [

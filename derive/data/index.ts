@@ -54,7 +54,10 @@ async function modelOf(
   for (const [table, { rows, isWhole }] of traces)
     if (isWhole) sizes.set(table, Math.round((rows * (sizes.get(table) ?? 0)) / table.rows));
   const logged = new Set(sighted.flatMap(({ values }) => values));
-  return new Model({ catalog, felt, traces, keeper, logged, nowMs }, sizes);
+  return new Model(
+    { catalog, felt, traces, keeper, logged, thresholds: sighted.flatMap(({ thresholds = [] }) => thresholds), nowMs },
+    sizes,
+  );
 }
 
 /** Leaves the number of rows that each table got in the catalog. */

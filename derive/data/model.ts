@@ -88,7 +88,8 @@ export class Model implements Disguise {
     // Only a count of rows fills the gaps of a sample.
     const isCounted = trace?.isWhole === false && table.primaryKey.join() === column.name && column.kind === 'integer';
     const isChecked = table.checks.some(({ columns }) => columns.join() === column.name);
-    let mask: Mask | undefined = isLedger ? ledgerMask(cells.values, chooser.tokens) : chooser.choose(table, column);
+    let mask: Mask | undefined = chooser.choose(table, column);
+    if (isLedger) mask = ledgerMask(cells.values, mask ?? chooser.tokens);
     let made =
       mask && !isCounted && (cells || !isChecked) ? values.map((value) => mask?.of(value) ?? value) : undefined;
     if (mask && made) {

@@ -130,7 +130,7 @@ export class Privacy {
       ...(this.hasQueries && this.profiles.size > 0
         ? [
             paragraph(
-              'Keys, and the columns that your queries filter or sort on, follow your rows one by one. Serial keys keep their numbers. The others keep which values are equal and how long, and their order where a query feels it, so their values can be estimated. Where neighbouring numbers or days are all taken, as with ages, a row is within 10 numbers or 30 days of the real one, and the bound of a logged range may be the real one.',
+              'Keys, and the columns that your queries filter or sort on, follow your rows one by one. Whole-number keys keep their numbers, up to the count of rows in the largest table. The others keep which values are equal and how long, and their order where a query feels it, so their values can be estimated. Where neighbouring numbers or days are all taken, as with ages, a row is within 10 numbers or 30 days of the real one, and the bound of a logged range may be the real one.',
             ),
           ]
         : []),

@@ -35,6 +35,7 @@ import { scriptOf } from './script.ts';
 import { textOf } from './shapes.ts';
 import { constantsOf, knownIn, type Context, type Mention } from './statements.ts';
 import { Supply } from './supply.ts';
+import { variantsOf } from './variants.ts';
 import { Trials } from './trials.ts';
 
 export interface Queries extends Context {
@@ -91,6 +92,13 @@ function inOrderOfWorth({ transactions }: Traffic): Transaction[] {
 const valuesOf = (mention: Mention): string[] =>
   mention.sent ? unique(mention.sent.flat(2)).flatMap((raw) => textOf(raw) ?? []) : knownIn(mention);
 
+const thresholdsIn = (mentions: readonly Mention[]): Sighted['thresholds'] =>
+  mentions.flatMap(({ role, column, constant }) =>
+    column && constant && /^(low|high|equal|unequal)$/.test(role)
+      ? { column: column.name, value: textOf(constant) ?? '' }
+      : [],
+  );
+
 /** Undefined when there are no queries to go by. If none are given, a live `server`'s pg_stat_statements is read. */
 export async function readQueries(
   request: DeriveRequest,
@@ -105,7 +113,9 @@ export async function readQueries(
   const kinds: Kind[] = [];
   for (const transaction of inOrderOfWorth(traffic)) {
     try {
-      if (kinds.length < MAX_SCRIPTS) kinds.push(readKind(transaction, followsRows, context));
+      const whole = kinds.length < MAX_SCRIPTS ? readKind(transaction, followsRows, context) : undefined;
+      const variants = whole && variantsOf(whole)?.map(([each, part]) => readKind(each, followsRows, context, part));
+      if (whole && kinds.length + (variants?.length ?? 1) <= MAX_SCRIPTS) kinds.push(...(variants ?? [whole]));
       else leaveOut(traffic, transaction, TOO_RARE);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
@@ -126,7 +136,11 @@ export async function readQueries(
   }
   if (!isGiven && queries.every(({ tree }) => tree.uses.length === 0)) return undefined;
   const constants = new Map(queries.flatMap(constantsOf).map((constant) => [JSON.stringify(constant), constant]));
-  const sighted = queries.map(({ sql, mentions }) => ({ sql, values: mentions.flatMap(valuesOf) }));
+  const sighted = queries.map(({ sql, mentions }) => ({
+    sql,
+    values: mentions.flatMap(valuesOf),
+    thresholds: thresholdsIn(mentions),
+  }));
   return { ...context, traffic, kinds, constants: [...constants.values()], sighted };
 }
 

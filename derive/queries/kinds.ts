@@ -63,10 +63,14 @@ function unrolled({ shapes, loops }: Transaction, occurrences: readonly Occurren
 }
 
 /** `followsRows` is whether a logged value finds in the workload's rows what it found in the source's. */
-export function readKind(transaction: Transaction, followsRows: boolean, context: Context): Kind {
-  const { shapes, loops, searchPath, sample } = transaction;
+export function readKind(
+  transaction: Transaction,
+  followsRows: boolean,
+  context: Context,
+  all = transaction.sample.read(),
+): Kind {
+  const { shapes, loops, searchPath } = transaction;
   const catalog = searchPath ? { ...context.catalog, searchPath } : context.catalog;
-  const all = sample.read();
   const whole = all.filter(({ sent }) => sent.flat().every(({ slots }) => slots.flat().every(isKnown)));
   const isReplayed = followsRows && 2 * whole.length > all.length && !shapes.some(({ isWritten }) => isWritten);
   const occurrences = isReplayed ? whole : all;

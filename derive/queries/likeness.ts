@@ -101,8 +101,8 @@ function laterRowsOf(outcomes: readonly Outcome[]): (each: Compared) => Promise<
   const repeated = new Map<Outcome, Call[]>();
   let spentMs = 0;
   return async ({ outcome, step }) => {
-    if (!step.query?.tree.uses.some(({ relation }) => written.has(relation)) || step.query.verb === 'insert')
-      return undefined;
+    const { verb, tree: { uses = [] } = {} } = step.query ?? {};
+    if (verb === 'insert' ? uses.length < 2 : !uses.some(({ relation }) => written.has(relation))) return undefined;
     const startMs = clockMs();
     if (!repeated.has(outcome) && spentMs < MOST_REPEATING_MS) repeated.set(outcome, (await outcome.again?.()) ?? []);
     spentMs += clockMs() - startMs;

@@ -27,6 +27,12 @@ const STAND_INS: Partial<Record<Kind, string>> = {
 /** The type of the value itself, which for a pattern or a member of JSON is not its column's. */
 export function typeOf({ column, role, member, through, cast, logged, isElement }: Mention): ValueType {
   if (isElement && column!.element) return column!.element;
+  const known = logged.filter((each) => typeof each === 'string');
+  if (member?.keepsType && member.operator === '->>' && known.length > 0 && known.every(spellsAmount))
+    return {
+      kind: role !== 'equal' || known.some((each) => /\D/.test(each.replace('-', ''))) ? 'decimal' : 'integer',
+      base: '',
+    };
   if (role === 'pattern' || member) return { kind: member?.operator === '->' ? 'json' : 'text', base: '' };
   if (column) return through === 'date' ? { kind: 'date', base: '' } : column;
   const text = logged.find((each) => typeof each === 'string') ?? '1';

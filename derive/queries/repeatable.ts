@@ -6,7 +6,7 @@ import { as, conjunctsOf, operationIn, uncast } from '../../engine/sql/nodes.ts'
 import { quoteName, type Catalog, type Column, type Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
-import { feedFromInsert, feedFromPicks } from './feeds.ts';
+import { feedFromInsert, feedFromPicks, type Pick } from './feeds.ts';
 import { checksOn, foreignKeysOf, tableOf, uniqueKeysOf } from './keys.ts';
 import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
@@ -71,6 +71,7 @@ export async function madeRepeatable(
   const { queries, catalog } = kind;
   const added: Query[] = [];
   const late = new Map<Query, Query>();
+  const shortOfRows = new Set<Query>();
   let rowsLeft = MOST_ADDED_ROWS;
 
   const isReferredTo = ({ id }: Table): boolean =>
@@ -84,12 +85,15 @@ export async function madeRepeatable(
       usual !== undefined && (usual.includes('(') || !uniqueKeysOf(table).flat().includes(name));
     const isNeeded = (column: Column): boolean =>
       (!column.isNullable || column.default !== undefined) && !column.identity && !column.generated && !serves(column);
-    const columns = table.columns.filter(
-      (column) => isNeeded(column) || (given.has(column) && !column.identity && !column.generated),
-    );
+    const open = table.columns.filter(({ identity, generated }) => !identity && !generated);
+    const wanted = open.filter((column) => isNeeded(column) || given.has(column));
+    // DEFAULT VALUES makes only one row.
+    const spare = open.filter(({ name }) => rows > 1 && !uniqueKeysOf(table).flat().includes(name));
+    const columns = wanted.length > 0 ? wanted : spare.slice(0, 1);
     const isNumbered = (key: string[]): boolean =>
       table.columns.some((column) => key.includes(column.name) && !columns.includes(column));
     const copies = uniqueKeysOf(table).every(isNumbered) ? Math.min(MOST_COPIES, Math.round(rows)) : 1;
+    if (taker && (columns.length > 0 ? copies : 1) < Math.round(rows)) shortOfRows.add(taker);
     const marks = columns.map((_, at) => `$${at + 1}`).join(', ');
     const source =
       copies > 1
@@ -186,6 +190,18 @@ export async function madeRepeatable(
     removal.remarks.push('It spares the rows that were there from the start, since other scripts refer to them.');
   }
 
+  /** Most of such a delete's work is in the rows that go with it. */
+  function addCascading(table: Table, given: ReadonlyMap<Column, Mention | string>): void {
+    for (const child of catalog.tables.filter((each) => !queries.some(({ tree }) => tree.target?.relation === each)))
+      for (const { parent, columns, parentColumns, actions } of child.foreignKeys) {
+        const key = [...given].find(([{ name }]) => name === parentColumns.join())?.[1];
+        const column = child.columns.find(({ name }) => name === columns.join());
+        const rows = Math.round(child.rows / Math.max(1, table.rows));
+        if (parent === table.id && /delete cascade/i.test(actions) && key && column && rows > 0)
+          addRow(child, new Map([[column, key]]), 'It gives the row to delete its usual children.', undefined, rows);
+      }
+  }
+
   async function settleDelete(removal: Query, table: Table): Promise<void> {
     const why = 'It makes a row to delete, since the table would soon have none.';
     const conditions = conditionsOf(removal);
@@ -222,16 +238,29 @@ export async function madeRepeatable(
     }
     if (given.size === 0 && isReferredTo(table)) await spareFirstRows(removal, table);
     if (given.size > 0 || isReferredTo(table)) addRow(table, given, why, removal, rowsACall(kind, removal));
+    addCascading(table, given);
   }
 
   const picks = feedFromPicks(kind, variables);
+  const wantedBy = ({ picker, table }: Pick): Mention[] =>
+    picker.mentions.filter(({ role, use }) => role === 'equal' && use?.relation === table);
+  function stock(pick: Pick, why: string): void {
+    const given = new Map(wantedBy(pick).map((mention) => [mention.column!, mention]));
+    addRow(pick.table, given, why, pick.picker, rowsTakenBy(pick, kind));
+  }
+  /** They are no queue, but the children of a row that goes too. */
+  const areChildren = (pick: Pick): boolean =>
+    queries.some(
+      (query) =>
+        query.verb === 'delete' &&
+        query.tree.target?.relation !== pick.table &&
+        conditionsOf(query).some((key) => wantedBy(pick).some((each) => variables.of(each) === variables.of(key))),
+    );
+  const children = picks.filter(areChildren);
   let share = 0;
-  for (const pick of picks.filter(({ table }) => supply.shortageOf(table) > 0)) {
-    const { picker, table } = pick;
-    const wanted = picker.mentions.filter(({ role, use }) => role === 'equal' && use?.relation === table);
-    const given = new Map(wanted.map((mention) => [mention.column!, mention]));
-    addRow(table, given, 'It keeps the queue from running dry.', picker, rowsTakenBy(pick, kind));
-    share = Math.max(share, supply.shortageOf(table));
+  for (const pick of picks.filter((each) => !children.includes(each) && supply.shortageOf(each.table) > 0)) {
+    stock(pick, 'It keeps the queue from running dry.');
+    share = Math.max(share, supply.shortageOf(pick.table));
   }
   const stocking = { queries: [...added], share };
   for (const query of queries) {
@@ -245,5 +274,11 @@ export async function madeRepeatable(
     const { relation } = query.tree.target!;
     if (isTable(relation)) await settleDelete(query, relation);
   }
-  return { added, late, stocking, takers: picks.map(({ taker }) => taker) };
+  for (const pick of children) stock(pick, 'It gives the row to delete its usual children.');
+  return {
+    added,
+    late,
+    stocking,
+    takers: picks.flatMap(({ picker, taker }) => (shortOfRows.has(picker) ? [] : taker)),
+  };
 }

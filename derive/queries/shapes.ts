@@ -22,15 +22,15 @@ export interface Shaped {
 const COMMENT = String.raw`--[^\n]*|/\*[^]*?(?:\*/|$)`;
 const SIZED_TYPE = String.raw`(?:(?:var)?char|character|varying|numeric|decimal|time(?:stamp)?(?:tz)?|bit) ?\([\d, ]+\)`;
 const WORD = String.raw`[a-z_\u00a1-\ufdcf][\w$\u00a1-\ufdcf]*`;
-const NUMBER = String.raw`(?:(?<=[(,=<>]\s{0,2})-)?(?:0x[\da-f]+|(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)`;
+const NUMBER = String.raw`(?:(?<=[(,=<>]\s{0,2})-)?(?:0x[\da-f_]+|(?:\d[\d_]*\.?[\d_]*|\.\d+)(?:e[+-]?\d+)?)`;
 /** A quote that is never closed runs to the end, so that no part of a value is taken for SQL. */
-const TEXT = String.raw`e'(?:[^'\\]|\\[^]|'')*'?|[xbn]?'[^']*(?:''[^']*)*'?|\$(?<tag>[a-z_]\w*|)\$[^]*?(?:\$\k<tag>\$|$)`;
+const TEXT = String.raw`e'(?:[^'\\]|\\[^]|'')*'?|(?:[xbn]|u&)?'[^']*(?:''[^']*)*'?|\$(?<tag>[a-z_]\w*|)\$[^]*?(?:\$\k<tag>\$|$)`;
 /** Before a value or a `|` or `&`, a question mark is jsonb's operator. */
 const OF_DRIVERS = String.raw`\?\d*(?!\s*['?$%]|\s+:\w|[|&](?!\|))|(?<!\w)%(?:\(\w+\))?s\b|(?<![\w\]]):\w+|(?<![<@])[@$]${WORD}`;
 
 function lexer(dialect: Dialect, isLogged: boolean): RegExp {
   const names = `"[^"]*"${dialect === 'sqlite' ? '|`[^`]*`|\\[[^\\]]*\\]' : ''}`;
-  const plain = String.raw`${names}|${SIZED_TYPE}|(?:is|not)\b(?:\s+not\b)?(?:\s+(?:null|true|false)\b)?|(?!(?:null|true|false)\b|[exbn]')${WORD}|::|[,()=]|\.(?!\d)| (?![\s/-])`;
+  const plain = String.raw`${names}|${SIZED_TYPE}|(?:is|not)\b(?:\s+not\b)?(?:\s+(?:null|true|false)\b)?|(?!(?:null|true|false)\b|(?:[exbn]|u&)')${WORD}|::|[,()=]|\.(?!\d)| (?![\s/-])`;
   return new RegExp(
     String.raw`((?:\s|${COMMENT})+)|(?:${plain}){1,500}|(${NUMBER}|null|true|false|${TEXT})|(\$\d+${isLogged ? '' : `|${dialect === 'sqlite' ? '\\?\\d*|' : ''}${OF_DRIVERS}`})|[^]`,
     'giy',
@@ -53,7 +53,12 @@ export const isKnown = (raw: string): boolean => !/^(?:[?%:@]|\$\w+$)/.test(raw)
 export function textOf(raw: string): string | null {
   if (/^null$/i.test(raw)) return null;
   if (/^(true|false)$/i.test(raw)) return raw[0]!.toLowerCase();
-  if (/^-?0x[\da-f]+$/i.test(raw)) return raw.replace(/0x.*/i, (hex) => String(BigInt(hex)));
+  if (/^-?\d/.test(raw)) return raw.replaceAll('_', '').replace(/0x[\da-f]+$/i, (hex) => String(BigInt(hex)));
+  if (/^u&'/i.test(raw))
+    return textOf(raw.slice(2))!.replace(
+      /\\(?:([\da-f]{4})|\+(0[\da-f]{5})|\\)/gi,
+      (_, short?: string, long?: string) => String.fromCodePoint(parseInt(short ?? long ?? '5c', 16)),
+    );
   if (raw.startsWith('$')) return raw.replace(/^(\$\w*\$)([^]*)\1$/, '$2');
   const [, prefix, quoted] = /^(\w?)'([^]*)'$/.exec(raw) ?? [];
   if (quoted === undefined) return raw;

@@ -29,7 +29,7 @@ export interface Site extends Partial<Reference> {
   /** What the column goes through before it is compared. */
   through?: 'lower' | 'upper' | 'date';
   /** It is compared with a member of a JSON column. */
-  member?: { operator: string; keyNumber: number };
+  member?: { operator: string; keyNumber: number; /** SQLite gives a number as one. */ keepsType: boolean };
   /** The statement adds to it, as in '%' || $1. */
   isPart?: boolean;
   /** It is looked for among the elements of an array column. */
@@ -66,6 +66,7 @@ const FIRST_ARGUMENTS: Record<string, string> = {
   timezone: "'UTC'",
   strftime: "'%Y-%m-%d'",
   to_tsvector: "'english'",
+  nextval: "'sequence'",
 };
 const LATER_ARGUMENTS =
   /^(like_escape|to_char|round|substr(ing)?|left|right|string_agg|group_concat|replace|date|datetime|strftime|unixepoch|json_extract|jsonb?_extract_path(_text)?|array_length|split_part)$/;
@@ -99,7 +100,9 @@ function columnUnder(tree: Tree, node: Node | undefined): Partial<Site> | undefi
       : [nameIn(operation?.name), operation?.lexpr, operation?.rexpr];
   const document = /^->>?$/.test(operator) && tree.referenceOf(left);
   const key = as('ParamRef', as('TypeCast', right)?.arg ?? right);
-  return document && key ? { ...document, member: { operator, keyNumber: key.number! } } : tree.referenceOf(node);
+  return document && key
+    ? { ...document, member: { operator, keyNumber: key.number!, keepsType: tree.catalog.dialect === 'sqlite' } }
+    : tree.referenceOf(node);
 }
 
 function writtenSite(tree: Tree, path: readonly Ancestor[], name: string | number): Site {

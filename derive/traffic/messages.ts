@@ -25,10 +25,12 @@ interface Client {
   session: Session;
   database: string;
   /** Its last message waits, since an error or a duration may follow. */
-  last?: Message & { sql: string; isRunning: boolean };
+  last?: Message & { sql: string; isRunning: boolean; isFetching?: boolean };
   /** What its next statement took to parse and bind. */
   preparingMs: number;
   isBound: boolean;
+  /** Since its last statement. */
+  durationsAlone: number;
   /** Undefined until a BEGIN or an end has shown it. */
   isInTransaction?: boolean;
 }
@@ -96,7 +98,8 @@ export class MessageReader {
     if (step === 'statement' || step === 'execute') {
       this.flush(client);
       if (client.isBound && isSeen) this.signs.seePair(step === 'execute');
-      if (step === 'execute' && isSeen) this.signs.seeDurationsAlone(-2);
+      if (step === 'execute' && isSeen) this.signs.seeDurationsAlone(-Math.min(2, client.durationsAlone));
+      client.durationsAlone = 0;
       const message = this.messageOf(client, entry.message.slice(head.length), entry);
       client.last = message && {
         ...message,
@@ -110,15 +113,19 @@ export class MessageReader {
       client.isBound = false;
       this.ending = client;
       if (message && this.waiting.add(client).size > MOST_WAITING) this.flush(this.waiting.values().next().value!);
-    } else if (step === 'execute fetch from') {
+    } else if (step === 'execute fetch from' || (!step && last?.isFetching)) {
       if (last?.ms !== undefined) last.ms += ms ?? 0;
+      if (last) last.isFetching = ms === undefined;
     } else if (!step && last?.isRunning && ms !== undefined) {
       // log_statement logs a statement as it starts, and then its duration comes alone.
       Object.assign(last, { ms: ms + client.preparingMs, isRunning: false });
       client.preparingMs = 0;
     } else {
       client.preparingMs += ms ?? 0;
-      if (!step && ms !== undefined && isSeen) this.signs.seeDurationsAlone(1);
+      if (!step && ms !== undefined && isSeen) {
+        this.signs.seeDurationsAlone(1);
+        client.durationsAlone++;
+      }
       if (step === 'bind' && client.isBound && isSeen) this.signs.seePair(false);
       client.isBound ||= step === 'bind';
     }
@@ -198,7 +205,9 @@ export class MessageReader {
     if (this.clients.size === MOST_SESSIONS) this.hangUp(this.clients.keys().next().value!);
     const own = structuredClone(id);
     const session = new Session(own, this.reading.traffic, this.reading.narrow);
-    return this.clients.set(own, { session, database: '', preparingMs: 0, isBound: false }).get(own)!;
+    return this.clients
+      .set(own, { session, database: '', preparingMs: 0, isBound: false, durationsAlone: 0 })
+      .get(own)!;
   }
 
   private hangUp(id: string): void {

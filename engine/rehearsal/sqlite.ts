@@ -12,7 +12,7 @@ import type { Entrance, OpenStage, Stage } from './stage.ts';
 import type { StepLog } from './step-log.ts';
 
 const ONLY_READS =
-  /^(select|values|explain|savepoint|attach|detach|begin( deferred)?( transaction)?$|vacuum (\S+ )?into|pragma (?!(wal_checkpoint|optimize|journal_mode|user_version =)))/;
+  /^(select|with (?!.* (insert|update|delete|replace) )|values|explain|savepoint|attach|detach|begin( deferred)?( transaction)?$|vacuum (\S+ )?into|pragma (?!(wal_checkpoint|optimize|journal_mode|user_version =)))/;
 const ENDS = /^(commit|end|rollback|release)\b/;
 const WHOLE = 'the database';
 
@@ -23,6 +23,13 @@ const plainWords = (sql: string): string =>
   tokenize(sql, 'sqlite')
     .flatMap(({ kind, text }) => (kind === 'space' ? [] : (kind === 'name' ? text.slice(1, -1) : text).toLowerCase()))
     .join(' ');
+
+/** A driver may send several statements at once. A trigger's body is part of its own. */
+const partsOf = (sql: string): string[] =>
+  plainWords(sql)
+    .replace(/\bcreate (temp\w* )?trigger .*? ; end\b/g, 'create trigger')
+    .split(/ ?; ?/)
+    .filter(Boolean);
 
 /** SQLite's way to alter a table is to copy it and drop the old one. */
 function markRewrites(step: ChangeStep, earlier: readonly ChangeStep[]): void {
@@ -59,8 +66,7 @@ class SqliteStage implements Stage {
   }
 
   private begin(sql: string, line?: number): ChangeStep {
-    const words = plainWords(sql);
-    this.isHolding ||= !(ONLY_READS.test(words) || ENDS.test(words));
+    this.isHolding ||= partsOf(sql).some((words) => !(ONLY_READS.test(words) || ENDS.test(words)));
     const step = this.log.begin(sql, line);
     this.log.see(step, { locks: this.isHolding ? [this.lock] : [], isQueued: false, blocksClients: this.isHolding });
     return step;
@@ -76,8 +82,8 @@ class SqliteStage implements Stage {
   private logHeard(statements: readonly Statement[]): void {
     let inTransaction = false;
     for (const { sql, at = 0, ms = 0, error } of statements) {
-      const words = plainWords(sql);
-      inTransaction = words.startsWith('begin') || (inTransaction && !/^(commit|end|rollback(?!.* to ))/.test(words));
+      for (const words of partsOf(sql))
+        inTransaction = words.startsWith('begin') || (inTransaction && !/^(commit|end|rollback(?!.* to ))/.test(words));
       const step = this.log.asOf(nowMs() - at, () => this.begin(sql));
       const failure = error && { code: error.code ?? '', message: error.message };
       this.log.asOf(nowMs() - at - ms, () => this.end(step, inTransaction, failure));
@@ -100,15 +106,16 @@ class SqliteStage implements Stage {
     const step = Object.assign(this.log.begin(command), { isCommand: true });
     const ours = new Set<Statement['connection']>();
     const heard: Statement[] = [];
-    let usedAnother = false;
+    const used = new Set<'ours' | 'another'>();
     const hooks = startHooks({
       hear: (line) => {
         if (line.type === 'open' && line.database && basename(line.database) === basename(file))
           ours.add(line.connection);
         if (line.type !== 'statement') return;
-        usedAnother ||= !ours.has(line.connection);
+        used.add(ours.has(line.connection) ? 'ours' : 'another');
         // A tool reads the catalog and its ledger before it starts, which is no step of the change.
-        if (ours.has(line.connection) && (heard.length > 0 || !/^\s*(select|pragma)/i.test(line.sql))) heard.push(line);
+        const hasBegun = heard.length > 0 || partsOf(line.sql).some((words) => !/^(select|pragma)/.test(words));
+        if (ours.has(line.connection) && hasBegun) heard.push(line);
       },
     });
     return {
@@ -119,7 +126,8 @@ class SqliteStage implements Stage {
         await hooks.close();
         if (heard.length > 0) this.log.forget(step);
         this.logHeard(heard);
-        return ours.size > 0 || (usedAnother ? false : tells ? wasFollowed() : undefined);
+        if (used.has('ours') || (ours.size > 0 && used.has('another'))) return used.has('ours');
+        return tells ? wasFollowed() : undefined;
       },
       [Symbol.asyncDispose]: () => hooks.close().then(() => rm(link, { force: true })),
     };

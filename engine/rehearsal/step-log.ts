@@ -61,7 +61,8 @@ export class StepLog {
   /** Logs what was heard of afterwards. */
   asOf<T>(agoMs: number, entry: () => T): T {
     const { nowMs } = this;
-    this.nowMs = () => nowMs() - agoMs;
+    const thenMs = nowMs() - agoMs;
+    this.nowMs = () => thenMs;
     const result = entry();
     this.nowMs = nowMs;
     return result;
@@ -79,7 +80,7 @@ export class StepLog {
   /** Returns the steps that have committed or rolled back with it. */
   end(step: ChangeStep, inTransaction: boolean, error?: ChangeError): ChangeStep[] {
     step.toMs = this.nowMs();
-    step.ms += step.toMs - (this.running.get(step) ?? step.toMs);
+    step.ms += Math.max(0, step.toMs - (this.running.get(step) ?? step.toMs));
     step.error ??= error;
     this.running.delete(step);
     // A COMMIT holds to its end all that its transaction took, and is too quick to be seen.

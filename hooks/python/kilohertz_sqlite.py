@@ -126,6 +126,7 @@ class Statement:
 
     def __init__(self, connection, sql, values, protocol=None):
         heard = self.heard = connection._kilohertz
+        self.pid = os.getpid()
         if heard.reading and not heard.reading.is_iterated:
             heard.reading.end()
         if not protocol:
@@ -185,7 +186,8 @@ class Statement:
     @guarded
     def end(self, error=None):
         line, self.line = self.line, None
-        if line is None:
+        # A child inherits its parent's open reads.
+        if line is None or self.pid != os.getpid():
             return
         if self.heard.reading is self:
             self.heard.reading = None

@@ -36,8 +36,13 @@ function stallText(rehearsal: Rehearsal, { plan }: Run): string {
   if (!worst?.held.length && recoveryMs === undefined)
     return `After the change, traffic falls behind by ${length} and more.`;
   if (!worst?.held.length) return `The change holds traffic up for ${length}.`;
-  const last = numberOf(rehearsal, named.at(-1) ?? worst);
-  const first = Math.min(numberOf(rehearsal, named[0] ?? worst), worst.locks?.[0]?.takenBy ?? last);
+  // Another stall, after traffic had moved again, is not this one.
+  const isPart = (step: ChangeStep | undefined): boolean =>
+    !!step && (named.includes(step) || !!step.locks?.[0]?.takenBy);
+  let [first, last] = [numberOf(rehearsal, worst), numberOf(rehearsal, worst)];
+  while (isPart(steps[first - 2])) first--;
+  for (let next = last; isPart(steps[next]); next++) if (named.some((step) => step === steps[next])) last = next + 1;
+  first = Math.min(first, worst.locks?.[0]?.takenBy ?? first);
   const [subject, s] = first === last ? [`Step ${first}`, 's'] : [`Steps ${first} to ${last}`, ''];
   if (!worst.locks) return `${steps.length > 1 ? subject : 'The change'} hold${s} traffic up for ${length}.`;
   if (!worst.blockedClients || (worst.locks[0]?.blocks ?? 'nothing') === 'nothing')

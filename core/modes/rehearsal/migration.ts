@@ -10,7 +10,8 @@ export const MOST_STEPS = 1000;
 /** dbmate, goose and sql-migrate keep the way back in the same file. */
 const WAY_BACK = /^--\s*(migrate:down|\+goose\s+down|\+migrate\s+down)\b/im;
 /** They name roles that a scratch server lacks, and no client waits for them. */
-const SETS_RIGHTS = /^(grant|revoke|alter default privileges) |^alter (?!.* (rename|,) ).* owner to \S+$/;
+const SETS_RIGHTS = /^(grant|revoke|alter default privileges) |^alter (?!.* (rename|,) ).* owner to (\S+|"[^"]*")$/;
+const OWNER_AMONG_OTHERS = /,\s*owner\s+to\s+(\w+|"[^"]*")\s*$/i;
 
 export interface MigrationStatement {
   sql: string;
@@ -39,10 +40,10 @@ export function statementsOf(migration: string, dialect: Dialect): MigrationStat
     const control = controlOf(words);
     if (control) begunAt = control === 'begin' ? offset : undefined;
     statements.push({
-      sql: text.slice(offset, tokens.at(-1)!.offset + tokens.at(-1)!.text.length),
+      sql: text.slice(offset, tokens.at(-1)!.offset + tokens.at(-1)!.text.length).replace(OWNER_AMONG_OTHERS, ''),
       line: positionIn(text, offset).line,
       copied: rows && text.slice(rows.start, rows.end),
-      isSkipped: SETS_RIGHTS.test(words.join(' ').replace(/\([^()]*\)/g, '')),
+      isSkipped: SETS_RIGHTS.test(words.join(' ').replace(/\(.*\)/, '')),
     });
   }
   if (begunAt !== undefined) throw new ScriptError('this transaction never ends. Add COMMIT.', source, begunAt);

@@ -1,8 +1,11 @@
 // The mask that keeps what the queries feel of a column, and no more.
+import { hash } from 'node:crypto';
+import { Random } from '../../../core/script/random.ts';
 import { takesOrderedUuids, type Catalog, type Column, type Table } from '../../catalog.ts';
 import type { Keeper } from '../../privacy/keeper.ts';
 import { isNumber, SECRET_NAME } from '../../privacy/rules.ts';
 import { literalsIn } from '../../sql-text.ts';
+import type { Sighted } from '../disguise.ts';
 import { WORD, type Feel, type Felt } from '../felt.ts';
 import { numbersRows, type Trace } from '../trace.ts';
 import { arrayMask, documentMask, isJson, numbersIn, type PartMasks } from './documents.ts';
@@ -20,6 +23,7 @@ export interface Study {
   keeper: Keeper;
   /** Every value of the log. */
   logged: ReadonlySet<string>;
+  thresholds: NonNullable<Sighted['thresholds']>;
   /** The moment that the source's rows are of. */
   nowMs: number;
 }
@@ -41,6 +45,8 @@ export class MaskChooser {
   private readonly keys: Ladder;
   private readonly moments: Timeline;
   private readonly days: Timeline;
+  /** Seeded by the real values, so the same source gives the same rows, and nobody without it can undo a mix. */
+  private readonly random: Random;
   private readonly keyTexts = new Map<string, string>();
 
   constructor(study: Study) {
@@ -49,6 +55,8 @@ export class MaskChooser {
       [...columns].map(([column, { values }]) => ({ table, column, values })),
     );
     for (const { column, values } of traced) this.values.set(column, values);
+    const secret = hash('sha256', JSON.stringify(traced.map(({ values }) => values.slice(0, EXAMPLES))), 'buffer');
+    this.random = new Random(secret.readUIntBE(0, 6), secret.readUIntBE(6, 6));
     this.keys = new Ladder({
       values: traced.flatMap(({ table, column, values }) => (numbersRows(table, column) ? values : [])),
       digits: 0,
@@ -56,7 +64,6 @@ export class MaskChooser {
       // Made-up rows would have these numbers in any case.
       keptUpTo: Math.max(ONE_DIGIT, ...[...traces.values()].map(({ rows }) => rows)),
       isOrdered: true,
-      areKeys: true,
     });
     const anchorsMs = catalog.tables
       .flatMap(({ checks }) => checks.flatMap(({ sql }) => literalsIn(sql, catalog.dialect)))
@@ -67,7 +74,7 @@ export class MaskChooser {
         const form = this.timeFormOf(column);
         return form && (form.kind === 'day') === isOfDays ? values.map((value) => msOf(value, form)) : [];
       });
-      return new Timeline(timesMs, nowMs, anchorsMs, isOfDays);
+      return new Timeline(timesMs, nowMs, anchorsMs, isOfDays ? this.random : undefined);
     };
     this.moments = timelineOf(false);
     this.days = timelineOf(true);
@@ -168,11 +175,14 @@ export class MaskChooser {
     const literals = [column.default, ...texts.filter((sql) => sql?.includes(column.name))].flatMap((sql) =>
       literalsIn(sql ?? '', catalog.dialect),
     );
+    // A constant that a script keeps must divide the rows as it did.
+    literals.push(...this.study.thresholds.flatMap((each) => (each.column === column.name ? each.value : [])));
     const isWhole = column.kind === 'integer';
     return new Ladder({
       values,
       digits: isWhole ? 0 : Math.max(0, column.scale ?? digitsIn(values)),
       anchors: literals.filter((text) => isNumber(text) && !(isWhole && text.includes('.'))).map(Number),
+      random: this.random,
       keptUpTo: isWhole ? ONE_DIGIT : 0,
       isOrdered: this.feels(column, 'ranged', 'sorted'),
     });
@@ -185,7 +195,7 @@ export class MaskChooser {
     const isOrdered = this.feels(column, 'ranged', 'sorted');
     const numbers = /ids$/i.test(column.name)
       ? this.keys
-      : new Ladder({ values, digits, anchors: [], keptUpTo: ONE_DIGIT, isOrdered });
+      : new Ladder({ values, digits, anchors: [], keptUpTo: ONE_DIGIT, isOrdered, random: this.random });
     return {
       key: (text) => {
         const shown = this.keyTexts.get(text) ?? keeper.shown(text, (piece) => keeper.asKey(piece));

@@ -1,7 +1,7 @@
 // Numbers, renumbered in their order. Neighbours stay neighbours, and any wider gap becomes two steps, which leaves
 // one step for whatever the log has between them.
-import { ascending } from '../../../core/base/collections.ts';
-import { countBelow, Tickets, type Mask } from './mask.ts';
+import type { Random } from '../../../core/script/random.ts';
+import { countBelow, mixed, Tickets, type Mask } from './mask.ts';
 
 export interface LadderShape {
   values: Iterable<string>;
@@ -11,10 +11,10 @@ export interface LadderShape {
   anchors: readonly number[];
   /** So do the whole numbers up to this one. */
   keptUpTo: number;
-  /** Where no query feels their order, they take their rungs in the order in which they appear. */
+  /** Where no query feels their order, all of them change places. */
   isOrdered: boolean;
-  /** Keys are not mixed, since a range of them must stay the same rows. */
-  areKeys?: boolean;
+  /** Without it none are mixed, as suits keys: a range of them must stay the same rows. */
+  random?: Random;
 }
 
 /** Where every number is taken, order alone would give each away. So this many neighbours change places. */
@@ -29,7 +29,7 @@ export class Ladder implements Mask {
   private readonly rungOf = new Map<number | string, number>();
   private readonly newcomers = new Tickets();
 
-  constructor({ values, digits, anchors, keptUpTo, isOrdered, areKeys }: LadderShape) {
+  constructor({ values, digits, anchors, keptUpTo, isOrdered, random }: LadderShape) {
     this.digits = digits;
     this.keptUpTo = keptUpTo;
     const fixed = new Set<number | string>([0, keptUpTo, ...anchors]);
@@ -47,8 +47,7 @@ export class Ladder implements Mask {
     for (let at = zero + 1; at < keys.length; at++) climb(at, 1);
     for (let at = zero - 1; at >= 0; at--) climb(at, -1);
     keys.forEach((key, at) => this.rungOf.set(key, rungs[at]!));
-    if (areKeys) return;
-    // Each stretch takes its rungs in the order in which its numbers appear.
+    if (!random) return;
     let stretch = { first: 0, length: 0 };
     const stretchOf = new Map(
       keys.map((key, at) => {
@@ -59,8 +58,11 @@ export class Ladder implements Mask {
       }),
     );
     const free = [...own].filter((key) => !fixed.has(key));
-    for (const mixed of Map.groupBy(free, (key) => stretchOf.get(key)).values())
-      ascending(mixed.map((key) => this.rungOf.get(key) ?? 0)).forEach((rung, at) => this.rungOf.set(mixed[at]!, rung));
+    for (const neighbours of Map.groupBy(free, (key) => stretchOf.get(key)).values())
+      mixed(
+        neighbours.map((key) => this.rungOf.get(key) ?? 0),
+        random,
+      ).forEach((rung, at) => this.rungOf.set(neighbours[at]!, rung));
   }
 
   /** It keeps its place in line, so that a range holds as many numbers as it did. */

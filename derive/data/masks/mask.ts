@@ -1,3 +1,5 @@
+import type { Random } from '../../../core/script/random.ts';
+
 /** How one column's values are disguised, in its rows and in the log alike. */
 export interface Mask {
   /** A table that is larger than its trace holds each row several times, and `copy` tells the values apart. */
@@ -34,3 +36,9 @@ export class Tickets {
     return this.given.has(key);
   }
 }
+
+export const mixed = <T>(items: readonly T[], random: Random): T[] =>
+  items
+    .map((item) => ({ item, place: random.fraction() }))
+    .sort((a, b) => a.place - b.place)
+    .map(({ item }) => item);

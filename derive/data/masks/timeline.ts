@@ -3,7 +3,8 @@
 import { ascending, unique } from '../../../core/base/collections.ts';
 import { timestamp } from '../../../core/script/generators.ts';
 import type { Column } from '../../catalog.ts';
-import { countBelow, type Mask } from './mask.ts';
+import type { Random } from '../../../core/script/random.ts';
+import { countBelow, mixed, type Mask } from './mask.ts';
 
 export const DAY_MS = 864e5;
 const AGES_MS = [
@@ -78,8 +79,9 @@ export class Timeline {
   /** Before any were mixed. */
   private readonly inOrder: Float64Array;
 
-  /** `anchorsMs` stand for themselves, as the bounds of partitions must. */
-  constructor(timesMs: readonly number[], nowMs: number, anchorsMs: readonly number[], isOfDays: boolean) {
+  /** `anchorsMs` stand for themselves, as the bounds of partitions must. Only days are mixed, by `random`. */
+  constructor(timesMs: readonly number[], nowMs: number, anchorsMs: readonly number[], random?: Random) {
+    const isOfDays = !!random;
     const whole = (ms: number): number => (isOfDays ? Math.floor(ms / DAY_MS) * DAY_MS : ms);
     const ages = [0, ...AGES_MS, ...AGES_MS.map((ageMs) => -ageMs)];
     const cuts = ascending(unique([...ages.map((ageMs) => nowMs - ageMs), ...anchorsMs].map(whole)));
@@ -93,12 +95,16 @@ export class Timeline {
       for (let place = first + 1; place < last; place++) made[place] = whole(cuts[at]! + (place - first) * stepMs);
     });
     this.inOrder = isOfDays ? made.slice() : made;
-    const mixed = isOfDays ? unique(timesMs).filter((ms) => isWithin(ms) && !cuts.includes(ms)) : [];
+    if (!random) return;
+    const free = unique(timesMs).filter((ms) => isWithin(ms) && !cuts.includes(ms));
     const stretchOf = (ms: number): string =>
       `${countBelow(cuts, (each) => each <= ms)} ${Math.floor(this.placeOf(ms) / MIXED_DAYS)}`;
-    for (const days of Map.groupBy(mixed, stretchOf).values()) {
+    for (const days of Map.groupBy(free, stretchOf).values()) {
       const places = days.map((ms) => this.placeOf(ms));
-      ascending(places.map((place) => made[place]!)).forEach((ms, at) => (made[places[at]!] = ms));
+      mixed(
+        places.map((place) => made[place]!),
+        random,
+      ).forEach((ms, at) => (made[places[at]!] = ms));
     }
   }
 

@@ -1,0 +1,47 @@
+// Two calls of one shape may be different queries: a JSON key, a unit or a column's number is a value to the log, and
+// decides the plan. Each such variant becomes a kind of its own.
+import { groupsOf, sum } from '../../core/base/collections.ts';
+import type { Transaction } from '../traffic/kinds.ts';
+import type { Occurrence } from '../traffic/occurrences.ts';
+import type { Kind } from './kinds.ts';
+import { MOST_STUDIED } from './statements.ts';
+
+/** The rest are one variant, with their commonest values. */
+const MOST_VARIANTS = 12;
+
+type Variant = [Transaction, Occurrence[]];
+
+function partOf(transaction: Transaction, part: Occurrence[], all: readonly Occurrence[]): Transaction {
+  const share = part.length / all.length;
+  const msIn = (occurrences: readonly Occurrence[], shape: unknown): number =>
+    sum(
+      occurrences.flatMap(({ sent }) =>
+        sent.flatMap((calls, place) => (transaction.shapes[place] === shape ? calls.map(({ ms = 0 }) => ms) : [])),
+      ),
+    );
+  const costs = [...transaction.costs].map(([shape, { statements, ms }]) => {
+    const timeShare = msIn(all, shape) > 0 ? msIn(part, shape) / msIn(all, shape) : share;
+    return [shape, { statements: Math.round(share * statements), ms: timeShare * ms }] as const;
+  });
+  return {
+    ...transaction,
+    count: Math.max(1, Math.round(share * transaction.count)),
+    statements: Math.round(share * transaction.statements),
+    costs: new Map(costs),
+  };
+}
+
+/** Undefined if it has only one. */
+export function variantsOf({ transaction, occurrences, isReplayed, queries }: Kind): Variant[] | undefined {
+  const deciding = queries.flatMap(({ mentions }) => mentions.filter(({ role }) => role === 'structure'));
+  if (deciding.length === 0) return undefined;
+  const known = isReplayed ? occurrences : occurrences.slice(0, MOST_STUDIED);
+  const groups = groupsOf([...known.keys()], (at) =>
+    JSON.stringify(deciding.map(({ sent, logged }) => sent?.[at]?.[0] ?? logged[at])),
+  ).sort((a, b) => b.length - a.length);
+  if (groups.length < 2) return undefined;
+  return [...groups.slice(0, MOST_VARIANTS - 1), groups.slice(MOST_VARIANTS - 1).flat()]
+    .filter(({ length }) => length > 0)
+    .map((places) => places.flatMap((at) => known[at] ?? []))
+    .map((part) => [partOf(transaction, part, known), part]);
+}
