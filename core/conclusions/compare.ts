@@ -9,7 +9,7 @@ import { testingOver, testingWithin } from './planned-contrasts.ts';
 import { autoPairs } from './pairing.ts';
 import { changesAlong } from './curve-changes.ts';
 import { formatDate } from '../base/format.ts';
-import { databaseVersionsOf, loadFactsOf, seriesFactsOf } from '../run/describe.ts';
+import { databaseVersionsOf, loadFactsOf, MEASURED_ROUND_TRIP, seriesFactsOf } from '../run/describe.ts';
 
 export { figureAt, METRICS, type Change, type Metric, type Verdict } from './changes.ts';
 export const MAX_COMPARED = 8;
@@ -69,9 +69,8 @@ function tellersOf(runs: readonly Run[]): string[] {
         ).map((same) => [same[0][0], unique(same.map(([, value]) => value)).join('/')]),
       ),
   );
-  const byFact = [...(facts[0]?.keys() ?? [])].map((name) =>
-    facts.map((each) => `${name.replace(/^:/, '')} ${each.get(name) ?? 'none'}`),
-  );
+  const asked = [...(facts[0]?.keys() ?? [])].filter((name) => name !== MEASURED_ROUND_TRIP);
+  const byFact = asked.map((name) => facts.map((each) => `${name.replace(/^:/, '')} ${each.get(name) ?? 'none'}`));
   const byDate = runs.map(({ startedAt }) => `run of ${formatDate(startedAt)}`);
   const bySecond = runs.map(({ startedAt }, at) => `${byDate[at]}:${startedAt.slice(17, 19)}`);
   const tells = (texts: string[]): boolean =>

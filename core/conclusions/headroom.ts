@@ -60,7 +60,7 @@ function limitText({ run, point, name }: Headroom): string {
   const [costliest, ...others] = costsAt(run, next ?? point);
   const where =
     costliest && others.length > 0
-      ? `, with ${formatShare(costliest.share)} of the time in ${abridged(costliest.text, 60)}`
+      ? `, and at that rate spends ${formatShare(costliest.share)} of its time in ${abridged(costliest.text, 60)}`
       : '';
   return `${name} gives way first as ${what}${where}.`;
 }

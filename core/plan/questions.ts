@@ -10,6 +10,7 @@ import type { Workload } from './workload.ts';
 
 export const USUAL_P99_MS = 50;
 export const WHAT_IS_SLOW = 'What is slow?';
+export const REHEARSE = 'Rehearse a change';
 const USUAL_CLIENTS = [1, 4, 16];
 
 export interface Question {
@@ -58,7 +59,7 @@ export function questionsFor(workload: Workload, hasPostgres: boolean): Question
     ...(all.length > 1 ? [ask('databases', 'SQLite or PostgreSQL?', { clients })] : []),
     ask('queries', WHAT_IS_SLOW, { ...own, clients: [1], effort: 'standard' }),
     ask('tune', 'Make it faster', { ...own, tune: {} }),
-    ask('rehearse', 'Rehearse a change', { ...own, clients: undefined }),
+    ask('rehearse', REHEARSE, { ...own, clients: undefined }),
     ...(all.includes('postgres')
       ? [
           ask('upgrade', 'Is the upgrade safe?', {

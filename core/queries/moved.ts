@@ -12,6 +12,8 @@ const BUDGET = ALPHA / 4;
 export const MOST_TESTED = 20;
 /** A smaller change may come from the other queries of the mix. */
 const LEAST_RATIO = 1.5;
+/** So a 3× move is put down to another of over 9×. */
+const BYSTANDER_POWER = 2;
 const LEAST_SHARE = 0.01;
 
 export interface Move {
@@ -45,6 +47,13 @@ function planChangeOf(before: QueryCost, after: QueryCost): string[] | undefined
 const effectOf = ({ before, after, ratio }: Move): number =>
   ratio > 1 ? after.share * (1 - 1 / ratio) : before.share * (1 - ratio);
 
+/** A query that takes the cores and the caches slows the others too, though far less than itself. */
+const waitedBehind = (move: Move, cause: Move): boolean =>
+  move.row === cause.row &&
+  !move.planChange &&
+  cause.isClear &&
+  Math.log(cause.ratio) / Math.log(move.ratio) > BYSTANDER_POWER;
+
 /** Largest effect first. Each pair of series is tested where it has the most repeats, and only its costliest queries are. */
 export function movesIn({ sides, rows, test, isSearch }: Comparison): Move[] {
   const repeatsOf = ({ before, after }: Row): number =>
@@ -67,7 +76,7 @@ export function movesIn({ sides, rows, test, isSearch }: Comparison): Move[] {
   const affordable =
     test === 'ranks' && chosen.length > 0 ? Math.floor(BUDGET / leastP(repeats, repeats)) : MOST_TESTED;
   const tested = candidates.sort((a, b) => shareOf(b) - shareOf(a)).slice(0, Math.min(MOST_TESTED, affordable));
-  return candidates
+  const moves = candidates
     .flatMap(({ isAlone, ...each }, at): Move | [] => {
       const { before, after, ratio } = each;
       const ofBefore = new Set(before.point.samples);
@@ -86,6 +95,7 @@ export function movesIn({ sides, rows, test, isSearch }: Comparison): Move[] {
       return (move.isClear && !isAlone) || move.planChange ? move : [];
     })
     .sort((a, b) => +b.isClear - +a.isClear || effectOf(b) - effectOf(a));
+  return moves.filter((move) => !moves.some((cause) => waitedBehind(move, cause)));
 }
 
 export const speedText = ({ ratio, isClear }: Move): string =>

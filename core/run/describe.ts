@@ -75,6 +75,8 @@ export function durabilityText({ facts }: Series): string {
   return facts?.durability ? DURABILITY_NAMES[facts.durability] : '';
 }
 
+export const MEASURED_ROUND_TRIP = 'Round trip measured';
+
 export function seriesFactsOf(series: Series): Fact[] {
   const { queue, facts } = series;
   return stated([
@@ -93,7 +95,7 @@ export function seriesFactsOf(series: Series): Fact[] {
     ],
     ['HTTP', series.http === true ? 'local server' : series.http],
     ['Added latency', series.latencyMs > 0 && formatMs(series.latencyMs)],
-    ['Round trip measured', facts?.roundTripMs !== undefined && formatMs(facts.roundTripMs)],
+    [MEASURED_ROUND_TRIP, facts?.roundTripMs !== undefined && formatMs(facts.roundTripMs)],
     ['Cores', series.cores],
     ['Thread cap', series.threads],
     ['Retries', series.retries],

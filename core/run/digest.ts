@@ -53,6 +53,8 @@ export function digestOf(run: Run): Digest {
         plan.concurrency,
         plan.settings,
         plan.variables,
+        ...[plan.latencyMs, plan.batch, plan.cores, plan.threads, plan.retries],
+        ...[plan.driver, plan.prepare, plan.profile, plan.http, plan.accesses],
       ]),
     },
   };

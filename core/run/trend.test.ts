@@ -24,3 +24,9 @@ test('a run is set against the first like it, and never across a change of machi
 test('a pinned run is the baseline', () => {
   expect(brief(trendOf(LATEST_FIRST, 'shop', 'c'))[0]).toEqual(['a', 100, 'faster', []]);
 });
+
+test('a series that the first run lacked has its own baseline', () => {
+  const [first] = LATEST_FIRST.slice(-1);
+  const other = { ...first, digest: { ...first.digest, peaks: [{ ...first.digest.peaks[0], series: 'PostgreSQL' }] } };
+  expect(brief(trendOf([runAt('c', 2), runAt('b', 4), other], 'shop'))[2]).toEqual(['c', -50, 'slower', []]);
+});

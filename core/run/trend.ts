@@ -42,9 +42,10 @@ export function trendOf(list: readonly Listed[], application: string, pinned?: s
   const points = runs.flatMap(({ digest }) => digest.peaks).length;
   return runs.flatMap(({ run, digest }, place) => {
     const alike = runs.filter((each) => differing(each.digest, digest).length === 0);
-    const baseline = alike.find((each) => each.run.id === pinned) ?? alike[0];
     const previous = runs[place - 1];
     return digest.peaks.map(({ series, clients, khz, repeatsKhz }): TrendPoint => {
+      const withIt = alike.filter((each) => each.digest.peaks.some((peak) => peak.series === series));
+      const baseline = withIt.find((each) => each.run.id === pinned) ?? withIt[0];
       const isBaseline = baseline?.run === run;
       const before = isBaseline ? undefined : baseline?.digest.peaks.find((each) => each.series === series);
       const pairs = Math.min(before?.repeatsKhz.length ?? 0, repeatsKhz.length);

@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { durationText } from '../../core/base/typed-values.ts';
 import { editPlan, type PlanInput } from '../../core/plan/plan.ts';
+import { REHEARSE, runNameFor } from '../../core/plan/questions.ts';
 import { sqlFor } from '../../core/script/sources.ts';
 import { call } from '../api.ts';
 import { Dialog } from '../controls/Dialog.tsx';
@@ -46,7 +47,15 @@ export function RehearseDialog({ onClose }: { onClose(): void }): ReactNode {
       failOnStallMs: form.limit.trim() || undefined,
       safer: form.safer || undefined,
     };
-    const changes = { ...DISPLACED, rehearsal, description: undefined };
+    const [workload] = plan?.workloads ?? [];
+    const changes = {
+      ...DISPLACED,
+      // A search's load is all that the database can carry, and no stall would stand out from it.
+      ...((plan?.tune ?? plan?.capacity) && { rate: undefined, clients: undefined }),
+      ...(!earlier && { name: typeof workload === 'object' ? runNameFor(workload.name, REHEARSE) : undefined }),
+      rehearsal,
+      description: undefined,
+    };
     const refusal = checkPlan(editPlan(typed, changes)).problem;
     if (refusal) return setProblem(refusal.message);
     editDraft(changes);
@@ -55,7 +64,7 @@ export function RehearseDialog({ onClose }: { onClose(): void }): ReactNode {
   }
   return (
     <Dialog
-      title="Rehearse a change"
+      title={REHEARSE}
       size="wide"
       onClose={onClose}
       actions={

@@ -21,7 +21,7 @@ export function QueriesView({ run, points: all, clients }: { run: Run; points: P
       <div className="scrolls points">
         <table aria-label="Queries">
           <thead>
-            {points.length > 1 && (
+            {run.series.length > 1 && (
               <tr>
                 <td />
                 {points.map(({ series }) => (

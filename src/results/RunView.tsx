@@ -68,7 +68,12 @@ export function RunView({ run }: { run: Run }): ReactNode {
                   chart={chart}
                   kinds={chartKindsOf(run)}
                   options={options}
-                  levels={ascending(unique(points.map(({ clients }) => clients)))}
+                  // A search has one point for each series, at whatever clients it chose.
+                  levels={
+                    run.capacities.length > 0 && showsQueries
+                      ? []
+                      : ascending(unique(points.map(({ clients }) => clients)))
+                  }
                   onChange={setOptions}
                   queries={points.length > 0 ? { isShown: showsQueries, setShown: setShowsQueries } : undefined}
                 />

@@ -96,7 +96,7 @@ export function RunRows({ runs: listed, chosen, onChoose }: Props): ReactNode {
                     {name}
                   </button>
                 ) : (
-                  <span>{name || 'Built in'}</span>
+                  <span>{name || 'Other runs'}</span>
                 )}
               </li>
             )}

@@ -66,7 +66,7 @@ function aftermathText({ phase, peakDiskBytes, walBytes, recoveryMs, isStall }: 
   const cleared = isStall && recoveryMs !== undefined ? ` The backlog cleared ${formatMs(recoveryMs)} after it.` : '';
   return [
     paragraph(
-      `The database grew by at most ${formatBytes(peakDiskBytes)}, with ${formatBytes(walBytes)} of WAL or journal.${cleared}`,
+      `The database's files grew by at most ${formatBytes(peakDiskBytes)}, with ${formatBytes(walBytes)} of WAL or journal.${cleared}`,
     ),
   ];
 }
