@@ -8,7 +8,7 @@ import { abridged } from '../queries/shape.ts';
 import { groupIntoPoints, pointsOf, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
 import { keptUp } from '../findings/rate.ts';
-import { clientsOf, p99Of, willItLast } from './point-text.ts';
+import { clientsOf, p99Of } from './point-text.ts';
 import type { Kind, Statement } from './statement.ts';
 
 /** With this many times its traffic in hand, a move would not pay for itself. */
@@ -110,7 +110,7 @@ export function headroomStatements(found: readonly Headroom[]): Statement[] {
       points: all.map(({ point }) => point),
     },
     ...indexes,
-    ...(advice ? [{ place: 'under', text: advice, offer: willItLast(best.run, best.point) } as const] : []),
+    ...(advice ? [{ place: 'under', text: advice } as const] : []),
     ...all.map((each): Statement => ({ place: 'under', text: limitText(each) })),
     {
       place: 'under',
