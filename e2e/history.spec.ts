@@ -34,7 +34,6 @@ test('the window says what damage cost, and deletes a run that it cannot show', 
     await expect(page.getByText(/lists 3 runs.*set aside/)).toBeVisible();
     await button(/Run r3/).click();
     await expect(page.getByRole('alert')).toContainText('none of its samples can be read');
-    await button('More').click();
     await button('Delete').click();
     await expect(page.getByRole('list', { name: 'Saved runs' }).getByRole('checkbox')).toHaveCount(2);
     expect(errors).toEqual([]);

@@ -50,7 +50,7 @@ const ASKED = [
   ['posts WHERE body LIKE ?', ['%kanaryrare%', 'pattern', 'body']],
   ['posts WHERE body LIKE ?', ['%kanaryrarest', 'pattern', 'body']],
   ["posts WHERE doc ->> 'theme' = ?", ['kanarytheme2', 'member', 'doc']],
-  ["posts WHERE doc ->> 'size' > 0 + ?", ['174000', 'member', 'doc']],
+  ["posts WHERE doc ->> 'size' > 0 + ?", ['174000', 'bound', 'doc']],
   ['posts WHERE price >= ? AND stars = ?', ['17400.1', 'bound', 'price'], ['3', 'equal', 'stars']],
   ['posts WHERE phone = ?', ['4157351049', 'equal', 'phone']],
   ['posts WHERE made_at > ?', [ago(3.3), 'bound', 'made_at']],

@@ -22,8 +22,8 @@ const KEYS_ASKED_AT_ONCE = 500;
 function meetingOf({ role, column, member, isElement, through }: Mention): Meeting {
   if (/^(step|limit|offset)$/.test(role)) return { as: 'amount' };
   if (!column) return { as: 'unknown' };
-  if (member ?? isElement) return { as: member ? 'member' : 'element', column };
   if (role === 'low' || role === 'high' || through === 'date') return { as: 'bound', column };
+  if (member ?? isElement) return { as: member ? 'member' : 'element', column };
   return { as: role === 'pattern' ? 'pattern' : /equal$/.test(role) ? 'equal' : 'written', column };
 }
 

@@ -203,8 +203,11 @@ export class MaskChooser {
         return shown;
       },
       text: (text) => this.named(column, text) ?? this.text(text),
-      // A whole number stays one, since a query may cast it.
-      number: (text) => (text.includes('.') ? numbers.of(text) : String(Math.ceil(Number(numbers.of(text))))),
+      number: (text, isBound) => {
+        const shown = isBound ? numbers.bound(text) : numbers.of(text);
+        // A whole number stays one, since a query may cast it.
+        return text.includes('.') ? shown : String(Math.ceil(Number(shown)));
+      },
     };
   }
 }

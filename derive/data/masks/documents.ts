@@ -6,7 +6,7 @@ import type { Mask } from './mask.ts';
 export interface PartMasks {
   key(text: string): string;
   text(text: string): string;
-  number(text: string): string;
+  number(text: string, isBound?: boolean): string;
 }
 
 /** A text with what follows it, which tells a key, or a number. */
@@ -37,6 +37,7 @@ export function documentMask(masks: PartMasks): Mask {
   return {
     of: (value) => (isJson(value) ? document(value) : JSON.stringify(masks.text(value))),
     part: (value) => (/^["[{]/.test(value) && isJson(value) ? document(value) : leaf(masks, value)),
+    bound: (value) => (isNumber(value) ? masks.number(value, true) : leaf(masks, value)),
   };
 }
 
