@@ -54,7 +54,7 @@ test('in the window, a change is tried, and a point is made faster and saved as 
   await ui.finished();
 
   await ui.rows.first().click();
-  await button('Make it faster').click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Make it faster' }).click();
   await expect(page.locator('tr[data-status=racing]').first()).toBeVisible();
   await ui.finished('done', 170_000);
   await expect(page.locator('.tuning pre')).toContainText(INDEX);

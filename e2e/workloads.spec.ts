@@ -93,7 +93,7 @@ test('in the window, a workload is mended, kept, and asked a preset under the sa
 
   await button('Start').click();
   await field('Workload for the presets').selectOption('shop');
-  await button('Which access suits a mix of reads and writes?').click();
+  await ui.preset('Which access suits a mix of reads and writes?');
   const heading = page.getByRole('heading', { name: 'shop: Which access suits a mix of reads and writes?' });
   await expect(field('Series').getByRole('listitem')).toHaveCount(3);
   await button('Edit SQL').click();
@@ -102,7 +102,8 @@ test('in the window, a workload is mended, kept, and asked a preset under the sa
   await expect(heading).toBeVisible();
   expect(await box.ok(['try', '--workload', 'shop'])).toContain('SELECT id + 1 FROM t');
   await button('Start').click();
-  await button('Delete workload: shop').click();
+  await button('shop').click();
+  await ui.choose('More', 'Delete this workload');
   await button('Undo').click();
   await expect(button('shop')).toBeVisible();
 });
@@ -143,7 +144,8 @@ COPY public.items FROM stdin;\n1\tpear\t{a}\n2\tplum\t{b}\n\\.\n`;
   await button('Add to the workload').click({ timeout: 60_000 });
   await expect(field('SQL for SQLite')).toBeHidden();
   expect(JSON.parse(await box.ok(['workloads', '--format', 'json']))[0].scripts).toHaveLength(2);
-  await button('Show the plan').click();
+  await button('Ask it a question').click();
+  await button('Make a plan').click();
   await field('Effort').selectOption('Quick');
   await ui.set({ Clients: '1', Operations: '20', Repeats: '1' });
   await button('Run').click();
