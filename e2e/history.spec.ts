@@ -28,14 +28,15 @@ test('the window says what damage cost, and deletes a run that it cannot show', 
   // The index of the samples, which nothing reads until a run is opened.
   box.write('home/history.db', readFileSync(box.path('home', 'history.db')).fill(0, 6 * 4096, 7 * 4096));
   const { app, page, button, errors } = await launch(box.env);
+  const saved = page.getByRole('list', { name: 'Saved runs' });
   try {
-    await button(/Run r2/).click();
+    await saved.getByRole('button', { name: /Run r2/ }).click();
     await expect(page.getByText('cost run r2 1 of its 4 samples')).toBeVisible();
     await expect(page.getByText(/lists 3 runs.*set aside/)).toBeVisible();
-    await button(/Run r3/).click();
+    await saved.getByRole('button', { name: /Run r3/ }).click();
     await expect(page.getByRole('alert')).toContainText('none of its samples can be read');
     await button('Delete').click();
-    await expect(page.getByRole('list', { name: 'Saved runs' }).getByRole('checkbox')).toHaveCount(2);
+    await expect(saved.getByRole('checkbox')).toHaveCount(2);
     expect(errors).toEqual([]);
   } finally {
     await app.close();

@@ -96,7 +96,7 @@ test('added latency is named at a fixed rate, and the command that is printed co
 test('the window says why, opens a point onto its waits, and confirms in one click @slow', async ({ ui, box }) => {
   const { page, button } = ui;
   await box.ok(['run', ...own(box), ...QUEUED, '--access', 'pool:1', '--name', 'Small pool']);
-  await page.getByText('Small pool').click();
+  await page.getByRole('list', { name: 'Saved runs' }).getByText('Small pool').click();
   await expect(page.getByRole('region', { name: 'Answer' })).toContainText('waiting for a connection from the pool');
   await page.getByRole('radio', { name: 'Why' }).check();
   await expect(page.getByRole('figure', { name: /where the time goes/ })).toContainText('Access');
