@@ -6,7 +6,12 @@ import { isatty } from 'node:tty';
 /** Debian's own switch. Without it, installing the server would open this machine's port 22. */
 const SSHD_OFF = '/etc/ssh/sshd_not_to_be_run';
 
-export const isInstalled = (program: string): boolean => !spawnSync(program, ['--version'], { stdio: 'ignore' }).error;
+/** A program must start. One that is given with its own arguments must also succeed. */
+export function isInstalled(command: string): boolean {
+  const [program = '', ...words] = command.split(' ');
+  const { error, status } = spawnSync(program, words.length > 0 ? words : ['--version'], { stdio: 'ignore' });
+  return !error && (words.length === 0 || status === 0);
+}
 
 function agrees(question: string): boolean {
   if (!isatty(0) || !isatty(2)) return false;

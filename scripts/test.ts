@@ -11,7 +11,8 @@ const TEST_PROGRAMS = {
   openssl: 'openssl',
   git: 'git',
   python3: 'python3',
-  ruby: 'ruby-sqlite3',
+  // A machine may have Ruby without the gem.
+  'ruby -rsqlite3 -enil': 'ruby-sqlite3',
   ps: 'procps',
   pgbouncer: 'pgbouncer',
   'dbus-send': 'dbus',
