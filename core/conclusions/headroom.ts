@@ -1,5 +1,5 @@
 // A capacity in the user's terms: how many times their traffic, what gives way first, and what to do.
-import { maxBy, sum, unique } from '../base/collections.ts';
+import { maxBy, unique } from '../base/collections.ts';
 import { formatCount, formatMs, formatShare } from '../base/format.ts';
 import { databaseOf } from '../databases/index.ts';
 import { trafficOf, trafficText } from '../plan/traffic.ts';
@@ -99,8 +99,7 @@ export function headroomStatements(found: readonly Headroom[]): Statement[] {
     const text = `One missing index may explain the gap: ${each.name} spends ${formatShare(query.share)} of its time in ${abridged(query.text, 60)}, which reads all of ${query.statement.scans?.join(' and ')}.`;
     return { place: 'overturns', text };
   });
-  const advice =
-    indexes.length > 0 && sum(all.map(({ multiple }) => +(multiple < AMPLE))) === 0 ? undefined : adviceOn(all);
+  const advice = indexes.length > 0 && all.every(({ multiple }) => multiple >= AMPLE) ? undefined : adviceOn(all);
   const here = `That is on ${machine.cpu} with ${machine.cores} cores, and your server may differ.`;
   return [
     {

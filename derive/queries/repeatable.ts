@@ -217,8 +217,8 @@ export async function madeRepeatable(
     if (picks.some(({ picker }) => picker === removal)) return;
     if (conditions.some((each) => isInsertedHere(each) || isPicked(each))) return;
     if (queries.slice(queries.indexOf(removal)).some((query) => refills(query, removal))) return;
-    const { calls = 0, rows = 0 } = kind.steps.find(({ query }) => query === removal)?.shape.counted ?? {};
-    if (rows < FEWEST_DELETED * calls && !keyNamedBy(removal)) return;
+    const rows = rowsACall(kind, removal);
+    if (rows !== undefined && rows < FEWEST_DELETED && !keyNamedBy(removal)) return;
     const given = new Map<Column, Mention | string>();
     for (const mention of conditions) {
       const first = given.get(mention.column!) as Mention | undefined;
@@ -237,7 +237,7 @@ export async function madeRepeatable(
       else if (canBeNew(mention.column!)) variables.apart(mention).source ??= 'new';
     }
     if (given.size === 0 && isReferredTo(table)) await spareFirstRows(removal, table);
-    if (given.size > 0 || isReferredTo(table)) addRow(table, given, why, removal, rowsACall(kind, removal));
+    if (given.size > 0 || isReferredTo(table)) addRow(table, given, why, removal, rows);
     addCascading(table, given);
   }
 

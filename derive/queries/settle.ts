@@ -7,7 +7,7 @@ import { quoteName } from '../catalog.ts';
 import { keyNamedBy } from './conditions.ts';
 import { drawRows, numbered, wordOf } from './draws.ts';
 import { isInUniqueKey } from './keys.ts';
-import { stepOf, type Kind } from './kinds.ts';
+import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
 import { isBlob, type LoggedValues } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
@@ -164,14 +164,14 @@ export class Settlement {
   }
 
   private async takeFromLog(query: Query, logged: LoggedValues): Promise<void> {
-    const { calls = 0, rows = 0 } = stepOf(this.kind, query)?.shape.counted ?? {};
+    const findsRows = (rowsACall(this.kind, query) ?? Infinity) >= FEWEST_FOUND;
     for (const mention of query.mentions) {
       const variable = this.variables.of(mention);
       // A row that was added takes the first of what the application sent.
       const given = mention.sent ? mention : variable.mentions.find(({ sent }) => sent);
       if (mention.constant || !given || !this.variables.isReplayed(variable)) continue;
       const depth = mention.depth ?? 0;
-      const name = this.replay.addSent(given, depth, await logged.spellerOf(given, rows >= FEWEST_FOUND * calls));
+      const name = this.replay.addSent(given, depth, await logged.spellerOf(given, findsRows));
       this.replayed.set(
         mention,
         blobbed(onBoth(`:${name}`), (sql) => (isBlob(given) ? `unhex(${sql})` : sql)),

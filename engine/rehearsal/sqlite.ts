@@ -4,6 +4,7 @@ import { lstat, lutimes, rm, stat, symlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { MigrationStatement } from '../../core/modes/rehearsal/migration.ts';
 import type { ChangeError, ChangeStep, Lock } from '../../core/modes/rehearsal/record.ts';
+import { controlOf } from '../../core/script/classify.ts';
 import { tokenize } from '../../core/script/tokens.ts';
 import { nowMs, type Statement } from '../recording/format.ts';
 import { startHooks } from '../recording/hooks.ts';
@@ -82,8 +83,8 @@ class SqliteStage implements Stage {
   private logHeard(statements: readonly Statement[]): void {
     let inTransaction = false;
     for (const { sql, at = 0, ms = 0, error } of statements) {
-      for (const words of partsOf(sql))
-        inTransaction = words.startsWith('begin') || (inTransaction && !/^(commit|end|rollback(?!.* to ))/.test(words));
+      for (const control of partsOf(sql).map((words) => controlOf(words.split(' '))))
+        if (control) inTransaction = control === 'begin';
       const step = this.log.asOf(nowMs() - at, () => this.begin(sql));
       const failure = error && { code: error.code ?? '', message: error.message };
       this.log.asOf(nowMs() - at - ms, () => this.end(step, inTransaction, failure));
