@@ -13,8 +13,16 @@ const from = (...hosts) => hosts.flatMap(({ url }) => ['--load-from', url]);
 const isClean = (host) => host.processes().length === 0 && host.leftovers().length === 0;
 const copiesOn = (host) => readdirSync(host.path('home/.cache/kilohertz')).map((name) => name.split('-')[0]);
 const samplesIn = ({ stdout }) => stdout.match(/"type":"sample"/g)?.length ?? 0;
-const isLoading = (db, { address }) =>
-  db.sql(`SELECT 1 FROM pg_stat_activity WHERE client_addr = '${address}' AND query ~* '^insert'`);
+/** A client shows its INSERT from the moment it has prepared it, so only transactions tell that the window is open. */
+async function untilLoading(db, { address }) {
+  const nextTransaction = () =>
+    Number(
+      db.sql(`SELECT pg_snapshot_xmax(pg_current_snapshot()) FROM pg_stat_activity
+        WHERE client_addr = '${address}' AND query ~* '^insert' LIMIT 1`),
+    );
+  const first = await until(nextTransaction, 90_000);
+  await until(() => nextTransaction() >= first + 5, 90_000);
+}
 const lastRun = async (box) => JSON.parse(await box.ok(['export', 'last', '--format', 'json']));
 
 test('a run on a host installs once, takes its files there, and is saved here @slow', async ({ box, net }) => {
@@ -249,7 +257,7 @@ test('an agent that is cut off or dies costs one sample, never part of one @slow
   const env = { PGPASSWORD: db.password };
   async function interrupt(running, harm) {
     await until(() => samplesIn(running), 90_000);
-    await until(() => isLoading(db, two));
+    await untilLoading(db, two);
     harm();
     const { code, stderr } = await running.ended;
     expect(stderr).toMatch(/ssh:\/\/two.*carry on with "kilohertz resume/);
@@ -272,7 +280,7 @@ test('a link that is cut and mended inside a window never passes for a slow serv
   const [db, one] = [await net.database(), await net.host('one')];
   const load = ['--rate', '100', '--duration', '5s', '--warmup', '0ms', '--repeats', '1'];
   const running = net.start(['run', ...WRITES, '--db', db.url, ...load, ...from(one), '--format', 'json']);
-  await until(() => isLoading(db, one), 90_000);
+  await untilLoading(db, one);
   one.cut();
   await delay(2500);
   one.mend();
