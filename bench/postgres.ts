@@ -16,7 +16,7 @@ export async function postgres(): Promise<void> {
         { plan: run.plan, stored: run, series: series.id, clients, rounds: ROUNDS, seconds: clients > 8 ? 2 : 1 },
         SILENT,
       );
-      reportPairs(`PostgreSQL ${series.workloadName} at ${clients} / pgbench`, kilohertzKhz, pgbenchKhz, 0.85);
+      reportPairs(`PostgreSQL ${series.workloadName} at ${clients} / pgbench`, kilohertzKhz, pgbenchKhz, 0.95);
     }
   }
 }

@@ -38,12 +38,10 @@ function libraries(): Map<string, string> {
     }
   }
   add(readJson(bundlePath('libraries.json')), PACKAGE_ROOT, '');
-  for (const [path, folder] of folders)
-    add(
-      Object.keys(readJson<{ dependencies?: object }>(join(folder, 'package.json')).dependencies ?? {}),
-      folder,
-      path,
-    );
+  for (const [path, folder] of folders) {
+    const { dependencies, optionalDependencies } = readJson<Record<string, object>>(join(folder, 'package.json'));
+    add(Object.keys({ ...dependencies, ...optionalDependencies }), folder, path);
+  }
   return folders;
 }
 
@@ -77,7 +75,9 @@ export const packedCopy = once(async (platform) => {
       .map((file) => [path + file.slice(folder.length).replaceAll('\\', '/'), readFileSync(file, 'base64')]);
   const files = [
     ...filesIn('.', PACKAGE_ROOT, OWN_FILES),
-    ...[...libraries()].flatMap(([path, folder]) => filesIn(path, folder, [LIBRARY_FILES, nativeFiles])),
+    ...[...libraries()].flatMap(([path, folder]) =>
+      filesIn(path, folder, [LIBRARY_FILES, nativeFiles, '*/koffi.node']),
+    ),
   ];
   return promisify(gzip)(JSON.stringify(files));
 });

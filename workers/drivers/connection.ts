@@ -5,6 +5,7 @@ import type { Statement } from '../../core/script/statement.ts';
 import type { Value } from '../../core/script/value.ts';
 import type { SeriesSpec } from '../messages.ts';
 import type { Activity } from '../runtime/activity.ts';
+import type { LeanSocket } from '../runtime/lean-socket.ts';
 import type { Scheduler } from '../runtime/scheduler.ts';
 
 export interface Failure {
@@ -53,6 +54,7 @@ export interface Call {
 export type Rows = AsyncIterable<string> | readonly string[];
 
 export interface Connection {
+  readonly socket?: LeanSocket;
   readonly inTransaction: boolean;
   /** Returns true if the statement has finished. Otherwise `caller.resume` follows, and `values` must stay as they are. */
   execute(statement: Statement, values: readonly Value[], caller: Caller): boolean;

@@ -1,6 +1,7 @@
 import { writeSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { ByteQueue } from './byte-queue.ts';
+import type { SystemCalls } from './system-calls.ts';
 
 /** Reads whole messages from `start`, and returns where the first incomplete one begins. */
 export type Reader = (bytes: Buffer, start: number, end: number) => number;
@@ -14,6 +15,7 @@ export class LeanSocket {
   private stream: Socket;
   private reader: Reader | undefined;
   private descriptor = -1;
+  private calls: SystemCalls | undefined;
   private readonly incomplete = new ByteQueue();
 
   constructor() {
@@ -36,18 +38,40 @@ export class LeanSocket {
     else this.descriptor = (stream as { _handle?: { fd?: number } })._handle?.fd ?? -1;
   }
 
+  /** Whether its bytes are those of its descriptor, as they are not with TLS or on Windows. */
+  get isPlain(): boolean {
+    return this.descriptor >= 0;
+  }
+
+  /** Returns its descriptor. */
+  useCalls(calls: SystemCalls): number {
+    this.calls = calls;
+    return this.descriptor;
+  }
+
+  /** Returns false if there was nothing to read, because the connection has ended or failed. */
+  readNow(): boolean {
+    const length = this.stream.destroyed ? 0 : this.calls!.read(this.descriptor, readBuffer, readBuffer.length);
+    if (length > 0) this.receive(readBuffer, length);
+    return length > 0;
+  }
+
   /** The caller may reuse `bytes` at once. */
   write(bytes: Buffer, length: number): void {
-    let written = 0;
     // Once destroyed, the descriptor's number may belong to something else.
-    if (this.descriptor >= 0 && !this.stream.destroyed && this.stream.writableLength === 0) {
-      try {
-        written = writeSync(this.descriptor, bytes, 0, length);
-      } catch {
-        // A full buffer or a broken connection: the stream waits for the one and reports the other.
-      }
-    }
+    const isFree = this.descriptor >= 0 && !this.stream.destroyed && this.stream.writableLength === 0;
+    const written = isFree ? this.writeNow(bytes, length) : 0;
     if (written < length) this.stream.write(Buffer.from(bytes.subarray(written, length)));
+  }
+
+  /** Writes nothing to a full buffer or a broken connection: the stream waits for the one and reports the other. */
+  private writeNow(bytes: Buffer, length: number): number {
+    if (this.calls) return Math.max(0, this.calls.write(this.descriptor, bytes, length));
+    try {
+      return writeSync(this.descriptor, bytes, 0, length);
+    } catch {
+      return 0;
+    }
   }
 
   private receive(bytes: Buffer, length: number): void {

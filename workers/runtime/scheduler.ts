@@ -3,6 +3,7 @@
 import { clockMs } from '../../core/base/clock.ts';
 import { ASLEEP, WAKE_UPS, lineOf, wakeThread, STOP } from '../../core/contracts/shared-memory.ts';
 import { Fifo } from './fifo.ts';
+import type { SocketPoller } from './socket-poller.ts';
 import { Timers } from './timers.ts';
 
 export interface Task {
@@ -17,6 +18,8 @@ const COARSE_TIMER_MS = 2;
 const NAP_MS = 0.03;
 // Below this, replies seldom arrive together, and waiting for the rest of them costs more than it saves.
 const FEWEST_SOCKETS_TO_GATHER = 6;
+// After so long without a reply, the event loop's cost no longer shows.
+const POLL_MS = 1;
 
 /**
  * Runs one thread's clients in turn. A client never waits by blocking: it returns, and is woken by a socket, a
@@ -38,6 +41,7 @@ export class Scheduler {
   private sliceEndMs = 0;
   private pumping = false;
   private gathersReplies = false;
+  private poller: SocketPoller | undefined;
   private isAwaitingWakeUp = false;
   private immediateSet = false;
   private coarseTimer: NodeJS.Timeout | undefined;
@@ -78,8 +82,10 @@ export class Scheduler {
   /**
    * With many sockets, every reply that has arrived is read before any request is sent. Each send may hand the core to
    * the server, and reading between sends would start from cold caches every time.
+   * A `poller` is for a thread that no other wakes, except to stop it.
    */
-  expectSockets(count: number): void {
+  expectSockets(count: number, poller?: SocketPoller): void {
+    this.poller = poller;
     this.gathersReplies = count >= FEWEST_SOCKETS_TO_GATHER;
   }
 
@@ -133,6 +139,7 @@ export class Scheduler {
   /** Returns true when there is nothing more to do, ever. */
   private runSlice(isDone: () => boolean): boolean {
     this.sliceEndMs = this.tick() + (this.blocks ? BLOCKING_SLICE_MS : SOCKET_SLICE_MS);
+    const pollsUntilMs = this.nowMs + BLOCKING_SLICE_MS;
     while (this.nowMs < this.sliceEndMs) {
       // A plain read is far cheaper, and a stale one is safe: no wait begins on a value that has changed.
       if (this.words[this.line + WAKE_UPS] !== this.wakeUpsSeen) {
@@ -147,11 +154,21 @@ export class Scheduler {
       else if (this.beforeResting) this.prepareToRest();
       else if (isDone()) return true;
       else if (this.blocks) this.sleep(this.timers.nextMs - this.tick());
+      else if (this.pollSockets()) this.sliceEndMs = Math.min(pollsUntilMs, this.nowMs + SOCKET_SLICE_MS);
       else return this.returnToEventLoop();
     }
     this.prepareToRest();
     this.pumpSoon();
     return false;
+  }
+
+  /** Returns whether the thread may stay out of the event loop. */
+  private pollSockets(): boolean {
+    if (!this.poller) return false;
+    const isWell = this.poller.readReplies(this.timers.nextMs - this.nowMs < COARSE_TIMER_MS ? 0 : POLL_MS);
+    if (isWell) this.tick();
+    if (!isWell && this.ready.size > 0) this.pumpSoon();
+    return isWell;
   }
 
   private prepareToRest(): void {

@@ -21,6 +21,7 @@ import { Meter } from '../runtime/meter.ts';
 import { compileSpec, watchRows, type RunnableProgram } from '../clients/program.ts';
 import { SamplingClient } from '../clients/sampling-client.ts';
 import { Scheduler } from '../runtime/scheduler.ts';
+import { SocketPoller } from '../runtime/socket-poller.ts';
 import { Session, type Access } from '../clients/session.ts';
 import { runClients, sequenceEndOf, type ThreadWork } from './work.ts';
 import { concurrencyKind } from '../../core/plan/concurrency.ts';
@@ -61,7 +62,11 @@ export class ClientThread implements ThreadWork {
     );
 
     // The stock driver stands for ordinary application code, which answers each reply as it comes.
-    if (!this.driver.database.isEmbedded && series.driver === 'tuned') scheduler.expectSockets(connections.length);
+    if (!this.driver.database.isEmbedded && series.driver === 'tuned') {
+      const isWokenByOthers = this.writer ?? this.listener ?? series.access === 'rwlock';
+      const sockets = connections.flatMap((connection) => undelayed(connection).socket ?? []);
+      scheduler.expectSockets(connections.length, isWokenByOthers ? undefined : SocketPoller.of(sockets));
+    }
 
     const context = {
       scheduler,

@@ -42,7 +42,7 @@ const UNGUARDED_PIPELINE = fatal(
 
 /** Speaks the wire protocol itself once pg has authenticated: one write per round trip, and no promise. */
 export class TunedConnection extends PostgresConnection {
-  private readonly socket: LeanSocket;
+  readonly socket: LeanSocket;
   private readonly requests: Request[];
   /** By shape, for those that this connection has prepared. */
   private readonly described: (Columns | undefined)[] = [];

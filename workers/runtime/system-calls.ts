@@ -1,0 +1,32 @@
+// Linux's own calls for sockets. Node's event loop costs a tenth of a round trip to a local server.
+import { createRequire } from 'node:module';
+
+export interface SystemCalls {
+  /** `entries` holds a descriptor, then the events wanted and the events found as 16 bits each, for each socket. */
+  poll(entries: Int32Array, count: number, timeoutMs: number): number;
+  read(descriptor: number, into: Buffer, length: number): number;
+  write(descriptor: number, bytes: Buffer, length: number): number;
+}
+
+function load(): SystemCalls | undefined {
+  const require = createRequire(import.meta.url);
+  try {
+    // A machine of another architecture is sent a copy of Kilohertz without koffi's binary.
+    require.resolve(`@koromix/koffi-linux-${process.arch}`);
+  } catch {
+    return undefined;
+  }
+  const library = (require('koffi') as typeof import('koffi')).load(null);
+  const [recv, send] = ['recv', 'send'].map((name) => library.func(name, 'long', ['int', 'void *', 'size_t', 'int']));
+  return {
+    poll: library.func('poll', 'int', ['void *', 'unsigned long', 'int']),
+    read: (descriptor, into, length) => recv!(descriptor, into, length, 0) as number,
+    write: (descriptor, bytes, length) => send!(descriptor, bytes, length, 0) as number,
+  };
+}
+
+let loaded: { calls: SystemCalls | undefined } | undefined;
+
+/** Undefined where there is only the event loop. */
+export const systemCalls = (): SystemCalls | undefined =>
+  (loaded ??= { calls: process.platform === 'linux' ? load() : undefined }).calls;
