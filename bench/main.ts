@@ -17,6 +17,7 @@ import { cycles, longRun } from './endurance.ts';
 import { fidelity } from './fidelity/index.ts';
 import { largeHistory, longTable } from './history.ts';
 import { http } from './http.ts';
+import { large } from './large.ts';
 import { log } from './log.ts';
 import { memory } from './memory.ts';
 import { pipeline } from './pipeline.ts';
@@ -67,6 +68,7 @@ const ALL = {
   'auto-presets': autoPresets,
   tune: tuning,
   'idle-tune': idleTuning,
+  large,
   fidelity,
   record,
   memory,

@@ -10,6 +10,7 @@ import { addMeasuringCommands } from './commands/measure.ts';
 import { addPgbenchCommand } from './commands/pgbench.ts';
 import { addPresetsCommand } from './commands/presets.ts';
 import { addRecordCommand } from './commands/record.ts';
+import { addSeedsCommand } from './commands/seeds.ts';
 import { addServeCommand } from './commands/serve.ts';
 import { addShowingCommands } from './commands/show.ts';
 import { addTrendCommand } from './commands/trend.ts';
@@ -53,6 +54,7 @@ async function main(words: string[]): Promise<void> {
   addServeCommand(program);
   addPgbenchCommand(program);
   addDoctorCommand(program);
+  addSeedsCommand(program);
 
   if (words.length > 0) return void (await program.parseAsync(words, { from: 'user' }));
   const obstacle = whyNoWindow();

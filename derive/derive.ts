@@ -9,6 +9,7 @@ import { DIALECTS } from '../core/databases/index.ts';
 import { heading, paragraph, section } from '../core/export/blocks.ts';
 import { toMarkdown } from '../core/export/markdown.ts';
 import { trafficText } from '../core/plan/traffic.ts';
+import { loadParsers } from '../engine/sql/parse.ts';
 import { loadRows } from './data/index.ts';
 import { checkSize, sizeOf } from './data/size.ts';
 import { PLAN_FILE, writeFolder, writePlan } from './folder.ts';
@@ -152,6 +153,7 @@ export async function derive(request: DeriveRequest, caller: Caller): Promise<De
     void caller.emit({ type: 'progress', activity, share: 0 });
   };
   checkSize(request);
+  await loadParsers();
   return writeFolder(request.out, (folder) => {
     report('Reading the source');
     return withSource(request, caller, (opened) => fill(folder, request, opened, { signal: caller.signal, report }));

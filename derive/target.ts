@@ -8,7 +8,7 @@ import { from as copyFrom } from 'pg-copy-streams';
 import { InputError, messageOf } from '../core/base/errors.ts';
 import { DATABASES, type Dialect } from '../core/databases/index.ts';
 import { quoteName, type Catalog, type Column, type Table } from './catalog.ts';
-import { isRefusal, SchemaBuilder, type Schema } from './schema/definition.ts';
+import { isRefusal, SchemaBuilder, type OnEach, type Schema } from './schema/definition.ts';
 import { nameList } from './schema/keys.ts';
 import type { Loss } from './schema/losses.ts';
 import { fromSqlite, sqliteLiteral, toSqlite, type SqliteValue } from './values.ts';
@@ -106,9 +106,12 @@ DROP TABLE kilohertz_rows;
     writeFileSync(this.files[1]!, this.openings[1]);
   }
 
-  async finish(): Promise<void> {
+  async finish(onEach: OnEach): Promise<void> {
     await this.run(this.openings[2]);
-    await this.builder.make(this.schema.definitions.filter(({ followsData }) => followsData));
+    await this.builder.make(
+      this.schema.definitions.filter(({ followsData }) => followsData),
+      onEach,
+    );
     await this.run(this.ending);
   }
 
@@ -157,8 +160,8 @@ export class PostgresTarget extends Target {
     this.client = client;
   }
 
-  override async finish(): Promise<void> {
-    await super.finish();
+  override async finish(onEach: OnEach): Promise<void> {
+    await super.finish(onEach);
     await this.run('ANALYZE');
   }
 
@@ -207,7 +210,7 @@ export class SqliteTarget extends Target {
   }
 
   /** A check is part of its table's text, so one that the rows break is taken out of that text afterwards. */
-  override async finish(): Promise<void> {
+  override async finish(onEach: OnEach): Promise<void> {
     const { builder, database } = this;
     const broken = (sql: string): boolean => {
       try {
@@ -228,7 +231,7 @@ export class SqliteTarget extends Target {
           .run(builder.sqlOf(definition), test.table.id);
       }
     database.exec('PRAGMA writable_schema = RESET; PRAGMA ignore_check_constraints = OFF').unsafeMode(false);
-    await super.finish();
+    await super.finish(onEach);
   }
 
   protected run(sql: string): Promise<unknown> {

@@ -14,6 +14,7 @@ import {
   HOST,
   installAdvice,
   type Library,
+  listKeptSeeds,
   readPlanFile,
   userPath,
   withDataRestored,
@@ -103,6 +104,8 @@ export function createHandlers(
         inPlace: true,
       }),
     doctor: (asked) => runner.alone('doctor', { ...asked, postgresBin: postgresBin() }),
+    listSeeds: listKeptSeeds,
+    clearSeeds: () => engine.clearSeeds(),
 
     async checkPgbench({ run: id, series, clients }) {
       const stored = history.load(id);

@@ -17,6 +17,7 @@ import { HOST } from './os/machine.ts';
 import { canMeasureMore } from '../core/plan/load.ts';
 import { refuseWithheld } from '../core/sharing/withheld.ts';
 import { withDataRestored } from './documents/sharing.ts';
+import { clearKeptSeeds, pruneKeptSeeds } from './stores/kept-seeds.ts';
 import { fetchMissing } from './postgres/versions.ts';
 
 /** A caller on this machine, with a user behind it. */
@@ -73,7 +74,17 @@ export class EngineClient {
       if (plan && !plan.on) await fetchMissing(plan, postgresBin, agrees, user);
       return await this.engineFor(name, request, user)(name, request, user);
     } finally {
+      if (lock) pruneKeptSeeds();
       lock?.release();
+    }
+  }
+
+  async clearSeeds(): Promise<void> {
+    const lock = await takeRunLock(new AbortController().signal, () => this.announceWait({ emit() {} }));
+    try {
+      clearKeptSeeds();
+    } finally {
+      lock.release();
     }
   }
 
@@ -99,7 +110,7 @@ export class EngineClient {
     };
   }
 
-  private announceWait({ waits, emit }: User): void {
+  private announceWait({ waits, emit }: Pick<User, 'waits' | 'emit'>): void {
     if (!waits) throw new Error(`${ANOTHER_RUN} Try again when it has finished.`);
     void emit({ type: 'progress', activity: `${ANOTHER_RUN} Waiting for it to finish`, share: 0 });
   }

@@ -17,3 +17,4 @@ export { removeLeftovers } from './os/scratch.ts';
 export { bundlePath, homePath, PACKAGE_ROOT, userPath } from './paths.ts';
 export { findPrograms, installAdvice } from './postgres/programs.ts';
 export { endThreads } from './sampling/threads.ts';
+export { listKeptSeeds } from './stores/kept-seeds.ts';

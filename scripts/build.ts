@@ -26,7 +26,20 @@ const NODE_ENTRIES = {
 };
 
 /** Each is many small modules, which took longer to find and link than the rest of the start. */
-const BUNDLED_LIBRARIES = ['zod', 'commander', 'diff', '@exodus/bytes', 'csv-parse', 'csv-stringify', 'wrap-ansi'];
+const BUNDLED_LIBRARIES = [
+  'zod',
+  'commander',
+  'diff',
+  '@exodus/bytes',
+  'csv-parse',
+  'csv-stringify',
+  'wrap-ansi',
+  'sql-formatter',
+  'string-width',
+  'ansi-styles',
+  'fastest-levenshtein',
+  'write-file-atomic',
+];
 
 function hashOfSources(): string {
   const hash = createHash('sha256');

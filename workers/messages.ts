@@ -62,6 +62,8 @@ export interface Inspection {
 
 /** All that a thread needs to compile a series' scripts and connect. */
 export interface SeriesSpec {
+  /** For `countRows`. */
+  table?: string;
   series: Series;
   workload: Workload;
   endpoint: Endpoint;
@@ -193,6 +195,10 @@ export interface Missing {
 }
 
 export interface SetUp {
+  /** What its rows depend on besides its text: the time, or a file or server that it read. */
+  dependsOn: 'clock' | 'outside' | undefined;
+  /** Whether the run's random seed went into them. */
+  isRandom: boolean;
   missing: Missing[];
   /** The names of those that it mentions, in its files too. */
   variables: string[];
@@ -228,6 +234,7 @@ export interface Requests {
   dryRun(job: Omit<Job, 'assignment'>): void;
   inspect(job: Omit<Job, 'assignment'>): Inspection;
   listTables(job: Omit<Job, 'assignment'>): Promise<TableKeys[]>;
+  countRows(job: Omit<Job, 'assignment'>): Promise<number>;
   tryTogether(job: Omit<Job, 'assignment'>): Repeated[];
   tryOnce(job: Omit<Job, 'assignment'>): TriedStatement[];
   /** Returns the port, when the assignment listens on one. */

@@ -55,6 +55,7 @@ const requests: { [Name in keyof Requests]: (...parameters: Parameters<Requests[
   dryRun: async (job) => (await import('./jobs/dry-run.ts')).dryRun(job),
   inspect: async (job) => (await import('./jobs/inspect.ts')).inspect(job),
   listTables: async (job) => (await import('./jobs/list-tables.ts')).listTables(job),
+  countRows: async (job) => (await import('./jobs/count-rows.ts')).countRows(job),
   tryTogether: async (job) => (await import('./jobs/try-together.ts')).tryTogether(job),
   tryOnce: async (job) => (await import('./jobs/try-once.ts')).tryOnce(job),
   openSession: async (job) => void (session = await (await import('./threads/steered.ts')).SteeredSession.open(job)),

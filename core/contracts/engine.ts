@@ -37,6 +37,14 @@ export const engineEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('listening'), url: z.string(), routes: z.array(z.string()) }),
 ]);
 
+/** A seeded database that is kept between runs. */
+export interface KeptSeed {
+  workloads: string[];
+  database: string;
+  bytes: number;
+  usedAt: string;
+}
+
 export interface Diagnosis {
   name: string;
   value: string;

@@ -8,6 +8,8 @@ export const OPERATIONS = [
   'tryOnce',
   'checkPgbench',
   'doctor',
+  'listSeeds',
+  'clearSeeds',
   'listRuns',
   'runsOn',
   'loadRun',

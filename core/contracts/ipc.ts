@@ -6,7 +6,7 @@ import { CHART_KINDS, CHART_STATISTICS } from '../chart/spec.ts';
 import type { Host } from '../databases/database.ts';
 import type { Progress, RunEvent } from '../run/events.ts';
 import { EXPORT_FORMATS, type ExportFormat } from '../export/index.ts';
-import { ENGINE_REQUESTS, type Diagnosis, type PgbenchCheck } from './engine.ts';
+import { ENGINE_REQUESTS, type Diagnosis, type KeptSeed, type PgbenchCheck } from './engine.ts';
 import type { MenuCommand, Operation } from './ipc-names.ts';
 import { planSchema, type Plan } from '../plan/plan.ts';
 import type { Run } from '../run/run.ts';
@@ -33,6 +33,8 @@ export const REQUESTS = {
   tryOnce: planSchema,
   checkPgbench: z.strictObject({ run: id, series: z.int(), clients: z.int().min(1).max(4096) }),
   doctor: ENGINE_REQUESTS.doctor.omit({ postgresBin: true }),
+  listSeeds: nothing,
+  clearSeeds: nothing,
   listRuns: nothing,
   runsOn: z.enum(DIALECTS),
   loadRun: id,
@@ -123,6 +125,7 @@ interface Results {
   checkPgbench: PgbenchCheck;
   doctor: Diagnosis[];
   record: Recorded & { out: string };
+  listSeeds: KeptSeed[];
   listRuns: Listed[];
   runsOn: string[];
   /** As JSON, which crosses the context bridge many times faster than a run's arrays do. */

@@ -1,5 +1,5 @@
 // One query in full: its SQL, its figures and its plan on each series.
-import { format } from 'sql-formatter';
+import { formatDialect, postgresql, sqlite } from 'sql-formatter';
 import { unique } from '../base/collections.ts';
 import { heading, paragraph, table, type Block } from '../export/blocks.ts';
 import { plainTable } from '../export/tables.ts';
@@ -8,8 +8,8 @@ import { QUERY_COLUMNS } from './sections.ts';
 
 function formatted({ text, point }: QueryCost): string {
   try {
-    const language = point.series.database === 'sqlite' ? 'sqlite' : 'postgresql';
-    return format(text, { language, paramTypes: { named: [':'] }, expressionWidth: 70 });
+    const dialect = point.series.database === 'sqlite' ? sqlite : postgresql;
+    return formatDialect(text, { dialect, paramTypes: { named: [':'] }, expressionWidth: 70 });
   } catch {
     // Such as one whose values an export has left out.
     return text;

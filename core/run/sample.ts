@@ -110,6 +110,8 @@ export const measuredSchema = z.object({
   agents: z.array(agentSchema).optional(),
   /** Absent when the workload declares no check. */
   checkedWrites: amount.optional(),
+  /** Its database was an earlier sample's, which had hardly changed it. */
+  carriedOn: z.boolean().optional(),
   /** The highest value that sequence() has given, where the data is never reset. */
   sequenceEnd: amount.optional(),
   scripts: z.array(timingSchema),

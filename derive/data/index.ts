@@ -1,6 +1,7 @@
 // The workload's rows, a copy or lookalikes, loaded into each target. Whatever is derived from the log afterwards must
 // go through the `disguise` that they went through, and move as the `clock` moves them.
 import { sum } from '../../core/base/collections.ts';
+import { DATABASES } from '../../core/databases/index.ts';
 import type { Constant, Table } from '../catalog.ts';
 import type { Keeper } from '../privacy/keeper.ts';
 import { sqlOf } from '../privacy/reach.ts';
@@ -92,8 +93,10 @@ export async function loadRows(job: RowsJob, targets: readonly Target[]): Promis
   for (const table of catalog.tables) table.rows = counts.get(table) ?? 0;
   await clock.move(targets, schema.definitions);
 
-  report('Making the keys and indexes');
-  for (const target of targets) await target.finish();
+  for (const target of targets)
+    await target.finish((done, all) =>
+      report(`Making the keys and indexes on ${DATABASES[target.dialect].name}, ${done + 1} of ${all}`),
+    );
   return {
     losses: [...losses, ...clock.losses, ...targets.flatMap((target) => target.losses)],
     disguise: model ?? AS_IT_IS,

@@ -52,11 +52,13 @@ export class SchemaBuilder {
   }
 
   /** One that fails is tried again after the others, which finds an order without knowing what depends on what. */
-  async make(definitions: readonly Definition[]): Promise<void> {
+  async make(definitions: readonly Definition[], onEach?: OnEach): Promise<void> {
     const refusals = new Map<Definition, string>();
+    const madeBefore = this.made.length;
     const without = async (all: readonly Definition[], trims: boolean): Promise<Definition[]> => {
       const left: Definition[] = [];
       for (const definition of all) {
+        onEach?.(this.made.length - madeBefore, definitions.length);
         if (trims) await this.trim(definition);
         const refusal = await this.refusalOf(definition, this.keeps, false);
         if (refusal === undefined) this.made.push(definition);
@@ -148,3 +150,5 @@ export async function unlessRefused<T>(action: () => T | Promise<T>): Promise<T 
     return undefined;
   }
 }
+
+export type OnEach = (done: number, all: number) => void;

@@ -16,6 +16,9 @@ import { keepInTouch, MARK, watchForOutages } from './heartbeat.ts';
 import { lentClients } from './lent-clients.ts';
 import { offerEngine } from './stream.ts';
 
+// The user's rows do not stay on another machine.
+process.env.KILOHERTZ_KEEP_GB = '0';
+
 let received: Scratch | undefined;
 let terms = { callersLock: '', waits: true };
 

@@ -14,6 +14,7 @@ import { MAX_SCRIPT_CHARACTERS, MAX_SETUP_CHARACTERS } from '../../core/script/p
 import { joinSetupFiles } from '../../core/script/setup-files.ts';
 import { readStart, readText, reasonOf } from './files.ts';
 import { includesIn } from '../../core/script/includes.ts';
+import { keptHashOf } from '../stores/kept-seeds.ts';
 import { noteInput, noteOrigin } from './inputs.ts';
 
 /** Room for the lines that join a part to the others. */
@@ -119,7 +120,13 @@ export function withFilesRead(workload: Workload, folder: string): Workload {
   };
 }
 
-/** By a file's identity and the time of its last change, so that asking again before each seeding costs nothing. */
+/** A file's identity and the time of its last change. */
+export function stampOf(file: string): string {
+  const { ino, size, ctimeMs } = statSync(file);
+  return [file, ino, size, ctimeMs].join();
+}
+
+/** By stamp, so that asking again before each seeding costs nothing. */
 const hashes = new Map<string, string>();
 
 /** The reference with the size and hash of its file, which must be those that it already has. */
@@ -134,8 +141,10 @@ export async function pinFile(reference: FileReference, signal: AbortSignal): Pr
     const stats = statSync(file);
     if (!stats.isFile()) throw new Error('it is not a regular file');
     if (reference.sha256 && stats.size !== reference.bytes) throw changed;
-    const key = [file, stats.ino, stats.size, stats.ctimeMs].join();
-    if (!hashes.has(key)) {
+    const key = stampOf(file);
+    const known = hashes.get(key) ?? keptHashOf(key);
+    if (known) hashes.set(key, known);
+    else {
       const hash = createHash('sha256');
       await pipeline(createReadStream(file, { highWaterMark: CHUNK_BYTES }), hash, { signal });
       hashes.set(key, hash.digest('hex'));

@@ -41,7 +41,7 @@ const perProcessNotices = ({ series: all }: PreparedPlan): string[] =>
     );
 
 function startRun(prepared: PreparedPlan, machine: Machine, resumes: Run | undefined): Run {
-  const { resources, plan, seed, workloads, series } = prepared;
+  const { resources, plan, data, workloads, series } = prepared;
   if (resumes) {
     if (resumes.machine.cpu !== machine.cpu || resumes.machine.cores !== machine.cores) {
       throw new InputError(
@@ -71,7 +71,7 @@ function startRun(prepared: PreparedPlan, machine: Machine, resumes: Run | undef
       ...series.flatMap(lostSettingsNotices),
     ]),
     plan,
-    seed,
+    seed: data.randomSeed,
     machine,
     versions: softwareVersions(),
     workloads,

@@ -1,6 +1,8 @@
 import { existsSync, realpathSync, statfsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { maxBy } from '../../core/base/collections.ts';
+import { InputError } from '../../core/base/errors.ts';
+import { formatBytes } from '../../core/base/format.ts';
 import type { Disk } from '../../core/run/run.ts';
 import { readIfThere } from '../documents/files.ts';
 
@@ -57,4 +59,13 @@ export async function diskUnder(folder: string): Promise<Disk> {
 export function spaceIn(folder: string): { freeBytes: number; reserveBytes: number } {
   const { bavail, blocks, bsize } = statfsSync(folder);
   return { freeBytes: bavail * bsize, reserveBytes: Math.min(MOST_RESERVE_BYTES, blocks * bsize * 0.1) };
+}
+
+export function checkRoom(folder: string, bytes: number, doing = 'Copying the database'): void {
+  const { freeBytes, reserveBytes } = spaceIn(folder);
+  if (bytes <= freeBytes - reserveBytes) return;
+  throw new InputError(
+    `${doing} needs ${formatBytes(bytes)} of disk, and ${formatBytes(Math.max(0, freeBytes - reserveBytes))} would fit. Free some space, or choose another folder.`,
+    'dir',
+  );
 }

@@ -3,10 +3,13 @@ import type { Admin } from './admin.ts';
 export const COPY_TIMEOUT_MS = 3_600_000;
 const LARGE_DATABASE_BYTES = 64 * 1024 * 1024;
 
-export async function isLarge(admin: Admin, database: string): Promise<boolean> {
+export async function sizeOf(admin: Admin, database: string): Promise<number> {
   const [row] = await admin.query('SELECT pg_database_size($1) AS bytes', [database]);
-  return Number(row!.bytes) > LARGE_DATABASE_BYTES;
+  return Number(row!.bytes);
 }
+
+export const isLarge = async (admin: Admin, database: string): Promise<boolean> =>
+  (await sizeOf(admin, database)) > LARGE_DATABASE_BYTES;
 
 /** Both names must be Kilohertz's own. */
 export async function cloneDatabase(admin: Admin, template: string, name: string): Promise<void> {

@@ -1,24 +1,24 @@
-import { execFile, spawn, type ChildProcess } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { promisify } from 'node:util';
 import type { Settings } from '../../core/databases/database.ts';
-import { InputError, messageOf } from '../../core/base/errors.ts';
+import { InputError } from '../../core/base/errors.ts';
 import type { PostgresLogin } from '../../core/databases/postgres-client.ts';
 import { oneLine } from '../../core/base/text.ts';
-import { atMost, unlessAborted } from '../os/waiting.ts';
+import { unlessAborted } from '../os/waiting.ts';
 import { readIfThere } from '../documents/files.ts';
 import { bundlePath } from '../paths.ts';
 import { serverAccount } from './account.ts';
+import { giveFolder } from '../os/folders.ts';
+import { makeBlankCluster, newPassword, SUPERUSER } from './blank-cluster.ts';
 import { connectFirst } from './connect.ts';
 import type { Guarded } from './guardian-main.ts';
 import { programEnvironment, programPath, type Programs } from './programs.ts';
 
-const USER = 'kilohertz';
 const START_TIMEOUT_MS = 60_000;
 
 /** These keep the server private and in its scratch folder. */
@@ -60,7 +60,8 @@ export class LocalServer {
   private readonly folder: string;
   private readonly throughPgCtl: boolean;
   private readonly account = serverAccount();
-  private hasCheapLogins = false;
+  /** The blank cluster's, until the first start has replaced it. */
+  private firstPassword: string | undefined;
   private running: { guardian: ChildProcess; exited: Promise<unknown> } | undefined;
 
   constructor(programs: Programs, folder: string, throughPgCtl = process.platform === 'win32') {
@@ -68,12 +69,11 @@ export class LocalServer {
     this.throughPgCtl = throughPgCtl;
     this.folder = folder;
     this.dataFolder = join(folder, 'data');
-    const password = randomBytes(24).toString('hex');
     this.login = {
       host: '127.0.0.1',
       port: 0,
-      user: USER,
-      password,
+      user: SUPERUSER,
+      password: newPassword(),
       database: 'postgres',
       options: '',
       applicationName: 'kilohertz',
@@ -87,40 +87,17 @@ export class LocalServer {
   }
 
   async create(signal: AbortSignal): Promise<void> {
-    const { folder, account } = this;
-    const secretFile = join(folder, 'secret');
-    mkdirSync(folder, { mode: 0o700 });
-    writeFileSync(secretFile, this.login.password);
-    if (account.uid !== undefined) for (const path of [folder, secretFile]) chownSync(path, account.uid, account.gid!);
-    // The C locale sorts by bytes, as SQLite does, and is the same on every machine.
-    const options = [
-      '--no-sync',
-      '--no-locale',
-      '--encoding=UTF8',
-      '--auth=scram-sha-256',
-      // Only from version 18 are they on unless asked, which would slow one side of a comparison.
-      ...(parseInt(this.programs.version) >= 18 ? ['--no-data-checksums'] : []),
-      `--username=${USER}`,
-      `--pwfile=${secretFile}`,
-      this.dataFolder,
-    ];
-    const initdb = promisify(execFile)(programPath(this.programs, 'initdb'), options, {
-      ...account,
-      cwd: folder,
-      env: programEnvironment(),
-      windowsHide: true,
-    });
-    try {
-      await unlessAborted(initdb, signal);
-    } catch (error) {
-      initdb.child.kill();
-      await atMost(1000, initdb);
-      signal.throwIfAborted();
-      throw new Error(
-        `initdb could not create a local PostgreSQL server: ${(error as { stderr?: string }).stderr?.trim() || messageOf(error)}`,
-        { cause: error },
-      );
-    }
+    mkdirSync(this.folder, { mode: 0o700 });
+    this.firstPassword = await makeBlankCluster(this.programs, this.dataFolder, signal);
+  }
+
+  /** In place of `create`, for the data of an earlier server, which `bring` puts at the path that it is given. */
+  async adopt(password: string, bring: (dataFolder: string) => Promise<void>): Promise<void> {
+    mkdirSync(this.folder, { mode: 0o700 });
+    await bring(this.dataFolder);
+    chmodSync(this.dataFolder, 0o700);
+    giveFolder(this.folder, this.account);
+    this.login.password = password;
   }
 
   async start(settings: Settings, signal: AbortSignal): Promise<void> {
@@ -162,17 +139,20 @@ export class LocalServer {
       }
       await delay(10, undefined, { signal });
     }
-    if (!this.hasCheapLogins) await this.cheapenLogins(signal);
-    this.hasCheapLogins = true;
+    if (this.firstPassword) await this.changePassword(this.firstPassword, signal);
+    this.firstPassword = undefined;
   }
 
   /** initdb cannot be given the secret: that of PostgreSQL 13 reads only 99 characters of its password file. */
-  private async cheapenLogins(signal: AbortSignal): Promise<void> {
+  private async changePassword(password: string, signal: AbortSignal): Promise<void> {
     // The settings under test must not refuse or hold up this write.
     const options = '-c default_transaction_read_only=off -c synchronous_commit=off -c statement_timeout=0';
-    const { client } = await connectFirst([{ ...this.login, options }], signal);
+    const { client } = await connectFirst([{ ...this.login, password, options }], signal);
     try {
-      await unlessAborted(client.query(`ALTER ROLE ${USER} PASSWORD '${scramSecret(this.login.password)}'`), signal);
+      await unlessAborted(
+        client.query(`ALTER ROLE ${SUPERUSER} PASSWORD '${scramSecret(this.login.password)}'`),
+        signal,
+      );
     } finally {
       await client.end();
     }

@@ -1,4 +1,3 @@
-import { randomInt } from 'node:crypto';
 import { unique } from '../../core/base/collections.ts';
 import { InputError } from '../../core/base/errors.ts';
 import type { Caller, EngineRequest } from '../../core/contracts/engine.ts';
@@ -20,7 +19,6 @@ export interface PreparedPlan extends Expansion {
   resources: Resources;
   data: SeededData;
   plan: Plan;
-  seed: number;
 }
 
 /** Sets up everything that a plan needs, hands it to `use`, and takes it all down however that ends. */
@@ -59,17 +57,16 @@ export async function withPreparedPlan<T>(
     { plan, passwords: { ...request.passwords, ...passwords }, programs, signal, report },
     workloads,
   );
-  const seed = stored?.seed ?? plan.seed ?? randomInt(2 ** 32);
-  const data = new SeededData(resources, workloads, seed);
+  const data = new SeededData(resources, workloads, stored?.seed ?? plan.seed);
   const { context } = resources;
   if (possible.length < asked.length)
     context.notices.push(`PostgreSQL is not installed, so its series were left out. ${installAdvice()}`);
   context.notices.push(...packagerNotices([...programs.values()]));
   if (plan.rate !== undefined || plan.capacity) context.notices.push(...tickNotices(measureTickMs()));
   try {
-    await resources.open(possible, plan.clients.at(-1)!, fleet);
+    await resources.open(possible, plan.clients.at(-1)!, (series) => data.seedOf(series), fleet);
     const prepared: Series[] = [];
-    const unprepared = { resources, data, plan, seed, workloads, series: possible };
+    const unprepared = { resources, data, plan, workloads, series: possible };
     for (const each of possible)
       prepared.push(await data.prepare(each).catch(onRefusal && ((error) => onRefusal(error, each, unprepared))));
     // Our own way to the database is not the agents', and each of them measures its own.
@@ -78,7 +75,7 @@ export async function withPreparedPlan<T>(
       targetOf(each, workloads).kind === 'remote' ? { ...each, label: labelAmong(each, prepared, workloads) } : each,
     );
     isReady = true;
-    return await use({ resources, data, plan, seed, workloads, series });
+    return await use({ resources, data, plan, workloads, series });
   } catch (error) {
     throw context.signal.aborted ? context.signal.reason : error;
   } finally {

@@ -58,7 +58,9 @@ export class ProgressTracker {
 
   private expectedMs({ series, clients, span }: Level): number {
     if (span) return guessSpanMs(this.plan, span, series.database, clients);
-    const correction = this.tookMs.size >= 3 ? (clockMs() - this.startedMs) / this.guessedSoFarMs : 1;
+    const ratio = (clockMs() - this.startedMs) / this.guessedSoFarMs;
+    // The first samples also start threads, so only a guess that is far out is corrected by them.
+    const correction = this.tookMs.size >= 3 || (this.tookMs.size > 0 && ratio > 2) ? ratio : 1;
     return (
       this.tookMs.get(`${series.id} ${clients}`) ?? guessSampleMs(this.plan, series.database, clients) * correction
     );

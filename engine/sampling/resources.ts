@@ -14,7 +14,7 @@ import { defaultScratchRoot, removeLeftovers, Scratch } from '../os/scratch.ts';
 import { unlessAborted } from '../os/waiting.ts';
 import { userPath } from '../paths.ts';
 import { createStore } from '../stores/index.ts';
-import type { Store, StoreContext } from '../stores/store.ts';
+import type { Seed, Store, StoreContext } from '../stores/store.ts';
 import { Agents } from './agents.ts';
 import type { ClientProcessApi } from './client-process-main.ts';
 import { ProcessGroup } from './process-group.ts';
@@ -65,7 +65,7 @@ export class Resources {
   }
 
   /** Checks what can be checked, then starts what the series need. */
-  async open(all: readonly Series[], clients: number, fleet?: Fleet): Promise<void> {
+  async open(all: readonly Series[], clients: number, seedOf: (series: Series) => Seed, fleet?: Fleet): Promise<void> {
     const { plan, scratchRoot, signal } = this.context;
     checkMachineCanCarry(
       all.filter(({ http }) => !fleet || http === true),
@@ -84,6 +84,7 @@ export class Resources {
       this.stores.set(target.address, store);
       await store.open(
         Math.max(...group.map((series) => connectionsOf(series, clients, fleet ? agentCount(plan) : 1))),
+        group.map((series) => seedOf({ ...series, change: undefined })),
       );
     }
     if (fleet) this.agents = new Agents(fleet, await unlessAborted(fleet.join(), signal));

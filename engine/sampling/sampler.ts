@@ -16,6 +16,7 @@ import type { ClientGroup, Outcome } from './client-group.ts';
 import type { PreparedPlan } from './prepared-plan.ts';
 import { accompanied, NO_TIMEOUT_MS, type Companion } from './open-window.ts';
 import { Priming } from './priming.ts';
+import { Spares } from './spares.ts';
 import { checkWrites, tally } from './tally.ts';
 import { followRate } from './live-rate.ts';
 import { LongWindow, seenIn, stepMsFor, type Measured } from './long-window.ts';
@@ -80,10 +81,12 @@ export class Sampler {
   private readonly runId: string;
   private readonly onLive: (khz: number | undefined) => void;
   private readonly priming = new Priming();
+  private readonly spares: Spares;
   private taken: number;
 
   constructor(prepared: PreparedPlan, run: Pick<Run, 'id' | 'samples'>, onLive: Sampler['onLive'] = () => {}) {
     this.prepared = prepared;
+    this.spares = new Spares(prepared.data);
     this.runId = run.id;
     this.onLive = onLive;
     this.taken = run.samples.length;
@@ -122,13 +125,19 @@ export class Sampler {
     const store = resources.storeOf(series);
     const name = `${this.runId}-${++this.taken}-series${series.id + 1}-clients${clients}-repeat${repeat + 1}`;
     const companion = order.companion?.();
-    const checkout = await data.checkOut(series, name, companion !== undefined);
+    // A fixed count is of exactly the seeded rows, and a long window is to show what its own writes do.
+    const mustBeFresh = companion !== undefined || order.span.ops !== undefined || order.purpose === 'sustained';
+    const lease = await this.spares.checkOut(series, name, mustBeFresh, companion !== undefined);
+    const { checkout, isCarriedOn } = lease;
     // Data that is never reset must not meet the same keys twice. Otherwise every series draws the same numbers.
     const keepsData = this.keepsData(series);
     const { watch, timeoutMs = NO_TIMEOUT_MS } = resources.context.plan;
     const isWatched = watch !== false && !companion;
+    const stream = keepsData ? [this.taken] : isCarriedOn ? [repeat, this.taken] : [repeat];
+    const usual = data.spec(series, checkout.endpoint, stream, order.script);
     const spec = {
-      ...data.spec(series, checkout.endpoint, [keepsData ? this.taken : repeat], order.script),
+      ...usual,
+      seeding: { ...usual.seeding, sequenceStart: Math.max(usual.seeding.sequenceStart, lease.sequenceEnd) },
       isWatched,
       // A companion may hold the clients up for any time, and may change what the check counts.
       ...(companion && { timeoutMs }),
@@ -162,6 +171,7 @@ export class Sampler {
         ...why?.total,
         ...companion?.fieldsBy(outcome),
         ...metricFields(metrics, outcome, series),
+        carriedOn: isCarriedOn || undefined,
         sequenceEnd: (keepsData && sequenceEndOf(outcome)) || undefined,
       });
       const { outcomes, ...measured } = await this.measure(
@@ -175,7 +185,8 @@ export class Sampler {
         ? await check(order, outcomes, (await group.countWrites()) - rowsBefore)
         : undefined;
       if (keepsData) data.continueSequence(series, sequenceEndOf(measured.outcome));
-      await checkout.beforeClose?.();
+      lease.sequenceEnd = sequenceEndOf(measured.outcome);
+      if (!checkout.reuse) await checkout.beforeClose?.();
       done = { sample: { ...sampleOf(measured), checkedWrites }, outcomes, why };
     } finally {
       await group.close(!done);
@@ -186,8 +197,8 @@ export class Sampler {
         done.sample,
         done.outcomes.flatMap(({ clients }) => clients),
       )) ?? done.sample;
-    await checkout.afterClose(isPriming);
-    return sample;
+    const stands = await this.spares.giveBack(lease, series, sample, order.span, isPriming);
+    return stands ? sample : this.attempt(order, isPriming);
   }
 
   private async measure(

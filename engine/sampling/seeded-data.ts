@@ -1,3 +1,5 @@
+import { randomInt } from 'node:crypto';
+import { sum } from '../../core/base/collections.ts';
 import { InputError } from '../../core/base/errors.ts';
 import type { Settings } from '../../core/databases/database.ts';
 import { databaseOf } from '../../core/databases/index.ts';
@@ -14,26 +16,40 @@ import { ThreadGroup } from './thread-group.ts';
 import { variantName, withChange } from '../../core/plan/variants.ts';
 import type { TableKeys } from '../../workers/messages.ts';
 import { filesIn } from '../../core/script/load-line.ts';
-import { isArchive, pinFile } from '../documents/named-files.ts';
+import { checkRoom } from '../os/disk.ts';
+import { hashOf, type SeedNotes } from '../stores/kept-seeds.ts';
+import { isArchive, pinFile, stampOf } from '../documents/named-files.ts';
 import { findPgRestore } from '../postgres/pg-restore.ts';
 
 const DEFAULT_SETUP_TIMEOUT_MS = 600_000;
+/** Rows that were dated by the clock grow old. */
+const CLOCKED_ROWS_LAST_MS = 15 * 60_000;
+/** The settings under which one set-up makes other rows. The rest change only its speed. */
+const SHAPES_ROWS =
+  /^(timezone|\w+style|search_path|default_(?!transaction)\w+|session_replication_role|\w+\.\w+|foreign_keys|recursive_triggers|ignore_check_constraints|case_sensitive_like|wal_level)$/i;
 
 /** Each series' data and statements, made ready for a thread to run. */
 export class SeededData {
   private readonly resources: Resources;
   private readonly workloads: readonly Workload[];
-  private readonly randomSeed: number;
+  private chosenSeed: number | undefined;
+  private readonly notes = new Map<string, SeedNotes>();
+  private readonly rowCounts = new Map<string, number>();
   private readonly inspections = new Map<number, Pick<Inspection, 'inspected' | 'lists'>>();
   /** The last value that sequence() gave, by seed. */
   private readonly sequenceEnds = new Map<string, number>();
   private readonly fileSeedings: { key: string; given: Record<string, string>; used: string[] }[] = [];
   private readonly outlines = new Map<string, string>();
 
-  constructor(resources: Resources, workloads: readonly Workload[], randomSeed: number) {
+  constructor(resources: Resources, workloads: readonly Workload[], randomSeed: number | undefined) {
     this.resources = resources;
     this.workloads = workloads;
-    this.randomSeed = randomSeed;
+    this.chosenSeed = randomSeed;
+  }
+
+  /** Unless the plan gave one, that of a kept seeding or else a new one. */
+  get randomSeed(): number {
+    return (this.chosenSeed ??= randomInt(2 ** 32));
   }
 
   /** Seeds a series' data, has the database check its statements, and adds what is really in force. */
@@ -80,6 +96,19 @@ export class SeededData {
     return ThreadGroup.runJob('listTables', this.spec(series, endpoint, []), this.resources.context.signal);
   }
 
+  /** As seeded. `table` is as the scripts write it. */
+  async rowsIn(series: Series, table: string): Promise<number> {
+    const key = this.keyOf(series) + table;
+    if (!this.rowCounts.has(key)) {
+      const spec = {
+        ...this.spec(series, await this.resources.storeOf(series).seeded(this.seedOf(series)), []),
+        table,
+      };
+      this.rowCounts.set(key, await ThreadGroup.runJob('countRows', spec, this.resources.context.signal));
+    }
+    return this.rowCounts.get(key)!;
+  }
+
   checkOut(series: Series, name: string, isChanged = false): Promise<Checkout> {
     const writes =
       isChanged || (this.inspections.get(series.id)?.inspected.some((statement) => statement.writes) ?? false);
@@ -119,7 +148,7 @@ export class SeededData {
   }
 
   /** Only a seeding shows which variables a file uses, so until then each may matter. */
-  private keyOf(series: Series): string {
+  keyOf(series: Series): string {
     const setup = sqlFor(this.workloadOf(series).setup, series.database);
     const loadsFiles = filesIn(setup).length > 0;
     const variables = Object.entries(series.variables).filter(
@@ -164,7 +193,7 @@ export class SeededData {
     return { ...workload, setup: this.outlines.get(key)! };
   }
 
-  private seedOf(series: Series): Seed {
+  seedOf(series: Series): Seed {
     const { report, signal } = this.resources.context;
     const key = this.keyOf(series);
     const base = series.change === undefined ? undefined : this.seedOf({ ...series, change: undefined });
@@ -173,19 +202,52 @@ export class SeededData {
       report(activity);
       this.sequenceEnds.set(key, (isOnlyTheChange && this.sequenceEnds.get(base!.key)) || 0);
       const spec = await this.setupSpec(series, endpoint);
+      const { folder } = this.resources.storeOf(series);
+      // A database and its copy, and each is seldom smaller than the text that it was loaded from.
+      const bytes = 2 * sum(filesIn(sqlFor(spec.workload.setup, series.database)).map(({ bytes = 0 }) => bytes));
+      if (folder && !isOnlyTheChange) checkRoom(folder, bytes, `Loading ${series.workloadName}`);
       if (isOnlyTheChange)
         spec.workload = { ...spec.workload, name: `the variant ${variantName(series)}`, setup: series.change! };
       const source = setupSource(spec.workload, series.database);
-      const { sequenceEnd, settings, variables } = await ThreadGroup.runJob('setUp', spec, signal, (share) =>
-        report(`${activity}, ${Math.floor(share * 100)} %`),
+      const { sequenceEnd, settings, variables, dependsOn, isRandom } = await ThreadGroup.runJob(
+        'setUp',
+        spec,
+        signal,
+        (share) => report(`${activity}, ${Math.floor(share * 100)} %`),
       ).catch((error: unknown) => {
         throw withSetupFile(error, source);
       });
-      if (filesIn(source.text).length > 0) this.fileSeedings.push({ key, given: series.variables, used: variables });
-      this.sequenceEnds.set(key, sequenceEnd);
+      const notes: SeedNotes = {
+        name: series.workloadName,
+        sequenceEnd,
+        settings,
+        variables,
+        randomSeed: isRandom ? this.randomSeed : undefined,
+        expiresAtMs: dependsOn && Date.now() + CLOCKED_ROWS_LAST_MS,
+        files: filesIn(source.text).map(({ file, sha256 = '' }) => ({ file, sha256, stamp: stampOf(file) })),
+      };
+      note(notes);
+      if (dependsOn !== 'outside') this.notes.set(key, notes);
       return settings;
     };
-    const from = base && { seed: base, fill: (endpoint: Endpoint) => fill(endpoint, true) };
-    return { key, series, workload: this.workloadOf(series), outline: () => this.outlineOf(series), fill, from };
+    const note = ({ files, variables, sequenceEnd }: SeedNotes): void => {
+      if (files.length > 0) this.fileSeedings.push({ key, given: series.variables, used: variables });
+      this.sequenceEnds.set(key, sequenceEnd);
+    };
+    return {
+      key,
+      identity: hashOf([key, Object.entries(series.settings).filter(([name]) => SHAPES_ROWS.test(name))]),
+      series,
+      workload: this.workloadOf(series),
+      outline: () => this.outlineOf(series),
+      fill,
+      from: base && { seed: base, fill: (endpoint: Endpoint) => fill(endpoint, true) },
+      notes: () => this.notes.get(key),
+      takeUp: (notes) => {
+        if (notes.randomSeed !== undefined && notes.randomSeed !== (this.chosenSeed ??= notes.randomSeed)) return false;
+        note(notes);
+        return true;
+      },
+    };
   }
 }

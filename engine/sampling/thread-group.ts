@@ -29,7 +29,7 @@ const CLOSE_MS = 60_000;
 /** A thread that blocks looks at its messages twice in this time, unless it is stuck in a statement. */
 const PEEK_MS = 100;
 
-type JobName = 'setUp' | 'outline' | 'dryRun' | 'inspect' | 'listTables' | 'tryOnce' | 'tryTogether';
+type JobName = 'setUp' | 'outline' | 'dryRun' | 'inspect' | 'listTables' | 'countRows' | 'tryOnce' | 'tryTogether';
 
 /** The threads of one sample, and the memory that they share. */
 export class ThreadGroup {

@@ -1,4 +1,5 @@
 // Each dialect is read by its own grammar, into the one tree.
+import { setFlagsFromString } from 'node:v8';
 import { loadModule, parseSync, type Node } from 'libpg-query';
 import { messageOf } from '../../core/base/errors.ts';
 import type { Dialect } from '../../core/databases/index.ts';
@@ -8,7 +9,11 @@ import { readSqlite } from './read-sqlite.ts';
 export class SyntaxMistake extends Error {}
 
 /** It must have finished before anything is parsed. */
-export const loadParsers = (): Promise<void> => loadModule();
+export function loadParsers(): Promise<void> {
+  // Optimising PostgreSQL's parser takes V8 most of a second and 600 MB, on a thread of its own, and gains nothing.
+  setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
+  return loadModule();
+}
 
 /** One statement, whose values are `$1`, `$2` and so on. */
 export function parse(sql: string, dialect: Dialect): Node {

@@ -1,20 +1,25 @@
+import { randomBytes } from 'node:crypto';
 import type { Settings } from '../../core/databases/database.ts';
 import { InputError } from '../../core/base/errors.ts';
 import type { PostgresLogin } from '../../core/databases/postgres-client.ts';
 import type { Disk, Series } from '../../core/run/run.ts';
 import type { Endpoint } from '../../workers/messages.ts';
-import { diskUnder } from '../os/disk.ts';
+import { checkRoom, diskUnder } from '../os/disk.ts';
 import { Admin } from '../postgres/admin.ts';
-import { cloneDatabase, COPY_TIMEOUT_MS, isLarge } from '../postgres/clone.ts';
+import { cloneDatabase, COPY_TIMEOUT_MS, isLarge, sizeOf } from '../postgres/clone.ts';
 import { FIXED_SETTINGS, LocalServer } from '../postgres/local-server.ts';
 import type { Programs } from '../postgres/programs.ts';
 import { splitSettings } from '../postgres/server-settings.ts';
-import type { Checkout, Seed, Store } from './store.ts';
+import { KeptCluster, type Template } from './kept-cluster.ts';
+import { FEWEST_REUSED_BYTES, type Checkout, type Seed, type Store } from './store.ts';
 
 const CLIENT_NAME = 'kilohertz client';
 const WORKLOAD_ROLE = 'kilohertz_workload';
 const SPARE_CONNECTIONS = 10;
 const DEFAULT_MAX_CONNECTIONS = 100;
+const HAND_ON_MS = 60_000;
+
+const uniqueName = (kind: string): string => `${kind}_${randomBytes(4).toString('hex')}`;
 
 /** One throwaway server, restarted when a series needs other server settings. Each sample gets a cloned database. */
 export class LocalPostgresStore implements Store {
@@ -22,39 +27,42 @@ export class LocalPostgresStore implements Store {
   disk: Disk | undefined;
   private readonly server: LocalServer;
   private readonly signal: AbortSignal;
-  private readonly templates = new Map<string, { database: string; settings: Settings }>();
+  private readonly programs: Programs;
+  private kept: KeptCluster | undefined;
+  private templates = new Map<string, Template>();
   private readonly splits = new Map<number, Awaited<ReturnType<typeof splitSettings>>>();
   private admin!: Admin;
   private connections = 0;
-  private seedsBegun = 0;
   private runningWith = '';
 
   constructor(programs: Programs, folder: string, signal: AbortSignal) {
     this.server = new LocalServer(programs, folder);
+    this.programs = programs;
     this.folder = folder;
     this.signal = signal;
   }
 
-  async open(connections: number): Promise<void> {
+  async open(connections: number, seeds: readonly Seed[]): Promise<void> {
     this.connections = connections;
-    await this.server.create(this.signal);
+    const kept = new KeptCluster(this.server, this.programs, seeds);
+    const borrowed = await kept.borrow();
+    if (borrowed) this.templates = borrowed;
+    else await this.server.create(this.signal);
     this.disk = await diskUnder(this.folder);
     await this.runWith({});
-    await this.createWorkloadRole();
+    if (!borrowed) await this.createWorkloadRole();
+    await kept.check(this.admin);
+    this.kept = kept;
   }
 
   async seeded(seed: Seed): Promise<Endpoint> {
     const settings = await this.configureFor(seed.series);
     if (!this.templates.has(seed.key)) {
-      if (seed.from) await this.seeded(seed.from.seed);
-      const base = seed.from && this.templates.get(seed.from.seed.key)!;
-      const database = `seed_${++this.seedsBegun}`;
-      if (base) await cloneDatabase(this.admin, base.database, database);
-      else await this.admin.query(`CREATE DATABASE ${database}`);
-      const chosen = await (seed.from ?? seed).fill(this.endpoint(database, { ...base?.settings, ...settings }));
-      this.templates.set(seed.key, { database, settings: { ...base?.settings, ...chosen } });
-      // Written out now, or a sample would share the disk with the seed's checkpoint.
-      if (await isLarge(this.admin, database)) await this.admin.query('CHECKPOINT', [], COPY_TIMEOUT_MS);
+      const seeding = (): Promise<Template> => this.seed(seed, settings);
+      this.templates.set(
+        seed.key,
+        await (seed.from ? seeding() : this.kept!.whileSeeding(() => this.admin, seed, seeding)),
+      );
     }
     const template = this.templates.get(seed.key)!;
     return this.endpoint(template.database, { ...template.settings, ...settings });
@@ -65,16 +73,30 @@ export class LocalPostgresStore implements Store {
     const dismiss = (): Promise<void> => this.admin.dismiss(CLIENT_NAME);
     await dismiss();
     if (!writes) return { endpoint: seeded, admin: this.admin, afterClose: dismiss };
-    await cloneDatabase(this.admin, this.templates.get(seed.key)!.database, 'sample');
-    return {
-      endpoint: this.endpoint('sample', seeded.settings),
+    const [template, copy] = [this.templates.get(seed.key)!.database, uniqueName('copy')];
+    const seededBytes = await sizeOf(this.admin, template);
+    checkRoom(this.folder, seededBytes);
+    await cloneDatabase(this.admin, template, copy);
+    const checkoutFor = ({ settings }: Endpoint): Checkout => ({
+      endpoint: this.endpoint(copy, settings),
       admin: this.admin,
       afterClose: async () => {
         await dismiss();
         // This also checkpoints, so the next sample starts with nothing left to write.
-        await this.admin.query('DROP DATABASE sample WITH (FORCE)', [], COPY_TIMEOUT_MS);
+        await this.admin.query(`DROP DATABASE ${copy} WITH (FORCE)`, [], COPY_TIMEOUT_MS);
       },
+      reuse: seededBytes < FEWEST_REUSED_BYTES ? undefined : reuse,
+    });
+    const reuse: Checkout['reuse'] = {
+      seededBytes,
+      setAside: async () => {
+        await dismiss();
+        await this.admin.query('CHECKPOINT', [], COPY_TIMEOUT_MS);
+        return sizeOf(this.admin, copy);
+      },
+      takeUp: async (next) => checkoutFor(await this.seeded(next)),
     };
+    return checkoutFor(seeded);
   }
 
   async pids(): Promise<number[]> {
@@ -84,7 +106,22 @@ export class LocalPostgresStore implements Store {
 
   async close(): Promise<void> {
     this.admin?.close();
+    // Its own signal and connection, since a run that was stopped has lost both.
+    const signal = AbortSignal.timeout(HAND_ON_MS);
+    await this.kept?.handOn(() => Admin.connect([this.server.login], signal), signal).catch(() => {});
     await this.server.destroy();
+  }
+
+  private async seed(seed: Seed, settings: Settings): Promise<Template> {
+    if (seed.from) await this.seeded(seed.from.seed);
+    const base = seed.from && this.templates.get(seed.from.seed.key)!;
+    const database = uniqueName(base ? 'copy' : 'seed');
+    if (base) await cloneDatabase(this.admin, base.database, database);
+    else await this.admin.query(`CREATE DATABASE ${database}`);
+    const chosen = await (seed.from ?? seed).fill(this.endpoint(database, { ...base?.settings, ...settings }));
+    // Written out now, or a sample would share the disk with the seed's checkpoint.
+    if (await isLarge(this.admin, database)) await this.admin.query('CHECKPOINT', [], COPY_TIMEOUT_MS);
+    return { database, settings: { ...base?.settings, ...chosen } };
   }
 
   private endpoint(database: string, settings: Settings): Endpoint<PostgresLogin> {

@@ -2,20 +2,24 @@ import { constants, existsSync, statSync } from 'node:fs';
 import { chmod, copyFile, open, rename, rm, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../../core/base/errors.ts';
-import { formatBytes } from '../../core/base/format.ts';
+import type { Settings } from '../../core/databases/database.ts';
 import type { Disk } from '../../core/run/run.ts';
 import { targetKind } from '../../core/databases/target.ts';
 import type { Endpoint } from '../../workers/messages.ts';
 import { unlessAborted } from '../os/waiting.ts';
-import { diskUnder, spaceIn } from '../os/disk.ts';
+import { checkRoom, diskUnder } from '../os/disk.ts';
 import { userPath } from '../paths.ts';
 import { takeThreads } from '../sampling/threads.ts';
-import type { Checkout, Seed, StoreContext, Store } from './store.ts';
+import { hashOf, KeptPlace } from './kept-seeds.ts';
+import { FEWEST_REUSED_BYTES, type Checkout, type Seed, type Store, type StoreContext } from './store.ts';
 
 const SIDE_FILES = ['', '-wal', '-shm', '-journal'];
 /** A copy this large may need the room that the last sample's files are still giving back. */
 const LARGE_BYTES = 16 * 1024 * 1024;
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+
+const checkpointBytesOf = (settings: Settings): number =>
+  (Number(settings.wal_autocheckpoint) || 1000) * (Number(settings.page_size) || 4096);
 
 /** Clients that close at the same moment can each leave the WAL to another, so it moves with its database. */
 async function keep(file: string, keptAs: string): Promise<void> {
@@ -50,41 +54,22 @@ export class SqliteStore implements Store {
       );
     }
     // A template and one sample's copy exist at once.
-    if (source) this.checkRoom(2 * sizeOf(source));
+    if (source) checkRoom(this.folder, 2 * sizeOf(source));
     this.disk = await diskUnder(this.folder);
   }
 
   async seeded(seed: Seed): Promise<Endpoint> {
-    const { source } = this;
-    const { signal, report } = this.context;
-    const file = this.templates.get(seed.key) ?? this.newFile('template');
-    const endpoint = { address: file, settings: seed.series.settings };
-    if (!this.templates.has(seed.key)) {
-      if (seed.from) {
-        const template = (await this.seeded(seed.from.seed)).address as string;
-        this.checkRoom(2 * sizeOf(template));
-        await unlessAborted(copyFile(template, file, constants.COPYFILE_FICLONE), signal);
-      } else if (source) {
-        const [thread] = takeThreads(1);
-        thread!.onProgress = (share) => report(`Copying ${source}, ${Math.round(share * 100)} %`);
-        await unlessAborted(thread!.call('copyFile', source, file), signal);
-      }
-      await (seed.from ?? seed).fill(endpoint);
-      // The folder may be open to passage for PostgreSQL's sake, and this may be the user's data.
-      await chmod(file, 0o600);
-      this.templates.set(seed.key, file);
-    }
-    return endpoint;
+    if (!this.templates.has(seed.key)) this.templates.set(seed.key, await this.templateFor(seed));
+    return { address: this.templates.get(seed.key)!, settings: seed.series.settings };
   }
 
   async checkOut(seed: Seed, _writes: boolean, name: string): Promise<Checkout> {
     const template = this.templates.get(seed.key)!;
-    const { settings } = seed.series;
     const { plan, signal } = this.context;
     const keptAs = plan.keep && join(userPath(plan.keep), `${name}.db`);
     const file = this.newFile('sample');
     if (sizeOf(template) > LARGE_BYTES) await this.tidied;
-    this.checkRoom(sizeOf(template));
+    checkRoom(this.folder, sizeOf(template));
     // Safe with fs only because no connection has either file open.
     await unlessAborted(copyFile(template, file, constants.COPYFILE_FICLONE), signal);
     // Flushed now, or the sample's first checkpoint would pay for the copy.
@@ -93,10 +78,13 @@ export class SqliteStore implements Store {
     this.handles.add(handle);
     await unlessAborted(handle.sync(), signal);
     const letGo = (): Promise<void> => (this.handles.delete(handle), handle.close());
-    const expectedBytes = (Number(settings.wal_autocheckpoint) || 1000) * (Number(settings.page_size) || 4096);
-    return {
+    const checkoutFor = ({ series: { settings } }: Seed): Checkout => ({
       endpoint: { address: file, settings },
-      wal: () => (settings.journal_mode === 'WAL' ? { bytes: sizeOf(`${file}-wal`), expectedBytes } : undefined),
+      wal: () =>
+        settings.journal_mode === 'WAL'
+          ? { bytes: sizeOf(`${file}-wal`), expectedBytes: checkpointBytesOf(settings) }
+          : undefined,
+      reuse: keptAs || sizeOf(template) < FEWEST_REUSED_BYTES ? undefined : reuse,
       // SQLite skips its closing checkpoint for a file that is gone. Windows cannot remove an open one.
       beforeClose: async () => (keptAs || process.platform === 'win32' ? undefined : rm(file, { force: true })),
       afterClose: async (isThrownAway) => {
@@ -106,7 +94,13 @@ export class SqliteStore implements Store {
         const removals = SIDE_FILES.map((suffix) => rm(file + suffix, { force: true, maxRetries: 5 }));
         this.tidied = Promise.allSettled([this.tidied, closing, ...removals]).then(() => {});
       },
+    });
+    const reuse: Checkout['reuse'] = {
+      seededBytes: sizeOf(template),
+      setAside: () => handle.sync().then(() => sizeOf(file) + sizeOf(`${file}-wal`)),
+      takeUp: (next) => Promise.resolve(checkoutFor(next)),
     };
+    return checkoutFor(seed);
   }
 
   pids(): Promise<number[]> {
@@ -118,17 +112,39 @@ export class SqliteStore implements Store {
     await Promise.allSettled([this.tidied, ...[...this.handles].map((handle) => handle.close())]);
   }
 
+  /** One that is kept is used where it lies, since a template is only ever looked at and copied. */
+  private async templateFor(seed: Seed): Promise<string> {
+    const place = this.source || seed.from ? undefined : new KeptPlace(seed.identity);
+    const earlier = place?.read()?.seeds[hashOf(seed.key)];
+    if (place && earlier && seed.takeUp(earlier)) return place.data;
+    const file = await this.seed(seed);
+    const notes = seed.notes();
+    const isWhole = sizeOf(`${file}-wal`) === 0;
+    const kept = notes && isWhole && { database: 'SQLite', seeds: { [hashOf(seed.key)]: notes } };
+    return place && kept && (await place.keep(file, sizeOf(file), kept)) ? place.data : file;
+  }
+
+  private async seed(seed: Seed): Promise<string> {
+    const { source } = this;
+    const { signal, report } = this.context;
+    const file = this.newFile('template');
+    if (seed.from) {
+      const template = (await this.seeded(seed.from.seed)).address as string;
+      checkRoom(this.folder, 2 * sizeOf(template));
+      await unlessAborted(copyFile(template, file, constants.COPYFILE_FICLONE), signal);
+    } else if (source) {
+      const [thread] = takeThreads(1);
+      thread!.onProgress = (share) => report(`Copying ${source}, ${Math.round(share * 100)} %`);
+      await unlessAborted(thread!.call('copyFile', source, file), signal);
+    }
+    await (seed.from ?? seed).fill({ address: file, settings: seed.series.settings });
+    // The folder may be open to passage for PostgreSQL's sake, and this may be the user's data.
+    await chmod(file, 0o600);
+    return file;
+  }
+
   /** No name is used twice: stores share the folder, and the last sample's files may still be on their way out. */
   private newFile(kind: string): string {
     return join(this.folder, `${kind}-${++SqliteStore.fileCount}.db`);
-  }
-
-  private checkRoom(bytes: number): void {
-    const { freeBytes, reserveBytes } = spaceIn(this.folder);
-    if (bytes <= freeBytes - reserveBytes) return;
-    throw new InputError(
-      `Copying the database needs ${formatBytes(bytes)} of disk, and ${formatBytes(Math.max(0, freeBytes - reserveBytes))} would fit. Free some space, or choose another folder.`,
-      'dir',
-    );
   }
 }

@@ -7,6 +7,10 @@ import type { Endpoint } from '../../workers/messages.ts';
 import type { Admin } from '../postgres/admin.ts';
 import type { Programs } from '../postgres/programs.ts';
 import type { Scratch } from '../os/scratch.ts';
+import type { SeedNotes } from './kept-seeds.ts';
+
+/** Below this, resetting a database is too quick to be worth avoiding. */
+export const FEWEST_REUSED_BYTES = 128 * 2 ** 20;
 
 /** What a run offers its stores. */
 export interface StoreContext {
@@ -25,12 +29,18 @@ export interface StoreContext {
 /** A series' wish for seeded data. Series with the same `key` share it. */
 export interface Seed {
   key: string;
+  /** All that its rows depend on, by which a later run may know them. */
+  identity: string;
   series: Series;
   workload: Workload;
   /** The workload with the files that its set-up loads written out, less their rows. */
   outline(): Promise<Workload>;
   /** Runs the set-up. Returns the settings that it chose, which the scripts must have too. */
   fill(endpoint: Endpoint): Promise<Settings>;
+  /** Of its seeding. Undefined if no later run may use that. */
+  notes(): SeedNotes | undefined;
+  /** Takes an earlier run's seeding for its own, unless that was made with other random numbers. */
+  takeUp(notes: SeedNotes): boolean;
   /** A quicker way for a store that can copy: a copy of this other seed, and then what is left to run. */
   from?: { seed: Seed; fill: Seed['fill'] };
 }
@@ -44,6 +54,13 @@ export interface Checkout {
   /** Called while the clients are still connected, and then once they are not. */
   beforeClose?(): Promise<void>;
   afterClose(isThrownAway?: boolean): Promise<void>;
+  /** For a large copy, which a later sample may carry on with. `beforeClose` is then left out. */
+  reuse?: {
+    seededBytes: number;
+    /** Writes out what the sample left, and returns the size of the database. */
+    setAside(): Promise<number>;
+    takeUp(seed: Seed): Promise<Checkout>;
+  };
 }
 
 /** Where one target's databases come from and go to. */
@@ -55,8 +72,8 @@ export interface Store {
   readonly keepsData?: boolean;
   /** Where there is no database to ask: the series with what is known to be in force. */
   describe?(series: Series, workload: Workload): Promise<Series>;
-  /** `connections` is the most that any sample will open. */
-  open(connections: number): Promise<void>;
+  /** `connections` is the most that any sample will open, and `seeds` are all but those of variants. */
+  open(connections: number, seeds: readonly Seed[]): Promise<void>;
   /** Seeds, the first time that a key is seen. The endpoint is for looking at, not for writing to. */
   seeded(seed: Seed): Promise<Endpoint>;
   /** Before any of their SQL is sent, refuses scripts that might reach outside. A dry run has the server confirm it. */

@@ -2,6 +2,7 @@ import { useEffect, useEffectEvent, type ReactNode } from 'react';
 import type { Diagnosis } from '../../core/contracts/engine.ts';
 import { call } from '../api.ts';
 import { Dialog } from '../controls/Dialog.tsx';
+import { KeptSeeds } from './KeptSeeds.tsx';
 import { useJob } from '../state/use-job.ts';
 
 export function DoctorDialog({ dir, onClose }: { dir: string | undefined; onClose(): void }): ReactNode {
@@ -14,6 +15,7 @@ export function DoctorDialog({ dir, onClose }: { dir: string | undefined; onClos
         <p className={job.problem ? 'field-error' : 'muted'}>{job.problem?.message ?? 'Timing the disk…'}</p>
       )}
       <Diagnoses diagnoses={job.result ?? []} />
+      {job.result && <KeptSeeds />}
     </Dialog>
   );
 }

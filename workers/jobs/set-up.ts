@@ -15,6 +15,7 @@ import { setupSource } from '../../core/script/sources.ts';
 import type { ResultSet, Rows, Runner } from '../drivers/connection.ts';
 import { query, QueryError } from '../drivers/query.ts';
 import { capture, scriptFault } from '../clients/variables.ts';
+import { Dependence } from './dependence.ts';
 import { dumpText } from './dump-text.ts';
 import { refusal, walk, withConnection, type JobContext, type OneOffJob } from './job.ts';
 import type { Mender } from './mending/mender.ts';
@@ -27,6 +28,7 @@ const POLICY_FOR_ROLES = /^create\s+policy\s[^(]*\sto\s/i;
 /** A virtual table makes these itself, and a newer sqlite3 lists them without IF NOT EXISTS. */
 const CREATES_SHADOW_TABLE =
   /^CREATE TABLE (?=(['"]).+?_(data|idx|content|docsize|config|segments|segdir|stat|rowid|node|parent)\1\()/;
+const USES_SEED = /:(default|random)_seed\b|^\s*\\set\b.*\b(hash\w*|permute)\s*\(/im;
 const SOUNDS_LIKE_PG_DUMP = /^(unknown database|near "SET": syntax error)/;
 
 /** A dump's statement as it must be in a database that it did not come from. */
@@ -53,6 +55,7 @@ class Loader {
   private readonly whole: Program;
   private readonly runner: Runner | Mender;
   private readonly scope: Scope;
+  private readonly dependence: Dependence;
   private reportedMs = 0;
 
   constructor(spec: SeriesSpec, whole: Program, context: JobContext, runner: Runner, report: (share: number) => void) {
@@ -62,6 +65,7 @@ class Loader {
     this.whole = whole;
     this.runner = runner;
     this.scope = new Scope(whole.slots, spec.series.variables, spec.seeding);
+    this.dependence = new Dependence(setupSource(spec.workload, spec.series.database).text);
   }
 
   async runAll(name: string): Promise<SetUp> {
@@ -72,7 +76,11 @@ class Loader {
       const settings: Record<string, string> = {};
       for (const name of this.whole.databaseSettings)
         settings[name] = (await query(connection, `SELECT current_setting(${quoteText(name)}, true)`))[0]![0]!;
+      const unused = new Scope(this.whole.slots, {}, this.spec.seeding).random;
+      const { text } = setupSource(this.spec.workload, this.spec.series.database);
       return {
+        dependsOn: this.dependence.value,
+        isRandom: this.scope.random.uint32() !== unused.uint32() || USES_SEED.test(text),
         missing: 'missing' in this.runner ? this.runner.missing : [],
         sequenceEnd: this.scope.sequenceEnd,
         settings: { ...settings, ...(await driver.finishSetup(connection, this.spec)) },
@@ -121,6 +129,7 @@ class Loader {
       unsent = '';
     };
     const places = new Map(steps.map((step, index) => [step, index]));
+    const seen = new Set<unknown>();
     const leaveLoop = async (): Promise<void> => {
       await flush();
       if (loop?.ownsTransaction && runner.inTransaction) await send(latest, 'COMMIT');
@@ -145,6 +154,8 @@ class Loader {
       }
       if (!statement) continue;
       const sql = adapted(renderSql(statement, values), this.spec);
+      if (!seen.has(statement)) this.dependence.see(sql);
+      seen.add(statement);
       const rows =
         typeof input === 'string' ? (step === steps.at(-1) && streamed) || (input ? [input] : []) : undefined;
       // A guard must see each statement that defines something or ends a transaction.
@@ -180,6 +191,7 @@ class Loader {
   private insert(source: string, { line, head, tails, lines }: Piece & { kind: 'inserts' }): Promise<unknown> {
     const { driver, connection } = this.context;
     const renamedHead = this.renamed(head);
+    this.dependence.seeRows(tails[0]!.slice(0, 2000));
     const statements = tails.map((tail) => renamedHead + tail);
     return this.blaming<unknown>(
       { source, line },

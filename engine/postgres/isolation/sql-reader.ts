@@ -1,4 +1,5 @@
-import { loadModule, parsePlPgSQLSync, parseSync } from 'libpg-query';
+import { parsePlPgSQLSync, parseSync } from 'libpg-query';
+import { loadParsers } from '../../sql/parse.ts';
 import { messageOf } from '../../../core/base/errors.ts';
 
 /** A node of PostgreSQL's parse tree. `kind` is its type, such as `DropdbStmt`. */
@@ -48,7 +49,7 @@ export class SqlReader {
   private readonly routines = new Map<string, { fields: SqlNode['fields']; sql: string; body?: Reading }[]>();
 
   static async create(): Promise<SqlReader> {
-    await loadModule();
+    await loadParsers();
     return new SqlReader();
   }
 

@@ -1,0 +1,71 @@
+// Data that is kept between runs, and carried on with between samples. Each set-up here makes over 128 MB.
+import { readdirSync, rmSync, statSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from './support/app.ts';
+import { counted } from './support/sandbox.ts';
+
+const BALLAST = {
+  sqlite: `CREATE TABLE ballast AS WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 140)
+    SELECT zeroblob(1000000) AS bytes FROM n;`,
+  postgres: `CREATE TABLE ballast (filler char(1000)) WITH (fillfactor = 10);
+    INSERT INTO ballast SELECT '' FROM generate_series(1, 17000);`,
+};
+/** `made` tells one seeding from another. */
+const TABLES = `CREATE TABLE made AS SELECT CAST(random() AS text) AS mark; CREATE TABLE events (id integer PRIMARY KEY);
+  CREATE TABLE jobs (id integer PRIMARY KEY, taken int);
+  WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200) INSERT INTO jobs SELECT i, 0 FROM n;`;
+const THRICE = ['--clients', '1', '--rate', '400', '--duration', '400ms', '--warmup', '0ms', '--repeats', '3'];
+
+for (const database of ['sqlite', 'postgres']) {
+  const using = (box, script, more = '') => [
+    ...['--db', database, '--script', box.write('script.sql', script)],
+    ...['--setup', box.write('setup.sql.gz', gzipSync(`${BALLAST[database]}${TABLES}${more}`))],
+  ];
+  const seeds = async (box) => JSON.parse(await box.ok(['seeds', '--format', 'json']));
+
+  test(`${database}: a large seeding serves later runs as it was made, until its file goes @slow`, async ({ box }) => {
+    const script = 'SELECT mark, (SELECT count(*) FROM events) FROM made; INSERT INTO events VALUES (1)';
+    const seen = async (more?, env?) =>
+      JSON.parse(await box.ok(['try', ...using(box, script, more), '--format', 'json'], { env }))[0].statements[0].rows;
+    const first = await seen();
+    expect(first).toEqual([[expect.any(String), '0']]);
+    expect(await seeds(box)).toMatchObject([{ database: expect.stringMatching(new RegExp(database, 'i')) }]);
+    const [entry] = readdirSync(box.path('home', 'seeds'));
+    expect(statSync(box.path('home', 'seeds', entry)).mode & 0o077).toBe(0);
+    expect(await seen()).toEqual(first);
+    expect(await seen()).toEqual(first);
+    expect(await seen('SELECT 1;')).not.toEqual(first);
+    rmSync(box.path('setup.sql.gz'));
+    await box.ok(['doctor']);
+    expect([readdirSync(box.path('home', 'seeds')), box.leftovers()]).toEqual([[], []]);
+  });
+
+  test(`${database}: samples carry on with data that they have hardly changed, and only then @slow`, async ({
+    box,
+  }) => {
+    const carried = async (script, load = THRICE) => {
+      const { samples } = await box.run([...using(box, script), '--check', 'SELECT count(*) FROM events', ...load]);
+      expect(samples.flatMap(({ errors }) => Object.keys(errors))).toEqual([]);
+      return samples.map(({ carriedOn }) => carriedOn === true);
+    };
+    const insert = '\\set id sequence()\nINSERT INTO events VALUES (:id);';
+    expect(await carried(insert)).toEqual([false, true, true]);
+    expect(await carried(insert, ['--clients', '1', ...counted(5), '--repeats', '2'])).toEqual([false, false]);
+    expect(await carried(`${insert}\nSELECT count(*) FROM events`)).toEqual([false, false, false]);
+    // Like a queue that one sample empties, but however few operations that sample has.
+    const findsOnlyWhenFresh = `${insert}\n\\set first CASE WHEN :first = 0 THEN :id ELSE :first END
+      SELECT taken FROM jobs WHERE id = :first AND id = 1`;
+    expect(await carried(findsOnlyWhenFresh, [...THRICE, '--var', 'first=0'])).toEqual([false, false, false]);
+    await box.ok(['seeds', 'clear']);
+    expect(await seeds(box)).toEqual([]);
+  });
+}
+
+test('a server is not kept once a script that only seemed to read has changed its data @slow', async ({ box }) => {
+  const writes = 'CREATE FUNCTION f() RETURNS void LANGUAGE sql AS $$ UPDATE jobs SET taken = 1 $$';
+  const words = ['--db', 'postgres', '--setup', box.write('setup.sql', `${BALLAST.postgres}${TABLES}${writes}`)];
+  await box.ok(['run', ...words, '--script', box.write('f.sql', 'SELECT f()'), '--clients', '1', ...counted(1)]);
+  const script = box.write('taken.sql', 'SELECT sum(taken) FROM jobs');
+  const [trial] = JSON.parse(await box.ok(['try', ...words, '--script', script, '--format', 'json']));
+  expect(trial.statements[0].rows).toEqual([['0']]);
+});
