@@ -92,7 +92,8 @@ export class Scheduler {
   wake(task: Task): void {
     this.ready.push(task);
     if (this.pumping) return;
-    if (this.gathersReplies) this.pumpSoon();
+    // This is inside the reading of a socket, which a poll would enter again.
+    if (this.gathersReplies || this.poller) this.pumpSoon();
     else this.pump();
   }
 
