@@ -46,3 +46,15 @@ test.each([
   ['Seq Scan on t2  (cost=0.00..35.50 rows=10 width=4)', 'Seq Scan on t2  (cost=0.00..35.50 rows=10 width=4)'],
   ["  Filter: ((pin = 4711) AND (a = $1) AND (b = 'cut of", "  Filter: ((pin = …) AND (a = $1) AND (b = '…'"],
 ])('the plan %s', (line, shown) => expect(blankPlanLine(line)).toBe(shown));
+
+test.each([
+  ['SELECT coalesce("t"."a", "hush") FROM "t"', `SELECT coalesce("t"."a", '…') FROM "t"`],
+  [`INSERT INTO "t" ("a", "b") SELECT "a", "hush"`, `INSERT INTO "t" ("a", "b") SELECT "a", '…'`],
+  [`SELECT 1 FROM t WHERE "hush" = a OR a || "hush"`, `SELECT 1 FROM t WHERE '…' = a OR a || '…'`],
+  [
+    `CREATE TABLE "t" ("a" DEFAULT "hush", CHECK ("a" > "hush"))`,
+    `CREATE TABLE "t" ("a" DEFAULT '…', CHECK ("a" > '…'))`,
+  ],
+])('text in double quotes leaves the outline of %s', (sql, outline) => {
+  expect(outlineOf(sql, { dialect: 'sqlite', isSetup: false, keepsRanges: true })).toBe(outline);
+});

@@ -111,7 +111,26 @@ const SIZES = /(^| )(limit|((var)?char|varying|character|numeric|decimal|timesta
 /** SQLite's users write text in double quotes too. */
 const BEFORE_TEXT = /(^| )([<>!=]+|like|glob|default|(in|values) \(|"[^"]*[^\w"][^"]*" ,)$/;
 
-function blanked(tokens: readonly SqlToken[]): string {
+const BEFORE_NAME = /^(from|join|into|update|table|as|index|view|trigger|references|exists|column|constraint|set|\.)$/;
+const OPENS_NAMES = /(^| )((into|table|exists|on|references|view) (\S+ \. )?\S+|key|unique|conflict)$/;
+
+/** The double-quoted words of a text that stand, somewhere in it, where only a name can. */
+function quotedNamesIn(all: readonly SqlToken[]): Set<string> {
+  const words = solid(all).map(({ text }) => text.toLowerCase());
+  const listsNames: boolean[] = [];
+  return new Set(
+    words.filter((word, at) => {
+      const [before = '', after = ''] = [words[at - 1], words[at + 1]];
+      if (word === '(') listsNames.push(OPENS_NAMES.test(words.slice(Math.max(0, at - 4), at).join(' ')));
+      if (word === ')') listsNames.pop();
+      const startsItem = listsNames.at(-1) === true && /^[(,]$/.test(before);
+      return word.startsWith('"') && (startsItem || BEFORE_NAME.test(before) || /^[.(]$/.test(after));
+    }),
+  );
+}
+
+/** `names` is given for SQL that no database has accepted, in which any other word in double quotes may be text. */
+function blanked(tokens: readonly SqlToken[], names?: ReadonlySet<string>): string {
   const before: string[] = [];
   return tokens
     .map((token, at) => {
@@ -120,7 +139,7 @@ function blanked(tokens: readonly SqlToken[]): string {
       const mayBeText =
         token.text.startsWith('"') &&
         !/^[.(]/.test(tokens[at + 1]?.text ?? '') &&
-        BEFORE_TEXT.test(before.slice(-2).join(' '));
+        (names ? !names.has(token.text.toLowerCase()) : BEFORE_TEXT.test(before.slice(-2).join(' ')));
       before.push(token.text.toLowerCase());
       // SQLite's scanner takes ARRAY['a'] for a name.
       const hidesValue = token.kind === 'name' && (token.text.includes("'") || mayBeText);
@@ -153,6 +172,9 @@ export interface Outlining {
 /** The text with no value and no comment, or undefined if it has neither. */
 export function outlineOf(text: string, { dialect, isSetup, keepsRanges }: Outlining): string | undefined {
   if (text.length > MOST_OUTLINED_CHARACTERS) return '';
+  const tokensOf = (commands: Iterable<Command>): SqlToken[] =>
+    [...commands].flatMap((command) => (command.kind === 'sql' ? command.tokens : []));
+  const names = dialect === 'sqlite' && keepsRanges ? quotedNamesIn(reading(text, dialect, tokensOf) ?? []) : undefined;
   const lineOf = (command: Command): string[] => {
     if (command.kind === 'meta') {
       const line = text.slice(command.offset, command.end).replace(/(--|\/\*).*/s, '');
@@ -161,7 +183,7 @@ export function outlineOf(text: string, { dialect, isSetup, keepsRanges }: Outli
     }
     if (command.rows || (isSetup && listsRows(solid(command.tokens)) && !/^create$/i.test(command.tokens[0]!.text)))
       return [];
-    return [blanked(command.tokens) + (command.terminated ? ';' : '')];
+    return [blanked(command.tokens, names) + (command.terminated ? ';' : '')];
   };
   const outline = reading(text, dialect, (commands) => [...commands].flatMap(lineOf).join('\n')) ?? '';
   const bare = (sql: string): string => sql.replace(/[\s;]/g, '');
