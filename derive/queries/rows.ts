@@ -34,18 +34,27 @@ const plain = (column: Column, mayBeNull?: boolean): Part => ({
 });
 
 function partFor(mention: Mention, query: Query): Part {
-  const part = { sql: comparedSql(mention, query), name: mention.column!.name, type: typeOf(mention) };
-  if (mention.isElement) return { ...part, sql: `${part.sql}[1]`, forSqlite: `(${part.sql} ->> 0)` };
+  const part = {
+    sql: comparedSql(mention, query),
+    forSqlite: comparedSql(mention, query, 'sqlite'),
+    name: mention.column!.name,
+    type: typeOf(mention),
+  };
+  if (mention.isElement) return { ...part, sql: `${part.sql}[1]`, forSqlite: `(${part.forSqlite} ->> 0)` };
   if (mention.role !== 'pattern') return part;
   const known = knownIn(mention);
   const isOpen = (end: RegExp): boolean => known.length === 0 || mean(known.map((text) => +end.test(text))) > 0.5;
   const [atStart, atEnd] = mention.isPart ? [false, false] : [isOpen(/^%/), isOpen(/%$/)];
   const length = Math.ceil(median(known.map((text) => text.replaceAll('%', '').length))) || USUAL_TERM_LENGTH;
-  const text = `CAST(${part.sql} AS text)`;
-  const term = atEnd || mention.isPart ? `substr(${text}, 1, ${length})` : text;
+  const patternOf = (sql: string): string => {
+    const text = `CAST(${sql} AS text)`;
+    const term = atEnd || mention.isPart ? `substr(${text}, 1, ${length})` : text;
+    return `(${[atStart && "'%'", term, atEnd && "'%'"].filter(Boolean).join(' || ')})`;
+  };
   return {
     ...part,
-    sql: `(${[atStart && "'%'", term, atEnd && "'%'"].filter(Boolean).join(' || ')})`,
+    sql: patternOf(part.sql),
+    forSqlite: patternOf(part.forSqlite),
     name: `${part.name} like`,
   };
 }
@@ -62,19 +71,27 @@ function boundWishes(bounds: readonly Mention[], hasEquality: boolean, query: Qu
       Math.round(median(widths) || (isTable(relation) ? relation.rows * USUAL_RANGE_SHARE : 1)),
     );
     const members = group.map((mention): [Mention, Part] => {
-      const { sql, name, type } = partFor(mention, query);
+      const part = partFor(mention, query);
+      const { name, type } = part;
+      const over = (make: (sql: string) => string, suffix: string): [Mention, Part] => [
+        mention,
+        {
+          sql: make(part.sql),
+          forSqlite: make(part.forSqlite ?? part.sql),
+          name: `${name} ${suffix}`,
+          type,
+          mayBeNull: true,
+        },
+      ];
       // A DELETE must spare the rows that other scripts draw.
       const end = (mention.role === 'low') === hasEquality ? 'min' : 'max';
       // Other scripts write the time, which may lie outside that of every loaded row.
-      const extreme =
-        type.kind.startsWith('timestamp') && query.verb !== 'delete' ? FARTHEST_TIMES[end] : `${end}(${sql})`;
+      const isFarthest = type.kind.startsWith('timestamp') && query.verb !== 'delete';
       if (hasEquality || query.verb === 'delete')
-        return [mention, { sql: extreme, name: `${name} ${mention.role}`, type, mayBeNull: true }];
-      const next = `lead(${sql}, ${width}, ${sql}) OVER (ORDER BY ${sql})`;
-      return [
-        mention,
-        low && mention === high ? { sql: next, name: `${name} high`, type, mayBeNull: true } : { sql, name, type },
-      ];
+        return over((sql) => (isFarthest ? FARTHEST_TIMES[end] : `${end}(${sql})`), mention.role);
+      return low && mention === high
+        ? over((sql) => `lead(${sql}, ${width}, ${sql}) OVER (ORDER BY ${sql})`, 'high')
+        : [mention, part];
     });
     return { relation, members, filters: [], rank: RANKS.byOther, isEven: true };
   });
@@ -85,7 +102,7 @@ function filtersOf(mentions: readonly Mention[], query: Query): Texts[] {
   return groupsOf(constants, (mention) => comparedSql(mention, query)).map((group) =>
     forEachDialect((dialect) => {
       const literals = group.map((mention) => literalOf(typeOf(mention), textOf(mention.constant!))[dialect]);
-      return `${comparedSql(group[0], query)} IN (${literals.join(', ')})`;
+      return `${comparedSql(group[0], query, dialect)} IN (${literals.join(', ')})`;
     }),
   );
 }

@@ -1,5 +1,6 @@
 // A shape as a statement with numbered values. constants.ts decides which of them may stay as they were logged.
 import { mean } from '../../core/base/collections.ts';
+import type { Dialect } from '../../core/databases/index.ts';
 import { quoteName, quoteText, type Catalog, type Constant } from '../catalog.ts';
 import { knownIn, settleConstants, type Context } from './constants.ts';
 import { isKnown, LITERAL, MARK, MARKS_AND_REPEATS, textOf, type Slot } from './shapes.ts';
@@ -111,9 +112,15 @@ const keyOf = ({ keyNumber }: Required<Site>['member'], mentions: readonly Menti
   (textOf(mentions[keyNumber - 1]?.constant ?? "'key'") ?? '').replace(/^\$\./, '');
 
 /** What a mention is compared with, in SQL that both databases take. */
-export function comparedSql({ column, through, member }: Mention, { mentions }: Query): string {
+export function comparedSql(
+  { column, through, member }: Mention,
+  { mentions }: Query,
+  dialect: Dialect = 'postgres',
+): string {
   const name = quoteName(column!.name);
-  const value = member ? `(${name} ${member.operator} ${quoteText(keyOf(member, mentions))})` : name;
+  // SQLite's documents are mostly in columns of text.
+  const document = dialect === 'postgres' && column!.kind !== 'json' ? `CAST(${name} AS jsonb)` : name;
+  const value = member ? `(${document} ${member.operator} ${quoteText(keyOf(member, mentions))})` : name;
   return through && (through === 'date' || column!.kind === 'text') ? `${through}(${value})` : value;
 }
 

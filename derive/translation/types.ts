@@ -57,10 +57,15 @@ const KINDS_OF_FUNCTIONS: [RegExp, Kind][] = [
   [/^(count|\w*length|cardinality|strpos|position|instr|row_number|(dense_)?rank|unixepoch|ascii|unicode)$/, 'integer'],
   [/^(avg|extract)$/, 'decimal'],
   [/^(total|julianday|date_part|sqrt|pow(er)?|exp|ln)$/, 'float'],
-  [/^(bool_(and|or)|every|starts_with)$/, 'boolean'],
+  [/^(bool_(and|or)|every|starts_with|json_valid)$/, 'boolean'],
+  [/^(make|to)_date$/, 'date'],
+  [/^(percentile_cont|stddev\w*|var(iance|_samp|_pop))$/, 'float'],
   [/^(gen_random_uuid|uuid(_generate_)?v\d)$/, 'uuid'],
   [/^(json_extract|\w+_text|jsonb?_type(of)?|strftime|to_char|lower|upper|[blr]?trim|substr(ing)?|replace)$/, 'text'],
-  [/^(concat(_ws)?|left|right|string_agg|group_concat|array_to_string|split_part|hex|md5|printf|format|time)$/, 'text'],
+  [
+    /^(concat(_ws)?|left|right|string_agg|group_concat|array_to_string|split_part|[lr]pad|hex|md5|printf|format|time)$/,
+    'text',
+  ],
   [/^(jsonb?(_\w+)?|\w*to_jsonb?)$/, 'json'],
 ];
 const AS_THEIR_FIRST =

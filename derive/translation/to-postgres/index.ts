@@ -2,8 +2,9 @@
 import type { Rule } from '../rule.ts';
 import { catalogNames, orderOfNulls } from '../both-ways.ts';
 import * as conditions from './conditions.ts';
+import { printf } from './printf.ts';
 import * as statements from './statements.ts';
-import { timeFunctions } from './times.ts';
+import { monthCompared, timeFunctions } from './times.ts';
 import * as values from './values.ts';
 
 /** Each pass goes over the whole tree, and names are found afresh after it. Only the last writes PostgreSQL's own SQL. */
@@ -30,6 +31,7 @@ export const TO_POSTGRES: readonly (readonly Rule[])[] = [
     conditions.collatedComparison,
     conditions.collatedValue,
     conditions.integerBesideFraction,
+    monthCompared,
     conditions.like,
     conditions.glob,
     values.jsonMemberEqual,
@@ -41,6 +43,7 @@ export const TO_POSTGRES: readonly (readonly Rule[])[] = [
     values.arithmetic,
     values.maxAndMin,
     values.aggregates,
+    printf,
     values.functions,
     catalogNames('postgres'),
   ],

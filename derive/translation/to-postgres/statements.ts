@@ -21,6 +21,7 @@ import { final, postgres, withoutStars, type Context, type Rule } from '../rule.
 import { aggregatesOf, givesOneRow, isAggregate, meantBy, namesWritten, statementAt } from '../both-ways.ts';
 import { isTable, type Tree } from '../tree.ts';
 import { kindOf, writtenAt } from '../types.ts';
+import { pathIn } from './values.ts';
 
 /** The columns that a write names, as the schema spells them. */
 export const writtenNames: Rule = (node, { tree }, path) => {
@@ -195,13 +196,15 @@ export const rowidOfAnyTable: Rule = (node, { tree }) => {
   return isRowid ? { ColumnRef: { fields: [...fields.slice(0, -1), ...words('ctid')] } } : undefined;
 };
 
-export const jsonEach: Rule = (node, { tree }) => {
+export const jsonEach: Rule = (node, context) => {
   const range = as('RangeFunction', node);
   if (!range) return undefined;
   const { name, args } = callIn(itemsIn(range.functions![0])[0])!;
-  if (name !== 'json_each' || args.length !== 1) refuse(`The function ${name} in FROM`);
-  const functions = [list([postgres`jsonb_array_elements_text(CAST(${args[0]!} AS jsonb))`])];
+  if (name !== 'json_each' || !args[0]) refuse(`The function ${name} in FROM`);
+  const whole = postgres`CAST(${args[0]} AS jsonb)`;
+  const array = args[1] ? postgres`${whole} #> ${pathIn(args[1], context)}` : whole;
+  const functions = [list([postgres`jsonb_array_elements_text(${array})`])];
   return final({
-    RangeFunction: { functions, alias: { aliasname: tree.sourceOf(range)!.alias, colnames: words('value') } },
+    RangeFunction: { functions, alias: { aliasname: context.tree.sourceOf(range)!.alias, colnames: words('value') } },
   });
 };

@@ -1,7 +1,7 @@
 // SQLite's date functions: a time, and then its modifiers.
 import type { Node } from 'libpg-query';
 import { refuse } from '../../../engine/sql/no-form.ts';
-import { callIn, constantIn } from '../../../engine/sql/nodes.ts';
+import { callIn, constantIn, operationIn } from '../../../engine/sql/nodes.ts';
 import { postgres, type Context, type Rule } from '../rule.ts';
 import { isNumber, isTime, kindOf } from '../types.ts';
 
@@ -45,6 +45,14 @@ function timeOf([value, ...modifiers]: Node[], context: Context): Node {
     time = isTime(kind) && kind !== 'date' ? value : postgres`CAST(${value} AS timestamp)`;
   return modifiers.reduce(modified, time);
 }
+
+/** As text, a month comes before every time in it. */
+export const monthCompared: Rule = (node, context) => {
+  const { kind, sign = '', left, right } = operationIn(node) ?? {};
+  const month = kind === 'AEXPR_OP' && /^[<>]=?$/.test(sign) && isTime(kindOf(context, left)) && constantIn(right);
+  if (!left || !month || !/^\d{4}-\d\d$/.test(month)) return undefined;
+  return sign.startsWith('>') ? postgres`${left} >= ${`${month}-01`}` : postgres`${left} < ${`${month}-01`}`;
+};
 
 export const timeFunctions: Rule = (node, context) => {
   const { name, args = [] } = callIn(node) ?? {};

@@ -24,7 +24,6 @@ import { isCondition, isFraction, isNumber, isTime, kindOf, mayBeNull, typeBesid
 
 const RENAMED: Record<string, string> = {
   char: 'chr',
-  instr: 'strpos',
   json_array: 'jsonb_build_array',
   json_group_object: 'jsonb_object_agg',
   json_object: 'jsonb_build_object',
@@ -195,7 +194,6 @@ export const functions: Rule = (node, context) => {
     case 'trim':
     case 'ltrim':
     case 'rtrim':
-    case 'replace':
       return kindOf(context, value) === 'bytes'
         ? undefined
         : final(
@@ -204,6 +202,17 @@ export const functions: Rule = (node, context) => {
               args.map((arg) => asText(arg, context)),
             ),
           );
+    case 'instr':
+    case 'replace':
+      // A column without case is citext, whose own forms of these ignore it too.
+      return final(
+        call(
+          name === 'instr' ? 'strpos' : name,
+          args.map((arg) => postgres`CAST(${asText(arg, context)} AS text)`),
+        ),
+      );
+    case 'log2':
+      return postgres`ln(${value}) / ln(2)`;
     case 'round':
       return postgres`round(CAST(${asNumber(value, context)} AS numeric), ${asCount(args[1] ?? number(0))})`;
     case 'random':
@@ -220,7 +229,7 @@ export const functions: Rule = (node, context) => {
   }
 };
 
-function pathIn(node: Node, context: Context): string {
+export function pathIn(node: Node, context: Context): string {
   const path = knownText(context, node) ?? refuse('A path that is not constant');
   const keys = path.startsWith('$')
     ? [...path.matchAll(/\."([^"]*)"|\.([^.[]+)|\[#?(-?\d+)\]/g)].map((match) => match.slice(1).join(''))
@@ -263,14 +272,24 @@ export const jsonFunctions: Rule = (node, context) => {
   if (name === 'json_array_length')
     return postgres`jsonb_array_length(${rest[0] ? postgres`${whole} #> ${pathIn(rest[0], context)}` : whole})`;
   if (name === 'json_remove') return rest.reduce((all, path) => postgres`${all} #- ${pathIn(path, context)}`, whole);
-  if (name !== 'json_set') return undefined;
+  if (name === 'json_valid' && kindOf(context, document) === 'json')
+    return postgres`CASE WHEN ${whole} IS NOT NULL THEN true END`;
+  if (name === 'json_type') {
+    const member = rest[0] ? postgres`${whole} #> ${pathIn(rest[0], context)}` : whole;
+    return postgres`CASE jsonb_typeof(${member}) WHEN 'string' THEN 'text' WHEN 'boolean' THEN CAST(${member} AS text)
+      WHEN 'number' THEN CASE WHEN CAST(${member} AS text) LIKE '%.%' THEN 'real' ELSE 'integer' END
+      ELSE jsonb_typeof(${member}) END`;
+  }
   const typed = (value: Node): Node =>
     kindOf(context, value) && !as('ParamRef', value) ? value : postgres`CAST(${value} AS text)`;
+  if (name === 'json_quote') return postgres`coalesce(to_jsonb(${typed(document)}), 'null')`;
+  if (name !== 'json_set' && name !== 'json_replace') return undefined;
+  const adds = name === 'json_set' ? [] : [boolean(false)];
   return rest.reduce(
     (all, path, at) =>
       at % 2
         ? all
-        : postgres`jsonb_set(${all}, ${pathIn(path, context)}, coalesce(to_jsonb(${typed(rest[at + 1]!)}), 'null'))`,
+        : postgres`jsonb_set(${all}, ${pathIn(path, context)}, ${[postgres`coalesce(to_jsonb(${typed(rest[at + 1]!)}), 'null')`, ...adds]})`,
     whole,
   );
 };

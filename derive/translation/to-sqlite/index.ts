@@ -9,6 +9,7 @@ import { columnsOfLateral, idleLateral, lateralAfterComma, lateralJoin } from '.
 import * as patterns from './patterns.ts';
 import * as rows from './rows-from-arrays.ts';
 import * as statements from './statements.ts';
+import * as statistics from './statistics.ts';
 import * as times from './times.ts';
 import * as values from './values.ts';
 
@@ -47,6 +48,9 @@ export const TO_SQLITE: readonly (readonly Rule[])[] = [
     arrays.writtenArray,
     arrays.partOfArray,
     arrays.arrayFunctions,
+    statistics.percentile,
+    statistics.variance,
+    statistics.distinctRows,
     values.quotedValues,
     values.casts,
     values.arithmetic,

@@ -201,6 +201,10 @@ export const timeFunctions: Rule = (node, context) => {
       return partOf(unit, second, context);
     case 'to_timestamp':
       return args.length === 1 ? trimmed(sqlite`datetime(${first}, 'unixepoch', 'subsec')`) : undefined;
+    case 'make_date':
+      return sqlite`date(printf('%04d-%02d-%02d', ${args}))`;
+    case 'to_date':
+      return constantIn(second) === 'YYYY-MM-DD' ? sqlite`date(${first})` : refuse('This to_date');
     case 'to_char': {
       const format = constantIn(second)?.replace(/YYYY|MM|DD|HH24|MI|SS/g, (part) => TIME_FORMATS[part]!) ?? '';
       return /^(%\w|[^\w"]|"[TZ]")+$/.test(format)

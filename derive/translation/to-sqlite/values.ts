@@ -25,6 +25,9 @@ const RENAMED: Record<string, string> = {
   strpos: 'instr',
 };
 
+/** Each one more doubles the length of the rewrite. */
+const MOST_SPLITS = 4;
+
 const stored = (type: ValueType, written: string): Node =>
   final(parseExpression(sqliteLiteral(toSqlite(type, inUtc(type, written))), 'sqlite'));
 
@@ -137,10 +140,20 @@ export const textFunctions: Rule = (node, context) => {
       return isPositive(second)
         ? sqlite`substr(${value}, -${second})`
         : sqlite`substr(${value}, iif(${second} < 0, 1 - ${second}, max(length(${value}) - ${second}, 0) + 1))`;
-    case 'split_part':
-      return constantIn(third) === '1'
-        ? sqlite`substr(${value}, 1, instr(${value} || ${second}, ${second}) - 1)`
-        : refuse('This split_part');
+    case 'split_part': {
+      const place = Number(constantIn(third));
+      if (!(place >= 1 && place <= MOST_SPLITS)) refuse('This split_part');
+      let rest = value;
+      for (let at = 1; at < place; at++)
+        rest = sqlite`substr(${rest}, instr(${rest} || ${second}, ${second}) + length(${second}))`;
+      return sqlite`substr(${rest}, 1, instr(${rest} || ${second}, ${second}) - 1)`;
+    }
+    case 'lpad':
+    case 'rpad': {
+      const filler = simpler`repeat(${third ?? ' '}, ${second})`;
+      const padding = sqlite`substr(${filler}, 1, max(${second} - length(${value}), 0))`;
+      return sqlite`substr(${name === 'lpad' ? binary(padding, '||', value) : binary(value, '||', padding)}, 1, ${second})`;
+    }
     case 'repeat':
       return sqlite`replace(hex(zeroblob(${second})), '00', ${value})`;
     case 'encode':
@@ -180,6 +193,9 @@ export const otherFunctions: Rule = (node, context) => {
       random() & 4095, random() & 16383 | 32768, random() & 281474976710655)`;
   }
   if (name === 'random' && args.length === 0) return sqlite`random() / 18446744073709551616.0 + 0.5`;
+  if (name === 'trunc' && args[1])
+    return sqlite`trunc(round(${args[0]!} * pow(10, ${args[1]}), 6)) / pow(10, ${args[1]})`;
+  if (name === 'div') return sqlite`CAST(${args[0]!} * 1.0 / ${args[1]!} AS INTEGER)`;
   if (name === 'mod') return binary(args[0]!, '%', args[1]!);
   if (name === 'round' && args.length === 1 && kindOf(context, args[0]) === 'float')
     return simpler`CAST(${args[0]!} AS bigint) * 1.0`;
