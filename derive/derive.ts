@@ -13,6 +13,7 @@ import { loadParsers } from '../engine/sql/parse.ts';
 import { loadRows } from './data/index.ts';
 import { checkSize, sizeOf } from './data/size.ts';
 import { PLAN_FILE, writeFolder, writePlan } from './folder.ts';
+import { grow, isDerivedFolder } from './growth/index.ts';
 import { plainScripts } from './plain-scripts.ts';
 import { Privacy } from './privacy/index.ts';
 import { readQueries, writeScripts, type Watcher } from './queries/index.ts';
@@ -156,6 +157,7 @@ export async function derive(request: DeriveRequest, caller: Caller): Promise<De
   await loadParsers();
   return writeFolder(request.out, (folder) => {
     report('Reading the source');
+    if (isDerivedFolder(request.source)) return grow(folder, request, caller);
     return withSource(request, caller, (opened) => fill(folder, request, opened, { signal: caller.signal, report }));
   });
 }

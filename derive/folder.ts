@@ -86,6 +86,9 @@ function entryOf({ name, weight, sql, logged }: DerivedScript, place: string, fi
   };
 }
 
+export const planText = (plan: object): string =>
+  `${JSON.stringify(plan, null, 2).replace(/\{\s+("file": .+)\s+\}/g, '{ $1 }')}\n`;
+
 export interface Contents {
   description: string;
   /** Those that have a set-up, the source's first, and those that the plan runs. */
@@ -125,7 +128,7 @@ export function writePlan(
     durability: durabilityLike(pragmas),
     concurrency,
   };
-  files.set(PLAN_FILE, `${JSON.stringify(plan, null, 2).replace(/\{\s+("file": .+)\s+\}/g, '{ $1 }')}\n`);
+  files.set(PLAN_FILE, planText(plan));
   for (const [path, text] of files) {
     makeFolder(dirname(join(folder, path)));
     writeFileSync(join(folder, path), text);

@@ -31,7 +31,8 @@ The source is only read. Lookalike rows are yours in disguise: report.md says wh
 
 Examples:
   kilohertz derive postgres://app@localhost/shop --log postgresql.log --out shop
-  kilohertz derive shop.db --queries queries.sql --scale 10 --out shop-10x
+  kilohertz derive shop.db --queries queries.sql --out shop
+  kilohertz derive shop --scale 10 --out shop-10x
   kilohertz derive prisma/migrations --rows 100000 --out shop-next-year
   kilohertz run shop/plan.json`;
 
@@ -43,7 +44,10 @@ export function addDeriveCommand(program: Command): void {
   program
     .command('derive')
     .description('write a workload from your own database and its queries')
-    .argument('<source>', 'a postgres:// URL, a SQLite file, a dump, a schema or a folder of migrations')
+    .argument(
+      '<source>',
+      'a postgres:// URL, a SQLite file, a dump, a schema, a folder of migrations, or a derived folder to scale',
+    )
     .requiredOption('--out <dir>', 'the new folder, for plan.json and its files')
     .option('--log <file>', "a recording, or PostgreSQL's log, of the application (repeatable)", addPath)
     .option('--queries <file>', "a file of the application's queries (repeatable)", addPath)
@@ -53,7 +57,7 @@ export function addDeriveCommand(program: Command): void {
       (name: string, names: string[] = []) => [...names, name],
     )
     .option('--data <kind>', 'copy or lookalike (default: copy for a file with rows, otherwise lookalike)')
-    .option('--scale <factor>', 'lookalike data at this many times the size')
+    .option('--scale <factor>', 'this many times the data')
     .option('--rows <n>', 'lookalike data with this many rows in the largest table')
     .option('--postgres-bin <folder>', "where PostgreSQL's programs are")
     .addHelpText('after', EXAMPLES)

@@ -31,6 +31,17 @@ export interface SqlSource {
   unread: string[];
 }
 
+/** The set-up of a derived folder. */
+export interface SetupFiles {
+  dialect: Dialect;
+  files: string[];
+}
+
+export const sqlIn = ({ dialect, files }: SetupFiles): SqlSource => ({
+  ...{ dialect, setup: readSetup(files.map((file) => ({ file }))), noun: 'derived folder' },
+  ...{ isSchemaOnly: false, isArchive: false, unread: [] },
+});
+
 /** Undefined for a SQLite database. */
 export function sqlAt(path: string): SqlSource | undefined {
   if (statSync(path).isDirectory()) {

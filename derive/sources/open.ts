@@ -20,7 +20,7 @@ import { findPrograms, installAdvice } from '../../engine/postgres/programs.ts';
 import { withPreparedPlan } from '../../engine/sampling/prepared-plan.ts';
 import type { Loss } from '../schema/losses.ts';
 import type { Loaded } from '../scripts.ts';
-import { loadSql, sqlAt } from './load.ts';
+import { loadSql, sqlAt, sqlIn, type SetupFiles } from './load.ts';
 import { AS_TEXT, ReadingSession } from './postgres-session.ts';
 import { postgresSource } from './postgres.ts';
 import type { Source } from './source.ts';
@@ -54,7 +54,7 @@ const majorOf = async (client: pg.Client): Promise<number> =>
   parseInt((await client.query<{ server_version: string }>('SHOW server_version')).rows[0]!.server_version);
 
 export async function withSource<T>(
-  request: DeriveRequest,
+  request: DeriveRequest & { setup?: SetupFiles },
   caller: Caller,
   use: (opened: Opened) => Promise<T>,
 ): Promise<T> {
@@ -67,7 +67,7 @@ export async function withSource<T>(
       `There is no file at ${given}. Give a postgres:// URL, a SQLite file, a dump, a schema or a folder of migrations.`,
       'source',
     );
-  const sql = isServer ? undefined : sqlAt(given);
+  const sql = request.setup ? sqlIn(request.setup) : isServer ? undefined : sqlAt(given);
   const dumped = sql?.dialect;
   const own = isServer ? 'postgres' : (dumped ?? 'sqlite');
   const dialects = unique([own, ...(request.databases ?? DIALECTS)]);

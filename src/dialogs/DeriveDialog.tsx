@@ -22,7 +22,7 @@ import { Recording } from './Recording.tsx';
 
 const DATA_CHOICES: [DataMode | '', string][] = [
   ['', 'Lookalikes for a server or a bare schema, and a copy of a file'],
-  ['lookalike', 'Lookalikes: the same counts and shapes, with none of my values'],
+  ['lookalike', 'Lookalikes: the same counts and shapes, with my values disguised'],
   ['copy', 'A copy of the real rows'],
 ];
 
@@ -131,7 +131,10 @@ export function DeriveDialog({
           >
             <button onClick={choose('file', (source) => edit({ source }))}>Choose a file…</button>
             {!isConnection(source) && (
-              <button title="A folder of migrations" onClick={choose('folder', (source) => edit({ source }))}>
+              <button
+                title="A folder of migrations, or a derived one to scale"
+                onClick={choose('folder', (source) => edit({ source }))}
+              >
                 Choose a folder…
               </button>
             )}
@@ -197,7 +200,7 @@ export function DeriveDialog({
           <TextField
             label="Scale"
             placeholder="1"
-            hint="10 asks: and at ten times the data? Another size takes lookalikes."
+            hint="10 asks: and at ten times the data? The source may then be a derived folder."
             error={errorAt('scale')}
             value={form.scale}
             onChange={(scale) => edit({ scale })}
