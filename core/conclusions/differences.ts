@@ -1,6 +1,6 @@
 import { unique } from '../base/collections.ts';
 import type { Side } from './compare.ts';
-import { environmentOf, loadFactsOf, seriesFactsOf } from '../run/describe.ts';
+import { environmentOf, loadFactsOf, MEASURED_ROUND_TRIP, seriesFactsOf } from '../run/describe.ts';
 import { NO_VALUE } from '../base/format.ts';
 import { sqlFor } from '../script/sources.ts';
 import { withoutPlaces } from '../sharing/withheld.ts';
@@ -38,7 +38,7 @@ function factsOf({ run, series }: Side): Record<string, [string, string][]> {
   return {
     Plan: [
       ...loadFactsOf(run),
-      ...series.flatMap(seriesFactsOf),
+      ...series.flatMap(seriesFactsOf).filter(([name]) => name !== MEASURED_ROUND_TRIP),
       ['SQL fingerprint', fingerprint(unique(sql).sort().join())],
     ],
     'Settings in force': series.flatMap(({ facts }) => Object.entries(facts?.settings ?? {})),

@@ -1,6 +1,6 @@
 // A capacity in the user's terms: how many times their traffic, what gives way first, and what to do.
 import { maxBy, unique } from '../base/collections.ts';
-import { formatCount, formatMs, formatShare } from '../base/format.ts';
+import { formatCount, formatMs, formatShare, formatShort } from '../base/format.ts';
 import { databaseOf } from '../databases/index.ts';
 import { trafficOf, trafficText } from '../plan/traffic.ts';
 import { costsAt, type QueryCost } from '../queries/queries.ts';
@@ -124,7 +124,10 @@ export const headroom: Kind = (run, points) => {
     run.capacities.length > 0
       ? run.workloads.flatMap(({ traffic }) => (traffic && 'unknown' in traffic ? trafficText(traffic) : []))
       : [];
+  const { traffic: multiple, rate } = run.plan;
+  const load = multiple && rate && `That is at ${multiple}× your traffic, or ${formatShort(rate)} operations a second.`;
   return [
+    ...(load ? [{ place: 'qualifies', text: load } as const] : []),
     ...headroomStatements(headroomsOf(run, points)),
     ...unique(unknown).map((text): Statement => ({ place: 'under', text: `${text} So this is no multiple of it.` })),
   ];

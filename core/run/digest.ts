@@ -13,6 +13,7 @@ import { khzOf } from './sample.ts';
 export const digestSchema = z.object({
   /** The name of the user's own workload, if it ran one. */
   application: z.string().optional(),
+  mode: z.string(),
   headline: z.string(),
   /** For a run that measured how much can be done: each series at its best, and what that depends on. */
   peaks: z.array(z.object({ series: z.string(), clients: z.int(), khz: z.number(), repeatsKhz: z.array(z.number()) })),
@@ -21,8 +22,11 @@ export const digestSchema = z.object({
 
 export type Digest = z.output<typeof digestSchema>;
 
+export const applicationOf = ({ plan, series }: Run): string | undefined =>
+  series.find(({ workloadName }) => !isBuiltIn(plan, workloadName))?.workloadName;
+
 export function digestOf(run: Run): Digest {
-  const { plan, series, status } = run;
+  const { plan, status } = run;
   const mode = modeOf(plan);
   const hasPeaks = status === 'done' && plan.rate === undefined && !mode.makesChanges;
   const peaks = (hasPeaks ? pointsBySeries(pointsOf(run)) : []).flatMap((curve) => {
@@ -40,7 +44,8 @@ export function digestOf(run: Run): Digest {
     };
   });
   return {
-    application: series.find(({ workloadName }) => !isBuiltIn(plan, workloadName))?.workloadName,
+    application: applicationOf(run),
+    mode: mode.name,
     headline: answerOf(run).headline,
     peaks,
     conditions: {

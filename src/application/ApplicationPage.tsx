@@ -33,6 +33,14 @@ const PROMISES: Record<Question['id'], string> = {
   sustain: 'Ten minutes without a pause',
 };
 
+/** Any run of such a kind answers the question, wherever it was asked from. */
+const MODES: Partial<Record<Question['id'], string>> = {
+  headroom: 'capacity',
+  tune: 'tune',
+  rehearse: 'rehearsal',
+  sustain: 'sustained',
+};
+
 function figuresOf(workload: Workload): Figure[] {
   const { coverage, scripts, origin } = workload;
   const traffic = trafficOf(workload);
@@ -57,7 +65,9 @@ function figuresOf(workload: Workload): Figure[] {
 }
 
 function QuestionCard({ question: { id, title, plan }, runs }: { question: Question; runs: Listed[] }): ReactNode {
-  const latest = runs.find(({ name, status }) => name === plan.name && status === 'done');
+  const latest = runs.find(
+    ({ name, status, digest }) => status === 'done' && (MODES[id] ? digest?.mode === MODES[id] : name === plan.name),
+  );
   function ask(): void {
     if (id !== 'rehearse') showPlan(plan);
     if (id !== 'rehearse') return start(plan, false);

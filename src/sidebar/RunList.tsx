@@ -3,6 +3,7 @@ import { MAX_COMPARED } from '../../core/conclusions/compare.ts';
 import { DATABASES, DIALECTS } from '../../core/databases/index.ts';
 import { formatDate } from '../../core/base/format.ts';
 import type { RunSummary } from '../../core/run/run.ts';
+import type { Listed } from '../../core/run/trend.ts';
 import { call } from '../api.ts';
 import { perform } from '../state/commands.ts';
 import { historyStore } from '../state/history.ts';
@@ -36,8 +37,8 @@ export function RunList(): ReactNode {
   const [ticked, setTicked] = useState<string[]>([]);
   const passes = useFilter(filter, list);
   const words = search.toLowerCase().split(/\s+/);
-  const textOf = ({ id, name, notes, subject, machine, startedAt }: RunSummary): string =>
-    [id, name, notes, subject, machine, formatDate(startedAt)].join(' ').toLowerCase();
+  const textOf = ({ id, name, notes, subject, machine, startedAt, digest }: Listed): string =>
+    [id, name, notes, subject, digest?.headline, machine, formatDate(startedAt)].join(' ').toLowerCase();
   const matching = list.filter((run) => passes(run) && (!search || words.every((word) => textOf(run).includes(word))));
   // Oldest first, which makes it the baseline.
   const chosen = list

@@ -3,7 +3,9 @@ import { Fragment, useRef, useState, type KeyboardEvent, type MouseEvent, type R
 import { groupsOf, unique } from '../../core/base/collections.ts';
 import { formatDate, plural } from '../../core/base/format.ts';
 import { MAX_COMPARED } from '../../core/conclusions/compare.ts';
+import { applicationOf } from '../../core/run/digest.ts';
 import type { Listed } from '../../core/run/trend.ts';
+import { liveStore } from '../state/activity.ts';
 import { catalogStore } from '../state/catalog.ts';
 import { deleteRuns } from '../state/history.ts';
 import { useStore } from '../state/store.ts';
@@ -22,7 +24,11 @@ export function RunRows({ runs: listed, chosen, onChoose }: Props): ReactNode {
   const { ownWorkloads } = useStore(catalogStore);
   const [menu, setMenu] = useState<{ ids: string[]; left: number; top: number }>();
   const anchor = useRef('');
-  const groups = groupsOf(listed, ({ digest }) => digest?.application ?? '');
+  const { lastRun } = useStore(liveStore);
+  // A run has no digest until it has ended.
+  const groupOf = ({ id, digest }: Listed): string =>
+    (id === lastRun?.id && !digest ? applicationOf(lastRun) : digest?.application) ?? '';
+  const groups = groupsOf(listed, groupOf);
   const runs = groups.flat();
   const placeOf = (id: string): number => runs.findIndex((run) => run.id === id);
   const meantBy = (id: string): string[] => (chosen.includes(id) ? chosen : [id]);
@@ -54,7 +60,7 @@ export function RunRows({ runs: listed, chosen, onChoose }: Props): ReactNode {
     pick(next.id, event);
   }
 
-  const row = ({ id, name, startedAt, status, subject, digest }: Listed): ReactNode => (
+  const row = ({ id, name, startedAt, status, subject, digest }: Listed, application: string): ReactNode => (
     <li
       key={id}
       className={view.ids.includes(id) ? 'current' : undefined}
@@ -71,9 +77,7 @@ export function RunRows({ runs: listed, chosen, onChoose }: Props): ReactNode {
         onKeyDown={(event) => onKey(id, event)}
       >
         <span className="one-line">
-          {digest?.application && name.startsWith(`${digest.application}: `)
-            ? name.slice(digest.application.length + 2)
-            : name}
+          {name.startsWith(`${application}: `) ? name.slice(application.length + 2) : name}
         </span>
         {digest?.headline && <small className="said">{digest.headline}</small>}
         <small>
@@ -85,7 +89,7 @@ export function RunRows({ runs: listed, chosen, onChoose }: Props): ReactNode {
   return (
     <>
       {groups.map((group) => {
-        const name = group[0].digest?.application ?? '';
+        const name = groupOf(group[0]);
         const isKept = ownWorkloads.some((workload) => workload.name === name);
         return (
           <Fragment key={name}>
@@ -100,7 +104,7 @@ export function RunRows({ runs: listed, chosen, onChoose }: Props): ReactNode {
                 )}
               </li>
             )}
-            {group.map(row)}
+            {group.map((run) => row(run, name))}
           </Fragment>
         );
       })}
