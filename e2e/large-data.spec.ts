@@ -55,7 +55,7 @@ for (const database of ['sqlite', 'postgres']) {
     // Like a queue that one sample empties, but however few operations that sample has.
     const findsOnlyWhenFresh = `${insert}\n\\set first CASE WHEN :first = 0 THEN :id ELSE :first END
       SELECT taken FROM jobs WHERE id = :first AND id = 1`;
-    expect(await carried(findsOnlyWhenFresh, [...THRICE, '--var', 'first=0'])).toEqual([false, false, false]);
+    expect(await carried(findsOnlyWhenFresh, [...THRICE, '--define', 'first=0'])).toEqual([false, false, false]);
     await box.ok(['seeds', 'clear']);
     expect(await seeds(box)).toEqual([]);
   });

@@ -12,13 +12,15 @@ import type { History } from './history/history.ts';
 import { Library } from './history/library.ts';
 import { recorder } from './history/recorder.ts';
 import { ANOTHER_RUN, takeRunLock } from './history/run-lock.ts';
-import { inProcess } from './operations/index.ts';
 import { HOST } from './os/machine.ts';
 import { canMeasureMore } from '../core/plan/load.ts';
 import { refuseWithheld } from '../core/sharing/withheld.ts';
 import { withDataRestored } from './documents/sharing.ts';
 import { clearKeptSeeds, pruneKeptSeeds } from './stores/kept-seeds.ts';
 import { fetchMissing } from './postgres/versions.ts';
+
+/** Loaded when it is needed, since most commands only read the history or start a child. */
+const inProcess: Engine = async (...call) => (await import('./operations/index.ts')).inProcess(...call);
 
 /** A caller on this machine, with a user behind it. */
 export interface User extends Caller {

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runtimeDependencies } from './manifests.ts';
 import { ROOT } from './tools.ts';
 
 const DIST = join(ROOT, 'dist');
@@ -25,19 +24,21 @@ const NODE_ENTRIES = {
   guardian: 'engine/postgres/guardian-main.ts',
 };
 
-/** Each is many small modules, which took longer to find and link than the rest of the start. */
-const BUNDLED_LIBRARIES = [
-  'zod',
-  'commander',
-  'diff',
-  '@exodus/bytes',
-  'csv-parse',
-  'csv-stringify',
-  'wrap-ansi',
-  'sql-formatter',
-  'string-width',
-  'ansi-styles',
-  'fastest-levenshtein',
+/**
+ * These load binaries or files of their own. The other libraries are bundled with all that they need, since finding and
+ * linking their many small modules took longer than the rest of the start.
+ */
+const UNBUNDLED_LIBRARIES = [
+  '@resvg/resvg-js',
+  'better-sqlite3',
+  'electron',
+  'jsonc-parser',
+  'koffi',
+  'libpg-query',
+  'pg',
+  'pg-copy-streams',
+  'sqlite3-parser',
+  'systeminformation',
   'write-file-atomic',
 ];
 
@@ -60,7 +61,7 @@ async function bundle(input: Record<string, string>, format: 'es' | 'cjs'): Prom
     root: ROOT,
     logLevel: 'error',
     publicDir: false,
-    ssr: { noExternal: BUNDLED_LIBRARIES },
+    ssr: { noExternal: true, external: UNBUNDLED_LIBRARIES },
     build: { ssr: true, target: 'node24', outDir: DIST, emptyOutDir: false, rolldownOptions: { input, output } },
   });
 }
@@ -86,7 +87,7 @@ export async function buildIfStale(): Promise<void> {
     writeFileSync(join(DIST, `inter-${name}.ttf`), readFileSync(font, 'latin1').replace('calt', 'calu'), 'latin1');
   }
   // For the copy that another machine is sent, which draws nothing.
-  const libraries = runtimeDependencies().filter((name) => !name.startsWith('@resvg/'));
+  const libraries = UNBUNDLED_LIBRARIES.filter((name) => !/^(@resvg\/|electron$)/.test(name));
   writeFileSync(join(DIST, 'libraries.json'), JSON.stringify(libraries));
   writeFileSync(STAMP, hash);
 }

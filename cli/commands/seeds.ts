@@ -12,7 +12,10 @@ export function addSeedsCommand(program: Command): void {
   const seeds = program
     .command('seeds')
     .description('list and clear the seeded databases that are kept between runs')
-    .addHelpText('after', '\nKILOHERTZ_KEEP_GB limits the disk that they take, and 0 keeps none.');
+    .addHelpText(
+      'after',
+      '\nKILOHERTZ_KEEP_GB limits the disk that they take, and 0 keeps none.\n\nExamples:\n  kilohertz seeds\n  kilohertz seeds clear',
+    );
   seeds
     .command('list', { isDefault: true })
     .description('list them, the latest first')

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdtempSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
@@ -13,14 +13,9 @@ import { khzOf } from '../../core/run/sample.ts';
 import type { Endpoint } from '../../workers/messages.ts';
 import { HOST } from '../os/machine.ts';
 import { libpqEnvironment } from '../postgres/libpq-environment.ts';
-import { findPrograms, programPath } from '../postgres/programs.ts';
+import { findPgbench } from '../postgres/programs.ts';
 import { Sampler } from '../sampling/sampler.ts';
 import { withPreparedPlan, type PreparedPlan } from '../sampling/prepared-plan.ts';
-
-export function findPgbench(postgresBin: string | undefined): string | undefined {
-  const programs = findPrograms(postgresBin);
-  return programs && existsSync(programPath(programs, 'pgbench')) ? programPath(programs, 'pgbench') : undefined;
-}
 
 export async function runPgbench(
   program: string,

@@ -100,3 +100,8 @@ export function installAdvice(): string {
     ? 'Install it with "sudo pacman -S postgresql".'
     : 'Install it with "sudo apt install postgresql".';
 }
+
+export function findPgbench(postgresBin: string | undefined): string | undefined {
+  const programs = findPrograms(postgresBin);
+  return programs && existsSync(programPath(programs, 'pgbench')) ? programPath(programs, 'pgbench') : undefined;
+}
