@@ -1,5 +1,5 @@
 // Data that is kept between runs, and carried on with between samples. Each set-up here makes over 128 MB.
-import { readdirSync, rmSync, statSync } from 'node:fs';
+import { readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from './support/app.ts';
 import { counted } from './support/sandbox.ts';
@@ -32,19 +32,25 @@ for (const database of ['sqlite', 'postgres']) {
     expect(await seeds(box)).toMatchObject([{ database: expect.stringMatching(new RegExp(database, 'i')) }]);
     const [entry] = readdirSync(box.path('home', 'seeds'));
     expect(statSync(box.path('home', 'seeds', entry)).mode & 0o077).toBe(0);
-    expect(await seen()).toEqual(first);
-    expect(await seen()).toEqual(first);
-    expect(await seen('SELECT 1;')).not.toEqual(first);
+    expect([await seen(), await seen()]).toEqual([first, first]);
+    const data = box.path('home', 'seeds', entry, 'data');
+    truncateSync(database === 'sqlite' ? data : `${data}/global/pg_control`, 4096);
+    const afterDamage = await seen();
+    expect(afterDamage).not.toEqual(first);
+    expect(await seen('SELECT 1;')).not.toEqual(afterDamage);
     rmSync(box.path('setup.sql.gz'));
     await box.ok(['doctor']);
     expect([readdirSync(box.path('home', 'seeds')), box.leftovers()]).toEqual([[], []]);
   });
 
-  test(`${database}: samples carry on with data that they have hardly changed, and only then @slow`, async ({
-    box,
-  }) => {
-    const carried = async (script, load = THRICE) => {
-      const { samples } = await box.run([...using(box, script), '--check', 'SELECT count(*) FROM events', ...load]);
+  test(`${database}: samples carry on only with data that they cannot tell from fresh @slow`, async ({ box }) => {
+    const carried = async (script, load = THRICE, more = '') => {
+      const { samples } = await box.run([
+        ...using(box, script, more),
+        '--check',
+        'SELECT count(*) FROM events',
+        ...load,
+      ]);
       expect(samples.flatMap(({ errors }) => Object.keys(errors))).toEqual([]);
       return samples.map(({ carriedOn }) => carriedOn === true);
     };
@@ -52,10 +58,12 @@ for (const database of ['sqlite', 'postgres']) {
     expect(await carried(insert)).toEqual([false, true, true]);
     expect(await carried(insert, ['--clients', '1', ...counted(5), '--repeats', '2'])).toEqual([false, false]);
     expect(await carried(`${insert}\nSELECT count(*) FROM events`)).toEqual([false, false, false]);
-    // Like a queue that one sample empties, but however few operations that sample has.
-    const findsOnlyWhenFresh = `${insert}\n\\set first CASE WHEN :first = 0 THEN :id ELSE :first END
-      SELECT taken FROM jobs WHERE id = :first AND id = 1`;
-    expect(await carried(findsOnlyWhenFresh, [...THRICE, '--define', 'first=0'])).toEqual([false, false, false]);
+    const trigger = {
+      sqlite: 'CREATE TRIGGER noted AFTER INSERT ON events BEGIN UPDATE jobs SET taken = 1; END',
+      postgres: `CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE jobs SET taken = 1; RETURN NEW; END';
+        CREATE TRIGGER noted AFTER INSERT ON events EXECUTE FUNCTION note()`,
+    };
+    expect(await carried(insert, THRICE, trigger[database])).toEqual([false, false, false]);
     await box.ok(['seeds', 'clear']);
     expect(await seeds(box)).toEqual([]);
   });

@@ -50,6 +50,8 @@ export interface Database {
   normalValue(name: string, typed: string): string;
   /** Series that differ in such a setting cannot share seeded data. */
   isFixedBySeeding(name: string, value: string): boolean;
+  /** For a FROM: a row for each trigger, view or function, which reads or writes what a script's text does not show. */
+  hiddenCode: string;
   defaultSettings: Settings;
   tunedSettings(host: Host): Settings;
   durableSettings(level: Exclude<Durability, 'cached'>, host: Host, ownsServer: boolean): Settings;

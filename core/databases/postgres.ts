@@ -59,6 +59,9 @@ export const postgres: Database = {
   settingNames: [],
   ownsSetting: (name) => !isPragma(name),
   normalValue: (_, typed) => typed,
+  hiddenCode: `(SELECT oid FROM pg_trigger WHERE NOT tgisinternal UNION ALL SELECT oid FROM pg_rewrite
+    UNION ALL SELECT oid FROM pg_proc WHERE prolang NOT IN (12, 13)) code
+    WHERE oid >= 16384 AND oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e')`,
   isFixedBySeeding: () => false,
   defaultSettings: {},
   tunedSettings,

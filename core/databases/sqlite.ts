@@ -28,6 +28,7 @@ export const sqlite: Database = {
   settingNames: Object.keys(PRAGMAS),
   ownsSetting: isPragma,
   normalValue: normalPragmaValue,
+  hiddenCode: "sqlite_schema WHERE type IN ('trigger', 'view')",
   isFixedBySeeding: (name, value) => PRAGMAS[name]?.ofFile === true || value === 'WAL',
   defaultSettings: { journal_mode: 'WAL', synchronous: 'NORMAL', foreign_keys: 'ON', busy_timeout: '10000' },
   // The gateway report's advice.

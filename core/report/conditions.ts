@@ -90,8 +90,9 @@ export function methodBlocks(runs: readonly Run[]): Block[] {
         .map(({ series }) => series.workloadName),
     ),
   );
+  const carried = runs.flatMap(({ samples }) => samples).filter(({ carriedOn }) => carriedOn).length;
   return list([
-    'Unless it ran in place or against a remote server, each sample started from the same freshly seeded database. Clients connected and prepared their statements before the clock started.',
+    `Unless it ran in place or against a remote server, each sample started from the same freshly seeded database${carried > 0 ? `, but for ${carried} that carried on with an earlier one's, whose writes their scripts could not feel` : ''}. Clients connected and prepared their statements before the clock started.`,
     'kHz is the operations that succeeded inside the window, in thousands a second. Failures are counted apart. Every row was fetched and decoded.',
     'Repeats were interleaved. A point is their median, with a 95 % interval from six repeats and their range below that.',
     `Latency is what a client waited, ${unique(runs.map(latencyKind)).join(' or ')}, including any wait for a lock, connection or thread. Percentiles are within 1 %.`,

@@ -110,7 +110,7 @@ export const measuredSchema = z.object({
   agents: z.array(agentSchema).optional(),
   /** Absent when the workload declares no check. */
   checkedWrites: amount.optional(),
-  /** Its database was an earlier sample's, which had hardly changed it. */
+  /** Its database was an earlier sample's, whose writes it could not feel. */
   carriedOn: z.boolean().optional(),
   /** The highest value that sequence() has given, where the data is never reset. */
   sequenceEnd: amount.optional(),

@@ -7,7 +7,11 @@ import { codeOf } from '../../core/base/errors.ts';
 const pathsIn = (folder: string): string[] =>
   readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
 
-export const bytesIn = (folder: string): number => sum(pathsIn(folder).map((path) => statSync(path).size));
+/** Of a file, or of the files in a folder. */
+export function bytesIn(path: string): number {
+  const all = (statSync(path).isDirectory() ? pathsIn(path) : [path]).map((each) => statSync(each));
+  return sum(all.map((stats) => (stats.isFile() ? stats.size : 0)));
+}
 
 export function giveFolder(folder: string, { uid, gid }: { uid?: number; gid?: number }): void {
   if (uid === undefined || gid === undefined || statSync(folder).uid === uid) return;

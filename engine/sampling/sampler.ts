@@ -86,7 +86,7 @@ export class Sampler {
 
   constructor(prepared: PreparedPlan, run: Pick<Run, 'id' | 'samples'>, onLive: Sampler['onLive'] = () => {}) {
     this.prepared = prepared;
-    this.spares = new Spares(prepared.data);
+    this.spares = new Spares(prepared.data, prepared.series);
     this.runId = run.id;
     this.onLive = onLive;
     this.taken = run.samples.length;

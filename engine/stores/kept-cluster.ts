@@ -25,6 +25,7 @@ interface More {
 }
 
 const FIRST_USER_OID = 16384;
+const LARGE_OBJECT_FILES = ['2613', '2995'];
 /** What a variant or a script may change outside its own database. */
 const SERVER_WIDE_SQL = `SELECT
   (SELECT string_agg(r::text, ',' ORDER BY oid) FROM pg_roles r),
@@ -118,7 +119,8 @@ export class KeptCluster {
     const oids = await admin.query('SELECT oid FROM pg_database WHERE datname = ANY ($1) ORDER BY 1', [names]);
     const files = oids.flatMap(({ oid }) => {
       const folder = join(dataFolder, 'base', String(oid));
-      const isTable = (name: string): boolean => /^[\d.]+$/.test(name) && parseInt(name) >= FIRST_USER_OID;
+      const isTable = (name: string): boolean =>
+        /^[\d.]+$/.test(name) && (parseInt(name) >= FIRST_USER_OID || LARGE_OBJECT_FILES.includes(name));
       return readdirSync(folder)
         .filter(isTable)
         .map((name) => [name, statSync(join(folder, name), { throwIfNoEntry: false })] as const)

@@ -1,7 +1,7 @@
 // Seeded databases that took long to make, kept between runs under a hash of what made them. They may hold the user's
 // rows, so only the user can read them, and they go when the files that they were made from do.
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { KeptSeed } from '../../core/contracts/engine.ts';
 import type { Settings } from '../../core/databases/database.ts';
@@ -48,12 +48,13 @@ export function keptLimitBytes(): number {
 
 function notesIn(folder: string): Notes | undefined {
   try {
-    const notes = JSON.parse(readIfThere(join(folder, NOTES_FILE)) ?? '') as Notes;
+    const notes = JSON.parse(readIfThere(join(folder, NOTES_FILE)) ?? '') as Notes & { bytes: number };
     const isCurrent = ({ expiresAtMs = Infinity, files }: SeedNotes): boolean =>
       Date.now() < expiresAtMs && files.every(({ file }) => existsSync(file));
-    return existsSync(join(folder, 'data')) && Object.values(notes.seeds).every(isCurrent) ? notes : undefined;
+    const isWhole = bytesIn(join(folder, 'data')) === notes.bytes;
+    return isWhole && Object.values(notes.seeds).every(isCurrent) ? notes : undefined;
   } catch {
-    // It was cut off as it was written.
+    // It is lent out, or was cut off as it was written.
     return undefined;
   }
 }
@@ -61,7 +62,7 @@ function notesIn(folder: string): Notes | undefined {
 const folders = (): string[] =>
   existsSync(homePath('seeds')) ? readdirSync(homePath('seeds')).map((name) => homePath('seeds', name)) : [];
 const remove = (folder: string): void => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-const usedMsOf = (folder: string): number => statSync(folder).mtimeMs;
+const usedMsOf = (folder: string): number => lstatSync(folder).mtimeMs;
 const latestFirst = (): string[] => folders().sort((a, b) => usedMsOf(b) - usedMsOf(a));
 
 export const listKeptSeeds = (): KeptSeed[] =>
@@ -119,7 +120,7 @@ export class KeptPlace {
       // Whatever is kept must leave room for a run on a copy of it.
       if (freeBytes - reserveBytes < 2 * bytes) return false;
       await moveOrCopy(path, this.data);
-      writeFileSync(join(this.folder, NOTES_FILE), JSON.stringify(notes), { mode: 0o600 });
+      writeFileSync(join(this.folder, NOTES_FILE), JSON.stringify({ ...notes, bytes }), { mode: 0o600 });
       return true;
     } catch {
       return false;

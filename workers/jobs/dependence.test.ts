@@ -16,6 +16,8 @@ test.each([
   ],
   [[DATED, 'INSERT INTO t (n) VALUES (1)'], 'clock'],
   [["INSERT INTO t SELECT unixepoch('now') - n FROM u"], 'clock'],
+  [["INSERT INTO t VALUES (strftime('%s'))"], 'clock'],
+  [["INSERT INTO t VALUES (datetime('subsec'))"], 'clock'],
   [['CREATE TABLE t AS SELECT current_date'], 'clock'],
   [['ALTER TABLE t ADD at timestamp DEFAULT now()'], 'clock'],
   [["ATTACH 'real.db' AS real", 'UPDATE t SET at = now()'], 'outside'],

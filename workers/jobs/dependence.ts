@@ -2,7 +2,7 @@
 import type { SetUp } from '../messages.ts';
 
 const CLOCK =
-  /\b(now\s*\(|current_(date|time)|localtime|\w+_timestamp\s*\(|uuid_?v7|(unixepoch|julianday|date|datetime|time)\s*\(\s*\))|'(now|today|yesterday|tomorrow)'/i;
+  /\b(now\s*\(|current_(date|time)|localtime|\w+_timestamp\s*\(|uuid_?v7|(unixepoch|julianday|date|datetime|time)\s*\(\s*('subsec\w*'\s*)?\)|strftime\s*\(\s*'[^']*'\s*\))|'(now|today|yesterday|tomorrow)'/i;
 const OUTSIDE =
   /^\s*attach\b|^\s*copy\b[^;]*\bfrom\s+(program\s+)?'|\b(pg_read_\w*file|pg_ls_dir|lo_import|dblink\w*)\s*\(|\bforeign\s+(table|schema)\b/i;
 /** Statements that make no row, or only those that they spell out. */
