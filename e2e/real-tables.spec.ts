@@ -114,6 +114,7 @@ test('a file that SQLite attaches can be read, and not changed', async ({ box, s
   await expectRefusals(box, shop, 'sqlite', [
     [`${attach} DELETE FROM o.a`, 'SELECT 1', refusal],
     [`${attach} PRAGMA o.user_version = 9`, 'SELECT 1', refusal],
+    ["VACUUM INTO 'copy.db'", 'SELECT 1', /would write a file outside/],
   ]);
   const script = `${attach} DELETE FROM o.a; DETACH o`;
   expect(

@@ -3,7 +3,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parsePlan } from '../plan/plan.ts';
 import { planFileText } from '../plan/text.ts';
-import { hidePasswords, unwrapConnection } from './passwords.ts';
+import { hidePasswords, unwrapConnection, holdsPassword, withoutRolePasswords } from './passwords.ts';
 import { isConnection, parseTarget, splitPassword } from './target.ts';
 
 const passwords = fc
@@ -55,4 +55,23 @@ test('a connection string may be pasted too', () => {
 
 test.each(['YEAR=2030/app.db', 'C:\\data\\a@b.db', 'ssh://me@host:22', 'read.sql@3'])('%s is left alone', (text) => {
   expect([unwrapConnection(text), hidePasswords(text, [text])]).toEqual([text, text]);
+});
+
+test.each([
+  ['migrate --db $KILOHERTZ_DB --password hush', true],
+  ['DB_PASS=hush MYSQL_PWD=hush migrate', true],
+  ['PGPASSWORD="hush" psql', true],
+  ['OTHER=postgres://app:hush@db/shop migrate', true],
+  ['flyway -password=hush migrate', true],
+  ['PGPASSWORD="$MINE" psql --no-password $DATABASE_URL', false],
+  ['psql postgres://app:$MINE@db:5432/shop -c "ALTER TABLE users ADD password text"', false],
+  ['manage.py migrate tokens 0002_password --url http://localhost:80/x', false],
+])('%s holds a password: %s', (command, holds) => {
+  expect(holdsPassword(command)).toBe(holds);
+});
+
+test("a role loses its password, and a column's value stays", () => {
+  const sql = (password) =>
+    `CREATE ROLE a VALID UNTIL '2030-01-01' PASSWORD ${password}; alter user b password ${password}; UPDATE t SET password = 'x'`;
+  expect(withoutRolePasswords(sql("'it''s'"))).toBe(sql('NULL'));
 });

@@ -29,3 +29,15 @@ export function hidePasswords(text: string, typed: readonly string[] = []): stri
     .replace(IN_URL, '$1***@')
     .replace(NAMED_SECRET, '$1***');
 }
+
+/** One that is taken from a variable or a file is not written out. */
+const IN_COMMAND =
+  /(?:(?:^|[\s;&|("'?])(?:--?(?:[\w-]*-)?(?:password|passwd|secret|token)[=\s]+|(?:\w*(?:password|passwd|secret|token)|\w+_(?:pass|pwd))=)|:\/\/[^:/\s]*:(?=\S*@))["']?[^\s"'$%`-]/i;
+
+export const holdsPassword = (command: string): boolean => IN_COMMAND.test(command.replace(/--no-password\b/g, ''));
+
+const OF_ROLE =
+  /(\b(?:create|alter)\s+(?:role|group|user(?!\s+mapping))\b[^;']*(?:'[^']*'[^;']*)??\bpassword\s*)e?'(?:[^']|'')*'/gi;
+
+/** Such a role exists only on a throwaway server, where nobody logs in as it. */
+export const withoutRolePasswords = (sql: string): string => sql.replace(OF_ROLE, '$1NULL');

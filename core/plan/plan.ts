@@ -13,6 +13,8 @@ import { choiceOf, parsedBy, strictKeys, validate } from '../base/validate.ts';
 import { scalarText, sqlSchema, workloadSchema } from './workload.ts';
 import { parseConcurrency } from './concurrency.ts';
 import { machineShape } from './machines.ts';
+import { holdsPassword, withoutRolePasswords } from '../databases/passwords.ts';
+import { mapSql } from './files.ts';
 import { trafficToMultiply } from './traffic.ts';
 import { variantsSchema } from './variant-schema.ts';
 
@@ -152,7 +154,7 @@ export const planSchema = strictKeys({
     .default(PLAN_VERSION),
   name: z.string().max(200).default(''),
   description: z.string().max(2000).optional(),
-  headline: choiceOf('headline', ['latency', 'rate', 'clients', 'best'])
+  headline: choiceOf('headline', ['latency', 'rate', 'clients', 'best', 'query'])
     .optional()
     .describe('What the name asks for, where that is not which series wins'),
   published: z.array(z.string().max(1000)).max(20).optional(),
@@ -194,6 +196,10 @@ export const planSchema = strictKeys({
       .trim()
       .min(1)
       .max(8000)
+      .refine(
+        (command) => !holdsPassword(command),
+        'The command has a password in it, and commands are saved. Put that in a variable of the environment, which the command is given',
+      )
       .optional()
       .describe('A program that names $KILOHERTZ_DB or $DATABASE_URL'),
     behindMs: duration('The long transaction', 10, DAY_MS).optional().describe('Start behind a transaction this long'),
@@ -327,10 +333,23 @@ export function withoutPasswords(plan: Plan): { plan: Plan; passwords: Passwords
   const passwords: Passwords = {};
   const strip = <T extends Experiment>(experiment: T): T => ({
     ...experiment,
+    workloads: experiment.workloads.map((each) =>
+      typeof each === 'string' ? each : { ...each, setup: mapSql(each.setup, withoutRolePasswords) },
+    ),
+    ...(experiment.variants && {
+      variants: experiment.variants.map((each) => ({ ...each, sql: mapSql(each.sql, withoutRolePasswords) })),
+    }),
     databases: experiment.databases.map(splitPassword).map(({ target, password }) => {
       if (password !== undefined) passwords[target] = password;
       return target;
     }),
   });
-  return { plan: { ...strip(plan), ...(plan.alongside && { alongside: plan.alongside.map(strip) }) }, passwords };
+  const { alongside, rehearsal } = plan;
+  const others = {
+    ...(alongside && { alongside: alongside.map(strip) }),
+    ...(rehearsal?.migration && {
+      rehearsal: { ...rehearsal, migration: mapSql(rehearsal.migration, withoutRolePasswords) },
+    }),
+  };
+  return { plan: { ...strip(plan), ...others }, passwords };
 }

@@ -1,12 +1,18 @@
 // What of a rehearsal may leave. A migration is the user's own text, but a command's statements may hold values that it read.
-import { hidePasswords } from '../databases/passwords.ts';
 import type { ChangeError, ChangeStep, Rehearsal } from '../modes/rehearsal/record.ts';
 import { scan } from '../script/scan.ts';
 import { each, fields, keep } from './policy.ts';
-import { blankStatement, isCutShort } from './sql.ts';
+import { BLANK, blankStatement, isCutShort } from './sql.ts';
 
 /** Its literals are part of the schema. So are those of the statements that a safer way wraps. */
 const DEFINES = /^(alter|drop|comment|create (?!table\b.*\bas\b)|select pg_temp\.when_free)/is;
+
+/** A partial index or a conversion may name the value of a row. */
+export const NAMES_ROWS = /\b(where|using)\b[^;]*?(=|<>|\blike|\bin\s*\()\s*'/i;
+/** Text that SQL within a command compares or inserts. */
+const VALUE_IN_COMMAND = /(?<=[\s\w](?:=|<>|<|>|\blike|\(|,)\s*)(?<!-\S*=)'[^']*'/gi;
+
+export const commandWithoutValues = (command: string): string => command.replace(VALUE_IN_COMMAND, `'${BLANK}'`);
 
 /** A backfill's loop is ours, and only the write in it is the user's. */
 function blanked(sql: string): string {
@@ -21,7 +27,7 @@ function withoutValues(text: string): string {
     const last = command.tokens.at(-1)!;
     const [start, end] = [command.offset, last.offset + last.text.length];
     const sql = text.slice(start, end);
-    return DEFINES.test(sql) ? whole : whole.slice(0, start) + blanked(sql) + whole.slice(end);
+    return DEFINES.test(sql) && !NAMES_ROWS.test(sql) ? whole : whole.slice(0, start) + blanked(sql) + whole.slice(end);
   }, text);
 }
 
@@ -35,7 +41,7 @@ export function sharedRehearsal(
   const step = (one: ChangeStep): ChangeStep =>
     fields<ChangeStep>({
       ...{ locks: keep, rewrote: keep, held: keep, error },
-      sql: (text) => (one.isCommand ? hidePasswords(text) : sql(text)),
+      sql: (text) => (!one.isCommand ? sql(text) : hidesValues ? commandWithoutValues(text) : text),
     })(one);
   return fields<Rehearsal>({
     ...{ rows: keep, saferThan: keep, error, steps: each(step), saferSql: sql },

@@ -3,7 +3,6 @@ import { DIALECTS, type Dialect } from '../databases/index.ts';
 import { dialectOf, remoteUrlOf, targetKind } from '../databases/target.ts';
 import { findingsOf } from '../findings/index.ts';
 import { mapSql } from '../plan/files.ts';
-import { hidePasswords } from '../databases/passwords.ts';
 import { dialectsOf, experimentsOf, type Experiment, type Plan } from '../plan/plan.ts';
 import type { SchemaVariant } from '../plan/variant-schema.ts';
 import type { Sql, Workload } from '../plan/workload.ts';
@@ -16,7 +15,7 @@ import type { Entrant, Tuning } from '../tuning/tuning.ts';
 import { blankMessage, blankPlanLine } from './messages.ts';
 import { withTwins } from './twins.ts';
 import { each, fields, keep, type Rules } from './policy.ts';
-import { sharedRehearsal } from './rehearsal.ts';
+import { commandWithoutValues, NAMES_ROWS, sharedRehearsal } from './rehearsal.ts';
 import { BLANK, blankStatement, drawsListedValues, holdsRows, isCutShort, outlineOf } from './sql.ts';
 import { mapParts, partsIn, withheldBy, withheldLine, type Withheld } from './withheld.ts';
 
@@ -65,9 +64,12 @@ export class Redactor {
   constructor(plan: Plan, naming: Naming) {
     this.source = plan;
     this.naming = naming;
-    const bringsRows = DIALECTS.some((of) => holdsRows(sqlFor(plan.rehearsal?.migration ?? '', of), of));
-    this.migrationBringsRows = bringsRows;
-    this.hidesSql = bringsRows || experimentsOf(plan).some(hasPrivateSql);
+    const isPrivate = experimentsOf(plan).some(hasPrivateSql);
+    this.migrationBringsRows = DIALECTS.some((of) => {
+      const migration = sqlFor(plan.rehearsal?.migration ?? '', of);
+      return holdsRows(migration, of) || (isPrivate && NAMES_ROWS.test(migration));
+    });
+    this.hidesSql = this.migrationBringsRows || isPrivate;
     this.hidesAnswers = this.hidesSql || experimentsOf(plan).some(mayMeetRows);
   }
 
@@ -144,7 +146,7 @@ export class Redactor {
       alongside: each(fields<Experiment>(experiment)),
       rehearsal: fields<NonNullable<Plan['rehearsal']>>({
         migration: (sql) => (this.migrationBringsRows ? this.sql(sql, () => 'the migration', true) : sql),
-        command: hidePasswords,
+        command: this.hidesSql ? commandWithoutValues : keep,
       }),
     })(plan);
   }

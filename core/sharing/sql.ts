@@ -146,7 +146,8 @@ function blanked(tokens: readonly SqlToken[], names?: ReadonlySet<string>): stri
       if (isSize || !(isValue(token) || hidesValue)) return token.text;
       return isNumber(token) ? BLANK : `'${BLANK}'`;
     })
-    .join('');
+    .join('')
+    .replaceAll(`${BLANK}.${BLANK}`, BLANK);
 }
 
 /** A quote that is cut off hides the rest of the line. */

@@ -146,7 +146,11 @@ export class HistoryDatabase {
     if (this.database && this.inode === inodeOf(this.path)) return this.database;
     this.close();
     const exists = existsSync(this.path);
-    if (!exists) makeWritableFolder(homePath());
+    if (!exists) {
+      makeWritableFolder(homePath());
+      // It holds set-ups, rows and all.
+      writeFileSync(this.path, '', { flag: 'a', mode: 0o600 });
+    }
     try {
       // Asked first, or SQLite would leave read-only files beside a read-only history, which outlast a chmod.
       if (exists) accessSync(this.path, constants.W_OK);

@@ -16,12 +16,28 @@ function readOnlyUri(file: unknown): string {
   return `${pathToFileURL(path).href}?mode=ro`;
 }
 
+interface Instruction {
+  opcode: string;
+  p2: number;
+  p4: string | null;
+}
+
+// Its types do not have this method yet.
+const programOf = (database: Database.Database, sql: string): Instruction[] =>
+  (database as unknown as { explain(sql: string): Instruction[] }).explain(sql);
+
 /** By the program that SQLite compiles it to, which no comment or spelling can disguise. */
 export function isAttach(database: Database.Database, sql: string): boolean {
   if (!/\battach\b/i.test(sql) || /^\s*(explain|pragma|select|insert|update|delete|with)\b/i.test(sql)) return false;
-  // Its types do not have this method yet.
-  const { explain } = database as unknown as { explain: (sql: string) => { p4: string | null }[] };
-  return explain.call(database, sql).some(({ p4 }) => p4 === 'sqlite_attach(3)');
+  return programOf(database, sql).some(({ p4 }) => p4 === 'sqlite_attach(3)');
+}
+
+export function refuseVacuumInto(database: Database.Database, sql: string): void {
+  if (
+    /\bvacuum\b[^]*\binto\b/i.test(sql) &&
+    programOf(database, sql).some(({ opcode, p2 }) => opcode === 'Vacuum' && p2)
+  )
+    throw new Error('VACUUM INTO would write a file outside the scratch folder. To time a backup, rehearse it');
 }
 
 export function attachingReadOnly(database: Database.Database, sql: string): string {

@@ -7,7 +7,7 @@ import { interpret, narrow, Real, type Value } from '../../../core/script/value.
 import { lineOf, PULSE } from '../../../core/contracts/shared-memory.ts';
 import type { Scheduler, Task } from '../../runtime/scheduler.ts';
 import { ABANDONED, fatal, type Caller, type Connecting, type Connection, type Failure } from '../connection.ts';
-import { attachingReadOnly, isAttach, writeToAttached } from './attach.ts';
+import { attachingReadOnly, isAttach, refuseVacuumInto, writeToAttached } from './attach.ts';
 import { answerWatcher, isCallAskedAbout, countCall, BACKING_OFF, RUNNING } from '../../runtime/activity.ts';
 
 /** The schedule of SQLite's own busy handler; the last delay repeats. */
@@ -69,18 +69,24 @@ export class SqliteConnection implements Connection, Task {
   /** A transaction that has read cannot wait for the write lock: the holder may be waiting for it. */
   private hasReadInTransaction = false;
   private readonly isReadOnly: boolean;
+  private readonly isShell: boolean;
   private mayHaveAttached = false;
   private busyCount = 0;
   private busyMs = 0;
   private waiting: { statement: Statement; values: readonly Value[]; caller: Caller } | undefined;
 
-  constructor(database: Database.Database, { spec, scheduler, statements, isSetup }: Connecting, backOffMs: number) {
+  constructor(
+    database: Database.Database,
+    { spec, scheduler, statements, isSetup, isShell = false }: Connecting,
+    backOffMs: number,
+  ) {
     this.database = database;
     this.scheduler = scheduler;
     this.words = scheduler.words;
     this.pulse = lineOf(scheduler.thread) + PULSE;
     this.backOffMs = backOffMs;
     this.isReadOnly = spec.series.readOnly && !isSetup;
+    this.isShell = isShell;
     this.rowsAsArrays = spec.series.driver === 'tuned';
     this.prepared = statements.map((statement) =>
       spec.series.prepare && !statement.pasted && statement.protocol === 'prepared'
@@ -140,6 +146,7 @@ export class SqliteConnection implements Connection, Task {
   }
 
   private prepare(statement: Statement, sql: string): Prepared {
+    if (!this.isShell) refuseVacuumInto(this.database, sql);
     const attaches = isAttach(this.database, sql);
     const handle = this.database.prepare(attaches ? attachingReadOnly(this.database, sql) : sql);
     this.mayHaveAttached ||= attaches && !this.isReadOnly;
