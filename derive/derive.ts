@@ -18,7 +18,7 @@ import { plainScripts } from './plain-scripts.ts';
 import { Privacy } from './privacy/index.ts';
 import { readQueries, writeScripts, type Watcher } from './queries/index.ts';
 import { wishesOf } from './queries/spelling.ts';
-import type { Query } from './queries/statements.ts';
+import { takeDocumentsForJson, type Query } from './queries/statements.ts';
 import { detailBlocks, omissionBlocks, summaryOf } from './report.ts';
 import type { Schema } from './schema/definition.ts';
 import { translatorFor } from './schema/expressions.ts';
@@ -73,6 +73,7 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
     opened.server,
   );
   const statements = queries?.kinds.flatMap((kind) => kind.queries);
+  if (size.isBare && !isCopy) statements?.forEach(takeDocumentsForJson);
   const { source = opened.source, constants = [] } = privacy?.sourceFor(statements?.map(({ sql }) => sql)) ?? {};
   const shown = { ...opened, source };
   const targets = await targetsOf(shown, statements ?? [], folder);

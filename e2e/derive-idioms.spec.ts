@@ -13,7 +13,7 @@ async function derived(box, schema, queries) {
 test("SQLite's lenient SQL and last_insert_rowid() mean the same on PostgreSQL", async ({ box }) => {
   const said = await derived(
     box,
-    `CREATE TABLE sales (id INTEGER PRIMARY KEY, Code TEXT NOT NULL, paid INTEGER NOT NULL, at DATETIME NOT NULL,
+    `CREATE TABLE sales (id INTEGER PRIMARY KEY, Code TEXT NOT NULL, paid INTEGER NOT NULL, at DATETIME NOT NULL, doc TEXT,
        token TEXT NOT NULL DEFAULT (lower(hex(randomblob(8)))), salt INTEGER NOT NULL DEFAULT (length(typeof('a'))));
      CREATE TABLE lines (id INTEGER PRIMARY KEY, sale INTEGER NOT NULL REFERENCES sales, cents INTEGER NOT NULL);
      CREATE VIEW uncoded AS SELECT id FROM sales WHERE Code = 0;`,
@@ -26,6 +26,8 @@ test("SQLite's lenient SQL and last_insert_rowid() mean the same on PostgreSQL",
      SELECT cents + 1 AS more FROM lines WHERE more > 2 ORDER BY -more, id;
      SELECT substr(at, 1, 7) AS month, count(*) FROM sales WHERE paid AND at LIKE '2%' GROUP BY month ORDER BY month;
      SELECT * FROM uncoded;
+     SELECT sqlc.embed(s) FROM sales s WHERE id IN (sqlc.slice('ids')) AND paid = sqlc.arg(paid) AND Code = sqlc.narg('code');
+     SELECT id FROM sales WHERE json_extract(doc, '$.a') = ?;
      SELECT id FROM sales WHERE strftime('%Y', at) = ?;`,
   );
   expect(box.read('out/scripts/sell.postgres.sql')).toMatch(/VALUES \(:made_sales_id, :\w+\), \(:made_sales_id, /);
@@ -65,9 +67,9 @@ test('children that are deleted before their parent are there to delete', async 
 });
 
 /** A recording of one connection, from statements as `[sql, values, rows]`. */
-const recordingOf = (statements) =>
+const recordingOf = (statements, database = 'postgres') =>
   [
-    { type: 'recording', version: 1, database: 'postgres' },
+    { type: 'recording', version: 1, database },
     ...statements.map(([sql, values, rows]) => ({ type: 'statement', connection: 1, ms: 1, sql, values, rows })),
   ]
     .map((line) => `${JSON.stringify(line)}\n`)
@@ -128,4 +130,25 @@ test("each JSON key is its own script, and a lookalike's threshold divides the r
   const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries', '--with-data']));
   expect(workloads[0].scripts).toHaveLength(3);
   expect(queries.map(({ rows }) => rows).sort((a, b) => a - b)).toEqual([1, 50, 250]);
+});
+
+test('keys that happen to count in step stay apart, and a NULL key is left to the database', async ({ box }) => {
+  box.write(
+    'dump.sql',
+    `CREATE TABLE visits (id INTEGER PRIMARY KEY AUTOINCREMENT, seen int);
+     CREATE TABLE orders (id INTEGER PRIMARY KEY AUTOINCREMENT, total int);
+     WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 40) INSERT INTO visits SELECT i, 0 FROM n;
+     INSERT INTO orders SELECT * FROM visits;`,
+  );
+  const traffic = Array.from({ length: 40 }, (_, n) => [
+    ['BEGIN'],
+    ['INSERT INTO orders (id, total) VALUES (NULL, ?)', [500 + n], 1],
+    ['UPDATE visits SET seen = 1 WHERE id = ?', [n + 1], 1],
+    ['SELECT total FROM orders WHERE id = ?', [n + 1], 1],
+    ['COMMIT'],
+  ]);
+  const log = box.write('r', recordingOf(traffic.flat(), 'sqlite'));
+  expect(await box.ok(['derive', 'dump.sql', '--log', log, '--out', 'out'])).toMatch(/covers? 100 %/);
+  for (const dialect of ['sqlite', 'postgres'])
+    expect(box.read(`out/scripts/insert-orders.${dialect}.sql`)).toMatch(/= :sent_id;[^]*= :made_orders_id;/);
 });

@@ -1,34 +1,49 @@
 // The SQL that copies a workload's rows. A copy's whole-number keys lie below zero, so the rows that were there keep
 // theirs, the logged values still find them, and new keys meet none of the copies.
 import type { Dialect } from '../../core/databases/index.ts';
-import { quoteName, type Column, type Table } from '../catalog.ts';
+import { quoteName, type Check, type Column, type Table } from '../catalog.ts';
 import { nameList } from '../schema/keys.ts';
 import type { Source } from '../sources/source.ts';
-import { growthOf, type Growth } from './keys.ts';
+import { growthOf, type ColumnTest, type Growth } from './keys.ts';
 
 export const SCALE_VARIABLE = 'data_scale';
 const COPY = 'kilohertz_copy';
 const HIGHEST: Record<string, number> = { int2: 2 ** 15, int4: 2 ** 31 };
 
-/** Of a column that might differ between copies: its largest number, or its longest text. */
-type Extents = Map<Column, number>;
+/** A column with fewer values is a status or a kind, whose values stay as few. */
+const MANY_VALUES = 100;
+const LETTERS = [1, 26, 676];
 
-async function extentsOf(source: Source): Promise<Extents> {
-  const extents: Extents = new Map();
+interface Study {
+  /** Its largest number, or its longest text. */
+  extent: number;
+  /** Up to `MANY_VALUES` of them. */
+  values: Set<string>;
+}
+
+async function studiesOf(source: Source): Promise<Map<Column, Study>> {
+  const studies = new Map<Column, Study>();
   for (const table of source.catalog.tables) {
-    const columns = table.columns.filter(({ kind, length }) => kind === 'integer' || (kind === 'text' && length));
-    if (columns.length === 0) continue;
-    await source.inSnapshot(async () => {
-      await source.read(table, columns, 1, (rows) => {
-        for (const [at, column] of columns.entries())
-          for (const { [at]: value } of rows) {
-            const extent = column.kind === 'text' ? (value?.length ?? 0) : Math.abs(Number(value));
-            if (extent > (extents.get(column) ?? 0)) extents.set(column, extent);
-          }
+    const columns = table.columns.filter(({ kind }) => /^(integer|text|uuid)$/.test(kind));
+    const own = columns.map((column): [Column, Study] => [column, { extent: 0, values: new Set() }]);
+    const see = (rows: (string | null)[][]): void =>
+      own.forEach(([{ kind }, study], at) => {
+        for (const value of rows.flatMap((row) => row[at] ?? [])) {
+          study.extent = Math.max(study.extent, kind === 'integer' ? Math.abs(Number(value)) : value.length);
+          if (study.values.size < MANY_VALUES) study.values.add(value);
+        }
       });
-    });
+    if (columns.length > 0) await source.inSnapshot(async () => void (await source.read(table, columns, 1, see)));
+    for (const each of own) studies.set(...each);
   }
-  return extents;
+  return studies;
+}
+
+/** The names that the scripts' conditions test for equality. */
+function namesMatchedIn(scripts: string): Set<string> {
+  const conditions = scripts.match(/\b(where|on)\b[^;]*/gi)?.join() ?? '';
+  const tests = conditions.matchAll(/(\w+)["`\]]?\s*(?:=|\bin\b)|(?<![<>!])=\s*[\w"]+\."?(\w+)/gi);
+  return new Set([...tests].map(([, left, right]) => (left ?? right)!.toLowerCase()));
 }
 
 export class Copies {
@@ -36,22 +51,37 @@ export class Copies {
   /** One for all keys, since a key may be joined with no constraint to say so. */
   private readonly step: number;
 
-  static async of(source: Source, scale: number): Promise<Copies> {
-    return new Copies(source.catalog.tables, await extentsOf(source), scale);
+  /** `scripts` is the text of them all. */
+  static async of(source: Source, scripts: string, scale: number): Promise<Copies> {
+    return new Copies(source.catalog.tables, await studiesOf(source), namesMatchedIn(scripts), scale);
   }
 
-  private constructor(tables: readonly Table[], extents: Extents, scale: number) {
+  private constructor(tables: readonly Table[], studies: Map<Column, Study>, matched: Set<string>, scale: number) {
     const stepFor = (growth: Growth): number => {
       const keys = [...growth.values()].flatMap((columns) => [...columns].filter(({ kind }) => kind === 'integer'));
-      return 2 * Math.max(1, ...keys.map((column) => extents.get(column) ?? 0));
+      return 2 * Math.max(1, ...keys.map((column) => studies.get(column)?.extent ?? 0));
     };
+    const takesPrefix = (column: Column, checks: readonly Check[]): boolean => {
+      const { extent = 0, values = [] } = studies.get(column) ?? {};
+      const [first = ''] = values;
+      const isSpelledOut =
+        /^(\d{4}-\d\d-\d\d|[[{])/.test(first) || checks.some(({ sql }) => /~|glob|similar|length/i.test(sql));
+      return !column.choices && !isSpelledOut && extent + LETTERS.length <= (column.length ?? Infinity);
+    };
+    const namesRows: ColumnTest = (_, column) =>
+      matched.has(column.name.toLowerCase()) && studies.get(column)?.values.size === MANY_VALUES;
     const growthWith = (step: number): Growth =>
-      growthOf(tables, ({ checks }, column) => {
-        const { kind, name, base, length = Infinity, choices } = column;
-        if (kind === 'text') return !choices && (extents.get(column) ?? 0) + `${scale}x`.length <= length;
-        const isChecked = checks.some(({ columns }) => columns.includes(name));
-        return kind === 'uuid' || (kind === 'integer' && !isChecked && step * scale < (HIGHEST[base] ?? 2 ** 63));
-      });
+      growthOf(
+        tables,
+        (table, column) => {
+          const { kind, name, base } = column;
+          const checks = table.checks.filter(({ columns }) => columns.includes(name));
+          if (kind === 'text') return takesPrefix(column, checks);
+          const fits = kind === 'integer' ? step * scale < (HIGHEST[base] ?? 2 ** 63) : kind === 'bytes';
+          return kind === 'uuid' || (fits && checks.length === 0);
+        },
+        namesRows,
+      );
     this.growth = growthWith(stepFor(growthWith(0)));
     this.step = stepFor(this.growth);
   }
@@ -77,10 +107,16 @@ ${head}\nSELECT ${values.join(', ')} FROM copies CROSS JOIN ${table.sql.sqlite};
   private valueOf({ name, kind }: Column, dialect: Dialect): string {
     const value = quoteName(name);
     if (kind === 'integer') return `${value} - ${COPY} * CAST(${BigInt(this.step)} AS bigint)`;
-    if (kind !== 'uuid') return `${COPY} || 'x' || ${value}`;
+    const isPostgres = dialect === 'postgres';
+    const letters = LETTERS.map((unit) => `${isPostgres ? 'chr' : 'char'}(122 - ${COPY} / ${unit} % 26)`);
+    if (kind === 'text') return [...letters, value].join(' || ');
+    if (kind === 'bytes')
+      return isPostgres
+        ? `${value} || int4send(${COPY})`
+        : `unhex(nullif(hex(${value}), '') || printf('%08x', ${COPY}))`;
     // Its version digit becomes an f, which no real one has.
     const parts = (text: string, mark: string): string => `substr(${text}, 1, 14) || ${mark} || substr(${text}, 19)`;
-    return dialect === 'postgres'
+    return isPostgres
       ? `CAST(${parts(`CAST(${value} AS text)`, `to_hex(61440 + ${COPY})`)} AS uuid)`
       : parts(value, `printf('%x', 61440 + ${COPY})`);
   }

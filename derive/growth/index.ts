@@ -9,6 +9,7 @@ import { DIALECTS, type Dialect } from '../../core/databases/index.ts';
 import { heading, paragraph } from '../../core/export/blocks.ts';
 import { toMarkdown } from '../../core/export/markdown.ts';
 import type { Workload } from '../../core/plan/workload.ts';
+import { sqlFor } from '../../core/script/sources.ts';
 import { readText } from '../../engine/documents/files.ts';
 import { readPlanFile } from '../../engine/documents/plan-file.ts';
 import { withPreparedPlan } from '../../engine/sampling/prepared-plan.ts';
@@ -79,7 +80,7 @@ export async function grow(folder: string, request: DeriveRequest, caller: Calle
     { ...request, databases: [database], setup },
     caller,
     async ({ source }) => ({
-      copies: await Copies.of(source, scale),
+      copies: await Copies.of(source, workload.scripts.map(({ sql }) => sqlFor(sql, database)).join(';'), scale),
       all: source.catalog.tables,
     }),
   );
@@ -103,7 +104,7 @@ export async function grow(folder: string, request: DeriveRequest, caller: Calle
     ...(staying.length > 0
       ? [
           paragraph(
-            `These stay as they are, being small or having a key that a copy would repeat: ${staying.join(', ')}.`,
+            `These stay as they are, being small or having a key that a copy would repeat: ${staying.join(', ')}. Their rows get ${scale} times the children.`,
           ),
         ]
       : []),

@@ -9,6 +9,8 @@ const NAMES_A_ROW = /(^|_)id$|[a-z]Id$/;
 /** The columns that differ, for each table that grows. */
 export type Growth = Map<Table, Set<Column>>;
 
+export type ColumnTest = (table: Table, column: Column) => boolean;
+
 const isForeign = ({ foreignKeys }: Table, { name }: Column): boolean =>
   foreignKeys.some(({ columns }) => columns.includes(name));
 
@@ -35,15 +37,21 @@ function followParents(growth: Growth): boolean {
   return sizeOf() > before;
 }
 
-/** A table with a unique key that no column can keep unique stays as it is. */
-export function growthOf(all: readonly Table[], canDiffer: (table: Table, column: Column) => boolean): Growth {
+/**
+ * `namesRows` tells a column that is no key, and is used like one. A table with a unique key that no column can keep
+ * unique stays as it is.
+ */
+export function growthOf(all: readonly Table[], canDiffer: ColumnTest, namesRows: ColumnTest = () => false): Growth {
   const free = (table: Table, columns: readonly Column[]): Column[] =>
     columns.filter((column) => !column.generated && !isForeign(table, column) && canDiffer(table, column));
   const isKey = (table: Table, { name, kind }: Column): boolean =>
     kind !== 'text' && (NAMES_A_ROW.test(name) || table.primaryKey.join() === name);
   const tables = all.filter((table) => table.rows >= FEWEST_ROWS && ledgerColumnsOf(table).length === 0);
   const growth: Growth = new Map(
-    tables.map((table) => [table, new Set(free(table, table.columns).filter((column) => isKey(table, column)))]),
+    tables.map((table) => [
+      table,
+      new Set(free(table, table.columns).filter((column) => isKey(table, column) || namesRows(table, column))),
+    ]),
   );
   for (;;) {
     while (followParents(growth));
@@ -56,6 +64,6 @@ export function growthOf(all: readonly Table[], canDiffer: (table: Table, column
     const next = clashes.find(({ column }) => column) ?? clashes[0];
     if (!next) return growth;
     if (next.column) growth.get(next.table)?.add(next.column);
-    else return growthOf(tables.toSpliced(tables.indexOf(next.table), 1), canDiffer);
+    else return growthOf(tables.toSpliced(tables.indexOf(next.table), 1), canDiffer, namesRows);
   }
 }

@@ -8,7 +8,7 @@ import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
 import { isInUniqueKey, isKey, originOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { knownIn, MOST_STUDIED, type Mention, type Query } from './statements.ts';
-import { NEARLY_ALL, varietyOf, type Variables } from './variables.ts';
+import { givesValue, NEARLY_ALL, varietyOf, type Variables } from './variables.ts';
 
 /** A statement picks rows, and a later one takes them out of its reach. */
 export interface Pick {
@@ -43,8 +43,7 @@ export function feedFromInsert(insert: Query, kind: Kind, variables: Variables):
   const { relation } = insert.tree.target!;
   const column = relation.columns.find(({ name }) => isTable(relation) && relation.primaryKey.join() === name);
   const at = kind.queries.indexOf(insert);
-  if (!column || at < 0 || insert.mentions.some((mention) => mention.role === 'written' && mention.column === column))
-    return;
+  if (!column || at < 0 || insert.mentions.some((mention) => givesValue(mention) && mention.column === column)) return;
   const later = kind.queries.slice(at + 1);
   const next = later.findIndex(({ verb, tree }) => verb === 'insert' && tree.target?.relation === relation);
   const isBeforeNext = (mention: Mention): boolean =>

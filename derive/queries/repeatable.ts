@@ -1,16 +1,17 @@
 // An application sends a write once, and a script sends it a million times. These are the few changes that keep it
 // doing real work without errors. Each leaves a remark, which the script and the report show.
 import { unique } from '../../core/base/collections.ts';
-import { edited, spanOf, withCondition, withConflictsIgnored } from '../../engine/sql/edits.ts';
-import { as, conjunctsOf, operationIn, uncast } from '../../engine/sql/nodes.ts';
-import { quoteName, type Catalog, type Column, type Table } from '../catalog.ts';
-import { isTable } from '../translation/tree.ts';
-import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
+import { withCondition, withConflictsIgnored } from '../../engine/sql/edits.ts';
+import { quoteName, type Column, type Table } from '../catalog.ts';
+import { isTable, Unusable } from '../translation/tree.ts';
+import { conditionsOf, keyNamedBy } from './conditions.ts';
 import { feedFromInsert, feedFromPicks, type Pick } from './feeds.ts';
-import { checksOn, foreignKeysOf, tableOf, uniqueKeysOf } from './keys.ts';
+import { foreignKeysOf, tableOf, uniqueKeysOf } from './keys.ts';
 import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
-import { knownIn, queryOf, type Mention, type Query } from './statements.ts';
+import { queryOf, type Mention, type Query } from './statements.ts';
+import { refills } from './refills.ts';
+import { neverRunOut, passGuards } from './repeatable-updates.ts';
 import { rowsTakenBy, type Supply } from './supply.ts';
 import { canBeNew, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
 
@@ -19,37 +20,6 @@ const MOST_COPIES = 500;
 const LONG_AGO = ["'1980-01-01'", "'1980-01-02'"];
 /** Under this many rows a call, the application's DELETE mostly finds none. */
 const FEWEST_DELETED = 0.5;
-
-/** As in `SET version = 3 WHERE id = 1 AND version = 2`. */
-function passGuards(update: Query, { dialect }: Catalog): void {
-  const key = keyNamedBy(update);
-  const changed = changedBy(update).filter(({ name }) => key && !key.includes(name));
-  const edits = conjunctsOf(as('UpdateStmt', update.tree.root)!.whereClause).flatMap((test) => {
-    const operation = operationIn(test);
-    const tested = as('NullTest', test)?.arg ?? (/^(=|<>)$/.test(operation?.sign ?? '') ? operation?.left : undefined);
-    const column = tested && update.tree.referenceOf(uncast(tested))?.column;
-    const span = column && changed.includes(column) && spanOf(test, update.sql, dialect);
-    if (!span) return [];
-    update.remarks.push(`Its test of ${column.name} always passes, or each row would change only once.`);
-    return { ...span, sql: `(${update.sql.slice(span.start, span.end)} OR true)` };
-  });
-  update.sql = edited(update.sql, edits);
-}
-
-function neverRunOut(update: Query): void {
-  const { relation } = update.tree.target!;
-  for (const step of update.mentions.filter(({ role }) => role === 'step')) {
-    const hasFloor =
-      checksOn(relation, step.column!).length > 0 ||
-      conditionsOf(update, 'low').some(({ column }) => column === step.column);
-    const minus = new RegExp(String.raw`-(?= ?\$${step.number}\b)`);
-    const isNegative = step.constant?.startsWith('-') ?? knownIn(step).some((text) => text.startsWith('-'));
-    if (!hasFloor || minus.test(update.sql) === isNegative) continue;
-    update.sql = update.sql.replace(minus, '+');
-    if (isNegative) step.constant = step.constant?.replace('-', '') ?? '1';
-    update.remarks.push(`It adds to ${step.column!.name} where the application subtracts, so that it never runs out.`);
-  }
-}
 
 export interface Repeatable {
   /** INSERTs that come before the transaction's own statements. */
@@ -134,27 +104,7 @@ export async function madeRepeatable(
 
   /** Whether the transaction has just deleted any row that has this one's key. */
   function isPutBack(insert: Query): boolean {
-    return queries.slice(0, Math.max(0, queries.indexOf(insert))).some((query) => refills(insert, query));
-  }
-
-  function refills(insert: Query, removal: Query): boolean {
-    if (removal.verb !== 'delete' || insert.verb !== 'insert') return false;
-    const conditions = conditionsOf(removal);
-    const isWritten = (condition: Mention): boolean =>
-      insert.mentions.some(
-        (each) =>
-          each.column === condition.column &&
-          (condition.constant ? each.constant === condition.constant : variables.of(each) === variables.of(condition)),
-      );
-    const isInEveryKey = ({ column }: Mention): boolean =>
-      uniqueKeysOf(removal.tree.target!.relation).every(
-        (key) => key.includes(column!.name) || !insert.mentions.some((each) => key.includes(each.column?.name ?? '')),
-      );
-    return (
-      conditions.length === removal.mentions.length &&
-      conditions.length > 0 &&
-      conditions.every((each) => isWritten(each) && isInEveryKey(each))
-    );
+    return queries.slice(0, Math.max(0, queries.indexOf(insert))).some((query) => refills(insert, query, variables));
   }
 
   function settleInsert(insert: Query): void {
@@ -216,7 +166,7 @@ export async function madeRepeatable(
       picks.some(({ taker }) => taker === removal) && !!variables.of(mention).source;
     if (picks.some(({ picker }) => picker === removal)) return;
     if (conditions.some((each) => isInsertedHere(each) || isPicked(each))) return;
-    if (queries.slice(queries.indexOf(removal)).some((query) => refills(query, removal))) return;
+    if (queries.slice(queries.indexOf(removal)).some((query) => refills(query, removal, variables))) return;
     const rows = rowsACall(kind, removal);
     if (rows !== undefined && rows < FEWEST_DELETED && !keyNamedBy(removal)) return;
     const given = new Map<Column, Mention | string>();
@@ -236,6 +186,9 @@ export async function madeRepeatable(
       if (foreignKeysOf(table, mention.column!).length > 0) addParent(mention, why);
       else if (canBeNew(mention.column!)) variables.apart(mention).source ??= 'new';
     }
+    const isRefilled = queries.some(({ verb, tree }) => verb === 'insert' && tree.target?.relation === table);
+    if (!/\bwhere\b/i.test(removal.sql) && !isRefilled && !isReferredTo(table) && supply.isRead(table))
+      throw new Unusable('Repeated, it would keep a table empty that other scripts read');
     if (given.size === 0 && isReferredTo(table)) await spareFirstRows(removal, table);
     if (given.size > 0 || isReferredTo(table)) addRow(table, given, why, removal, rows);
     addCascading(table, given);

@@ -25,7 +25,11 @@ export interface Spelled {
 /** The rules must see a unit, a key or a pattern. A column's value is spelled for each database afterwards. */
 const isInlined = ({ constant, role, column, member }: Mention): boolean =>
   !!constant &&
-  (!column || !!member || /^(pattern|step)$/.test(role) || (role === 'contained' && column.kind === 'json'));
+  (!column ||
+    !!member ||
+    /^null$/i.test(constant) ||
+    /^(pattern|step)$/.test(role) ||
+    (role === 'contained' && column.kind === 'json'));
 
 function parameterOf(mention: Mention): Parameter {
   const { constant, column, cast, role, isPart } = mention;

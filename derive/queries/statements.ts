@@ -136,3 +136,10 @@ export function constantsOf({ mentions }: Query): Constant[] {
     return { table: use!.relation.id, column: column.name, value };
   });
 }
+
+/** SQLite keeps documents as TEXT, so with no rows to go by only a query tells that a column holds them. */
+export function takeDocumentsForJson({ mentions, tree }: Query): void {
+  for (const { column, member } of tree.catalog.dialect === 'sqlite' ? mentions : [])
+    if (member && column?.kind === 'text')
+      Object.assign(column, { kind: 'json', base: 'jsonb', type: { ...column.type, postgres: 'jsonb' } });
+}

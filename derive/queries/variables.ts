@@ -37,6 +37,9 @@ export const isUpsert = ({ sql }: Query): boolean =>
   /\bon conflict\b|\b(insert or (ignore|replace)|replace into)\b/i.test(sql);
 export const updatesOnConflict = (query: Query): boolean =>
   isUpsert(query) && !/\b(do nothing|or ignore)\b/i.test(query.sql);
+/** A NULL for SQLite's rowid leaves the key to the database. */
+export const givesValue = ({ role, column, constant }: Mention): boolean =>
+  role === 'written' && !(column?.identity && /^null$/i.test(constant ?? ''));
 export const canBeNew = ({ kind, choices }: Column): boolean =>
   !choices && /^(integer|decimal|text|uuid|bytes)$/.test(kind);
 /** It has too few values for every new one to differ. */
@@ -142,7 +145,7 @@ export class Variables {
   /** Makes an INSERT's keys new. Returns the unique keys that it could not, each as the mentions written to it. */
   renewKeys(insert: Query): Mention[][] {
     const { relation } = insert.tree.target!;
-    const written = insert.mentions.filter(({ role, row }) => role === 'written' && row !== undefined);
+    const written = insert.mentions.filter((mention) => givesValue(mention) && mention.row !== undefined);
     const atRisk: Mention[][] = [];
     for (const row of unique(written.map((mention) => mention.row))) {
       for (const key of uniqueKeysOf(relation)) {
@@ -194,9 +197,19 @@ export class Variables {
     return this.mentions.indexOf(mention);
   }
 
+  /** In a young database each order has the number of its session and of its line, which makes them no one value. */
+  private countsInStep(a: Mention, b: Mention): boolean {
+    const counterOf = (mention: Mention): Column[] =>
+      [this.originOf(mention) ?? []].flat().filter(({ identity }) => identity);
+    const [own] = counterOf(b);
+    const others = this.of(a).mentions.flatMap(counterOf);
+    const isCopied = b.role === 'written' && b.column === own;
+    return !!own && !isCopied && others.length > 0 && !others.includes(own);
+  }
+
   private isSame(a: Mention, ofA: Query, b: Mention, ofB: Query): boolean {
     if (a.sent && b.sent) {
-      if (!agreeAsSent(a, b)) return false;
+      if (!agreeAsSent(a, b) || this.countsInStep(a, b)) return false;
       const isLong =
         knownIn(a).every(({ length }) => length >= SHORTEST_TO_BE_NO_CHANCE) && (a.column?.kind ?? '') !== 'boolean';
       const origin = this.originOf(a);

@@ -23,11 +23,21 @@ function withSemicolons(text: string): string {
   });
 }
 
+const inPlainSql = (text: string): string =>
+  text
+    .replace(/\bsqlc\s*\.\s*(?:n?arg|slice)\s*\(\s*(['"]?)(\w+)\1\s*\)/gi, ' :$2')
+    .replace(/\bsqlc\s*\.\s*embed\s*\(([^()]+)\)/gi, '$1.*')
+    // An address whose quotes were forgotten, or its parts would pass for names.
+    .replace(/'[^']*'|"[^"]*"|--.*|[\w.+]+@[\w-]+(?:\.[a-z]+)+/gi, (found) =>
+      /^['"-]/.test(found) ? found : `'${found}'`,
+    );
+
 /** `-- weight: N` and `-- name: WORD` may come before a statement or a BEGIN. */
 export function readQueryFile(written: string, source: string, dialect: Dialect, traffic: Traffic): void {
   const shapesOf = shaper(dialect);
   // Python's drivers double a percent sign that is not a placeholder.
   let text = /%(\(\w+\))?s\b/.test(written) ? written.replaceAll('%%', '%') : written;
+  text = inPlainSql(text);
   if (!text.includes(';')) text = withSemicolons(text);
   const statements = shapesOf(text);
   if (statements.length === 0)
