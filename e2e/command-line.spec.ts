@@ -145,7 +145,7 @@ test("the tutorial's commands run", async ({ box }) => {
   );
   const prelude = `kilohertz() { "${process.execPath}" "${join(ROOT, 'dist/cli.js')}" "$@"; }\n`;
   const output = await box.ok(['-ec', prelude + blocks.join('\n')], { command: ['bash'] });
-  expect(output).toMatch(/Full scan of orders[^]*SQLite carries [\d,.]+× your traffic/);
+  expect(output).toMatch(/Full scan of orders[^]*SQLite carries (at least )?[\d,.]+× your traffic/);
   expect(['report.html', 'throughput.png'].filter((name) => !existsSync(box.path(name)))).toEqual([]);
 });
 

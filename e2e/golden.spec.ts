@@ -10,7 +10,7 @@ import { ROOT } from './support/sandbox.ts';
 const FIXTURES = join(ROOT, 'e2e/fixtures/0.1.0');
 const RUNS = 'sweep variants http queue rate capacity interrupted before after interleaved'.split(' ');
 const COMMANDS =
-  'run capacity tune rehearse resume show export why compare trend list import annotate delete restore presets workloads record derive try serve pgbench doctor';
+  'run capacity tune rehearse resume show export why compare trend list import annotate delete restore presets workloads record derive try serve pgbench doctor seeds';
 
 const stored = (name) => readFileSync(join(FIXTURES, `${name}.json`), 'utf8');
 const idOf = (name) => JSON.parse(stored(name)).id;

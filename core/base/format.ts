@@ -25,8 +25,9 @@ export function rateUnitFor(highestKhz: number): { name: 'kHz' | 'op/s'; perKhz:
   return highestKhz < 0.9995 ? { name: 'op/s', perKhz: 1000 } : { name: 'kHz', perKhz: 1 };
 }
 
-export function formatKhz(khz: number): string {
-  const { name, perKhz } = rateUnitFor(khz);
+/** In the unit that suits `highestKhz`, for rates that stand side by side. */
+export function formatKhz(khz: number, highestKhz = khz): string {
+  const { name, perKhz } = rateUnitFor(highestKhz);
   return `${(name === 'kHz' ? formatFigure : formatShort)(khz * perKhz)} ${name}`;
 }
 

@@ -242,7 +242,7 @@ describe('a headline', () => {
       comparisonAnswer(
         comparisonOf([runOf({ samples: level([4000]) }), runOf({ id: 'r2', plan, samples: repeatsOf(7, fields) })]),
       ).headline;
-    expect(headlineOf({})).toBe('run 1 is 4.0× as fast as run 2');
+    expect(headlineOf({})).toBe('Run 1 is 4.0× as fast as run 2');
     expect(headlineOf({ rate: 1000 }, { rate: 1000 })).toBe(
       'A run at a fixed rate cannot be ranked against one without',
     );

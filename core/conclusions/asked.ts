@@ -4,7 +4,10 @@ import { formatCount, formatKhz, formatMs, formatShare } from '../base/format.ts
 import { targetName } from '../databases/target.ts';
 import type { Plan } from '../plan/plan.ts';
 import { isHealthCheck } from '../plan/workload.ts';
+import { costsAt } from '../queries/queries.ts';
+import { abridged } from '../queries/shape.ts';
 import { latencyMs, type Point } from '../run/points.ts';
+import type { Run } from '../run/run.ts';
 import { bestOf } from './curves.ts';
 import { clientsOf } from './point-text.ts';
 import type { Figure, Kind } from './statement.ts';
@@ -26,7 +29,7 @@ const rateFigure = (point: Point): Figure => ({
 });
 
 /** Each is given the points of one database. */
-const PARTS: Record<NonNullable<Plan['headline']>, (points: readonly Point[], index: number) => Part> = {
+const PARTS: Record<NonNullable<Plan['headline']>, (points: readonly Point[], index: number, run: Run) => Part> = {
   latency(points, index) {
     const meanOf = ({ latency }: Point): number => latencyMs(latency, 'mean') ?? Infinity;
     const point = maxBy(points, (each) => -meanOf(each))!;
@@ -52,6 +55,15 @@ const PARTS: Record<NonNullable<Plan['headline']>, (points: readonly Point[], in
     const clause = `${peak.series.label} ${verb} ${clientsOf(knee)}${fall}`;
     return { clause, figure: rateFigure(peak), points: [knee, fallen ?? peak] };
   },
+  query(points, _, run) {
+    const point = fastestOf(points);
+    const [costliest] = costsAt(run, point);
+    if (!costliest) return PARTS.rate(points, 0, run);
+    const [share, scans] = [formatShare(costliest.share), costliest.statement.scans];
+    const why = scans?.length ? `, which reads all of ${scans.join(' and ')}` : '';
+    const clause = `${point.series.label} spends ${share} of its time in ${abridged(costliest.text, 60)}${why}`;
+    return { clause, figure: { value: formatMs(costliest.meanMs ?? 0), label: 'a call' }, points: [point] };
+  },
   best(points) {
     const point = fastestOf(points);
     const { variant, access, target } = point.series;
@@ -60,13 +72,14 @@ const PARTS: Record<NonNullable<Plan['headline']>, (points: readonly Point[], in
   },
 };
 
-export const asked: Kind = ({ plan, workloads }, points) => {
+export const asked: Kind = (run, points) => {
+  const { plan, workloads } = run;
   const measured = points.filter(({ series, khz }) => khz > 0 && !isHealthCheck(workloads[series.workload]!));
   const { headline } = plan;
   // A rate that was set, or the best of unlike workloads, is no answer.
   const isOneWorkload = groupsOf(measured, ({ series }) => series.workloadName).length === 1;
   if (!headline || plan.rate !== undefined || !isOneWorkload) return [];
-  const parts = groupsOf(measured, ({ series }) => series.target).map(PARTS[headline]);
+  const parts = groupsOf(measured, ({ series }) => series.target).map((each, at) => PARTS[headline](each, at, run));
   return [
     {
       place: 'leads',

@@ -82,6 +82,8 @@ function changeOfWinner(first: Advantage, second: Advantage): string {
   return `${words(first.winner, wins, context, by(first))}, and ${words(second.winner, elsewhere, by(second))}`;
 }
 
+const TRADED_LEAD = 1.25;
+
 /** Those that were tested, or else the estimate. That some levels are the same outweighs what others only may be. */
 function statedOf(contrast: Contrast): Advantage[] {
   const hasSame = having(contrast, 'same').length > 0;
@@ -101,6 +103,10 @@ function gistOf(contrast: Contrast): string {
   const same = having(contrast, 'same');
   if (same.length > 0)
     return words(names.join(' and '), 'are the same', inMetric, 'within 5 %', context, whereText(contrast, same));
+  const gains = contrast.levels.map(({ before, after }) => gainOf(before, after, metric));
+  // Leads that cancel out are no likeness.
+  if (Math.max(...gains) >= TRADED_LEAD && Math.min(...gains) <= 1 / TRADED_LEAD)
+    return words(names.join(' and '), 'may each lead', inMetric, context, 'at some client counts');
   const apart = `(${formatRatio(eitherWay(meanGainOf(contrast)))}× apart${contrast.levels.length > 1 ? ' on average' : ''})`;
   return words(names.join(' and '), 'are about the same', inMetric, context, apart);
 }

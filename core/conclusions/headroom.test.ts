@@ -4,7 +4,7 @@ import { answerOf } from './index.ts';
 
 const KNOWN = { perSecond: 100, stretchSeconds: 10, connections: 2 };
 
-function answerFor(rates, { traffic = KNOWN, time = 1 } = {}) {
+function answerFor(rates, { traffic = KNOWN, time = 1, busyCores = 1 } = {}) {
   const coverage = { time, writes: 1, statements: 1, timedBy: 'log', missing: [], gaps: [], needImmediate: [] };
   const workload = { name: 'shop', scripts: [{ name: 's', sql: 'SELECT 1' }], origin: { database: 'sqlite' } };
   const plan = {
@@ -12,7 +12,8 @@ function answerFor(rates, { traffic = KNOWN, time = 1 } = {}) {
     databases: ['sqlite', 'postgres'],
     ...{ clients: 1, capacity: true, p99Ms: 50 },
   };
-  const samples = rates.map((rate, series) => sampleOf({ series, rate, ops: rate }));
+  const cpu = { clients: 1, http: null, database: 0, machine: busyCores, available: 2 };
+  const samples = rates.map((rate, series) => sampleOf({ series, rate, ops: rate, cpu }));
   const capacities = rates.map((rate, series) => ({ series, clients: 1, rate }));
   return JSON.stringify(answerOf(runOf({ plan, samples, capacities })));
 }
@@ -31,4 +32,10 @@ test.each([
 
 test.each([{ traffic: { unknown: 'too short' } }, { time: 0.5 }])('%j gives no multiple and no advice', (fields) => {
   expect(answerFor([4000, 2500], fields)).not.toMatch(/\d×|Stay on|Move to/);
+});
+
+test('beside other programs it is a lower bound, and no reason to move', () => {
+  const answer = answerFor([150, 400], { busyCores: 2 });
+  expect(answer).toMatch(/carries at least 4×.*Other programs were using this machine/);
+  expect(answer).not.toContain('Move to');
 });

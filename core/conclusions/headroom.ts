@@ -7,6 +7,7 @@ import { costsAt, type QueryCost } from '../queries/queries.ts';
 import { abridged } from '../queries/shape.ts';
 import { groupIntoPoints, pointsOf, type Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
+import { coresTakenByOthers } from '../findings/limits.ts';
 import { keptUp } from '../findings/rate.ts';
 import { clientsOf, p99Of } from './point-text.ts';
 import type { Kind, Statement } from './statement.ts';
@@ -38,6 +39,16 @@ export const headroomsOf = (run: Run, points: readonly Point[] = pointsOf(run)):
       : [];
   });
 
+const DISTURBED =
+  'Other programs were using this machine, so each figure may be several times too low, and their order means little. Ask again when it is quiet.';
+
+/** A try that fails for lack of cores sends the whole search too low. */
+const wasDisturbed = ({ run, point }: Headroom): boolean =>
+  groupIntoPoints(
+    run,
+    run.samples.filter(({ series }) => series === point.series.id),
+  ).some((tried) => coresTakenByOthers(tried) > 0);
+
 function scanningIn({ run, point }: Headroom): QueryCost | undefined {
   const [costliest] = costsAt(run, point);
   return costliest && costliest.share >= DECIDING_SHARE && costliest.statement.scans?.length ? costliest : undefined;
@@ -56,13 +67,13 @@ function limitText({ run, point, name }: Headroom): string {
     ? `operations fail with ${code}`
     : next && keptUp(run, next)
       ? 'p99 passes the goal'
-      : 'it falls behind';
+      : 'the load falls behind';
   const [costliest, ...others] = costsAt(run, next ?? point);
   const where =
     costliest && others.length > 0
-      ? `, and at that rate spends ${formatShare(costliest.share)} of its time in ${abridged(costliest.text, 60)}`
+      ? `, and at that rate ${formatShare(costliest.share)} of the time goes to ${abridged(costliest.text, 60)}`
       : '';
-  return `${name} gives way first as ${what}${where}.`;
+  return `Beyond its headroom on ${name}, ${what}${where}.`;
 }
 
 function adviceOn(all: readonly Headroom[]): string | undefined {
@@ -87,6 +98,7 @@ export function headroomStatements(found: readonly Headroom[]): Statement[] {
   if (!best) return [];
   const { plan, machine } = best.run;
   const goal = plan.p99Ms === undefined ? '' : ` at a p99 of ${formatMs(plan.p99Ms)}`;
+  const isDisturbed = all.some(wasDisturbed);
   const others = rest.slice(0, 2).map(({ name, multiple }) => `, ${name} ${times(multiple)}`);
   const figures = all.map(({ name, multiple, point }) => ({
     value: times(multiple),
@@ -94,27 +106,30 @@ export function headroomStatements(found: readonly Headroom[]): Statement[] {
     detail: `${formatCount(point.rate ?? 0)} a second, p99 ${p99Of(point)}, ${clientsOf(point)}`,
   }));
   const indexes = rest.flatMap((each): Statement | [] => {
-    const query = best.multiple >= CLEAR_GAP * each.multiple && !scanningIn(best) && scanningIn(each);
-    if (!query) return [];
+    const query = !isDisturbed && best.multiple >= CLEAR_GAP * each.multiple && scanningIn(each);
+    const scannedByBest = costsAt(best.run, best.point).flatMap(({ statement }) => statement.scans ?? []);
+    if (!query || query.statement.scans?.some((table) => scannedByBest.includes(table))) return [];
     const text = `One missing index may explain the gap: ${each.name} spends ${formatShare(query.share)} of its time in ${abridged(query.text, 60)}, which reads all of ${query.statement.scans?.join(' and ')}.`;
     return { place: 'overturns', text };
   });
-  const advice = indexes.length > 0 && all.every(({ multiple }) => multiple >= AMPLE) ? undefined : adviceOn(all);
+  const isAmple = all.every(({ multiple }) => multiple >= AMPLE);
+  const advice = (isDisturbed ? !isAmple : indexes.length > 0 && isAmple) ? undefined : adviceOn(all);
   const here = `That is on ${machine.cpu} with ${machine.cores} cores, and your server may differ.`;
   return [
     {
       place: 'leads',
-      text: `${best.name} carries ${times(best.multiple)} your traffic${goal}${others.join('')}.`,
+      text: `${best.name} carries ${isDisturbed ? 'at least ' : ''}${times(best.multiple)} your traffic${goal}${others.join('')}.`,
       figures,
       points: all.map(({ point }) => point),
     },
+    ...(isDisturbed ? [{ place: 'overturns', text: DISTURBED } as const] : []),
     ...indexes,
     ...(advice ? [{ place: 'under', text: advice } as const] : []),
     ...all.map((each): Statement => ({ place: 'under', text: limitText(each) })),
     {
       place: 'under',
       text: `${here} To measure there, add --on ssh://HOST.`,
-      inWindow: `${here} To measure there, choose it under the screen's icon.`,
+      inWindow: `${here} To measure there, choose that machine beside Clients.`,
     },
   ];
 }

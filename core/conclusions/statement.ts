@@ -60,7 +60,7 @@ export function arrange(statements: readonly Statement[], metric: Answer['metric
   const noted = (place: Statement['place'], gravity: Note['gravity']): Note[] =>
     placed(place).map((sentence) => ({ ...sentence, gravity }));
   return {
-    headline: lead?.text.replace(/\.$/, '') ?? '',
+    headline: lead?.text.replace(/\.$/, '').replace(/^run /, 'Run ') ?? '',
     figures: lead?.figures?.slice(0, MOST_FIGURES) ?? [],
     sentences: placed('leads', 'under'),
     overturning: noted('overturns', 'overturns'),

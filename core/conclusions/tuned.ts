@@ -13,10 +13,10 @@ const UNDER_WAY: Record<Tuning['phase'], string> = {
   done: '',
 };
 
-function figureOf(point: Point | undefined, label: string): Figure[] {
+function figureOf(point: Point | undefined, label: string, highestKhz?: number): Figure[] {
   if (!point) return [];
   const p99Ms = latencyMs(point.latency, 'p99');
-  if (point.rate === undefined) return [{ value: formatKhz(point.khz), label }];
+  if (point.rate === undefined) return [{ value: formatKhz(point.khz, highestKhz), label }];
   return p99Ms === null ? [] : [{ value: formatMs(p99Ms), label: `p99 ${label}` }];
 }
 
@@ -43,7 +43,7 @@ function say({ tuning, points }: { tuning: Tuning; points: readonly Point[] }, {
       {
         place: 'leads',
         text: `${subject} ${verb} ${result} ${at}.`,
-        figures: [...figures, ...figureOf(before, 'before'), ...figureOf(after, 'after')],
+        figures: [...figures, ...figureOf(before, 'before', after?.khz), ...figureOf(after, 'after')],
       },
       ...(open ? [{ place: 'under', text: `Not proven within the budget, and may help too: ${open}.` } as const] : []),
       ...short,

@@ -24,6 +24,8 @@ export interface Mode<Name extends string = string> {
   findsRate: boolean;
 
   window: WindowRule;
+  /** For a report, where the plan's clients, window and rate do not say what ran. */
+  loadFacts?: [name: string, value: string][];
   /** The length of its unbroken windows, which are reported over time. */
   sustainMs: number | undefined;
   /** Of a point. It is the most, where the mode is adaptive. */

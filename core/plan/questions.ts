@@ -57,10 +57,10 @@ export function questionsFor(workload: Workload, hasPostgres: boolean): Question
   return [
     ask('headroom', 'How much more can it take?', { capacity: true, p99Ms: USUAL_P99_MS, clients }),
     ...(all.length > 1 ? [ask('databases', 'SQLite or PostgreSQL?', { clients })] : []),
-    ask('queries', WHAT_IS_SLOW, { ...own, clients: [1], effort: 'standard' }),
+    ask('queries', WHAT_IS_SLOW, { ...own, clients: [1], effort: 'standard', headline: 'query' }),
     ask('tune', 'Make it faster', { ...own, tune: {} }),
     ask('rehearse', REHEARSE, { ...own, clients: undefined }),
-    ...(all.includes('postgres')
+    ...(all.includes('postgres') && workload.origin?.database !== 'sqlite'
       ? [
           ask('upgrade', 'Is the upgrade safe?', {
             databases: ['postgres', `postgres@${MAJORS.newest}`],

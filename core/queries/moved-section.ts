@@ -1,5 +1,5 @@
 import { formatFigure, formatShare, plural } from '../base/format.ts';
-import { pairKey, type Comparison } from '../conclusions/compare.ts';
+import type { Comparison } from '../conclusions/compare.ts';
 import { paragraph, table, type Block } from '../export/blocks.ts';
 import { plainTable } from '../export/tables.ts';
 import type { Section } from '../report/report.ts';
@@ -10,7 +10,7 @@ const MOST_PLANS = 5;
 
 export function movedSection(comparison: Comparison): Section {
   const moves = movesIn(comparison);
-  const hasSeveral = new Set(moves.map(({ row }) => pairKey(row.pair))).size > 1;
+  const hasSeveral = comparison.pairs.length > 1;
   const rows = moves.slice(0, MOST_TESTED).map((move) => {
     const { before, after, row, planChange } = move;
     return [

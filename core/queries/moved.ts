@@ -14,6 +14,7 @@ export const MOST_TESTED = 20;
 const LEAST_RATIO = 1.5;
 /** So a 3× move is put down to another of over 9×. */
 const BYSTANDER_POWER = 2;
+const PLAIN_RATIO = 3;
 const LEAST_SHARE = 0.01;
 
 export interface Move {
@@ -23,6 +24,8 @@ export interface Move {
   /** Of its mean time. */
   ratio: number;
   isClear: boolean;
+  /** It moved far, and the repeats allow too few tests to reach it. */
+  isUntested: boolean;
   /** A diff, where the two sides are one kind of database. */
   planChange: string[] | undefined;
 }
@@ -50,6 +53,7 @@ const effectOf = ({ before, after, ratio }: Move): number =>
 /** A query that takes the cores and the caches slows the others too, though far less than itself. */
 const waitedBehind = (move: Move, cause: Move): boolean =>
   move.row === cause.row &&
+  move.row.clients > 1 &&
   !move.planChange &&
   cause.isClear &&
   Math.log(cause.ratio) / Math.log(move.ratio) > BYSTANDER_POWER;
@@ -90,13 +94,16 @@ export function movesIn({ sides, rows, test, isSearch }: Comparison): Move[] {
       const move = {
         ...each,
         isClear: verdict === (ratio > 1 ? 'slower' : 'faster'),
+        isUntested: isLarge && at >= tested.length && at < MOST_TESTED && Math.max(ratio, 1 / ratio) >= PLAIN_RATIO,
         planChange: planChangeOf(before, after),
       };
-      return (move.isClear && !isAlone) || move.planChange ? move : [];
+      return ((move.isClear || move.isUntested) && !isAlone) || move.planChange ? move : [];
     })
     .sort((a, b) => +b.isClear - +a.isClear || effectOf(b) - effectOf(a));
   return moves.filter((move) => !moves.some((cause) => waitedBehind(move, cause)));
 }
 
-export const speedText = ({ ratio, isClear }: Move): string =>
-  isClear ? `${formatShort(Math.max(ratio, 1 / ratio))}× ${ratio > 1 ? 'slower' : 'faster'}` : 'no clear change';
+export function speedText({ ratio, isClear, isUntested }: Move): string {
+  const change = `${formatShort(Math.max(ratio, 1 / ratio))}× ${ratio > 1 ? 'slower' : 'faster'}`;
+  return isClear ? change : isUntested ? `${change}, on too few repeats` : 'no clear change';
+}

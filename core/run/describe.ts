@@ -57,18 +57,21 @@ export function loadText(plan: Plan): string {
 
 export function loadFactsOf({ plan, series }: Run): Fact[] {
   const { warmupMs, windowMs, ops } = spanOf(plan);
-  const { sustainMs, findsRate } = modeOf(plan);
-  return stated([
-    ['Clients', clientsText(plan.clients, ', ')],
-    [
-      'Window',
-      (sustainMs === undefined || findsRate) && (ops === undefined ? formatMs(windowMs) : plural(ops, 'operation')),
-    ],
-    ['Sustained for', sustainMs !== undefined && formatLength(sustainMs)],
-    ['Warm-up', formatMs(warmupMs)],
-    ['Repeats', isAdaptive(plan) ? `as needed, within ${formatTimeSpan(budgetMsOf(plan, series))}` : repeatsOf(plan)],
-    ['Load', loadText(plan)],
-  ]);
+  const { sustainMs, findsRate, loadFacts } = modeOf(plan);
+  return (
+    loadFacts ??
+    stated([
+      ['Clients', clientsText(plan.clients, ', ')],
+      [
+        'Window',
+        (sustainMs === undefined || findsRate) && (ops === undefined ? formatMs(windowMs) : plural(ops, 'operation')),
+      ],
+      ['Sustained for', sustainMs !== undefined && formatLength(sustainMs)],
+      ['Warm-up', formatMs(warmupMs)],
+      ['Repeats', isAdaptive(plan) ? `as needed, within ${formatTimeSpan(budgetMsOf(plan, series))}` : repeatsOf(plan)],
+      ['Load', loadText(plan)],
+    ])
+  );
 }
 
 export function durabilityText({ facts }: Series): string {

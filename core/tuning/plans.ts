@@ -1,5 +1,5 @@
 // The plans on either side of a tuning: what it may start from, and the one that it ends with.
-import { forEachDialect } from '../databases/index.ts';
+import { databaseOf, DIALECTS, forEachDialect } from '../databases/index.ts';
 import { editPlan, parsePlan, type Plan, type PlanInput } from '../plan/plan.ts';
 import { onlySeries } from '../plan/one-point.ts';
 import { withChange } from '../plan/variants.ts';
@@ -51,5 +51,15 @@ export function withProvenChanges(workload: Workload, run: Run): Workload | unde
   const { setup: tuned } = withChange(workload, seriesWith(first, fresh, 0), 'the tuning');
   // It was proven on one database only.
   const setup = forEachDialect((dialect) => sqlFor(dialect === first.database ? tuned : workload.setup, dialect));
-  return fresh.length > 0 ? { ...workload, setup, settings: { ...workload.settings, ...settings } } : undefined;
+  const isShared = workload.scripts.some(({ sql }) => DIALECTS.every((dialect) => sqlFor(sql, dialect)));
+  const oneSided = fresh
+    .filter(({ sql }) => sql && isShared)
+    .map(({ id }) => ({
+      what: `Added on ${databaseOf(first).name} only: ${id}`,
+      effect: 'A comparison of the two databases favours that one, until the other is tuned too.',
+    }));
+  const omissions = workload.omissions && [...workload.omissions, ...oneSided];
+  return fresh.length > 0
+    ? { ...workload, setup, omissions, settings: { ...workload.settings, ...settings } }
+    : undefined;
 }

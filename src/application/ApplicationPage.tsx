@@ -54,7 +54,7 @@ function figuresOf(workload: Workload): Figure[] {
     coverage && {
       value: formatCovered(matchOf(coverageWith(coverage, scripts))),
       label: 'Match',
-      detail: 'of its database time is measured alike',
+      detail: 'of its database time is reproduced here',
     },
     {
       value: String(scripts.length),

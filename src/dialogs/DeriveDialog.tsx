@@ -21,7 +21,7 @@ import { DerivedDialog } from './DerivedDialog.tsx';
 import { Recording } from './Recording.tsx';
 
 const DATA_CHOICES: [DataMode | '', string][] = [
-  ['', 'Lookalikes for a server or a bare schema, and a copy of a file'],
+  ['', 'Automatic: a copy if the source is a file with rows, or else lookalikes'],
   ['lookalike', 'Lookalikes: the same counts and shapes, with my values disguised'],
   ['copy', 'A copy of the real rows'],
 ];

@@ -15,23 +15,31 @@ const typedMs = (ms: number | undefined): string => (ms === undefined ? '' : dur
 /** The keys of other kinds of run, which a rehearsal takes the place of. */
 const DISPLACED: PlanInput = { capacity: undefined, tune: undefined, sustainMs: undefined, ops: undefined };
 
+type Form = Record<'migration' | 'command' | 'behind' | 'limit', string> & { kind: 'sql' | 'command'; safer: boolean };
+
+/** Outside the dialog, so that closing it loses nothing that was typed. */
+let unsent: Form | undefined;
+
 /** Rehearses a change under the traffic of the plan on screen. */
 export function RehearseDialog({ onClose }: { onClose(): void }): ReactNode {
   const { typed, series, plan } = draftStore.value;
   const dialect = series[0]?.database ?? 'sqlite';
   const earlier = plan?.rehearsal;
-  const [form, setForm] = useState({
-    kind: earlier?.command === undefined ? ('sql' as const) : ('command' as const),
-    migration: sqlFor(earlier?.migration ?? '', dialect),
-    command: earlier?.command ?? '',
-    behind: typedMs(earlier?.behindMs),
-    limit: typedMs(earlier?.failOnStallMs),
-    safer: earlier ? Boolean(earlier.safer) : true,
-  });
+  const [form, setForm] = useState<Form>(
+    unsent ?? {
+      kind: earlier?.command === undefined ? 'sql' : 'command',
+      migration: sqlFor(earlier?.migration ?? '', dialect),
+      command: earlier?.command ?? '',
+      behind: typedMs(earlier?.behindMs),
+      limit: typedMs(earlier?.failOnStallMs),
+      safer: earlier ? Boolean(earlier.safer) : true,
+    },
+  );
   const [filesOpened, setFilesOpened] = useState(0);
   const [problem, setProblem] = useState<string>();
-  function edit(changes: Partial<typeof form>): void {
+  function edit(changes: Partial<Form>): void {
     setForm((current) => ({ ...current, ...changes }));
+    unsent = { ...(unsent ?? form), ...changes };
     setProblem(undefined);
   }
   async function openFile(): Promise<void> {
@@ -58,6 +66,7 @@ export function RehearseDialog({ onClose }: { onClose(): void }): ReactNode {
     };
     const refusal = checkPlan(editPlan(typed, changes)).problem;
     if (refusal) return setProblem(refusal.message);
+    unsent = undefined;
     editDraft(changes);
     onClose();
     perform('run');
@@ -114,7 +123,7 @@ export function RehearseDialog({ onClose }: { onClose(): void }): ReactNode {
       )}
       <div className="row rehearsal-options">
         <TextField
-          label="Behind a transaction of"
+          label="While a transaction stays open for"
           hint="A report or a backup that is already running when the change starts"
           placeholder="none, or such as 30s"
           value={form.behind}

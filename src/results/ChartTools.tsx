@@ -87,7 +87,7 @@ export function ChartTools({ chart, kinds, options, levels = [], onChange, queri
       )}
       {isChart && kind !== 'cpu' && kind !== 'why' && (
         <button className="quiet" aria-pressed={isLog} onClick={() => set({ log: !isLog })}>
-          Log
+          Log scale
         </button>
       )}
     </div>

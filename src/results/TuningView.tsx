@@ -12,6 +12,7 @@ import {
   STATUS_TEXT,
 } from '../../core/tuning/text.ts';
 import type { Entrant, Tuning } from '../../core/tuning/tuning.ts';
+import { databaseOf } from '../../core/databases/index.ts';
 import { call } from '../api.ts';
 import { Section } from '../controls/Section.tsx';
 import { catalogStore } from '../state/catalog.ts';
@@ -76,7 +77,10 @@ export function TuningView({ run, tuning }: { run: Run; tuning: Tuning }): React
   async function apply(): Promise<void> {
     if (!kept || !changed) return;
     await keepWorkload(changed);
-    toast({ text: `The saved workload "${kept.name}" now has these changes.`, undo: () => keepWorkload(kept) });
+    toast({
+      text: `The workload "${kept.name}" now has these changes on ${databaseOf(run.series[0]!).name}. Your own database does not: copy them to make them there.`,
+      undo: () => keepWorkload(kept),
+    });
   }
   const tools = (
     <div className="row">

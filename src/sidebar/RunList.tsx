@@ -64,11 +64,13 @@ export function RunList(): ReactNode {
       </div>
       <div className="row search">
         <input
+          id="search-runs"
           type="search"
           aria-label="Search runs"
           placeholder="Search"
           value={search}
           onChange={(event) => setSearch(event.target.value)}
+          onKeyDown={({ key }) => key === 'ArrowDown' && document.getElementById(`run-${matching[0]?.id}`)?.focus()}
         />
         <select aria-label="Filter runs" value={filter} onChange={(event) => setFilter(event.target.value)}>
           {Object.keys(STATUS_FILTERS).map((name) => (

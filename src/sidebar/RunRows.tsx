@@ -32,7 +32,11 @@ export function RunRows({ runs: listed, chosen, onChoose }: Props): ReactNode {
   const runs = groups.flat();
   const placeOf = (id: string): number => runs.findIndex((run) => run.id === id);
   const meantBy = (id: string): string[] => (chosen.includes(id) ? chosen : [id]);
-  const remove = (ids: string[]): void => attempt(() => deleteRuns(runs.filter(({ id }) => ids.includes(id))));
+  function remove(ids: string[]): void {
+    // Or Undo would bring them back ticked, for the next Delete to take along.
+    onChoose(chosen.filter((id) => !ids.includes(id)));
+    attempt(() => deleteRuns(runs.filter(({ id }) => ids.includes(id))));
+  }
   const toggle = (id: string): void =>
     onChoose(chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id]);
 

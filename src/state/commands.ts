@@ -54,6 +54,8 @@ export function listenForCommands(): void {
   onAppEvent('refused', showRefusal);
   onAppEvent('menu', ({ command }) => (!dialogStore.value || command === 'stop') && perform(command));
   addEventListener('keydown', (event) => {
+    if (event.key === 'f' && (event.ctrlKey || event.metaKey) && !dialogStore.value)
+      document.getElementById('search-runs')?.focus();
     const command = event.key === 'Enter' && !dialogStore.value ? 'run' : event.key === '.' ? 'stop' : undefined;
     if (!command || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();

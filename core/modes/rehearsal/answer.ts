@@ -105,8 +105,8 @@ function outcomeTexts(rehearsal: Rehearsal, run: Run): string[] {
     : ['The change does not stall this traffic.'];
 }
 
-function figuresOf({ stallMs, noiseMs, ms, heldOps, failedOps, touched, isStall }: Rehearsal): Figure[] {
-  if (touched === false) return [];
+function figuresOf({ stallMs, noiseMs, ms, heldOps, failedOps, touched, isStall, error }: Rehearsal): Figure[] {
+  if (touched === false || (error && !isStall && failedOps === 0)) return [];
   const ops =
     failedOps > 0
       ? [{ value: formatCount(failedOps), label: 'operations failed' }]
@@ -116,7 +116,7 @@ function figuresOf({ stallMs, noiseMs, ms, heldOps, failedOps, touched, isStall 
   return [
     { value: formatMs(stallMs), label: 'longest wait', detail: `${formatMs(noiseMs)} before the change` },
     ...ops,
-    { value: formatMs(ms), label: 'for the whole change' },
+    { value: formatMs(ms), label: error ? 'until the change failed' : 'for the whole change' },
   ];
 }
 
@@ -219,10 +219,15 @@ function saferStatements(original: Rehearsal, safer: Rehearsal, run: Run): State
   ];
 }
 
-function conditionsText({ rate, clients, series }: Rehearsal, run: Run): string {
+function conditionsText({ rate, clients, series, stallMs, phase, error }: Rehearsal, run: Run): string {
+  const limitMs = phase === 'done' && !error ? run.plan.rehearsal?.failOnStallMs : undefined;
+  const limit =
+    limitMs === undefined
+      ? ''
+      : ` The longest wait is ${stallMs > limitMs ? 'over' : 'within'} your limit of ${formatMs(limitMs)}.`;
   const flatOut = run.samples.findLast((sample) => sample.series === series && sample.rate === undefined);
   const share = flatOut && Math.round((100 * rate * flatOut.seconds) / flatOut.ops);
-  return `Traffic ran at ${formatKhz(rate / 1000)}${share ? `, ${share} % of what it carries flat out,` : ''} from ${plural(clients, 'client')}.`;
+  return `Traffic ran at ${formatKhz(rate / 1000)}${share ? `, ${share} % of what it carries flat out,` : ''} from ${plural(clients, 'client')}.${limit}`;
 }
 
 /** Those of the change as the user wrote it. */

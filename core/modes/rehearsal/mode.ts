@@ -1,4 +1,5 @@
 import { InputError, inField } from '../../base/errors.ts';
+import { formatShare, formatShort } from '../../base/format.ts';
 import { durationText } from '../../base/typed-values.ts';
 import type { Dialect } from '../../databases/index.ts';
 import { dialectsOf, type Plan } from '../../plan/plan.ts';
@@ -41,6 +42,11 @@ function check(plan: Plan, all: readonly Series[]): void {
     'http',
     'A rehearsal watches the clients of the database itself. Remove HTTP.',
   );
+  refuseIf(
+    plan.rehearsal?.command?.includes("'…'"),
+    'rehearsal',
+    'The values in this command were left out of an export. Put them back, or export it with its data.',
+  );
   refuseIf(plan.loadFrom, 'loadFrom', 'A rehearsal runs its clients beside the change. Run it all on one machine.');
   refuseIf(
     plan.capacity || plan.tune || (plan.sustainMs ?? plan.ops) !== undefined,
@@ -58,7 +64,8 @@ export function rehearsal(plan: Plan): Mode<'rehearsal'> | undefined {
   if (!plan.rehearsal) return undefined;
   const { command, behindMs, failOnStallMs, safer } = plan.rehearsal;
   const flag = (name: string, ms: number | undefined): string[] => (ms === undefined ? [] : [name, durationText(ms)]);
-  const eachMs = 2 * quietMsOf(plan, trafficFor(plan).rate) + (behindMs ?? 0) + GUESSED_CHANGE_MS;
+  const { clients, rate } = trafficFor(plan);
+  const eachMs = 2 * quietMsOf(plan, rate) + (behindMs ?? 0) + GUESSED_CHANGE_MS;
   return {
     ...sweep(plan),
     name: 'rehearsal',
@@ -75,6 +82,10 @@ export function rehearsal(plan: Plan): Mode<'rehearsal'> | undefined {
       const statements = change.kind === 'sql' ? statementsOf(change.sql, dialect) : [];
       return statements.flatMap(({ sql, copied }) => (copied === undefined ? `${sql};` : [])).join('\n');
     },
+    loadFacts: [
+      ['Clients', String(clients)],
+      ['Load', rate === undefined ? `${formatShare(SHARE_OF_FLAT_OUT)} of flat out` : `${formatShort(rate)} a second`],
+    ],
     makesChanges: true,
     repeats: 1,
     takesRepeats: false,
