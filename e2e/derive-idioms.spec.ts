@@ -152,3 +152,23 @@ test('keys that happen to count in step stay apart, and a NULL key is left to th
   for (const dialect of ['sqlite', 'postgres'])
     expect(box.read(`out/scripts/insert-orders.${dialect}.sql`)).toMatch(/= :sent_id;[^]*= :made_orders_id;/);
 });
+
+test('children of parents that the log made go to new parents, and do not pile up on the logged ones', async ({
+  box,
+}) => {
+  box.write(
+    'dump.sql',
+    `CREATE TABLE orders (id serial PRIMARY KEY, total int);
+     CREATE TABLE lines (id serial PRIMARY KEY, order_id int NOT NULL REFERENCES orders);
+     INSERT INTO orders (total) SELECT generate_series(1, 30); INSERT INTO lines (order_id) SELECT id FROM orders;`,
+  );
+  const traffic = Array.from({ length: 20 }, (_, n) => [
+    ['INSERT INTO orders (total) VALUES ($1)', [500 + n], 1],
+    ['INSERT INTO lines (order_id) VALUES ($1)', [n + 11], 1],
+    ['SELECT id FROM lines WHERE order_id = $1', [n + 10], 1],
+  ]);
+  await box.ok(['derive', 'dump.sql', '--log', box.write('r', recordingOf(traffic.flat())), '--out', 'out']);
+  await box.points(['out/plan.json', '--clients', '1', ...counted(600)]);
+  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
+  expect(queries.filter(({ query }) => query.startsWith('SELECT')).map(({ rows }) => rows)).toEqual([1, 1]);
+});

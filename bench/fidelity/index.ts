@@ -9,12 +9,14 @@ import { formatFigure } from '../../core/base/format.ts';
 import { median } from '../../core/base/statistics.ts';
 import { answerOf } from '../../core/conclusions/index.ts';
 import { coverageSchema, coverageWith, matchOf } from '../../core/plan/coverage.ts';
+import { USUAL_P99_MS } from '../../core/plan/questions.ts';
 import { pointsOf } from '../../core/run/points.ts';
 import type { Run } from '../../core/run/run.ts';
 import { defaultScratchRoot } from '../../engine/os/scratch.ts';
 import { ROOT } from '../../scripts/tools.ts';
 import { report } from '../harness.ts';
 import { fetchPrograms, PROGRAMS, type Program } from './programs.ts';
+import { replayedCapacity } from './replay.ts';
 import { Server, SETTINGS } from './server.ts';
 
 const KILOHERTZ = [process.execPath, join(ROOT, 'dist', 'cli.js')];
@@ -28,6 +30,8 @@ const ROUNDS = 3;
 const SECONDS = 4;
 const CLIENTS = [1, 8];
 const LOCKING_WORKERS = 4;
+const HEADROOM_CLIENTS = 4;
+const SET_FLAGS = Object.entries(SETTINGS).flatMap(([name, value]) => ['--set', `${name}=${value}`]);
 
 interface Derived {
   name: string;
@@ -61,6 +65,7 @@ class Bench {
       for (const { data, from } of WAYS)
         all.push(await this.derive(server.url, sources[from], data, `${data} from a ${from}`, 'postgres'));
       for (const clients of this.program.isFlatOut ? CLIENTS : [1]) await this.compare(server, all, clients);
+      if (this.program.name === 'Wagtail' && all[0]) await this.headroom(server, recording, all[0]);
     } finally {
       await server.stop();
     }
@@ -116,6 +121,29 @@ class Bench {
     );
   }
 
+  /** Last, since the replay writes to the program's own database. */
+  private async headroom(server: Server, recording: string, { name, plan, operations }: Derived): Promise<void> {
+    const search = [
+      'capacity',
+      plan,
+      '--p99',
+      `${USUAL_P99_MS}ms`,
+      '--clients',
+      String(HEADROOM_CLIENTS),
+      ...SET_FLAGS,
+    ];
+    const ratios: number[] = [];
+    let failedShare = 0;
+    for (let round = 0; round < ROUNDS; round++) {
+      const run = JSON.parse(await this.run([...KILOHERTZ, ...search, '--effort', 'auto', '--format', 'json'])) as Run;
+      const replayed = await replayedCapacity(server.url, recording, HEADROOM_CLIENTS, USUAL_P99_MS);
+      ratios.push((run.capacities[0]?.rate ?? 0) / operations / replayed.passesPerSecond);
+      ({ failedShare } = replayed);
+    }
+    const detail = `${formatFigure(100 * failedShare)} % of the replayed statements failed`;
+    report(`${name}: headroom`, ratios, { atLeast: 0.75, atMost: 1.25 }, detail);
+  }
+
   private async run([command = '', ...words]: string[]): Promise<string> {
     const env = { ...process.env, ...this.program.environment, ...this.environment };
     return (await promisify(execFile)(command, words, { cwd: this.folder, env, maxBuffer: 2 ** 30 })).stdout;
@@ -168,7 +196,6 @@ class Bench {
   /** In turns, since the machine's speed drifts. An application's workload runs at its traffic, as the application did. */
   private async compare(server: Server, all: readonly Derived[], clients: number): Promise<void> {
     const { program, folder } = this;
-    const settings = Object.entries(SETTINGS).flatMap(([name, value]) => ['--set', `${name}=${value}`]);
     const pace = program.isFlatOut ? [] : ['--traffic', '1x', '--duration', '12s'];
     const rounds = all.map(() => ({ cpu: [] as number[], rate: [] as number[], errors: 0 }));
     const real = { cpuMs: [] as number[], perSecond: [] as number[] };
@@ -181,7 +208,7 @@ class Bench {
       real.cpuMs.push(cpuMs);
       real.perSecond.push(perSecond);
       for (const [at, { plan }] of all.entries()) {
-        const run = await this.measure(plan, clients, [...settings, ...pace]);
+        const run = await this.measure(plan, clients, [...SET_FLAGS, ...pace]);
         const [{ khz = NaN, errors = 0 } = {}] = pointsOf(run);
         const ours = rounds[at];
         ours?.cpu.push((run.samples[0]?.cpu.database ?? NaN) / khz / cpuMs);

@@ -60,10 +60,17 @@ export function traceMarker({ dots, style, dense }: Trace, index: number, theme:
   return dense && index % DOTS_PER_DENSE_MARKER !== 0 ? [] : [marker(style, theme, x, y, hollow ?? doubtful)];
 }
 
-export function whiskerMarks({ low, high, x: at }: Dot, stroke: string, x: Scale, y: Scale): Mark[] {
+export function whiskerMarks(
+  { low, high, x: at }: Dot,
+  stroke: string,
+  x: Scale,
+  y: Scale,
+  strokeWidth?: number,
+): Mark[] {
+  const look = { stroke, ...(strokeWidth && { strokeWidth }) };
   if (low === undefined || high === undefined) return [];
-  const caps = [low, high].map((end) => line(x(at) - 3, y(end), x(at) + 3, y(end), { stroke }));
-  return [line(x(at), y(low), x(at), y(high), { stroke }), ...caps];
+  const caps = [low, high].map((end) => line(x(at) - 3, y(end), x(at) + 3, y(end), look));
+  return [line(x(at), y(low), x(at), y(high), look), ...caps];
 }
 
 /** The ring and the sign of doubt, for a dot that has them. */
@@ -103,6 +110,8 @@ export function barMarks(bars: readonly Bar[], theme: Theme, x: Scale, y: Scale)
       : { transform: `translate(${(left + 3.5).toFixed(1)} ${top.toFixed(1)}) rotate(-90)` };
     const size = Math.min(VALUE_SIZE, Math.round(room) + 1);
     return [
+      // Edged, so that it shows on a bar of the text's own shade.
+      ...whiskerMarks(bar, theme.background, x, y, 3),
       ...whiskerMarks(bar, theme.text, x, y),
       label(textOf(bar, hasUnit), size, 999, { ...place, fill: theme.text }),
     ];

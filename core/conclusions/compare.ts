@@ -71,7 +71,9 @@ function tellersOf(runs: readonly Run[]): string[] {
   );
   const asked = [...(facts[0]?.keys() ?? [])].filter((name) => name !== MEASURED_ROUND_TRIP);
   const byFact = asked.map((name) => facts.map((each) => `${name.replace(/^:/, '')} ${each.get(name) ?? 'none'}`));
-  const byDate = runs.map(({ startedAt }) => `run of ${formatDate(startedAt)}`);
+  const dates = runs.map(({ startedAt }) => formatDate(startedAt).split(' '));
+  const isOneDay = unique(dates.map(([day]) => day)).length === 1;
+  const byDate = dates.map((date) => `run of ${date.slice(Number(isOneDay)).join(' ')}`);
   const bySecond = runs.map(({ startedAt }, at) => `${byDate[at]}:${startedAt.slice(17, 19)}`);
   const tells = (texts: string[]): boolean =>
     unique(texts).length === runs.length && texts.every(({ length }) => length <= LONGEST_TELLER);

@@ -11,7 +11,7 @@ import {
   unlikeLines,
   type Coverage,
 } from '../plan/coverage.ts';
-import { NO_QUERIES, omissionText } from '../plan/omission.ts';
+import { NO_QUERIES, omissionText, omissionsIn } from '../plan/omission.ts';
 import type { Workload } from '../plan/workload.ts';
 import type { Point } from '../run/points.ts';
 import type { Run } from '../run/run.ts';
@@ -111,7 +111,15 @@ export function withCoverage(
   const shortfall = workloads.map(shortfallIn).find(Boolean);
   if (!shortfall) {
     const caveats = workloads.flatMap(caveatsOf);
-    return [...statements, ...caveats.filter(({ text }, at) => caveats.findIndex((each) => each.text === text) === at)];
+    const isOnBoth = unique(points.map(({ series }) => series.database)).length > 1;
+    const oneSided = omissionsIn(isOnBoth ? workloads : []).flatMap((each): Statement | [] =>
+      each.isOneSided ? { place: 'overturns', text: omissionText(each) } : [],
+    );
+    return [
+      ...statements,
+      ...oneSided,
+      ...caveats.filter(({ text }, at) => caveats.findIndex((each) => each.text === text) === at),
+    ];
   }
   const { reason, figures, causes, missing } = shortfall;
   const none = unique(points.map(({ series }) => series)).length > 1 ? 'No winner' : 'No answer for the application';

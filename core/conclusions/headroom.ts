@@ -99,7 +99,8 @@ export function headroomStatements(found: readonly Headroom[]): Statement[] {
   const { plan, machine } = best.run;
   const goal = plan.p99Ms === undefined ? '' : ` at a p99 of ${formatMs(plan.p99Ms)}`;
   const isDisturbed = all.some(wasDisturbed);
-  const others = rest.slice(0, 2).map(({ name, multiple }) => `, ${name} ${times(multiple)}`);
+  const atLeast = isDisturbed ? 'at least ' : '';
+  const others = rest.slice(0, 2).map(({ name, multiple }) => `, ${name} ${atLeast}${times(multiple)}`);
   const figures = all.map(({ name, multiple, point }) => ({
     value: times(multiple),
     label: name,
@@ -118,7 +119,7 @@ export function headroomStatements(found: readonly Headroom[]): Statement[] {
   return [
     {
       place: 'leads',
-      text: `${best.name} carries ${isDisturbed ? 'at least ' : ''}${times(best.multiple)} your traffic${goal}${others.join('')}.`,
+      text: `${best.name} carries ${atLeast}${times(best.multiple)} your traffic${goal}${others.join('')}.`,
       figures,
       points: all.map(({ point }) => point),
     },

@@ -65,6 +65,8 @@ test.each([
   ['flyway -password=hush migrate', true],
   ['PGPASSWORD="$MINE" psql --no-password $DATABASE_URL', false],
   ['psql postgres://app:$MINE@db:5432/shop -c "ALTER TABLE users ADD password text"', false],
+  [`psql $DATABASE_URL -c "create role a password 'hush'"`, true],
+  ['sqlite3 $KILOHERTZ_DB "update users set password=NULL"', false],
   ['manage.py migrate tokens 0002_password --url http://localhost:80/x', false],
 ])('%s holds a password: %s', (command, holds) => {
   expect(holdsPassword(command)).toBe(holds);
@@ -73,5 +75,9 @@ test.each([
 test("a role loses its password, and a column's value stays", () => {
   const sql = (password) =>
     `CREATE ROLE a VALID UNTIL '2030-01-01' PASSWORD ${password}; alter user b password ${password}; UPDATE t SET password = 'x'`;
-  expect(withoutRolePasswords(sql("'it''s'"))).toBe(sql('NULL'));
+  expect(withoutRolePasswords(sql("'it''s'"))).toBe(sql("''"));
+  expect(withoutRolePasswords(sql("''"))).toBe(sql("''"));
+  expect(withoutRolePasswords("EXECUTE 'create role c encrypted password ''hush'''")).toBe(
+    "EXECUTE 'create role c encrypted password '''''",
+  );
 });

@@ -34,10 +34,14 @@ export function hidePasswords(text: string, typed: readonly string[] = []): stri
 const IN_COMMAND =
   /(?:(?:^|[\s;&|("'?])(?:--?(?:[\w-]*-)?(?:password|passwd|secret|token)[=\s]+|(?:\w*(?:password|passwd|secret|token)|\w+_(?:pass|pwd))=)|:\/\/[^:/\s]*:(?=\S*@))["']?[^\s"'$%`-]/i;
 
-export const holdsPassword = (command: string): boolean => IN_COMMAND.test(command.replace(/--no-password\b/g, ''));
+export const holdsPassword = (command: string): boolean =>
+  IN_COMMAND.test(command.replace(/--no-password\b|=\s*null\b/gi, '')) ||
+  /\bpassword\s+(e?'|\\?\$\\?\$)[^$]/i.test(command);
 
+/** Its quotes are doubled where the statement is itself text, as for EXECUTE. */
 const OF_ROLE =
-  /(\b(?:create|alter)\s+(?:role|group|user(?!\s+mapping))\b[^;']*(?:'[^']*'[^;']*)??\bpassword\s*)e?'(?:[^']|'')*'/gi;
+  /(\b(?:create|alter)\s+(?:role|group|user(?!\s+mapping))\b[^;']*(?:'[^';]*'[^;']*)??\bpassword\s*)(?:('')[^'\s;)][^']*''|e?'[^'](?:[^']|'')*'|\$\$.+?\$\$)/gi;
 
 /** Such a role exists only on a throwaway server, where nobody logs in as it. */
-export const withoutRolePasswords = (sql: string): string => sql.replace(OF_ROLE, '$1NULL');
+export const withoutRolePasswords = (sql: string): string =>
+  sql.replace(OF_ROLE, (_, head: string, quote: string = "'") => head + quote + quote);

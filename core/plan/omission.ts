@@ -7,6 +7,8 @@ export const omissionSchema = strictKeys({
   what: z.string(),
   /** What that is likely to do to the numbers. */
   effect: z.string(),
+  /** It was done on one database only, so a comparison of the two is not of like with like. */
+  isOneSided: z.boolean().optional(),
 });
 
 /** Something of the user's database that a workload lacks, on one database or on both. */

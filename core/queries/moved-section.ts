@@ -11,10 +11,15 @@ const MOST_PLANS = 5;
 export function movedSection(comparison: Comparison): Section {
   const moves = movesIn(comparison);
   const hasSeveral = comparison.pairs.length > 1;
+  const hasOneBaseline = comparison.pairs.every(
+    ({ series, baseline }, _, [first]) => baseline === first?.baseline || baseline?.label === series.label,
+  );
   const rows = moves.slice(0, MOST_TESTED).map((move) => {
     const { before, after, row, planChange } = move;
     return [
-      ...(hasSeveral ? [row.pair.series.label] : []),
+      ...(hasSeveral
+        ? [hasOneBaseline ? row.pair.series.label : `${row.pair.baseline?.label} → ${row.pair.series.label}`]
+        : []),
       abridged(after.text, 56),
       speedText(move) + (planChange ? ', new plan' : ''),
       `${formatFigure(before.meanMs)} → ${formatFigure(after.meanMs)}`,
@@ -35,6 +40,9 @@ export function movedSection(comparison: Comparison): Section {
     title: 'Queries that moved',
     caption: first && `${names} ${plural(first.row.clients, 'client')}, largest effect first.`,
     blocks: first ? [tableOf(MOST_TESTED), ...plans.slice(0, MOST_PLANS).flat()] : [],
-    brief: first && [tableOf(MOST_PLANS), ...plans.slice(0, 1).flat()],
+    brief: first && [
+      tableOf(MOST_PLANS),
+      ...(moves.slice(0, MOST_PLANS).some(({ planChange }) => planChange) ? (plans[0] ?? []) : []),
+    ],
   };
 }

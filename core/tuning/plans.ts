@@ -57,6 +57,7 @@ export function withProvenChanges(workload: Workload, run: Run): Workload | unde
     .map(({ id }) => ({
       what: `Added on ${databaseOf(first).name} only: ${id}`,
       effect: 'A comparison of the two databases favours that one, until the other is tuned too.',
+      isOneSided: true,
     }));
   const omissions = workload.omissions && [...workload.omissions, ...oneSided];
   return fresh.length > 0

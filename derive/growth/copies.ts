@@ -65,7 +65,8 @@ export class Copies {
       const { extent = 0, values = [] } = studies.get(column) ?? {};
       const [first = ''] = values;
       const isSpelledOut =
-        /^(\d{4}-\d\d-\d\d|[[{])/.test(first) || checks.some(({ sql }) => /~|glob|similar|length/i.test(sql));
+        /^(\d{4}-\d\d-\d\d|[[{])/.test(first) ||
+        checks.some(({ sql }) => /~|glob|similar|length/i.test(sql) && !/'\^\[a-z[^{']*'/.test(sql));
       return !column.choices && !isSpelledOut && extent + LETTERS.length <= (column.length ?? Infinity);
     };
     const namesRows: ColumnTest = (_, column) =>

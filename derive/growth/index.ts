@@ -104,7 +104,7 @@ export async function grow(folder: string, request: DeriveRequest, caller: Calle
     ...(staying.length > 0
       ? [
           paragraph(
-            `These stay as they are, being small or having a key that a copy would repeat: ${staying.join(', ')}. Their rows get ${scale} times the children.`,
+            `These stay as they are, being small or having a key that a copy would repeat: ${staying.join(', ')}. A row of theirs that has children gets ${scale} times as many.`,
           ),
         ]
       : []),

@@ -49,6 +49,10 @@ export class Supply {
     }
   }
 
+  insertedInto(table: Relation): number {
+    return this.inserted.get(table) ?? 0;
+  }
+
   isRead(table: Relation): boolean {
     return this.read.has(table);
   }

@@ -7,6 +7,7 @@ import { unique } from '../../core/base/collections.ts';
 import { InputError } from '../../core/base/errors.ts';
 import type { Run, RunSummary } from '../../core/run/run.ts';
 import { clockMs } from '../../core/base/clock.ts';
+import { VERSION } from '../os/machine.ts';
 import { digestOf, digestSchema, type Digest } from '../../core/run/digest.ts';
 import type { Listed } from '../../core/run/trend.ts';
 import { LockError } from '../os/file-lock.ts';
@@ -51,7 +52,9 @@ export class History {
   listDigested(mostMs = Infinity): Listed[] {
     const deadlineMs = clockMs() + mostMs;
     const rows = this.database.rows<{ id: string; digest: string }>(
-      'SELECT id, digest FROM digests JOIN runs ON id = run_id WHERE (digests.samples, digests.status) = (runs.samples, runs.status)',
+      'SELECT id, digest FROM digests JOIN runs ON id = run_id WHERE (digests.samples, digests.status) = (runs.samples, runs.status) AND digest LIKE ?',
+      // Another version may word an answer otherwise, or correct it.
+      `{"version":"${VERSION}"%`,
     );
     const kept = new Map(rows.map(({ id, digest }) => [id, digestSchema.safeParse(jsonOrNothing(digest)).data]));
     return this.list().map((run) => {
@@ -287,7 +290,7 @@ export class History {
           id,
           samples,
           status,
-          JSON.stringify(digest),
+          JSON.stringify({ version: VERSION, ...digest }),
         );
     } catch (error) {
       if (!(error instanceof UnwritableError)) throw error;

@@ -6,6 +6,8 @@ type Statement = Pick<Facts['statements'][number], 'text' | 'writes' | 'scans' |
 const CHANGES_NO_ROW = /^\s*(begin|start|select\b[^]*\bfor\s+(no\s+key\s+|key\s+)?(update|share))\b/i;
 const PLAIN_INSERT = /^\s*insert\s+into\s+([^\s(;]+)(?![^]*\b(select|conflict)\b)/i;
 const PLAIN_UPDATE = /^\s*update\s+\S+\s+set\s([^]*?)\bwhere\b/i;
+/** Any other value may be there already the second time, and SQLite then writes nothing. */
+const COUNTER = /^\s*([^\s=]+)\s*=\s*([^\s+-]+)\s*[+-]\s*:?\w+\s*$/;
 const FIRST_CONDITION = /\b(where|on|using|by)\b/i;
 /** Work that does not show in the rows which come back. */
 const HIDES_WORK =
@@ -25,7 +27,7 @@ function conditionOf({ text }: Statement): string {
 }
 
 /**
- * `unfelt`: it inserts where nothing reads, or changes values by which no row is found. `felt` is all else, but for an
+ * `unfelt`: it inserts where nothing reads, or steps a counter by which no row is found. `felt` is all else, but for an
  * insert into a table whose readers do as much work as they return rows: that table is given, and may grow a little.
  */
 export function effectOf(write: Statement, all: readonly Statement[]): 'felt' | 'unfelt' | { grows: string } {
@@ -36,8 +38,9 @@ export function effectOf(write: Statement, all: readonly Statement[]): 'felt' | 
     if (readers.some(({ text, scans }) => HIDES_WORK.test(text) || scans?.length)) return 'felt';
     return readers.length > 0 ? { grows: table } : 'unfelt';
   }
-  if (!assignments || /^\s*\(|\|\||\b(concat|json\w*|array_\w+)\s*\(/i.test(assignments)) return 'felt';
+  const counters = assignments?.split(',').map((each) => COUNTER.exec(each));
   const conditions = wordsIn(all.map(conditionOf).join(' '));
-  const columns = [...assignments.matchAll(/([^\s,]+)\s*=/g)].map(([, name]) => bare(name!));
-  return columns.some((name) => conditions.has(name)) ? 'felt' : 'unfelt';
+  const isUnfelt = (counter: RegExpExecArray | null): boolean =>
+    !!counter && bare(counter[1]!) === bare(counter[2]!) && !conditions.has(bare(counter[1]!));
+  return counters?.every(isUnfelt) ? 'unfelt' : 'felt';
 }

@@ -17,16 +17,17 @@ const DISPLACED: PlanInput = { capacity: undefined, tune: undefined, sustainMs: 
 
 type Form = Record<'migration' | 'command' | 'behind' | 'limit', string> & { kind: 'sql' | 'command'; safer: boolean };
 
-/** Outside the dialog, so that closing it loses nothing that was typed. */
-let unsent: Form | undefined;
+/** By workload. Outside the dialog, so that closing it loses nothing that was typed. */
+const unsent = new Map<string | undefined, Form>();
 
 /** Rehearses a change under the traffic of the plan on screen. */
 export function RehearseDialog({ onClose }: { onClose(): void }): ReactNode {
   const { typed, series, plan } = draftStore.value;
   const dialect = series[0]?.database ?? 'sqlite';
   const earlier = plan?.rehearsal;
+  const subject = series[0]?.workloadName;
   const [form, setForm] = useState<Form>(
-    unsent ?? {
+    unsent.get(subject) ?? {
       kind: earlier?.command === undefined ? 'sql' : 'command',
       migration: sqlFor(earlier?.migration ?? '', dialect),
       command: earlier?.command ?? '',
@@ -39,7 +40,7 @@ export function RehearseDialog({ onClose }: { onClose(): void }): ReactNode {
   const [problem, setProblem] = useState<string>();
   function edit(changes: Partial<Form>): void {
     setForm((current) => ({ ...current, ...changes }));
-    unsent = { ...(unsent ?? form), ...changes };
+    unsent.set(subject, { ...(unsent.get(subject) ?? form), ...changes });
     setProblem(undefined);
   }
   async function openFile(): Promise<void> {
@@ -66,7 +67,7 @@ export function RehearseDialog({ onClose }: { onClose(): void }): ReactNode {
     };
     const refusal = checkPlan(editPlan(typed, changes)).problem;
     if (refusal) return setProblem(refusal.message);
-    unsent = undefined;
+    unsent.delete(subject);
     editDraft(changes);
     onClose();
     perform('run');

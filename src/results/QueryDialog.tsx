@@ -18,6 +18,7 @@ export function QueryDialog({ run, row, onClose }: { run: Run; row: QueryRow; on
   );
   const point = maxBy(own.length > 0 ? own : costs, ({ share }) => share)?.point;
   const { plan, problem } = checkPlan(point ? planToIndex(run, point) : {});
+  const hasCondition = costs.some(({ text }) => /\b(where|join|by)\b/i.test(text));
   const thenClose = (action: () => void) => (): void => {
     onClose();
     action();
@@ -25,14 +26,16 @@ export function QueryDialog({ run, row, onClose }: { run: Run; row: QueryRow; on
   const actions = run.status !== 'running' && !run.plan.inPlace && (
     <>
       <button onClick={thenClose(() => tryChange())}>Try a change</button>
-      <button
-        className="main"
-        disabled={!plan}
-        title={problem?.message}
-        onClick={thenClose(() => startFrom([run], parsePlan(plan)))}
-      >
-        Find an index
-      </button>
+      {hasCondition && (
+        <button
+          className="main"
+          disabled={!plan}
+          title={problem?.message}
+          onClick={thenClose(() => startFrom([run], parsePlan(plan)))}
+        >
+          Find an index
+        </button>
+      )}
     </>
   );
   return (

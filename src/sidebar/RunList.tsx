@@ -36,9 +36,12 @@ export function RunList(): ReactNode {
   const [shown, setShown] = useState(PAGE);
   const [ticked, setTicked] = useState<string[]>([]);
   const passes = useFilter(filter, list);
-  const words = search.toLowerCase().split(/\s+/);
+  const words = search.toLowerCase().replaceAll('×', 'x').split(/\s+/);
   const textOf = ({ id, name, notes, subject, machine, startedAt, digest }: Listed): string =>
-    [id, name, notes, subject, digest?.headline, machine, formatDate(startedAt)].join(' ').toLowerCase();
+    [id, name, notes, subject, digest?.headline, machine, formatDate(startedAt)]
+      .join(' ')
+      .toLowerCase()
+      .replaceAll('×', 'x');
   const matching = list.filter((run) => passes(run) && (!search || words.every((word) => textOf(run).includes(word))));
   // Oldest first, which makes it the baseline.
   const chosen = list

@@ -124,6 +124,11 @@ function figuresOf({ stallMs, noiseMs, ms, heldOps, failedOps, touched, isStall,
 function doubtsOf(rehearsal: Rehearsal, { plan }: Run): Statement[] {
   const { steps, recoveryMs, touched, isStall, error, rows } = rehearsal;
   const doubts: Statement[] = [];
+  if (error)
+    doubts.push({
+      place: 'overturns',
+      text: 'The change did not finish, so what the rest of it would stall is unknown.',
+    });
   if (recoveryMs === undefined && isStall)
     doubts.push({
       place: 'overturns',

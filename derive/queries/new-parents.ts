@@ -1,0 +1,38 @@
+// An order made in one transaction gets its lines in the next. Replayed, each logged order would get them again and
+// again, and every read of its lines would grow with the run.
+import { mean } from '../../core/base/collections.ts';
+import { forEachDialect } from '../../core/databases/index.ts';
+import { quoteName } from '../catalog.ts';
+import { isInUniqueKey } from './keys.ts';
+import type { Kind } from './kinds.ts';
+import type { Scratch } from './scratch.ts';
+import { knownIn, type Query } from './statements.ts';
+import type { Supply } from './supply.ts';
+import { NEARLY_ALL, varietyOf, type Variables } from './variables.ts';
+
+const FEWEST_PARENTS = 10;
+
+/** Where the log's parents were all made while it was written, the rows go to the newest parent instead. */
+export async function followNewParents(
+  insert: Query,
+  { catalog, isReplayed }: Kind,
+  variables: Variables,
+  supply: Supply,
+  scratch: Scratch,
+): Promise<void> {
+  for (const mention of isReplayed ? insert.mentions : []) {
+    const { role, column, use } = mention;
+    const [key, variable] = [variables.originOf(mention), variables.of(mention)];
+    const parent = catalog.tables.find(({ columns }) => key && columns.includes(key));
+    if (role !== 'written' || !column || !key?.identity || !parent || parent === use?.relation) continue;
+    const isFree = variables.isReplayed(variable) && variable.mentions.every((each) => insert.mentions.includes(each));
+    if (!isFree || isInUniqueKey(use!.relation, column) || varietyOf(mention) < FEWEST_PARENTS) continue;
+    const newest = forEachDialect((dialect) => `(SELECT max(${quoteName(key.name)}) FROM ${parent.sql[dialect]})`);
+    const [[highest] = []] = await scratch.ask(`SELECT ${newest[catalog.dialect]}`);
+    const oldest = Number(highest) - supply.insertedInto(parent);
+    if (!(supply.insertedInto(parent) > 0 && mean(knownIn(mention).map((id) => +(Number(id) > oldest))) >= NEARLY_ALL))
+      continue;
+    variable.sql = newest;
+    insert.remarks.push(`Its ${column.name} is the newest of ${parent.id}, since the application's were all new.`);
+  }
+}
