@@ -1,12 +1,7 @@
 // The files that a plan's set-ups load as they run.
 import { loadLine, referenceIn, type FileReference } from '../script/load-line.ts';
 import type { Plan } from './plan.ts';
-import type { Sql, Workload } from './workload.ts';
-
-export const mapSql = (sql: Sql, change: (text: string) => string): Sql =>
-  typeof sql === 'string'
-    ? change(sql)
-    : Object.fromEntries(Object.entries(sql).map(([dialect, text]) => [dialect, text && change(text)]));
+import { mapSql, type Workload } from './workload.ts';
 
 /** The plan with each workload of its own changed. */
 export function mapWorkloads(plan: Plan, change: (workload: Workload) => Workload): Plan {

@@ -10,11 +10,10 @@ import { DIALECTS, type Dialect } from '../databases/index.ts';
 import { dialectOf, parseTarget, splitPassword } from '../databases/target.ts';
 import { durationText, parseClients, parseDurationMs, parseNumber, splitList } from '../base/typed-values.ts';
 import { choiceOf, parsedBy, strictKeys, validate } from '../base/validate.ts';
-import { scalarText, sqlSchema, workloadSchema } from './workload.ts';
+import { mapSql, scalarText, sqlSchema, workloadSchema } from './workload.ts';
 import { parseConcurrency } from './concurrency.ts';
 import { machineShape } from './machines.ts';
 import { holdsPassword, withoutRolePasswords } from '../databases/passwords.ts';
-import { mapSql } from './files.ts';
 import { trafficToMultiply } from './traffic.ts';
 import { variantsSchema } from './variant-schema.ts';
 

@@ -82,3 +82,8 @@ export type BuiltInWorkloads = Record<string, Workload>;
 
 /** A workload with no script is the HTTP server's health route, which touches no database. */
 export const isHealthCheck = (workload: Workload): boolean => workload.scripts.length === 0;
+
+export const mapSql = (sql: Sql, change: (text: string) => string): Sql =>
+  typeof sql === 'string'
+    ? change(sql)
+    : Object.fromEntries(Object.entries(sql).map(([dialect, text]) => [dialect, text && change(text)]));

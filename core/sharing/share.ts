@@ -2,10 +2,9 @@
 import { DIALECTS, type Dialect } from '../databases/index.ts';
 import { dialectOf, remoteUrlOf, targetKind } from '../databases/target.ts';
 import { findingsOf } from '../findings/index.ts';
-import { mapSql } from '../plan/files.ts';
 import { dialectsOf, experimentsOf, type Experiment, type Plan } from '../plan/plan.ts';
 import type { SchemaVariant } from '../plan/variant-schema.ts';
-import type { Sql, Workload } from '../plan/workload.ts';
+import { mapSql, type Sql, type Workload } from '../plan/workload.ts';
 import type { RunEvent } from '../run/events.ts';
 import type { Facts, GenericPlan, Run, Series } from '../run/run.ts';
 import type { Sample } from '../run/sample.ts';
