@@ -8,7 +8,7 @@ import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { bundlePath, PACKAGE_ROOT } from '../paths.ts';
 
-const OWN_FILES = ['package.json', 'dist/*.js', 'sql/**/*.*', 'presets/*.json'];
+const OWN_FILES = ['package.json', 'dist/*.{js,sha256}', 'sql/**/*.*', 'presets/*.json'];
 const LIBRARY_FILES = '**/*.{js,cjs,mjs,json,wasm}';
 
 /** Run by `node -e` with a folder to fill and the name that it then takes. Another agent may have got there first. */
