@@ -10,7 +10,7 @@ export async function wallTime(): Promise<void> {
   report(
     'write-post sweep 1..1024, wall time / windows',
     [tookMs / measuredMs],
-    { atMost: 1.25 },
+    { atMost: 1.2 },
     `${Math.round(tookMs / 1000)} s for ${samples.length} samples`,
   );
   report('peak memory so far, with 1,024 clients (GB)', [process.resourceUsage().maxRSS / 1e6], { atMost: 2 });

@@ -8,7 +8,7 @@ import { readLog } from '../traffic/logs.ts';
 import { readQueryFile } from '../traffic/query-files.ts';
 import { shaper, shownShape, textOf } from './shapes.ts';
 import { skewOf } from './skew.ts';
-import { readStatement } from './statements.ts';
+import { queryOf, readStatement } from './statements.ts';
 import { Traffic } from '../traffic/traffic.ts';
 
 const SEEDED = { seed: 17, numRuns: 150 };
@@ -152,6 +152,26 @@ test.each([
     { catalog: { dialect: 'postgres', tables, views: [] }, isCopy: false },
   );
   expect(mentions.map(({ constant }) => constant)).toEqual(constants);
+});
+
+test('a value that a bound is worked out from belongs to its column, and the distance does not', () => {
+  const columns = [{ name: 'id', kind: 'integer' }];
+  const table = {
+    id: 't',
+    name: 't',
+    schema: 'public',
+    columns,
+    primaryKey: [],
+    foreignKeys: [],
+    indexes: [],
+    checks: [],
+  };
+  const catalog = { dialect: 'postgres', tables: [table], views: [] };
+  const { mentions } = queryOf('SELECT 1 FROM t WHERE id >= $1 - $2', catalog, [{}, {}]);
+  expect(mentions.map(({ role, column }) => [role, column?.name])).toEqual([
+    ['low', 'id'],
+    ['other', undefined],
+  ]);
 });
 
 function drawer(rows, prefixes, skew) {

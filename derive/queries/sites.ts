@@ -155,6 +155,15 @@ function operandSite(tree: Tree, path: readonly Ancestor[], position: number, it
   return { ...found, role: compared === 'equal' && isNegated ? 'unequal' : mirrored || compared };
 }
 
+/** In `id >= $1 - 20`, the value is one of the column's, and must be disguised as they are. */
+function shiftedBound(tree: Tree, path: readonly Ancestor[]): Site | undefined {
+  const { fields, key } = path.at(-1)!;
+  const { name, rexpr } = fields as Fields<'A_Expr'>;
+  const isShifted = key === 'lexpr' && /^[-+]$/.test(nameIn(name)) && !!(as('ParamRef', rexpr) ?? as('A_Const', rexpr));
+  const site = isShifted && path.at(-2)?.kind === 'A_Expr' ? operandSite(tree, path.slice(0, -1), 0, 0) : undefined;
+  return site?.column?.kind === 'integer' && /^(low|high)$/.test(site.role) ? site : undefined;
+}
+
 function siteAt(tree: Tree, path: readonly Ancestor[]): Site {
   const seen: Pick<Site, 'cast' | 'isPart'> = {};
   let isInArray = false;
@@ -189,7 +198,7 @@ function siteAt(tree: Tree, path: readonly Ancestor[]): Site {
       return done(
         isKey || (index > 0 && LATER_ARGUMENTS.test(name)) ? { role: 'structure', stand } : { role: 'other' },
       );
-    } else if (kind === 'A_Expr') return done(operandSite(tree, above, position, item));
+    } else if (kind === 'A_Expr') return done(shiftedBound(tree, above) ?? operandSite(tree, above, position, item));
     else if (
       kind === 'ResTarget' &&
       /^(UpdateStmt|onConflictClause)$/.test(parent!.kind) &&
