@@ -7,11 +7,11 @@ import { hidePasswords } from '../core/databases/passwords.ts';
 const LOG_EVERY_MS = 1000;
 
 /** A message may echo what was typed, alone or as --flag=value, and that may have a password in it. */
-const TYPED = process.argv.slice(2).map((word) => word.replace(/^--[\w-]+=/, ''));
+const typedWords = (): string[] => process.argv.slice(2).map((word) => word.replace(/^--[\w-]+=/, ''));
 
 export function say(message: string): void {
   clearProgress();
-  process.stderr.write(`${printable(hidePasswords(message, TYPED))}\n`);
+  process.stderr.write(`${printable(hidePasswords(message, typedWords()))}\n`);
 }
 
 function clearProgress(): void {

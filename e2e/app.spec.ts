@@ -4,6 +4,8 @@ import { expect, launch } from './support/app.ts';
 import { test } from './support/postgres.ts';
 import { counted, descendantsOf, parseCsv, stillAlive, until } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 // There is one clipboard to a display.
 const CLIPBOARD = { lock: 'clipboard' };
 const SHORT = { Window: '100ms', 'Warm-up': '0ms' };

@@ -1,6 +1,8 @@
 import Database from 'better-sqlite3';
 import { expect, test } from './support/app.ts';
 
+test.use({ isWarm: true });
+
 const PROGRAM = `import sqlite3
 db = sqlite3.connect('shop.db')
 for n in range(200): db.execute('SELECT id FROM orders WHERE customer = ?', [n]).fetchall()`;

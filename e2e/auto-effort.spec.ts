@@ -2,6 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from './support/app.ts';
 
+test.use({ isWarm: true });
+
 const PLAN = {
   workloads: [{ name: 'nap', scripts: [{ name: 'nap', sql: 'SELECT 1;\n\\sleep :pause us' }] }],
   vary: [{ name: 'pause', values: [4000, 40_000] }],

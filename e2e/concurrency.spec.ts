@@ -1,6 +1,8 @@
 import { expect, test } from './support/app.ts';
 import { counted, descendantsOf, stillAlive, until } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 test('each kind of client makes exactly its writes, through every access, on both databases', async ({ box }) => {
   const words = ['--workload', 'insert-user', '--db', 'sqlite', '--db', 'postgres', '--clients', '5', ...counted(101)];
   const varied = [

@@ -16,6 +16,8 @@ import { expect, test } from './support/app.ts';
 import { BRIEF, sandbox } from './support/sandbox.ts';
 import { PASSWORD, startSecuredServers } from './support/secured-servers.ts';
 
+test.use({ isWarm: true });
+
 const ORACLE = process.env.KILOHERTZ_TEST_PSQL;
 const WHERE = `SELECT CASE WHEN pg_is_in_recovery() THEN 'standby' WHEN ssl THEN 'tls' ELSE 'plain' END AS place
   FROM pg_stat_ssl WHERE pid = pg_backend_pid()`;

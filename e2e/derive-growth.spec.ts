@@ -1,5 +1,7 @@
 import { expect, test } from './support/app.ts';
 
+test.use({ isWarm: true });
+
 const SHOP = `SET search_path = public;
 CREATE TABLE kinds (id int PRIMARY KEY);
 CREATE TABLE users (id uuid PRIMARY KEY, email varchar(40) UNIQUE NOT NULL);

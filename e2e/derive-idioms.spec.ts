@@ -2,6 +2,8 @@ import { expect } from '@playwright/test';
 import { test } from './support/postgres.ts';
 import { counted, parseCsv } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 async function derived(box, schema, queries) {
   box.write('schema.sql', schema);
   box.write('queries.sql', queries);

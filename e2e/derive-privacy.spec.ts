@@ -5,8 +5,12 @@ import Sqlite from 'better-sqlite3';
 import { test } from './support/postgres.ts';
 import { counted, ROOT } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const fixture = (dialect) => join(ROOT, `e2e/fixtures/derive/canaries.${dialect}.sql`);
 const CANARY = /.{0,60}(kanary|7351).{0,30}/gi;
+/** A measured share and a file's hash have any digits. */
+const BY_CHANCE = /\b0\.\d{9,}|\b[\da-f]{64}\b/g;
 
 /** Each ¤ becomes a canary of its own. The first five must find the rows that they find in the source. */
 const IN_BOTH = [
@@ -56,7 +60,7 @@ async function derivedWithoutCanaries(box, words) {
   expect(code, stderr).toBe(0);
   const names = readdirSync(box.path('out'), { recursive: true }).filter((name) => /\.\w+$/.test(name));
   const texts = [stdout, stderr, ...names, ...names.map((name) => box.read(join('out', name)))];
-  expect(texts.flatMap((text) => text.match(CANARY) ?? [])).toEqual([]);
+  expect(texts.flatMap((text) => text.replace(BY_CHANCE, '').match(CANARY) ?? [])).toEqual([]);
   expect(names.some((name) => name.startsWith('unproven'))).toBe(true);
 
   const sqlite = new Sqlite(':memory:');

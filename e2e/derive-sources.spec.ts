@@ -6,6 +6,8 @@ import Sqlite from 'better-sqlite3';
 import { load } from './support/derived.ts';
 import { test } from './support/postgres.ts';
 
+test.use({ isWarm: true });
+
 const missingIn = (box, folder) =>
   JSON.parse(box.read(`${folder}/plan.json`))
     .workloads[0].omissions.map(({ what }) => what)

@@ -9,6 +9,8 @@ import { load } from './support/derived.ts';
 import { test } from './support/postgres.ts';
 import { counted, ROOT } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const AWKWARD = join(ROOT, 'e2e/fixtures/derive/awkward.sql');
 const NOTES = join(ROOT, 'e2e/fixtures/apps/notes');
 

@@ -5,6 +5,8 @@ import { expect } from './support/app.ts';
 import { counted } from './support/sandbox.ts';
 import { test } from './support/shop.ts';
 
+test.use({ isWarm: true });
+
 const APP = String.raw`CREATE TYPE mood AS ENUM ('ok', 'fine');
   CREATE TABLE people (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, mail citext, feeling mood, note text, photo bytea, boss int REFERENCES people);
   INSERT INTO people (mail, feeling, note, photo) SELECT 'A@' || n, 'fine', E'public.x; it''s\n\\.\n\té😀 :n', '\x00ff' FROM generate_series(1, 3000) n;

@@ -4,6 +4,8 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from './support/app.ts';
 import { BRIEF, counted, parseCsv, until } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const ONE = ['--clients', '1'];
 const own = (box, script, setup = 'CREATE TABLE t (n int)') => [
   ...['--script', box.write('script.sql', script)],

@@ -1,11 +1,10 @@
 // Pins the whole output of every command that measures nothing, from runs and a history that version 0.1.0 stored.
 // After an intended change, run `UPDATE_GOLDEN=1 npm test -- golden`, and read the diff of e2e/golden/.
-import { fork } from 'node:child_process';
-import { once } from 'node:events';
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from './support/app.ts';
 import { ROOT } from './support/sandbox.ts';
+import { WarmCommandLine } from './support/warm.ts';
 
 const FIXTURES = join(ROOT, 'e2e/fixtures/0.1.0');
 const RUNS = 'sweep variants http queue rate capacity interrupted before after interleaved'.split(' ');
@@ -108,24 +107,17 @@ async function runAll(box, commands) {
   cpSync(FIXTURES, box.path(), { recursive: true });
   mkdirSync(box.env.KILOHERTZ_HOME);
   renameSync(box.path('history.db'), join(box.env.KILOHERTZ_HOME, 'history.db'));
-  const child = fork(
-    join(ROOT, 'e2e/support/many-commands.ts'),
-    [JSON.stringify(commands.map((command) => command.split(' ')))],
-    {
-      cwd: box.path(),
-      env: { ...box.env, TZ: 'UTC' },
-      execArgv: [],
-      serialization: 'advanced',
-      // A pipe has no width.
-      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
-    },
-  );
-  let crash = '';
-  child.stderr.on('data', (text) => (crash += text));
-  let results;
-  child.on('message', (message) => (results = message));
-  await once(child, 'close');
-  expect(results, crash).toHaveLength(commands.length);
+  const warm = new WarmCommandLine({ TZ: 'UTC', NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE });
+  const results = [];
+  for (const words of commands.map((command) => command.split(' '))) {
+    const ending = await warm.run(words, box.path(), box.env);
+    const out = (words.includes('--out') || words.includes('--save-plan')) && words.at(-1);
+    results.push({
+      ...ending,
+      file: out && out !== '-' && ending.code === 0 ? readFileSync(box.path(out)) : undefined,
+    });
+  }
+  warm.end();
   return results;
 }
 

@@ -4,6 +4,8 @@ import { connect } from 'node:net';
 import { expect, test } from './support/app.ts';
 import { BRIEF, until } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 test('serve answers its routes, refuses the rest, and can be loaded from outside', async ({ box }) => {
   const server = box.start([
     'serve',

@@ -2,6 +2,8 @@
 import { expect } from './support/app.ts';
 import { expectRefusals, TEN_EACH, test, TWICE } from './support/shop.ts';
 
+test.use({ isWarm: true });
+
 /** Each line would reach the real tables if names alone were trusted, or fail at the second repeat. */
 const EMPTY_DATABASE_SETUP = `DROP SCHEMA IF EXISTS billing, public CASCADE;
 DO $$ BEGIN CREATE SCHEMA IF NOT EXISTS billing; DROP SCHEMA IF EXISTS billing, "public" CASCADE; END $$;

@@ -4,6 +4,8 @@ import { expect } from '@playwright/test';
 import { test } from './support/postgres.ts';
 import { counted, descendantsOf, until } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const SCHEMA = `CREATE TABLE docs (id int PRIMARY KEY, body text NOT NULL);
 INSERT INTO docs SELECT n, 'text ' || n FROM generate_series(1, 50) n;
 CREATE SCHEMA acme;

@@ -6,6 +6,8 @@ import { expect } from './support/app.ts';
 import { test } from './support/postgres.ts';
 import { BRIEF, counted } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const ONE = ['--clients', '1'];
 const defining = (variables) => Object.entries(variables).flatMap(([name, value]) => ['-D', `${name}=${value}`]);
 

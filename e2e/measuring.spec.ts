@@ -4,6 +4,8 @@ import Database from 'better-sqlite3';
 import { expect, expectBetween, test } from './support/app.ts';
 import { counted, descendantsOf, parseCsv, parseNdjson } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const BOTH = ['--db', 'sqlite', '--db', 'postgres'];
 
 function inKept(box, sql) {

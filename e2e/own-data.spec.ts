@@ -4,6 +4,8 @@ import { expect } from './support/app.ts';
 import { test } from './support/postgres.ts';
 import { BRIEF } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const EXPRESSIONS =
   `1 + 2 * 3 - 7 / 2;-7 / 2;-7 % 3;7 / 2.0;1 / 3.0;1 << 3 + 1;5 & 3 | 8 # 1;~5 + 1;- 2 * - :i;int(2.5) + int(3.5) * 10;int(5.4 + 3.8)
 abs(-:i);least(3, 2.5, :i);greatest(1, :i);pow(2, 10);sqrt(2.0);exp(1.0);ln(10);pi();mod(54, 32);double(:i) / 4;9223372036854775807 - :i;4611686018427387904 / 3

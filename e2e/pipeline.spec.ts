@@ -1,6 +1,8 @@
 import { expect, test } from './support/app.ts';
 import { counted } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const TABLE = 'CREATE TABLE t (id bigint PRIMARY KEY, part int CHECK (part > 0))';
 const insert = (part) => `\\set id sequence()\nINSERT INTO t VALUES (:id, ${part});`;
 const pipeline = (...lines) => ['\\startpipeline', ...lines, '\\endpipeline'].join('\n');

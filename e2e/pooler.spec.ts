@@ -3,6 +3,8 @@ import { expect } from './support/app.ts';
 import { until } from './support/sandbox.ts';
 import { TEN_EACH, test, TWICE } from './support/shop.ts';
 
+test.use({ isWarm: true });
+
 const REPLACES_ORDERS = [
   'drop table if exists orders; create table orders (id serial, note text)',
   "INSERT INTO orders (note) VALUES ('x')",

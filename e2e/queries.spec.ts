@@ -4,6 +4,8 @@ import { expect } from '@playwright/test';
 import { test } from './support/postgres.ts';
 import { counted, ROOT } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const fixture = (...parts) => join(ROOT, 'e2e/fixtures', ...parts);
 const BOTH = ['--db', 'sqlite', '--db', 'postgres'];
 

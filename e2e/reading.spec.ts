@@ -3,6 +3,8 @@ import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { expect, launch, test as base } from './support/app.ts';
 import { counted } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const test = base.extend({
   ui: async ({ box }, use) => {
     mkdirSync(box.path('home'), { recursive: true });

@@ -6,6 +6,8 @@ import { expect } from './support/app.ts';
 import { counted } from './support/sandbox.ts';
 import { expectRefusals, test } from './support/shop.ts';
 
+test.use({ isWarm: true });
+
 const BILLING = `SET ROLE app; CREATE TABLE billing.payments (id serial, n int); CREATE VIEW billing.due AS TABLE billing.invoices;
   CREATE FUNCTION billing.pay() RETURNS int LANGUAGE sql AS 'INSERT INTO billing.payments (n) VALUES (1) RETURNING id';
   CREATE DOMAIN billing.number AS bigint DEFAULT nextval('billing.payments_id_seq');

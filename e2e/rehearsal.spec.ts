@@ -1,5 +1,7 @@
 import { expect, test } from './support/app.ts';
 
+test.use({ isWarm: true });
+
 const SETUP = `CREATE TABLE orders (id int PRIMARY KEY, note text);
 \\repeat 500
 INSERT INTO orders VALUES (:row, 'new');

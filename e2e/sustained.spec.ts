@@ -3,6 +3,8 @@ import { expect, expectBetween } from './support/app.ts';
 import { test } from './support/postgres.ts';
 import { parseCsv, parseNdjson, until } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const LOAD = ['--workload', 'insert-user', '--clients', '2', '--warmup', '0ms'];
 const total = ({ course }, field) => sum(course.stretches.map((stretch) => stretch[field] ?? 0));
 const lastRun = async (box) => JSON.parse(await box.ok(['show', 'last', '--format', 'json']));

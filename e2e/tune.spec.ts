@@ -2,6 +2,8 @@ import { expect, launch } from './support/app.ts';
 import { test } from './support/postgres.ts';
 import { counted, until } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const SETUP = `CREATE TABLE orders (id integer PRIMARY KEY, customer int, created int);
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200000)
 INSERT INTO orders SELECT i, i % 20000, i FROM n;`;

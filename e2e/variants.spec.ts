@@ -2,6 +2,8 @@ import { expect } from './support/app.ts';
 import { test } from './support/postgres.ts';
 import { counted, parseCsv } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const SETUP = `CREATE TABLE orders (id bigint PRIMARY KEY, customer int);
 \\repeat 2000
 \\set id sequence()

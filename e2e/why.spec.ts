@@ -4,6 +4,8 @@ import { expect } from './support/app.ts';
 import { counted, parseCsv } from './support/sandbox.ts';
 import { test } from './support/shop.ts';
 
+test.use({ isWarm: true });
+
 const SETUP = 'CREATE TABLE accounts (id integer PRIMARY KEY, n integer); INSERT INTO accounts VALUES (1, 0);';
 const holding = (update) => `BEGIN;\n${update};\n\\sleep 25 ms\nCOMMIT;`;
 const HOT_ROW = holding('UPDATE accounts SET n = n + 1 WHERE id = 1');

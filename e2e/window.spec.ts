@@ -1,6 +1,8 @@
 import { expect, test } from './support/app.ts';
 import { BRIEF } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 /** Presses Tab until `target` has the focus, which must then be plain to see. */
 async function tabTo(page, target) {
   await expect(target).toBeEnabled();

@@ -3,6 +3,8 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from './support/app.ts';
 import { counted } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const SETUP = 'CREATE TABLE t (id integer PRIMARY KEY);\nINSERT INTO t VALUES (1);\n';
 
 test("a saved workload answers a preset's question, and a comparison shows how its SQL changed", async ({ box }) => {

@@ -76,8 +76,11 @@ export class EngineClient {
       if (plan && !plan.on) await fetchMissing(plan, postgresBin, agrees, user);
       return await this.engineFor(name, request, user)(name, request, user);
     } finally {
-      if (lock) pruneKeptSeeds();
-      lock?.release();
+      try {
+        if (lock) pruneKeptSeeds();
+      } finally {
+        lock?.release();
+      }
     }
   }
 

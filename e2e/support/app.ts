@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { _electron, expect, test as base } from '@playwright/test';
 import { electronPath } from '../../cli/electron-binary.ts';
 import { ROOT, sandbox } from './sandbox.ts';
+import { WarmCommandLine } from './warm.ts';
 
 export async function launch(env, executablePath?) {
   const flags = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
@@ -64,9 +65,19 @@ export async function launch(env, executablePath?) {
 }
 
 export const test = base.extend({
-  // eslint-disable-next-line no-empty-pattern
-  box: async ({}, use) => {
-    const box = sandbox();
+  /** For tests of rules, where it does not matter which process runs them. Without it each command is the built program. */
+  isWarm: [false, { option: true }],
+  warm: [
+    // eslint-disable-next-line no-empty-pattern
+    async ({}, use) => {
+      const warm = new WarmCommandLine();
+      await use(warm);
+      warm.end();
+    },
+    { scope: 'worker' },
+  ],
+  box: async ({ isWarm, warm }, use) => {
+    const box = sandbox(isWarm ? warm : undefined);
     await use(box);
     await box.remove();
   },

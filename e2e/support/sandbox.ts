@@ -43,8 +43,11 @@ export function descendantsOf(pid, all = processes()) {
 
 export const stillAlive = (list) => processes().filter(({ pid }) => list.some((each) => each.pid === pid));
 
-/** A home, a scratch folder and a working folder for one test, and the real command line run inside them. */
-export function sandbox() {
+/**
+ * A home, a scratch folder and a working folder for one test, and the command line run inside them. Given a
+ * WarmCommandLine, that runs each command which needs no process of its own.
+ */
+export function sandbox(warm?) {
   const folder = mkdtempSync(join(defaultScratchRoot(), 'kh test é '));
   chmodSync(folder, 0o755);
   const path = (...parts) => join(folder, ...parts);
@@ -77,8 +80,14 @@ export function sandbox() {
     return running;
   }
 
+  async function cli(words, options) {
+    if (!warm || options) return start(words, options).ended;
+    const { code, stdout, stderr } = await warm.run(words.flat().map(String), folder, env);
+    return { code, stdout: String(stdout), stderr: String(stderr) };
+  }
+
   async function ok(words, options) {
-    const { code, stdout, stderr } = await start(words, options).ended;
+    const { code, stdout, stderr } = await cli(words, options);
     if (code !== 0) throw new Error(`Exit ${code}: ${stderr}`);
     return stdout;
   }
@@ -89,7 +98,7 @@ export function sandbox() {
     start,
     startOnTerminal,
     ok,
-    cli: (words, options) => start(words, options).ended,
+    cli,
     points: async (words, options) => parseCsv(await ok(['run', ...words, '--format', 'csv'], options)),
     run: async (words, options) => JSON.parse(await ok(['run', ...words, '--format', 'json'], options)),
     read: (name) => readFileSync(path(name), 'utf8'),
@@ -99,6 +108,7 @@ export function sandbox() {
     },
     leftovers: () => readdirSync(path('tmp')).filter((name) => name.startsWith('kilohertz-')),
     async remove() {
+      if (warm?.isBusy) warm.end();
       for (const { child } of started)
         if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
       await Promise.all(started.map(({ ended }) => ended));

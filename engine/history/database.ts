@@ -87,7 +87,6 @@ function contentsOf(path: string): Buffer {
  */
 export class HistoryDatabase {
   readonly notify: (notice: string) => void;
-  private readonly path = homePath('history.db');
   private database: Database.Database | undefined;
   private inode: number | undefined;
   /** Why `database` is only a copy. */
@@ -95,6 +94,10 @@ export class HistoryDatabase {
 
   constructor(notify: (notice: string) => void) {
     this.notify = notify;
+  }
+
+  private get path(): string {
+    return homePath('history.db');
   }
 
   /** To ask before reading, where a history must not be created just to find it empty. */

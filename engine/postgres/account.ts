@@ -4,12 +4,12 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 
-export function serverAccount(): { uid?: number; gid?: number } {
-  if (process.getuid?.() !== 0) return {};
-  const idOf = (flag: string): number =>
-    Number(spawnSync('id', [flag, 'nobody'], { encoding: 'utf8' }).stdout) || 65534;
-  return { uid: idOf('-u'), gid: idOf('-g') };
-}
+const idOfNobody = (flag: string): number =>
+  Number(spawnSync('id', [flag, 'nobody'], { encoding: 'utf8' }).stdout) || 65534;
+let nobody: { uid: number; gid: number } | undefined;
+
+export const serverAccount = (): { uid?: number; gid?: number } =>
+  process.getuid?.() === 0 ? (nobody ??= { uid: idOfNobody('-u'), gid: idOfNobody('-g') }) : {};
 
 export const serverCanEnter = (folder: string): boolean =>
   process.getuid?.() !== 0 || spawnSync('test', ['-x', folder], { ...serverAccount(), cwd: '/' }).status === 0;

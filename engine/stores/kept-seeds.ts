@@ -46,13 +46,12 @@ export function keptLimitBytes(): number {
   return (given >= 0 ? given : DEFAULT_LIMIT_GB) * 2 ** 30;
 }
 
-function notesIn(folder: string): Notes | undefined {
+function notesIn(folder: string): (Notes & { bytes: number }) | undefined {
   try {
     const notes = JSON.parse(readIfThere(join(folder, NOTES_FILE)) ?? '') as Notes & { bytes: number };
     const isCurrent = ({ expiresAtMs = Infinity, files }: SeedNotes): boolean =>
       Date.now() < expiresAtMs && files.every(({ file }) => existsSync(file));
-    const isWhole = bytesIn(join(folder, 'data')) === notes.bytes;
-    return isWhole && Object.values(notes.seeds).every(isCurrent) ? notes : undefined;
+    return existsSync(join(folder, 'data')) && Object.values(notes.seeds).every(isCurrent) ? notes : undefined;
   } catch {
     // It is lent out, or was cut off as it was written.
     return undefined;
@@ -71,7 +70,7 @@ export const listKeptSeeds = (): KeptSeed[] =>
     if (!notes) return [];
     const workloads = Object.values(notes.seeds).map(({ name }) => name);
     const usedAt = new Date(usedMsOf(folder)).toISOString();
-    return { workloads, database: notes.database, bytes: bytesIn(folder), usedAt };
+    return { workloads, database: notes.database, bytes: notes.bytes, usedAt };
   });
 
 /** Like all that removes any, only under the run lock. */
@@ -81,8 +80,9 @@ export const clearKeptSeeds = (): void => folders().forEach(remove);
 export function pruneKeptSeeds(): void {
   let bytes = 0;
   for (const folder of latestFirst()) {
-    const isStale = !notesIn(folder) || Date.now() - usedMsOf(folder) > LONGEST_UNUSED_MS;
-    if (isStale || (bytes += bytesIn(folder)) > keptLimitBytes()) remove(folder);
+    const notes = notesIn(folder);
+    const isStale = !notes || Date.now() - usedMsOf(folder) > LONGEST_UNUSED_MS;
+    if (isStale || (bytes += notes.bytes) > keptLimitBytes()) remove(folder);
   }
 }
 
@@ -106,7 +106,8 @@ export class KeptPlace {
 
   read(): Notes | undefined {
     const notes = keptLimitBytes() > 0 ? notesIn(this.folder) : undefined;
-    if (notes) utimesSync(this.folder, new Date(), new Date());
+    if (!notes || bytesIn(this.data) !== notes.bytes) return undefined;
+    utimesSync(this.folder, new Date(), new Date());
     return notes;
   }
 
