@@ -27,7 +27,7 @@ export async function runPgbench(
   const { signal, scratchRoot, scratchUnder } = resources.context;
   const folder = mkdtempSync(join(scratchUnder(scratchRoot).path, 'pgbench-'));
   const checkout = await data.checkOut(series, 'pgbench');
-  const { endpoint, workload } = data.spec(series, checkout.endpoint, []);
+  const { endpoint, workload, timeoutMs } = data.spec(series, checkout.endpoint, []);
   const { address: login, settings, role } = endpoint as Endpoint<PostgresLogin>;
   const { scripts, variables } = forPgbench(workload, series.variables);
   const files = await Promise.all(
@@ -37,6 +37,7 @@ export async function runPgbench(
     }),
   );
   const sessionOptions = Object.entries({
+    statement_timeout: String(Math.ceil(timeoutMs)),
     ...settings,
     ...(role && { role }),
     ...(series.readOnly && { default_transaction_read_only: 'on' }),

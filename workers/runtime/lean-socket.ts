@@ -9,6 +9,12 @@ export type Reader = (bytes: Buffer, start: number, end: number) => number;
 // One for the whole thread: what a read leaves incomplete is copied out before the next.
 const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
+let unsentWrites = 0;
+const onSent = (): void => void unsentWrites--;
+
+/** Whether the event loop has the rest of a request to send, on any of the thread's sockets. */
+export const hasUnsentWrites = (): boolean => unsentWrites > 0;
+
 /** A socket without Node's stream machinery, which costs more per round trip than a fast query does. */
 export class LeanSocket {
   readonly plain: Socket;
@@ -61,7 +67,9 @@ export class LeanSocket {
     // Once destroyed, the descriptor's number may belong to something else.
     const isFree = this.descriptor >= 0 && !this.stream.destroyed && this.stream.writableLength === 0;
     const written = isFree ? this.writeNow(bytes, length) : 0;
-    if (written < length) this.stream.write(Buffer.from(bytes.subarray(written, length)));
+    if (written === length) return;
+    unsentWrites++;
+    this.stream.write(Buffer.from(bytes.subarray(written, length)), onSent);
   }
 
   /** Writes nothing to a full buffer or a broken connection: the stream waits for the one and reports the other. */

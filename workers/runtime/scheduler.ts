@@ -18,8 +18,8 @@ const COARSE_TIMER_MS = 2;
 const NAP_MS = 0.03;
 // Below this, replies seldom arrive together, and waiting for the rest of them costs more than it saves.
 const FEWEST_SOCKETS_TO_GATHER = 6;
-// After so long without a reply, the event loop's cost no longer shows.
-const POLL_MS = 1;
+// Longer than the kernel's tick. For a shorter wait it reprograms the clock, which cost 4 % on a virtual machine.
+const POLL_MS = 20;
 
 /**
  * Runs one thread's clients in turn. A client never waits by blocking: it returns, and is woken by a socket, a
@@ -166,7 +166,8 @@ export class Scheduler {
   /** Returns whether the thread may stay out of the event loop. */
   private pollSockets(): boolean {
     if (!this.poller) return false;
-    const isWell = this.poller.readReplies(this.timers.nextMs - this.nowMs < COARSE_TIMER_MS ? 0 : POLL_MS);
+    const freeMs = this.timers.nextMs - this.nowMs - COARSE_TIMER_MS / 2;
+    const isWell = this.poller.readReplies(freeMs > POLL_MS ? POLL_MS : Math.max(0, Math.floor(freeMs)));
     if (isWell) this.tick();
     if (!isWell && this.ready.size > 0) this.pumpSoon();
     return isWell;

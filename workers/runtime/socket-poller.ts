@@ -1,4 +1,4 @@
-import type { LeanSocket } from './lean-socket.ts';
+import { hasUnsentWrites, type LeanSocket } from './lean-socket.ts';
 import { systemCalls, type SystemCalls } from './system-calls.ts';
 
 const READABLE = 1;
@@ -29,7 +29,7 @@ export class SocketPoller {
   /** Returns false if the event loop must take over. */
   readReplies(timeoutMs: number): boolean {
     const { sockets, entries } = this;
-    let ready = this.calls.poll(entries, sockets.length, timeoutMs);
+    let ready = this.calls.poll(entries, sockets.length, hasUnsentWrites() ? 0 : timeoutMs);
     if (ready <= 0) return false;
     let isWell = true;
     for (let index = 0; ready > 0; index++) {

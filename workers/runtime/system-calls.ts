@@ -17,7 +17,7 @@ function load(): SystemCalls | undefined {
     return undefined;
   }
   const library = (require('koffi') as typeof import('koffi')).load(null);
-  const [recv, send] = ['recv', 'send'].map((name) => library.func(name, 'long', ['int', 'void *', 'size_t', 'int']));
+  const [recv, send] = ['recv', 'send'].map((name) => library.func(name, 'int', ['int', 'void *', 'size_t', 'int']));
   return {
     poll: library.func('poll', 'int', ['void *', 'unsigned long', 'int']),
     read: (descriptor, into, length) => recv!(descriptor, into, length, 0) as number,

@@ -1,7 +1,8 @@
 import { clockMs } from '../../../core/base/clock.ts';
 import { addWaits, type Wait } from '../../../core/run/waits.ts';
 
-const USUAL_GAP_MS = 20;
+/** On two cores, looking twice as often cost 2 % of the rate. */
+const USUAL_GAP_MS = 40;
 const FEWEST_LOOKS_IN_WINDOW = 15;
 
 /** Moments on this process's clock. Under a fixed count `endMs` is Infinity. */
