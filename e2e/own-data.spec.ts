@@ -341,3 +341,10 @@ test('each database can have its own script, and a mistake in a set-up names its
     stderr: expect.stringContaining('needs its --script-postgres'),
   });
 });
+
+test('every seeded page is visible, so an index-only scan reads no table @versions', async ({ box }) => {
+  const setup = box.write('setup.sql', 'CREATE TABLE t AS SELECT n FROM generate_series(1, 2000) n');
+  const script = box.write('pages.sql', "SELECT relpages, relallvisible FROM pg_class WHERE relname = 't'");
+  const words = ['try', '--setup', setup, '--script', script, '--db', 'postgres', '--format', 'json'];
+  expect(JSON.parse(await box.ok(words))[0].statements[0].rows).toEqual([['9', '9']]);
+});

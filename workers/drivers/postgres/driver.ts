@@ -177,9 +177,13 @@ export const driver: Driver = {
     // left alone: statistics that call it empty would make every plan a full scan while the sample fills it.
     const tables = await query(
       connection,
-      `SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE ${isOurs} AND relkind IN ('r', 'm') AND pg_relation_size(c.oid) > 0`,
+      `SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE ${isOurs} AND relkind IN ('r', 'm') AND pg_relation_size(c.oid) > 0 ORDER BY pg_relation_size(c.oid)`,
     );
-    if (tables.length > 0) await query(connection, `VACUUM (FREEZE, ANALYZE) ${tables.flat().join()}`);
+    if (tables[0]) {
+      // VACUUM marks no page as visible until the commit that filled it is flushed. This small write flushes them all.
+      await query(connection, `SET LOCAL synchronous_commit = local; ANALYZE ${tables[0][0]}`);
+      await query(connection, `VACUUM (FREEZE, ANALYZE) ${tables.flat().join()}`);
+    }
     // A clone does not take its template's ALTER DATABASE … SET, nor a client the set-up's SET search_path.
     const ofDatabase = prefix
       ? []
