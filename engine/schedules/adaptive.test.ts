@@ -22,6 +22,7 @@ async function measure(plan, model, { noise = 0.03, seed = 1, primingMs = 0, ...
     run: runOf({ plan: { effort: 'auto', ...plan }, samples: [], seed, ...stored }),
     steps: [],
     spentMs: 0,
+    elapsedMs: () => sampling.spentMs,
     leftMs: () =>
       budgetMsOf(sampling.run.plan, sampling.run.series) - sampling.spentMs - (sampling.steps[0] ? primingMs : 0),
     async takeSample({ series, span, ...rest }) {
@@ -258,6 +259,19 @@ describe('a capacity search', () => {
       3, 7,
     ]);
   });
+
+  test.each([6, 7, 8])(
+    'keeps to a budget of %i s, though the rate that it found fails its repeats',
+    async (seconds) => {
+      const tiring = (step) => server({ rate: step.rate && step.rate * (step.purpose === 'result' ? 1.12 : 1) });
+      const sampling = await measure({ ...SEARCH, budgetMs: `${seconds}s` }, (step) => ({
+        ...tiring(step),
+        ...(step.rate && { ops: Math.round(step.rate) }),
+      }));
+      expect(sampling.run.capacities[0].rate).toBeGreaterThan(3500);
+      expect(sampling.leftMs()).toBeGreaterThanOrEqual(0);
+    },
+  );
 
   test.each(['auto', 'standard'])('resumed at %s effort repeats no probe', async (effort) => {
     const whole = await measure({ ...SEARCH, effort }, server);

@@ -14,9 +14,11 @@ import { sustainedSpanOf } from './sustain.ts';
 
 const NEAR_PEAK = 0.95;
 const CLOSE_ENOUGH = 1.04;
-const BACK_OFF = 0.85;
+const BACK_OFF = { usual: 0.85, lastTry: 0.7 };
 const MOST_CONFIRMATIONS = 8;
 const FEWEST_CONFIRMING = 3;
+/** The rate that a search ends on often fails its repeats, so there must be time to confirm a lower one too. */
+const RESERVED_SAMPLES = 2 * FEWEST_CONFIRMING;
 
 const rounded = (rate: number): number => Number(rate.toPrecision(3));
 
@@ -33,35 +35,42 @@ function isClear({ plan, series }: Run, repeats: readonly Sample[]): boolean {
   return ['faster', 'slower'].includes(pairedVerdict(goals, p99s, ALPHA / series.length).outcome);
 }
 
-/** `isLate` says that this series has had its part of Auto's budget. */
+/** `leftMs` is of this series' part of the budget. */
 async function findCapacity(
   sampling: Sampling,
   series: Series,
   expected: Level[],
-  isLate: () => boolean,
+  leftMs: () => number,
 ): Promise<Capacity> {
   const { run } = sampling;
   const { plan } = run;
   // A search is decided by its samples, so a resumed one retraces its steps through those that it has.
   const tried = run.samples.filter((sample) => sample.purpose === 'search' && sample.series === series.id);
+  let besideWindowMs = 0;
   async function take(step: SampleRequest): Promise<Sample> {
     expected = expected.slice(1);
     const known =
       step.purpose === 'search' && tried.find(({ clients, rate }) => clients === step.clients && rate === step.rate);
-    return known || sampling.takeSample(step, expected);
+    if (known) return known;
+    const beforeMs = sampling.elapsedMs();
+    const sample = await sampling.takeSample(step, expected);
+    besideWindowMs = sampling.elapsedMs() - beforeMs - sample.seconds * 1000;
+    return sample;
   }
   const flatOut: Sample[] = [];
   for (const clients of plan.clients)
     flatOut.push(await take({ series, clients, repeat: 0, rate: undefined, purpose: 'search' }));
   const peakKhz = khzOf(maxBy(flatOut, khzOf)!);
-  const { clients, latency } = flatOut.find((sample) => khzOf(sample) >= peakKhz * NEAR_PEAK)!;
+  const { clients, latency, seconds } = flatOut.find((sample) => khzOf(sample) >= peakKhz * NEAR_PEAK)!;
   const span = isAdaptive(plan)
     ? spanOf({ ...plan, capacity: false, sustainMs: undefined }, meanMs(latency) ?? 0)
     : undefined;
 
+  const hasTimeFor = (samples: number): boolean => leftMs() >= samples * (seconds * 1000 + besideWindowMs);
+
   let [holds, low, high] = [0, 0, peakKhz * 1000 * CLOSE_ENOUGH];
   for (let step = 0; step < CAPACITY_SEARCH_STEPS && high > low * CLOSE_ENOUGH; step++) {
-    if (holds > 0 && isLate()) break;
+    if (holds > 0 && !hasTimeFor(1 + RESERVED_SAMPLES)) break;
     const rate = rounded((low + high) / 2);
     const sample = await take({ series, clients, repeat: 0, rate, purpose: 'search', span });
     if (meetsGoal(run, [sample])) holds = rate;
@@ -70,21 +79,21 @@ async function findCapacity(
   }
 
   // One window can be lucky, so the rate must hold over all the repeats together, or a lower one is tried.
-  for (
-    let attempt = 0, rate = holds;
-    attempt < MOST_CONFIRMATIONS && rate > 0;
-    attempt++, rate = rounded(rate * BACK_OFF)
-  ) {
+  for (let attempt = 0, rate = holds; attempt < MOST_CONFIRMATIONS && rate > 0; attempt++) {
     // A resumed run may have been at this rate before, and those repeats are part of its point.
     const repeats = sampling.run.samples.filter(
       (sample) => sample.series === series.id && sample.rate === rate && sample.purpose === 'result',
     );
+    // More repeats are taken only while there would still be time to confirm a lower rate.
     const isEnough = (): boolean =>
       repeats.length >= repeatsOf(plan) ||
-      (isAdaptive(plan) && repeats.length >= FEWEST_CONFIRMING && (isLate() || isClear(run, repeats)));
+      (isAdaptive(plan) &&
+        repeats.length >= FEWEST_CONFIRMING &&
+        (!hasTimeFor(1 + FEWEST_CONFIRMING) || isClear(run, repeats)));
     while (!isEnough() && repeats.every((sample) => keptRate(run, sample)))
       repeats.push(await take({ series, clients, repeat: repeats.length, rate, purpose: 'result' }));
     if (meetsGoal(run, repeats)) return { series: series.id, clients, rate };
+    rate = rounded(rate * (hasTimeFor(RESERVED_SAMPLES) ? BACK_OFF.usual : BACK_OFF.lastTry));
   }
   return { series: series.id, clients, rate: null };
 }
@@ -102,7 +111,7 @@ export const capacity: Schedule = async (sampling) => {
   for (const [index, series] of waiting.entries()) {
     const expected = waiting.slice(index).flatMap((each) => levels.map((clients) => ({ series: each, clients })));
     const forOthersMs = Math.max(0, sampling.leftMs()) * (1 - 1 / (waiting.length - index));
-    const isLate = (): boolean => isAdaptive(plan) && sampling.leftMs() <= forOthersMs;
-    await sampling.found(await findCapacity(sampling, series, [...expected, ...sustained], isLate));
+    const leftMs = (): number => (isAdaptive(plan) ? sampling.leftMs() - forOthersMs : Infinity);
+    await sampling.found(await findCapacity(sampling, series, [...expected, ...sustained], leftMs));
   }
 };

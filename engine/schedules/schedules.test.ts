@@ -9,6 +9,7 @@ async function schedule(plan, model = () => ({}), stored = {}) {
     run: runOf({ plan, samples: [], ...stored }),
     steps: [],
     leftMs: () => Infinity,
+    elapsedMs: () => 0,
     async takeSample({ series, ...step }, later) {
       const sample = sampleOf({ ...step, series: series.id, ...model({ ...step, series: series.id }) });
       sampling.steps.push({ ...step, series: series.id, later: later.length });

@@ -13,6 +13,7 @@ async function schedule(plan, stored = {}) {
       sampling.run = fold(sampling.run, { type: 'sample', sample });
       return sample;
     },
+    elapsedMs: () => 0,
     leftMs: () => Infinity,
     found: async (capacity) => void (sampling.run = fold(sampling.run, { type: 'capacity', capacity })),
   };
