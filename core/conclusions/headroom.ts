@@ -106,9 +106,9 @@ export function headroomStatements(found: readonly Headroom[]): Statement[] {
     label: name,
     detail: `${formatCount(point.rate ?? 0)} a second, p99 ${p99Of(point)}, ${clientsOf(point)}`,
   }));
+  const scannedByBest = costsAt(best.run, best.point).flatMap(({ statement }) => statement.scans ?? []);
   const indexes = rest.flatMap((each): Statement | [] => {
     const query = !isDisturbed && best.multiple >= CLEAR_GAP * each.multiple && scanningIn(each);
-    const scannedByBest = costsAt(best.run, best.point).flatMap(({ statement }) => statement.scans ?? []);
     if (!query || query.statement.scans?.some((table) => scannedByBest.includes(table))) return [];
     const text = `One missing index may explain the gap: ${each.name} spends ${formatShare(query.share)} of its time in ${abridged(query.text, 60)}, which reads all of ${query.statement.scans?.join(' and ')}.`;
     return { place: 'overturns', text };

@@ -2,6 +2,7 @@
 // theirs, the logged values still find them, and new keys meet none of the copies.
 import type { Dialect } from '../../core/databases/index.ts';
 import { quoteName, type Check, type Column, type Table } from '../catalog.ts';
+import { checksOn } from '../queries/keys.ts';
 import { nameList } from '../schema/keys.ts';
 import type { Source } from '../sources/source.ts';
 import { growthOf, type ColumnTest, type Growth } from './keys.ts';
@@ -75,8 +76,8 @@ export class Copies {
       growthOf(
         tables,
         (table, column) => {
-          const { kind, name, base } = column;
-          const checks = table.checks.filter(({ columns }) => columns.includes(name));
+          const { kind, base } = column;
+          const checks = checksOn(table, column);
           if (kind === 'text') return takesPrefix(column, checks);
           const fits = kind === 'integer' ? step * scale < (HIGHEST[base] ?? 2 ** 63) : kind === 'bytes';
           return kind === 'uuid' || (fits && checks.length === 0);

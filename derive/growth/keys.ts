@@ -1,6 +1,7 @@
 // Which tables are copied when a workload grows, and which of their columns must differ from copy to copy.
 import { columnOf, type Column, type Table } from '../catalog.ts';
 import { ledgerColumnsOf } from '../privacy/ledgers.ts';
+import { foreignKeysOf, uniqueKeysOf } from '../queries/keys.ts';
 
 /** A smaller table is taken for a list of kinds or settings, which does not grow with the business. */
 const FEWEST_ROWS = 100;
@@ -10,19 +11,6 @@ const NAMES_A_ROW = /(^|_)id$|[a-z]Id$/;
 export type Growth = Map<Table, Set<Column>>;
 
 export type ColumnTest = (table: Table, column: Column) => boolean;
-
-const isForeign = ({ foreignKeys }: Table, { name }: Column): boolean =>
-  foreignKeys.some(({ columns }) => columns.includes(name));
-
-function uniqueKeysOf(table: Table): Column[][] {
-  const { primaryKey, indexes, columns } = table;
-  const ofIndexes = indexes
-    .filter(({ isUnique, method }) => isUnique || method === 'exclusion')
-    .map(({ keys }) =>
-      columns.filter(({ name }) => keys.some(({ column, sql }) => (column ? column === name : sql.includes(name)))),
-    );
-  return [...(primaryKey.length > 0 ? [primaryKey.map((name) => columnOf(table, name))] : []), ...ofIndexes];
-}
 
 /** A copy of a row refers to the same copy of its parent. Returns whether any column was added. */
 function followParents(growth: Growth): boolean {
@@ -43,7 +31,9 @@ function followParents(growth: Growth): boolean {
  */
 export function growthOf(all: readonly Table[], canDiffer: ColumnTest, namesRows: ColumnTest = () => false): Growth {
   const free = (table: Table, columns: readonly Column[]): Column[] =>
-    columns.filter((column) => !column.generated && !isForeign(table, column) && canDiffer(table, column));
+    columns.filter(
+      (column) => !column.generated && foreignKeysOf(table, column).length === 0 && canDiffer(table, column),
+    );
   const isKey = (table: Table, { name, kind }: Column): boolean =>
     kind !== 'text' && (NAMES_A_ROW.test(name) || table.primaryKey.join() === name);
   const tables = all.filter((table) => table.rows >= FEWEST_ROWS && ledgerColumnsOf(table).length === 0);
@@ -57,6 +47,7 @@ export function growthOf(all: readonly Table[], canDiffer: ColumnTest, namesRows
     while (followParents(growth));
     const clashes = [...growth].flatMap(([table, differing]) =>
       uniqueKeysOf(table)
+        .map((key) => table.columns.filter(({ name }) => key.includes(name)))
         .filter((key) => !key.some((column) => differing.has(column)))
         .map((key) => ({ table, column: free(table, key).at(-1) })),
     );
