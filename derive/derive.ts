@@ -12,6 +12,7 @@ import { trafficText } from '../core/plan/traffic.ts';
 import { loadParsers } from '../engine/sql/parse.ts';
 import { loadRows } from './data/index.ts';
 import { checkSize, sizeOf } from './data/size.ts';
+import { keepAsSeeds } from './first-seed.ts';
 import { PLAN_FILE, writeFolder, writePlan } from './folder.ts';
 import { grow, isDerivedFolder } from './growth/index.ts';
 import { plainScripts } from './plain-scripts.ts';
@@ -37,7 +38,7 @@ const MOST_SHOWN = 20;
 
 /** The source's own first. */
 export async function targetsOf(
-  { source, databases }: Opened,
+  { source, databases, resources }: Opened,
   queries: readonly Query[],
   folder: string,
 ): Promise<Target[]> {
@@ -51,12 +52,17 @@ export async function targetsOf(
   const schemas = dialects.length > 1 ? [schema, await ported()] : [schema];
   return schemas.map((each, at) =>
     dialects[at] === 'postgres' && postgres
-      ? new PostgresTarget(postgres.client, catalog, each, folder)
+      ? new PostgresTarget(postgres.client, catalog, each, folder, resources.context.scratchRoot)
       : new SqliteTarget(sqlite, catalog, each, folder),
   );
 }
 
-async function fill(folder: string, request: DeriveRequest, opened: Opened, watcher: Watcher): Promise<Derivation> {
+async function fill(
+  folder: string,
+  request: DeriveRequest,
+  opened: Opened,
+  watcher: Watcher,
+): Promise<{ derivation: Derivation; targets: Target[] }> {
   const { report } = watcher;
   const { catalog } = opened.source;
   if (catalog.tables.length === 0)
@@ -139,7 +145,7 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
       ...detailBlocks(tables, losses),
     ]),
   );
-  return {
+  const derivation = {
     planFile: join(request.out, PLAN_FILE),
     data: size.data,
     tables,
@@ -147,6 +153,7 @@ async function fill(folder: string, request: DeriveRequest, opened: Opened, watc
     unproven: scripts.unproven ?? [],
     report: [...blocks, ...(privacy?.blocks(MOST_SHOWN) ?? [])],
   };
+  return { derivation, targets };
 }
 
 export async function derive(request: DeriveRequest, caller: Caller): Promise<Derivation> {
@@ -156,9 +163,21 @@ export async function derive(request: DeriveRequest, caller: Caller): Promise<De
   };
   checkSize(request);
   await loadParsers();
-  return writeFolder(request.out, (folder) => {
+  return writeFolder(request.out, async (folder, publish) => {
     report('Reading the source');
-    if (isDerivedFolder(request.source)) return grow(folder, request, caller);
-    return withSource(request, caller, (opened) => fill(folder, request, opened, { signal: caller.signal, report }));
+    if (isDerivedFolder(request.source)) return grow(folder, request, caller).then((grown) => (publish(), grown));
+    return withSource(request, caller, async (opened) => {
+      const { derivation, targets } = await fill(folder, request, opened, { signal: caller.signal, report });
+      publish();
+      // The scratch server's WAL has the rows of a dump that it loaded, which a lookalike must not keep.
+      const holdsSource = derivation.data !== 'copy' && !opened.server && opened.source.catalog.dialect === 'postgres';
+      const keepable = targets.filter(
+        ({ untouched, dialect }) => untouched && !(holdsSource && dialect === 'postgres'),
+      );
+      if (keepable.length > 0) void caller.emit({ type: 'progress', activity: 'Keeping the rows for a run', share: 0 });
+      // The folder is whole, and a run that finds nothing kept loads it.
+      await keepAsSeeds(request.out, keepable, opened.resources).catch(() => {});
+      return derivation;
+    });
   });
 }

@@ -29,8 +29,14 @@ function move(folder: string, out: string): void {
     renameSync(join(folder, name), join(out, name));
 }
 
-/** `fill` gets an empty folder. A scratch folder holds it, so that even a killed derive leaves nothing for long. */
-export async function writeFolder<T>(out: string, fill: (folder: string) => Promise<T>): Promise<T> {
+/**
+ * `fill` gets an empty folder, and publishes it once it is whole. Until then a scratch folder holds it, so that even a
+ * killed derive leaves nothing for long.
+ */
+export async function writeFolder<T>(
+  out: string,
+  fill: (folder: string, publish: () => void) => Promise<T>,
+): Promise<T> {
   await removeLeftovers();
   checkFree(out);
   let nearest = out;
@@ -40,10 +46,10 @@ export async function writeFolder<T>(out: string, fill: (folder: string) => Prom
   try {
     const folder = join(scratch.path, basename(out));
     mkdirSync(folder);
-    const result = await fill(folder);
-    checkFree(out, basename(scratch.path));
-    move(folder, out);
-    return result;
+    return await fill(folder, () => {
+      checkFree(out, basename(scratch.path));
+      move(folder, out);
+    });
   } catch (error) {
     if (!/^E(NOSPC|ACCES|PERM|ROFS|NAMETOOLONG)$/.test(codeOf(error) ?? '')) throw error;
     throw new InputError(`Cannot write ${out}: ${reasonOf(error)}. Choose another folder.`, 'out');

@@ -1,12 +1,15 @@
 // One database's half of the workload: its schema and rows, loaded into a scratch database as they are written down.
-import { appendFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, constants, statSync, writeFileSync } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type Sqlite from 'better-sqlite3';
 import type pg from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
 import { InputError, messageOf } from '../core/base/errors.ts';
 import { DATABASES, type Dialect } from '../core/databases/index.ts';
+import { mayBeKept } from '../engine/stores/kept-seeds.ts';
+import { sqlOf } from './privacy/reach.ts';
 import { quoteName, type Catalog, type Column, type Table } from './catalog.ts';
 import { isRefusal, SchemaBuilder, type OnEach, type Schema } from './schema/definition.ts';
 import { nameList } from './schema/keys.ts';
@@ -21,6 +24,11 @@ export abstract class Target {
   readonly builder: SchemaBuilder;
   protected readonly catalog: Catalog;
   readonly dialect: Dialect;
+  /** The name of a copy of a large database as it was loaded, before any script ran on it. */
+  untouched: string | undefined;
+  readsClock: boolean;
+  /** Rows that were deleted leave it unlike a fresh one. */
+  private wasCleared = false;
   private readonly schema: Schema;
   private readonly files: string[];
   /** Of the columns that take a value here. */
@@ -33,6 +41,7 @@ export abstract class Target {
     this.dialect = dialect;
     this.catalog = catalog;
     this.schema = schema;
+    this.readsClock = schema.definitions.some((each) => /\bmaterialized\b/i.test(sqlOf(each)));
     this.files = setupFiles(dialect).map((name) => join(folder, name));
     this.builder = new SchemaBuilder(dialect, (sql, isProbe) => this.execute(sql, isProbe));
   }
@@ -98,10 +107,12 @@ SELECT ${columns.map((column) => changed(column, isNow) ?? quoteName(column.name
 DROP TABLE kilohertz_rows;
 `;
     await this.run(sql(true));
+    this.readsClock = true;
     appendFileSync(this.files[1]!, `-- Times stay as far from now as they were.\n${sql(false)}`);
   }
 
   async clear(): Promise<void> {
+    this.wasCleared = true;
     for (const { sql } of this.catalog.tables) await this.run(`DELETE FROM ${sql[this.dialect]}`);
     writeFileSync(this.files[1]!, this.openings[1]);
   }
@@ -113,9 +124,9 @@ DROP TABLE kilohertz_rows;
       onEach,
     );
     await this.run(this.ending);
+    if (!this.wasCleared) this.untouched = await this.copyToKeep();
   }
 
-  /** `more` is SQL for the end of the set-up. */
   writeSchema(): void {
     const { builder, files, openings } = this;
     const statements = (followsData: boolean): string =>
@@ -127,10 +138,11 @@ DROP TABLE kilohertz_rows;
     writeFileSync(files[2]!, openings[2] + statements(true) + this.ending);
   }
 
-  private get ending(): string {
+  get ending(): string {
     return this.schema.ending ? `${this.schema.ending};\n` : '';
   }
 
+  protected abstract copyToKeep(): Promise<string | undefined>;
   protected abstract run(sql: string): Promise<unknown>;
   protected abstract execute(sql: string, isProbe: boolean): Promise<unknown>;
   /** The columns that are generated here. Undefined if the table could not be made. */
@@ -154,15 +166,31 @@ export class PostgresTarget extends Target {
     '',
   ];
   private readonly client: pg.Client;
+  private readonly serverFolder: string;
 
-  constructor(client: pg.Client, catalog: Catalog, schema: Schema, folder: string) {
+  constructor(client: pg.Client, catalog: Catalog, schema: Schema, folder: string, serverFolder: string) {
     super('postgres', catalog, schema, folder);
+    this.serverFolder = serverFolder;
     this.client = client;
   }
 
   override async finish(onEach: OnEach): Promise<void> {
     await super.finish(onEach);
     await this.run('ANALYZE');
+  }
+
+  /** Here a function would have a superuser's rights, where a run's set-up gives it a lesser role's. */
+  protected async copyToKeep(): Promise<string | undefined> {
+    const { rows } = await this.client.query<{ bytes: string; version: string }>(
+      `SELECT pg_database_size(current_database()) AS bytes, current_setting('server_version') AS version
+      WHERE NOT EXISTS (SELECT FROM pg_proc WHERE prosecdef)`,
+    );
+    if (!rows[0] || !mayBeKept(Number(rows[0].bytes), this.serverFolder)) return undefined;
+    const strategy = parseInt(rows[0].version) >= 15 ? 'STRATEGY FILE_COPY' : '';
+    return this.run(`CREATE DATABASE untouched TEMPLATE ${this.client.database} ${strategy}`).then(
+      () => 'untouched',
+      () => undefined,
+    );
   }
 
   protected run(sql: string): Promise<unknown> {
@@ -232,6 +260,13 @@ export class SqliteTarget extends Target {
       }
     database.exec('PRAGMA writable_schema = RESET; PRAGMA ignore_check_constraints = OFF').unsafeMode(false);
     await super.finish(onEach);
+  }
+
+  protected async copyToKeep(): Promise<string | undefined> {
+    const { name } = this.database;
+    if (!mayBeKept(statSync(name).size, dirname(name))) return undefined;
+    await copyFile(name, `${name}.untouched`, constants.COPYFILE_FICLONE);
+    return `${name}.untouched`;
   }
 
   protected run(sql: string): Promise<unknown> {

@@ -77,3 +77,34 @@ test('a server is not kept once a script that only seemed to read has changed it
   const [trial] = JSON.parse(await box.ok(['try', ...words, '--script', script, '--format', 'json']));
   expect(trial.statements[0].rows).toEqual([['0']]);
 });
+
+test('the first run of a derived folder takes the rows that derive loaded, as a set-up leaves them @slow', async ({
+  box,
+}) => {
+  const dump = `SET search_path = public; CREATE SCHEMA books; CREATE TABLE books.empty (id integer PRIMARY KEY);
+    CREATE TABLE notes (id serial PRIMARY KEY, body text);
+    INSERT INTO notes (body) SELECT repeat('x', 1500) FROM generate_series(1, 45000);`;
+  const queries = box.write('q.sql', "INSERT INTO notes (body) VALUES ('new'); SELECT body FROM notes WHERE id = $1");
+  await box.ok(['derive', box.write('dump.sql', dump), '--queries', queries, '--data', 'copy', '--out', 'out']);
+  expect(JSON.parse(await box.ok(['seeds', '--format', 'json']))).toHaveLength(2);
+
+  const plan = JSON.parse(box.read('out/plan.json'));
+  const sql = {
+    sqlite: `SELECT count(*), max(id) FROM notes; PRAGMA journal_mode; PRAGMA page_count; PRAGMA freelist_count;
+      SELECT group_concat(sql) FROM sqlite_schema`,
+    postgres: `SELECT count(*), max(id), current_setting('search_path'), (SELECT last_value FROM notes_id_seq) FROM notes;
+      SELECT relname, relpages, reltuples, relallvisible FROM pg_class WHERE relname ~ '^(notes|empty)' ORDER BY 1`,
+  };
+  plan.workloads[0].scripts = [{ name: 'look', sql }];
+  box.write('out/look.json', JSON.stringify(plan));
+  async function look() {
+    const { stdout, stderr } = await box.cli(['try', 'out/look.json', '--format', 'json']);
+    const rows = JSON.parse(stdout).flatMap(({ statements }) => statements.map(({ rows }) => rows));
+    return { rows, seedings: stderr.match(/^Seeding out$/gm)?.length ?? 0 };
+  }
+  const kept = await look();
+  await box.ok(['seeds', 'clear']);
+  const fresh = await look();
+  expect([kept.seedings, fresh.seedings > 0, kept.rows[0]]).toEqual([0, true, [['45000', '45000']]]);
+  expect(kept.rows).toEqual(fresh.rows);
+});

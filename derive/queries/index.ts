@@ -10,7 +10,6 @@ import { oneLine } from '../../core/base/text.ts';
 import type { DeriveRequest } from '../../core/contracts/derive.ts';
 import type { Dialect } from '../../core/databases/index.ts';
 import { MAX_SCRIPTS } from '../../core/plan/workload.ts';
-import { loadParsers } from '../../engine/sql/parse.ts';
 import type { Constant } from '../catalog.ts';
 import type { Sighted } from '../data/disguise.ts';
 import type { Rows } from '../data/index.ts';
@@ -109,7 +108,6 @@ export async function readQueries(
 ): Promise<Queries | undefined> {
   const { traffic, isGiven } = await readTraffic(request, context.catalog, watcher, server);
   traffic.ledger.masked = (example) => context.strangers?.masked(example) ?? withoutQuotedText(example, context);
-  await loadParsers();
   const kinds: Kind[] = [];
   for (const transaction of inOrderOfWorth(traffic)) {
     try {

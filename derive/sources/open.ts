@@ -18,6 +18,7 @@ import { loginsFor } from '../../engine/postgres/login.ts';
 import { hangUp } from '../../engine/postgres/pooler.ts';
 import { findPrograms, installAdvice } from '../../engine/postgres/programs.ts';
 import { withPreparedPlan } from '../../engine/sampling/prepared-plan.ts';
+import type { Resources } from '../../engine/sampling/resources.ts';
 import type { Loss } from '../schema/losses.ts';
 import type { Loaded } from '../scripts.ts';
 import { loadSql, sqlAt, sqlIn, type SetupFiles } from './load.ts';
@@ -34,6 +35,8 @@ export interface Opened {
   server: ReadingSession | undefined;
   /** Empty, as yet. */
   databases: Loaded;
+  /** What holds them. */
+  resources: Resources;
 }
 
 const WAL_MARK = { offset: 18, value: 2 };
@@ -145,7 +148,7 @@ export async function withSource<T>(
         // What migrations insert says nothing of how large the tables grow.
         if (sql?.isSchemaOnly && request.data !== 'copy') for (const table of source.catalog.tables) table.rows = 0;
         const description = `a ${DATABASES[source.catalog.dialect].name} ${isServer ? 'server' : (sql?.noun ?? 'file')}`;
-        return await use({ source, description, server, databases });
+        return await use({ source, description, server, databases, resources });
       } finally {
         closeAll();
       }

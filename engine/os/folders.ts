@@ -1,5 +1,5 @@
 import { chownSync, cpSync, readdirSync, statSync } from 'node:fs';
-import { rename } from 'node:fs/promises';
+import { open, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sum } from '../../core/base/collections.ts';
 import { codeOf } from '../../core/base/errors.ts';
@@ -7,10 +7,17 @@ import { codeOf } from '../../core/base/errors.ts';
 const pathsIn = (folder: string): string[] =>
   readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
 
-/** Of a file, or of the files in a folder. */
-export function bytesIn(path: string): number {
-  const all = (statSync(path).isDirectory() ? pathsIn(path) : [path]).map((each) => statSync(each));
-  return sum(all.map((stats) => (stats.isFile() ? stats.size : 0)));
+/** The file itself, or those in the folder. */
+const filesAt = (path: string): string[] =>
+  (statSync(path).isDirectory() ? pathsIn(path) : [path]).filter((each) => statSync(each).isFile());
+
+export const bytesIn = (path: string): number => sum(filesAt(path).map((file) => statSync(file).size));
+
+export async function flush(path: string): Promise<void> {
+  for (const file of filesAt(path)) {
+    const handle = await open(file, 'r+');
+    await handle.sync().finally(() => handle.close());
+  }
 }
 
 export function giveFolder(folder: string, { uid, gid }: { uid?: number; gid?: number }): void {

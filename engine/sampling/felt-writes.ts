@@ -1,7 +1,7 @@
 // Whether a later sample could feel what an earlier one wrote. Whatever cannot be told from the text counts as felt.
 import type { Facts } from '../../core/run/run.ts';
 
-type Statement = Pick<Facts['statements'][number], 'text' | 'writes' | 'scans' | 'plan'>;
+type Statement = Pick<Facts['statements'][number], 'text' | 'writes' | 'scans'>;
 
 const CHANGES_NO_ROW = /^\s*(begin|start|select\b[^]*\bfor\s+(no\s+key\s+|key\s+)?(update|share))\b/i;
 const PLAIN_INSERT = /^\s*insert\s+into\s+([^\s(;]+)(?![^]*\b(select|conflict)\b)/i;

@@ -1,7 +1,7 @@
 // A local server's whole data folder, borrowed from an earlier run and handed on to the next if it is as it was seeded.
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { sum } from '../../core/base/collections.ts';
+import { sum, unique } from '../../core/base/collections.ts';
 import type { Settings } from '../../core/databases/database.ts';
 import { readIfThere } from '../documents/files.ts';
 import { bytesIn, moveOrCopy } from '../os/folders.ts';
@@ -35,11 +35,10 @@ const SERVER_WIDE_SQL = `SELECT
 
 export class KeptCluster {
   private readonly server: LocalServer;
-  private readonly version: string;
-  private readonly seeds: readonly Seed[];
-  private readonly place: KeptPlace;
-  private readonly templates: More['templates'] = {};
-  private readonly notes: Record<string, SeedNotes> = {};
+  private readonly programs: Programs;
+  private seeds: readonly Seed[];
+  private templates: More['templates'] = {};
+  private notes: Record<string, SeedNotes> = {};
   private isWorthKeeping = false;
   private isSpoiled = false;
   private stateWhenSeeded: string | undefined;
@@ -47,9 +46,17 @@ export class KeptCluster {
   /** `seeds` are all that the run needs, but for its variants. */
   constructor(server: LocalServer, programs: Programs, seeds: readonly Seed[]) {
     this.server = server;
-    this.version = programs.version;
+    this.programs = programs;
     this.seeds = seeds;
-    this.place = new KeptPlace([buildOf(programs), [...new Set(seeds.map(({ identity }) => identity))].sort()]);
+  }
+
+  private get place(): KeptPlace {
+    return new KeptPlace([buildOf(this.programs), unique(this.seeds.map(({ identity }) => identity)).sort()]);
+  }
+
+  /** What was seeded before is dropped, and the server is kept for a run that needs this seed alone. */
+  keepOnly(seed: Seed): void {
+    [this.seeds, this.templates, this.notes] = [[seed], {}, {}];
   }
 
   /** Gives the server its data folder, and returns the templates in it by key. Undefined if there is none to give. */
@@ -67,18 +74,19 @@ export class KeptCluster {
   }
 
   /** Runs `seeding`, which makes the template of `seed`, and notes what it left. */
-  async whileSeeding(admin: () => Admin, seed: Seed, seeding: () => Promise<Template>): Promise<Template> {
-    await this.check(admin());
+  async whileSeeding(admin: Admin, seed: Seed, seeding: () => Promise<Template>): Promise<Template> {
+    await this.check(admin);
     const template = await seeding();
     const notes = seed.notes();
     if (!notes) this.isSpoiled = true;
     else [this.notes[hashOf(seed.key)], this.templates[hashOf(seed.key)]] = [notes, template];
-    const sizes = await admin().query(
+    const sizes = await admin.query(
       "SELECT pg_database_size(oid) AS bytes FROM pg_database WHERE datname LIKE 'seed%'",
     );
     this.isWorthKeeping = !this.isSpoiled && sum(sizes.map(({ bytes }) => Number(bytes))) >= 2 * FEWEST_KEPT_BYTES;
-    if (this.isWorthKeeping) await admin().query('CHECKPOINT', [], COPY_TIMEOUT_MS);
-    this.stateWhenSeeded = await this.stateOf(admin());
+    // Its files must have stopped changing before their state is noted.
+    if (this.isWorthKeeping) await admin.query('CHECKPOINT', [], COPY_TIMEOUT_MS);
+    this.stateWhenSeeded = await this.stateOf(admin);
     return template;
   }
 
@@ -97,7 +105,7 @@ export class KeptCluster {
     const { dataFolder, login } = this.server;
     await this.server.stopCleanly(signal);
     const more: More = { password: login.password, templates: this.templates };
-    const notes = { database: `PostgreSQL ${parseInt(this.version)}`, seeds: this.notes, more };
+    const notes = { database: `PostgreSQL ${parseInt(this.programs.version)}`, seeds: this.notes, more };
     await this.place.keep(dataFolder, bytesIn(dataFolder), notes);
   }
 

@@ -8,7 +8,7 @@ import type { Settings } from '../../core/databases/database.ts';
 import { buildStamp } from '../agents/copy.ts';
 import { readIfThere } from '../documents/files.ts';
 import { spaceIn } from '../os/disk.ts';
-import { bytesIn, moveOrCopy } from '../os/folders.ts';
+import { bytesIn, flush, moveOrCopy } from '../os/folders.ts';
 import { homePath } from '../paths.ts';
 
 /** Anything smaller is made again in about the time that it takes to fetch. */
@@ -44,6 +44,12 @@ export const hashOf = (value: unknown): string =>
 export function keptLimitBytes(): number {
   const given = parseFloat(process.env.KILOHERTZ_KEEP_GB ?? '');
   return (given >= 0 ? given : DEFAULT_LIMIT_GB) * 2 ** 30;
+}
+
+/** Whatever is kept must leave room for a run on a copy of it. */
+export function mayBeKept(bytes: number, folder: string): boolean {
+  const { freeBytes, reserveBytes } = spaceIn(folder);
+  return bytes >= FEWEST_KEPT_BYTES && bytes <= keptLimitBytes() && freeBytes - reserveBytes >= 2 * bytes;
 }
 
 function notesIn(folder: string): (Notes & { bytes: number }) | undefined {
@@ -113,14 +119,13 @@ export class KeptPlace {
 
   /** Returns whether it was kept. A run loses nothing if not. */
   async keep(path: string, bytes: number, notes: Notes): Promise<boolean> {
-    if (bytes < FEWEST_KEPT_BYTES || bytes > keptLimitBytes()) return false;
     try {
+      if (!mayBeKept(bytes, homePath())) return false;
       remove(this.folder);
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-      const { freeBytes, reserveBytes } = spaceIn(this.folder);
-      // Whatever is kept must leave room for a run on a copy of it.
-      if (freeBytes - reserveBytes < 2 * bytes) return false;
-      await moveOrCopy(path, this.data);
+      // A set-up does not flush, and after a power cut the notes must not vouch for rows that were lost.
+      await flush(path);
+      if (!(await moveOrCopy(path, this.data))) await flush(this.data);
       writeFileSync(join(this.folder, NOTES_FILE), JSON.stringify({ ...notes, bytes }), { mode: 0o600 });
       return true;
     } catch {

@@ -59,13 +59,17 @@ export class LocalPostgresStore implements Store {
     const settings = await this.configureFor(seed.series);
     if (!this.templates.has(seed.key)) {
       const seeding = (): Promise<Template> => this.seed(seed, settings);
-      this.templates.set(
-        seed.key,
-        await (seed.from ? seeding() : this.kept!.whileSeeding(() => this.admin, seed, seeding)),
-      );
+      this.templates.set(seed.key, await (seed.from ? seeding() : this.kept!.whileSeeding(this.admin, seed, seeding)));
     }
     const template = this.templates.get(seed.key)!;
     return this.endpoint(template.database, { ...template.settings, ...settings });
+  }
+
+  async adopt(seed: Seed, loaded: string): Promise<void> {
+    const database = uniqueName('seed');
+    await this.admin.query(`ALTER DATABASE ${loaded} RENAME TO ${database}`);
+    this.kept!.keepOnly(seed);
+    await this.kept!.whileSeeding(this.admin, seed, () => this.fill(seed, database, seed.series.settings));
   }
 
   async checkOut(seed: Seed, writes: boolean): Promise<Checkout> {
@@ -118,10 +122,15 @@ export class LocalPostgresStore implements Store {
     const database = uniqueName(base ? 'copy' : 'seed');
     if (base) await cloneDatabase(this.admin, base.database, database);
     else await this.admin.query(`CREATE DATABASE ${database}`);
-    const chosen = await (seed.from ?? seed).fill(this.endpoint(database, { ...base?.settings, ...settings }));
+    const { settings: chosen } = await this.fill(seed, database, { ...base?.settings, ...settings });
+    return { database, settings: { ...base?.settings, ...chosen } };
+  }
+
+  private async fill(seed: Seed, database: string, settings: Settings): Promise<Template> {
+    const chosen = await (seed.from ?? seed).fill(this.endpoint(database, settings));
     // Written out now, or a sample would share the disk with the seed's checkpoint.
     if (await isLarge(this.admin, database)) await this.admin.query('CHECKPOINT', [], COPY_TIMEOUT_MS);
-    return { database, settings: { ...base?.settings, ...chosen } };
+    return { database, settings: chosen };
   }
 
   private endpoint(database: string, settings: Settings): Endpoint<PostgresLogin> {

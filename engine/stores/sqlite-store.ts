@@ -63,6 +63,10 @@ export class SqliteStore implements Store {
     return { address: this.templates.get(seed.key)!, settings: seed.series.settings };
   }
 
+  async adopt(seed: Seed, file: string): Promise<void> {
+    await this.keepIn(new KeptPlace(seed.identity), seed, await this.fill(seed, file));
+  }
+
   async checkOut(seed: Seed, _writes: boolean, name: string): Promise<Checkout> {
     const template = this.templates.get(seed.key)!;
     const { plan, signal } = this.context;
@@ -117,7 +121,11 @@ export class SqliteStore implements Store {
     const place = this.source || seed.from ? undefined : new KeptPlace(seed.identity);
     const earlier = place?.read()?.seeds[hashOf(seed.key)];
     if (place && earlier && seed.takeUp(earlier)) return place.data;
-    const file = await this.seed(seed);
+    return this.keepIn(place, seed, await this.seed(seed));
+  }
+
+  /** Returns where the file is then. */
+  private async keepIn(place: KeptPlace | undefined, seed: Seed, file: string): Promise<string> {
     const notes = seed.notes();
     const isWhole = sizeOf(`${file}-wal`) === 0;
     const kept = notes && isWhole && { database: 'SQLite', seeds: { [hashOf(seed.key)]: notes } };
@@ -137,6 +145,10 @@ export class SqliteStore implements Store {
       thread!.onProgress = (share) => report(`Copying ${source}, ${Math.round(share * 100)} %`);
       await unlessAborted(thread!.call('copyFile', source, file), signal);
     }
+    return this.fill(seed, file);
+  }
+
+  private async fill(seed: Seed, file: string): Promise<string> {
     await (seed.from ?? seed).fill({ address: file, settings: seed.series.settings });
     // The folder may be open to passage for PostgreSQL's sake, and this may be the user's data.
     await chmod(file, 0o600);

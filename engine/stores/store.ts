@@ -76,6 +76,8 @@ export interface Store {
   open(connections: number, seeds: readonly Seed[]): Promise<void>;
   /** Seeds, the first time that a key is seen. The endpoint is for looking at, not for writing to. */
   seeded(seed: Seed): Promise<Endpoint>;
+  /** Takes a file or database of its own for `seed`'s, only to keep it for later runs. */
+  adopt?(seed: Seed, name: string): Promise<void>;
   /** Before any of their SQL is sent, refuses scripts that might reach outside. A dry run has the server confirm it. */
   checkScripts?(seed: Seed): Promise<{ needsDryRun: boolean }>;
   /** A database in the seeded state, which the sample may change if it `writes`. A kept one is called `name`. */
