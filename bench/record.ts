@@ -1,12 +1,12 @@
 // What recording costs the application: the proxy beside PgBouncer, and a hook in Wagtail's requests.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
 import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { defaultScratchRoot } from '../engine/os/scratch.ts';
 import { serverAccount } from '../engine/postgres/account.ts';
+import { freePort } from '../engine/postgres/local-server.ts';
 import { findPrograms, programPath } from '../engine/postgres/programs.ts';
 import { bringPrerequisites } from '../scripts/prerequisites.ts';
 import { ROOT } from '../scripts/tools.ts';
@@ -32,10 +32,7 @@ async function proxy(folder: string): Promise<void> {
   const home = join(folder, 'pooler');
   mkdirSync(home);
   chmodSync(home, 0o777);
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
+  const [port, ourPort] = [await freePort(), await freePort()];
   writeFileSync(join(home, 'users.txt'), `"${environment.PGUSER}" "${environment.PGPASSWORD}"\n`);
   writeFileSync(
     join(home, 'pooler.ini'),
@@ -43,7 +40,11 @@ async function proxy(folder: string): Promise<void> {
 listen_port = ${port}\nunix_socket_dir =\nauth_type = plain\nauth_file = users.txt\n`,
   );
   const pooler = spawn('pgbouncer', ['pooler.ini'], { ...serverAccount(), cwd: home, stdio: 'ignore' });
+  // Both stay up throughout, as they would for an application.
+  const [node = '', ...words] = recorded(folder, ['--db', server.url, '--listen', String(ourPort)], []);
+  const recorder = spawn(node, words, { cwd: folder, stdio: ['ignore', 'ignore', 'pipe'] });
   try {
+    await once(recorder.stderr.resume(), 'data');
     const pgbench = programPath(findPrograms()!, 'pgbench');
     await run(folder, environment, [pgbench, '-iq']);
     const khzIn = (output: string): number => Number(/tps = ([\d.]+)/.exec(output)?.[1]) / 1000;
@@ -52,13 +53,15 @@ listen_port = ${port}\nunix_socket_dir =\nauth_type = plain\nauth_file = users.t
       await alternate(
         `the proxy at ${clients} / PgBouncer`,
         0.83,
-        () => run(folder, {}, recorded(folder, ['--db', server.url], load)).then(khzIn),
+        () => run(folder, { ...environment, PGPORT: ourPort }, load).then(khzIn),
         () => run(folder, { ...environment, PGPORT: port }, load).then(khzIn),
         PAIRS,
       );
     }
   } finally {
     pooler.kill();
+    recorder.kill();
+    await once(recorder, 'exit');
     await server.stop();
   }
 }

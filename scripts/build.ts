@@ -74,7 +74,7 @@ export async function buildIfStale(): Promise<void> {
   mkdirSync(DIST);
   await bundle(NODE_ENTRIES, 'es');
   // Apart, so that a thread shares no chunk with the engine and never loads what only the engine needs.
-  await bundle({ worker: 'workers/worker.ts' }, 'es');
+  await bundle({ worker: 'workers/worker.ts', relay: 'workers/relay/main.ts' }, 'es');
   // A sandboxed preload cannot be a module.
   await bundle({ preload: 'electron/preload.ts' }, 'cjs');
   await (await import('vite')).build({ configFile: join(ROOT, 'vite.config.ts'), logLevel: 'error' });

@@ -76,4 +76,5 @@ export interface Listener {
   started?(start: Started): void;
 }
 
-export const nowMs = (): number => performance.timeOrigin + performance.now();
+const { timeOrigin } = performance;
+export const nowMs = (): number => timeOrigin + performance.now();

@@ -10,6 +10,7 @@ import { lendsIdentity, readStartup, relayLogin } from './admission.ts';
 import { Conversation } from './conversation.ts';
 import { nowMs, type Listener, type Opened } from './format.ts';
 import { frame } from './frames.ts';
+import { RelayThread, type Pair, type Reader } from './relay-thread.ts';
 import { reachServer } from './upstream.ts';
 
 const LOOPBACK = '127.0.0.1';
@@ -38,7 +39,7 @@ function conversationOf(connection: number, parameters: Record<string, string>, 
   return new Conversation(opened, settings, listener);
 }
 
-function forward(from: Socket, to: Socket, read: (bytes: Buffer, atMs: number) => void): void {
+function forward(from: Socket, to: Socket, read: Reader): void {
   from.on('data', (bytes: Buffer) => {
     const atMs = nowMs();
     if (!to.write(bytes)) from.pause();
@@ -98,10 +99,22 @@ export async function startProxy(
     try {
       if (isListening) read();
     } catch (error) {
-      isListening = false;
-      listener.hear({ type: 'stopped', reason: `The traffic could not be read: ${messageOf(error)}.` });
+      giveUp(messageOf(error));
     }
   }
+
+  function stopListening(): void {
+    isListening = false;
+    relay?.stopCopying();
+  }
+
+  function giveUp(reason: string): void {
+    stopListening();
+    listener.hear({ type: 'stopped', reason: `The traffic could not be read: ${reason}.` });
+  }
+
+  // The relay tells of traffic in batches, and a listener that hears statements start acts on them while they run.
+  const relay = listener.started ? undefined : await RelayThread.start(giveUp);
 
   async function admit(client: Socket): Promise<void> {
     const { packet, parameters } = await readStartup(client);
@@ -115,8 +128,14 @@ export async function startProxy(
     if (!(await relayLogin(client, server, login, password))) return client.destroySoon();
     client.setTimeout(0);
     const conversation = conversationOf(++connections, parameters, listener);
-    forward(client, server, (bytes, atMs) => listen(() => conversation.fromClient(bytes, bytes.length, atMs)));
-    forward(server, client, (bytes, atMs) => listen(() => conversation.fromServer(bytes, bytes.length, atMs)));
+    const readers: Pair['readers'] = [
+      (bytes, atMs) => listen(() => conversation.fromClient(bytes, bytes.length, atMs)),
+      (bytes, atMs) => listen(() => conversation.fromServer(bytes, bytes.length, atMs)),
+    ];
+    if (!relay?.take({ sockets: [client, server], readers })) {
+      forward(client, server, readers[0]);
+      forward(server, client, readers[1]);
+    }
     server.on('close', () => {
       client.destroySoon();
       listen(() => conversation.close(nowMs()));
@@ -134,7 +153,8 @@ export async function startProxy(
     });
   });
   await once(door.listen({ port: options.port ?? 0, host: LOOPBACK, backlog: 4096 }), 'listening').catch(
-    (error: unknown) => {
+    async (error: unknown) => {
+      await relay?.close();
       const reason = codeOf(error) === 'EADDRINUSE' ? 'it is in use' : messageOf(error);
       throw new InputError(`Cannot listen on port ${options.port}: ${reason}. Choose another.`, 'listen');
     },
@@ -142,9 +162,10 @@ export async function startProxy(
 
   return {
     ...addressesOf(logins[0], password, { ...options, port: (door.address() as AddressInfo).port }),
-    stopListening: () => void (isListening = false),
+    stopListening,
     async close() {
       door.close();
+      await relay?.close();
       await Promise.all([...sockets].map((socket) => new Promise((resolve) => socket.destroy().on('close', resolve))));
     },
   };

@@ -6,6 +6,12 @@ export interface SystemCalls {
   poll(entries: Int32Array, count: number, timeoutMs: number): number;
   read(descriptor: number, into: Buffer, length: number): number;
   write(descriptor: number, bytes: Buffer, length: number): number;
+  createEpoll(flags: number): number;
+  controlEpoll(epoll: number, operation: number, descriptor: number, event: Int32Array): number;
+  awaitEpoll(epoll: number, events: Int32Array, most: number, timeoutMs: number): number;
+  createEvent(count: number, flags: number): number;
+  /** Why this thread's last call failed. */
+  errno(): number;
 }
 
 function load(): SystemCalls | undefined {
@@ -16,12 +22,18 @@ function load(): SystemCalls | undefined {
   } catch {
     return undefined;
   }
-  const library = (require('koffi') as typeof import('koffi')).load(null);
+  const koffi = require('koffi') as typeof import('koffi');
+  const library = koffi.load(null);
   const [recv, send] = ['recv', 'send'].map((name) => library.func(name, 'int', ['int', 'void *', 'size_t', 'int']));
   return {
     poll: library.func('poll', 'int', ['void *', 'unsigned long', 'int']),
     read: (descriptor, into, length) => recv!(descriptor, into, length, 0) as number,
     write: (descriptor, bytes, length) => send!(descriptor, bytes, length, 0) as number,
+    createEpoll: library.func('epoll_create1', 'int', ['int']),
+    controlEpoll: library.func('epoll_ctl', 'int', ['int', 'int', 'int', 'void *']),
+    awaitEpoll: library.func('epoll_wait', 'int', ['int', 'void *', 'int', 'int']),
+    createEvent: library.func('eventfd', 'int', ['unsigned int', 'int']),
+    errno: () => koffi.errno(),
   };
 }
 

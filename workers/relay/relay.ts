@@ -1,0 +1,77 @@
+// Passes bytes between pairs of sockets with Linux's own calls, at half the cost of Node's streams. The sockets stay
+// the proxy's, which closes a pair once it is told that the pair has ended.
+import { constants } from 'node:os';
+import { clockMs } from '../../core/base/clock.ts';
+import type { Link } from '../../core/contracts/relay.ts';
+import type { SystemCalls } from '../runtime/system-calls.ts';
+import { LONGEST_READ_BYTES, type Copies } from './copies.ts';
+import { READABLE, WRITABLE, type Epoll } from './epoll.ts';
+
+interface Side {
+  descriptor: number;
+  /** What it would not take yet. Nothing more is read from the other side until it has. */
+  owed: Buffer | undefined;
+}
+
+export class Relay {
+  private readonly calls: SystemCalls;
+  private readonly epoll: Epoll;
+  private readonly copies: Copies;
+  private readonly sides = new Map<number, Side>();
+  private readonly buffer = Buffer.allocUnsafeSlow(LONGEST_READ_BYTES);
+
+  constructor(calls: SystemCalls, epoll: Epoll, copies: Copies) {
+    this.calls = calls;
+    this.epoll = epoll;
+    this.copies = copies;
+  }
+
+  add({ link, descriptors, unsent }: Link): void {
+    for (const [at, descriptor] of descriptors.entries()) {
+      const owed = Buffer.from(unsent[1 - at]!);
+      this.sides.set(2 * link + at, { descriptor, owed: owed.length > 0 ? owed : undefined });
+    }
+    this.watchBoth(2 * link);
+  }
+
+  /** Its link may have ended since it was found ready. */
+  serve(key: number): void {
+    const [side, other] = [this.sides.get(key), this.sides.get(key ^ 1)];
+    if (!side || !other) return;
+    if (side.owed && this.send(side, side.owed, side.owed.length)) this.watchBoth(key);
+    if (other.owed) return;
+    const { buffer } = this;
+    const length = this.calls.read(side.descriptor, buffer, buffer.length);
+    const atMs = clockMs();
+    if (length < 0 && this.mustWait()) return;
+    if (length <= 0) this.drop(key);
+    else if (!this.send(other, buffer, length)) this.watchBoth(key);
+    this.copies.add(key, buffer, Math.max(0, length), atMs);
+  }
+
+  /** Returns whether nothing is owed. A side that has gone is owed nothing, and its last words are still to be read. */
+  private send(side: Side, bytes: Buffer, length: number): boolean {
+    const written = this.calls.write(side.descriptor, bytes, length);
+    const done = written >= 0 ? written : this.mustWait() ? 0 : length;
+    side.owed = done < length ? Buffer.from(bytes.subarray(done, length)) : undefined;
+    return done === length;
+  }
+
+  private mustWait(): boolean {
+    return [constants.errno.EAGAIN, constants.errno.EINTR].includes(this.calls.errno());
+  }
+
+  private watchBoth(either: number): void {
+    for (const key of [either, either ^ 1]) {
+      const { descriptor, owed } = this.sides.get(key)!;
+      this.epoll.watch(descriptor, (owed ? WRITABLE : 0) | (this.sides.get(key ^ 1)!.owed ? 0 : READABLE), key);
+    }
+  }
+
+  private drop(either: number): void {
+    for (const key of [either, either ^ 1]) {
+      this.epoll.watch(this.sides.get(key)!.descriptor, 0, key);
+      this.sides.delete(key);
+    }
+  }
+}
