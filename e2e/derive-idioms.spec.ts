@@ -174,3 +174,23 @@ test('children of parents that the log made go to new parents, and do not pile u
   const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
   expect(queries.filter(({ query }) => query.startsWith('SELECT')).map(({ rows }) => rows)).toEqual([1, 1]);
 });
+
+test("the application's short pauses keep its lock as long, in a loop and around it", async ({ box }) => {
+  const lines = [{ type: 'recording', version: 1, database: 'sqlite' }];
+  for (let visit = 0, at = 1767225600123; visit < 30; visit++, at += 100) {
+    const updates = Array.from({ length: 3 + 2 * (visit % 2) }, (_, pass) => ({
+      sql: 'UPDATE t SET n = n + 1 WHERE id = ?',
+      values: [1 + visit + pass],
+      rows: 1,
+    }));
+    for (const sent of [{ sql: 'BEGIN IMMEDIATE' }, ...updates, { sql: 'COMMIT' }])
+      lines.push({ type: 'statement', connection: 1, at: (at += 0.25), ms: 0.05, ...sent });
+  }
+  const rows = Array.from({ length: 40 }, (_, id) => `(${id}, 0)`);
+  const dump = `PRAGMA foreign_keys = ON; CREATE TABLE t (id INTEGER PRIMARY KEY, n int); INSERT INTO t VALUES ${rows}`;
+  const log = box.write('r', lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+  await box.ok(['derive', box.write('dump.sql', dump), '--log', log, '--db', 'sqlite', '--out', 'out']);
+  const [script] = JSON.parse(box.read('out/plan.json')).workloads[0].scripts;
+  // Four passes on average and the COMMIT, each after 0.2 ms, less what a sleep overruns by.
+  expect(box.read(`out/${script.sql.sqlite.file}`)).toMatch(/\\endeach\n\\sleep 940 us\nCOMMIT;/);
+});

@@ -1,10 +1,10 @@
 // A kind of transaction, read against the catalog. Where the log has its values and the rows follow the real ones, it
 // is replayed, loops and lists as they came. Otherwise its values are drawn, and those get their mean length.
 import { mean } from '../../core/base/collections.ts';
-import { median } from '../../core/base/statistics.ts';
 import type { Catalog } from '../catalog.ts';
 import { loopAt, type Loop } from '../traffic/loops.ts';
 import type { Occurrence } from '../traffic/occurrences.ts';
+import { pauseBefore } from '../traffic/pauses.ts';
 import type { Shape, Transaction } from '../traffic/traffic.ts';
 import { isKnown } from './shapes.ts';
 import { readStatement, type Context, type Query } from './statements.ts';
@@ -41,15 +41,6 @@ export class Unreadable extends Error {
 }
 
 const MOST_UNROLLED = 20;
-/** A script's own statements take this long to come back and go out again. */
-const ROUND_TRIP_MS = 0.25;
-
-function pauseBefore(place: number, occurrences: readonly Occurrence[]): number {
-  // A log of whole seconds cannot tell.
-  if (occurrences.every(({ atMs = 0 }) => Math.round(atMs) % 1000 === 0)) return 0;
-  const pausesMs = occurrences.flatMap(({ sent }) => sent[place]?.flatMap(({ pauseMs }) => pauseMs ?? []) ?? []);
-  return Math.max(0, median(pausesMs) - ROUND_TRIP_MS) || 0;
-}
 
 /** Places in the outline, each with the pass whose values it goes by. */
 function unrolled({ shapes, loops }: Transaction, occurrences: readonly Occurrence[]): [number, number][] {

@@ -1,5 +1,5 @@
 // One kind of transaction as a script for each database.
-import { unique } from '../../core/base/collections.ts';
+import { mean, unique } from '../../core/base/collections.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import type { Protocol } from '../../core/script/statement.ts';
 import { withReturning } from '../../engine/sql/edits.ts';
@@ -47,8 +47,10 @@ export interface Workshop {
 }
 
 const CONTROL = /^(begin|start|commit|end|abort|rollback(?!.* to ))/i;
-/** A timer cannot keep a shorter pause, so those are added up. */
-const SHORTEST_PAUSE_MS = 1;
+/** Short pauses are added up, which keeps a script readable. What is left comes at the end, if a timer can keep it. */
+const SHORTEST_PAUSE_MS = { between: 1, atEnd: 0.1 };
+/** Linux lets a timer be 50 µs late, and waking takes a little more. */
+const SLEEP_OVERRUN_MS = 0.06;
 
 function controlSql(text: string, takesLock: boolean, { dialect }: Catalog): Texts {
   if (!CONTROL.test(text)) return onBoth(`${text};`);
@@ -86,6 +88,7 @@ class Writer {
   private readonly takesLock: boolean;
   private protocol: Protocol = 'prepared';
   private owedMs = 0;
+  private owedBeforeLoopMs = 0;
   /** What follows is sent only if a statement found something. One that collects rows has its loop end first. */
   private guard: { found: string; waitsFor?: Loop } | undefined;
   /** What ends each block that is open, the innermost last. */
@@ -160,8 +163,8 @@ class Writer {
     if (loop?.start === place) this.startLoop(step);
     this.owedMs += pauseMs;
     const endsLoop = !!loop && loop.start + loop.length - 1 === place;
-    if (this.owedMs >= SHORTEST_PAUSE_MS) this.body.push(onBoth(`\\sleep ${Math.round(1000 * this.owedMs)} us`));
-    if (this.owedMs >= SHORTEST_PAUSE_MS || endsLoop) this.owedMs = 0;
+    this.pause(SHORTEST_PAUSE_MS[shape.role === 'end' ? 'atEnd' : 'between']);
+    if (endsLoop) this.owedMs = this.owedBeforeLoopMs + this.owedMs * this.meanPasses(loop.start);
     for (const each of added) this.query(each);
     if (query) this.query(query, step);
     else this.control(shape.text);
@@ -169,9 +172,19 @@ class Writer {
     if (endsLoop) this.close(this.closers.findLast((closer) => closer !== '\\endif') ?? '');
   }
 
+  private pause(shortestMs: number): void {
+    if (this.owedMs < shortestMs) return;
+    this.body.push(onBoth(`\\sleep ${Math.round(1000 * (this.owedMs - SLEEP_OVERRUN_MS))} us`));
+    this.owedMs = 0;
+  }
+
+  private meanPasses(place: number): number {
+    return mean(this.kind.occurrences.map(({ sent }) => sent[place]?.length ?? 1));
+  }
+
   private startLoop({ loop, place }: Step): void {
     const { kind, settlement } = this;
-    this.owedMs = 0;
+    [this.owedBeforeLoopMs, this.owedMs] = [this.owedMs, 0];
     const lists = settlement.listsIn(kind.steps.flatMap((step) => (step.loop === loop && step.query) || []));
     if (lists.length > 0) return this.open(`\\each ${lists.join(' ')}`, '\\endeach');
     const passes = kind.occurrences.map(({ sent }) => forEachDialect(() => sent[place]?.length ?? 1));

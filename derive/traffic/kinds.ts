@@ -17,6 +17,8 @@ export interface Observed {
   rows?: number;
   result?: Result;
   hasFailed?: boolean;
+  /** Where it was seen, if not in a log. */
+  seenBy?: 'hook' | 'proxy';
 }
 
 /** `ms` and `rows` are of all `count` together. */

@@ -12,7 +12,7 @@ export interface Result {
 /** One call of a statement. */
 export interface Sent {
   slots: Slot[];
-  /** Since the end of the statement before it in its transaction. */
+  /** The application's, since the statement before it in its transaction. */
   pauseMs?: number;
   ms?: number;
   /** Returned or changed. */

@@ -30,9 +30,10 @@ export class Session {
     this.narrow = narrow;
   }
 
-  send({ statements, place, atMs, ms, protocol, rows, result, hasFailed, flaw }: Message): void {
+  send({ statements, place, atMs, ms, protocol, rows, result, hasFailed, flaw, seenBy }: Message): void {
     const { id: session, traffic, settings } = this;
     if (flaw) return traffic.lose(flaw, { session, place, ms });
+    if (statements.length === 0) traffic.skip("They are empty, as a pool's test of a connection is", 1, ';', place);
     const roles = statements.map(({ shape }) => traffic.roleOf(shape));
     const workers = roles.filter((role) => role === 'work').length;
     const imply = (shape: string): void => this.imply(shape, { place, atMs });
@@ -60,6 +61,7 @@ export class Session {
         hasFailed: hasFailed && takesShare,
         atMs,
         protocol,
+        seenBy,
         ...(statements.length === 1 && { rows, result }),
       };
       if (role === 'begin' && traffic.isInTransaction(session) && isImplied)

@@ -118,6 +118,7 @@ export class Connections {
       rows,
       result: resultOf(line),
       hasFailed: error !== undefined,
+      seenBy: this.isEmbedded ? 'hook' : 'proxy',
       flaw: cut ? TOO_LONG : undefined,
     };
     if (this.isEmbedded) {
