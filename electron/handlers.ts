@@ -2,7 +2,8 @@ import type { BrowserWindow } from 'electron';
 import { inField, InputError, messageOf } from '../core/base/errors.ts';
 import type { EngineRequest } from '../core/contracts/engine.ts';
 import type { Catalog } from '../core/contracts/ipc.ts';
-import { parsePlan, planSchema, withoutPasswords, type Plan } from '../core/plan/plan.ts';
+import { parsePlan, planSchema, type Plan } from '../core/plan/plan.ts';
+import { withoutPasswords } from '../core/plan/without-passwords.ts';
 import { isConnection, parseTarget, splitPassword } from '../core/databases/target.ts';
 import {
   builtInPresets,

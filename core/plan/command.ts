@@ -1,5 +1,6 @@
 import { isDefault, planFileText } from './text.ts';
-import { atItsEffort, withoutPasswords, type Plan } from './plan.ts';
+import { atItsEffort, type Plan } from './plan.ts';
+import { withoutPasswords } from './without-passwords.ts';
 import { machineFlagsOf } from './machines.ts';
 import { clientsText, durationText } from '../base/typed-values.ts';
 import { hasOwnSql } from './reach.ts';

@@ -7,13 +7,13 @@ import { InputError } from '../base/errors.ts';
 import { formatCount } from '../base/format.ts';
 import { MAX_THREADS } from '../contracts/shared-memory.ts';
 import { DIALECTS, type Dialect } from '../databases/index.ts';
-import { dialectOf, parseTarget, splitPassword } from '../databases/target.ts';
+import { dialectOf, parseTarget } from '../databases/target.ts';
 import { durationText, parseClients, parseDurationMs, parseNumber, splitList } from '../base/typed-values.ts';
 import { choiceOf, parsedBy, strictKeys, validate } from '../base/validate.ts';
-import { mapSql, scalarText, sqlSchema, workloadSchema } from './workload.ts';
+import { scalarText, sqlSchema, workloadSchema } from './workload.ts';
 import { parseConcurrency } from './concurrency.ts';
 import { machineShape } from './machines.ts';
-import { holdsPassword, withoutRolePasswords } from '../databases/passwords.ts';
+import { holdsPassword } from '../databases/passwords.ts';
 import { trafficToMultiply } from './traffic.ts';
 import { variantsSchema } from './variant-schema.ts';
 
@@ -327,28 +327,3 @@ export function experimentOf(plan: Experiment): Experiment {
 
 /** Passwords by the URL that they were taken from. They travel beside a plan, never in it. */
 export type Passwords = Record<string, string>;
-
-export function withoutPasswords(plan: Plan): { plan: Plan; passwords: Passwords } {
-  const passwords: Passwords = {};
-  const strip = <T extends Experiment>(experiment: T): T => ({
-    ...experiment,
-    workloads: experiment.workloads.map((each) =>
-      typeof each === 'string' ? each : { ...each, setup: mapSql(each.setup, withoutRolePasswords) },
-    ),
-    ...(experiment.variants && {
-      variants: experiment.variants.map((each) => ({ ...each, sql: mapSql(each.sql, withoutRolePasswords) })),
-    }),
-    databases: experiment.databases.map(splitPassword).map(({ target, password }) => {
-      if (password !== undefined) passwords[target] = password;
-      return target;
-    }),
-  });
-  const { alongside, rehearsal } = plan;
-  const others = {
-    ...(alongside && { alongside: alongside.map(strip) }),
-    ...(rehearsal?.migration && {
-      rehearsal: { ...rehearsal, migration: mapSql(rehearsal.migration, withoutRolePasswords) },
-    }),
-  };
-  return { plan: { ...strip(plan), ...others }, passwords };
-}

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DIALECTS } from '../databases/index.ts';
-import { planSchema, withoutPasswords, type Plan } from './plan.ts';
+import { planSchema, type Plan } from './plan.ts';
+import { withoutPasswords } from './without-passwords.ts';
 import { referenceIn } from '../script/load-line.ts';
 
 const SQL_KEYS = new Set(['setup', 'sql', 'check', ...DIALECTS]);

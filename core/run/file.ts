@@ -1,6 +1,6 @@
 import { InputError, messageOf } from '../base/errors.ts';
 import { formatCount } from '../base/format.ts';
-import { withoutPasswords } from '../plan/plan.ts';
+import { withoutPasswords } from '../plan/without-passwords.ts';
 import { RUN_FORMAT, RUN_VERSION, runSchema, type Run } from './run.ts';
 import { upgraded } from './upgrade.ts';
 import { splitPassword } from '../databases/target.ts';
