@@ -1,11 +1,12 @@
 // What the application feels of the proxy. Without TLS its bytes go through the relay thread, and with it through Node.
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import pg from 'pg';
 import { expect } from './support/app.ts';
 import { test } from './support/postgres.ts';
-import { parseNdjson, until } from './support/sandbox.ts';
+import { parseNdjson, ROOT, until } from './support/sandbox.ts';
 
-for (const sslmode of ['disable', 'require'])
+for (const sslmode of ['disable', 'require']) {
   test(`with sslmode=${sslmode}, large messages, slow readers and sudden ends pass unchanged`, async ({
     box,
     server,
@@ -51,3 +52,26 @@ for (const sslmode of ['disable', 'require'])
     const [asked, opened] = [statements['SELECT 7 AS n'].at, lines.findLast(({ type }) => type === 'open').at];
     expect(Math.abs(asked - opened)).toBeLessThan(5000);
   });
+
+  test(`with sslmode=${sslmode}, a command's last words are carried out, and large values are kept up with`, async ({
+    box,
+    server,
+  }) => {
+    // It leaves without waiting for an answer, and once with only its writing half.
+    const program = `const pg = require(${JSON.stringify(join(ROOT, 'node_modules/pg'))});
+      const connect = async (client = new pg.Client()) => (await client.connect(), client.on('error', () => {}));
+      const [half, gone] = [await connect(), await connect()];
+      for (let count = 0; count < 300; count++) await half.query('SELECT length($1::bytea)', [Buffer.alloc(200_000)]);
+      const answer = half.query("SELECT pg_sleep(0.1), 'heard' AS word");
+      half.connection.stream.end();
+      console.log((await answer).rows[0].word);
+      gone.query("INSERT INTO posts VALUES ('" + 'x'.repeat(3e6) + "')").catch(() => {});
+      gone.connection.stream.end(() => process.exit());`;
+    const command = [process.execPath, '-e', `(async () => { ${program} })()`];
+    const url = `${server.url}?sslmode=${sslmode}`;
+    expect(await box.ok(['record', '--out', 'r', '--db', url, '--', ...command])).toBe('heard\n');
+    expect(await server.sql('SELECT max(length(title)) FROM posts')).toEqual([{ max: 3e6 }]);
+    const statements = parseNdjson(box.read('r')).filter(({ type }) => type === 'statement');
+    expect(statements.map(({ rows, error }) => error ?? rows)).toEqual(Array(302).fill(1));
+  });
+}

@@ -13,7 +13,7 @@ export interface Listening {
   environment: NodeJS.ProcessEnv;
   shownUrl?: string;
   stopListening(): unknown;
-  close(): Promise<void>;
+  close(graceMs: number): Promise<void>;
 }
 
 export interface Ear {

@@ -7,11 +7,13 @@ import type { Line } from '../engine/recording/format.ts';
 import { runInOurPlace, runInShell } from './application.ts';
 import { earFor, type Listening } from './ears.ts';
 import { RecordingFile } from './file.ts';
+import { withoutPassword } from './passwords.ts';
 import { Tally } from './tally.ts';
 
 /** Lines are saved in batches, which keeps that work out of a statement's way. */
-const BATCH = { ms: 100, lines: 256 };
-const SETS_PASSWORD = /\b((?:create|alter)\s+(?:role|user|group|subscription)\b[^;]*?)\bpassword\b.*/is;
+const BATCH = { ms: 100, lines: 256, characters: 2 ** 20 };
+/** For what the command sent just before it ended. */
+const LAST_BYTES_MS = 2000;
 
 export interface Audience {
   /** Ends a recording that has no command, and a command that the shell runs. */
@@ -26,7 +28,8 @@ export async function record(request: RecordRequest, { signal, show }: Audience)
   const tally = new Tally(ear.dialect);
   const extras: Pick<RecordingStatus, 'url' | 'stopped' | 'output'> = {};
   const status = (): RecordingStatus => ({ ...tally.status, ...extras });
-  const waiting: [Line, string | undefined][] = [];
+  const waiting: [Line, string][] = [];
+  let waitingCharacters = 0;
   let listening: Listening | undefined;
 
   function stop(reason: string): void {
@@ -41,7 +44,8 @@ export async function record(request: RecordRequest, { signal, show }: Audience)
     if (extras.stopped || waiting.length === 0) return;
     try {
       let text = '';
-      for (const [line, json = JSON.stringify(line)] of waiting.splice(0)) {
+      waitingCharacters = 0;
+      for (const [line, json] of waiting.splice(0)) {
         tally.see(line);
         text += `${json}\n`;
       }
@@ -52,11 +56,13 @@ export async function record(request: RecordRequest, { signal, show }: Audience)
   }
 
   function hear(line: Line, json?: string): void {
-    if (line.type === 'statement' && SETS_PASSWORD.test(line.sql)) {
-      const { type, connection, at, ms, sql } = line;
-      return hear({ type, connection, at, ms, sql: sql.replace(SETS_PASSWORD, '$1…') });
+    const cut = line.type === 'statement' && withoutPassword(line);
+    if (line.type !== 'stopped' && !extras.stopped) {
+      const text = cut ? JSON.stringify(cut) : (json ?? JSON.stringify(line));
+      waiting.push([cut || line, text]);
+      waitingCharacters += text.length;
     }
-    if (line.type === 'stopped' || (!extras.stopped && waiting.push([line, json]) >= BATCH.lines)) save();
+    if (line.type === 'stopped' || waiting.length >= BATCH.lines || waitingCharacters >= BATCH.characters) save();
     if (line.type === 'stopped') stop(line.reason);
   }
 
@@ -83,7 +89,7 @@ export async function record(request: RecordRequest, { signal, show }: Audience)
     exitCode = await run(listening);
   } finally {
     timers.forEach(clearInterval);
-    await listening?.close();
+    await listening?.close(request.command?.length ? LAST_BYTES_MS : 0);
     save();
     await (tally.status.statements > 0 ? file.close() : file.discard());
   }

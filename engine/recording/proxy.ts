@@ -6,6 +6,7 @@ import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { codeOf, InputError, messageOf } from '../../core/base/errors.ts';
 import { PARAMETER_VARIABLES } from '../../core/databases/libpq-parameters.ts';
 import type { PostgresLogin } from '../../core/databases/postgres-client.ts';
+import { atMost } from '../os/waiting.ts';
 import { lendsIdentity, readStartup, relayLogin } from './admission.ts';
 import { Conversation } from './conversation.ts';
 import { nowMs, type Listener, type Opened } from './format.ts';
@@ -23,8 +24,8 @@ export interface Proxy {
   environment: NodeJS.ProcessEnv;
   /** The connections go on, unheard. */
   stopListening(): void;
-  /** Ends the connections too. */
-  close(): Promise<void>;
+  /** Ends the connections too, once they have had `graceMs` to end by themselves. */
+  close(graceMs?: number): Promise<void>;
 }
 
 export interface ProxyOptions {
@@ -133,6 +134,9 @@ export async function startProxy(
       (bytes, atMs) => listen(() => conversation.fromServer(bytes, bytes.length, atMs)),
     ];
     if (!relay?.take({ sockets: [client, server], readers })) {
+      // A client that has said all still gets its answers, and the server all that was said.
+      client.allowHalfOpen = true;
+      client.on('end', () => server.end());
       forward(client, server, readers[0]);
       forward(server, client, readers[1]);
     }
@@ -163,10 +167,12 @@ export async function startProxy(
   return {
     ...addressesOf(logins[0], password, { ...options, port: (door.address() as AddressInfo).port }),
     stopListening,
-    async close() {
+    async close(graceMs = 0) {
       door.close();
+      const closed = (socket: Socket): Promise<unknown> => new Promise((resolve) => socket.on('close', resolve));
+      await atMost(graceMs, Promise.all([...sockets].map(closed)));
       await relay?.close();
-      await Promise.all([...sockets].map((socket) => new Promise((resolve) => socket.destroy().on('close', resolve))));
+      await Promise.all([...sockets].map((socket) => closed(socket.destroy())));
     },
   };
 }

@@ -57,8 +57,8 @@ export class RelayThread {
       else if ('passages' in message) {
         const { buffer, byteLength } = message.passages;
         this.read(Buffer.from(buffer));
-        Atomics.sub(unreadBytes, 0, byteLength);
-        Atomics.notify(unreadBytes, 0);
+        // Only after a turn of the event loop, or a stream of batches would keep the file from being written.
+        setImmediate(() => (Atomics.sub(unreadBytes, 0, byteLength), Atomics.notify(unreadBytes, 0)));
       }
     });
     this.exited = new Promise<void>((resolve) =>
@@ -95,7 +95,7 @@ export class RelayThread {
     this.tell('stop-copying');
   }
 
-  /** Ends its connections, once all that they sent has been read. */
+  /** Ends its connections, once all that it has passed on has been read. */
   close(): Promise<void> {
     this.tell('end');
     this.isOpen = false;

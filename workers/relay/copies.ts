@@ -4,7 +4,7 @@ import { PASSAGE, type FromRelay } from '../../core/contracts/relay.ts';
 
 export const LONGEST_READ_BYTES = 2 ** 16;
 const BATCH = { bytes: 2 ** 16, ms: 50 };
-const MOST_UNREAD_BYTES = 16 * 2 ** 20;
+const MOST_UNREAD_BYTES = 4 * 2 ** 20;
 /** The application waits this long for a decoder that is behind, and then goes on unheard. */
 const PATIENCE_MS = 1000;
 

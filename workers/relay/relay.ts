@@ -11,6 +11,9 @@ interface Side {
   descriptor: number;
   /** What it would not take yet. Nothing more is read from the other side until it has. */
   owed: Buffer | undefined;
+  /** It will send no more, and may still be listening. */
+  hasEnded: boolean;
+  isGone: boolean;
 }
 
 export class Relay {
@@ -29,7 +32,12 @@ export class Relay {
   add({ link, descriptors, unsent }: Link): void {
     for (const [at, descriptor] of descriptors.entries()) {
       const owed = Buffer.from(unsent[1 - at]!);
-      this.sides.set(2 * link + at, { descriptor, owed: owed.length > 0 ? owed : undefined });
+      this.sides.set(2 * link + at, {
+        descriptor,
+        owed: owed.length > 0 ? owed : undefined,
+        hasEnded: false,
+        isGone: false,
+      });
     }
     this.watchBoth(2 * link);
   }
@@ -39,20 +47,31 @@ export class Relay {
     const [side, other] = [this.sides.get(key), this.sides.get(key ^ 1)];
     if (!side || !other) return;
     if (side.owed && this.send(side, side.owed, side.owed.length)) this.watchBoth(key);
-    if (other.owed) return;
+    if (!other.owed && !side.hasEnded) this.pass(key, side, other);
+    // The server's end is the link's. A client's is passed on, and the server goes on for as long as it would have.
+    const [client, server] = key % 2 === 0 ? [side, other] : [other, side];
+    if (server.hasEnded || (client.hasEnded && client.isGone)) this.drop(key);
+  }
+
+  private pass(key: number, from: Side, to: Side): void {
     const { buffer } = this;
-    const length = this.calls.read(side.descriptor, buffer, buffer.length);
+    const length = this.calls.read(from.descriptor, buffer, buffer.length);
     const atMs = clockMs();
-    if (length < 0 && this.mustWait()) return;
-    if (length <= 0) this.drop(key);
-    else if (!this.send(other, buffer, length)) this.watchBoth(key);
-    this.copies.add(key, buffer, Math.max(0, length), atMs);
+    if (length > 0) {
+      if (!this.send(to, buffer, length)) this.watchBoth(key);
+      this.copies.add(key, buffer, length, atMs);
+    } else if (length === 0 || !this.mustWait()) {
+      from.hasEnded = true;
+      this.calls.endWriting(to.descriptor);
+      this.watchBoth(key);
+    }
   }
 
   /** Returns whether nothing is owed. A side that has gone is owed nothing, and its last words are still to be read. */
   private send(side: Side, bytes: Buffer, length: number): boolean {
     const written = this.calls.write(side.descriptor, bytes, length);
-    const done = written >= 0 ? written : this.mustWait() ? 0 : length;
+    side.isGone ||= written < 0 && !this.mustWait();
+    const done = side.isGone ? length : Math.max(0, written);
     side.owed = done < length ? Buffer.from(bytes.subarray(done, length)) : undefined;
     return done === length;
   }
@@ -63,8 +82,9 @@ export class Relay {
 
   private watchBoth(either: number): void {
     for (const key of [either, either ^ 1]) {
-      const { descriptor, owed } = this.sides.get(key)!;
-      this.epoll.watch(descriptor, (owed ? WRITABLE : 0) | (this.sides.get(key ^ 1)!.owed ? 0 : READABLE), key);
+      const { descriptor, owed, hasEnded } = this.sides.get(key)!;
+      const mayRead = !hasEnded && !this.sides.get(key ^ 1)!.owed;
+      this.epoll.watch(descriptor, (owed ? WRITABLE : 0) | (mayRead ? READABLE : 0), key);
     }
   }
 
@@ -73,5 +93,6 @@ export class Relay {
       this.epoll.watch(this.sides.get(key)!.descriptor, 0, key);
       this.sides.delete(key);
     }
+    this.copies.add(either, this.buffer, 0, clockMs());
   }
 }

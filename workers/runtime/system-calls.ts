@@ -6,6 +6,7 @@ export interface SystemCalls {
   poll(entries: Int32Array, count: number, timeoutMs: number): number;
   read(descriptor: number, into: Buffer, length: number): number;
   write(descriptor: number, bytes: Buffer, length: number): number;
+  endWriting(descriptor: number): void;
   createEpoll(flags: number): number;
   controlEpoll(epoll: number, operation: number, descriptor: number, event: Int32Array): number;
   awaitEpoll(epoll: number, events: Int32Array, most: number, timeoutMs: number): number;
@@ -13,6 +14,8 @@ export interface SystemCalls {
   /** Why this thread's last call failed. */
   errno(): number;
 }
+
+const SHUT_WR = 1;
 
 function load(): SystemCalls | undefined {
   const require = createRequire(import.meta.url);
@@ -25,10 +28,12 @@ function load(): SystemCalls | undefined {
   const koffi = require('koffi') as typeof import('koffi');
   const library = koffi.load(null);
   const [recv, send] = ['recv', 'send'].map((name) => library.func(name, 'int', ['int', 'void *', 'size_t', 'int']));
+  const shutdown = library.func('shutdown', 'int', ['int', 'int']);
   return {
     poll: library.func('poll', 'int', ['void *', 'unsigned long', 'int']),
     read: (descriptor, into, length) => recv!(descriptor, into, length, 0) as number,
     write: (descriptor, bytes, length) => send!(descriptor, bytes, length, 0) as number,
+    endWriting: (descriptor) => void shutdown(descriptor, SHUT_WR),
     createEpoll: library.func('epoll_create1', 'int', ['int']),
     controlEpoll: library.func('epoll_ctl', 'int', ['int', 'int', 'int', 'void *']),
     awaitEpoll: library.func('epoll_wait', 'int', ['int', 'void *', 'int', 'int']),
