@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { trendOf } from './trend.ts';
+import { trendChart, trendOf } from './trend.ts';
 
 const runAt = (id, khz, machine = 'small') => ({
   id,
@@ -29,4 +29,11 @@ test('a series that the first run lacked has its own baseline', () => {
   const [first] = LATEST_FIRST.slice(-1);
   const other = { ...first, digest: { ...first.digest, peaks: [{ ...first.digest.peaks[0], series: 'PostgreSQL' }] } };
   expect(brief(trendOf([runAt('c', 2), runAt('b', 4), other], 'shop'))[2]).toEqual(['c', -50, 'slower', []]);
+});
+
+test('a line goes on past a run that was unlike it, and only what is new is marked', () => {
+  const list = [runAt('e', 3), ...LATEST_FIRST].map((run) => ({ ...run, startedAt: '2026-01-01T00:00:00Z' }));
+  const points = trendOf(list, 'shop');
+  expect(points.map(({ firstAlike }) => firstAlike)).toEqual([0, 0, 0, 3, 0]);
+  expect(JSON.stringify(trendChart('shop', points)).match(/new machine/g)).toHaveLength(1);
 });

@@ -24,6 +24,8 @@ export interface TrendPoint {
   isBaseline: boolean;
   /** What differs from the run before. */
   breaks: string[];
+  /** The place of the first run that was like it, whose line it is on. */
+  firstAlike: number;
   /** Against the baseline, where nothing but time lies between them. */
   percent?: number;
   verdict?: 'faster' | 'slower';
@@ -56,6 +58,7 @@ export function trendOf(list: readonly Listed[], application: string, pinned?: s
       return {
         ...{ run, place, series, clients, khz, isBaseline },
         breaks: previous ? differing(previous.digest, digest) : [],
+        firstAlike: runs.indexOf(alike[0]!),
         percent: before && 100 * (khz / before.khz - 1),
         verdict: outcome === 'faster' || outcome === 'slower' ? outcome : undefined,
       };
@@ -76,10 +79,8 @@ export function trendChart(application: string, points: readonly TrendPoint[]): 
   const shades = shadesOf(
     series.map(([{ series: name }]) => ({ name, database: name.includes('PostgreSQL') ? 'postgres' : 'sqlite' })),
   );
-  const stretchOf = ({ place }: TrendPoint): number =>
-    runs.filter((each) => each.place <= place && each.breaks.length > 0).length;
   const curves = series.flatMap((own, at) =>
-    groupsOf(own, stretchOf).map((stretch) => ({
+    groupsOf(own, ({ firstAlike }) => firstAlike).map((stretch) => ({
       panel: '',
       label: own[0].series,
       style: shades[at] ?? 0,
@@ -106,8 +107,10 @@ export function trendChart(application: string, points: readonly TrendPoint[]): 
     x: { place: (at) => at, axis: { label: 'Run', min: -0.5, max: Math.max(1, runs.length) - 0.5, ticks } },
     yLabel: THROUGHPUT_LABEL,
     log: undefined,
-    guides: runs.flatMap(({ place, breaks }) =>
-      breaks.length > 0 ? { axis: 'x', at: place - 0.5, label: `new ${breaks.join(', ')}` } : [],
+    guides: runs.flatMap(({ place, breaks, firstAlike }) =>
+      breaks.length > 0 && firstAlike === place
+        ? { axis: 'x', at: place - 0.5, label: `new ${breaks.join(', ')}` }
+        : [],
     ),
   });
 }
