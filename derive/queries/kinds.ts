@@ -18,6 +18,8 @@ export interface Step {
   loop?: Loop;
   /** What the application usually spends before it. */
   pauseMs: number;
+  /** How much more it spends before the first pass of the loop that this starts. */
+  entryMs: number;
 }
 
 export interface Kind {
@@ -68,12 +70,10 @@ export function readKind(
   const places = isReplayed ? shapes.map((_, place) => [place, 0] as const) : unrolled(transaction, occurrences);
   const steps = places.map(([place, pass]): Step => {
     const shape = shapes[place]!;
-    const step = {
-      shape,
-      place,
-      loop: isReplayed ? loopAt(loops, place) : undefined,
-      pauseMs: pauseBefore(place, occurrences),
-    };
+    const loop = loopAt(loops, place);
+    const pauseMs = pauseBefore(place, occurrences, loop?.start === place ? 1 : 0);
+    const entryMs = loop?.start === place && pass === 0 ? pauseBefore(place, occurrences, 0, 1) - pauseMs : 0;
+    const step = { shape, place, loop: isReplayed ? loop : undefined, pauseMs, entryMs };
     if (shape.role !== 'work' || /^(savepoint|release|rollback)\b/i.test(shape.text)) return step;
     const calls = occurrences.map(({ sent: { [place]: passes = [] } }) =>
       (isReplayed ? passes : passes.slice(Math.min(pass, passes.length - 1))).map(({ slots }) => slots),

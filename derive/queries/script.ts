@@ -47,8 +47,8 @@ export interface Workshop {
 }
 
 const CONTROL = /^(begin|start|commit|end|abort|rollback(?!.* to ))/i;
-/** Short pauses are added up, which keeps a script readable. What is left comes at the end, if a timer can keep it. */
-const SHORTEST_PAUSE_MS = { between: 1, atEnd: 0.1 };
+/** Short pauses are added up, which keeps a script readable. None is carried past the first lock or the end. */
+const SHORTEST_PAUSE_MS = { between: 1, atEdge: 0.1 };
 /** Linux lets a timer be 50 µs late, and waking takes a little more. */
 const SLEEP_OVERRUN_MS = 0.06;
 
@@ -77,6 +77,8 @@ function showingChanges(query: Query): Query {
   if (changed.length === 0 || fromClause || returningClause) return query;
   return { ...query, sql: withReturning(query.sql, query.tree.catalog.dialect, changed.join(', ')) };
 }
+
+const locks = ({ verb, tree }: Query): boolean => verb !== 'select' || !!as('SelectStmt', tree.root)?.lockingClause;
 
 class Writer {
   readonly body: Texts[] = [];
@@ -155,15 +157,21 @@ class Writer {
   }
 
   step(step: Step, added: readonly Query[]): void {
-    const { shape, place, query, loop, pauseMs } = step;
+    const { shape, place, query, loop, pauseMs, entryMs } = step;
     if (this.guard && (!loop || loop !== this.guard.waitsFor)) {
       if (query ?? !CONTROL.test(shape.text)) this.open(`\\if ${this.guard.found}`, '\\endif');
       this.guard = undefined;
     }
-    if (loop?.start === place) this.startLoop(step);
+    const isEdge = shape.role === 'end' || step === this.kind.steps.find((each) => each.query && locks(each.query));
+    const shortestMs = SHORTEST_PAUSE_MS[isEdge ? 'atEdge' : 'between'];
+    this.owedMs += entryMs;
+    if (loop?.start === place) {
+      this.pause(shortestMs);
+      this.startLoop(step);
+    }
     this.owedMs += pauseMs;
+    this.pause(loop ? SHORTEST_PAUSE_MS.between : shortestMs);
     const endsLoop = !!loop && loop.start + loop.length - 1 === place;
-    this.pause(SHORTEST_PAUSE_MS[shape.role === 'end' ? 'atEnd' : 'between']);
     if (endsLoop) this.owedMs = this.owedBeforeLoopMs + this.owedMs * this.meanPasses(loop.start);
     for (const each of added) this.query(each);
     if (query) this.query(query, step);
@@ -199,7 +207,6 @@ export async function scriptOf(kind: Kind, { scratch, supply, logged, isTranslat
   const settlement = new Settlement(kind, added, variables);
   await settlement.settle(logged, scratch);
 
-  const locks = ({ verb, tree }: Query): boolean => verb !== 'select' || !!as('SelectStmt', tree.root)?.lockingClause;
   const writer = new Writer(kind, settlement, isTranslated, [...added, ...queries].some(locks));
   const isEarly = (query: Query): boolean => !late.has(query);
   const add = (): void => {

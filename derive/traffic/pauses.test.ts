@@ -14,8 +14,8 @@ test.each([0.02, 0.2, 0.7, 30])('a pause of %f ms is found from times in whole m
   expect(Math.abs(pauseOf(seen) - ms)).toBeLessThan(0.02);
 });
 
-test('a cold start hardly counts, a call that a fifth of them make does, and whole seconds tell nothing', () => {
+test('a cold start hardly counts, a call that a twentieth of them make does, and whole seconds tell nothing', () => {
   expect(pauseOf([900, ...Array(9).fill(2)])).toBeCloseTo(2.1);
-  expect(pauseOf([...Array(20).fill(300), ...Array(80).fill(0)])).toBe(60);
+  expect(pauseOf([...Array(5).fill(300), ...Array(95).fill(0)])).toBe(15);
   expect([pauseOf([1000, 0], 5000), pauseOf([undefined])]).toEqual([0, 0]);
 });

@@ -8,18 +8,20 @@ import type { Occurrence } from './occurrences.ts';
  */
 export const BARE_GAP_MS = { hook: 0, proxy: 0.035, log: 0.045 };
 
-/** Longer pauses than this share of them are mostly a cold start or a collection, and count as no longer. */
-const USUAL_SHARE = 0.9;
+/** The longest, and this share of the longest, are mostly a cold start. They count as no longer than the rest. */
+const RARE_SHARE = 0.005;
 /** A log's times are in whole milliseconds, so a short pause shows only in how often the clock ticks during it. */
 const TICK_MS = 1;
 
-/** Before the statement at `place` in the outline. Noise can make it negative, which the others make up for. */
-export function pauseBefore(place: number, occurrences: readonly Occurrence[]): number {
+/**
+ * The mean before the statement at `place` in the outline, in the passes of its loop from `start` up to `end`. Noise
+ * can make it negative, which the others make up for.
+ */
+export function pauseBefore(place: number, occurrences: readonly Occurrence[], start = 0, end = Infinity): number {
   // A log of whole seconds cannot tell.
   if (occurrences.every(({ atMs = 0 }) => Math.round(atMs) % 1000 === 0)) return 0;
-  const pausesMs = ascending(
-    occurrences.flatMap(({ sent }) => sent[place]?.flatMap(({ pauseMs }) => pauseMs ?? []) ?? []),
-  );
-  const longestMs = pausesMs[Math.floor(USUAL_SHARE * (pausesMs.length - 1))]! + TICK_MS;
+  const calls = occurrences.flatMap(({ sent }) => sent[place]?.slice(start, end) ?? []);
+  const pausesMs = ascending(calls.flatMap(({ pauseMs }) => pauseMs ?? []));
+  const longestMs = (pausesMs.at(-1 - Math.ceil(RARE_SHARE * pausesMs.length)) ?? Infinity) + TICK_MS;
   return mean(pausesMs.map((ms) => Math.min(ms, longestMs))) || 0;
 }
