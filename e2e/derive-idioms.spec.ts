@@ -155,25 +155,43 @@ test('keys that happen to count in step stay apart, and a NULL key is left to th
     expect(box.read(`out/scripts/insert-orders.${dialect}.sql`)).toMatch(/= :sent_id;[^]*= :made_orders_id;/);
 });
 
-test('children of parents that the log made go to new parents, and do not pile up on the logged ones', async ({
-  box,
-}) => {
-  box.write(
-    'dump.sql',
-    `CREATE TABLE orders (id serial PRIMARY KEY, total int);
-     CREATE TABLE lines (id serial PRIMARY KEY, order_id int NOT NULL REFERENCES orders);
-     INSERT INTO orders (total) SELECT generate_series(1, 30); INSERT INTO lines (order_id) SELECT id FROM orders;`,
-  );
-  const traffic = Array.from({ length: 20 }, (_, n) => [
-    ['INSERT INTO orders (total) VALUES ($1)', [500 + n], 1],
-    ['INSERT INTO lines (order_id) VALUES ($1)', [n + 11], 1],
-    ['SELECT id FROM lines WHERE order_id = $1', [n + 10], 1],
-  ]);
-  await box.ok(['derive', 'dump.sql', '--log', box.write('r', recordingOf(traffic.flat())), '--out', 'out']);
-  await box.points(['out/plan.json', '--clients', '1', ...counted(600)]);
-  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
-  expect(queries.filter(({ query }) => query.startsWith('SELECT')).map(({ rows }) => rows)).toEqual([1, 1]);
-});
+for (const [shape, key, child] of [
+  ['numbered', 'id serial PRIMARY KEY', (id) => [['INSERT INTO lines (order_id) VALUES ($1)', [id], 1]]],
+  [
+    'keyed by their parent',
+    'id int, PRIMARY KEY (order_id, id)',
+    (id) => [['INSERT INTO lines (order_id, id) VALUES ($1, $2)', [id, 1 + (id % 3)], 1]],
+  ],
+  [
+    'added to a total',
+    'id serial PRIMARY KEY',
+    (id) => [
+      ['BEGIN', [], 0],
+      ['INSERT INTO lines (order_id) VALUES ($1)', [id], 1],
+      ['UPDATE orders SET total = total + 1 WHERE id = $1', [id], 1],
+      ['COMMIT', [], 0],
+    ],
+  ],
+])
+  test(`children of parents that the log made go to new parents, and do not pile up: ${shape}`, async ({ box }) => {
+    box.write(
+      'dump.sql',
+      `CREATE TABLE orders (id serial PRIMARY KEY, total int);
+       CREATE TABLE lines (order_id int NOT NULL REFERENCES orders, ${key});
+       INSERT INTO orders (total) SELECT generate_series(1, 30); INSERT INTO lines SELECT id, id + 100 FROM orders;
+       SELECT setval(pg_get_serial_sequence('lines', 'id'), 200);`,
+    );
+    const traffic = Array.from({ length: 20 }, (_, n) => [
+      ['INSERT INTO orders (total) VALUES ($1)', [500 + n], 1],
+      ...child(n + 11),
+      ['SELECT id FROM lines WHERE order_id = $1', [n + 10], 1],
+    ]);
+    await box.ok(['derive', 'dump.sql', '--log', box.write('r', recordingOf(traffic.flat())), '--out', 'out']);
+    const points = await box.points(['out/plan.json', '--clients', '1', ...counted(600)]);
+    expect(points.map(({ errors }) => errors)).toEqual([0, 0]);
+    const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
+    expect(queries.filter(({ query }) => query.startsWith('SELECT')).map(({ rows }) => rows)).toEqual([1, 1]);
+  });
 
 test("the application's short pauses keep its lock as long, in a loop and around it", async ({ box }) => {
   const lines = [{ type: 'recording', version: 1, database: 'sqlite' }];
@@ -184,13 +202,21 @@ test("the application's short pauses keep its lock as long, in a loop and around
       rows: 1,
     }));
     for (const sent of [{ sql: 'BEGIN IMMEDIATE' }, ...updates, { sql: 'COMMIT' }])
-      lines.push({ type: 'statement', connection: 1, at: (at += 0.25), ms: 0.05, ...sent });
+      lines.push({
+        type: 'statement',
+        connection: 1,
+        at: (at += sent === updates[0] ? 8.25 : 0.25),
+        ms: 0.05,
+        ...sent,
+      });
   }
   const rows = Array.from({ length: 40 }, (_, id) => `(${id}, 0)`);
   const dump = `PRAGMA foreign_keys = ON; CREATE TABLE t (id INTEGER PRIMARY KEY, n int); INSERT INTO t VALUES ${rows}`;
   const log = box.write('r', lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
   await box.ok(['derive', box.write('dump.sql', dump), '--log', log, '--db', 'sqlite', '--out', 'out']);
   const [script] = JSON.parse(box.read('out/plan.json')).workloads[0].scripts;
-  // Four passes on average and the COMMIT, each after 0.2 ms, less what a sleep overruns by.
-  expect(box.read(`out/${script.sql.sqlite.file}`)).toMatch(/\\endeach\n\\sleep 940 us\nCOMMIT;/);
+  // 8 ms more before the loop. Then four passes on average and the COMMIT, each after 0.2 ms, less what a sleep overruns by.
+  expect(box.read(`out/${script.sql.sqlite.file}`)).toMatch(
+    /\\sleep 7940 us\n\\each[^]*\\endeach\n\\sleep 940 us\nCOMMIT;/,
+  );
 });

@@ -3,7 +3,7 @@
 import { mean } from '../../core/base/collections.ts';
 import { forEachDialect } from '../../core/databases/index.ts';
 import { quoteName } from '../catalog.ts';
-import { isInUniqueKey } from './keys.ts';
+import { uniqueKeysOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
 import { knownIn, type Query } from './statements.ts';
@@ -25,14 +25,19 @@ export async function followNewParents(
     const [key, variable] = [variables.originOf(mention), variables.of(mention)];
     const parent = catalog.tables.find(({ columns }) => key && columns.includes(key));
     if (role !== 'written' || !column || !key?.identity || !parent || parent === use?.relation) continue;
-    const isFree = variables.isReplayed(variable) && variable.mentions.every((each) => insert.mentions.includes(each));
-    if (!isFree || isInUniqueKey(use!.relation, column) || varietyOf(mention) < FEWEST_PARENTS) continue;
+    const isRenewed = (name: string): boolean =>
+      insert.mentions.some((each) => each.column?.name === name && variables.of(each).source === 'new');
+    const staysUnique = uniqueKeysOf(use!.relation).every(
+      (names) => !names.includes(column.name) || names.some(isRenewed),
+    );
+    if (!variables.isReplayed(variable) || !staysUnique || varietyOf(mention) < FEWEST_PARENTS) continue;
     const newest = forEachDialect((dialect) => `(SELECT max(${quoteName(key.name)}) FROM ${parent.sql[dialect]})`);
     const [[highest] = []] = await scratch.ask(`SELECT ${newest[catalog.dialect]}`);
     const oldest = Number(highest) - supply.insertedInto(parent);
     if (!(supply.insertedInto(parent) > 0 && mean(knownIn(mention).map((id) => +(Number(id) > oldest))) >= NEARLY_ALL))
       continue;
-    variable.sql = newest;
+    // The transaction's other statements keep the logged parent, or every client would update the same row.
+    variables.split(variable.mentions.filter((each) => insert.mentions.includes(each))).sql = newest;
     insert.remarks.push(`Its ${column.name} is the newest of ${parent.id}, since the application's were all new.`);
   }
 }
