@@ -95,7 +95,9 @@ async function fill(
     },
     targets,
   );
-  const losses = mergeLosses(rows.losses);
+  const losses = mergeLosses(rows.losses).filter(({ missingOn }) =>
+    missingOn.some((dialect) => opened.databases.dialects.includes(dialect)),
+  );
 
   report('Writing the scripts');
   const scripts = await (queries

@@ -188,3 +188,16 @@ test('a folder of migrations is run in order without its down parts, and a mista
   const { code, stderr } = await box.cli(['derive', 'app', '--out', 'typo']);
   expect([code, stderr]).toEqual([2, expect.stringMatching(/11_typo.sql, line 3: .*ntoes/)]);
 });
+
+test('a default partition keeps its rows, and a folder for one database lists no loss of the other', async ({
+  box,
+}) => {
+  const dump = `CREATE TABLE t (id int, k int) PARTITION BY LIST (k);
+    CREATE TABLE t_zero PARTITION OF t FOR VALUES IN (0); CREATE TABLE t_rest PARTITION OF t DEFAULT;
+    INSERT INTO t SELECT n, n % 2 FROM generate_series(1, 2000) n;`;
+  const queries = box.write('q.sql', 'SELECT count(*) FROM t WHERE k = 1');
+  const words = ['--queries', queries, '--data', 'lookalike', '--db', 'postgres', '--out', 'out'];
+  expect(await box.ok(['derive', box.write('dump.sql', dump), ...words])).not.toContain('SQLite');
+  const [trial] = JSON.parse(await box.ok(['try', 'out/plan.json', '--format', 'json']));
+  expect(trial.statements.at(-1).rows).toEqual([['1000']]);
+});

@@ -1,4 +1,4 @@
-import { groupsOf } from '../../core/base/collections.ts';
+import { groupsOf, sum } from '../../core/base/collections.ts';
 import {
   quoteName,
   type Catalog,
@@ -88,9 +88,15 @@ function domainChecks(types: Types, { name: column, typeOid }: ColumnRow): Check
     }));
 }
 
-/** That a row has a partition to go to. The default one is left aside, so that lookalike rows spread over the rest. */
+/** A default partition that holds less is for strays, and lookalike rows spread over the others. */
+const LEAST_DEFAULT_SHARE = 0.1;
+
+/** That a row has a partition to go to. */
 function boundsCheck(family: readonly RelationRow[], columns: readonly Column[]): Check[] {
-  const leaves = family.filter(({ kind, bound }) => kind === 'r' && bound && bound !== 'DEFAULT');
+  const leastBytes = LEAST_DEFAULT_SHARE * sum(family.map(({ bytes }) => bytes));
+  const leaves = family.filter(
+    ({ kind, bound, bytes }) => kind === 'r' && bound && (bound !== 'DEFAULT' || bytes > leastBytes),
+  );
   const sql = leaves
     .map(({ boundCheck }) => boundCheck?.replace(/satisfies_hash_partition\(([^()]|\([^()]*\))*\)/g, 'true') ?? 'true')
     .join(' OR ');

@@ -25,6 +25,8 @@ export interface RelationRow {
   parents: string[];
   bound: string | null;
   boundCheck: string | null;
+  /** Of a partition, and otherwise 0. */
+  bytes: number;
   partitionKey: string | null;
   query: string | null;
   options: string | null;
@@ -33,6 +35,7 @@ export interface RelationRow {
   policies: string[];
 }
 const RELATIONS = `SELECT c.oid, nspname AS schema, relname AS name, c.oid::regclass::text AS sql, relkind AS kind,
+    CASE WHEN relispartition THEN pg_relation_size(c.oid) ELSE 0 END AS bytes,
     coalesce(pg_partition_root(c.oid)::oid, c.oid) AS root,
     ARRAY(SELECT inhparent::regclass::text FROM pg_inherits WHERE inhrelid = c.oid ORDER BY inhseqno) AS parents,
     pg_get_expr(relpartbound, c.oid) AS bound,
