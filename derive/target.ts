@@ -179,11 +179,9 @@ export class PostgresTarget extends Target {
     await this.run('ANALYZE');
   }
 
-  /** Here a function would have a superuser's rights, where a run's set-up gives it a lesser role's. */
   protected async copyToKeep(): Promise<string | undefined> {
     const { rows } = await this.client.query<{ bytes: string; version: string }>(
-      `SELECT pg_database_size(current_database()) AS bytes, current_setting('server_version') AS version
-      WHERE NOT EXISTS (SELECT FROM pg_proc WHERE prosecdef)`,
+      `SELECT pg_database_size(current_database()) AS bytes, current_setting('server_version') AS version`,
     );
     if (!rows[0] || !mayBeKept(Number(rows[0].bytes), this.serverFolder)) return undefined;
     const strategy = parseInt(rows[0].version) >= 15 ? 'STRATEGY FILE_COPY' : '';
@@ -263,8 +261,8 @@ export class SqliteTarget extends Target {
   }
 
   protected async copyToKeep(): Promise<string | undefined> {
-    const { name } = this.database;
-    if (!mayBeKept(statSync(name).size, dirname(name))) return undefined;
+    const { name, memory } = this.database;
+    if (memory || !mayBeKept(statSync(name).size, dirname(name))) return undefined;
     await copyFile(name, `${name}.untouched`, constants.COPYFILE_FICLONE);
     return `${name}.untouched`;
   }

@@ -93,7 +93,7 @@ test('the first run of a derived folder takes the rows that derive loaded, as a 
     sqlite: `SELECT count(*), max(id) FROM notes; PRAGMA journal_mode; PRAGMA page_count; PRAGMA freelist_count;
       SELECT group_concat(sql) FROM sqlite_schema`,
     postgres: `SELECT count(*), max(id), current_setting('search_path'), (SELECT last_value FROM notes_id_seq) FROM notes;
-      SELECT relname, relpages, reltuples, relallvisible FROM pg_class WHERE relname ~ '^(notes|empty)' ORDER BY 1`,
+      SELECT relname, relpages, reltuples, relallvisible, relowner::regrole FROM pg_class WHERE relname ~ '^(notes|empty)' ORDER BY 1`,
   };
   plan.workloads[0].scripts = [{ name: 'look', sql }];
   box.write('out/look.json', JSON.stringify(plan));

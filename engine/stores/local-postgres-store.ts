@@ -19,6 +19,19 @@ const SPARE_CONNECTIONS = 10;
 const DEFAULT_MAX_CONNECTIONS = 100;
 const HAND_ON_MS = 60_000;
 
+/** Code runs with its owner's rights. REASSIGN OWNED refuses the superuser that initdb made. */
+const GIVE_ALL_TO_WORKLOAD_ROLE = Object.entries({
+  pg_class: 'rel',
+  pg_proc: 'pro',
+  pg_type: 'typ',
+  pg_namespace: 'nsp',
+})
+  .map(
+    ([catalog, prefix]) => `UPDATE ${catalog} SET ${prefix}owner = '${WORKLOAD_ROLE}'::regrole
+      WHERE oid >= 16384 AND oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e');`,
+  )
+  .join('');
+
 const uniqueName = (kind: string): string => `${kind}_${randomBytes(4).toString('hex')}`;
 
 /** One throwaway server, restarted when a series needs other server settings. Each sample gets a cloned database. */
@@ -68,6 +81,7 @@ export class LocalPostgresStore implements Store {
   async adopt(seed: Seed, loaded: string): Promise<void> {
     const database = uniqueName('seed');
     await this.admin.query(`ALTER DATABASE ${loaded} RENAME TO ${database}`);
+    await this.inDatabase(database, GIVE_ALL_TO_WORKLOAD_ROLE);
     this.kept!.keepOnly(seed);
     await this.kept!.whileSeeding(this.admin, seed, () => this.fill(seed, database, seed.series.settings));
   }
@@ -142,16 +156,19 @@ export class LocalPostgresStore implements Store {
   }
 
   /** It owns all that the superuser does, but cannot write a file or run a program, as the user's account could. */
-  private async createWorkloadRole(): Promise<void> {
-    const { login } = this.server;
-    const template = await Admin.connect([{ ...login, database: 'template1' }], this.signal);
-    try {
-      await template.query(`CREATE ROLE ${WORKLOAD_ROLE} BYPASSRLS IN ROLE ${login.user}, pg_monitor, pg_signal_backend, pg_read_server_files;
-        REVOKE ALL ON FUNCTION lo_export FROM ${login.user};
-        DO $$ BEGIN GRANT pg_checkpoint TO ${WORKLOAD_ROLE}; EXCEPTION WHEN undefined_object THEN END $$`);
-    } finally {
-      template.close();
-    }
+  private createWorkloadRole(): Promise<void> {
+    const { user } = this.server.login;
+    return this.inDatabase(
+      'template1',
+      `CREATE ROLE ${WORKLOAD_ROLE} BYPASSRLS IN ROLE ${user}, pg_monitor, pg_signal_backend, pg_read_server_files;
+        REVOKE ALL ON FUNCTION lo_export FROM ${user};
+        DO $$ BEGIN GRANT pg_checkpoint TO ${WORKLOAD_ROLE}; EXCEPTION WHEN undefined_object THEN END $$`,
+    );
+  }
+
+  private async inDatabase(database: string, sql: string): Promise<void> {
+    const admin = await Admin.connect([{ ...this.server.login, database }], this.signal);
+    await admin.query(sql).finally(() => admin.close());
   }
 
   /** Returns the settings that are left for each session to set. */
