@@ -61,3 +61,17 @@ test('a mistake in a variant names it and its line, and one is never applied in 
     stderr: expect.stringMatching(/never runs on existing\s+tables/),
   });
 });
+
+test('try shows each variant beside the baseline', async ({ box }) => {
+  const words = ['--setup', box.write('t.sql', 'CREATE TABLE t (n int)'), '--variant'];
+  words.push(
+    `filled=${box.write('v.sql', 'INSERT INTO t VALUES (7)')}`,
+    '--script',
+    box.write('s.sql', 'SELECT n FROM t'),
+  );
+  const trials = JSON.parse(await box.ok(['try', ...words, '--format', 'json']));
+  expect(trials.map(({ database, statements }) => [database, statements[0].rows])).toEqual([
+    ['SQLite', []],
+    ['SQLite with filled', [['7']]],
+  ]);
+});

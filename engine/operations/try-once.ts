@@ -7,6 +7,7 @@ import { ThreadGroup } from '../sampling/thread-group.ts';
 import type { Caller, EngineRequest } from '../../core/contracts/engine.ts';
 import { withPreparedPlan } from '../sampling/prepared-plan.ts';
 import { variedVariables } from '../../core/plan/kept.ts';
+import { variantName } from '../../core/plan/variants.ts';
 import { throwEveryMistake } from './every-mistake.ts';
 
 /** Runs one operation of each script on each database, on freshly seeded data, and compares the rows. */
@@ -29,16 +30,20 @@ export function tryOnce(request: EngineRequest, caller: Caller): Promise<Trial[]
     caller,
     async ({ resources, data, series: all, workloads }) => {
       const trials: Trial[] = [];
-      const tried = groupsOf(all, ({ workload, target }) => `${workload} ${target}`)
+      const tried = groupsOf(all, ({ workload, target, change }) => `${workload} ${target} ${change}`)
         .map(([series]) => series)
         .filter(({ workload }) => workloads[workload]!.scripts.length > 0);
-      const counterparts = tried.map(({ workload, database }) =>
-        tried.findIndex((other) => other.workload === workload && other.database !== database),
+      const counterparts = tried.map(({ workload, database, change }) =>
+        change === undefined
+          ? tried.findIndex(
+              (other) => other.workload === workload && other.database !== database && other.change === undefined,
+            )
+          : -1,
       );
       for (const [index, series] of tried.entries()) {
         const checkout = await data.checkOut(series, `trial-${series.id}`);
         trials.push({
-          database: targetName(series.target),
+          database: targetName(series.target) + (series.change === undefined ? '' : ` with ${variantName(series)}`),
           statements: await ThreadGroup.runJob(
             'tryOnce',
             { ...data.spec(series, checkout.endpoint, [0]), isCompared: counterparts[index]! >= 0 },
