@@ -322,8 +322,15 @@ describe('a capacity search', () => {
       said({ ...plan, effort: 'auto' }, [...tries, sampleOf({ rate, ops: rate })], {
         capacities: [{ series: 0, clients: 1, rate }],
       });
-    expect(foundAt(1000)).toContain('SQLite may take more: no rate between 1,000 and 2,000 was tried.');
+    expect(foundAt(1000)).toContain('SQLite may take more: no rate between 1,000 and 2,000 was confirmed.');
     expect(foundAt(1700)).not.toContain('may take more');
+  });
+
+  test('says when errors, and not time, set the limit', () => {
+    const locked = sampleOf({ purpose: 'search', rate: 1100, ops: 1090, errors: { SQLITE_BUSY: 10 } });
+    expect(
+      said(plan, [locked, sampleOf({ rate: 1000 })], { capacities: [{ series: 0, clients: 1, rate: 1000 }] }),
+    ).toContain('Errors set the limit of SQLite: at 1,100 a second, operations fail with SQLITE_BUSY.');
   });
 
   test('is overturned by unequal durability', () => {

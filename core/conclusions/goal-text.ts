@@ -1,14 +1,15 @@
 // A run against the user's goal, and what a capacity search found.
+import { groupsOf, maxBy } from '../base/collections.ts';
 import { formatCount, formatFigure, formatKhz, formatLarge, formatMs, plural } from '../base/format.ts';
 import { seriesById, type Run } from '../run/run.ts';
-import { goalConclusions, SECONDS_PER_DAY, type GoalConclusion, type Standing } from './goal.ts';
+import { goalConclusions, meetsGoal, SECONDS_PER_DAY, type GoalConclusion, type Standing } from './goal.ts';
 import { headroomsOf } from './headroom.ts';
 import { plannedContrastsOf } from './planned-contrasts.ts';
 import { clientsOf, p99Of, paceOf, pointFigures, willItLast } from './point-text.ts';
 import { kind, type Statement } from './statement.ts';
 import { unequalFlushing } from './winners.ts';
-import { type Point, latencyMs } from '../run/points.ts';
-import { khzOf } from '../run/sample.ts';
+import { groupIntoPoints, latencyMs, type Point } from '../run/points.ts';
+import { khzOf, type Sample } from '../run/sample.ts';
 import { isAdaptive } from '../plan/load.ts';
 
 const twoDigits = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 2 });
@@ -78,14 +79,30 @@ export const goals = kind(
 /** A search that backs off leaves less room than this above its answer. One that the budget cut short leaves more. */
 const ROUGH_SEARCH = 1.2;
 
-function roughness({ rate, point: { series } }: { rate: number; point: Point }, run: Run): Statement[] {
-  const above = run.samples.flatMap((sample) =>
-    sample.series === series.id && sample.purpose !== 'sustained' && sample.rate! > rate ? sample.rate! : [],
+/** The tries at the lowest rate above a capacity that did not hold. */
+function nextUp({ rate, point: { series } }: { rate: number; point: Point }, run: Run): Sample[] {
+  const above = run.samples.filter(
+    (each) => each.series === series.id && each.purpose !== 'sustained' && each.rate! > rate,
   );
+  const failed = groupsOf(above, (each) => each.rate).filter((tries) => !meetsGoal(run, tries));
+  return maxBy(failed, ([first]) => -first.rate!) ?? [];
+}
+
+function roughness(held: { rate: number; point: Point }, run: Run): Statement[] {
+  const [rate, { series }] = [held.rate, held.point];
   const peak = Math.max(...run.samples.filter((each) => each.series === series.id).map((each) => khzOf(each) * 1000));
-  const next = Math.min(peak, ...above);
+  const next = Math.min(peak, nextUp(held, run)[0]?.rate ?? Infinity);
   if (!isAdaptive(run.plan) || next < rate * ROUGH_SEARCH) return [];
-  const text = `${series.label} may take more: no rate between ${formatCount(rate)} and ${formatCount(next)} was tried. A longer budget narrows that.`;
+  const text = `${series.label} may take more: no rate between ${formatCount(rate)} and ${formatCount(next)} was confirmed. A longer budget narrows that.`;
+  return [{ place: 'under', text }];
+}
+
+/** A headroom says what gives way itself. */
+function limitedByErrors(held: { rate: number; point: Point }, run: Run): Statement[] {
+  const [next] = groupIntoPoints(run, nextUp(held, run));
+  const code = next && maxBy(Object.entries(next.errorsByCode), ([, count]) => count)?.[0];
+  if (!code || headroomsOf(run).length > 0) return [];
+  const text = `Errors set the limit of ${next.series.label}: at ${formatCount(next.rate!)} a second, operations fail with ${code}.`;
   return [{ place: 'under', text }];
 }
 
@@ -127,7 +144,7 @@ export const capacities = kind(
         points: held.map(({ point }) => point),
       },
       ...missed,
-      ...held.flatMap((each) => roughness(each, run)),
+      ...held.flatMap((each) => [...limitedByErrors(each, run), ...roughness(each, run)]),
       ...details,
       ...unequalFlushing(plannedContrastsOf(run)),
     ];

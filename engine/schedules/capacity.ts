@@ -1,7 +1,8 @@
-import { maxBy } from '../../core/base/collections.ts';
+import { maxBy, sum } from '../../core/base/collections.ts';
 import { keptRate } from '../../core/findings/rate.ts';
 import { meetsGoal } from '../../core/conclusions/goal.ts';
-import { isAdaptive, repeatsOf, spanOf } from '../../core/plan/load.ts';
+import { guessSampleMs, isAdaptive, repeatsOf, spanOf } from '../../core/plan/load.ts';
+import type { Span } from '../../core/plan/span.ts';
 import type { Capacity, Run, Series } from '../../core/run/run.ts';
 import { khzOf, type Sample } from '../../core/run/sample.ts';
 import type { Level, Sampling, Schedule, SampleRequest } from './schedule.ts';
@@ -13,6 +14,8 @@ import { CAPACITY_SEARCH_STEPS } from '../../core/modes/capacity/mode.ts';
 import { sustainedSpanOf } from './sustain.ts';
 
 const NEAR_PEAK = 0.95;
+/** Where finding the peak would take more of the budget than this, it is done in short windows. */
+const PEAK_SHARE = 1 / 3;
 const CLOSE_ENOUGH = 1.04;
 const BACK_OFF = { usual: 0.85, lastTry: 0.7 };
 const MOST_CONFIRMATIONS = 8;
@@ -57,20 +60,27 @@ async function findCapacity(
     besideWindowMs = sampling.elapsedMs() - beforeMs - sample.seconds * 1000;
     return sample;
   }
+  const briefSpan = (latencyMs: number): Span | undefined =>
+    isAdaptive(plan) ? spanOf({ ...plan, capacity: false, sustainMs: undefined }, latencyMs) : undefined;
+  const isHurried =
+    sum(plan.clients.map((clients) => guessSampleMs(plan, series.database, clients))) > leftMs() * PEAK_SHARE;
   const flatOut: Sample[] = [];
-  for (const clients of plan.clients)
-    flatOut.push(await take({ series, clients, repeat: 0, rate: undefined, purpose: 'search' }));
+  for (const clients of plan.clients) {
+    const before = flatOut.at(-1);
+    const span = isHurried ? briefSpan(before?.ops ? clients / khzOf(before) : 0) : undefined;
+    flatOut.push(await take({ series, clients, repeat: 0, rate: undefined, purpose: 'search', span }));
+  }
   const peakKhz = khzOf(maxBy(flatOut, khzOf)!);
-  const { clients, latency, seconds } = flatOut.find((sample) => khzOf(sample) >= peakKhz * NEAR_PEAK)!;
-  const span = isAdaptive(plan)
-    ? spanOf({ ...plan, capacity: false, sustainMs: undefined }, meanMs(latency) ?? 0)
-    : undefined;
-
-  const hasTimeFor = (samples: number): boolean => leftMs() >= samples * (seconds * 1000 + besideWindowMs);
+  const { clients, latency } = flatOut.find((sample) => khzOf(sample) >= peakKhz * NEAR_PEAK)!;
+  const latencyMs = meanMs(latency) ?? 0;
+  const span = briefSpan(latencyMs);
+  const hasTimeFor = (samples: number): boolean =>
+    leftMs() >= samples * (spanOf(plan, latencyMs).windowMs + besideWindowMs);
 
   let [holds, low, high] = [0, 0, peakKhz * 1000 * CLOSE_ENOUGH];
   for (let step = 0; step < CAPACITY_SEARCH_STEPS && high > low * CLOSE_ENOUGH; step++) {
-    if (holds > 0 && !hasTimeFor(1 + RESERVED_SAMPLES)) break;
+    const isRough = low < high * BACK_OFF.usual;
+    if (holds > 0 && !hasTimeFor(isRough ? FEWEST_CONFIRMING : 1 + RESERVED_SAMPLES)) break;
     const rate = rounded((low + high) / 2);
     const sample = await take({ series, clients, repeat: 0, rate, purpose: 'search', span });
     if (meetsGoal(run, [sample])) holds = rate;
