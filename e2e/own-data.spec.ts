@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { expect } from './support/app.ts';
 import { test } from './support/postgres.ts';
-import { BRIEF } from './support/sandbox.ts';
+import { BRIEF, counted } from './support/sandbox.ts';
 
 test.use({ isWarm: true });
 
@@ -130,7 +130,7 @@ test("on the user's server: a scratch database, psql's ways to log in, and no pa
   box,
   server,
 }) => {
-  const words = ['--workload', 'write-post', '--clients', '2', ...BRIEF];
+  const words = ['--workload', 'write-post', '--clients', '2', ...counted(20)];
   const { port } = server.local.login;
   const outputs = [
     await box.ok(['run', ...words, '--db', server.url, '--format', 'json']),
@@ -158,7 +158,7 @@ test("on the user's server: a scratch database, psql's ways to log in, and no pa
   }
   expect([await server.scratch(), await server.sql('TABLE posts')]).toEqual([[], [{ title: 'mine' }]]);
   expect([...outputs, box.read('home/history.db')].join()).not.toContain(server.password);
-  expect(await box.ok(['pgbench', 'last'], { env: server.env })).toMatch(
+  expect(await box.ok(['pgbench', 'last', '--repeats', '1'], { env: server.env })).toMatch(
     /Kilohertz [\d.]+ (kHz|op\/s),\s+pgbench [\d.]+ (kHz|op\/s)/,
   );
 });

@@ -4,6 +4,7 @@ import { paragraph } from '../../core/export/blocks.ts';
 import { formatKhz, formatShort, plural } from '../../core/base/format.ts';
 import { median } from '../../core/base/statistics.ts';
 import { parseClients } from '../../core/base/typed-values.ts';
+import { parsePlan } from '../../core/plan/plan.ts';
 import { interruptibly } from '../interruption.ts';
 import { blocksText } from '../layout.ts';
 import { deliver } from '../output.ts';
@@ -18,6 +19,7 @@ export function addPgbenchCommand(program: Command): void {
     .description("check a run's PostgreSQL series against pgbench")
     .argument('<run>')
     .option('--clients <n>', 'the point to check (the first)')
+    .option('--repeats <n>', 'how many times each is run, for 2 s (3)')
     .option('--postgres-bin <folder>', "where PostgreSQL's programs are")
     .option(...TRUST_FLAG)
     .addHelpText('after', '\nExamples:\n  kilohertz pgbench last --clients 8')
@@ -25,6 +27,7 @@ export function addPgbenchCommand(program: Command): void {
       interruptibly(async (signal) => {
         const run = runToRepeat(name);
         const [clients] = parseClients((flags.clients as string | undefined) ?? run.plan.clients);
+        const rounds = flags.repeats === undefined ? undefined : parsePlan({ repeats: flags.repeats }).repeats;
         const all = run.series.filter(({ database }) => database === 'postgres');
         if (all.length === 0)
           throw new InputError('That run has no PostgreSQL series, and pgbench measures nothing else.');
@@ -34,6 +37,7 @@ export function addPgbenchCommand(program: Command): void {
             stored: run,
             series: series.id,
             clients: clients!,
+            rounds,
             postgresBin: postgresBinOf(flags),
           };
           const check = await engine.perform('checkPgbench', request, userOf(flags, signal));
