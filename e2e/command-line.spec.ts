@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from './support/app.ts';
 import { BRIEF, counted, parseCsv, parseNdjson, ROOT, until } from './support/sandbox.ts';
 
+test.use({ isWarm: true });
+
 const SMALL = ['--workload', 'read-post', '--clients', '1', ...BRIEF];
 
 test('bad input gets one message and exit 2, and leaves nothing behind', async ({ box }) => {
@@ -50,9 +52,9 @@ test('the CSV begins with the promised columns, and the doctor describes the mac
 });
 
 test('with no display and no PostgreSQL, the tour runs on SQLite and says why', async ({ box }) => {
-  const { code, stdout, stderr } = await box.cli([], {
+  const { code, stdout, stderr } = await box.start([], {
     env: { DISPLAY: '', WAYLAND_DISPLAY: '', KILOHERTZ_POSTGRES_BIN: 'none' },
-  });
+  }).ended;
   expect(code).toBe(0);
   expect(stderr).toMatch(/no display[^]*PostgreSQL is not installed.*Install it with/);
   expect(stdout).toMatch(/write-post · SQLite +64/);

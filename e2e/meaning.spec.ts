@@ -239,7 +239,7 @@ COMMIT;`,
 test('on SQLite, a run fails if its check never returns', async ({ box }) => {
   const endless = 'WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c) SELECT count(*) FROM c';
   const running = (text, ...flags) =>
-    box.cli(['run', '--script', box.write('s.sql', text), ...ONE, ...BRIEF, ...flags]);
+    box.start(['run', '--script', box.write('s.sql', text), ...ONE, ...BRIEF, ...flags]).ended;
   expect(await running('SELECT 1', '--check', endless, '--timeout', '300ms')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('The check ran past the statement timeout of 300 ms'),

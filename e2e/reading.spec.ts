@@ -3,8 +3,6 @@ import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { expect, launch, test as base } from './support/app.ts';
 import { counted } from './support/sandbox.ts';
 
-test.use({ isWarm: true });
-
 const test = base.extend({
   ui: async ({ box }, use) => {
     mkdirSync(box.path('home'), { recursive: true });
@@ -16,6 +14,7 @@ const test = base.extend({
     expect(ui.errors).toEqual([]);
   },
 });
+test.use({ isWarm: true });
 
 test('the answer and the whole chart are above the fold, with Advanced open too, and a row opens its point', async ({
   ui,

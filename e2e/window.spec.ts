@@ -1,5 +1,5 @@
 import { expect, test } from './support/app.ts';
-import { BRIEF } from './support/sandbox.ts';
+import { counted } from './support/sandbox.ts';
 
 test.use({ isWarm: true });
 
@@ -90,7 +90,7 @@ test('twelve series with long names fit the smallest window and full HD, and a m
   const long = 'orders_archive_partitioned_by_customer_and_month_with_their_line_items';
   const script = box.write(`${long}.sql`, `SELECT :${long}`);
   const twelve = ['--vary', `${long}=1,2,3,4,5,6`, '--access', 'direct,rwlock', '--clients', '1,4', '--threads', '2'];
-  await box.ok(['run', '--script', script, ...twelve, ...BRIEF, '--name', `${long} ${long}`]);
+  await box.ok(['run', '--script', script, ...twelve, ...counted(200), '--name', `${long} ${long}`]);
   await button(/^orders.*\d{4}-/).click();
   for (const [size, colorScheme] of [
     [[1024, 680], 'light'],

@@ -65,7 +65,7 @@ export async function launch(env, executablePath?) {
 }
 
 export const test = base.extend({
-  /** For tests of rules, where it does not matter which process runs them. Without it each command is the built program. */
+  /** For tests of rules. SQL that never returns needs `box.start`, which always runs the built program. */
   isWarm: [false, { option: true }],
   warm: [
     // eslint-disable-next-line no-empty-pattern

@@ -80,9 +80,9 @@ export function sandbox(warm?) {
     return running;
   }
 
-  async function cli(words, options) {
-    if (!warm || options) return start(words, options).ended;
-    const { code, stdout, stderr } = await warm.run(words.flat().map(String), folder, env);
+  async function cli(words, { env: more, ...options } = {}) {
+    if (!warm || Object.keys(options).length > 0) return start(words, { env: more, ...options }).ended;
+    const { code, stdout, stderr } = await warm.run(words.flat().map(String), folder, { ...env, ...more });
     return { code, stdout: String(stdout), stderr: String(stderr) };
   }
 

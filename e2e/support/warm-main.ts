@@ -13,10 +13,14 @@ process.on('message', async ({ words, cwd, env }) => {
   const written = { stdout: [], stderr: [] };
   for (const name of ['stdout', 'stderr']) process[name].write = (chunk) => written[name].push(Buffer.from(chunk)) > 0;
   process.chdir(cwd);
+  const before = { ...process.env };
   Object.assign(process.env, env);
   process.argv = [process.execPath, 'kilohertz', ...words];
   process.exitCode = 0;
   await runCommand();
+  for (const name of Object.keys(env))
+    if (name in before) process.env[name] = before[name];
+    else delete process.env[name];
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.removeAllListeners(signal);
   process.send({
     code: process.exitCode,
