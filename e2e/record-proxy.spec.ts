@@ -34,6 +34,15 @@ for (const sslmode of ['disable', 'require']) {
     await server.sql(`SELECT pg_terminate_backend(${pid})`);
     expect(await sleep).toBe('57P01');
 
+    // Neither it nor the server is reading when it dies, and each has more to send.
+    const { connection } = await connect();
+    connection.stream.pause();
+    connection.query("SELECT repeat('x', 1000000) FROM generate_series(1, 100000)");
+    connection.query(`SELECT '${text}'`);
+    await server.backendsRunning('SELECT repeat%');
+    await delay(200);
+    connection.stream.resetAndDestroy();
+
     await Promise.all([slow.end(), other.end()]);
     await until(
       async () => (await server.sql("SELECT FROM pg_stat_activity WHERE backend_type ~ 'client'")).length === 1,
@@ -42,7 +51,7 @@ for (const sslmode of ['disable', 'require']) {
     await recorder.ended;
     const lines = parseNdjson(box.read('r'));
     const count = (wanted) => lines.filter(({ type }) => type === wanted).length;
-    expect([count('open'), count('close'), count('stopped')]).toEqual([13, 13, 0]);
+    expect([count('open'), count('close'), count('stopped')]).toEqual([14, 14, 0]);
     const statements = Object.fromEntries(lines.map((line) => [line.sql, line]));
     expect(statements).toMatchObject({
       'SELECT $1::text AS text': { rows: 1, cut: true },

@@ -1,14 +1,34 @@
+import { CLOSE, MARK, OPEN, shaper } from '../derive/queries/shapes.ts';
 import type { Statement } from '../engine/recording/format.ts';
 
-/** Also inside text, which may be run as SQL. The gap is bounded, or many such words would take quadratic time. */
-const SETS_PASSWORD =
-  /\b((?:create|alter)\s+(?:role|user|group|subscription)(?:\s|(?=["/]))[^;]{0,1000}?)\bpassword\b.*/is;
+/** Nearly every statement is cleared by this, without being split. */
+const MAY_SET_ONE = /(create|alter)[\s/-]|rolpassword/i;
+const ABOUT_A_ROLE = /(create|alter)\s+(role|user|group|subscription)\b|set rolpassword/i;
+const A_SECRET = /password|:\/\//i;
+/** Their text is a row's, and is not run. */
+const WRITES_ROWS = /^(insert|update|delete)\b(?!.*rolpassword)/i;
+const shapesOf = shaper('log');
 
-/** Cut where it gives a role a password. Anything but the command itself is then marked, so that nothing replays it. */
-export function withoutPassword(statement: Statement): Statement | undefined {
-  const { type, connection, at, ms, sql } = statement;
-  const match = /password/i.test(sql) && SETS_PASSWORD.exec(sql);
-  if (!match) return undefined;
-  const before = sql.slice(0, match.index);
-  return { type, connection, at, ms, sql: `${before}${match[1]}…`, ...(before.trim() && { cut: true }) };
+/**
+ * SQL that may give a role a password, also as text to be run, is kept without any of its values. Unless it is just
+ * that command, it is marked so that nothing replays it. Undefined for all other SQL.
+ */
+export function withoutPassword({ type, connection, at, ms, sql, values }: Statement): Statement | undefined {
+  const bound = Object.values(values ?? []).filter((value) => typeof value === 'string');
+  if (!MAY_SET_ONE.test(sql) && !bound.some((value) => MAY_SET_ONE.test(value))) return undefined;
+  const statements = shapesOf(sql);
+  const setsOne = statements.some(({ shape, slots }) => {
+    const text = WRITES_ROWS.test(shape) ? '' : [shape, ...slots.flat(), ...bound].join(' ');
+    return ABOUT_A_ROLE.test(text) && A_SECRET.test(text);
+  });
+  if (!setsOne) return undefined;
+  // A password in double quotes, or in none, is a mistake that the server refuses, and still a password.
+  const shown = statements.map(({ shape }) =>
+    shape
+      .replace(new RegExp(`[${OPEN}${CLOSE}]`, 'g'), '')
+      .replace(new RegExp(MARK, 'g'), '…')
+      .replace(/\bpassword\b.*/is, '…'),
+  );
+  const isAlone = shown.length === 1 && shown[0]!.search(ABOUT_A_ROLE) === 0;
+  return { type, connection, at, ms, sql: shown.join('; '), ...(!isAlone && { cut: true }) };
 }

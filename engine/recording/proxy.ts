@@ -122,7 +122,7 @@ export async function startProxy(
     const { server, login } = await reachServer(logins);
     keep(server);
     if (client.destroyed) return void server.destroy();
-    client.on('close', () => server.destroySoon());
+    client.on('close', (hadError) => (hadError ? server.destroy() : server.destroySoon()));
     server.write(packet);
     // The client takes the end of a cancel request's connection to mean that the server has acted on it.
     if (!parameters) return void server.on('close', () => client.destroy()).resume();

@@ -48,9 +48,9 @@ export class Relay {
     if (!side || !other) return;
     if (side.owed && this.send(side, side.owed, side.owed.length)) this.watchBoth(key);
     if (!other.owed && !side.hasEnded) this.pass(key, side, other);
-    // The server's end is the link's. A client's is passed on, and the server goes on for as long as it would have.
+    // The server's end is the link's. A client's is passed on, and the server goes on until it finds the client gone.
     const [client, server] = key % 2 === 0 ? [side, other] : [other, side];
-    if (server.hasEnded || (client.hasEnded && client.isGone)) this.drop(key);
+    if (server.hasEnded || client.isGone) this.drop(key);
   }
 
   private pass(key: number, from: Side, to: Side): void {
