@@ -273,6 +273,14 @@ describe('a capacity search', () => {
     },
   );
 
+  test('is not halved by two operations that were due as a short window ended', async () => {
+    const slow = ({ rate, purpose }) =>
+      purpose === 'search' && rate
+        ? { ops: Math.round(0.35 * rate), seconds: 0.35, ms: 6, unfinished: 2 }
+        : { ops: rate ?? 400, ms: 2.5 };
+    expect((await measure({ ...SEARCH, clients: 1 }, slow)).run.capacities[0].rate).toBeGreaterThan(350);
+  });
+
   test.each(['auto', 'standard'])('resumed at %s effort repeats no probe', async (effort) => {
     const whole = await measure({ ...SEARCH, effort }, server);
     for (const kept of [1, 4, whole.steps.length - 1]) {

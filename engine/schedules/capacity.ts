@@ -31,6 +31,12 @@ function fillsTooSlowly(run: Run, { batch = 1 }: Series, sample: Sample): boolea
   return fillMs > run.plan.p99Ms! && keptRate(run, sample);
 }
 
+/** In a short window, those due during one slow operation at its end would pass for a backlog, and halve the answer. */
+function withoutLastMoment(sample: Sample): Sample {
+  const due = Math.ceil((sample.rate! * (latencyMs(sample.service ?? sample.latency, 'p99') ?? 0)) / 1000);
+  return { ...sample, unfinished: Math.max(0, sample.unfinished - due) };
+}
+
 /** Whether these repeats leave no doubt about which side of the goal p99 is on. */
 function isClear({ plan, series }: Run, repeats: readonly Sample[]): boolean {
   const p99s = repeats.flatMap(({ latency }) => latencyMs(latency, 'p99') ?? []);
@@ -60,8 +66,8 @@ async function findCapacity(
     besideWindowMs = sampling.elapsedMs() - beforeMs - sample.seconds * 1000;
     return sample;
   }
-  const briefSpan = (latencyMs: number): Span | undefined =>
-    isAdaptive(plan) ? spanOf({ ...plan, capacity: false, sustainMs: undefined }, latencyMs) : undefined;
+  const briefSpan = (expectedMs: number): Span | undefined =>
+    isAdaptive(plan) ? spanOf({ ...plan, capacity: false, sustainMs: undefined }, expectedMs) : undefined;
   const isHurried =
     sum(plan.clients.map((clients) => guessSampleMs(plan, series.database, clients))) > leftMs() * PEAK_SHARE;
   const flatOut: Sample[] = [];
@@ -72,10 +78,10 @@ async function findCapacity(
   }
   const peakKhz = khzOf(maxBy(flatOut, khzOf)!);
   const { clients, latency } = flatOut.find((sample) => khzOf(sample) >= peakKhz * NEAR_PEAK)!;
-  const latencyMs = meanMs(latency) ?? 0;
-  const span = briefSpan(latencyMs);
+  const meanLatencyMs = meanMs(latency) ?? 0;
+  const span = briefSpan(meanLatencyMs);
   const hasTimeFor = (samples: number): boolean =>
-    leftMs() >= samples * (spanOf(plan, latencyMs).windowMs + besideWindowMs);
+    leftMs() >= samples * (spanOf(plan, meanLatencyMs).windowMs + besideWindowMs);
 
   let [holds, low, high] = [0, 0, peakKhz * 1000 * CLOSE_ENOUGH];
   for (let step = 0; step < CAPACITY_SEARCH_STEPS && high > low * CLOSE_ENOUGH; step++) {
@@ -83,7 +89,7 @@ async function findCapacity(
     if (holds > 0 && !hasTimeFor(isRough ? FEWEST_CONFIRMING : 1 + RESERVED_SAMPLES)) break;
     const rate = rounded((low + high) / 2);
     const sample = await take({ series, clients, repeat: 0, rate, purpose: 'search', span });
-    if (meetsGoal(run, [sample])) holds = rate;
+    if (meetsGoal(run, [span ? withoutLastMoment(sample) : sample])) holds = rate;
     if (holds === rate || (holds === 0 && fillsTooSlowly(run, series, sample))) low = rate;
     else high = rate;
   }
