@@ -201,7 +201,12 @@ test("the application's short pauses keep its lock as long, in a loop and around
       values: [1 + visit + pass],
       rows: 1,
     }));
-    for (const sent of [{ sql: 'BEGIN IMMEDIATE' }, ...updates, { sql: 'COMMIT' }])
+    for (const sent of [
+      { sql: 'BEGIN' },
+      { sql: 'UPDATE t SET n = 0 WHERE id = 0', rows: 1 },
+      ...updates,
+      { sql: 'COMMIT' },
+    ])
       lines.push({
         type: 'statement',
         connection: 1,
@@ -215,8 +220,37 @@ test("the application's short pauses keep its lock as long, in a loop and around
   const log = box.write('r', lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
   await box.ok(['derive', box.write('dump.sql', dump), '--log', log, '--db', 'sqlite', '--out', 'out']);
   const [script] = JSON.parse(box.read('out/plan.json')).workloads[0].scripts;
-  // 8 ms more before the loop. Then four passes on average and the COMMIT, each after 0.2 ms, less what a sleep overruns by.
+  // Each statement comes after 0.2 ms, and the loop of four after 8 more. A sleep overruns by 60 µs.
   expect(box.read(`out/${script.sql.sqlite.file}`)).toMatch(
-    /\\sleep 7940 us\n\\each[^]*\\endeach\n\\sleep 940 us\nCOMMIT;/,
+    /BEGIN;\n\\sleep 140 us\nUPDATE.*\n\\sleep 7940 us\n\\each[^]*\\endeach\n\\sleep 940 us\nCOMMIT;/,
   );
+});
+
+test('a child that its transaction refers to again stays with its logged parent', async ({ box }) => {
+  box.write(
+    'dump.sql',
+    `CREATE TABLE orders (id serial PRIMARY KEY, total int);
+     CREATE TABLE lines (id serial PRIMARY KEY, order_id int NOT NULL REFERENCES orders);
+     INSERT INTO orders (total) SELECT generate_series(1, 30);`,
+  );
+  const traffic = Array.from({ length: 20 }, (_, n) => [
+    ['INSERT INTO orders (total) VALUES ($1)', [500 + n], 1],
+    ['BEGIN', [], 0],
+    ['INSERT INTO lines (order_id) VALUES ($1)', [n + 11], 1],
+    ['SELECT id FROM lines WHERE order_id = $1 LIMIT 1', [n + 11], 1],
+    ['COMMIT', [], 0],
+  ]);
+  await box.ok([
+    'derive',
+    'dump.sql',
+    '--log',
+    box.write('r', recordingOf(traffic.flat())),
+    '--db',
+    'postgres',
+    '--out',
+    'out',
+  ]);
+  await box.points(['out/plan.json', '--clients', '1', ...counted(100)]);
+  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
+  expect(queries.filter(({ query }) => query.startsWith('SELECT')).map(({ rows }) => rows)).toEqual([1]);
 });

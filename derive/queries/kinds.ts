@@ -71,8 +71,11 @@ export function readKind(
   const steps = places.map(([place, pass]): Step => {
     const shape = shapes[place]!;
     const loop = loopAt(loops, place);
-    const pauseMs = pauseBefore(place, occurrences, loop?.start === place ? 1 : 0);
-    const entryMs = loop?.start === place && pass === 0 ? pauseBefore(place, occurrences, 0, 1) - pauseMs : 0;
+    // A shorter pause before the first pass goes into the mean of them all.
+    const [firstMs, laterMs] = [pauseBefore(place, occurrences, 0, 1), pauseBefore(place, occurrences, 1)];
+    const hasEntry = loop?.start === place && firstMs > laterMs;
+    const pauseMs = hasEntry ? laterMs : pauseBefore(place, occurrences);
+    const entryMs = hasEntry && pass === 0 ? firstMs - laterMs : 0;
     const step = { shape, place, loop: isReplayed ? loop : undefined, pauseMs, entryMs };
     if (shape.role !== 'work' || /^(savepoint|release|rollback)\b/i.test(shape.text)) return step;
     const calls = occurrences.map(({ sent: { [place]: passes = [] } }) =>

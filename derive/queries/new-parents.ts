@@ -2,7 +2,8 @@
 // again, and every read of its lines would grow with the run.
 import { mean } from '../../core/base/collections.ts';
 import { forEachDialect } from '../../core/databases/index.ts';
-import { quoteName } from '../catalog.ts';
+import { as } from '../../engine/sql/nodes.ts';
+import { quoteName, type Table } from '../catalog.ts';
 import { uniqueKeysOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
@@ -12,10 +13,14 @@ import { NEARLY_ALL, varietyOf, type Variables } from './variables.ts';
 
 const FEWEST_PARENTS = 10;
 
+const onlyVisits = ({ verb, tree }: Query, parent: Table): boolean =>
+  tree.uses.every(({ relation }) => relation === parent) &&
+  (verb === 'update' || (verb === 'select' && !as('SelectStmt', tree.root)?.lockingClause));
+
 /** Where the log's parents were all made while it was written, the rows go to the newest parent instead. */
 export async function followNewParents(
   insert: Query,
-  { catalog, isReplayed }: Kind,
+  { catalog, isReplayed, queries }: Kind,
   variables: Variables,
   supply: Supply,
   scratch: Scratch,
@@ -30,7 +35,12 @@ export async function followNewParents(
     const staysUnique = uniqueKeysOf(use!.relation).every(
       (names) => !names.includes(column.name) || names.some(isRenewed),
     );
-    if (!variables.isReplayed(variable) || !staysUnique || varietyOf(mention) < FEWEST_PARENTS) continue;
+    // Another statement about the child must find it, and one that locks the parent's key would meet the others' children.
+    const others = queries.filter(
+      (query) => query !== insert && query.mentions.some((each) => variable.mentions.includes(each)),
+    );
+    const isFree = variables.isReplayed(variable) && others.every((query) => onlyVisits(query, parent));
+    if (!isFree || !staysUnique || varietyOf(mention) < FEWEST_PARENTS) continue;
     const newest = forEachDialect((dialect) => `(SELECT max(${quoteName(key.name)}) FROM ${parent.sql[dialect]})`);
     const [[highest] = []] = await scratch.ask(`SELECT ${newest[catalog.dialect]}`);
     const oldest = Number(highest) - supply.insertedInto(parent);

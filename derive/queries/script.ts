@@ -169,8 +169,7 @@ class Writer {
       this.pause(shortestMs);
       this.startLoop(step);
     }
-    this.owedMs += pauseMs;
-    this.pause(loop ? SHORTEST_PAUSE_MS.between : shortestMs);
+    this.pause(shortestMs, pauseMs);
     const endsLoop = !!loop && loop.start + loop.length - 1 === place;
     if (endsLoop) this.owedMs = this.owedBeforeLoopMs + this.owedMs * this.meanPasses(loop.start);
     for (const each of added) this.query(each);
@@ -180,7 +179,8 @@ class Writer {
     if (endsLoop) this.close(this.closers.findLast((closer) => closer !== '\\endif') ?? '');
   }
 
-  private pause(shortestMs: number): void {
+  pause(shortestMs: number, moreMs = 0): void {
+    this.owedMs += moreMs;
     if (this.owedMs < shortestMs) return;
     this.body.push(onBoth(`\\sleep ${Math.round(1000 * (this.owedMs - SLEEP_OVERRUN_MS))} us`));
     this.owedMs = 0;
@@ -224,9 +224,13 @@ export async function scriptOf(kind: Kind, { scratch, supply, logged, isTranslat
   const isWrapped = added.length > 0 && steps.length === 1;
   if (isWrapped) writer.control('BEGIN');
   steps.forEach((step, at) => {
-    if (at === (addsBefore || isWrapped ? 0 : 1)) add();
+    const addsHere = at === (addsBefore || isWrapped ? 0 : 1);
+    // An added row takes a lock, which the application did not hold through this pause.
+    const pausesFirst = addsHere && !step.loop && added.some(isEarly);
+    if (pausesFirst) writer.pause(SHORTEST_PAUSE_MS.atEdge, step.pauseMs);
+    if (addsHere) add();
     writer.step(
-      step,
+      pausesFirst ? { ...step, pauseMs: 0 } : step,
       added.filter((query) => !isEarly(query) && late.get(query) === step.query),
     );
   });

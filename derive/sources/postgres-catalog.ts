@@ -88,12 +88,13 @@ function domainChecks(types: Types, { name: column, typeOid }: ColumnRow): Check
     }));
 }
 
-/** A default partition that holds less is for strays, and lookalike rows spread over the others. */
+/** Lookalike rows keep out of a default partition that holds less. And out of a range's, which they would all fall in. */
 const LEAST_DEFAULT_SHARE = 0.1;
 
 /** That a row has a partition to go to. */
 function boundsCheck(family: readonly RelationRow[], columns: readonly Column[]): Check[] {
-  const leastBytes = LEAST_DEFAULT_SHARE * sum(family.map(({ bytes }) => bytes));
+  const isByRange = family.some(({ bound }) => bound?.startsWith('FOR VALUES FROM'));
+  const leastBytes = isByRange ? Infinity : LEAST_DEFAULT_SHARE * sum(family.map(({ bytes }) => bytes));
   const leaves = family.filter(
     ({ kind, bound, bytes }) => kind === 'r' && bound && (bound !== 'DEFAULT' || bytes > leastBytes),
   );
