@@ -1,4 +1,5 @@
 // A recording's own statements, sent again faster by the stock driver, with nothing of derive or the engine in between.
+// A connection is held through the application's pauses inside a transaction, as it was when they were recorded.
 import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import pg from 'pg';
@@ -25,6 +26,12 @@ function transactionsIn(recording: string): Statement[][] {
   return transactions;
 }
 
+async function slept(ms: number): Promise<number> {
+  const beforeMs = clockMs();
+  await delay(ms);
+  return clockMs() - beforeMs;
+}
+
 export interface Replayed {
   /** How many times a second the whole recording was got through, within the goal. */
   passesPerSecond: number;
@@ -49,7 +56,11 @@ export async function replayedCapacity(
         const dueMs = startMs + (1000 * begun++) / perSecond;
         const statements = transactions[next++ % transactions.length] ?? [];
         if (dueMs - clockMs() >= 1) await delay(dueMs - clockMs());
-        for (const { sql, values } of statements) {
+        let [owedMs, endedAtMs] = [0, statements[0]?.at ?? 0];
+        for (const { sql, values, at = 0, ms = 0 } of statements) {
+          owedMs += at - endedAtMs;
+          endedAtMs = at + ms;
+          if (owedMs >= 1) owedMs -= await slept(owedMs);
           sent++;
           await connection.query({ text: sql, values: values as unknown[], rowMode: 'array' }).catch(() => failed++);
         }
