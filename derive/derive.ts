@@ -171,14 +171,8 @@ export async function derive(request: DeriveRequest, caller: Caller): Promise<De
     return withSource(request, caller, async (opened) => {
       const { derivation, targets } = await fill(folder, request, opened, { signal: caller.signal, report });
       publish();
-      // The scratch server's WAL has the rows of a dump that it loaded, which a lookalike must not keep.
-      const holdsSource = derivation.data !== 'copy' && !opened.server && opened.source.catalog.dialect === 'postgres';
-      const keepable = targets.filter(
-        ({ untouched, dialect }) => untouched && !(holdsSource && dialect === 'postgres'),
-      );
-      if (keepable.length > 0) void caller.emit({ type: 'progress', activity: 'Keeping the rows for a run', share: 0 });
       // The folder is whole, and a run that finds nothing kept loads it.
-      await keepAsSeeds(request.out, keepable, opened.resources).catch(() => {});
+      await keepAsSeeds(derivation, targets, opened, report).catch(() => {});
       return derivation;
     });
   });
