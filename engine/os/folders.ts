@@ -8,13 +8,17 @@ const pathsIn = (folder: string): string[] =>
   readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
 
 /** The file itself, or those in the folder. */
-const filesAt = (path: string): string[] =>
-  (statSync(path).isDirectory() ? pathsIn(path) : [path]).filter((each) => statSync(each).isFile());
+function filesAt(path: string): { file: string; bytes: number }[] {
+  return (statSync(path).isDirectory() ? pathsIn(path) : [path]).flatMap((file) => {
+    const stats = statSync(file);
+    return stats.isFile() ? { file, bytes: stats.size } : [];
+  });
+}
 
-export const bytesIn = (path: string): number => sum(filesAt(path).map((file) => statSync(file).size));
+export const bytesIn = (path: string): number => sum(filesAt(path).map(({ bytes }) => bytes));
 
 export async function flush(path: string): Promise<void> {
-  for (const file of filesAt(path)) {
+  for (const { file } of filesAt(path)) {
     const handle = await open(file, 'r+');
     await handle.sync().finally(() => handle.close());
   }

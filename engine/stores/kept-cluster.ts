@@ -24,7 +24,7 @@ interface More {
   templates: Record<string, Template>;
 }
 
-const FIRST_USER_OID = 16384;
+export const FIRST_USER_OID = 16384;
 const LARGE_OBJECT_FILES = ['2613', '2995'];
 /** What a variant or a script may change outside its own database. */
 const SERVER_WIDE_SQL = `SELECT

@@ -10,7 +10,7 @@ import { cloneDatabase, COPY_TIMEOUT_MS, isLarge, sizeOf } from '../postgres/clo
 import { FIXED_SETTINGS, LocalServer } from '../postgres/local-server.ts';
 import type { Programs } from '../postgres/programs.ts';
 import { splitSettings } from '../postgres/server-settings.ts';
-import { KeptCluster, type Template } from './kept-cluster.ts';
+import { FIRST_USER_OID, KeptCluster, type Template } from './kept-cluster.ts';
 import { FEWEST_REUSED_BYTES, type Checkout, type Seed, type Store } from './store.ts';
 
 const CLIENT_NAME = 'kilohertz client';
@@ -28,7 +28,7 @@ const GIVE_ALL_TO_WORKLOAD_ROLE = Object.entries({
 })
   .map(
     ([catalog, prefix]) => `UPDATE ${catalog} SET ${prefix}owner = '${WORKLOAD_ROLE}'::regrole
-      WHERE oid >= 16384 AND oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e');`,
+      WHERE oid >= ${FIRST_USER_OID} AND oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e');`,
   )
   .join('');
 
