@@ -94,7 +94,11 @@ export class Conversation {
 
   close(atMs: number): void {
     this.nowMs = atMs;
-    this.fail(UNANSWERED);
+    // The server may have run all that was sent, though nobody waited for its answers.
+    do {
+      this.fail(UNANSWERED);
+      this.isInPipeline = false;
+    } while (this.shift() && this.oldest);
     this.endSuspended();
     this.tell();
     if (this.state !== 'starting')
