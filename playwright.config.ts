@@ -8,7 +8,7 @@ export default defineConfig({
   testDir: 'e2e',
   outputDir: 'test-results/playwright',
   // No test asserts a speed, and many spend their time waiting, so they outnumber two cores.
-  workers: 4,
+  workers: 8,
   fullyParallel: true,
   timeout: 180_000,
   expect: { timeout: 30_000 },

@@ -18,6 +18,9 @@ export default defineConfig({
     root: import.meta.dirname,
     include: [UNIT_TESTS],
     maxWorkers: '100%',
+    // Loading the modules again for each file takes as long as the tests do.
+    isolate: false,
+    unstubEnvs: true,
     testTimeout: 120_000,
     hookTimeout: 60_000,
   },

@@ -7,7 +7,7 @@ import { Job } from './job.ts';
 
 let box;
 beforeEach(() => void (box = sandbox()));
-afterEach(() => (vi.unstubAllEnvs(), box.remove()));
+afterEach(() => box.remove());
 
 // Each listing of the Job's pods gives the next line of `pods`.
 const KUBECTL = `#!/bin/sh
