@@ -194,10 +194,16 @@ test('a default partition keeps its rows, and a folder for one database lists no
 }) => {
   const dump = `CREATE TABLE t (id int, k int) PARTITION BY LIST (k);
     CREATE TABLE t_zero PARTITION OF t FOR VALUES IN (0); CREATE TABLE t_rest PARTITION OF t DEFAULT;
-    INSERT INTO t SELECT n, n % 2 FROM generate_series(1, 2000) n;`;
-  const queries = box.write('q.sql', 'SELECT count(*) FROM t WHERE k = 1');
+    INSERT INTO t SELECT n, n % 2 FROM generate_series(1, 2000) n;
+    CREATE TABLE days (day date) PARTITION BY RANGE (day); CREATE TABLE days_rest PARTITION OF days DEFAULT;
+    CREATE TABLE days_first PARTITION OF days FOR VALUES FROM ('2026-01-01') TO ('2026-01-31');
+    INSERT INTO days SELECT date '2026-01-01' + n % 50 FROM generate_series(1, 2000) n;`;
+  const queries = box.write(
+    'q.sql',
+    "SELECT count(*) FROM t WHERE k = 1; SELECT count(*) FROM days WHERE day >= '2026-01-31'",
+  );
   const words = ['--queries', queries, '--data', 'lookalike', '--db', 'postgres', '--out', 'out'];
   expect(await box.ok(['derive', box.write('dump.sql', dump), ...words])).not.toContain('SQLite');
   const [trial] = JSON.parse(await box.ok(['try', 'out/plan.json', '--format', 'json']));
-  expect(trial.statements.at(-1).rows).toEqual([['1000']]);
+  expect(trial.statements.map(({ rows }) => rows[0][0]).toSorted()).toEqual(['1000', '800']);
 });

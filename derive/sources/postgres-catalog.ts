@@ -88,13 +88,15 @@ function domainChecks(types: Types, { name: column, typeOid }: ColumnRow): Check
     }));
 }
 
-/** Lookalike rows keep out of a default partition that holds less. And out of a range's, which they would all fall in. */
+/** Lookalike rows keep out of a default partition that holds less. */
 const LEAST_DEFAULT_SHARE = 0.1;
+/** The stand-ins for such bounds are out of line with the rows', which would all fall in the default partition. */
+const TEXT_BOUND = /^FOR VALUES FROM .*[( ]'(?!-?[\d.]+'|\d{4}-\d\d-\d\d)/;
 
 /** That a row has a partition to go to. */
 function boundsCheck(family: readonly RelationRow[], columns: readonly Column[]): Check[] {
-  const isByRange = family.some(({ bound }) => bound?.startsWith('FOR VALUES FROM'));
-  const leastBytes = isByRange ? Infinity : LEAST_DEFAULT_SHARE * sum(family.map(({ bytes }) => bytes));
+  const isByText = family.some(({ bound }) => TEXT_BOUND.test(bound ?? ''));
+  const leastBytes = isByText ? Infinity : LEAST_DEFAULT_SHARE * sum(family.map(({ bytes }) => bytes));
   const leaves = family.filter(
     ({ kind, bound, bytes }) => kind === 'r' && bound && (bound !== 'DEFAULT' || bytes > leastBytes),
   );
