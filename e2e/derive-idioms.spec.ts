@@ -155,43 +155,86 @@ test('keys that happen to count in step stay apart, and a NULL key is left to th
     expect(box.read(`out/scripts/insert-orders.${dialect}.sql`)).toMatch(/= :sent_id;[^]*= :made_orders_id;/);
 });
 
-for (const [shape, key, child] of [
-  ['numbered', 'id serial PRIMARY KEY', (id) => [['INSERT INTO lines (order_id) VALUES ($1)', [id], 1]]],
-  [
-    'keyed by their parent',
-    'id int, PRIMARY KEY (order_id, id)',
-    (id) => [['INSERT INTO lines (order_id, id) VALUES ($1, $2)', [id, 1 + (id % 3)], 1]],
-  ],
-  [
-    'added to a total',
-    'id serial PRIMARY KEY',
-    (id) => [
-      ['BEGIN', [], 0],
-      ['INSERT INTO lines (order_id) VALUES ($1)', [id], 1],
-      ['UPDATE orders SET total = total + 1 WHERE id = $1', [id], 1],
-      ['COMMIT', [], 0],
-    ],
-  ],
+const uuidOf = (n) => `00000000-0000-4000-8000-${String(n).padStart(12, '0')}`;
+const ADD_LINE = 'INSERT INTO lines (order_id, product) VALUES ($1, $2)';
+const ORDER_KEYS = {
+  serial: { type: 'serial', of: (n) => n, make: (n) => ['INSERT INTO orders (total) VALUES ($1)', [500 + n], 1] },
+  'uuid of the database': {
+    type: 'uuid DEFAULT gen_random_uuid()',
+    of: uuidOf,
+    make: (n) => ['INSERT INTO orders (total) VALUES ($1)', [500 + n], 1],
+  },
+  'uuid of the application': {
+    type: 'uuid',
+    of: uuidOf,
+    make: (n) => ['INSERT INTO orders (id, total) VALUES ($1, $2)', [uuidOf(n), 500 + n], 1],
+  },
+};
+
+/** Thirty orders with a line each. The log makes the last twenty, and `child` then adds to each. */
+async function deriveOrders(box, keyKind, unique, child) {
+  const { type, of, make } = ORDER_KEYS[keyKind];
+  const numbers = Array.from({ length: 30 }, (_, n) => n + 1);
+  box.write(
+    'dump.sql',
+    `CREATE TABLE orders (id ${type} PRIMARY KEY, total int);
+     CREATE TABLE products (id int PRIMARY KEY); INSERT INTO products SELECT generate_series(1, 1000);
+     CREATE TABLE lines (order_id ${keyKind === 'serial' ? 'int' : 'uuid'} NOT NULL REFERENCES orders,
+       product int REFERENCES products, ${unique});
+     INSERT INTO orders VALUES ${numbers.map((n) => `('${of(n)}', 0)`)};
+     INSERT INTO lines (order_id, product) VALUES ${numbers.map((n) => `('${of(n)}', ${100 + n})`)};
+     SELECT setval(pg_get_serial_sequence('orders', 'id'), 30);`,
+  );
+  const traffic = numbers
+    .slice(10)
+    .flatMap((n) => [make(n), ...child(of, n), ['SELECT product FROM lines WHERE order_id = $1', [of(n - 1)], 1]]);
+  await box.ok(['derive', 'dump.sql', '--log', box.write('r', recordingOf(traffic)), '--out', 'out']);
+  const points = await box.points(['out/plan.json', '--clients', '1', ...counted(900)]);
+  expect(points.map(({ errors }) => errors)).toEqual([0, 0]);
+  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
+  return (start) => queries.filter(({ query }) => query.replaceAll('"', '').startsWith(start)).map(({ rows }) => rows);
+}
+
+const expectRows = (rows, low, high) =>
+  expect(rows.map((each) => (each >= low && each <= high) || each)).toEqual([true, true]);
+
+for (const [keyKind, unique] of [
+  ['serial', 'id serial PRIMARY KEY'],
+  ['uuid of the database', 'PRIMARY KEY (order_id, product)'],
+  ['uuid of the application', 'id serial PRIMARY KEY'],
 ])
-  test(`children of parents that the log made go to new parents, and do not pile up: ${shape}`, async ({ box }) => {
-    box.write(
-      'dump.sql',
-      `CREATE TABLE orders (id serial PRIMARY KEY, total int);
-       CREATE TABLE lines (order_id int NOT NULL REFERENCES orders, ${key});
-       INSERT INTO orders (total) SELECT generate_series(1, 30); INSERT INTO lines SELECT id, id + 100 FROM orders;
-       SELECT setval(pg_get_serial_sequence('lines', 'id'), 200);`,
-    );
-    const traffic = Array.from({ length: 20 }, (_, n) => [
-      ['INSERT INTO orders (total) VALUES ($1)', [500 + n], 1],
-      ...child(n + 11),
-      ['SELECT id FROM lines WHERE order_id = $1', [n + 10], 1],
+  test(`children of parents that the log made go to new parents, and do not pile up: ${keyKind}`, async ({ box }) => {
+    const rowsOf = await deriveOrders(box, keyKind, unique, (of, n) => [
+      ['BEGIN', [], 0],
+      ['SELECT total FROM orders WHERE id = $1 FOR UPDATE', [of(n)], 1],
+      [ADD_LINE, [of(n), 100 + n], 1],
+      ['SELECT order_id FROM lines WHERE order_id = $1 LIMIT 1', [of(n)], 1],
+      ['UPDATE orders SET total = total + 1 WHERE id = $1', [of(n)], 1],
+      ['COMMIT', [], 0],
     ]);
-    await box.ok(['derive', 'dump.sql', '--log', box.write('r', recordingOf(traffic.flat())), '--out', 'out']);
-    const points = await box.points(['out/plan.json', '--clients', '1', ...counted(600)]);
-    expect(points.map(({ errors }) => errors)).toEqual([0, 0]);
-    const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
-    expect(queries.filter(({ query }) => query.startsWith('SELECT')).map(({ rows }) => rows)).toEqual([1, 1]);
+    // Piled up, a logged order would have 8 lines on average. Those before the client's first order still go to one.
+    expectRows(rowsOf('SELECT product'), 1, 1.3);
+    for (const start of ['SELECT total', 'SELECT order_id', 'UPDATE']) expect(rowsOf(start)).toEqual([1, 1]);
+    expectRows(rowsOf('INSERT INTO lines'), 0.9, 1);
   });
+
+test('a statement that names more of a new parent than its key stays with the logged one', async ({ box }) => {
+  const rowsOf = await deriveOrders(box, 'serial', 'id serial PRIMARY KEY', (of, n) => [
+    ['BEGIN', [], 0],
+    ['SELECT 1 FROM lines WHERE order_id = $1 AND id = $2', [of(n), n], 1],
+    [ADD_LINE, [of(n), 100 + n], 1],
+    ['COMMIT', [], 0],
+  ]);
+  expect(rowsOf('SELECT 1')).toEqual([1, 1]);
+  expectRows(rowsOf('SELECT product'), 1, 1.3);
+});
+
+test('parents that the log keeps coming back to keep their children', async ({ box }) => {
+  await deriveOrders(box, 'uuid of the database', 'id serial PRIMARY KEY', (of, n) => [
+    [ADD_LINE, [of(1 + (n % 10)), 100 + n], 1],
+  ]);
+  expect(box.read('out/scripts/insert-lines.postgres.sql')).toMatch(/VALUES \(:sent_order_id, /);
+});
 
 test("the application's short pauses keep its lock as long, in a loop and around it", async ({ box }) => {
   const lines = [{ type: 'recording', version: 1, database: 'sqlite' }];
@@ -224,33 +267,4 @@ test("the application's short pauses keep its lock as long, in a loop and around
   expect(box.read(`out/${script.sql.sqlite.file}`)).toMatch(
     /BEGIN;\n\\sleep 140 us\nUPDATE.*\n\\sleep 7940 us\n\\each[^]*\\endeach\n\\sleep 940 us\nCOMMIT;/,
   );
-});
-
-test('a child that its transaction refers to again stays with its logged parent', async ({ box }) => {
-  box.write(
-    'dump.sql',
-    `CREATE TABLE orders (id serial PRIMARY KEY, total int);
-     CREATE TABLE lines (id serial PRIMARY KEY, order_id int NOT NULL REFERENCES orders);
-     INSERT INTO orders (total) SELECT generate_series(1, 30);`,
-  );
-  const traffic = Array.from({ length: 20 }, (_, n) => [
-    ['INSERT INTO orders (total) VALUES ($1)', [500 + n], 1],
-    ['BEGIN', [], 0],
-    ['INSERT INTO lines (order_id) VALUES ($1)', [n + 11], 1],
-    ['SELECT id FROM lines WHERE order_id = $1 LIMIT 1', [n + 11], 1],
-    ['COMMIT', [], 0],
-  ]);
-  await box.ok([
-    'derive',
-    'dump.sql',
-    '--log',
-    box.write('r', recordingOf(traffic.flat())),
-    '--db',
-    'postgres',
-    '--out',
-    'out',
-  ]);
-  await box.points(['out/plan.json', '--clients', '1', ...counted(100)]);
-  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
-  expect(queries.filter(({ query }) => query.startsWith('SELECT')).map(({ rows }) => rows)).toEqual([1]);
 });

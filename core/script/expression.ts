@@ -13,7 +13,7 @@ export type SlotFinder = (name: string, offset: number) => number;
 export const MAX_NESTING = 64;
 const MAX_TOKENS = 4000;
 const TOKEN =
-  /(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|:?[\p{L}_][\p{L}\d_]*|'[^']*'(?:'[^']*'){0,999}|<<|>>|<=|>=|<>|!=|[-+*/%<>=|#&~(),]/iuy;
+  /(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|:\{\?[\p{L}\d_]+\}|:?[\p{L}_][\p{L}\d_]*|'[^']*'(?:'[^']*'){0,999}|<<|>>|<=|>=|<>|!=|[-+*/%<>=|#&~(),]/iuy;
 const CONSTANTS: Record<string, Value> = { true: true, false: false, null: null };
 
 interface Token {
@@ -195,6 +195,10 @@ class Parser {
     const word = this.peek();
     if (!/^[\p{L}\d_:'.]/u.test(word)) this.expected('a value');
     this.at++;
+    if (word.startsWith(':{?')) {
+      const slot = this.findSlot(token.text.slice(':{?'.length, -1), token.offset);
+      return (scope) => scope.variables[slot] !== undefined;
+    }
     if (word.startsWith(':'))
       return readVariable(token.text.slice(1), this.findSlot(token.text.slice(1), token.offset));
     if (word.startsWith("'")) return constant(token.text.slice(1, -1).replaceAll("''", "'"));

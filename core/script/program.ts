@@ -68,6 +68,8 @@ function addDefinitions(scripts: readonly Scanned[], { assigned, captured, drawn
       if (command.kind !== 'meta') return;
       if (command.name === 'set') assigned.add(/^[\p{L}\d_]*/u.exec(argumentOf(source, command))![0]);
       if (command.name === 'repeat') assigned.add('row');
+      // A script that asks first is ready for a variable that nothing sets.
+      for (const [name] of argumentOf(source, command).matchAll(/(?<=:\{\?)[\p{L}\d_]+/gu)) assigned.add(name);
       if (command.name === 'replay')
         for (const name of argumentOf(source, command).split(/[\s\\]+/))
           for (const names of [assigned, listed]) names.add(name);

@@ -17,6 +17,11 @@ function drawer(expression, seed = 1, client = 0, clients = 1) {
 }
 const draws = (expression, count, ...seeding) => Array.from({ length: count }, drawer(expression, ...seeding));
 
+test(':{?name} tells whether a variable has a value, and allows one that nothing sets', () => {
+  expect(draws('CASE WHEN :{?n} THEN :n ELSE 0 END', 1)).toEqual(['7']);
+  expect(draws('CASE WHEN :{?other} THEN :other ELSE 0 END', 1)).toEqual(['0']);
+});
+
 test('quotes, comments and casts are left alone, and variables are bound', () => {
   const { statements } = program(
     "SELECT '12:30;', $a$;:z$a$, x::int, t[1:k], E'\\';' -- :gone;\n  /* /* ; */ */ FROM t WHERE a = :n\n;SELECT 2",

@@ -26,6 +26,7 @@ import { readKind, Unreadable, type Kind } from './kinds.ts';
 import { LoggedValues } from './logged-values.ts';
 import { proveTogether } from './mix.ts';
 import { nameOf } from './names.ts';
+import { NewParents } from './new-parents.ts';
 import type { Outcome } from './outcome.ts';
 import { prove } from './proof.ts';
 import { reasonsIn, reportOn } from './report.ts';
@@ -147,7 +148,8 @@ async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report
   const { loaded } = trials;
   const [scratch, supply] = [scratchOf(loaded, catalog.dialect), new Supply(kinds)];
   const isTranslated = loaded.dialects.length > 1;
-  const workshop = { scratch, supply, isTranslated, logged: new LoggedValues(catalog, rows, isCopy, supply, scratch) };
+  const logged = new LoggedValues(catalog, rows, isCopy, supply, scratch);
+  const workshop = { scratch, supply, isTranslated, logged, parents: await NewParents.among(kinds, supply, scratch) };
   // PostgreSQL respells a made-up range or amount of money, and SQLite keeps it as it was made.
   const columns = isCopy ? [] : catalog.tables.flatMap((table) => table.columns);
   const unalike = new Set(

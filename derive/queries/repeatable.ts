@@ -10,7 +10,6 @@ import { foreignKeysOf, tableOf, uniqueKeysOf } from './keys.ts';
 import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
 import { queryOf, type Mention, type Query } from './statements.ts';
-import { followNewParents } from './new-parents.ts';
 import { refills } from './refills.ts';
 import { neverRunOut, passGuards } from './repeatable-updates.ts';
 import { rowsTakenBy, type Supply } from './supply.ts';
@@ -218,10 +217,7 @@ export async function madeRepeatable(
   }
   const stocking = { queries: [...added], share };
   for (const query of queries) {
-    if (query.verb === 'insert') {
-      settleInsert(query);
-      await followNewParents(query, kind, variables, supply, scratch);
-    }
+    if (query.verb === 'insert') settleInsert(query);
     if (query.verb !== 'update') continue;
     if (!picks.some(({ taker }) => taker === query)) passGuards(query, catalog);
     neverRunOut(query);

@@ -12,6 +12,7 @@ import { changedBy } from './conditions.ts';
 import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import type { LoggedValues } from './logged-values.ts';
+import type { NewParents } from './new-parents.ts';
 import { madeRepeatable } from './repeatable.ts';
 import type { Lines } from './replay.ts';
 import type { Scratch } from './scratch.ts';
@@ -43,6 +44,7 @@ export interface Workshop {
   scratch: Scratch;
   supply: Supply;
   logged: LoggedValues;
+  parents: NewParents;
   isTranslated: boolean;
 }
 
@@ -200,12 +202,16 @@ class Writer {
   }
 }
 
-export async function scriptOf(kind: Kind, { scratch, supply, logged, isTranslated }: Workshop): Promise<Script> {
+export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> {
+  const { scratch, supply, logged, parents, isTranslated } = workshop;
   const { catalog, queries, steps } = kind;
   const variables = new Variables(queries, catalog);
   const { added, late, stocking, takers } = await madeRepeatable(kind, variables, supply, scratch);
   const settlement = new Settlement(kind, added, variables);
+  const children = parents.childrenIn(kind, variables);
   await settlement.settle(logged, scratch);
+  for (const child of children) settlement.follow(child);
+  const closing = parents.madeIn(kind).flatMap(({ insert, parent }) => settlement.handOn(insert, parent));
 
   const writer = new Writer(kind, settlement, isTranslated, [...added, ...queries].some(locks));
   const isEarly = (query: Query): boolean => !late.has(query);
@@ -248,7 +254,7 @@ export async function scriptOf(kind: Kind, { scratch, supply, logged, isTranslat
   const joined = (texts: Texts[]): Texts =>
     forEachDialect((dialect) => texts.map((text) => `${text[dialect]}\n`).join(''));
   return {
-    sql: joined([...opening, ...writer.body]),
+    sql: joined([...opening, ...writer.body, ...closing]),
     logged: lines,
     trial: joined(trial.map(({ sql }) => sql)),
     trialSteps: forEachDialect((dialect) => trial.flatMap(({ sql, step }) => sql[dialect].split('\n').map(() => step))),

@@ -11,6 +11,7 @@ import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
 import { isBlob, type LoggedValues } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
+import type { Child, Parent } from './new-parents.ts';
 import { Replay } from './replay.ts';
 import { rowsFor } from './rows.ts';
 import type { Scratch } from './scratch.ts';
@@ -58,6 +59,35 @@ export class Settlement {
     for (const query of this.queries) await this.makeUp(query, scratch);
     for (const query of this.queries) await this.takeFromLog(query, logged);
     await this.draw(scratch);
+  }
+
+  /** The settled value serves only until the client has made a parent. */
+  follow({ parent, mentions }: Child): void {
+    const [usual] = mentions.flatMap((each) => this.variables.of(each).sql ?? this.replayed.get(each) ?? []);
+    const { table, key, latest } = parent;
+    if (!usual) return;
+    const choice = `CASE WHEN :{?${latest}} THEN :${latest} ELSE ${usual.sqlite} END`;
+    this.set(this.variables.split(mentions), `${table.name}_${key.name}`, choice);
+  }
+
+  /** Gives the lines that end the script, so that only a committed row is handed on. */
+  handOn(insert: Query, parent: Parent): Texts[] {
+    const mayBeSkipped = !!stepOf(this.kind, insert)?.loop || [...this.captures.values()].some(({ found }) => found);
+    const isTheKey = (mention: Mention): boolean => {
+      const { source } = this.variables.of(mention);
+      if (typeof source === 'object') return source.returnedBy === insert && source.column === parent.key;
+      const isWritten = insert.mentions.includes(mention) && mention.column === parent.key;
+      return isWritten && source === 'new' && !mayBeSkipped && !isUpsert(insert) && !this.lists.has(mention);
+    };
+    const known = this.queries.flatMap(({ mentions }) => mentions).find(isTheKey);
+    const variable: Variable = known ? this.variables.of(known) : { mentions: [] };
+    if (!known) this.feed(variable, { returnedBy: insert, column: parent.key });
+    const made = variable.sql?.sqlite;
+    if (!made || (known && this.lists.has(known))) return [];
+    const line = `\\set ${parent.latest} ${made}`;
+    if (!mayBeSkipped) return [onBoth(line)];
+    this.lines.unshift(onBoth(`\\set ${made.slice(1)} NULL`));
+    return [`\\if ${made} IS NOT NULL`, line, '\\endif'].map(onBoth);
   }
 
   /** The lists that a loop goes through. */

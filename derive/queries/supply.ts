@@ -29,6 +29,7 @@ export class Supply {
   private readonly inserted = new Map<Relation, number>();
   private readonly taken = new Map<Relation, number>();
   private readonly deletedFrom = new Set<Relation>();
+  private readonly swept = new Set<Relation>();
   private readonly read: Set<Relation>;
 
   constructor(kinds: readonly Kind[]) {
@@ -40,7 +41,9 @@ export class Supply {
       for (const query of kind.queries) {
         const table = query.tree.target?.relation;
         if (table && query.verb === 'insert') add(this.inserted, table, rowsNamedBy(query, kind));
-        if (table && query.verb === 'delete') this.deletedFrom.add(table);
+        if (!table || query.verb !== 'delete') continue;
+        this.deletedFrom.add(table);
+        if (query.mentions.every(({ constant, role }) => constant && role.endsWith('equal'))) this.swept.add(table);
       }
       for (const pick of feedFromPicks(kind, new Variables(kind.queries, kind.catalog))) {
         const each = pick.picker === pick.taker ? rowsTakenBy(pick, kind) : 1;
@@ -60,6 +63,11 @@ export class Supply {
   /** Rows came or went while the log was written, so the data may lack some that it names. */
   isMoving(table: Relation): boolean {
     return this.inserted.has(table) || this.deletedFrom.has(table);
+  }
+
+  /** A row that one script inserts may be deleted by another. */
+  isSwept(table: Relation): boolean {
+    return this.swept.has(table) || (this.deletedFrom.has(table) && this.taken.has(table));
   }
 
   /** Of the rows that are taken from a queue, the share that nothing puts in. */
