@@ -8,8 +8,10 @@ export default defineConfig({
   testDir: 'e2e',
   outputDir: 'test-results/playwright',
   // No test asserts a speed, and many spend their time waiting, so they outnumber two cores.
-  workers: 8,
+  workers: 6,
   fullyParallel: true,
+  // Node strips the source's types itself, in a fraction of Babel's time.
+  build: { external: [join(import.meta.dirname, '{core,workers,engine,derive,record,cli,electron,scripts}/**')] },
   timeout: 180_000,
   expect: { timeout: 30_000 },
   forbidOnly: true,

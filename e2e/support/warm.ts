@@ -22,6 +22,8 @@ export class WarmCommandLine {
     const child = fork(join(import.meta.dirname, 'warm-main.ts'), {
       env: this.env,
       execArgv: [],
+      // Linux shares the cores out by session. In one session, all of these together would get no more than one cold run.
+      detached: true,
       serialization: 'advanced',
       // A pipe has no width.
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
