@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, globSync, realpathSync } from 'node:fs';
+import { existsSync, globSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { groupsOf } from '../../core/base/collections.ts';
@@ -38,11 +38,19 @@ export const programEnvironment = (): NodeJS.ProcessEnv => ({
   LC_ALL: 'C',
 });
 
+const versions = new Map<string, string | undefined>();
+
+/** A run asks several times, and each start of the program takes 10 ms. */
+function versionOf(program: string): string | undefined {
+  const build = `${program} ${statSync(program).ctimeMs}`;
+  if (!versions.has(build))
+    versions.set(build, /\d+(\.\d+)?/.exec(spawnSync(program, ['--version'], { encoding: 'utf8' }).stdout ?? '')?.[0]);
+  return versions.get(build);
+}
+
 export function programsIn(folder: string): Programs | undefined {
   if (!['postgres', 'initdb'].every((name) => existsSync(programPath({ folder }, name)))) return undefined;
-  const version = /\d+(\.\d+)?/.exec(
-    spawnSync(programPath({ folder }, 'postgres'), ['--version'], { encoding: 'utf8' }).stdout ?? '',
-  )?.[0];
+  const version = versionOf(programPath({ folder }, 'postgres'));
   return version && parseInt(version) >= MAJORS.oldest
     ? { folder: dirname(realpathSync(programPath({ folder }, 'postgres'))), version }
     : undefined;
