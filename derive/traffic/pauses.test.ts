@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Random } from '../../core/script/random.ts';
-import { pauseBefore } from './pauses.ts';
+import { bareGapMs, pauseBefore } from './pauses.ts';
 
 const pauseOf = (pausesMs, atMs = 1234) =>
   pauseBefore(
@@ -18,4 +18,13 @@ test('a cold start hardly counts, a call that a twentieth of them make does, and
   expect(pauseOf([900, ...Array(9).fill(2)])).toBeCloseTo(2.1);
   expect(pauseOf([...Array(5).fill(300), ...Array(95).fill(0)])).toBe(15);
   expect([pauseOf([1000, 0], 5000), pauseOf([undefined])]).toEqual([0, 0]);
+});
+
+test("the recorder's hiccups are no pause where there is usually none, and a real pause keeps its tail", () => {
+  expect(pauseOf([...Array(20).fill(0.5), ...Array(80).fill(0.002)])).toBeCloseTo(0.002, 5);
+  expect(pauseOf([...Array(20).fill(0.5), ...Array(80).fill(0.1)])).toBeCloseTo(0.18, 5);
+});
+
+test("a proxy's bare gap is as long as its BEGIN, unless that crossed a network", () => {
+  expect([bareGapMs('proxy', 0.054), bareGapMs('proxy', 0.8), bareGapMs('hook', 0.054)]).toEqual([0.054, 0.035, 0]);
 });

@@ -9,7 +9,7 @@ import type { Shape, Sighting, Transaction } from './kinds.ts';
 import { addCost, addCosts, Ledger, statementsIn, type Costs } from './ledger.ts';
 import { foldLoops, mergedLoops } from './loops.ts';
 import { Sampler, type Sent } from './occurrences.ts';
-import { BARE_GAP_MS } from './pauses.ts';
+import { bareGapMs } from './pauses.ts';
 import { Pace } from './pace.ts';
 import { isWrite, roleOf, type Role } from './roles.ts';
 
@@ -53,10 +53,9 @@ const kept = (slots: Slot[]): Slot[] =>
 
 function addCall(open: Open, shape: Shape, slots: Slot[], sighting: Sighting): void {
   const { atMs, ms, rows, result, count = 1, seenBy = 'log' } = sighting;
+  const bareMs = bareGapMs(seenBy, open.shapes[0]?.role === 'begin' ? open.sent[0]?.ms : undefined);
   const pauseMs =
-    atMs === undefined || open.endMs === undefined
-      ? undefined
-      : Math.round(1000 * (atMs - open.endMs - BARE_GAP_MS[seenBy])) / 1000;
+    atMs === undefined || open.endMs === undefined ? undefined : Math.round(1000 * (atMs - open.endMs - bareMs)) / 1000;
   open.endMs = atMs === undefined || ms === undefined ? undefined : atMs + ms;
   open.shapes.push(shape);
   const each = (total: number | undefined): number | undefined => total && total / count;
