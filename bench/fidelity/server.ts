@@ -5,6 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Admin } from '../../engine/postgres/admin.ts';
 import { LocalServer } from '../../engine/postgres/local-server.ts';
 import { findPrograms } from '../../engine/postgres/programs.ts';
+import { processesCpuClock } from '../../engine/probes/cpu.ts';
 import { SILENT } from '../harness.ts';
 
 const MS_PER_JIFFY = 10;
@@ -58,11 +59,13 @@ export class Server {
     admin.close();
   }
 
-  /** Of the backends that have ended. */
+  /** Of the backends that have ended, and of the processes that stay, such as the WAL's writer. A run counts both. */
   async cpuMs(): Promise<number> {
     await delay(REAPING_MS);
-    const fields = readFileSync(`/proc/${this.local.pid}/stat`, 'utf8').split(') ')[1]?.split(' ') ?? [];
-    return (Number(fields[13]) + Number(fields[14])) * MS_PER_JIFFY;
+    const { pid } = this.local;
+    const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]?.split(' ') ?? [];
+    const staying = [pid, ...readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ').map(Number)];
+    return (Number(fields[13]) + Number(fields[14])) * MS_PER_JIFFY + (processesCpuClock(staying)?.() ?? 0);
   }
 
   /** Returns the file that has every statement of `action`. */

@@ -52,6 +52,11 @@ export class Admin {
     }
   }
 
+  /** Its backend's, unless it is behind a pooler. */
+  get pid(): number {
+    return (this.client as pg.Client & { processID: number }).processID;
+  }
+
   async query<Row = Record<string, string>>(
     text: string,
     values: unknown[] = [],

@@ -158,7 +158,8 @@ export class Sampler {
         series,
         checkout,
         folder,
-        databasePids: await store.pids(),
+        // Watching the server is our work, and would be a good part of a light load's.
+        databasePids: (await store.pids()).filter((pid) => pid !== checkout.admin?.pid),
         cores: resources.confinement.cores,
       };
       const sampleOf = ({ fields, outcome, metrics }: Measured): Sample => ({
