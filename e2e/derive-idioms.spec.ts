@@ -236,6 +236,46 @@ test('parents that the log keeps coming back to keep their children', async ({ b
   expect(box.read('out/scripts/insert-lines.postgres.sql')).toMatch(/VALUES \(:sent_order_id, /);
 });
 
+test('new parents are followed by a wide key, a code, a SELECT, an upsert or their own table, and once a row', async ({
+  box,
+}) => {
+  const rowsOf = (row) => Array.from({ length: 40 }, (_, n) => `(${row(n + 1)})`);
+  const dump = `PRAGMA foreign_keys = ON;
+    CREATE TABLE threads (tenant int, id int, PRIMARY KEY (tenant, id));
+    CREATE TABLE messages (tenant int, thread int, FOREIGN KEY (tenant, thread) REFERENCES threads);
+    CREATE TABLE visits (id INTEGER PRIMARY KEY, code text UNIQUE, seen int);
+    CREATE TABLE hits (code text REFERENCES visits (code));
+    CREATE TABLE posts (id INTEGER PRIMARY KEY, parent int REFERENCES posts, size int);
+    CREATE TABLE users (id INTEGER PRIMARY KEY, age int);
+    CREATE TABLE badges (holder int REFERENCES users);
+    CREATE TABLE gifts (giver int REFERENCES users, taker int REFERENCES users, CHECK (giver <> taker));
+    INSERT INTO threads VALUES ${rowsOf((n) => [n % 3, n])}; INSERT INTO messages SELECT * FROM threads;
+    INSERT INTO visits VALUES ${rowsOf((n) => [n, `'visit-${n}'`, 0])}; INSERT INTO hits SELECT code FROM visits;
+    INSERT INTO posts VALUES ${rowsOf((n) => [n, 'NULL', 0])}; INSERT INTO posts SELECT id + 40, id, 0 FROM posts;
+    INSERT INTO users VALUES ${rowsOf((n) => [n, 0])}; INSERT INTO badges SELECT id FROM users;`;
+  const traffic = Array.from({ length: 39 }, (_, at) => at + 2).flatMap((n) => [
+    ['INSERT INTO threads VALUES (?, ?)', [n % 3, n], 1],
+    ['INSERT INTO messages VALUES (?, ?)', [n % 3, n], 1],
+    ['SELECT * FROM messages WHERE tenant = ? AND thread = ?', [n % 3, n], 1],
+    ['INSERT INTO visits (code, seen) VALUES (?, 0) ON CONFLICT (code) DO UPDATE SET seen = 1', [`visit-${n}`], 1],
+    ['INSERT INTO hits VALUES (?)', [`visit-${n}`], 1],
+    ['SELECT * FROM hits WHERE code = ?', [`visit-${n}`], 1],
+    ['INSERT INTO posts (size) VALUES (?)', [500 + n], 1],
+    ['INSERT INTO posts (parent, size) VALUES (?, ?)', [n, 700 + n], 1],
+    ['SELECT * FROM posts WHERE parent = ?', [n], 1],
+    ['INSERT INTO users (age) VALUES (?)', [900 + n], 1],
+    ['INSERT INTO badges SELECT id FROM users WHERE id = ?', [n], 1],
+    ['SELECT * FROM badges WHERE holder = ?', [n], 1],
+    ['INSERT INTO gifts VALUES (?, ?)', [n, n - 1], 1],
+  ]);
+  const log = box.write('r', recordingOf(traffic, 'sqlite'));
+  await box.ok(['derive', box.write('dump.sql', dump), '--log', log, '--db', 'sqlite', '--out', 'out']);
+  expect(await box.points(['out/plan.json', '--clients', '1', ...counted(8000)])).toMatchObject([{ errors: 0 }]);
+  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
+  expect(queries.filter(({ rows }) => rows < 1 || rows > 1.3).map(({ query }) => query)).toEqual([]);
+  expect(queries).toHaveLength(13);
+});
+
 test("the application's short pauses keep its lock as long, in a loop and around it", async ({ box }) => {
   const lines = [{ type: 'recording', version: 1, database: 'sqlite' }];
   for (let visit = 0, at = 1767225600123; visit < 30; visit++, at += 100) {

@@ -1,133 +1,158 @@
 // An order made in one transaction gets its lines in the next. Replayed, each logged order would get them again and
 // again, and every read of its lines would grow with the run. So a client gives them to the last order that it made.
-import { mean, unique } from '../../core/base/collections.ts';
-import { quoteName, type Column, type Table } from '../catalog.ts';
+import { unique } from '../../core/base/collections.ts';
+import type { Table } from '../catalog.ts';
+import { isTable } from '../translation/tree.ts';
 import { numbered, wordOf } from './draws.ts';
-import { foreignKeysOf, originOf } from './keys.ts';
+import { foreignKeysOf, isInUniqueKey, uniqueKeysOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
+import { FEWEST_PARENTS, referencesIn, wereNew, type Parent, type Reference } from './references.ts';
 import type { Scratch } from './scratch.ts';
-import { textOf } from './shapes.ts';
 import { knownIn, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
-import { NEARLY_ALL, varietyOf, type Variables } from './variables.ts';
+import { canBeNew, isUpsert, NEARLY_ALL, updatesOnConflict, varietyOf, type Variables } from './variables.ts';
 
-const FEWEST_PARENTS = 10;
-
-export interface Parent {
-  table: Table;
-  key: Column;
-  /** The variable that holds the key of the last row that the client made. */
+/** Mentions of a logged key, which mean the variable `latest` once it is set. */
+export interface Follower {
   latest: string;
-}
-
-/** Mentions of a logged parent, which mean the client's latest one instead. */
-export interface Child {
-  parent: Parent;
   mentions: Mention[];
 }
 
 const writes = (query: Query, verb: Query['verb'], table: Table): boolean =>
   query.verb === verb && query.tree.target?.relation === table;
 
-function referredToBy({ role, column, use, depth, constant }: Mention, { catalog }: Kind): Column | undefined {
-  if (role !== 'written' || !column || !use || depth || constant) return undefined;
-  if (foreignKeysOf(use.relation, column).some(({ columns }) => columns.length > 1)) return undefined;
-  const key = originOf(catalog, use.relation, column);
-  return use.relation.columns.includes(key) ? undefined : key;
-}
-
-/** Whether a row that the transaction inserts is there after it. */
-const keepsRowsOf = (table: Table, { steps, queries }: Kind): boolean =>
-  queries.some((query) => writes(query, 'insert', table)) &&
-  !queries.some((query) => writes(query, 'delete', table)) &&
-  !steps.some(({ shape }) => /^(rollback|abort)/i.test(shape.text));
-
-function parentsIn(kinds: readonly Kind[], supply: Supply): Parent[] {
-  const names = new Set<string>();
-  return (kinds[0]?.catalog.tables ?? []).flatMap((table) => {
-    const key = table.columns.find(({ name, kind }) => name === table.primaryKey.join() && kind !== 'bytes');
-    const isMade = table.rows > 0 && !supply.isSwept(table) && kinds.some((kind) => keepsRowsOf(table, kind));
-    return key && isMade ? { table, key, latest: numbered(`latest_${wordOf(table.id)}`, names) } : [];
+/** An upsert that never met the same key twice is taken to have inserted. */
+const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
+  mentions.filter((mention) => {
+    const { role, use, column } = mention;
+    if (role !== 'written' || !use || !column || !canBeNew(column) || !isInUniqueKey(use.relation, column))
+      return false;
+    const fewest = Math.max(FEWEST_PARENTS, NEARLY_ALL * knownIn(mention).length);
+    return foreignKeysOf(use.relation, column).length === 0 && varietyOf(mention) >= fewest;
   });
-}
 
-/** Keys with no order show their age only by passing: those early in the log are not seen late in it. */
-function comeAndGo({ sent = [] }: Mention, { occurrences }: Kind): boolean {
-  const keys = sent
-    .map((passes, at) => ({ key: textOf(passes.flat()[0] ?? 'NULL'), atMs: occurrences[at]?.atMs ?? 0 }))
-    .sort((a, b) => a.atMs - b.atMs)
-    .map(({ key }) => key);
-  const third = Math.floor(keys.length / 3);
-  const late = new Set(keys.slice(-third));
-  return mean(keys.slice(0, third).map((key) => +!late.has(key))) >= NEARLY_ALL;
-}
-
-async function wereNew(mention: Mention, kind: Kind, parent: Parent, made: number, scratch: Scratch): Promise<boolean> {
-  const { table, key } = parent;
-  if (varietyOf(mention) < FEWEST_PARENTS) return false;
-  if (!key.identity) return NEARLY_ALL * varietyOf(mention) <= made && comeAndGo(mention, kind);
-  const [[highest] = []] = await scratch.ask(`SELECT max(${quoteName(key.name)}) FROM ${table.sql[scratch.dialect]}`);
-  return mean(knownIn(mention).map((id) => +(Number(id) > Number(highest) - made))) >= NEARLY_ALL;
-}
-
-/** A statement that names more of the logged parent, such as its owner, would find nothing under another. */
-function canFollow(query: Query, insert: Query, mention: Mention, variables: Variables): boolean {
-  const isTheChilds = (each: Mention): boolean => {
-    const { mentions, source } = variables.of(each);
-    const isGiven = typeof source === 'object' ? source.returnedBy === insert : false;
-    return (
-      each.use?.relation === mention.use?.relation && (isGiven || mentions.some((it) => insert.mentions.includes(it)))
-    );
-  };
-  return query.mentions.every(
-    (each) =>
-      each.role !== 'equal' || each.constant || variables.of(each) === variables.of(mention) || isTheChilds(each),
+/** The last INSERT of a new parent that is still there after the transaction, and is not itself a child of one. */
+function makerIn(kind: Kind, parent: Parent): Query | undefined {
+  const { steps, queries } = kind;
+  if (queries.some((query) => writes(query, 'delete', parent.table))) return undefined;
+  if (steps.some(({ shape }) => /^(rollback|abort)/i.test(shape.text))) return undefined;
+  return queries.findLast(
+    (query) =>
+      writes(query, 'insert', parent.table) &&
+      referencesIn(query, parent, kind).length === 0 &&
+      (parent.key.length === 1 || !isUpsert(query)) &&
+      (!updatesOnConflict(query) || neverRepeatedIn(query).length > 0),
   );
 }
 
+function parentsIn(kinds: readonly Kind[], supply: Supply): Parent[] {
+  const names = new Set<string>();
+  const tables = kinds[0]?.catalog.tables.filter((table) => table.rows > 0 && supply.insertedInto(table) > 0) ?? [];
+  return tables
+    .filter((table) => !supply.isSwept(table))
+    .flatMap((table) =>
+      unique(uniqueKeysOf(table).map((key) => JSON.stringify(key.toSorted()))).map((text) => {
+        const columns = table.columns.filter(({ name }) => (JSON.parse(text) as string[]).includes(name));
+        const latestOf = (name: string): string => numbered(`latest_${wordOf(`${table.id}_${name}`)}`, names);
+        return { table, key: columns.map((column) => ({ column, latest: latestOf(column.name) })) };
+      }),
+    )
+    .filter(({ key }) => key.length > 0 && key.every(({ column }) => column.kind !== 'bytes'))
+    .filter((parent) => kinds.some((kind) => makerIn(kind, parent)));
+}
+
+/** Whether another statement of the child's transaction would do the same work under the latest parent. */
+function goesAlong(query: Query, { insert, parent, mentions }: Reference, variables: Variables): boolean {
+  const child = insert.tree.target?.relation;
+  const isTheParents = (each: Mention): boolean => mentions.some((it) => variables.of(it) === variables.of(each));
+  const isTheChilds = (each: Mention): boolean => {
+    const { mentions: all, source } = variables.of(each);
+    const isGiven = typeof source === 'object' && source.returnedBy === insert;
+    return each.use?.relation === child && (isGiven || all.some((it) => insert.mentions.includes(it)));
+  };
+  const isNamed = (mention: Mention): boolean =>
+    !!mention.constant || query.mentions.some((each) => variables.of(each) === variables.of(mention));
+  const others = query.mentions.filter((each) => each.role === 'equal' && !each.constant && !isTheParents(each));
+  const target = query.tree.target?.relation;
+  const hasOtherWideKey =
+    query.verb === 'insert' &&
+    mentions.length > 1 &&
+    !!target &&
+    isTable(target) &&
+    target.foreignKeys.some(({ columns, parent: id }) => columns.length > 1 && id !== parent.table.id);
+  // Chance gives some new parents many children, while a logged one has as many as the application gave it.
+  const listsSiblings =
+    query.verb === 'select' &&
+    others.length === 0 &&
+    query.tree.uses.some(
+      ({ relation }) => relation === child && relation !== parent.table && isTable(relation) && relation.rows > 0,
+    );
+  return mentions.every(isNamed) && others.every(isTheChilds) && !hasOtherWideKey && !listsSiblings;
+}
+
+/** Two that both went to the latest would make a row its own partner, or repeat a pair. */
+function clash(a: Reference, b: Reference): boolean {
+  const child = a.insert.tree.target?.relation;
+  const isIn = (key: string[], { mentions }: Reference): boolean =>
+    mentions.some(({ column }) => key.includes(column?.name ?? ''));
+  const shareAKey = a.insert === b.insert && !!child && uniqueKeysOf(child).some((key) => isIn(key, a) && isIn(key, b));
+  return a.parent.table === b.parent.table || shareAKey;
+}
+
 export class NewParents {
-  private readonly byMention: ReadonlyMap<Mention, Parent>;
+  private readonly references: readonly Reference[];
 
   static async among(kinds: readonly Kind[], supply: Supply, scratch: Scratch): Promise<NewParents> {
-    const byMention = new Map<Mention, Parent>();
-    const parents = parentsIn(kinds, supply);
-    for (const kind of kinds.filter(({ isReplayed }) => isReplayed))
-      for (const mention of kind.queries.flatMap(({ verb, mentions }) => (verb === 'insert' ? mentions : []))) {
-        const named = referredToBy(mention, kind);
-        const parent = parents.find(({ key }) => key === named);
-        if (parent && (await wereNew(mention, kind, parent, supply.insertedInto(parent.table), scratch)))
-          byMention.set(mention, parent);
+    const references: Reference[] = [];
+    for (const parent of parentsIn(kinds, supply))
+      for (const kind of kinds.filter(({ isReplayed }) => isReplayed)) {
+        // After its own parent, a transaction's children are that one's.
+        const own = kind.queries.findIndex((query) => writes(query, 'insert', parent.table));
+        const inserts = kind.queries.filter(({ verb }, at) => verb === 'insert' && (own < 0 || at <= own));
+        for (const reference of inserts.flatMap((insert) => referencesIn(insert, parent, kind)))
+          if (await wereNew(reference, kind, supply.insertedInto(parent.table), scratch)) references.push(reference);
       }
-    return new NewParents(byMention);
+    return new NewParents(references);
   }
 
-  private constructor(byMention: ReadonlyMap<Mention, Parent>) {
-    this.byMention = byMention;
+  private constructor(references: readonly Reference[]) {
+    this.references = references;
   }
 
   /** The INSERTs whose rows other transactions go on with. */
   madeIn(kind: Kind): { insert: Query; parent: Parent }[] {
-    return unique([...this.byMention.values()]).flatMap((parent) => {
-      const insert = kind.queries.findLast((query) => writes(query, 'insert', parent.table));
-      return insert && keepsRowsOf(parent.table, kind) ? { insert, parent } : [];
+    return unique(this.references.map(({ parent }) => parent)).flatMap((parent) => {
+      const insert = makerIn(kind, parent);
+      return insert ? { insert, parent } : [];
     });
   }
 
-  childrenIn({ queries }: Kind, variables: Variables): Child[] {
-    const children: Child[] = [];
-    for (const insert of queries)
-      for (const mention of insert.mentions) {
-        const [parent, { source, sql, mentions }] = [this.byMention.get(mention), variables.of(mention)];
-        if (!parent || source || sql || children.some((child) => child.mentions.includes(mention))) continue;
-        const naming = queries.filter((query) => query.mentions.some((each) => mentions.includes(each)));
-        // Children that are replaced do not pile up.
-        if (naming.some(({ verb }) => verb === 'delete')) continue;
-        const following = naming.filter((query) => query === insert || canFollow(query, insert, mention, variables));
-        const moved = following.flatMap((query) => query.mentions.filter((each) => mentions.includes(each)));
-        children.push({ parent, mentions: unique(moved) });
-        const remark = `Its ${mention.column?.name} is this client's latest of ${parent.table.id}`;
-        insert.remarks.push(`${remark}, since the application's were all new.`);
-      }
-    return children;
+  /** With its logged keys, an upsert would make no new parent. */
+  renewUpserts(kind: Kind, variables: Variables): void {
+    for (const { insert } of this.madeIn(kind))
+      for (const mention of updatesOnConflict(insert) ? neverRepeatedIn(insert) : [])
+        variables.apart(mention).source ??= 'new';
+  }
+
+  followersIn({ queries }: Kind, variables: Variables): Follower[] {
+    const followed: Reference[] = [];
+    return this.references.flatMap((reference) => {
+      const { insert, parent, mentions } = reference;
+      if (!queries.includes(insert) || followed.some((other) => clash(other, reference))) return [];
+      const all = mentions.map((mention) => variables.of(mention));
+      const naming = queries.filter((query) => query.mentions.some((each) => all.includes(variables.of(each))));
+      // Children that are replaced do not pile up.
+      if (all.some(({ source, sql }) => source ?? sql) || naming.some(({ verb }) => verb === 'delete')) return [];
+      const going = naming.filter((query) => goesAlong(query, reference, variables));
+      if (!going.includes(insert)) return [];
+      followed.push(reference);
+      insert.remarks.push(
+        `It goes to this client's latest of ${parent.table.id}, since the application's were all new.`,
+      );
+      return parent.key.map(({ latest }, at) => ({
+        latest,
+        mentions: going.flatMap((query) => query.mentions.filter((each) => variables.of(each) === all[at])),
+      }));
+    });
   }
 }

@@ -37,10 +37,13 @@ const MOST_ROUNDS = 16;
 const MOST_STATEMENTS = 120;
 const FEWEST_ROUNDS = 3;
 
+/** Where in its stretch of the sample each is taken. At equal steps, they could all be at one point of a cycle. */
+const offsetIn = (stretch: number): number => (0.5 + (stretch * (Math.sqrt(5) - 1)) / 2) % 1;
+
 /** Evenly through the sample, and then the first with each pattern of NULLs, truths and empty lists. */
 function occurrencesToTry(lines: readonly string[], most: number): number[] {
   const count = Math.min(SPREAD_ROUNDS, most, lines.length);
-  const spread = Array.from({ length: count }, (_, at) => Math.floor(((at + 0.5) * lines.length) / count));
+  const spread = Array.from({ length: count }, (_, at) => Math.floor(((at + offsetIn(at)) * lines.length) / count));
   const patternOf = (at: number): string =>
     (JSON.parse(lines[at] ?? '[]') as unknown[])
       .map((value) => /^(null|true|false|\[\]|""|"[tf]")$/.exec(JSON.stringify(value))?.[0])

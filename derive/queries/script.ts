@@ -206,11 +206,12 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const { scratch, supply, logged, parents, isTranslated } = workshop;
   const { catalog, queries, steps } = kind;
   const variables = new Variables(queries, catalog);
+  parents.renewUpserts(kind, variables);
   const { added, late, stocking, takers } = await madeRepeatable(kind, variables, supply, scratch);
   const settlement = new Settlement(kind, added, variables);
-  const children = parents.childrenIn(kind, variables);
+  const followers = parents.followersIn(kind, variables);
   await settlement.settle(logged, scratch);
-  for (const child of children) settlement.follow(child);
+  for (const follower of followers) settlement.follow(follower);
   const closing = parents.madeIn(kind).flatMap(({ insert, parent }) => settlement.handOn(insert, parent));
 
   const writer = new Writer(kind, settlement, isTranslated, [...added, ...queries].some(locks));

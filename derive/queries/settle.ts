@@ -3,7 +3,7 @@ import { mean, unique } from '../../core/base/collections.ts';
 import { forEachDialect } from '../../core/databases/index.ts';
 import { withReturning } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
-import { quoteName } from '../catalog.ts';
+import { quoteName, type Column } from '../catalog.ts';
 import { keyNamedBy } from './conditions.ts';
 import { drawRows, numbered, wordOf } from './draws.ts';
 import { isInUniqueKey } from './keys.ts';
@@ -11,13 +11,14 @@ import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
 import { isBlob, type LoggedValues } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
-import type { Child, Parent } from './new-parents.ts';
+import type { Follower } from './new-parents.ts';
+import type { Parent } from './references.ts';
 import { Replay } from './replay.ts';
 import { rowsFor } from './rows.ts';
 import type { Scratch } from './scratch.ts';
 import { textOf } from './shapes.ts';
 import type { Mention, Query } from './statements.ts';
-import { isUpsert, type Feed, type Variable, type Variables } from './variables.ts';
+import { isUpsert, updatesOnConflict, type Feed, type Variable, type Variables } from './variables.ts';
 
 /** How a statement's results are kept for later ones. */
 export interface Capture {
@@ -61,33 +62,25 @@ export class Settlement {
     await this.draw(scratch);
   }
 
-  /** The settled value serves only until the client has made a parent. */
-  follow({ parent, mentions }: Child): void {
+  /** The settled value serves until the client has made a parent, and wherever it is NULL. */
+  follow({ latest, mentions }: Follower): void {
     const [usual] = mentions.flatMap((each) => this.variables.of(each).sql ?? this.replayed.get(each) ?? []);
-    const { table, key, latest } = parent;
     if (!usual) return;
-    const choice = `CASE WHEN :{?${latest}} THEN :${latest} ELSE ${usual.sqlite} END`;
-    this.set(this.variables.split(mentions), `${table.name}_${key.name}`, choice);
+    const mayBeNull = mentions.some(({ sent }) => sent?.flat(2).some((raw) => textOf(raw) === null));
+    const applies = `:{?${latest}}${mayBeNull ? ` AND ${usual.sqlite} IS NOT NULL` : ''}`;
+    const choice = `CASE WHEN ${applies} THEN :${latest} ELSE ${usual.sqlite} END`;
+    this.set(this.variables.split(mentions), latest.replace('latest_', ''), choice);
   }
 
   /** Gives the lines that end the script, so that only a committed row is handed on. */
-  handOn(insert: Query, parent: Parent): Texts[] {
+  handOn(insert: Query, { key }: Parent): Texts[] {
     const mayBeSkipped = !!stepOf(this.kind, insert)?.loop || [...this.captures.values()].some(({ found }) => found);
-    const isTheKey = (mention: Mention): boolean => {
-      const { source } = this.variables.of(mention);
-      if (typeof source === 'object') return source.returnedBy === insert && source.column === parent.key;
-      const isWritten = insert.mentions.includes(mention) && mention.column === parent.key;
-      return isWritten && source === 'new' && !mayBeSkipped && !isUpsert(insert) && !this.lists.has(mention);
-    };
-    const known = this.queries.flatMap(({ mentions }) => mentions).find(isTheKey);
-    const variable: Variable = known ? this.variables.of(known) : { mentions: [] };
-    if (!known) this.feed(variable, { returnedBy: insert, column: parent.key });
-    const made = variable.sql?.sqlite;
-    if (!made || (known && this.lists.has(known))) return [];
-    const line = `\\set ${parent.latest} ${made}`;
-    if (!mayBeSkipped) return [onBoth(line)];
-    this.lines.unshift(onBoth(`\\set ${made.slice(1)} NULL`));
-    return [`\\if ${made} IS NOT NULL`, line, '\\endif'].map(onBoth);
+    const made = key.flatMap(({ column }) => this.writtenBy(insert, column, mayBeSkipped) ?? []);
+    const lines = key.map(({ latest }, at) => `\\set ${latest} ${made[at]}`);
+    if (made.length < key.length) return [];
+    if (!mayBeSkipped) return lines.map(onBoth);
+    this.lines.unshift(onBoth(`\\set ${made[0]?.slice(1)} NULL`));
+    return [`\\if ${made[0]} IS NOT NULL`, ...lines, '\\endif'].map(onBoth);
   }
 
   /** The lists that a loop goes through. */
@@ -110,6 +103,22 @@ export class Settlement {
       `${standIn[this.kind.catalog.dialect]} stands in for a value that no row could give. Check that it fits.`,
     );
     return standIn;
+  }
+
+  /** The variable that holds a column of the row, which the INSERT is made to return if none does yet. */
+  private writtenBy(insert: Query, column: Column, mayBeSkipped: boolean): string | undefined {
+    const isSure = !mayBeSkipped && (!isUpsert(insert) || updatesOnConflict(insert));
+    const holdsIt = (mention: Mention): boolean => {
+      const { source } = this.variables.of(mention);
+      if (typeof source === 'object') return source.returnedBy === insert && source.column === column;
+      const isWritten = insert.mentions.includes(mention) && mention.column === column;
+      return isWritten && source === 'new' && isSure && !this.lists.has(mention);
+    };
+    const known = this.queries.flatMap(({ mentions }) => mentions).find(holdsIt);
+    if (known) return this.lists.has(known) ? undefined : this.variables.of(known).sql?.sqlite;
+    const variable: Variable = { mentions: [] };
+    this.feed(variable, { returnedBy: insert, column });
+    return variable.sql?.sqlite;
   }
 
   private name(variable: Variable, name: string, isList: boolean): void {

@@ -65,9 +65,9 @@ export class Supply {
     return this.inserted.has(table) || this.deletedFrom.has(table);
   }
 
-  /** A row that one script inserts may be deleted by another. */
+  /** A script deletes its rows wholesale, the newest among them. */
   isSwept(table: Relation): boolean {
-    return this.swept.has(table) || (this.deletedFrom.has(table) && this.taken.has(table));
+    return this.swept.has(table);
   }
 
   /** Of the rows that are taken from a queue, the share that nothing puts in. */

@@ -1,0 +1,88 @@
+// Which INSERTs refer to a row that another transaction of the log had only just made.
+import { mean, unique } from '../../core/base/collections.ts';
+import { quoteName, type Column, type Table } from '../catalog.ts';
+import { isTable } from '../translation/tree.ts';
+import { foreignKeysOf, originOf } from './keys.ts';
+import type { Kind } from './kinds.ts';
+import type { Scratch } from './scratch.ts';
+import { textOf } from './shapes.ts';
+import { knownIn, type Mention, type Query } from './statements.ts';
+import { NEARLY_ALL } from './variables.ts';
+
+export const FEWEST_PARENTS = 10;
+
+export interface Parent {
+  table: Table;
+  /** A unique key, and for each column the variable that holds it for the last row that the client made. */
+  key: { column: Column; latest: string }[];
+}
+
+export interface Reference {
+  insert: Query;
+  parent: Parent;
+  /** One for each column of the key. */
+  mentions: Mention[];
+}
+
+function mentionsOfOne(insert: Query, column: Column, { catalog }: Kind): Mention[][] {
+  const refers = ({ role, use, column: own, member }: Mention): boolean => {
+    if (!use || !own || member || originOf(catalog, use.relation, own) !== column) return false;
+    const isAlone = foreignKeysOf(use.relation, own).every(({ columns }) => columns.length === 1);
+    return isAlone && (role === 'written' ? own !== column : role === 'equal');
+  };
+  return insert.mentions.filter((mention) => refers(mention) && !mention.constant).map((mention) => [mention]);
+}
+
+function mentionsOfSeveral({ mentions, tree }: Query, { table, key }: Parent): Mention[][] {
+  const child = tree.target?.relation;
+  const wide = child && isTable(child) ? child.foreignKeys.filter(({ columns }) => columns.length > 1) : [];
+  return wide.flatMap((foreign) => {
+    const { parent, columns, parentColumns } = foreign;
+    // With another tenant, the row's other parents would not be there.
+    const isShared = wide.some((other) => other !== foreign && other.columns.some((name) => columns.includes(name)));
+    const written = key.flatMap(({ column: { name } }) =>
+      mentions.filter(
+        ({ role, column }) => role === 'written' && column?.name === columns[parentColumns.indexOf(name)],
+      ),
+    );
+    const isWhole = written.length === key.length && columns.length === key.length;
+    return parent === table.id && isWhole && !isShared ? [written] : [];
+  });
+}
+
+export function referencesIn(insert: Query, parent: Parent, kind: Kind): Reference[] {
+  const [only, ...others] = parent.key;
+  const all =
+    only && others.length === 0 ? mentionsOfOne(insert, only.column, kind) : mentionsOfSeveral(insert, parent);
+  return all
+    .filter((mentions) => mentions.every(({ depth }) => !depth))
+    .map((mentions) => ({ insert, parent, mentions }));
+}
+
+/** In the order of the log, without those that were NULL. */
+function keysSent({ mentions }: Reference, { occurrences }: Kind): string[] {
+  return occurrences
+    .map(({ atMs = 0 }, at) => ({ atMs, parts: mentions.map(({ sent }) => textOf(sent?.[at]?.flat()[0] ?? "''")) }))
+    .filter(({ parts }) => !parts.includes(null))
+    .sort((a, b) => a.atMs - b.atMs)
+    .map(({ parts }) => JSON.stringify(parts));
+}
+
+/** `made` is how many rows the log inserted into the parent's table. */
+export async function wereNew(reference: Reference, kind: Kind, made: number, scratch: Scratch): Promise<boolean> {
+  const { parent, mentions } = reference;
+  const keys = keysSent(reference, kind);
+  const variety = unique(keys).length;
+  if (variety < FEWEST_PARENTS) return false;
+  const numbered = parent.key.findIndex(({ column }) => column.identity);
+  const [column, mention] = [parent.key[numbered]?.column, mentions[numbered]];
+  if (column && mention) {
+    const from = parent.table.sql[scratch.dialect];
+    const [[highest] = []] = await scratch.ask(`SELECT max(${quoteName(column.name)}) FROM ${from}`);
+    return mean(knownIn(mention).map((id) => +(Number(id) > Number(highest) - made))) >= NEARLY_ALL;
+  }
+  // Keys with no order show their age only by passing: those early in the log are not seen late in it.
+  const third = Math.floor(keys.length / 3);
+  const late = new Set(keys.slice(-third));
+  return NEARLY_ALL * variety <= made && mean(keys.slice(0, third).map((key) => +!late.has(key))) >= NEARLY_ALL;
+}
