@@ -26,7 +26,9 @@ const WAYS = [
   { data: 'copy', from: 'log' },
   { data: 'lookalike', from: 'recording' },
 ] as const;
-const ROUNDS = 3;
+/** One round's ratio varies by as much as the tolerance. */
+const ROUNDS = 5;
+const HEADROOM_ROUNDS = 3;
 const SECONDS = 4;
 const CLIENTS = [1, 8];
 const LOCKING_WORKERS = 4;
@@ -134,7 +136,7 @@ class Bench {
     ];
     const ratios: number[] = [];
     let failedShare = 0;
-    for (let round = 0; round < ROUNDS; round++) {
+    for (let round = 0; round < HEADROOM_ROUNDS; round++) {
       const run = JSON.parse(await this.run([...KILOHERTZ, ...search, '--effort', 'auto', '--format', 'json'])) as Run;
       const replayed = await replayedCapacity(server.url, recording, HEADROOM_CLIENTS, USUAL_P99_MS);
       ratios.push((run.capacities[0]?.rate ?? 0) / operations / replayed.passesPerSecond);

@@ -8,6 +8,9 @@ const MOST_SOCKETS = 64;
 /**
  * Reads the replies that come quickly, without the event loop. That still watches the same sockets, and is left
  * whatever is slow or unusual: a long wait, a large request, an error or a close.
+ *
+ * Every client whose reply has come gets a turn. pgbench stays with one whose reply is there at once, which is faster
+ * on shared cores, and starves the others.
  */
 export class SocketPoller {
   private readonly calls: SystemCalls;
