@@ -249,6 +249,10 @@ test('new parents are followed by a wide key, a code, a SELECT, an upsert or the
     CREATE TABLE users (id INTEGER PRIMARY KEY, age int);
     CREATE TABLE badges (holder int REFERENCES users);
     CREATE TABLE gifts (giver int REFERENCES users, taker int REFERENCES users, CHECK (giver <> taker));
+    CREATE TABLE pairs (low int REFERENCES users, high int REFERENCES users, CHECK (low < high));
+    CREATE TABLE steps (walker int REFERENCES users, place int, PRIMARY KEY (walker, place));
+    CREATE TABLE paths (top int REFERENCES nodes, bottom int REFERENCES nodes, PRIMARY KEY (top, bottom));
+    CREATE TABLE nodes (id INTEGER PRIMARY KEY); INSERT INTO nodes VALUES ${rowsOf((n) => n)};
     INSERT INTO threads VALUES ${rowsOf((n) => [n % 3, n])}; INSERT INTO messages SELECT * FROM threads;
     INSERT INTO visits VALUES ${rowsOf((n) => [n, `'visit-${n}'`, 0])}; INSERT INTO hits SELECT code FROM visits;
     INSERT INTO posts VALUES ${rowsOf((n) => [n, 'NULL', 0])}; INSERT INTO posts SELECT id + 40, id, 0 FROM posts;
@@ -267,13 +271,19 @@ test('new parents are followed by a wide key, a code, a SELECT, an upsert or the
     ['INSERT INTO badges SELECT id FROM users WHERE id = ?', [n], 1],
     ['SELECT * FROM badges WHERE holder = ?', [n], 1],
     ['INSERT INTO gifts VALUES (?, ?)', [n, n - 1], 1],
+    ['INSERT INTO pairs VALUES (?, ?)', [n - 1, n], 1],
+    ['INSERT INTO steps (walker, place) SELECT ?, count(*) FROM steps WHERE walker = ?', [n, n], 1],
+    ['INSERT INTO paths VALUES (?, ?)', [n, n], 1],
   ]);
   const log = box.write('r', recordingOf(traffic, 'sqlite'));
   await box.ok(['derive', box.write('dump.sql', dump), '--log', log, '--db', 'sqlite', '--out', 'out']);
   expect(await box.points(['out/plan.json', '--clients', '1', ...counted(8000)])).toMatchObject([{ errors: 0 }]);
-  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
+  const all = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
+  const queries = all.filter(({ query }) => /^(INSERT|SELECT)/.test(query));
   expect(queries.filter(({ rows }) => rows < 1 || rows > 1.3).map(({ query }) => query)).toEqual([]);
-  expect(queries).toHaveLength(13);
+  const added = queries.filter(({ query }) => query.includes('DEFAULT VALUES'));
+  expect(added.map(({ query }) => /"(\w+)"/.exec(query)[1])).toEqual(['nodes']);
+  expect(queries).toHaveLength(17);
 });
 
 test("the application's short pauses keep its lock as long, in a loop and around it", async ({ box }) => {

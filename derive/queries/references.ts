@@ -2,7 +2,7 @@
 import { mean, unique } from '../../core/base/collections.ts';
 import { quoteName, type Column, type Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
-import { foreignKeysOf, originOf } from './keys.ts';
+import { checksOn, foreignKeysOf, originOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
 import { textOf } from './shapes.ts';
@@ -23,6 +23,9 @@ export interface Reference {
   /** One for each column of the key. */
   mentions: Mention[];
 }
+
+const ordersColumns = ({ columns, sql }: Table['checks'][number]): boolean =>
+  columns.length > 1 && /[<>]/.test(sql.replaceAll('<>', ''));
 
 function mentionsOfOne(insert: Query, column: Column, { catalog }: Kind): Mention[][] {
   const refers = ({ role, use, column: own, member }: Mention): boolean => {
@@ -54,9 +57,10 @@ export function referencesIn(insert: Query, parent: Parent, kind: Kind): Referen
   const [only, ...others] = parent.key;
   const all =
     only && others.length === 0 ? mentionsOfOne(insert, only.column, kind) : mentionsOfSeveral(insert, parent);
-  return all
-    .filter((mentions) => mentions.every(({ depth }) => !depth))
-    .map((mentions) => ({ insert, parent, mentions }));
+  // The latest parent has the highest key, which a check such as lo < hi may refuse.
+  const canMove = ({ depth, use, column }: Mention): boolean =>
+    !depth && !(use && column && checksOn(use.relation, column).some(ordersColumns));
+  return all.filter((mentions) => mentions.every(canMove)).map((mentions) => ({ insert, parent, mentions }));
 }
 
 /** In the order of the log, without those that were NULL. */

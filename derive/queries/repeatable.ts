@@ -2,6 +2,7 @@
 // doing real work without errors. Each leaves a remark, which the script and the report show.
 import { unique } from '../../core/base/collections.ts';
 import { withCondition, withConflictsIgnored } from '../../engine/sql/edits.ts';
+import { allAs, as } from '../../engine/sql/nodes.ts';
 import { quoteName, type Column, type Table } from '../catalog.ts';
 import { isTable, Unusable } from '../translation/tree.ts';
 import { conditionsOf, keyNamedBy } from './conditions.ts';
@@ -30,6 +31,16 @@ export interface Repeatable {
   stocking: { queries: Query[]; share: number };
   /** The application's statements that take from a queue. */
   takers: Query[];
+}
+
+/** Whether the INSERT itself works out the rest of each key that `part` is in, as with max(position) + 1. */
+function isCountedOn({ tree, mentions }: Query, part: Mention): boolean {
+  const listed = allAs('ResTarget', as('InsertStmt', tree.root)?.cols).map(({ name }) => name?.toLowerCase());
+  const isWorkedOut = (name: string): boolean =>
+    listed.includes(name.toLowerCase()) &&
+    !mentions.some(({ role, column }) => role === 'written' && column?.name === name);
+  const keys = uniqueKeysOf(part.use!.relation).filter((key) => key.includes(part.column!.name));
+  return keys.every((key) => key.some(isWorkedOut));
 }
 
 export async function madeRepeatable(
@@ -115,8 +126,9 @@ export async function madeRepeatable(
         addParent(mention, 'The table is empty, and the next needs a row of it.');
     const atRisk = isPutBack(insert) ? [] : variables.renewKeys(insert);
     feedFromInsert(insert, kind, variables);
-    for (const [only, ...others] of isUpsert(insert) ? [] : atRisk)
-      if (others.length === 0) addParent(only!, 'Each of its rows can be referred to only once.');
+    for (const [first, ...others] of isUpsert(insert) ? [] : atRisk)
+      if (first && others.every((each) => variables.of(each) === variables.of(first)) && !isCountedOn(insert, first))
+        addParent(first, 'Each of its rows can be referred to only once.');
     const taken = atRisk.filter((key) => !key.some((mention) => variables.isSurelyNew(mention)));
     for (const key of updatesOnConflict(insert) ? [] : taken) {
       const open = key.filter((part) => part.sent && !part.depth && !part.constant && !variables.of(part).source);
