@@ -1,4 +1,5 @@
 // The `shop` fixture ends every test by comparing a dump of the whole server with the one from before.
+import { detectPooler } from '../engine/postgres/pooler.ts';
 import { expect } from './support/app.ts';
 import { until } from './support/sandbox.ts';
 import { TEN_EACH, test, TWICE } from './support/shop.ts';
@@ -60,6 +61,24 @@ test('more clients than a session pool has room for are refused, or end the run 
   await other.query('SELECT 1');
   expect(await running.ended).toMatchObject({ code: 1, stderr: expect.stringContaining('no connection left') });
   await other.end();
+});
+
+test('a transaction pooler is known for one, though its first backend is busy and then comes back', async ({
+  shop,
+}) => {
+  const pooler = await shop.pooler({ mode: 'transaction', size: 3 });
+  const [client, application] = [await pooler.connect(), await pooler.connect()];
+  const { host, port, user, password, database } = client;
+  const login = { host, port, user, password, database, options: '', connectTimeoutMs: 30_000, tls: false };
+  let asked = 0;
+  async function query(sql) {
+    if (++asked === 2) await application.query('COMMIT');
+    const result = await client.query(sql);
+    if (asked === 1) await application.query('BEGIN');
+    return result;
+  }
+  expect(await detectPooler({ query }, login, new AbortController().signal)).toBe('transaction');
+  await Promise.all([client.end(), application.end()]);
 });
 
 test('a transaction pooler runs in place and nowhere else, and passes nothing on @versions', async ({ box, shop }) => {

@@ -6,6 +6,7 @@ import { unlessAborted } from '../os/waiting.ts';
 import { connectFirst } from './connect.ts';
 
 const ROUNDS = 8;
+const WHICH_BACKEND = 'SELECT pg_backend_pid() AS pid';
 /** A pooler that has served nobody new for this long has no more to give. */
 const PATIENCE_MS = 2000;
 
@@ -18,7 +19,7 @@ export function hangUp(client: pg.Client): void {
 async function backendOf(client: pg.Client, login: PostgresLogin, signal: AbortSignal): Promise<number> {
   const patience = AbortSignal.timeout(login.connectTimeoutMs);
   try {
-    const asked = client.query<{ pid: number }>('SELECT pg_backend_pid() AS pid');
+    const asked = client.query<{ pid: number }>(WHICH_BACKEND);
     return (await unlessAborted(asked, AbortSignal.any([signal, patience]))).rows[0]!.pid;
   } catch (error) {
     if (!patience.aborted) throw error;
@@ -27,6 +28,13 @@ async function backendOf(client: pg.Client, login: PostgresLogin, signal: AbortS
       'databases',
     );
   }
+}
+
+/** In a busy pool, a client may get the same backend back every time, with other clients in between. */
+async function hasServedOthers(backend: number, witness: pg.Client, signal: AbortSignal): Promise<boolean> {
+  const sql = `SELECT FROM pg_stat_activity WHERE pid = ${backend} AND query_start IS NOT NULL AND query <> '${WHICH_BACKEND}'`;
+  const seen = await unlessAborted(witness.query(sql), signal).catch(() => signal.throwIfAborted());
+  return Boolean(seen?.rowCount);
 }
 
 /**
@@ -44,13 +52,15 @@ export async function detectPooler(
   try {
     if ((await backendOf(other, login, signal)) === first) return 'transaction';
     for (let round = 0; round < ROUNDS; round++) {
+      if (await hasServedOthers(first, other, signal)) return 'transaction';
       // Statement mode refuses BEGIN, and shares its backends all the more.
       const holds = await unlessAborted(other.query('BEGIN'), signal).catch(() => signal.throwIfAborted());
       if (!holds) return 'transaction';
       const isShared =
         (await backendOf(other, login, signal)) === first || (await backendOf(client, login, signal)) !== first;
       await unlessAborted(other.query('ROLLBACK'), signal);
-      if (isShared) return 'transaction';
+      // Most poolers hand out the backend that was given back last.
+      if (isShared || (await backendOf(client, login, signal)) !== first) return 'transaction';
     }
     return 'session';
   } finally {
