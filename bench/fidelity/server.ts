@@ -37,18 +37,19 @@ export class Server {
   }
 
   get url(): string {
-    return this.environmentOf('postgres').DATABASE_URL;
+    const { user, password, port } = this.local.login;
+    return `postgres://${user}:${password}@127.0.0.1:${port}/postgres`;
   }
 
-  environmentOf(database: string): Record<string, string> & { DATABASE_URL: string } {
+  get environment(): Record<string, string> {
     const { user, password = '', port } = this.local.login;
     return {
-      DATABASE_URL: `postgres://${user}:${password}@127.0.0.1:${port}/${database}`,
+      DATABASE_URL: this.url,
       PGHOST: '127.0.0.1',
       PGPORT: String(port),
       PGUSER: user,
       PGPASSWORD: password,
-      PGDATABASE: database,
+      PGDATABASE: 'postgres',
     };
   }
 
@@ -56,12 +57,6 @@ export class Server {
     const admin = await Admin.connect([this.local.login], SILENT.signal);
     for (const sql of statements) await admin.query(sql);
     admin.close();
-  }
-
-  /** As a sample gets one. On a database that earlier rounds had grown, the program would do other work. */
-  async freshCopy(): Promise<Record<string, string>> {
-    await this.run('DROP DATABASE IF EXISTS fresh', 'CREATE DATABASE fresh TEMPLATE postgres', 'CHECKPOINT');
-    return this.environmentOf('fresh');
   }
 
   /** Of the backends that have ended, and of the processes that stay, such as the WAL's writer. A run counts both. */
