@@ -1,6 +1,6 @@
 // An order made in one transaction gets its lines in the next. Replayed, each logged order would get them again and
 // again, and every read of its lines would grow with the run. So a client gives them to the last order that it made.
-import { unique } from '../../core/base/collections.ts';
+import { groupsOf, unique } from '../../core/base/collections.ts';
 import type { Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { numbered, wordOf } from './draws.ts';
@@ -51,8 +51,8 @@ function parentsIn(kinds: readonly Kind[], supply: Supply): Parent[] {
   return tables
     .filter((table) => !supply.isSwept(table))
     .flatMap((table) =>
-      unique(uniqueKeysOf(table).map((key) => JSON.stringify(key.toSorted()))).map((text) => {
-        const columns = table.columns.filter(({ name }) => (JSON.parse(text) as string[]).includes(name));
+      groupsOf(uniqueKeysOf(table), (key) => JSON.stringify(key.toSorted())).map(([key]) => {
+        const columns = table.columns.filter(({ name }) => key.includes(name));
         const latestOf = (name: string): string => numbered(`latest_${wordOf(`${table.id}_${name}`)}`, names);
         return { table, key: columns.map((column) => ({ column, latest: latestOf(column.name) })) };
       }),

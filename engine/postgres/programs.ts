@@ -43,7 +43,7 @@ const versions = new Map<string, string | undefined>();
 /** A run asks several times, and each start of the program takes 10 ms. */
 function versionOf(program: string): string | undefined {
   const build = `${program} ${statSync(program).ctimeMs}`;
-  if (!versions.has(build))
+  if (!versions.get(build))
     versions.set(build, /\d+(\.\d+)?/.exec(spawnSync(program, ['--version'], { encoding: 'utf8' }).stdout ?? '')?.[0]);
   return versions.get(build);
 }
