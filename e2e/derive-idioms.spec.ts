@@ -189,7 +189,7 @@ async function deriveOrders(box, keyKind, unique, child) {
     .slice(10)
     .flatMap((n) => [make(n), ...child(of, n), ['SELECT product FROM lines WHERE order_id = $1', [of(n - 1)], 1]]);
   await box.ok(['derive', 'dump.sql', '--log', box.write('r', recordingOf(traffic)), '--out', 'out']);
-  const points = await box.points(['out/plan.json', '--clients', '1', ...counted(900)]);
+  const points = await box.points(['out/plan.json', '--clients', '1', '--seed', '1', ...counted(900)]);
   expect(points.map(({ errors }) => errors)).toEqual([0, 0]);
   const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
   return (start) => queries.filter(({ query }) => query.replaceAll('"', '').startsWith(start)).map(({ rows }) => rows);
@@ -317,4 +317,33 @@ test("the application's short pauses keep its lock as long, in a loop and around
   expect(box.read(`out/${script.sql.sqlite.file}`)).toMatch(
     /BEGIN;\n\\sleep 140 us\nUPDATE.*\n\\sleep 7940 us\n\\each[^]*\\endeach\n\\sleep 940 us\nCOMMIT;/,
   );
+});
+
+test('a child that its transaction refers to again is found by it', async ({ box }) => {
+  box.write(
+    'dump.sql',
+    `CREATE TABLE orders (id serial PRIMARY KEY, total int);
+     CREATE TABLE lines (id serial PRIMARY KEY, order_id int NOT NULL REFERENCES orders);
+     INSERT INTO orders (total) SELECT generate_series(1, 30);`,
+  );
+  const traffic = Array.from({ length: 20 }, (_, n) => [
+    ['INSERT INTO orders (total) VALUES ($1)', [500 + n], 1],
+    ['BEGIN', [], 0],
+    ['INSERT INTO lines (order_id) VALUES ($1)', [n + 11], 1],
+    ['SELECT id FROM lines WHERE order_id = $1 LIMIT 1', [n + 11], 1],
+    ['COMMIT', [], 0],
+  ]);
+  await box.ok([
+    'derive',
+    'dump.sql',
+    '--log',
+    box.write('r', recordingOf(traffic.flat())),
+    '--db',
+    'postgres',
+    '--out',
+    'out',
+  ]);
+  await box.points(['out/plan.json', '--clients', '1', ...counted(100)]);
+  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
+  expect(queries.filter(({ query }) => query.startsWith('SELECT')).map(({ rows }) => rows)).toEqual([1]);
 });
