@@ -28,7 +28,7 @@ function recorded(folder: string, flags: string[], command: string[]): string[] 
 
 async function proxy(folder: string): Promise<void> {
   const server = await Server.start(join(folder, 'server'));
-  const { environment } = server;
+  const environment = server.environmentOf('postgres');
   const home = join(folder, 'pooler');
   mkdirSync(home);
   chmodSync(home, 0o777);

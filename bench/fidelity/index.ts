@@ -56,7 +56,7 @@ class Bench {
   async onPostgres(): Promise<void> {
     const server = await Server.start(join(this.folder, 'server'));
     try {
-      await this.fill(server.environment);
+      await this.fill(server.environmentOf('postgres'));
       await server.run('VACUUM ANALYZE');
       const drive = this.program.drive(this.folder, 1, SECONDS);
       const recording = join(this.folder, 'postgres.recording');
@@ -202,6 +202,7 @@ class Bench {
     const rounds = all.map(() => ({ cpu: [] as number[], rate: [] as number[], errors: 0 }));
     const real = { cpuMs: [] as number[], perSecond: [] as number[] };
     for (let round = 0; round < ROUNDS; round++) {
+      this.environment = await server.freshCopy();
       const beforeMs = await server.cpuMs();
       const perSecond = program.perSecond?.(await this.run(program.drive(folder, clients, SECONDS))) ?? NaN;
       if (!program.perSecond) await this.run(program.drive(folder, clients, SECONDS));

@@ -37,19 +37,18 @@ export class Server {
   }
 
   get url(): string {
-    const { user, password, port } = this.local.login;
-    return `postgres://${user}:${password}@127.0.0.1:${port}/postgres`;
+    return this.environmentOf('postgres').DATABASE_URL;
   }
 
-  get environment(): Record<string, string> {
+  environmentOf(database: string): Record<string, string> & { DATABASE_URL: string } {
     const { user, password = '', port } = this.local.login;
     return {
-      DATABASE_URL: this.url,
+      DATABASE_URL: `postgres://${user}:${password}@127.0.0.1:${port}/${database}`,
       PGHOST: '127.0.0.1',
       PGPORT: String(port),
       PGUSER: user,
       PGPASSWORD: password,
-      PGDATABASE: 'postgres',
+      PGDATABASE: database,
     };
   }
 
@@ -57,6 +56,12 @@ export class Server {
     const admin = await Admin.connect([this.local.login], SILENT.signal);
     for (const sql of statements) await admin.query(sql);
     admin.close();
+  }
+
+  /** As a sample gets one. On a database that earlier rounds had grown, the program would do other work. */
+  async freshCopy(): Promise<Record<string, string>> {
+    await this.run('DROP DATABASE IF EXISTS fresh', 'CREATE DATABASE fresh TEMPLATE postgres', 'CHECKPOINT');
+    return this.environmentOf('fresh');
   }
 
   /** Of the backends that have ended, and of the processes that stay, such as the WAL's writer. A run counts both. */
