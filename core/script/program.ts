@@ -36,6 +36,8 @@ export interface Program {
   slots: Slots;
   /** The steps of each source, in order. */
   scripts: Step[][];
+  /** For each script, the slots of the variables that it `\needs`. */
+  needs: number[][];
   statements: Statement[];
   /** The queries that end with `\draw`, each once. They are not among `statements`. */
   draws: Draw[];
@@ -71,7 +73,7 @@ function addDefinitions(scripts: readonly Scanned[], { assigned, captured, drawn
       // A script that asks first is ready for a variable that nothing sets.
       for (const [name] of argumentOf(source, command).matchAll(/(?<=:\{\?)[\p{L}\d_]+/gu)) assigned.add(name);
       if (command.name === 'replay')
-        for (const name of argumentOf(source, command).split(/[\s\\]+/))
+        for (const name of argumentOf(source, command).split(/(?:=\S*)?(?:[\s\\]+|$)/))
           for (const names of [assigned, listed]) names.add(name);
       const query = commands[index - 1];
       const names = isDraw(command) ? drawn : command.name === 'collect' ? listed : isCapture(command) && captured;
@@ -219,6 +221,7 @@ function compileScript(
       } else list.add(command, place);
     }
   }
+  program.needs.push(list.needs);
   return list.finish();
 }
 
@@ -267,6 +270,7 @@ export function compile(sources: readonly Source[], options: CompileOptions): Pr
   const program: Program = {
     slots,
     scripts: [],
+    needs: [],
     statements: [],
     draws: [],
     defined,

@@ -38,6 +38,23 @@ test('an operation takes one occurrence whole', () => {
   expect([...new Set(all)].sort()).toEqual(["SELECT 1, 'it''s'", 'SELECT 2.5, NULL', 'SELECT 9007199254740993, true']);
 });
 
+test('a pinned name draws among the occurrences that agree with a variable, or among all if none does', () => {
+  const drawn = (line) =>
+    [
+      ...new Set(sent(`${line}\n\\replay n t=:tenant\nSELECT :n\n\\set tenant NULL`, '[1, 7]\n[2, "8"]\n[3, 8]', 60)),
+    ].sort();
+  expect(drawn('\\set tenant 8')).toEqual(['SELECT 2', 'SELECT 3']);
+  expect(drawn("\\set tenant '7'")).toEqual(['SELECT 1']);
+  expect(drawn('\\set tenant 9')).toHaveLength(3);
+  expect(drawn('')).toHaveLength(3);
+});
+
+test('a NULL in a list is not renewed', () => {
+  expect(sent('\\replay a\n\\renew a 5\nSELECT 1 WHERE x IN (:a)', '[[0, null]]')).toEqual([
+    'SELECT 1 WHERE x IN (5, NULL)',
+  ]);
+});
+
 test.each([
   ['x IN (:a) AND y = :one', 'x IN (1, 2) AND y = 9'],
   ['x IN (0, lower(:b)::text, 7)', "x IN (0, lower('p')::text,  lower('q')::text, 7)"],
@@ -94,6 +111,8 @@ test.each([
   ['\\replay a\nSELECT :a', '[CNRY', 'occurrence 1 must be a JSON array'],
   ['\\replay :a', '[1]', 'without their colons'],
   ['\\replay a\n\\each a\n\\endeach', '[1]', ':a is not one'],
+  ['\\replay a=:b', '[1]', ':b is never set'],
+  ['\\needs', '', 'takes the names of variables'],
   ['\\protocol fast', '', 'simple, extended or prepared'],
   ['SELECT 1 AS a \\collect', '', 'needs a prefix'],
 ])('%j with %j is refused', (text, logged, reason) => {

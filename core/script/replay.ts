@@ -1,7 +1,7 @@
 // `\replay a b c` takes one logged occurrence whole. Each is a line of JSON, with a value for each name.
 import type { Expression } from './expression.ts';
 import { timestamp } from './generators.ts';
-import { EvaluationError, Real, ValueList, type Value } from './value.ts';
+import { EvaluationError, Real, toText, ValueList, type Value } from './value.ts';
 
 /** A time that keeps its distance from the clock, a double that looks whole, or an integer too wide for JSON. */
 export type Tagged = { fromNowMs: number; like?: string | number } | { real: string } | { big: string };
@@ -29,13 +29,22 @@ function valueOf(logged: Logged): Value {
   return 'real' in logged ? new Real(Number(logged.real), logged.real) : BigInt(logged.big);
 }
 
+/** As in `\replay a=:b`: the value at `place` in the line is that of the variable in `slot`, if any line has it. */
+export interface Pin {
+  place: number;
+  slot: number;
+}
+
+const keyOf = (values: readonly (Value | undefined)[]): string =>
+  JSON.stringify(values.map((value) => (value === undefined || value === null ? null : toText(value))));
+
 /** A line is parsed when it is drawn, so a thread holds little more than the text. */
-export function replaying(text: string, slots: readonly number[]): Expression {
+export function replaying(text: string, slots: readonly number[], pins: readonly Pin[]): Expression {
   let lines: string[] | undefined;
-  return ({ random, variables }) => {
-    lines ??= text.split('\n').filter((line) => line.trim() !== '');
-    const at = Math.floor(random.fraction() * lines.length);
-    const line = lines[at];
+  let byPins: Map<string, number[]> | undefined;
+
+  function valuesAt(at: number): Value[] {
+    const line = lines?.[at];
     if (line === undefined)
       throw new EvaluationError(
         '\\replay has no values. In the plan, give this script a "logged" file for each database',
@@ -43,21 +52,37 @@ export function replaying(text: string, slots: readonly number[]): Expression {
     try {
       const occurrence = JSON.parse(line) as Logged[];
       if (!Array.isArray(occurrence) || occurrence.length !== slots.length) throw new RangeError();
-      slots.forEach((slot, place) => (variables[slot] = valueOf(occurrence[place] ?? null)));
+      return occurrence.map(valueOf);
     } catch {
       throw new EvaluationError(
         `logged occurrence ${at + 1} must be a JSON array with one value for each name of \\replay`,
       );
     }
+  }
+
+  function pinnedIn(at: number): string {
+    const values = valuesAt(at);
+    return keyOf(pins.map(({ place }) => values[place]));
+  }
+
+  return ({ random, variables }) => {
+    lines ??= text.split('\n').filter((line) => line.trim() !== '');
+    const wanted = pins.map(({ slot }) => variables[slot]);
+    const isPinned = wanted.length > 0 && !wanted.includes(undefined);
+    const fitting = isPinned ? (byPins ??= Map.groupBy(lines.keys(), pinnedIn)).get(keyOf(wanted)) : undefined;
+    const drawn = Math.floor(random.fraction() * (fitting ?? lines).length);
+    const at = fitting?.[drawn] ?? drawn;
+    const values = valuesAt(at);
+    slots.forEach((slot, place) => (variables[slot] = values[place]));
     return at;
   };
 }
 
-/** A list of the same lengths, with a value of its own for each item. */
+/** A list of the same lengths, with a value of its own for each item that is not NULL. */
 export function renewing(list: Expression, item: Expression): Expression {
   return (scope) => {
     const renewed = (value: Value): Value =>
-      value instanceof ValueList ? new ValueList(value.items.map(renewed)) : item(scope);
+      value instanceof ValueList ? new ValueList(value.items.map(renewed)) : value === null ? null : item(scope);
     return renewed(list(scope));
   };
 }

@@ -66,6 +66,7 @@ interface Block {
   exits: number[];
 }
 
+const PINNED = /(?<![\p{L}\d_])([\p{L}\d_]+)=:([\p{L}\d_]+)/gu;
 const NO_ITEMS = new ValueList([]);
 const MS_PER_SLEEP_UNIT: Record<string, number> = { us: 0.001, ms: 1, s: 1000 };
 const REFUSED: Record<string, string> = {
@@ -73,13 +74,14 @@ const REFUSED: Record<string, string> = {
   setshell: "Kilohertz never runs a script's shell commands. Compute the value with \\set, or pass it with -D",
 };
 const KNOWN =
-  'set sleep if elif else endif gset aset collect draw replay renew protocol each endeach repeat endrepeat startpipeline syncpipeline endpipeline'.split(
+  'set sleep if elif else endif gset aset collect draw replay renew needs protocol each endeach repeat endrepeat startpipeline syncpipeline endpipeline'.split(
     ' ',
   );
 
 /** Turns backslash commands into a flat list of steps, with blocks as relative jumps. */
 export class StepList {
   readonly steps: Step[] = [];
+  readonly needs: number[] = [];
   private readonly blocks: Block[] = [];
   private isInPipeline = false;
   private readonly source: Source;
@@ -149,10 +151,20 @@ export class StepList {
       case 'repeat':
         return this.repeat(meta, place, expression());
       case 'replay': {
-        const slots = this.namesIn(argument, meta).map((name) => this.slots.of(name));
-        const draw = replaying(this.source.logged ?? '', slots);
+        const names = this.namesIn(argument.replace(PINNED, '$1'), meta);
+        const pins = [...argument.matchAll(PINNED)].map(([, name = '', other = '']) => ({
+          place: names.indexOf(name),
+          slot: this.findSlot(other, meta.offset),
+        }));
+        const draw = replaying(
+          this.source.logged ?? '',
+          names.map((name) => this.slots.of(name)),
+          pins,
+        );
         return void this.steps.push(step(SET, place, { slot: this.slots.of(REPLAYED_LINE), expression: draw }));
       }
+      case 'needs':
+        return void this.needs.push(...this.namesIn(argument, meta).map((name) => this.slots.of(name)));
       case 'renew': {
         const [matched, name = ''] =
           /^\s+([\p{L}_][\p{L}\d_]*)/u.exec(argument) ??

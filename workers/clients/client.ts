@@ -3,6 +3,7 @@
 import type { Scope } from '../../core/script/scope.ts';
 import { ABANDONED, type Failure } from '../drivers/connection.ts';
 import type { Meter } from '../runtime/meter.ts';
+import type { Mix } from './mix.ts';
 import type { Pacer } from './pacer.ts';
 import type { Scheduler, Task } from '../runtime/scheduler.ts';
 import { IDLE, type Activity } from '../runtime/activity.ts';
@@ -29,8 +30,7 @@ export interface ClientContext {
   scheduler: Scheduler;
   meter: Meter;
   pacer: Pacer;
-  /** Running totals of the scripts' weights. */
-  weights: number[];
+  mix: Mix;
   working: number;
 }
 
@@ -94,7 +94,7 @@ export class Client<P extends Executor = Executor> implements Task {
       }
     }
     this.hasDueTime = false;
-    this.script = this.pickScript();
+    this.script = this.context.mix.pick(this.executor.scope);
     this.startScript();
     this.executor.waitedMs = scheduler.nowMs - this.startedMs;
     return STARTED;
@@ -142,14 +142,5 @@ export class Client<P extends Executor = Executor> implements Task {
     if (this.executor.failure) return meter.fail(script, this.executor.failure);
     if (!this.executor.deferred) meter.count(nowMs, weight);
     if (!wasDueInWarmup) meter.time(script, nowMs - startedMs, waitedMs, weight);
-  }
-
-  private pickScript(): number {
-    const { weights } = this.context;
-    if (weights.length < 2) return 0;
-    const draw = this.executor.scope.random.fraction() * weights[weights.length - 1]!;
-    let script = 0;
-    while (weights[script]! <= draw) script++;
-    return script;
   }
 }

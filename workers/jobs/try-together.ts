@@ -1,10 +1,10 @@
 // A script that works once may fail when it is repeated, or when another has removed what it needs.
 import { clockMs } from '../../core/base/clock.ts';
-import { sum } from '../../core/base/collections.ts';
 import type { Repeated } from '../../core/run/trial.ts';
 import { REPLAYED_LINE } from '../../core/script/replay.ts';
 import { Scope } from '../../core/script/scope.ts';
 import type { Step } from '../../core/script/steps.ts';
+import { Mix } from '../clients/mix.ts';
 import { compileSpec } from '../clients/program.ts';
 import { capture } from '../clients/variables.ts';
 import type { Connection } from '../drivers/connection.ts';
@@ -22,6 +22,7 @@ export function tryTogether(job: OneOffJob): Promise<Repeated[]> {
   const program = compileSpec(spec);
   const scope = new Scope(program.slots, spec.series.variables, spec.seeding);
   const weights = spec.workload.scripts.map(({ weight }) => weight);
+  const mix = new Mix(weights, program);
   const lineSlot = program.slots.find(REPLAYED_LINE);
 
   async function errorOf(steps: readonly Step[], connection: Connection): Promise<string | undefined> {
@@ -40,21 +41,13 @@ export function tryTogether(job: OneOffJob): Promise<Repeated[]> {
     }
   }
 
-  function byWeight(): number {
-    let rest = scope.random.fraction() * sum(weights);
-    return Math.max(
-      0,
-      weights.findIndex((weight) => (rest -= weight) < 0),
-    );
-  }
-
   return withConnection(job, { statements: program.statements }, async ({ connection }) => {
     const outcomes = weights.map((): Repeated => ({ operations: 0, failures: 0, passed: [], failed: [] }));
     const deadlineMs = clockMs() + LONGEST_MS;
     for (let done = 0; done < MOST_OPERATIONS_OF_A_SCRIPT * weights.length; done++) {
       const isInTurn = done < TURNS_OF_EACH * weights.length;
       if (!isInTurn && clockMs() > deadlineMs) break;
-      const script = isInTurn ? done % weights.length : byWeight();
+      const script = isInTurn ? mix.ready(done % weights.length, scope) : mix.pick(scope);
       const [outcome, steps] = [outcomes[script], program.scripts[script]];
       if (!outcome || !steps) continue;
       if (lineSlot !== undefined) scope.variables[lineSlot] = undefined;

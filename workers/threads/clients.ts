@@ -100,7 +100,9 @@ export class ClientThread implements ThreadWork {
     };
     const opsByClient = listener
       ? await serveRequests(job, scheduler, listener, meter, sessions)
-      : await runClients(job, scheduler, meter, sessions, (context, session) => this.createClient(context, session));
+      : await runClients(job, scheduler, meter, sessions, this.program, (context, session) =>
+          this.createClient(context, session),
+        );
     if (writer) {
       writer.sayFarewell();
       await scheduler.runUntil(() => writer.isFlushed);

@@ -1,11 +1,13 @@
 // What a thread can be given to do in a sample: run clients, own the writer, listen for HTTP, or send it. Each returns
 // counters that merge with the others'.
 import { clockMs } from '../../core/base/clock.ts';
+import type { Program } from '../../core/script/program.ts';
 import type { Scope } from '../../core/script/scope.ts';
 import { Client, type Executor, type ClientContext } from '../clients/client.ts';
 import type { Connection } from '../drivers/connection.ts';
 import type { Job, ThreadResult, Window } from '../messages.ts';
 import type { Meter } from '../runtime/meter.ts';
+import { Mix } from '../clients/mix.ts';
 import { Pacer } from '../clients/pacer.ts';
 import type { Scheduler } from '../runtime/scheduler.ts';
 
@@ -28,15 +30,17 @@ export async function runClients<P extends Executor>(
   scheduler: Scheduler,
   meter: Meter,
   executors: readonly P[],
+  program?: Program,
   create = (context: ClientContext, executor: P): Client<P> => new Client(context, executor),
 ): Promise<number[]> {
-  let total = 0;
-  const weights = job.spec.workload.scripts.map(({ weight }) => (total += weight));
   const context: ClientContext = {
     scheduler,
     meter,
     pacer: new Pacer(job, meter.window),
-    weights,
+    mix: new Mix(
+      job.spec.workload.scripts.map(({ weight }) => weight),
+      program,
+    ),
     working: executors.length,
   };
   const clients = executors.map((executor) => create(context, executor));

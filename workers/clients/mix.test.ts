@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { compile } from '../../core/script/program.ts';
+import { Scope } from '../../core/script/scope.ts';
+import { SET } from '../../core/script/steps.ts';
+import { Mix } from './mix.ts';
+
+/** The scripts that each of two clients runs first. */
+function firstPicks(texts, weights, { isSetting = true } = {}) {
+  const sources = texts.map((text, at) => ({ name: String(at), text: `${text}\nSELECT 1` }));
+  const program = compile(sources, { dialect: 'sqlite', variables: {} });
+  const mix = new Mix(weights, program);
+  const [first, second] = [0, 1].map((client) => {
+    const scope = new Scope(program.slots, {}, { seed: 1, stream: [], sequenceStart: 0 }, client, 2);
+    return Array.from({ length: 5 }, () => {
+      const script = mix.pick(scope);
+      for (const { kind, slot } of program.scripts[script]) if (kind === SET && isSetting) scope.variables[slot] = 1;
+      return script;
+    }).join('');
+  });
+  expect(second).toBe(first);
+  return first;
+}
+
+const CHAIN = ['\\needs line', '\\needs cart\n\\set line 1', '\\set cart 1'];
+
+test('a client first runs what sets the variables that a script needs, from the start of the chain', () => {
+  expect(firstPicks(CHAIN, [1e9, 1, 1])).toBe('21000');
+});
+
+test('a script that is not in the mix is not run for another', () => {
+  expect(firstPicks(CHAIN, [1e9, 0, 1])).toBe('00000');
+});
+
+test('a script that never sets its variable gives way', () => {
+  expect(firstPicks(['\\needs a', '\\set a 1'], [1e9, 1], { isSetting: false })).toBe('11100');
+});
+
+test('scripts that need each other do not hang', () => {
+  expect(firstPicks(['\\needs a\n\\set b 1', '\\needs b\n\\set a 1'], [1e9, 1])).toBe('00000');
+});

@@ -1,0 +1,55 @@
+import { maxBy } from '../../core/base/collections.ts';
+import type { Program } from '../../core/script/program.ts';
+import type { Scope } from '../../core/script/scope.ts';
+import { SET } from '../../core/script/steps.ts';
+
+/** A script that keeps failing to set its variable must not take another's place for good. */
+const MOST_DETOURS = 3;
+
+interface Need {
+  slot: number;
+  giver: number;
+  detours: Map<Scope, number>;
+}
+
+/** Which script a client runs next: one by weight, or in its place the one that sets a variable which it `\needs`. */
+export class Mix {
+  private readonly runningTotals: number[];
+  private readonly needs: Need[][];
+
+  constructor(weights: readonly number[], { scripts = [], needs = [] }: Partial<Program> = {}) {
+    let total = 0;
+    this.runningTotals = weights.map((weight) => (total += weight));
+    const weightOf = (script: number): number => weights[script] ?? 0;
+    this.needs = needs.map((slots, script) =>
+      slots.flatMap((slot) => {
+        const gives = (other: number): boolean =>
+          other !== script &&
+          weightOf(other) > 0 &&
+          !!scripts[other]?.some((it) => it.kind === SET && it.slot === slot);
+        const giver = maxBy([...scripts.keys()].filter(gives), weightOf);
+        return giver === undefined ? [] : { slot, giver, detours: new Map() };
+      }),
+    );
+  }
+
+  pick(scope: Scope): number {
+    const { runningTotals } = this;
+    if (runningTotals.length < 2) return 0;
+    const draw = scope.random.fraction() * runningTotals[runningTotals.length - 1]!;
+    let script = 0;
+    while (runningTotals[script]! <= draw) script++;
+    return this.ready(script, scope);
+  }
+
+  ready(script: number, scope: Scope): number {
+    for (const { slot, giver, detours } of this.needs[script] ?? []) {
+      if (scope.variables[slot] !== undefined) continue;
+      const taken = detours.get(scope) ?? 0;
+      if (taken >= MOST_DETOURS) continue;
+      detours.set(scope, taken + 1);
+      return this.ready(giver, scope);
+    }
+    return script;
+  }
+}
