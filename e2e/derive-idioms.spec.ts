@@ -189,7 +189,7 @@ async function deriveOrders(box, keyKind, unique, child) {
     .slice(10)
     .flatMap((n) => [make(n), ...child(of, n), ['SELECT product FROM lines WHERE order_id = $1', [of(n - 1)], 1]]);
   await box.ok(['derive', 'dump.sql', '--log', box.write('r', recordingOf(traffic)), '--out', 'out']);
-  const points = await box.points(['out/plan.json', '--clients', '1', '--seed', '1', ...counted(900)]);
+  const points = await box.points(['out/plan.json', '--clients', '1', ...counted(900)]);
   expect(points.map(({ errors }) => errors)).toEqual([0, 0]);
   const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
   return (start) => queries.filter(({ query }) => query.replaceAll('"', '').startsWith(start)).map(({ rows }) => rows);
@@ -212,9 +212,8 @@ for (const [keyKind, unique] of [
       ['UPDATE orders SET total = total + 1 WHERE id = $1', [of(n)], 1],
       ['COMMIT', [], 0],
     ]);
-    // Piled up, a logged order would have 8 lines on average. Those before the client's first order still go to one.
-    expectRows(rowsOf('SELECT product'), 1, 1.3);
-    for (const start of ['SELECT total', 'SELECT order_id', 'UPDATE']) expect(rowsOf(start)).toEqual([1, 1]);
+    for (const start of ['SELECT product', 'SELECT total', 'SELECT order_id', 'UPDATE'])
+      expect(rowsOf(start)).toEqual([1, 1]);
     expectRows(rowsOf('INSERT INTO lines'), 0.9, 1);
   });
 
@@ -226,7 +225,7 @@ test('a statement that names more of a new parent than its key stays with the lo
     ['COMMIT', [], 0],
   ]);
   expect(rowsOf('SELECT 1')).toEqual([1, 1]);
-  expectRows(rowsOf('SELECT product'), 1, 1.3);
+  expect(rowsOf('SELECT product')).toEqual([1, 1]);
 });
 
 test('parents that the log keeps coming back to keep their children', async ({ box }) => {
@@ -236,10 +235,77 @@ test('parents that the log keeps coming back to keep their children', async ({ b
   expect(box.read('out/scripts/insert-lines.postgres.sql')).toMatch(/VALUES \(:sent_order_id, /);
 });
 
+const forty = (row) => Array.from({ length: 40 }, (_, n) => `(${row(n + 1)})`);
+
+/** Each of the clients starts with no parent of its own. */
+async function queriesOfMany(box) {
+  const many = ['--clients', '32', '--threads', '1', '--access', 'rwlock', ...counted(8000)];
+  expect(await box.points(['out/plan.json', ...many])).toMatchObject([{ errors: 0 }]);
+  const all = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
+  return all.filter(({ query }) => /^(INSERT|SELECT|DELETE)/.test(query));
+}
+
+test('new parents are followed within a tenant, as roots, past a sweep and where their code may be NULL', async ({
+  box,
+}) => {
+  const dump = `PRAGMA foreign_keys = ON;
+    CREATE TABLE users (tenant int, id int, PRIMARY KEY (tenant, id));
+    CREATE TABLE docs (tenant int, id int, PRIMARY KEY (tenant, id));
+    CREATE TABLE notes (tenant int, doc int, author int,
+      FOREIGN KEY (tenant, doc) REFERENCES docs, FOREIGN KEY (tenant, author) REFERENCES users);
+    CREATE TABLE shares (tenant int, doc int, FOREIGN KEY (tenant, doc) REFERENCES docs);
+    CREATE TABLE posts (id INTEGER PRIMARY KEY, parent int REFERENCES posts, size int);
+    CREATE TABLE carts (id INTEGER PRIMARY KEY, state text, size int, expires text DEFAULT '2999-01-01');
+    CREATE TABLE items (cart int REFERENCES carts, place int, PRIMARY KEY (cart, place));
+    CREATE TABLE orders (id INTEGER PRIMARY KEY, code text UNIQUE, size int);
+    CREATE TABLE lines (code text NOT NULL REFERENCES orders (code));
+    CREATE TABLE events (id INTEGER PRIMARY KEY, size int); INSERT INTO events VALUES ${forty((n) => [n, n])};
+    INSERT INTO users VALUES ${forty((n) => [n % 3, 500 + n])}; INSERT INTO docs VALUES ${forty((n) => [n % 3, n])};
+    INSERT INTO notes SELECT tenant, id, id + 500 FROM docs; INSERT INTO shares SELECT * FROM docs;
+    INSERT INTO posts VALUES ${forty((n) => [n + 40, 'NULL', 0])}; INSERT INTO posts SELECT id - 40, id, 0 FROM posts;
+    INSERT INTO carts (id, state) VALUES ${forty((n) => [n, "'open'"])}; INSERT INTO items SELECT id, 0 FROM carts;
+    INSERT INTO orders VALUES ${forty((n) => [n, `'order-${n}'`, 0])}; INSERT INTO lines SELECT code FROM orders;`;
+  const newest = '(SELECT * FROM orders ORDER BY id DESC LIMIT 40)';
+  const traffic = Array.from({ length: 39 }, (_, at) => at + 2).flatMap((n) => [
+    ['INSERT INTO docs VALUES (?, ?)', [n % 3, n], 1],
+    ['INSERT INTO notes VALUES (?, ?, ?)', [n % 3, n, 503 + (n % 3)], 1],
+    ['SELECT * FROM notes WHERE tenant = ? AND doc = ?', [n % 3, n], 1],
+    [
+      'INSERT INTO shares (tenant, doc) SELECT tenant, ? FROM users WHERE tenant = ? AND id = ?',
+      [n, n % 3, 503 + (n % 3)],
+      1,
+    ],
+    ['SELECT * FROM shares WHERE tenant = ? AND doc = ?', [n % 3, n], 1],
+    ['INSERT INTO posts (parent, size) VALUES (?, ?)', [null, 700 + n], 1],
+    ['SELECT * FROM posts WHERE parent = ?', [n + 40], 1],
+    ['INSERT INTO posts (parent, size) VALUES (?, ?)', [n + 40, 800 + n], 1],
+    ["INSERT INTO carts (state, size) VALUES ('open', ?)", [900 + n], 1],
+    ['INSERT INTO items VALUES (?, ?)', [n, 1 + (n % 3)], 1],
+    ['SELECT * FROM items WHERE cart = ?', [n], 1],
+    ["DELETE FROM carts WHERE state = 'left'", [], 0],
+    ['DELETE FROM carts WHERE expires < CURRENT_TIMESTAMP', [], 0],
+    ['INSERT INTO orders (code, size) VALUES (?, ?)', [`order-${n}`, 600 + n], 1],
+    ['INSERT INTO lines VALUES (?)', [`order-${n}`], 1],
+    ['INSERT INTO orders (code, size) VALUES (?, ?)', [null, 300 + n], 1],
+    ['SELECT * FROM lines WHERE code = ?', [`order-${n}`], 1],
+    [`SELECT * FROM ${newest} WHERE code IS NULL`, [], 20],
+    ['INSERT INTO events (size) VALUES (?)', [400 + n], 1],
+    ['DELETE FROM events WHERE id = (SELECT min(id) FROM events)', [], 1],
+  ]);
+  const log = box.write('r', recordingOf(traffic, 'sqlite'));
+  await box.ok(['derive', box.write('dump.sql', dump), '--log', log, '--db', 'sqlite', '--out', 'out']);
+  const queries = await queriesOfMany(box);
+  const rowsIn = (pattern) => queries.filter(({ query }) => pattern.test(query)).map(({ rows }) => rows);
+  expect(rowsIn(/^SELECT \* FROM \w/)).toEqual([1, 1, 1, 1, 1]);
+  expect(rowsIn(/^INSERT/)).toEqual(Array(10).fill(1));
+  expect(rowsIn(/code IS NULL/)[0]).toBeGreaterThan(15);
+  expect(rowsIn(/code IS NULL/)[0]).toBeLessThan(25);
+  expect(rowsIn(/^DELETE FROM events/)[0]).toBeGreaterThan(0.8);
+});
+
 test('new parents are followed by a wide key, a code, a SELECT, an upsert or their own table, and once a row', async ({
   box,
 }) => {
-  const rowsOf = (row) => Array.from({ length: 40 }, (_, n) => `(${row(n + 1)})`);
   const dump = `PRAGMA foreign_keys = ON;
     CREATE TABLE threads (tenant int, id int, PRIMARY KEY (tenant, id));
     CREATE TABLE messages (tenant int, thread int, FOREIGN KEY (tenant, thread) REFERENCES threads);
@@ -252,11 +318,11 @@ test('new parents are followed by a wide key, a code, a SELECT, an upsert or the
     CREATE TABLE pairs (low int REFERENCES users, high int REFERENCES users, CHECK (low < high));
     CREATE TABLE steps (walker int REFERENCES users, place int, PRIMARY KEY (walker, place));
     CREATE TABLE paths (top int REFERENCES nodes, bottom int REFERENCES nodes, PRIMARY KEY (top, bottom));
-    CREATE TABLE nodes (id INTEGER PRIMARY KEY); INSERT INTO nodes VALUES ${rowsOf((n) => n)};
-    INSERT INTO threads VALUES ${rowsOf((n) => [n % 3, n])}; INSERT INTO messages SELECT * FROM threads;
-    INSERT INTO visits VALUES ${rowsOf((n) => [n, `'visit-${n}'`, 0])}; INSERT INTO hits SELECT code FROM visits;
-    INSERT INTO posts VALUES ${rowsOf((n) => [n, 'NULL', 0])}; INSERT INTO posts SELECT id + 40, id, 0 FROM posts;
-    INSERT INTO users VALUES ${rowsOf((n) => [n, 0])}; INSERT INTO badges SELECT id FROM users;`;
+    CREATE TABLE nodes (id INTEGER PRIMARY KEY); INSERT INTO nodes VALUES ${forty((n) => n)};
+    INSERT INTO threads VALUES ${forty((n) => [n % 3, n])}; INSERT INTO messages SELECT * FROM threads;
+    INSERT INTO visits VALUES ${forty((n) => [n, `'visit-${n}'`, 0])}; INSERT INTO hits SELECT code FROM visits;
+    INSERT INTO posts VALUES ${forty((n) => [n, 'NULL', 0])}; INSERT INTO posts SELECT id + 40, id, 0 FROM posts;
+    INSERT INTO users VALUES ${forty((n) => [n, 0])}; INSERT INTO badges SELECT id FROM users;`;
   const traffic = Array.from({ length: 39 }, (_, at) => at + 2).flatMap((n) => [
     ['INSERT INTO threads VALUES (?, ?)', [n % 3, n], 1],
     ['INSERT INTO messages VALUES (?, ?)', [n % 3, n], 1],
@@ -277,10 +343,8 @@ test('new parents are followed by a wide key, a code, a SELECT, an upsert or the
   ]);
   const log = box.write('r', recordingOf(traffic, 'sqlite'));
   await box.ok(['derive', box.write('dump.sql', dump), '--log', log, '--db', 'sqlite', '--out', 'out']);
-  expect(await box.points(['out/plan.json', '--clients', '1', ...counted(8000)])).toMatchObject([{ errors: 0 }]);
-  const all = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
-  const queries = all.filter(({ query }) => /^(INSERT|SELECT)/.test(query));
-  expect(queries.filter(({ rows }) => rows < 1 || rows > 1.3).map(({ query }) => query)).toEqual([]);
+  const queries = await queriesOfMany(box);
+  expect(queries.filter(({ rows }) => rows !== 1).map(({ query }) => query)).toEqual([]);
   const added = queries.filter(({ query }) => query.includes('DEFAULT VALUES'));
   expect(added.map(({ query }) => /"(\w+)"/.exec(query)[1])).toEqual(['nodes']);
   expect(queries).toHaveLength(17);

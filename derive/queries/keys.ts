@@ -2,7 +2,7 @@
 import type { Catalog, Column, Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 
-const mentions = (sql: string, { name }: Column): boolean =>
+const mentions = (sql: string, { name }: Pick<Column, 'name'>): boolean =>
   sql
     .toLowerCase()
     .split(/[^\p{L}\d_$]+/u)
@@ -16,6 +16,17 @@ export function uniqueKeysOf(relation: Relation): string[][] {
   const indexes = relation.indexes.filter(({ isUnique, method }) => isUnique || method === 'exclusion');
   return [relation.primaryKey, ...indexes.map(({ keys }) => keys.flatMap(columnsOf))].filter((key) => key.length > 0);
 }
+
+/** Otherwise rows with a NULL in the key never collide. An expression may turn it into a value. */
+export const takesOneNull = (relation: Relation, key: readonly string[]): boolean =>
+  isTable(relation) &&
+  relation.indexes.some(
+    (index) =>
+      index.isUnique &&
+      index.keys.some(({ column, sql }) =>
+        column ? index.hasEqualNulls && key.includes(column) : key.some((name) => mentions(sql, { name })),
+      ),
+  );
 
 export const foreignKeysOf = (relation: Relation, { name }: Column): Table['foreignKeys'] =>
   isTable(relation) ? relation.foreignKeys.filter(({ columns }) => columns.includes(name)) : [];

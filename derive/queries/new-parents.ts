@@ -8,14 +8,28 @@ import { foreignKeysOf, isInUniqueKey, uniqueKeysOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import { FEWEST_PARENTS, referencesIn, wereNew, type Parent, type Reference } from './references.ts';
 import type { Scratch } from './scratch.ts';
-import { knownIn, type Mention, type Query } from './statements.ts';
+import { isAlwaysNull, knownIn, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
-import { canBeNew, isUpsert, NEARLY_ALL, updatesOnConflict, varietyOf, type Variables } from './variables.ts';
+import {
+  canBeNew,
+  givesValue,
+  isUpsert,
+  NEARLY_ALL,
+  updatesOnConflict,
+  varietyOf,
+  type Variables,
+} from './variables.ts';
 
-/** Mentions of a logged key, which mean the variable `latest` once it is set. */
-export interface Follower {
+/** Mentions of a column of a logged key, and the variable that holds it for the client's latest parent. */
+export interface KeyPart {
   latest: string;
   mentions: Mention[];
+}
+
+/** The `moving` parts mean their variables once those are set, in an occurrence whose `shared` parts equal theirs. */
+export interface Follower {
+  moving: KeyPart[];
+  shared: KeyPart[];
 }
 
 const writes = (query: Query, verb: Query['verb'], table: Table): boolean =>
@@ -31,6 +45,8 @@ const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
     return foreignKeysOf(use.relation, column).length === 0 && varietyOf(mention) >= fewest;
   });
 
+const isOf = ({ key }: Parent, mention: Mention): boolean => key.some(({ column }) => column === mention.column);
+
 /** The last INSERT of a new parent that is still there after the transaction, and is not itself a child of one. */
 function makerIn(kind: Kind, parent: Parent): Query | undefined {
   const { steps, queries } = kind;
@@ -40,6 +56,7 @@ function makerIn(kind: Kind, parent: Parent): Query | undefined {
     (query) =>
       writes(query, 'insert', parent.table) &&
       referencesIn(query, parent, kind).length === 0 &&
+      !query.mentions.some((each) => isOf(parent, each) && givesValue(each) && isAlwaysNull(each)) &&
       (parent.key.length === 1 || !isUpsert(query)) &&
       (!updatesOnConflict(query) || neverRepeatedIn(query).length > 0),
   );
@@ -62,9 +79,11 @@ function parentsIn(kinds: readonly Kind[], supply: Supply): Parent[] {
 }
 
 /** Whether another statement of the child's transaction would do the same work under the latest parent. */
-function goesAlong(query: Query, { insert, parent, mentions }: Reference, variables: Variables): boolean {
+function goesAlong(query: Query, { insert, parent, mentions, shared }: Reference, variables: Variables): boolean {
   const child = insert.tree.target?.relation;
   const isTheParents = (each: Mention): boolean => mentions.some((it) => variables.of(it) === variables.of(each));
+  const isMoved = (each: Mention): boolean =>
+    isTheParents(each) && !shared.some((it) => variables.of(it) === variables.of(each));
   const isTheChilds = (each: Mention): boolean => {
     const { mentions: all, source } = variables.of(each);
     const isGiven = typeof source === 'object' && source.returnedBy === insert;
@@ -72,14 +91,25 @@ function goesAlong(query: Query, { insert, parent, mentions }: Reference, variab
   };
   const isNamed = (mention: Mention): boolean =>
     !!mention.constant || query.mentions.some((each) => variables.of(each) === variables.of(mention));
-  const others = query.mentions.filter((each) => each.role === 'equal' && !each.constant && !isTheParents(each));
+  // The INSERT finds its other parents by what was logged, whichever row of this table it gets.
+  const findsOther = ({ use }: Mention): boolean =>
+    query === insert &&
+    !!use &&
+    use.relation !== child &&
+    use.relation !== parent.table &&
+    !query.mentions.some((each) => each.use === use && isMoved(each));
+  const others = query.mentions.filter(
+    (each) => each.role === 'equal' && !each.constant && !isTheParents(each) && !findsOther(each),
+  );
   const target = query.tree.target?.relation;
+  const moves = (name: string): boolean => query.mentions.some((each) => each.column?.name === name && isMoved(each));
   const hasOtherWideKey =
     query.verb === 'insert' &&
-    mentions.length > 1 &&
     !!target &&
     isTable(target) &&
-    target.foreignKeys.some(({ columns, parent: id }) => columns.length > 1 && id !== parent.table.id);
+    target.foreignKeys.some(
+      ({ columns, parent: id }) => columns.length > 1 && id !== parent.table.id && columns.some(moves),
+    );
   // Chance gives some new parents many children, while a logged one has as many as the application gave it.
   const listsSiblings =
     query.verb === 'select' &&
@@ -137,7 +167,7 @@ export class NewParents {
   followersIn({ queries }: Kind, variables: Variables): Follower[] {
     const followed: Reference[] = [];
     return this.references.flatMap((reference) => {
-      const { insert, parent, mentions } = reference;
+      const { insert, parent, mentions, shared } = reference;
       if (!queries.includes(insert) || followed.some((other) => clash(other, reference))) return [];
       const all = mentions.map((mention) => variables.of(mention));
       const naming = queries.filter((query) => query.mentions.some((each) => all.includes(variables.of(each))));
@@ -149,10 +179,16 @@ export class NewParents {
       insert.remarks.push(
         `It goes to this client's latest of ${parent.table.id}, since the application's were all new.`,
       );
-      return parent.key.map(({ latest }, at) => ({
+      const parts = parent.key.map(({ latest }, at) => ({
         latest,
         mentions: going.flatMap((query) => query.mentions.filter((each) => variables.of(each) === all[at])),
       }));
+      const isShared = (part: KeyPart): boolean => shared.some((each) => part.mentions.includes(each));
+      const isConstant = (at: number): boolean => !!mentions[at]?.constant;
+      return {
+        moving: parts.filter((part, at) => !isShared(part) && !isConstant(at)),
+        shared: parts.filter((part, at) => isShared(part) || isConstant(at)),
+      };
     });
   }
 }

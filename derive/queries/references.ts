@@ -6,7 +6,7 @@ import { checksOn, foreignKeysOf, originOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
 import { textOf } from './shapes.ts';
-import { knownIn, type Mention, type Query } from './statements.ts';
+import { isAlwaysNull, knownIn, type Mention, type Query } from './statements.ts';
 import { NEARLY_ALL } from './variables.ts';
 
 export const FEWEST_PARENTS = 10;
@@ -22,34 +22,44 @@ export interface Reference {
   parent: Parent;
   /** One for each column of the key. */
   mentions: Mention[];
+  /** Those of them, such as a tenant, that the row shares with another parent. They must stay as they were logged. */
+  shared: Mention[];
 }
+
+type Keyed = Pick<Reference, 'mentions' | 'shared'>;
 
 const ordersColumns = ({ columns, sql }: Table['checks'][number]): boolean =>
   columns.length > 1 && /[<>]/.test(sql.replaceAll('<>', ''));
 
-function mentionsOfOne(insert: Query, column: Column, { catalog }: Kind): Mention[][] {
+function mentionsOfOne(insert: Query, column: Column, { catalog }: Kind): Keyed[] {
   const refers = ({ role, use, column: own, member }: Mention): boolean => {
     if (!use || !own || member || originOf(catalog, use.relation, own) !== column) return false;
     const isAlone = foreignKeysOf(use.relation, own).every(({ columns }) => columns.length === 1);
     return isAlone && (role === 'written' ? own !== column : role === 'equal');
   };
-  return insert.mentions.filter((mention) => refers(mention) && !mention.constant).map((mention) => [mention]);
+  return insert.mentions
+    .filter((mention) => refers(mention) && !mention.constant)
+    .map((mention) => ({ mentions: [mention], shared: [] }));
 }
 
-function mentionsOfSeveral({ mentions, tree }: Query, { table, key }: Parent): Mention[][] {
+function mentionsOfSeveral({ mentions, tree }: Query, { table, key }: Parent): Keyed[] {
   const child = tree.target?.relation;
   const wide = child && isTable(child) ? child.foreignKeys.filter(({ columns }) => columns.length > 1) : [];
   return wide.flatMap((foreign) => {
     const { parent, columns, parentColumns } = foreign;
-    // With another tenant, the row's other parents would not be there.
-    const isShared = wide.some((other) => other !== foreign && other.columns.some((name) => columns.includes(name)));
-    const written = key.flatMap(({ column: { name } }) =>
-      mentions.filter(
-        ({ role, column }) => role === 'written' && column?.name === columns[parentColumns.indexOf(name)],
-      ),
-    );
+    // An INSERT … SELECT may copy the tenant from the rows that it names.
+    const written = key.flatMap(({ column: { name } }) => {
+      const named = mentions.filter(({ column }) => column?.name === columns[parentColumns.indexOf(name)]);
+      const given = named.filter(({ role }) => role === 'written');
+      return given.length > 0 ? given : named.filter(({ role }) => role === 'equal').slice(0, 1);
+    });
     const isWhole = written.length === key.length && columns.length === key.length;
-    return parent === table.id && isWhole && !isShared ? [written] : [];
+    const shared = written.filter(
+      ({ role, use, column }) =>
+        (role === 'equal' && use?.relation !== table) ||
+        wide.some((other) => other !== foreign && other.columns.includes(column?.name ?? '')),
+    );
+    return parent === table.id && isWhole && shared.length < written.length ? { mentions: written, shared } : [];
   });
 }
 
@@ -60,7 +70,9 @@ export function referencesIn(insert: Query, parent: Parent, kind: Kind): Referen
   // The latest parent has the highest key, which a check such as lo < hi may refuse.
   const canMove = ({ depth, use, column }: Mention): boolean =>
     !depth && !(use && column && checksOn(use.relation, column).some(ordersColumns));
-  return all.filter((mentions) => mentions.every(canMove)).map((mentions) => ({ insert, parent, mentions }));
+  return all
+    .filter(({ mentions }) => mentions.every(canMove) && !mentions.some(isAlwaysNull))
+    .map((keyed) => ({ insert, parent, ...keyed }));
 }
 
 /** In the order of the log, without those that were NULL. */

@@ -19,6 +19,7 @@ export class Replay {
   /** By name, with the JSON of its value in each occurrence. */
   private readonly columns = new Map<string, Lines>();
   private readonly byContent = new Map<string, string>();
+  private readonly pins = new Map<string, string>();
   private readonly names = new Set<string>();
 
   /** Returns the variable. Values that are always the same share one, unless it will be changed. */
@@ -41,9 +42,15 @@ export class Replay {
     return this.add(name ?? usual, values, name === undefined);
   }
 
+  /** Occurrences are then drawn among those in which `name` has the value of `variable`. The first to ask decides. */
+  pin(name: string, variable: string): void {
+    if (!this.pins.has(name)) this.pins.set(name, variable);
+  }
+
   get command(): string | undefined {
     const lines = ['\\replay'];
-    for (const name of this.columns.keys()) {
+    for (const column of this.columns.keys()) {
+      const name = this.pins.has(column) ? `${column}=:${this.pins.get(column)}` : column;
       if ((lines.at(-1)?.length ?? 0) + name.length > LONGEST_LINE) lines.push(' ');
       lines[lines.length - 1] += ` ${name}`;
     }

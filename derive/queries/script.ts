@@ -245,7 +245,8 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   writer.closeAll();
 
   const { command, lines } = settlement.replay;
-  const opening = [...(command ? [onBoth(command)] : []), ...settlement.lines];
+  const needs = settlement.needs.length > 0 && `\\needs ${settlement.needs.join(' ')}`;
+  const opening = [...[needs, command].flatMap((line) => (line ? onBoth(line) : [])), ...settlement.lines];
   const trial = [
     ...[...opening, onBoth('BEGIN;')].map((sql) => ({ sql, step: undefined })),
     ...writer.trial,

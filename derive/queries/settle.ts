@@ -3,7 +3,7 @@ import { mean, unique } from '../../core/base/collections.ts';
 import { forEachDialect } from '../../core/databases/index.ts';
 import { withReturning } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
-import { quoteName, type Column } from '../catalog.ts';
+import { quoteName, quoteText, type Column } from '../catalog.ts';
 import { keyNamedBy } from './conditions.ts';
 import { drawRows, numbered, wordOf } from './draws.ts';
 import { isInUniqueKey } from './keys.ts';
@@ -11,7 +11,7 @@ import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
 import { isBlob, type LoggedValues } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
-import type { Follower } from './new-parents.ts';
+import type { Follower, KeyPart } from './new-parents.ts';
 import type { Parent } from './references.ts';
 import { Replay } from './replay.ts';
 import { rowsFor } from './rows.ts';
@@ -37,6 +37,8 @@ export class Settlement {
   /** They come before the statements, after any `\replay`. */
   readonly lines: Texts[] = [];
   readonly replay = new Replay();
+  /** Variables that other scripts set. */
+  readonly needs: string[] = [];
   readonly captures = new Map<Query, Capture>();
   thinned: string[] = [];
   private readonly kind: Kind;
@@ -62,14 +64,26 @@ export class Settlement {
     await this.draw(scratch);
   }
 
-  /** The settled value serves until the client has made a parent, and wherever it is NULL. */
-  follow({ latest, mentions }: Follower): void {
-    const [usual] = mentions.flatMap((each) => this.variables.of(each).sql ?? this.replayed.get(each) ?? []);
-    if (!usual) return;
-    const mayBeNull = mentions.some(({ sent }) => sent?.flat(2).some((raw) => textOf(raw) === null));
-    const applies = `:{?${latest}}${mayBeNull ? ` AND ${usual.sqlite} IS NOT NULL` : ''}`;
-    const choice = `CASE WHEN ${applies} THEN :${latest} ELSE ${usual.sqlite} END`;
-    this.set(this.variables.split(mentions), latest.replace('latest_', ''), choice);
+  /** The settled value serves where the client can make no parent, and wherever it is NULL. */
+  follow({ moving, shared }: Follower): void {
+    const usualOf = ({ mentions }: KeyPart): string | undefined =>
+      mentions.flatMap((each) => this.variables.of(each).sql ?? this.replayed.get(each) ?? [])[0]?.sqlite;
+    const agreeing = shared.map((part) => {
+      const usual = usualOf(part);
+      if (usual) this.replay.pin(usual.slice(1), part.latest);
+      const given = usual ?? quoteText(textOf(part.mentions[0]?.constant ?? "''") ?? '');
+      return `:{?${part.latest}} AND ${given} = :${part.latest}`;
+    });
+    for (const part of moving) {
+      const { latest, mentions } = part;
+      const usual = usualOf(part);
+      if (!usual) continue;
+      const mayBeNull = mentions.some(({ sent }) => sent?.flat(2).some((raw) => textOf(raw) === null));
+      const applies = [`:{?${latest}}`, ...agreeing, ...(mayBeNull ? [`${usual} IS NOT NULL`] : [])].join(' AND ');
+      const choice = `CASE WHEN ${applies} THEN :${latest} ELSE ${usual} END`;
+      this.set(this.variables.split(mentions), latest.replace('latest_', ''), choice);
+    }
+    this.needs.push(...moving.slice(0, 1).map(({ latest }) => latest));
   }
 
   /** Gives the lines that end the script, so that only a committed row is handed on. */
@@ -132,7 +146,7 @@ export class Settlement {
     // A row that was added has one value, which then serves the whole list.
     const isList = !!list && expression !== 'now()' && variable.mentions.every(({ sent }) => sent);
     const line = isList
-      ? `\\renew ${this.replay.addSent(list, list.depth ?? 1, () => forEachDialect(() => 0), name)} ${expression}`
+      ? `\\renew ${this.replay.addSent(list, list.depth ?? 1, (raw) => forEachDialect(() => (textOf(raw) === null && list.column?.isNullable ? null : 0)), name)} ${expression}`
       : `\\set ${name} ${expression}`;
     if (!this.lines.some(({ sqlite }) => sqlite === line)) this.lines.push(onBoth(line));
     this.name(variable, name, isList);

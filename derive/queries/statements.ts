@@ -49,6 +49,9 @@ export function queryOf(sql: string, catalog: Catalog, values: readonly Partial<
 
 export { knownIn };
 
+export const isAlwaysNull = ({ constant, sent }: Mention): boolean =>
+  constant ? /^null$/i.test(constant) : !!sent?.every((passes) => passes.flat().every((raw) => textOf(raw) === null));
+
 /** A statement's slots, by occurrence of its transaction, and by pass of its loop. */
 export type Calls = readonly Slot[][][];
 

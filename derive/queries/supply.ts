@@ -1,9 +1,11 @@
 // What a workload's scripts do to its tables, taken together.
 import { mean } from '../../core/base/collections.ts';
+import { as } from '../../engine/sql/nodes.ts';
 import type { Relation } from '../catalog.ts';
 import { feedFromPicks, type Pick } from './feeds.ts';
 import { rowsACall, stepOf, type Kind } from './kinds.ts';
-import type { Query } from './statements.ts';
+import { textOf } from './shapes.ts';
+import { knownIn, type Mention, type Query } from './statements.ts';
 import { Variables } from './variables.ts';
 
 /** A queue that is this near to even is only as short as the application's. */
@@ -25,6 +27,23 @@ export function rowsTakenBy({ picker }: Pick, kind: Kind): number {
   return rowsACall(kind, picker) ?? (Number(limit?.constant ?? limit?.logged[0]) || 1);
 }
 
+/** Whether a DELETE takes every row of its table, or all those of a kind that is inserted. */
+function takesNewRows({ tree, mentions }: Query, inserts: readonly Query[]): boolean {
+  if (mentions.length === 0) return !as('DeleteStmt', tree.root)?.whereClause;
+  const mayPass = (insert: Query, { role, column, constant = '' }: Mention): boolean => {
+    const written = insert.mentions.find((each) => each.role === 'written' && each.column === column);
+    const values = written ? knownIn(written) : [/^'(.*)'/.exec(column?.default ?? '')?.[1] ?? []].flat();
+    return values.length === 0 || values.some((text) => (text === textOf(constant)) === (role === 'equal'));
+  };
+  return (
+    mentions.every(({ constant, role }) => constant && role.endsWith('equal')) &&
+    inserts.some(
+      (insert) =>
+        insert.tree.target?.relation === tree.target?.relation && mentions.every((each) => mayPass(insert, each)),
+    )
+  );
+}
+
 export class Supply {
   private readonly inserted = new Map<Relation, number>();
   private readonly taken = new Map<Relation, number>();
@@ -35,6 +54,7 @@ export class Supply {
   constructor(kinds: readonly Kind[]) {
     const reads = kinds.flatMap(({ queries }) => queries.filter(({ verb }) => verb === 'select' || verb === 'update'));
     this.read = new Set(reads.flatMap(({ tree }) => tree.uses.map(({ relation }) => relation)));
+    const inserts = kinds.flatMap(({ queries }) => queries.filter(({ verb }) => verb === 'insert'));
     const add = (counts: Map<Relation, number>, table: Relation, rows: number): unknown =>
       counts.set(table, (counts.get(table) ?? 0) + rows);
     for (const kind of kinds.filter(({ queries }) => queries.some(({ tree }) => tree.target))) {
@@ -43,7 +63,7 @@ export class Supply {
         if (table && query.verb === 'insert') add(this.inserted, table, rowsNamedBy(query, kind));
         if (!table || query.verb !== 'delete') continue;
         this.deletedFrom.add(table);
-        if (query.mentions.every(({ constant, role }) => constant && role.endsWith('equal'))) this.swept.add(table);
+        if (takesNewRows(query, inserts)) this.swept.add(table);
       }
       for (const pick of feedFromPicks(kind, new Variables(kind.queries, kind.catalog))) {
         const each = pick.picker === pick.taker ? rowsTakenBy(pick, kind) : 1;

@@ -2,10 +2,10 @@
 import { maxBy, mean, unique } from '../../core/base/collections.ts';
 import type { Dialect } from '../../core/databases/index.ts';
 import type { Catalog, Column } from '../catalog.ts';
-import { checksOn, foreignKeysOf, isKey, originOf, uniqueKeysOf } from './keys.ts';
+import { checksOn, foreignKeysOf, isKey, originOf, takesOneNull, uniqueKeysOf } from './keys.ts';
 import { onBoth } from './literals.ts';
 import { textOf } from './shapes.ts';
-import { knownIn, LAST_ROWID, type Mention, type Query } from './statements.ts';
+import { isAlwaysNull, knownIn, LAST_ROWID, type Mention, type Query } from './statements.ts';
 
 /** An earlier statement gives it. */
 export interface Feed {
@@ -155,6 +155,7 @@ export class Variables {
           !mentions.some(({ column }) => column!.name === name) &&
           (!!identity || /uuid|nextval|random/i.test(given ?? ''));
         if (mentions.length === 0 || relation.columns.some(isNumbered)) continue;
+        if (mentions.some(isAlwaysNull) && !takesOneNull(relation, key)) continue;
         const own = mentions.filter(({ column }) => canBeNew(column!) && foreignKeysOf(relation, column!).length === 0);
         const open = own.filter((mention) => !mention.constant && !this.of(mention).source);
         if (mentions.some((mention) => this.isSurelyNew(mention))) {
