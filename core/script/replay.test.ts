@@ -112,6 +112,8 @@ test.each([
   ['\\replay :a', '[1]', 'without their colons'],
   ['\\replay a\n\\each a\n\\endeach', '[1]', ':a is not one'],
   ['\\replay a=:b', '[1]', ':b is never set'],
+  ['\\replay a = :b', '[1]', 'as in \\replay a=:b'],
+  ['\\needs typo', '', ':typo is never set'],
   ['\\needs', '', 'takes the names of variables'],
   ['\\protocol fast', '', 'simple, extended or prepared'],
   ['SELECT 1 AS a \\collect', '', 'needs a prefix'],

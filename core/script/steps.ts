@@ -151,7 +151,9 @@ export class StepList {
       case 'repeat':
         return this.repeat(meta, place, expression());
       case 'replay': {
-        const names = this.namesIn(argument.replace(PINNED, '$1'), meta);
+        const bare = argument.replace(PINNED, '$1');
+        if (bare.includes('=')) this.fail('\\replay ties a name to a variable as in \\replay a=:b.', meta);
+        const names = this.namesIn(bare, meta);
         const pins = [...argument.matchAll(PINNED)].map(([, name = '', other = '']) => ({
           place: names.indexOf(name),
           slot: this.findSlot(other, meta.offset),
@@ -164,7 +166,7 @@ export class StepList {
         return void this.steps.push(step(SET, place, { slot: this.slots.of(REPLAYED_LINE), expression: draw }));
       }
       case 'needs':
-        return void this.needs.push(...this.namesIn(argument, meta).map((name) => this.slots.of(name)));
+        return void this.needs.push(...this.namesIn(argument, meta).map((name) => this.findSlot(name, meta.offset)));
       case 'renew': {
         const [matched, name = ''] =
           /^\s+([\p{L}_][\p{L}\d_]*)/u.exec(argument) ??

@@ -27,6 +27,11 @@ test('a client first runs what sets the variables that a script needs, from the 
   expect(firstPicks(CHAIN, [1e9, 1, 1])).toBe('21000');
 });
 
+test('a query can set the variable', () => {
+  const texts = ['\\needs made_id', 'SELECT 1 AS other \\gset made_', 'SELECT 1 AS id \\gset made_'];
+  expect(firstPicks(texts, [1e9, 2, 1])).toMatch(/^2/);
+});
+
 test('a script that is not in the mix is not run for another', () => {
   expect(firstPicks(CHAIN, [1e9, 0, 1])).toBe('00000');
 });

@@ -1,7 +1,7 @@
 import { maxBy } from '../../core/base/collections.ts';
 import type { Program } from '../../core/script/program.ts';
 import type { Scope } from '../../core/script/scope.ts';
-import { SET } from '../../core/script/steps.ts';
+import { SET, type Step } from '../../core/script/steps.ts';
 
 /** A script that keeps failing to set its variable must not take another's place for good. */
 const MOST_DETOURS = 3;
@@ -12,22 +12,29 @@ interface Need {
   detours: Map<Scope, number>;
 }
 
+/** Of the scripts that do not need the variable themselves. */
+function settersOf(slot: number, { scripts, needs, slots }: Program): number[] {
+  const name = slots.names[slot] ?? '';
+  const sets = ({ kind, slot: its, statement }: Step): boolean => {
+    if (!statement?.capture) return kind === SET && its === slot;
+    const { prefix } = statement.capture;
+    return statement.sql.split(/[^\p{L}\d_]+/u).some((word) => prefix + word === name);
+  };
+  return [...scripts.keys()].filter((script) => !needs[script]?.includes(slot) && scripts[script]?.some(sets));
+}
+
 /** Which script a client runs next: one by weight, or in its place the one that sets a variable which it `\needs`. */
 export class Mix {
   private readonly runningTotals: number[];
   private readonly needs: Need[][];
 
-  constructor(weights: readonly number[], { scripts = [], needs = [] }: Partial<Program> = {}) {
+  constructor(weights: readonly number[], program?: Program) {
     let total = 0;
     this.runningTotals = weights.map((weight) => (total += weight));
     const weightOf = (script: number): number => weights[script] ?? 0;
-    this.needs = needs.map((slots, script) =>
+    this.needs = (program?.needs ?? []).map((slots) =>
       slots.flatMap((slot) => {
-        const gives = (other: number): boolean =>
-          other !== script &&
-          weightOf(other) > 0 &&
-          !!scripts[other]?.some((it) => it.kind === SET && it.slot === slot);
-        const giver = maxBy([...scripts.keys()].filter(gives), weightOf);
+        const giver = program && maxBy(settersOf(slot, program).filter(weightOf), weightOf);
         return giver === undefined ? [] : { slot, giver, detours: new Map() };
       }),
     );
