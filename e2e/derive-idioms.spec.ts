@@ -303,6 +303,46 @@ test('new parents are followed within a tenant, as roots, past a sweep and where
   expect(rowsIn(/^DELETE FROM events/)[0]).toBeGreaterThan(0.8);
 });
 
+test('an eviction and a constant key delete rows made for them, and a pile that remains lowers the match', async ({
+  box,
+}) => {
+  const dump = `PRAGMA foreign_keys = ON;
+    CREATE TABLE visits (id INTEGER PRIMARY KEY, size int); INSERT INTO visits VALUES ${forty((n) => [n, n])};
+    CREATE TABLE hits (visit int REFERENCES visits ON DELETE CASCADE); INSERT INTO hits SELECT id FROM visits;
+    CREATE TABLE bills (id INTEGER PRIMARY KEY); INSERT INTO bills SELECT id FROM visits;
+    CREATE TABLE lines (bill int REFERENCES bills, place int, PRIMARY KEY (bill, place));
+    INSERT INTO lines SELECT id, 1 FROM bills;
+    CREATE TABLE tickets (desk text, id int, PRIMARY KEY (desk, id)); INSERT INTO tickets VALUES ('a', 1), ('b', 1);
+    CREATE TABLE posts (id INTEGER PRIMARY KEY, parent int REFERENCES posts, size int);
+    INSERT INTO posts VALUES ${forty((n) => [2 * n, 'NULL', 0])}; INSERT INTO posts SELECT id + 1, id, 0 FROM posts;
+    CREATE TABLE carts (id INTEGER PRIMARY KEY, size int); INSERT INTO carts SELECT * FROM visits;
+    CREATE TABLE items (cart int REFERENCES carts ON DELETE CASCADE); INSERT INTO items SELECT id FROM carts;`;
+  const traffic = Array.from({ length: 39 }, (_, at) => at + 2).flatMap((n) => [
+    ['INSERT INTO visits (size) VALUES (?)', [400 + n], 1],
+    ['INSERT INTO hits VALUES (?)', [n], 1],
+    ['SELECT * FROM hits WHERE visit = ?', [n], 1],
+    ['DELETE FROM visits WHERE id = (SELECT min(id) FROM visits)', [], 1],
+    ['DELETE FROM lines WHERE bill = ? AND place = 2', [n], 1],
+    ['SELECT * FROM lines WHERE bill = ?', [n], 1],
+    ['INSERT INTO tickets SELECT ?, max(id) + 1 FROM tickets WHERE desk = ?', ['ab'[n % 2], 'ab'[n % 2]], 1],
+    // These posts are newer than the dump.
+    ['SELECT * FROM posts WHERE parent = ?', [100 + n], 1],
+    ['INSERT INTO posts (size) VALUES (?)', [500 + n], 1],
+    ['INSERT INTO posts (parent, size) VALUES (?, ?)', [100 + n, 600 + n], 1],
+    ['INSERT INTO carts (size) VALUES (?)', [700 + n], 1],
+    ['INSERT INTO items VALUES (?)', [n], 1],
+    ['SELECT cart FROM items WHERE cart = ?', [n], 1],
+    ...(n % 8 ? [] : [['DELETE FROM carts', [], 8]]),
+  ]);
+  const log = box.write('r', recordingOf(traffic, 'sqlite'));
+  await box.ok(['derive', box.write('dump.sql', dump), '--log', log, '--db', 'sqlite', '--out', 'out']);
+  const exact = (await queriesOfMany(box)).filter(({ query }) => /^(SELECT \*|DELETE FROM (visits|lines))/.test(query));
+  expect(exact.map(({ rows }) => rows)).toEqual([1, 1, 1, 1, 1]);
+  expect(box.read('out/scripts/insert-tickets.sqlite.sql')).toContain('WHERE desk = :sent_desk');
+  const { unlike } = JSON.parse(box.read('out/plan.json')).workloads[0].coverage;
+  expect(unlike.map(({ script }) => script)).toContain('select-items');
+});
+
 test('new parents are followed by a wide key, a code, a SELECT, an upsert or their own table, and once a row', async ({
   box,
 }) => {

@@ -1,10 +1,11 @@
 // Which values of a transaction came from an earlier statement's result, and must again. A recording shows that. A log
 // has no results, so there it follows from the keys.
 import { maxBy, mean, unique } from '../../core/base/collections.ts';
-import { allAs, as, callIn, conjunctsOf, operationIn } from '../../engine/sql/nodes.ts';
+import { as } from '../../engine/sql/nodes.ts';
 import type { Column, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
+import { isEviction, pickedFrom } from './evictions.ts';
 import { isInUniqueKey, isKey, originOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { knownIn, MOST_STUDIED, type Mention, type Query } from './statements.ts';
@@ -107,24 +108,10 @@ function feedFrom(picker: Query, kind: Kind, variables: Variables): Pick | undef
   return undefined;
 }
 
-/** As in `WHERE id = (SELECT min(id) FROM jobs)`. */
-function namesAnEnd({ tree }: Query): boolean {
-  const { whereClause } = as('DeleteStmt', tree.root) ?? as('UpdateStmt', tree.root) ?? {};
-  return conjunctsOf(whereClause).some((test) => {
-    const { sign, right } = operationIn(test) ?? {};
-    const { targetList, groupClause } = as('SelectStmt', as('SubLink', sign === '=' ? right : test)?.subselect) ?? {};
-    const [result] = allAs('ResTarget', targetList);
-    return !groupClause && /^(min|max)$/i.test(callIn(result?.val)?.name ?? '');
-  });
-}
-
 /** As in `UPDATE jobs SET state = 'run' WHERE id = (SELECT id FROM jobs WHERE state = 'new' LIMIT 1)`. */
 function pickWithin(query: Query): Pick | undefined {
-  const { target, uses } = query.tree;
-  const table = target?.relation;
-  const isLimited = query.mentions.some(({ role }) => role === 'limit') || namesAnEnd(query);
-  if (!table || !isTable(table) || !isLimited || !uses.some((use) => use !== target && use.relation === table))
-    return undefined;
+  const table = pickedFrom(query);
+  if (!table || isEviction(query)) return undefined;
   const isFiltered = ({ name }: Column): boolean => query.sql.split(name).length > 2;
   return query.verb === 'delete' || changedBy(query).some(isFiltered)
     ? { picker: query, taker: query, table }

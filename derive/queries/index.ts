@@ -149,6 +149,7 @@ async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report
   const [scratch, supply] = [scratchOf(loaded, catalog.dialect), new Supply(kinds)];
   const isTranslated = loaded.dialects.length > 1;
   const logged = new LoggedValues(catalog, rows, isCopy, supply, scratch);
+  await logged.placeOwnParents(kinds);
   const workshop = { scratch, supply, isTranslated, logged, parents: await NewParents.among(kinds, supply, scratch) };
   // PostgreSQL respells a made-up range or amount of money, and SQLite keeps it as it was made.
   const columns = isCopy ? [] : catalog.tables.flatMap((table) => table.columns);

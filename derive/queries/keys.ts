@@ -1,6 +1,7 @@
 // What the catalog says of a column's place among keys.
 import type { Catalog, Column, Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
+import type { Site } from './sites.ts';
 
 const mentions = (sql: string, { name }: Pick<Column, 'name'>): boolean =>
   sql
@@ -31,6 +32,13 @@ export const takesOneNull = (relation: Relation, key: readonly string[]): boolea
 export const foreignKeysOf = (relation: Relation, { name }: Column): Table['foreignKeys'] =>
   isTable(relation) ? relation.foreignKeys.filter(({ columns }) => columns.includes(name)) : [];
 
+/** As a reply's parent is written. */
+export const refersToOwnTable = ({ role, use, column }: Site): boolean =>
+  role === 'written' &&
+  !!use &&
+  !!column &&
+  foreignKeysOf(use.relation, column).some(({ parent }) => parent === use.relation.id);
+
 export const isInUniqueKey = (relation: Relation, { name }: Column): boolean =>
   uniqueKeysOf(relation).flat().includes(name);
 
@@ -45,6 +53,9 @@ export const isIndexed = (relation: Relation, column: Column): boolean =>
   relation.indexes.some(({ keys, where = '' }) =>
     [where, ...keys.map(({ sql }) => sql)].some((sql) => mentions(sql, column)),
   );
+
+export const isReferredTo = ({ tables }: Catalog, { id }: Table): boolean =>
+  tables.some(({ foreignKeys }) => foreignKeys.some(({ parent }) => parent === id));
 
 export const tableOf = ({ tables }: Catalog, id: string): Table => tables.find((table) => table.id === id)!;
 

@@ -8,7 +8,8 @@ import type { Meeting } from '../data/disguise.ts';
 import type { Rows } from '../data/index.ts';
 import { msOf, timeFormOf } from '../data/masks/timeline.ts';
 import { inUtc, toSqlite, type SqliteValue } from '../values.ts';
-import { foreignKeysOf, originOf } from './keys.ts';
+import { foreignKeysOf, originOf, refersToOwnTable } from './keys.ts';
+import type { Kind } from './kinds.ts';
 import { typeOf } from './literals.ts';
 import type { Scratch } from './scratch.ts';
 import { textOf } from './shapes.ts';
@@ -66,6 +67,12 @@ export class LoggedValues {
     this.isCopy = isCopy;
     this.supply = supply;
     this.scratch = scratch;
+  }
+
+  /** In a tree, a missing row that got replies must have one with replies in its place, whichever statement asks first. */
+  async placeOwnParents(kinds: readonly Kind[]): Promise<void> {
+    const mentions = kinds.flatMap(({ queries }) => queries.flatMap((query) => query.mentions));
+    for (const mention of mentions) if (mention.sent && refersToOwnTable(mention)) await this.spellerOf(mention, true);
   }
 
   /** `findsRows` is false where the application is known to have looked in vain. */
@@ -155,11 +162,19 @@ export class LoggedValues {
       key,
       unique(texts).filter((text) => !known.has(text)),
       known,
+      refersToOwnTable(mention) ? column : key,
     );
     return known;
   }
 
-  private async lookUp(table: Table, key: Column, texts: readonly string[], known: Map<string, string>): Promise<void> {
+  /** Stand-ins are among the values of `among`, which is the key or refers to it. */
+  private async lookUp(
+    table: Table,
+    key: Column,
+    texts: readonly string[],
+    known: Map<string, string>,
+    among: Column,
+  ): Promise<void> {
     const { dialect, ask } = this.scratch;
     const from = `SELECT ${quoteName(key.name)} FROM ${table.sql[dialect]}`;
     const folded = (text: string | null | undefined): string | undefined =>
@@ -171,10 +186,15 @@ export class LoggedValues {
         found.add(folded(text));
     }
     const missing = texts.filter((text) => !found.has(folded(text)));
-    const used = this.standIns.get(key) ?? 0;
-    const newest = missing.length > 0 ? await ask(`${from} ORDER BY 1 DESC LIMIT ${used + missing.length}`) : [];
+    const used = this.standIns.get(among) ?? 0;
+    const newestOf = (name: string): ReturnType<typeof ask> =>
+      ask(
+        `SELECT DISTINCT ${name} FROM ${table.sql[dialect]} WHERE ${name} IS NOT NULL ORDER BY 1 DESC LIMIT ${used + missing.length}`,
+      );
+    let newest = missing.length > 0 ? await newestOf(quoteName(among.name)) : [];
+    if (missing.length > 0 && newest.length === 0) newest = await newestOf(quoteName(key.name));
     for (const text of texts) known.set(text, text);
     missing.forEach((text, at) => known.set(text, newest[(used + at) % newest.length]?.[0] ?? text));
-    this.standIns.set(key, used + missing.length);
+    this.standIns.set(among, used + missing.length);
   }
 }

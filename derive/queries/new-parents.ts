@@ -1,7 +1,7 @@
 // An order made in one transaction gets its lines in the next. Replayed, each logged order would get them again and
 // again, and every read of its lines would grow with the run. So a client gives them to the last order that it made.
 import { groupsOf, unique } from '../../core/base/collections.ts';
-import type { Table } from '../catalog.ts';
+import type { Column, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { numbered, wordOf } from './draws.ts';
 import { foreignKeysOf, isInUniqueKey, uniqueKeysOf } from './keys.ts';
@@ -66,7 +66,6 @@ function parentsIn(kinds: readonly Kind[], supply: Supply): Parent[] {
   const names = new Set<string>();
   const tables = kinds[0]?.catalog.tables.filter((table) => table.rows > 0 && supply.insertedInto(table) > 0) ?? [];
   return tables
-    .filter((table) => !supply.isSwept(table))
     .flatMap((table) =>
       groupsOf(uniqueKeysOf(table), (key) => JSON.stringify(key.toSorted())).map(([key]) => {
         const columns = table.columns.filter(({ name }) => key.includes(name));
@@ -131,6 +130,7 @@ function clash(a: Reference, b: Reference): boolean {
 
 export class NewParents {
   private readonly references: readonly Reference[];
+  private readonly supply: Supply;
 
   static async among(kinds: readonly Kind[], supply: Supply, scratch: Scratch): Promise<NewParents> {
     const references: Reference[] = [];
@@ -142,10 +142,11 @@ export class NewParents {
         for (const reference of inserts.flatMap((insert) => referencesIn(insert, parent, kind)))
           if (await wereNew(reference, kind, supply.insertedInto(parent.table), scratch)) references.push(reference);
       }
-    return new NewParents(references);
+    return new NewParents(references, supply);
   }
 
-  private constructor(references: readonly Reference[]) {
+  private constructor(references: readonly Reference[], supply: Supply) {
+    this.supply = supply;
     this.references = references;
   }
 
@@ -153,7 +154,7 @@ export class NewParents {
   madeIn(kind: Kind): { insert: Query; parent: Parent }[] {
     return unique(this.references.map(({ parent }) => parent)).flatMap((parent) => {
       const insert = makerIn(kind, parent);
-      return insert ? { insert, parent } : [];
+      return insert && !this.supply.isSwept(parent.table) ? { insert, parent } : [];
     });
   }
 
@@ -164,17 +165,25 @@ export class NewParents {
         variables.apart(mention).source ??= 'new';
   }
 
-  followersIn({ queries }: Kind, variables: Variables): Follower[] {
+  followersIn({ queries }: Kind, variables: Variables): { followers: Follower[]; piledOn: Column[] } {
     const followed: Reference[] = [];
-    return this.references.flatMap((reference) => {
+    const piledOn: Column[] = [];
+    const followers = this.references.flatMap((reference) => {
       const { insert, parent, mentions, shared } = reference;
-      if (!queries.includes(insert) || followed.some((other) => clash(other, reference))) return [];
+      if (!queries.includes(insert)) return [];
       const all = mentions.map((mention) => variables.of(mention));
       const naming = queries.filter((query) => query.mentions.some((each) => all.includes(variables.of(each))));
       // Children that are replaced do not pile up.
       if (all.some(({ source, sql }) => source ?? sql) || naming.some(({ verb }) => verb === 'delete')) return [];
       const going = naming.filter((query) => goesAlong(query, reference, variables));
-      if (!going.includes(insert)) return [];
+      const isBarred = this.supply.isSwept(parent.table) || followed.some((other) => clash(other, reference));
+      if (isBarred || !going.includes(insert)) {
+        piledOn.push(...mentions.flatMap(({ column }) => column ?? []));
+        insert.remarks.push(
+          `Its rows gather under the logged ones of ${parent.table.id}, where the application's went to new ones.`,
+        );
+        return [];
+      }
       followed.push(reference);
       insert.remarks.push(
         `It goes to this client's latest of ${parent.table.id}, since the application's were all new.`,
@@ -190,5 +199,6 @@ export class NewParents {
         shared: parts.filter((part, at) => isShared(part) || isConstant(at)),
       };
     });
+    return { followers, piledOn };
   }
 }

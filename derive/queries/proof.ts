@@ -96,7 +96,8 @@ export async function prove(
   const calls = callsIn(ours);
   if (failedRounds.length > (logged ? tried.length / 2 : 0)) {
     const error = ours.statements.find((each) => each.error)?.error;
-    return { runsOn: [], problem: `${ours.database} says: ${error}`, calls, failed: [] };
+    const fix = logged && /foreign key/i.test(error ?? '') ? '. If the data is older than the log, take it again' : '';
+    return { runsOn: [], problem: `${ours.database} says: ${error}${fix}`, calls, failed: [] };
   }
   const proof = {
     runsOn: [own],

@@ -2,19 +2,19 @@
 // doing real work without errors. Each leaves a remark, which the script and the report show.
 import { unique } from '../../core/base/collections.ts';
 import { withCondition, withConflictsIgnored } from '../../engine/sql/edits.ts';
-import { allAs, as } from '../../engine/sql/nodes.ts';
 import { quoteName, type Column, type Table } from '../catalog.ts';
 import { isTable, Unusable } from '../translation/tree.ts';
 import { conditionsOf, keyNamedBy } from './conditions.ts';
 import { feedFromInsert, feedFromPicks, type Pick } from './feeds.ts';
-import { foreignKeysOf, tableOf, uniqueKeysOf } from './keys.ts';
+import { isEviction, nameEvictedRow } from './evictions.ts';
+import { foreignKeysOf, isReferredTo, tableOf, uniqueKeysOf } from './keys.ts';
 import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
 import { queryOf, type Mention, type Query } from './statements.ts';
 import { refills } from './refills.ts';
 import { neverRunOut, passGuards } from './repeatable-updates.ts';
 import { rowsTakenBy, type Supply } from './supply.ts';
-import { canBeNew, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
+import { canBeNew, isCountedOn, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;
 const MOST_COPIES = 500;
@@ -33,16 +33,6 @@ export interface Repeatable {
   takers: Query[];
 }
 
-/** Whether the INSERT itself works out the rest of each key that `part` is in, as with max(position) + 1. */
-function isCountedOn({ tree, mentions }: Query, part: Mention): boolean {
-  const listed = allAs('ResTarget', as('InsertStmt', tree.root)?.cols).map(({ name }) => name?.toLowerCase());
-  const isWorkedOut = (name: string): boolean =>
-    listed.includes(name.toLowerCase()) &&
-    !mentions.some(({ role, column }) => role === 'written' && column?.name === name);
-  const keys = uniqueKeysOf(part.use!.relation).filter((key) => key.includes(part.column!.name));
-  return keys.every((key) => key.some(isWorkedOut));
-}
-
 export async function madeRepeatable(
   kind: Kind,
   variables: Variables,
@@ -54,9 +44,6 @@ export async function madeRepeatable(
   const late = new Map<Query, Query>();
   const shortOfRows = new Set<Query>();
   let rowsLeft = MOST_ADDED_ROWS;
-
-  const isReferredTo = ({ id }: Table): boolean =>
-    catalog.tables.some(({ foreignKeys }) => foreignKeys.some(({ parent }) => parent === id));
 
   /** Inserts a row whose columns have the values that `given` will have, or as many as `taker` takes in a call. */
   function addRow(table: Table, given: Map<Column, Mention | string>, why: string, taker?: Query, rows = 1): void {
@@ -92,7 +79,7 @@ export async function madeRepeatable(
       const { source } = typeof value === 'string' ? { source: undefined } : variables.of(value);
       return typeof source === 'object' && queries.includes(source.returnedBy);
     };
-    const isByPass = !!taker && !!stepOf(kind, taker)?.loop && !!keyNamedBy(taker) && !isReferredTo(table);
+    const isByPass = !!taker && !!stepOf(kind, taker)?.loop && !!keyNamedBy(taker) && !isReferredTo(catalog, table);
     if (taker && (isByPass || [...given.values()].some(isFound))) late.set(insert, taker);
     for (const [column, value] of given) {
       const mention = insert.mentions[columns.indexOf(column)];
@@ -103,6 +90,13 @@ export async function madeRepeatable(
       else variables.of(value).source ??= { returnedBy: insert, column };
     }
     settleInsert(insert);
+    // A constant that had to become a new key is that key for the statement which wanted the row too.
+    for (const [column, value] of given) {
+      const mention = insert.mentions[columns.indexOf(column)];
+      if (typeof value === 'string' || !value.constant || !mention || mention.constant) continue;
+      value.constant = undefined;
+      variables.join(mention, value);
+    }
     added.push(insert);
   }
 
@@ -166,6 +160,7 @@ export async function madeRepeatable(
 
   async function settleDelete(removal: Query, table: Table): Promise<void> {
     const why = 'It makes a row to delete, since the table would soon have none.';
+    if (isEviction(removal) && (rowsACall(kind, removal) ?? 1) >= FEWEST_DELETED) nameEvictedRow(removal, table);
     const conditions = conditionsOf(removal);
     // A new key that only the parent got, as when children are deleted first, leaves this table with nothing to delete.
     const isInsertedHere = (mention: Mention): boolean => {
@@ -193,16 +188,16 @@ export async function madeRepeatable(
     }
     // Other scripts draw the rows that were there from the start, and refer to them.
     for (const mention of unique(conditions).filter(
-      ({ constant }) => !constant && (isReferredTo(table) || supply.isRead(table)) && !keyNamedBy(removal),
+      ({ constant }) => !constant && (isReferredTo(catalog, table) || supply.isRead(table)) && !keyNamedBy(removal),
     )) {
       if (foreignKeysOf(table, mention.column!).length > 0) addParent(mention, why);
       else if (canBeNew(mention.column!)) variables.apart(mention).source ??= 'new';
     }
     const isRefilled = queries.some(({ verb, tree }) => verb === 'insert' && tree.target?.relation === table);
-    if (!/\bwhere\b/i.test(removal.sql) && !isRefilled && !isReferredTo(table) && supply.isRead(table))
+    if (!/\bwhere\b/i.test(removal.sql) && !isRefilled && !isReferredTo(catalog, table) && supply.isRead(table))
       throw new Unusable('Repeated, it would keep a table empty that other scripts read');
-    if (given.size === 0 && isReferredTo(table)) await spareFirstRows(removal, table);
-    if (given.size > 0 || isReferredTo(table)) addRow(table, given, why, removal, rows);
+    if (given.size === 0 && isReferredTo(catalog, table)) await spareFirstRows(removal, table);
+    if (given.size > 0 || isReferredTo(catalog, table)) addRow(table, given, why, removal, rows);
     addCascading(table, given);
   }
 

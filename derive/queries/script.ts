@@ -4,7 +4,7 @@ import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import type { Protocol } from '../../core/script/statement.ts';
 import { withReturning } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
-import { quoteName, type Catalog } from '../catalog.ts';
+import { quoteName, type Catalog, type Column } from '../catalog.ts';
 import { protocolOf } from '../traffic/kinds.ts';
 import type { Loop } from '../traffic/loops.ts';
 import type { Shape } from '../traffic/traffic.ts';
@@ -32,6 +32,8 @@ export interface Script {
   remarks: string[];
   thinned: string[];
   hasAddedRows: boolean;
+  /** The columns by which its rows gather under logged parents. */
+  piledOn: Column[];
   /** They take from a queue that other scripts fill, so alone they find too little. */
   suppliedByOthers: Query[];
   /** It reads and then writes, and only the port's BEGIN IMMEDIATE keeps that from failing on SQLite. */
@@ -209,7 +211,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   parents.renewUpserts(kind, variables);
   const { added, late, stocking, takers } = await madeRepeatable(kind, variables, supply, scratch);
   const settlement = new Settlement(kind, added, variables);
-  const followers = parents.followersIn(kind, variables);
+  const { followers, piledOn } = parents.followersIn(kind, variables);
   await settlement.settle(logged, scratch);
   for (const follower of followers) settlement.follow(follower);
   const closing = parents.madeIn(kind).flatMap(({ insert, parent }) => settlement.handOn(insert, parent));
@@ -262,6 +264,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     trialSteps: forEachDialect((dialect) => trial.flatMap(({ sql, step }) => sql[dialect].split('\n').map(() => step))),
     remarks: unique([...added, ...queries].flatMap(({ remarks }) => remarks)),
     thinned: settlement.thinned,
+    piledOn,
     hasAddedRows: added.length > 0,
     suppliedByOthers: stocking.share < 1 ? takers : [],
     needsImmediate: readsThenWrites && catalog.dialect === 'postgres',

@@ -1,6 +1,7 @@
 // Which of a transaction's values are one and the same, and which must be new.
 import { maxBy, mean, unique } from '../../core/base/collections.ts';
 import type { Dialect } from '../../core/databases/index.ts';
+import { allAs, as } from '../../engine/sql/nodes.ts';
 import type { Catalog, Column } from '../catalog.ts';
 import { checksOn, foreignKeysOf, isKey, originOf, takesOneNull, uniqueKeysOf } from './keys.ts';
 import { onBoth } from './literals.ts';
@@ -45,6 +46,17 @@ export const canBeNew = ({ kind, choices }: Column): boolean =>
 /** It has too few values for every new one to differ. */
 export const isNarrow = ({ base, kind, length = Infinity }: Column): boolean =>
   base === 'int2' || (kind === 'text' && length < SHORTEST_SEQUENCE_TEXT);
+
+/** Whether the INSERT itself works out the rest of each key that `part` is in, as with max(position) + 1. */
+export function isCountedOn({ tree, mentions }: Query, part: Mention): boolean {
+  const { relation } = tree.target!;
+  const listed = allAs('ResTarget', as('InsertStmt', tree.root)?.cols).map(({ name }) => name?.toLowerCase());
+  const isWorkedOut = (name: string): boolean =>
+    (listed.length === 0 || listed.includes(name.toLowerCase())) &&
+    !mentions.some(({ role, column }) => role === 'written' && column?.name === name);
+  const keys = uniqueKeysOf(relation).filter((key) => key.includes(part.column!.name));
+  return keys.every((key) => key.some(isWorkedOut));
+}
 
 function agree(a: Mention, b: Mention): boolean {
   const pairs = a.logged.flatMap((text, at) =>
@@ -156,6 +168,10 @@ export class Variables {
           (!!identity || /uuid|nextval|random/i.test(given ?? ''));
         if (mentions.length === 0 || relation.columns.some(isNumbered)) continue;
         if (mentions.some(isAlwaysNull) && !takesOneNull(relation, key)) continue;
+        const counts = /\b(max|count) ?\(/i.test(insert.sql);
+        const isCountedWithin = (each: Mention): boolean =>
+          counts && isCountedOn(insert, each) && varietyOf(each) < NEARLY_ALL * knownIn(each).length;
+        if (mentions.every(isCountedWithin)) continue;
         const own = mentions.filter(({ column }) => canBeNew(column!) && foreignKeysOf(relation, column!).length === 0);
         const open = own.filter((mention) => !mention.constant && !this.of(mention).source);
         if (mentions.some((mention) => this.isSurelyNew(mention))) {

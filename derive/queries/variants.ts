@@ -4,7 +4,7 @@
 import { groupsOf, sum } from '../../core/base/collections.ts';
 import type { Transaction } from '../traffic/kinds.ts';
 import type { Occurrence } from '../traffic/occurrences.ts';
-import { foreignKeysOf, isInUniqueKey } from './keys.ts';
+import { isInUniqueKey, refersToOwnTable } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import { textOf } from './shapes.ts';
 import { MOST_STUDIED, type Mention } from './statements.ts';
@@ -34,10 +34,10 @@ function partOf(transaction: Transaction, part: Occurrence[], all: readonly Occu
   };
 }
 
-function isOptionalKey({ role, use, column, sent, depth }: Mention): boolean {
+function isOptionalKey(mention: Mention): boolean {
+  const { role, use, column, sent, depth } = mention;
   if (role !== 'written' || !use || !column?.isNullable || !sent || depth) return false;
-  const isOwn = foreignKeysOf(use.relation, column).some(({ parent }) => parent === use.relation.id);
-  return isOwn || isInUniqueKey(use.relation, column);
+  return refersToOwnTable(mention) || isInUniqueKey(use.relation, column);
 }
 
 /** Undefined if it has only one. */

@@ -1,0 +1,50 @@
+// Writes that pick their own row, such as the oldest.
+import { withCondition, edited, spanOf } from '../../engine/sql/edits.ts';
+import { allAs, as, callIn, conjunctsOf, operationIn } from '../../engine/sql/nodes.ts';
+import { quoteName, type Table } from '../catalog.ts';
+import { isTable } from '../translation/tree.ts';
+import { isReferredTo } from './keys.ts';
+import type { Query } from './statements.ts';
+
+const testsOf = ({ tree }: Query): ReturnType<typeof conjunctsOf> =>
+  conjunctsOf((as('DeleteStmt', tree.root) ?? as('UpdateStmt', tree.root))?.whereClause);
+
+/** As in `WHERE id = (SELECT min(id) FROM jobs)`. */
+const namesAnEnd = (query: Query): boolean =>
+  testsOf(query).some((test) => {
+    const { sign, right } = operationIn(test) ?? {};
+    const { targetList, groupClause } = as('SelectStmt', as('SubLink', sign === '=' ? right : test)?.subselect) ?? {};
+    const [result] = allAs('ResTarget', targetList);
+    return !groupClause && /^(min|max)$/i.test(callIn(result?.val)?.name ?? '');
+  });
+
+/** The table, if a subquery chooses a few of the write's own rows. */
+export function pickedFrom(query: Query): Table | undefined {
+  const { target, uses } = query.tree;
+  const table = target?.relation;
+  const isLimited = query.mentions.some(({ role }) => role === 'limit') || namesAnEnd(query);
+  const looksAgain = uses.some((use) => use !== target && use.relation === table);
+  return table && isTable(table) && isLimited && looksAgain ? table : undefined;
+}
+
+/** It is no queue's: in time it would take the logged rows, which other scripts refer to. */
+export function isEviction(query: Query): boolean {
+  const table = query.verb === 'delete' ? pickedFrom(query) : undefined;
+  return !!table && table.primaryKey.length === 1 && isReferredTo(query.tree.catalog, table);
+}
+
+/** It then names a row by its key, and gets one made for it as any such DELETE does. */
+export function nameEvictedRow(removal: Query, table: Table): void {
+  const { tree, mentions } = removal;
+  const { dialect } = tree.catalog;
+  const column = table.columns.find(({ name }) => name === table.primaryKey[0]);
+  const picking = testsOf(removal).filter((test) => as('SubLink', operationIn(test)?.right) ?? as('SubLink', test));
+  const spans = picking.flatMap((test) => spanOf(test, removal.sql, dialect) ?? []);
+  if (!column || !tree.target || spans.length === 0) return;
+  const edits = spans.map((span) => ({ ...span, sql: `(${removal.sql.slice(span.start, span.end)} OR true)` }));
+  const number = mentions.length + 1;
+  const named = `${quoteName(tree.target.alias)}.${quoteName(column.name)} = $${number}`;
+  removal.sql = withCondition(edited(removal.sql, edits), dialect, named);
+  mentions.push({ number, item: 0, logged: [], role: 'equal', use: tree.target, column });
+  removal.remarks.push('It takes the row that was made for it, since other scripts refer to the one that it picks.');
+}
