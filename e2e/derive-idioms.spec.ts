@@ -312,9 +312,15 @@ test('an eviction and a constant key delete rows made for them, and a pile that 
     CREATE TABLE bills (id INTEGER PRIMARY KEY); INSERT INTO bills SELECT id FROM visits;
     CREATE TABLE lines (bill int REFERENCES bills, place int, PRIMARY KEY (bill, place));
     INSERT INTO lines SELECT id, 1 FROM bills;
-    CREATE TABLE tickets (desk text, id int, PRIMARY KEY (desk, id)); INSERT INTO tickets VALUES ('a', 1), ('b', 1);
+    CREATE TABLE tickets (desk text, id int, PRIMARY KEY (desk, id)); 
+    INSERT INTO tickets VALUES ${forty((n) => [`'${'ab'[n % 2]}'`, n])};
     CREATE TABLE posts (id INTEGER PRIMARY KEY, parent int REFERENCES posts, size int);
     INSERT INTO posts VALUES ${forty((n) => [2 * n, 'NULL', 0])}; INSERT INTO posts SELECT id + 1, id, 0 FROM posts;
+    CREATE TABLE notes (desk text, ticket int, FOREIGN KEY (desk, ticket) REFERENCES tickets);
+    INSERT INTO notes SELECT * FROM tickets;
+    CREATE TABLE shots (id INTEGER PRIMARY KEY, size int); INSERT INTO shots VALUES (1, 0);
+    CREATE TABLE tags (shot int REFERENCES shots ON DELETE CASCADE);
+    CREATE TABLE likes (fan int, song int, PRIMARY KEY (fan, song)); INSERT INTO likes SELECT id, id % 4 FROM visits;
     CREATE TABLE carts (id INTEGER PRIMARY KEY, size int); INSERT INTO carts SELECT * FROM visits;
     CREATE TABLE items (cart int REFERENCES carts ON DELETE CASCADE); INSERT INTO items SELECT id FROM carts;`;
   const traffic = Array.from({ length: 39 }, (_, at) => at + 2).flatMap((n) => [
@@ -324,7 +330,17 @@ test('an eviction and a constant key delete rows made for them, and a pile that 
     ['DELETE FROM visits WHERE id = (SELECT min(id) FROM visits)', [], 1],
     ['DELETE FROM lines WHERE bill = ? AND place = 2', [n], 1],
     ['SELECT * FROM lines WHERE bill = ?', [n], 1],
+    ['BEGIN', [], 0],
     ['INSERT INTO tickets SELECT ?, max(id) + 1 FROM tickets WHERE desk = ?', ['ab'[n % 2], 'ab'[n % 2]], 1],
+    ['INSERT INTO notes VALUES (?, ?)', ['ab'[n % 2], n], 1],
+    ['INSERT INTO shots (size) VALUES (?)', [800 + n], 1],
+    ['DELETE FROM shots WHERE id = (SELECT min(id) FROM shots)', [], 1],
+    ['COMMIT', [], 0],
+    ['SELECT * FROM notes WHERE desk = ? AND ticket = ?', ['ab'[n % 2], n], 1],
+    ['SELECT * FROM shots', [], 1],
+    ['INSERT INTO likes VALUES (?, ?)', [100 + n, n % 4], 1],
+    ['SELECT fan FROM likes WHERE song = ?', [n % 4], 10],
+    ['DELETE FROM likes WHERE fan = ? AND song = ?', [100 + n, n % 4], 1],
     // These posts are newer than the dump.
     ['SELECT * FROM posts WHERE parent = ?', [100 + n], 1],
     ['INSERT INTO posts (size) VALUES (?)', [500 + n], 1],
@@ -337,10 +353,10 @@ test('an eviction and a constant key delete rows made for them, and a pile that 
   const log = box.write('r', recordingOf(traffic, 'sqlite'));
   await box.ok(['derive', box.write('dump.sql', dump), '--log', log, '--db', 'sqlite', '--out', 'out']);
   const exact = (await queriesOfMany(box)).filter(({ query }) => /^(SELECT \*|DELETE FROM (visits|lines))/.test(query));
-  expect(exact.map(({ rows }) => rows)).toEqual([1, 1, 1, 1, 1]);
+  expect(exact.map(({ rows }) => rows)).toEqual(Array(7).fill(1));
   expect(box.read('out/scripts/insert-tickets.sqlite.sql')).toContain('WHERE desk = :sent_desk');
   const { unlike } = JSON.parse(box.read('out/plan.json')).workloads[0].coverage;
-  expect(unlike.map(({ script }) => script)).toContain('select-items');
+  expect(unlike.map(({ script }) => script)).toEqual(expect.arrayContaining(['select-items', 'select-likes']));
 });
 
 test('new parents are followed by a wide key, a code, a SELECT, an upsert or their own table, and once a row', async ({

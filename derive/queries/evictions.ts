@@ -3,7 +3,8 @@ import { withCondition, edited, spanOf } from '../../engine/sql/edits.ts';
 import { allAs, as, callIn, conjunctsOf, operationIn } from '../../engine/sql/nodes.ts';
 import { quoteName, type Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
-import { isReferredTo } from './keys.ts';
+import { isReferredTo, originOf } from './keys.ts';
+import type { Kind } from './kinds.ts';
 import type { Query } from './statements.ts';
 
 const testsOf = ({ tree }: Query): ReturnType<typeof conjunctsOf> =>
@@ -27,10 +28,28 @@ export function pickedFrom(query: Query): Table | undefined {
   return table && isTable(table) && isLimited && looksAgain ? table : undefined;
 }
 
-/** It is no queue's: in time it would take the logged rows, which other scripts refer to. */
-export function isEviction(query: Query): boolean {
+/** The tables whose logged rows some transaction names by their key, without having made them. */
+export function namedTablesIn(kinds: readonly Kind[]): Set<Table> {
+  const named = kinds.flatMap(({ queries, catalog }) => {
+    const origins = queries
+      .flatMap(({ mentions }) => mentions)
+      .flatMap(({ role, use, column }) =>
+        /^(equal|written)$/.test(role) && use && column ? originOf(catalog, use.relation, column) : [],
+      );
+    const isMade = (table: Table): boolean =>
+      queries.some(({ verb, tree }) => verb === 'insert' && tree.target?.relation === table);
+    return catalog.tables.filter((table) => {
+      const key = table.columns.find(({ name }) => name === table.primaryKey.join());
+      return key && origins.includes(key) && isReferredTo(catalog, table) && !isMade(table);
+    });
+  });
+  return new Set(named);
+}
+
+/** It is no queue's: in time it would take the logged rows, which other scripts name. */
+export function isEviction(query: Query, named: ReadonlySet<Table>): boolean {
   const table = query.verb === 'delete' ? pickedFrom(query) : undefined;
-  return !!table && table.primaryKey.length === 1 && isReferredTo(query.tree.catalog, table);
+  return !!table && named.has(table);
 }
 
 /** It then names a row by its key, and gets one made for it as any such DELETE does. */

@@ -42,9 +42,14 @@ function firstSeenIn(later: readonly Query[], origin: Column, variables: Variabl
 /** The key that the database gave to a new row is never seen twice, and is the highest so far. */
 export function feedFromInsert(insert: Query, kind: Kind, variables: Variables): void {
   const { relation } = insert.tree.target!;
-  const column = relation.columns.find(({ name }) => isTable(relation) && relation.primaryKey.join() === name);
+  const isGiven = (column: Column): boolean =>
+    insert.mentions.some((each) => givesValue(each) && each.column === column);
+  // The rest of a wide key, such as its tenant, is given.
+  const [column, ...others] = relation.columns.filter(
+    (each) => isTable(relation) && relation.primaryKey.includes(each.name) && !isGiven(each),
+  );
   const at = kind.queries.indexOf(insert);
-  if (!column || at < 0 || insert.mentions.some((mention) => givesValue(mention) && mention.column === column)) return;
+  if (!column || others.length > 0 || at < 0) return;
   const later = kind.queries.slice(at + 1);
   const next = later.findIndex(({ verb, tree }) => verb === 'insert' && tree.target?.relation === relation);
   const isBeforeNext = (mention: Mention): boolean =>
@@ -109,9 +114,9 @@ function feedFrom(picker: Query, kind: Kind, variables: Variables): Pick | undef
 }
 
 /** As in `UPDATE jobs SET state = 'run' WHERE id = (SELECT id FROM jobs WHERE state = 'new' LIMIT 1)`. */
-function pickWithin(query: Query): Pick | undefined {
+function pickWithin(query: Query, named: ReadonlySet<Table>): Pick | undefined {
   const table = pickedFrom(query);
-  if (!table || isEviction(query)) return undefined;
+  if (!table || isEviction(query, named)) return undefined;
   const isFiltered = ({ name }: Column): boolean => query.sql.split(name).length > 2;
   return query.verb === 'delete' || changedBy(query).some(isFiltered)
     ? { picker: query, taker: query, table }
@@ -119,7 +124,7 @@ function pickWithin(query: Query): Pick | undefined {
 }
 
 /** A queue's worker takes the row that it has just found, and not the one that it found in the log. */
-export function feedFromPicks(kind: Kind, variables: Variables): Pick[] {
+export function feedFromPicks(kind: Kind, variables: Variables, named: ReadonlySet<Table>): Pick[] {
   const pickers = kind.queries.filter(({ verb }) => verb !== 'insert');
-  return unique(pickers.flatMap((picker) => pickWithin(picker) ?? feedFrom(picker, kind, variables) ?? []));
+  return unique(pickers.flatMap((picker) => pickWithin(picker, named) ?? feedFrom(picker, kind, variables) ?? []));
 }

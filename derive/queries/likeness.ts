@@ -15,11 +15,10 @@ import { asSent } from './shapes.ts';
 const ROWS_RATIO = 1.5;
 /** A call. A difference of less is one lookup that finds its row or does not. */
 const ROWS_APART = 1;
-/**
- * Once the scripts have run together. The application's own tables grow too, so a read is allowed more.
- * Not so one whose rows are known to pile up, since a run is far longer than this trial.
- */
-const LATER = { read: { ratio: 4, rows: 1 }, write: { ratio: 2.5, rows: 0.5 }, pile: { ratio: 1.1, rows: 0.1 } };
+/** Once the scripts have run together. The application's own tables grow too, so a read is allowed more. */
+const LATER = { read: { ratio: 4, rows: 1 }, write: { ratio: 2.5, rows: 0.5 } };
+/** Where rows are known to pile up, little growth counts, since a run is far longer than this trial. */
+const PILE_GROWTH = 1.1;
 const MOST_REPEATING_MS = 3000;
 /** Times are of two machines, or of a busy one, so only a gross difference counts. */
 const TIME_RATIO = 8;
@@ -137,7 +136,7 @@ export async function likenessOf(
   const unlike: Unlike[] = [];
   const inVain = new Set<string>();
   const rowsLater = laterRowsOf(outcomes);
-  const piledOn = new Set(outcomes.flatMap(({ script }) => script.piledOn));
+  const piles = new Set(outcomes.flatMap(({ script }) => script.piles));
   let compared = 0;
   for (const each of all.sort((a, b) => Math.max(b.applicationMs, oursMs(b)) - Math.max(a.applicationMs, oursMs(a)))) {
     const { query } = each.step;
@@ -148,8 +147,13 @@ export async function likenessOf(
         ? undefined
         : await rowsOf(each, clockMs() < deadlineMs ? source : undefined);
     const later = first && { ...first, workload: (await rowsLater(each)) ?? first.workload };
-    const meetsPile = query?.mentions.some(({ role, column }) => role === 'equal' && column && piledOn.has(column));
-    const driftsOff = rowsDiffer(later, meetsPile ? LATER.pile : isWrite ? LATER.write : LATER.read);
+    const meetsPile =
+      !isWrite &&
+      (query.tree.uses.some(({ relation }) => piles.has(relation)) ||
+        query.mentions.some(({ role, column }) => role === 'equal' && column && piles.has(column)));
+    const pilesUp =
+      meetsPile && !!first && !!later && later.workload > PILE_GROWTH * Math.max(first.workload, first.application);
+    const driftsOff = pilesUp || rowsDiffer(later, isWrite ? LATER.write : LATER.read);
     // At first, the rows that a script adds come on top of those that were there.
     const startsOff = !(isWrite && hasAddedRows) && rowsDiffer(first, { ratio: ROWS_RATIO, rows: ROWS_APART });
     const rows = driftsOff ? later : first;

@@ -31,6 +31,8 @@ export interface Repeatable {
   stocking: { queries: Query[]; share: number };
   /** The application's statements that take from a queue. */
   takers: Query[];
+  /** They grow, unlike the application's, since a DELETE takes only the rows that were added for it. */
+  growing: Table[];
 }
 
 export async function madeRepeatable(
@@ -43,6 +45,7 @@ export async function madeRepeatable(
   const added: Query[] = [];
   const late = new Map<Query, Query>();
   const shortOfRows = new Set<Query>();
+  const growing: Table[] = [];
   let rowsLeft = MOST_ADDED_ROWS;
 
   /** Inserts a row whose columns have the values that `given` will have, or as many as `taker` takes in a call. */
@@ -160,7 +163,8 @@ export async function madeRepeatable(
 
   async function settleDelete(removal: Query, table: Table): Promise<void> {
     const why = 'It makes a row to delete, since the table would soon have none.';
-    if (isEviction(removal) && (rowsACall(kind, removal) ?? 1) >= FEWEST_DELETED) nameEvictedRow(removal, table);
+    if (isEviction(removal, supply.named) && (rowsACall(kind, removal) ?? 1) >= FEWEST_DELETED)
+      nameEvictedRow(removal, table);
     const conditions = conditionsOf(removal);
     // A new key that only the parent got, as when children are deleted first, leaves this table with nothing to delete.
     const isInsertedHere = (mention: Mention): boolean => {
@@ -198,10 +202,11 @@ export async function madeRepeatable(
       throw new Unusable('Repeated, it would keep a table empty that other scripts read');
     if (given.size === 0 && isReferredTo(catalog, table)) await spareFirstRows(removal, table);
     if (given.size > 0 || isReferredTo(catalog, table)) addRow(table, given, why, removal, rows);
+    if (given.size > 0 && supply.keepsItsSize(table)) growing.push(table);
     addCascading(table, given);
   }
 
-  const picks = feedFromPicks(kind, variables);
+  const picks = feedFromPicks(kind, variables, supply.named);
   const wantedBy = ({ picker, table }: Pick): Mention[] =>
     picker.mentions.filter(({ role, use }) => role === 'equal' && use?.relation === table);
   function stock(pick: Pick, why: string): void {
@@ -239,6 +244,7 @@ export async function madeRepeatable(
     added,
     late,
     stocking,
+    growing,
     takers: picks.flatMap(({ picker, taker }) => (shortOfRows.has(picker) ? [] : taker)),
   };
 }

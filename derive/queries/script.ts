@@ -4,7 +4,7 @@ import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import type { Protocol } from '../../core/script/statement.ts';
 import { withReturning } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
-import { quoteName, type Catalog, type Column } from '../catalog.ts';
+import { quoteName, type Catalog, type Column, type Relation } from '../catalog.ts';
 import { protocolOf } from '../traffic/kinds.ts';
 import type { Loop } from '../traffic/loops.ts';
 import type { Shape } from '../traffic/traffic.ts';
@@ -32,8 +32,8 @@ export interface Script {
   remarks: string[];
   thinned: string[];
   hasAddedRows: boolean;
-  /** The columns by which its rows gather under logged parents. */
-  piledOn: Column[];
+  /** The columns by which rows gather under logged parents, and the tables that grow where the application's do not. */
+  piles: (Column | Relation)[];
   /** They take from a queue that other scripts fill, so alone they find too little. */
   suppliedByOthers: Query[];
   /** It reads and then writes, and only the port's BEGIN IMMEDIATE keeps that from failing on SQLite. */
@@ -209,7 +209,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const { catalog, queries, steps } = kind;
   const variables = new Variables(queries, catalog);
   parents.renewUpserts(kind, variables);
-  const { added, late, stocking, takers } = await madeRepeatable(kind, variables, supply, scratch);
+  const { added, late, stocking, takers, growing } = await madeRepeatable(kind, variables, supply, scratch);
   const settlement = new Settlement(kind, added, variables);
   const { followers, piledOn } = parents.followersIn(kind, variables);
   await settlement.settle(logged, scratch);
@@ -264,7 +264,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     trialSteps: forEachDialect((dialect) => trial.flatMap(({ sql, step }) => sql[dialect].split('\n').map(() => step))),
     remarks: unique([...added, ...queries].flatMap(({ remarks }) => remarks)),
     thinned: settlement.thinned,
-    piledOn,
+    piles: [...piledOn, ...growing],
     hasAddedRows: added.length > 0,
     suppliedByOthers: stocking.share < 1 ? takers : [],
     needsImmediate: readsThenWrites && catalog.dialect === 'postgres',

@@ -1,7 +1,8 @@
 // What a workload's scripts do to its tables, taken together.
 import { mean } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
-import type { Relation } from '../catalog.ts';
+import type { Relation, Table } from '../catalog.ts';
+import { namedTablesIn } from './evictions.ts';
 import { feedFromPicks, type Pick } from './feeds.ts';
 import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import { textOf } from './shapes.ts';
@@ -45,13 +46,15 @@ function takesNewRows({ tree, mentions }: Query, inserts: readonly Query[]): boo
 }
 
 export class Supply {
+  readonly named: ReadonlySet<Table>;
   private readonly inserted = new Map<Relation, number>();
   private readonly taken = new Map<Relation, number>();
-  private readonly deletedFrom = new Set<Relation>();
+  private readonly deleted = new Map<Relation, number>();
   private readonly swept = new Set<Relation>();
   private readonly read: Set<Relation>;
 
   constructor(kinds: readonly Kind[]) {
+    this.named = namedTablesIn(kinds);
     const reads = kinds.flatMap(({ queries }) => queries.filter(({ verb }) => verb === 'select' || verb === 'update'));
     this.read = new Set(reads.flatMap(({ tree }) => tree.uses.map(({ relation }) => relation)));
     const inserts = kinds.flatMap(({ queries }) => queries.filter(({ verb }) => verb === 'insert'));
@@ -62,10 +65,11 @@ export class Supply {
         const table = query.tree.target?.relation;
         if (table && query.verb === 'insert') add(this.inserted, table, rowsNamedBy(query, kind));
         if (!table || query.verb !== 'delete') continue;
-        this.deletedFrom.add(table);
+        const rows = rowsACall(kind, query);
+        add(this.deleted, table, rows === undefined ? rowsNamedBy(query, kind) : rows * kind.transaction.count);
         if (takesNewRows(query, inserts)) this.swept.add(table);
       }
-      for (const pick of feedFromPicks(kind, new Variables(kind.queries, kind.catalog))) {
+      for (const pick of feedFromPicks(kind, new Variables(kind.queries, kind.catalog), this.named)) {
         const each = pick.picker === pick.taker ? rowsTakenBy(pick, kind) : 1;
         add(this.taken, pick.table, each * rowsNamedBy(pick.taker, kind));
       }
@@ -82,7 +86,12 @@ export class Supply {
 
   /** Rows came or went while the log was written, so the data may lack some that it names. */
   isMoving(table: Relation): boolean {
-    return this.inserted.has(table) || this.deletedFrom.has(table);
+    return this.inserted.has(table) || this.deleted.has(table);
+  }
+
+  /** The application deletes most of what it inserts. */
+  keepsItsSize(table: Relation): boolean {
+    return this.inserted.has(table) && 2 * (this.deleted.get(table) ?? 0) >= this.insertedInto(table);
   }
 
   /** A script deletes its rows wholesale, the newest among them. */
