@@ -29,11 +29,18 @@ async function writeDump(file: string): Promise<void> {
   await once(out.end('COMMIT;\n'), 'close');
 }
 
-async function timed(database: string, file: string): Promise<{ firstMs: number; tookMs: number; samples: Sample[] }> {
+/** A later sample cannot feel the first, and can feel the second. */
+const LIKES = { 'carried on': 'likes + 1', reset: ':id' };
+
+async function timed(
+  database: string,
+  file: string,
+  likes: string,
+): Promise<{ firstMs: number; tookMs: number; samples: Sample[] }> {
   const draw = `\\set id random(1, ${ROWS})\n`;
   const scripts = [
     { name: 'read', weight: 18, sql: `${draw}SELECT body FROM notes WHERE id = :id` },
-    { name: 'like', weight: 1, sql: `${draw}UPDATE notes SET likes = likes + 1 WHERE id = :id` },
+    { name: 'like', weight: 1, sql: `${draw}UPDATE notes SET likes = ${likes} WHERE id = :id` },
     { name: 'note', weight: 1, sql: `${draw}INSERT INTO events VALUES (:id, 'seen')` },
   ];
   const workload = { name: 'notes', setup: loadLine({ file }), scripts };
@@ -60,21 +67,23 @@ export async function large(): Promise<void> {
   const file = homePath('notes.sql');
   await writeDump(file);
   for (const database of ['sqlite', 'postgres']) {
-    const first = await timed(database, file);
-    const { firstMs, tookMs, samples } = await timed(database, file);
-    const name = `${database}, ${GB} GB, second run`;
-    report(
-      `${name}: to its first sample (s)`,
-      [firstMs / 1000],
-      { atMost: 5 * GB },
-      `first run ${Math.round(first.firstMs / 1000)} s`,
-    );
-    report(
-      `${name}: share in windows`,
-      [sum(samples.map(({ seconds }) => seconds * 1000 + WARMUP_MS)) / tookMs],
-      { atLeast: 0.7 },
-      `${samples.filter(({ carriedOn }) => !carriedOn).length} resets in ${samples.length} samples`,
-    );
+    const first = await timed(database, file, LIKES['carried on']);
+    for (const [way, likes] of Object.entries(LIKES)) {
+      const { firstMs, tookMs, samples } = await timed(database, file, likes);
+      const name = `${database}, ${GB} GB, ${way}`;
+      report(
+        `${name}: to its first sample (s)`,
+        [firstMs / 1000],
+        { atMost: 5 * GB },
+        `first run ${Math.round(first.firstMs / 1000)} s`,
+      );
+      report(
+        `${name}: share in windows`,
+        [sum(samples.map(({ seconds }) => seconds * 1000 + WARMUP_MS)) / tookMs],
+        { atLeast: 0.7 },
+        `${samples.filter(({ carriedOn }) => !carriedOn).length} resets in ${samples.length} samples`,
+      );
+    }
   }
   report('peak memory (GB)', [process.resourceUsage().maxRSS / 1e6], { atMost: 1 });
 }

@@ -43,6 +43,21 @@ for (const database of ['sqlite', 'postgres']) {
     expect([readdirSync(box.path('home', 'seeds')), box.leftovers()]).toEqual([[], []]);
   });
 
+  test(`${database}: a reset undoes all that a sample did, also between variants @slow @versions`, async ({ box }) => {
+    const unlogged = database === 'postgres' ? 'UNLOGGED' : '';
+    const more = `CREATE ${unlogged} TABLE cache AS SELECT * FROM jobs; CREATE TABLE doomed (id int);`;
+    // Each line fails if an earlier sample's is still in effect.
+    const script = `SELECT 1 AS fresh FROM jobs WHERE id = 7 AND taken = 0 \\gset
+      SELECT 1 AS fresh FROM cache WHERE id = 7 \\gset
+      UPDATE jobs SET taken = 1; DELETE FROM cache; INSERT INTO events SELECT id FROM jobs;
+      CREATE INDEX taken_jobs ON jobs (taken); DROP TABLE doomed;`;
+    const variant = box.write('variant.sql', 'CREATE INDEX cached ON cache (id)');
+    const load = ['--variant', `indexed=${variant}`, '--clients', '1', ...counted(1), '--repeats', '3'];
+    const { samples } = await box.run([...using(box, script, more), ...load]);
+    expect(samples.map(({ ops, errors }) => [ops, errors])).toEqual(Array(6).fill([1, {}]));
+    expect(box.leftovers()).toEqual([]);
+  });
+
   test(`${database}: samples carry on only with data that they cannot tell from fresh @slow`, async ({ box }) => {
     const carried = async (script, load = THRICE, more = '') => {
       const { samples } = await box.run([

@@ -1,16 +1,19 @@
 import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
 import type { Settings } from '../../core/databases/database.ts';
 import { InputError } from '../../core/base/errors.ts';
 import type { PostgresLogin } from '../../core/databases/postgres-client.ts';
 import type { Disk, Series } from '../../core/run/run.ts';
 import type { Endpoint } from '../../workers/messages.ts';
 import { checkRoom, diskUnder } from '../os/disk.ts';
+import { bytesIn } from '../os/folders.ts';
 import { Admin } from '../postgres/admin.ts';
 import { cloneDatabase, COPY_TIMEOUT_MS, isLarge, sizeOf } from '../postgres/clone.ts';
 import { FIXED_SETTINGS, LocalServer } from '../postgres/local-server.ts';
 import type { Programs } from '../postgres/programs.ts';
 import { splitSettings } from '../postgres/server-settings.ts';
 import { FIRST_USER_OID, KeptCluster, type Template } from './kept-cluster.ts';
+import { SpentDatabase } from './spent-database.ts';
 import { FEWEST_REUSED_BYTES, type Checkout, type Seed, type Store } from './store.ts';
 
 const CLIENT_NAME = 'kilohertz client';
@@ -41,6 +44,7 @@ export class LocalPostgresStore implements Store {
   private readonly server: LocalServer;
   private readonly signal: AbortSignal;
   private readonly programs: Programs;
+  private readonly spent: SpentDatabase;
   private kept: KeptCluster | undefined;
   private templates = new Map<string, Template>();
   private readonly splits = new Map<number, Awaited<ReturnType<typeof splitSettings>>>();
@@ -50,6 +54,7 @@ export class LocalPostgresStore implements Store {
 
   constructor(programs: Programs, folder: string, signal: AbortSignal) {
     this.server = new LocalServer(programs, folder);
+    this.spent = new SpentDatabase(this.server, join(folder, 'spent'), signal);
     this.programs = programs;
     this.folder = folder;
     this.signal = signal;
@@ -93,17 +98,21 @@ export class LocalPostgresStore implements Store {
     if (!writes) return { endpoint: seeded, admin: this.admin, afterClose: dismiss };
     const [template, copy] = [this.templates.get(seed.key)!.database, uniqueName('copy')];
     const seededBytes = await sizeOf(this.admin, template);
-    checkRoom(this.folder, seededBytes);
-    await cloneDatabase(this.admin, template, copy);
+    const isReused = seededBytes >= FEWEST_REUSED_BYTES;
+    const isRestored = isReused && this.spent.isKept;
+    checkRoom(this.folder, seededBytes - (isRestored ? bytesIn(this.spent.folder) : 0));
+    if (isRestored) await this.spent.restoreAs(this.admin, template, copy);
+    else await cloneDatabase(this.admin, template, copy);
     const checkoutFor = ({ settings }: Endpoint): Checkout => ({
       endpoint: this.endpoint(copy, settings),
       admin: this.admin,
       afterClose: async () => {
         await dismiss();
+        if (isReused) await this.spent.keep(this.admin, copy);
         // This also checkpoints, so the next sample starts with nothing left to write.
         await this.admin.query(`DROP DATABASE ${copy} WITH (FORCE)`, [], COPY_TIMEOUT_MS);
       },
-      reuse: seededBytes < FEWEST_REUSED_BYTES ? undefined : reuse,
+      reuse: isReused ? reuse : undefined,
     });
     const reuse: Checkout['reuse'] = {
       seededBytes,

@@ -8,6 +8,7 @@ import { targetKind } from '../../core/databases/target.ts';
 import type { Endpoint } from '../../workers/messages.ts';
 import { unlessAborted } from '../os/waiting.ts';
 import { checkRoom, diskUnder } from '../os/disk.ts';
+import { restoreFile } from '../os/restore.ts';
 import { userPath } from '../paths.ts';
 import { takeThreads } from '../sampling/threads.ts';
 import { hashOf, KeptPlace } from './kept-seeds.ts';
@@ -37,6 +38,8 @@ export class SqliteStore implements Store {
   private readonly source: string | undefined;
   private readonly templates = new Map<string, string>();
   private readonly handles = new Set<FileHandle>();
+  /** A large copy that a sample has finished with, from which the next is made. */
+  private spent: string | undefined;
   private static fileCount = 0;
 
   constructor(context: StoreContext, target: string) {
@@ -73,9 +76,9 @@ export class SqliteStore implements Store {
     const keptAs = plan.keep && join(userPath(plan.keep), `${name}.db`);
     const file = this.newFile('sample');
     if (sizeOf(template) > LARGE_BYTES) await this.tidied;
-    checkRoom(this.folder, sizeOf(template));
-    // Safe with fs only because no connection has either file open.
-    await unlessAborted(copyFile(template, file, constants.COPYFILE_FICLONE), signal);
+    const isCloned = await this.copy(template, file);
+    const isReused = !keptAs && sizeOf(template) >= FEWEST_REUSED_BYTES;
+    const isRestored = isReused && !isCloned;
     // Flushed now, or the sample's first checkpoint would pay for the copy.
     // It stays open until every connection has closed, so that freeing the file falls to us and not to a client.
     const handle = await open(file, 'r+');
@@ -88,14 +91,18 @@ export class SqliteStore implements Store {
         settings.journal_mode === 'WAL'
           ? { bytes: sizeOf(`${file}-wal`), expectedBytes: checkpointBytesOf(settings) }
           : undefined,
-      reuse: keptAs || sizeOf(template) < FEWEST_REUSED_BYTES ? undefined : reuse,
+      reuse: isReused ? reuse : undefined,
       // SQLite skips its closing checkpoint for a file that is gone. Windows cannot remove an open one.
-      beforeClose: async () => (keptAs || process.platform === 'win32' ? undefined : rm(file, { force: true })),
+      beforeClose: async () =>
+        keptAs || isRestored || process.platform === 'win32' ? undefined : rm(file, { force: true }),
       afterClose: async (isThrownAway) => {
         const closing = letGo();
         if (keptAs && !isThrownAway) await closing.then(() => keep(file, keptAs));
         // Freeing a large file takes a tenth of a second, so it goes on while the next sample connects.
-        const removals = SIDE_FILES.map((suffix) => rm(file + suffix, { force: true, maxRetries: 5 }));
+        if (isRestored) this.spent ??= file;
+        const removals = SIDE_FILES.filter((suffix) => file + suffix !== this.spent).map((suffix) =>
+          rm(file + suffix, { force: true, maxRetries: 5 }),
+        );
         this.tidied = Promise.allSettled([this.tidied, closing, ...removals]).then(() => {});
       },
     });
@@ -114,6 +121,25 @@ export class SqliteStore implements Store {
   /** The files go with the scratch folder. */
   async close(): Promise<void> {
     await Promise.allSettled([this.tidied, ...[...this.handles].map((handle) => handle.close())]);
+  }
+
+  /** Safe with fs only because no connection has either file open. Returns whether the file system shares their blocks. */
+  private async copy(template: string, file: string): Promise<boolean> {
+    const { signal } = this.context;
+    const spent = sizeOf(template) >= FEWEST_REUSED_BYTES ? this.spent : undefined;
+    checkRoom(this.folder, sizeOf(template) - (spent ? sizeOf(spent) : 0));
+    if (spent) {
+      this.spent = undefined;
+      await restoreFile(template, spent, signal);
+      await rename(spent, file);
+      return false;
+    }
+    const isCloned = await copyFile(template, file, constants.COPYFILE_FICLONE_FORCE).then(
+      () => true,
+      () => false,
+    );
+    if (!isCloned) await unlessAborted(copyFile(template, file), signal);
+    return isCloned;
   }
 
   /** One that is kept is used where it lies, since a template is only ever looked at and copied. */
