@@ -33,6 +33,11 @@ for (const database of ['sqlite', 'postgres']) {
     const [entry] = readdirSync(box.path('home', 'seeds'));
     expect(statSync(box.path('home', 'seeds', entry)).mode & 0o077).toBe(0);
     expect([await seen(), await seen()]).toEqual([first, first]);
+    const stopped = box.start(['run', ...using(box, script)]);
+    await stopped.says(/Starting|left/);
+    stopped.child.kill('SIGINT');
+    await stopped.ended;
+    expect(await seen()).toEqual(first);
     const data = box.path('home', 'seeds', entry, 'data');
     truncateSync(database === 'sqlite' ? data : `${data}/global/pg_control`, 4096);
     const afterDamage = await seen();

@@ -62,15 +62,15 @@ export class LocalPostgresStore implements Store {
 
   async open(connections: number, seeds: readonly Seed[]): Promise<void> {
     this.connections = connections;
-    const kept = new KeptCluster(this.server, this.programs, seeds);
+    const kept = (this.kept = new KeptCluster(this.server, this.programs, seeds));
     const borrowed = await kept.borrow();
     if (borrowed) this.templates = borrowed;
     else await this.server.create(this.signal);
     this.disk = await diskUnder(this.folder);
-    await this.runWith({});
+    // Borrowed data can be handed back only by a server that has started, so Stop waits for that.
+    await this.runWith({}, borrowed && AbortSignal.timeout(HAND_ON_MS));
     if (!borrowed) await this.createWorkloadRole();
     await kept.check(this.admin);
-    this.kept = kept;
   }
 
   async seeded(seed: Seed): Promise<Endpoint> {
@@ -203,13 +203,13 @@ export class LocalPostgresStore implements Store {
     return session;
   }
 
-  private async runWith(settings: Settings): Promise<void> {
+  private async runWith(settings: Settings, signal = this.signal): Promise<void> {
     if (this.runningWith === JSON.stringify(settings)) return;
     this.admin?.close();
-    await this.server.stopCleanly(this.signal);
+    await this.server.stopCleanly(signal);
     await this.server.start(
       { max_connections: String(Math.max(DEFAULT_MAX_CONNECTIONS, this.connections + SPARE_CONNECTIONS)), ...settings },
-      this.signal,
+      signal,
     );
     this.admin = await Admin.connect([this.server.login], this.signal);
     this.runningWith = JSON.stringify(settings);

@@ -76,9 +76,9 @@ export class SqliteStore implements Store {
     const keptAs = plan.keep && join(userPath(plan.keep), `${name}.db`);
     const file = this.newFile('sample');
     if (sizeOf(template) > LARGE_BYTES) await this.tidied;
-    const isCloned = await this.copy(template, file);
     const isReused = !keptAs && sizeOf(template) >= FEWEST_REUSED_BYTES;
-    const isRestored = isReused && !isCloned;
+    const made = await this.copy(template, file, isReused ? this.spent : undefined);
+    const isKeptWhenSpent = isReused && made !== 'cloned';
     // Flushed now, or the sample's first checkpoint would pay for the copy.
     // It stays open until every connection has closed, so that freeing the file falls to us and not to a client.
     const handle = await open(file, 'r+');
@@ -94,12 +94,12 @@ export class SqliteStore implements Store {
       reuse: isReused ? reuse : undefined,
       // SQLite skips its closing checkpoint for a file that is gone. Windows cannot remove an open one.
       beforeClose: async () =>
-        keptAs || isRestored || process.platform === 'win32' ? undefined : rm(file, { force: true }),
+        keptAs || isKeptWhenSpent || process.platform === 'win32' ? undefined : rm(file, { force: true }),
       afterClose: async (isThrownAway) => {
         const closing = letGo();
         if (keptAs && !isThrownAway) await closing.then(() => keep(file, keptAs));
         // Freeing a large file takes a tenth of a second, so it goes on while the next sample connects.
-        if (isRestored) this.spent ??= file;
+        if (isKeptWhenSpent) this.spent ??= file;
         const removals = SIDE_FILES.filter((suffix) => file + suffix !== this.spent).map((suffix) =>
           rm(file + suffix, { force: true, maxRetries: 5 }),
         );
@@ -123,23 +123,22 @@ export class SqliteStore implements Store {
     await Promise.allSettled([this.tidied, ...[...this.handles].map((handle) => handle.close())]);
   }
 
-  /** Safe with fs only because no connection has either file open. Returns whether the file system shares their blocks. */
-  private async copy(template: string, file: string): Promise<boolean> {
+  /** Safe with fs only because no connection has any of the files open. */
+  private async copy(template: string, file: string, spent?: string): Promise<'restored' | 'cloned' | 'copied'> {
     const { signal } = this.context;
-    const spent = sizeOf(template) >= FEWEST_REUSED_BYTES ? this.spent : undefined;
     checkRoom(this.folder, sizeOf(template) - (spent ? sizeOf(spent) : 0));
     if (spent) {
       this.spent = undefined;
       await restoreFile(template, spent, signal);
       await rename(spent, file);
-      return false;
+      return 'restored';
     }
     const isCloned = await copyFile(template, file, constants.COPYFILE_FICLONE_FORCE).then(
       () => true,
       () => false,
     );
     if (!isCloned) await unlessAborted(copyFile(template, file), signal);
-    return isCloned;
+    return isCloned ? 'cloned' : 'copied';
   }
 
   /** One that is kept is used where it lies, since a template is only ever looked at and copied. */
