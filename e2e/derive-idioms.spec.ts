@@ -303,6 +303,36 @@ test('new parents are followed within a tenant, as roots, past a sweep and where
   expect(rowsIn(/^DELETE FROM events/)[0]).toBeGreaterThan(0.8);
 });
 
+test('a key is made new beside a count, a constant flag, and any number of NULLs', async ({ box }) => {
+  const optional = ['a', 'b', 'c', 'd', 'e'];
+  const dump = `PRAGMA foreign_keys = ON;
+    CREATE TABLE people (id INTEGER PRIMARY KEY, ${optional.map((name) => `${name} text`)});
+    ${optional.map((name) => `CREATE UNIQUE INDEX by_${name} ON people (lower(${name}));`).join('')}
+    CREATE TABLE totals (site text, day text, total int, PRIMARY KEY (site, day));
+    CREATE TABLE plans (live boolean, id int, PRIMARY KEY (live, id)); INSERT INTO plans VALUES ${forty((n) => [1, n])};
+    CREATE TABLE parts (live boolean, plan int, FOREIGN KEY (live, plan) REFERENCES plans);
+    INSERT INTO parts SELECT * FROM plans;`;
+  const newest = '(SELECT * FROM people ORDER BY id DESC LIMIT 40)';
+  const traffic = Array.from({ length: 32 }, (_, at) => at + 1).flatMap((n) => [
+    [
+      `INSERT INTO people (${optional}) VALUES (?, ?, ?, ?, ?)`,
+      optional.map((name, bit) => (n & (1 << bit) ? `${name}-${n}` : null)),
+      1,
+    ],
+    [`SELECT id FROM ${newest} WHERE e IS NULL`, [], 20],
+    ['INSERT INTO totals SELECT ?, CURRENT_DATE, count(*) FROM parts WHERE plan = 1', [`site-${n % 4}`], 1],
+    ['INSERT INTO plans VALUES (true, ?)', [n], 1],
+    ['INSERT INTO parts VALUES (true, ?)', [n], 1],
+    ['SELECT * FROM parts WHERE plan = ?', [n], 1],
+  ]);
+  const log = box.write('r', recordingOf(traffic, 'sqlite'));
+  await box.ok(['derive', box.write('dump.sql', dump), '--log', log, '--db', 'sqlite', '--out', 'out']);
+  const queries = await queriesOfMany(box);
+  const [nulls, ...others] = queries.sort((a, b) => b.rows - a.rows).map(({ rows }) => rows);
+  expect(Math.abs(nulls - 20)).toBeLessThan(4);
+  expect(others).toEqual([1, 1, 1, 1, 1]);
+});
+
 test('an eviction and a constant key delete rows made for them, and a pile that remains lowers the match', async ({
   box,
 }) => {

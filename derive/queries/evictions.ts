@@ -1,5 +1,5 @@
 // Writes that pick their own row, such as the oldest.
-import { withCondition, edited, spanOf } from '../../engine/sql/edits.ts';
+import { edited, spanOf, withCondition, type Span } from '../../engine/sql/edits.ts';
 import { allAs, as, callIn, conjunctsOf, operationIn } from '../../engine/sql/nodes.ts';
 import { quoteName, type Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
@@ -46,10 +46,16 @@ export function namedTablesIn(kinds: readonly Kind[]): Set<Table> {
   return new Set(named);
 }
 
+/** Where its conditions of the form `id = (SELECT …)` or `id IN (SELECT …)` were written. */
+const pickingSpansOf = (query: Query): Span[] =>
+  testsOf(query)
+    .filter((test) => as('SubLink', operationIn(test)?.right) ?? as('SubLink', test)?.testexpr)
+    .flatMap((test) => spanOf(test, query.sql, query.tree.catalog.dialect) ?? []);
+
 /** It is no queue's: in time it would take the logged rows, which other scripts name. */
 export function isEviction(query: Query, named: ReadonlySet<Table>): boolean {
   const table = query.verb === 'delete' ? pickedFrom(query) : undefined;
-  return !!table && named.has(table);
+  return !!table && named.has(table) && pickingSpansOf(query).length > 0;
 }
 
 /** It then names a row by its key, and gets one made for it as any such DELETE does. */
@@ -57,10 +63,11 @@ export function nameEvictedRow(removal: Query, table: Table): void {
   const { tree, mentions } = removal;
   const { dialect } = tree.catalog;
   const column = table.columns.find(({ name }) => name === table.primaryKey[0]);
-  const picking = testsOf(removal).filter((test) => as('SubLink', operationIn(test)?.right) ?? as('SubLink', test));
-  const spans = picking.flatMap((test) => spanOf(test, removal.sql, dialect) ?? []);
-  if (!column || !tree.target || spans.length === 0) return;
-  const edits = spans.map((span) => ({ ...span, sql: `(${removal.sql.slice(span.start, span.end)} OR true)` }));
+  if (!column || !tree.target) return;
+  const edits = pickingSpansOf(removal).map((span) => ({
+    ...span,
+    sql: `(${removal.sql.slice(span.start, span.end)} OR true)`,
+  }));
   const number = mentions.length + 1;
   const named = `${quoteName(tree.target.alias)}.${quoteName(column.name)} = $${number}`;
   removal.sql = withCondition(edited(removal.sql, edits), dialect, named);

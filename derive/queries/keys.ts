@@ -18,14 +18,16 @@ export function uniqueKeysOf(relation: Relation): string[][] {
   return [relation.primaryKey, ...indexes.map(({ keys }) => keys.flatMap(columnsOf))].filter((key) => key.length > 0);
 }
 
-/** Otherwise rows with a NULL in the key never collide. An expression may turn it into a value. */
-export const takesOneNull = (relation: Relation, key: readonly string[]): boolean =>
+/** Whether rows with a NULL in the key can collide, as under NULLS NOT DISTINCT or an index on coalesce(). */
+export const hasEqualNulls = (relation: Relation, key: readonly string[]): boolean =>
   isTable(relation) &&
   relation.indexes.some(
     (index) =>
       index.isUnique &&
-      index.keys.some(({ column, sql }) =>
-        column ? index.hasEqualNulls && key.includes(column) : key.some((name) => mentions(sql, { name })),
+      index.keys.some(
+        ({ sql }) =>
+          (index.hasEqualNulls || /\b(coalesce|ifnull|case|is)\b/i.test(sql)) &&
+          key.some((name) => mentions(sql, { name })),
       ),
   );
 

@@ -136,7 +136,8 @@ export async function likenessOf(
   const unlike: Unlike[] = [];
   const inVain = new Set<string>();
   const rowsLater = laterRowsOf(outcomes);
-  const piles = new Set(outcomes.flatMap(({ script }) => script.piles));
+  const piledOn = new Set(outcomes.flatMap(({ script }) => script.piledOn));
+  const growing = new Set(outcomes.flatMap(({ script }) => script.growing));
   let compared = 0;
   for (const each of all.sort((a, b) => Math.max(b.applicationMs, oursMs(b)) - Math.max(a.applicationMs, oursMs(a)))) {
     const { query } = each.step;
@@ -149,8 +150,8 @@ export async function likenessOf(
     const later = first && { ...first, workload: (await rowsLater(each)) ?? first.workload };
     const meetsPile =
       !isWrite &&
-      (query.tree.uses.some(({ relation }) => piles.has(relation)) ||
-        query.mentions.some(({ role, column }) => role === 'equal' && column && piles.has(column)));
+      (query.tree.uses.some(({ relation }) => growing.has(relation)) ||
+        query.mentions.some(({ role, column }) => role === 'equal' && column && piledOn.has(column)));
     const pilesUp =
       meetsPile && !!first && !!later && later.workload > PILE_GROWTH * Math.max(first.workload, first.application);
     const driftsOff = pilesUp || rowsDiffer(later, isWrite ? LATER.write : LATER.read);

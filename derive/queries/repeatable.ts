@@ -11,10 +11,11 @@ import { foreignKeysOf, isReferredTo, tableOf, uniqueKeysOf } from './keys.ts';
 import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
 import { queryOf, type Mention, type Query } from './statements.ts';
+import { isRestWorkedOut } from './numbering.ts';
 import { refills } from './refills.ts';
 import { neverRunOut, passGuards } from './repeatable-updates.ts';
 import { rowsTakenBy, type Supply } from './supply.ts';
-import { canBeNew, isCountedOn, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
+import { canBeNew, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;
 const MOST_COPIES = 500;
@@ -124,7 +125,11 @@ export async function madeRepeatable(
     const atRisk = isPutBack(insert) ? [] : variables.renewKeys(insert);
     feedFromInsert(insert, kind, variables);
     for (const [first, ...others] of isUpsert(insert) ? [] : atRisk)
-      if (first && others.every((each) => variables.of(each) === variables.of(first)) && !isCountedOn(insert, first))
+      if (
+        first &&
+        others.every((each) => variables.of(each) === variables.of(first)) &&
+        !isRestWorkedOut(insert, first)
+      )
         addParent(first, 'Each of its rows can be referred to only once.');
     const taken = atRisk.filter((key) => !key.some((mention) => variables.isSurelyNew(mention)));
     for (const key of updatesOnConflict(insert) ? [] : taken) {
@@ -163,8 +168,8 @@ export async function madeRepeatable(
 
   async function settleDelete(removal: Query, table: Table): Promise<void> {
     const why = 'It makes a row to delete, since the table would soon have none.';
-    if (isEviction(removal, supply.named) && (rowsACall(kind, removal) ?? 1) >= FEWEST_DELETED)
-      nameEvictedRow(removal, table);
+    const evicts = isEviction(removal, supply.namedByKey) && (rowsACall(kind, removal) ?? 1) >= FEWEST_DELETED;
+    if (evicts) nameEvictedRow(removal, table);
     const conditions = conditionsOf(removal);
     // A new key that only the parent got, as when children are deleted first, leaves this table with nothing to delete.
     const isInsertedHere = (mention: Mention): boolean => {
@@ -201,12 +206,12 @@ export async function madeRepeatable(
     if (!/\bwhere\b/i.test(removal.sql) && !isRefilled && !isReferredTo(catalog, table) && supply.isRead(table))
       throw new Unusable('Repeated, it would keep a table empty that other scripts read');
     if (given.size === 0 && isReferredTo(catalog, table)) await spareFirstRows(removal, table);
-    if (given.size > 0 || isReferredTo(catalog, table)) addRow(table, given, why, removal, rows);
+    if (given.size > 0 || isReferredTo(catalog, table)) addRow(table, given, why, removal, evicts ? 1 : rows);
     if (given.size > 0 && supply.keepsItsSize(table)) growing.push(table);
     addCascading(table, given);
   }
 
-  const picks = feedFromPicks(kind, variables, supply.named);
+  const picks = feedFromPicks(kind, variables, supply.namedByKey);
   const wantedBy = ({ picker, table }: Pick): Mention[] =>
     picker.mentions.filter(({ role, use }) => role === 'equal' && use?.relation === table);
   function stock(pick: Pick, why: string): void {

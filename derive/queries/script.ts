@@ -32,8 +32,10 @@ export interface Script {
   remarks: string[];
   thinned: string[];
   hasAddedRows: boolean;
-  /** The columns by which rows gather under logged parents, and the tables that grow where the application's do not. */
-  piles: (Column | Relation)[];
+  /** The columns by which its rows gather under logged parents. */
+  piledOn: Column[];
+  /** It keeps them from shrinking as the application's do. */
+  growing: Relation[];
   /** They take from a queue that other scripts fill, so alone they find too little. */
   suppliedByOthers: Query[];
   /** It reads and then writes, and only the port's BEGIN IMMEDIATE keeps that from failing on SQLite. */
@@ -264,7 +266,8 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     trialSteps: forEachDialect((dialect) => trial.flatMap(({ sql, step }) => sql[dialect].split('\n').map(() => step))),
     remarks: unique([...added, ...queries].flatMap(({ remarks }) => remarks)),
     thinned: settlement.thinned,
-    piles: [...piledOn, ...growing],
+    piledOn,
+    growing,
     hasAddedRows: added.length > 0,
     suppliedByOthers: stocking.share < 1 ? takers : [],
     needsImmediate: readsThenWrites && catalog.dialect === 'postgres',

@@ -9,7 +9,7 @@ import { drawRows, numbered, wordOf } from './draws.ts';
 import { isInUniqueKey } from './keys.ts';
 import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
-import { isBlob, type LoggedValues } from './logged-values.ts';
+import { isBlob, type LoggedValues, type Speller } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
 import type { Follower, KeyPart } from './new-parents.ts';
 import type { Parent } from './references.ts';
@@ -17,7 +17,7 @@ import { Replay } from './replay.ts';
 import { rowsFor } from './rows.ts';
 import type { Scratch } from './scratch.ts';
 import { textOf } from './shapes.ts';
-import type { Mention, Query } from './statements.ts';
+import { isEverNull, type Mention, type Query } from './statements.ts';
 import { isUpsert, updatesOnConflict, type Feed, type Variable, type Variables } from './variables.ts';
 
 /** How a statement's results are kept for later ones. */
@@ -32,6 +32,12 @@ export interface Capture {
 const FEWEST_FOUND = 0.5;
 
 const blobbed = (sql: Texts, wrap: (sqlite: string) => string): Texts => ({ ...sql, sqlite: wrap(sql.sqlite) });
+
+/** All that is replayed of a value that is made up: whether there was one. */
+const presenceOf =
+  ({ column }: Mention): Speller =>
+  (raw) =>
+    forEachDialect(() => (textOf(raw) === null && column?.isNullable && !column.identity ? null : 0));
 
 export class Settlement {
   /** They come before the statements, after any `\replay`. */
@@ -66,29 +72,25 @@ export class Settlement {
 
   /** The settled value serves where the client can make no parent, and wherever it is NULL. */
   follow({ moving, shared }: Follower): void {
-    const usualOf = ({ mentions }: KeyPart): string | undefined =>
-      mentions.flatMap((each) => this.variables.of(each).sql ?? this.replayed.get(each) ?? [])[0]?.sqlite;
-    const agreeing = shared.map((part) => {
-      const usual = usualOf(part);
-      if (usual) this.replay.pin(usual.slice(1), part.latest);
-      const given = usual ?? quoteText(textOf(part.mentions[0]?.constant ?? "''") ?? '');
-      return `:{?${part.latest}} AND ${given} = :${part.latest}`;
-    });
-    for (const part of moving) {
+    const agreeing = shared.map((part) => `:{?${part.latest}} AND ${this.agreementOf(part)}`);
+    for (const [at, part] of moving.entries()) {
       const { latest, mentions } = part;
-      const usual = usualOf(part);
+      const usual = this.settledOf(part);
       if (!usual) continue;
-      const mayBeNull = mentions.some(({ sent }) => sent?.flat(2).some((raw) => textOf(raw) === null));
-      const applies = [`:{?${latest}}`, ...agreeing, ...(mayBeNull ? [`${usual} IS NOT NULL`] : [])].join(' AND ');
-      const choice = `CASE WHEN ${applies} THEN :${latest} ELSE ${usual} END`;
+      if (at === 0) this.needs.push(latest);
+      const applies = [`:{?${latest}}`, ...agreeing, ...(mentions.some(isEverNull) ? [`${usual} IS NOT NULL`] : [])];
+      const choice = `CASE WHEN ${applies.join(' AND ')} THEN :${latest} ELSE ${usual} END`;
       this.set(this.variables.split(mentions), latest.replace('latest_', ''), choice);
     }
-    this.needs.push(...moving.slice(0, 1).map(({ latest }) => latest));
   }
 
   /** Gives the lines that end the script, so that only a committed row is handed on. */
   handOn(insert: Query, { key }: Parent): Texts[] {
-    const mayBeSkipped = !!stepOf(this.kind, insert)?.loop || [...this.captures.values()].some(({ found }) => found);
+    const mayBeNull = insert.mentions.some(
+      (each) => key.some(({ column }) => column === each.column) && isEverNull(each),
+    );
+    const mayBeSkipped =
+      mayBeNull || !!stepOf(this.kind, insert)?.loop || [...this.captures.values()].some(({ found }) => found);
     const made = key.flatMap(({ column }) => this.writtenBy(insert, column, mayBeSkipped) ?? []);
     const lines = key.map(({ latest }, at) => `\\set ${latest} ${made[at]}`);
     if (made.length < key.length) return [];
@@ -119,6 +121,22 @@ export class Settlement {
     return standIn;
   }
 
+  private settledOf({ mentions }: KeyPart): string | undefined {
+    return mentions.flatMap((each) => this.variables.of(each).sql ?? this.replayed.get(each) ?? [])[0]?.sqlite;
+  }
+
+  /** The test that a part of a key is the latest parent's. A replayed one is also drawn so as to pass it. */
+  private agreementOf(part: KeyPart): string {
+    const settled = this.settledOf(part);
+    if (settled) this.replay.pin(settled.replace(/^:/, ''), part.latest);
+    const [{ constant = "''", column } = {}] = part.mentions;
+    const text = textOf(constant) ?? '';
+    // One database returns 1 where the other returns true.
+    if (!settled && (column?.kind === 'boolean' || /^(true|false)$/i.test(constant)))
+      return `${/^[t1]/i.test(text) ? '' : 'NOT '}:${part.latest}`;
+    return `${settled ?? quoteText(text)} = :${part.latest}`;
+  }
+
   /** The variable that holds a column of the row, which the INSERT is made to return if none does yet. */
   private writtenBy(insert: Query, column: Column, mayBeSkipped: boolean): string | undefined {
     const isSure = !mayBeSkipped && (!isUpsert(insert) || updatesOnConflict(insert));
@@ -146,7 +164,7 @@ export class Settlement {
     // A row that was added has one value, which then serves the whole list.
     const isList = !!list && expression !== 'now()' && variable.mentions.every(({ sent }) => sent);
     const line = isList
-      ? `\\renew ${this.replay.addSent(list, list.depth ?? 1, (raw) => forEachDialect(() => (textOf(raw) === null && list.column?.isNullable ? null : 0)), name)} ${expression}`
+      ? `\\renew ${this.replay.addSent(list, list.depth ?? 1, presenceOf(list), name)} ${expression}`
       : `\\set ${name} ${expression}`;
     if (!this.lines.some(({ sqlite }) => sqlite === line)) this.lines.push(onBoth(line));
     this.name(variable, name, isList);
@@ -211,7 +229,14 @@ export class Settlement {
         variable.source === 'new' || renames
           ? await newKey(mention, scratch)
           : variable.mentions.every(madeUp) && madeUp(mention);
-      if (expression) this.set(variable, column.name, expression);
+      const isOptional = variable.source === 'new' && column.isNullable && !mention.depth && isEverNull(mention);
+      const presence = isOptional && this.replay.addSent(mention, 0, presenceOf(mention), `has_${wordOf(column.name)}`);
+      if (expression)
+        this.set(
+          variable,
+          column.name,
+          presence ? `CASE WHEN :${presence} IS NOT NULL THEN ${expression} END` : expression,
+        );
       if (expression && column.kind === 'bytes') variable.sql = blobbed(variable.sql!, (sql) => `CAST(${sql} AS BLOB)`);
     }
   }

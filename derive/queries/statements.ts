@@ -49,6 +49,8 @@ export function queryOf(sql: string, catalog: Catalog, values: readonly Partial<
 
 export { knownIn };
 
+export const isEverNull = ({ sent }: Mention): boolean => !!sent?.flat(2).some((raw) => textOf(raw) === null);
+
 export const isAlwaysNull = ({ constant, sent }: Mention): boolean =>
   constant ? /^null$/i.test(constant) : !!sent?.every((passes) => passes.flat().every((raw) => textOf(raw) === null));
 

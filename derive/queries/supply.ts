@@ -46,7 +46,8 @@ function takesNewRows({ tree, mentions }: Query, inserts: readonly Query[]): boo
 }
 
 export class Supply {
-  readonly named: ReadonlySet<Table>;
+  /** Those whose logged rows some transaction refers to. */
+  readonly namedByKey: ReadonlySet<Table>;
   private readonly inserted = new Map<Relation, number>();
   private readonly taken = new Map<Relation, number>();
   private readonly deleted = new Map<Relation, number>();
@@ -54,7 +55,7 @@ export class Supply {
   private readonly read: Set<Relation>;
 
   constructor(kinds: readonly Kind[]) {
-    this.named = namedTablesIn(kinds);
+    this.namedByKey = namedTablesIn(kinds);
     const reads = kinds.flatMap(({ queries }) => queries.filter(({ verb }) => verb === 'select' || verb === 'update'));
     this.read = new Set(reads.flatMap(({ tree }) => tree.uses.map(({ relation }) => relation)));
     const inserts = kinds.flatMap(({ queries }) => queries.filter(({ verb }) => verb === 'insert'));
@@ -69,7 +70,7 @@ export class Supply {
         add(this.deleted, table, rows === undefined ? rowsNamedBy(query, kind) : rows * kind.transaction.count);
         if (takesNewRows(query, inserts)) this.swept.add(table);
       }
-      for (const pick of feedFromPicks(kind, new Variables(kind.queries, kind.catalog), this.named)) {
+      for (const pick of feedFromPicks(kind, new Variables(kind.queries, kind.catalog), this.namedByKey)) {
         const each = pick.picker === pick.taker ? rowsTakenBy(pick, kind) : 1;
         add(this.taken, pick.table, each * rowsNamedBy(pick.taker, kind));
       }

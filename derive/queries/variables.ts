@@ -1,10 +1,10 @@
 // Which of a transaction's values are one and the same, and which must be new.
 import { maxBy, mean, unique } from '../../core/base/collections.ts';
 import type { Dialect } from '../../core/databases/index.ts';
-import { allAs, as } from '../../engine/sql/nodes.ts';
 import type { Catalog, Column } from '../catalog.ts';
-import { checksOn, foreignKeysOf, isKey, originOf, takesOneNull, uniqueKeysOf } from './keys.ts';
+import { checksOn, foreignKeysOf, isKey, hasEqualNulls, originOf, uniqueKeysOf } from './keys.ts';
 import { onBoth } from './literals.ts';
+import { countedColumnsOf } from './numbering.ts';
 import { textOf } from './shapes.ts';
 import { isAlwaysNull, knownIn, LAST_ROWID, type Mention, type Query } from './statements.ts';
 
@@ -47,17 +47,6 @@ export const canBeNew = ({ kind, choices }: Column): boolean =>
 export const isNarrow = ({ base, kind, length = Infinity }: Column): boolean =>
   base === 'int2' || (kind === 'text' && length < SHORTEST_SEQUENCE_TEXT);
 
-/** Whether the INSERT itself works out the rest of each key that `part` is in, as with max(position) + 1. */
-export function isCountedOn({ tree, mentions }: Query, part: Mention): boolean {
-  const { relation } = tree.target!;
-  const listed = allAs('ResTarget', as('InsertStmt', tree.root)?.cols).map(({ name }) => name?.toLowerCase());
-  const isWorkedOut = (name: string): boolean =>
-    (listed.length === 0 || listed.includes(name.toLowerCase())) &&
-    !mentions.some(({ role, column }) => role === 'written' && column?.name === name);
-  const keys = uniqueKeysOf(relation).filter((key) => key.includes(part.column!.name));
-  return keys.every((key) => key.some(isWorkedOut));
-}
-
 function agree(a: Mention, b: Mention): boolean {
   const pairs = a.logged.flatMap((text, at) =>
     typeof text === 'string' && b.logged[at] !== undefined ? [text === b.logged[at]] : [],
@@ -74,6 +63,11 @@ function agreeAsSent(a: Mention, b: Mention): boolean {
 }
 
 export const varietyOf = (mention: Mention): number => unique(knownIn(mention)).length;
+
+/** As in a ticket's number within its tenant. The `given` parts of the key recur, and the INSERT counts the rest. */
+const isNumberedWithin = (insert: Query, key: readonly string[], given: readonly Mention[]): boolean =>
+  countedColumnsOf(insert).some((name) => key.includes(name)) &&
+  given.every((each) => varietyOf(each) < NEARLY_ALL * knownIn(each).length);
 
 export class Variables {
   private readonly byMention = new Map<Mention, Variable>();
@@ -167,11 +161,8 @@ export class Variables {
           !mentions.some(({ column }) => column!.name === name) &&
           (!!identity || /uuid|nextval|random/i.test(given ?? ''));
         if (mentions.length === 0 || relation.columns.some(isNumbered)) continue;
-        if (mentions.some(isAlwaysNull) && !takesOneNull(relation, key)) continue;
-        const counts = /\b(max|count) ?\(/i.test(insert.sql);
-        const isCountedWithin = (each: Mention): boolean =>
-          counts && isCountedOn(insert, each) && varietyOf(each) < NEARLY_ALL * knownIn(each).length;
-        if (mentions.every(isCountedWithin)) continue;
+        if (mentions.some(isAlwaysNull) && !hasEqualNulls(relation, key)) continue;
+        if (isNumberedWithin(insert, key, mentions)) continue;
         const own = mentions.filter(({ column }) => canBeNew(column!) && foreignKeysOf(relation, column!).length === 0);
         const open = own.filter((mention) => !mention.constant && !this.of(mention).source);
         if (mentions.some((mention) => this.isSurelyNew(mention))) {

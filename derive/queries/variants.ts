@@ -1,13 +1,13 @@
 // Two calls of one shape may be different queries: a JSON key, a unit or a column's number is a value to the log, and
-// decides the plan. So a NULL decides whether a row has a key to make up, or is a root or a reply. Each such variant
-// becomes a kind of its own.
+// decides the plan. And a NULL parent makes a root of what is otherwise a reply. Each such variant becomes
+// a kind of its own.
 import { groupsOf, sum } from '../../core/base/collections.ts';
 import type { Transaction } from '../traffic/kinds.ts';
 import type { Occurrence } from '../traffic/occurrences.ts';
-import { isInUniqueKey, refersToOwnTable } from './keys.ts';
+import { refersToOwnTable } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import { textOf } from './shapes.ts';
-import { MOST_STUDIED, type Mention } from './statements.ts';
+import { MOST_STUDIED } from './statements.ts';
 
 /** The rest are one variant, with their commonest values. */
 const MOST_VARIANTS = 12;
@@ -34,27 +34,19 @@ function partOf(transaction: Transaction, part: Occurrence[], all: readonly Occu
   };
 }
 
-function isOptionalKey(mention: Mention): boolean {
-  const { role, use, column, sent, depth } = mention;
-  if (role !== 'written' || !use || !column?.isNullable || !sent || depth) return false;
-  return refersToOwnTable(mention) || isInUniqueKey(use.relation, column);
-}
-
 /** Undefined if it has only one. */
 export function variantsOf({ transaction, occurrences, isReplayed, queries }: Kind): Variant[] | undefined {
   const deciding = queries.flatMap(({ mentions }) => mentions.filter(({ role }) => role === 'structure'));
-  const optional = queries.flatMap(({ verb, mentions }) => (verb === 'insert' ? mentions.filter(isOptionalKey) : []));
-  if (deciding.length + optional.length === 0) return undefined;
+  const parents = queries.flatMap(({ verb, mentions }) => (verb === 'insert' ? mentions.filter(refersToOwnTable) : []));
+  if (deciding.length + parents.length === 0) return undefined;
   const known = isReplayed ? occurrences : occurrences.slice(0, MOST_STUDIED);
   const groups = groupsOf([...known.keys()], (at) =>
-    JSON.stringify([
-      deciding.map(({ sent, logged }) => sent?.[at]?.[0] ?? logged[at]),
-      optional.map(({ sent }) => textOf(sent?.[at]?.flat()[0] ?? 'NULL') === null),
-    ]),
+    JSON.stringify(deciding.map(({ sent, logged }) => sent?.[at]?.[0] ?? logged[at])),
   ).sort((a, b) => b.length - a.length);
-  if (groups.length < 2) return undefined;
-  return [...groups.slice(0, MOST_VARIANTS - 1), groups.slice(MOST_VARIANTS - 1).flat()]
-    .filter(({ length }) => length > 0)
-    .map((places) => places.flatMap((at) => known[at] ?? []))
-    .map((part) => [partOf(transaction, part, known), part]);
+  const isRoot = (at: number): boolean =>
+    parents.every(({ sent }) => sent?.[at]?.flat().every((raw) => textOf(raw) === null));
+  const parts = [...groups.slice(0, MOST_VARIANTS - 1), groups.slice(MOST_VARIANTS - 1).flat()]
+    .flatMap((places) => groupsOf(places, isRoot))
+    .map((places) => places.flatMap((at) => known[at] ?? []));
+  return parts.length < 2 ? undefined : parts.map((part) => [partOf(transaction, part, known), part]);
 }

@@ -5,13 +5,13 @@ import { SET } from '../../core/script/steps.ts';
 import { Mix } from './mix.ts';
 
 /** The scripts that each of two clients runs first. */
-function firstPicks(texts, weights, { isSetting = true } = {}) {
+function firstPicks(texts, weights, { isSetting = true, length = 5 } = {}) {
   const sources = texts.map((text, at) => ({ name: String(at), text: `${text}\nSELECT 1` }));
   const program = compile(sources, { dialect: 'sqlite', variables: {} });
   const mix = new Mix(weights, program);
   const [first, second] = [0, 1].map((client) => {
     const scope = new Scope(program.slots, {}, { seed: 1, stream: [], sequenceStart: 0 }, client, 2);
-    return Array.from({ length: 5 }, () => {
+    return Array.from({ length }, () => {
       const script = mix.pick(scope);
       for (const { kind, slot } of program.scripts[script]) if (kind === SET && isSetting) scope.variables[slot] = 1;
       return script;
@@ -37,7 +37,7 @@ test('a script that is not in the mix is not run for another', () => {
 });
 
 test('a script that never sets its variable gives way', () => {
-  expect(firstPicks(['\\needs a', '\\set a 1'], [1e9, 1], { isSetting: false })).toBe('11100');
+  expect(firstPicks(['\\needs a', '\\set a 1'], [1e9, 1], { isSetting: false, length: 12 })).toBe('111111111100');
 });
 
 test('scripts that need each other do not hang', () => {

@@ -4,7 +4,7 @@ import type { Scope } from '../../core/script/scope.ts';
 import { SET, type Step } from '../../core/script/steps.ts';
 
 /** A script that keeps failing to set its variable must not take another's place for good. */
-const MOST_DETOURS = 3;
+const MOST_DETOURS = 10;
 
 interface Need {
   slot: number;
