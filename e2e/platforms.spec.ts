@@ -1,20 +1,27 @@
 // What is written for Windows and for later Electrons, as far as it can be run here.
+import { once } from 'node:events';
 import { existsSync, mkdirSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { Admin } from '../engine/postgres/admin.ts';
-import { LocalServer } from '../engine/postgres/local-server.ts';
+import { freePort, LocalServer } from '../engine/postgres/local-server.ts';
 import { findPrograms } from '../engine/postgres/programs.ts';
 import { expect, launch, test } from './support/app.ts';
 import { stillAlive } from './support/sandbox.ts';
 
 const never = new AbortController().signal;
 
-test('a server started through pg_ctl takes its settings as text, restarts, and ends with its input', async ({
+test('a server started through pg_ctl takes its settings as text, leaves a taken port, restarts, and ends with its input', async ({
   box,
 }) => {
   const server = new LocalServer(findPrograms(), box.path('server'), true);
   await server.create(never);
   await expect(server.start({ shared_buffers: 'lots' }, never)).rejects.toThrow(/invalid value for .*shared_buffers/);
-  await server.start({ work_mem: '7MB' }, never);
+  const taken = createServer().listen(0, '127.0.0.1');
+  await once(taken, 'listening');
+  const ports = [taken.address().port];
+  await server.start({ work_mem: '7MB' }, never, async () => ports.pop() ?? freePort());
+  expect(server.login.port).not.toBe(taken.address().port);
+  taken.close();
   await server.stopCleanly(never);
   const name = `it's "%PATH%" & \\ $HOME`;
   await server.start({ cluster_name: name }, never);

@@ -6,7 +6,7 @@ import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Settings } from '../../core/databases/database.ts';
-import { InputError } from '../../core/base/errors.ts';
+import { InputError, messageOf } from '../../core/base/errors.ts';
 import type { PostgresLogin } from '../../core/databases/postgres-client.ts';
 import { oneLine } from '../../core/base/text.ts';
 import { unlessAborted } from '../os/waiting.ts';
@@ -19,6 +19,8 @@ import { connectFirst } from './connect.ts';
 import type { Guarded } from './guardian-main.ts';
 import { programEnvironment, programPath, type Programs } from './programs.ts';
 
+const MOST_PORTS_TRIED = 5;
+const PORT_TAKEN = 'could not create any TCP/IP sockets';
 const START_TIMEOUT_MS = 60_000;
 
 /** These keep the server private and in its scratch folder. */
@@ -100,8 +102,19 @@ export class LocalServer {
     this.login.password = password;
   }
 
-  async start(settings: Settings, signal: AbortSignal): Promise<void> {
-    this.login.port = await freePort();
+  /** A port that was free a moment ago may have gone to any other program's connection by the time it is bound. */
+  async start(settings: Settings, signal: AbortSignal, findPort = freePort): Promise<void> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.startOn(await findPort(), settings, signal);
+      } catch (error) {
+        if (tries === MOST_PORTS_TRIED || !messageOf(error).includes(PORT_TAKEN)) throw error;
+      }
+    }
+  }
+
+  private async startOn(port: number, settings: Settings, signal: AbortSignal): Promise<void> {
+    this.login.port = port;
     const all = { ...settings, listen_addresses: '127.0.0.1', port: `${this.login.port}`, unix_socket_directories: '' };
     const guarded: Guarded = {
       postgres: programPath(this.programs, 'postgres'),
