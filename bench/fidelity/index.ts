@@ -3,8 +3,10 @@
 import { execFile } from 'node:child_process';
 import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { sum } from '../../core/base/collections.ts';
+import { clockMs } from '../../core/base/clock.ts';
+import { mean, sum } from '../../core/base/collections.ts';
 import { formatFigure } from '../../core/base/format.ts';
 import { median } from '../../core/base/statistics.ts';
 import { answerOf } from '../../core/conclusions/index.ts';
@@ -17,7 +19,7 @@ import { ROOT } from '../../scripts/tools.ts';
 import { report } from '../harness.ts';
 import { fetchPrograms, PROGRAMS, type Program } from './programs.ts';
 import { replayedCapacity } from './replay.ts';
-import { Server, SETTINGS } from './server.ts';
+import { REAPING_MS, Server, SETTINGS } from './server.ts';
 
 const KILOHERTZ = [process.execPath, join(ROOT, 'dist', 'cli.js')];
 const TOLERANCES = { copy: { match: 0.95, cpu: 0.1, rate: 0.1 }, lookalike: { match: 0.85, cpu: 0.25, rate: 0.2 } };
@@ -30,6 +32,7 @@ const WAYS = [
 const ROUNDS = 5;
 const HEADROOM_ROUNDS = 3;
 const SECONDS = 4;
+const WARMUP_SECONDS = 2;
 const CLIENTS = [1, 8];
 const LOCKING_WORKERS = 4;
 const HEADROOM_CLIENTS = 4;
@@ -41,6 +44,11 @@ interface Derived {
   /** In what was recorded or logged. */
   operations: number;
   tolerance: (typeof TOLERANCES)['copy'];
+}
+
+interface Truth {
+  cpuMs: number;
+  perSecond: number;
 }
 
 class Bench {
@@ -195,19 +203,42 @@ class Bench {
     ) as Run;
   }
 
+  /** The server's CPU is for each operation. */
+  private async wholeTruth(server: Server, clients: number, operations: number): Promise<Truth> {
+    const beforeMs = await server.cpuMs();
+    await this.run(this.program.drive(this.folder, clients, SECONDS));
+    return { cpuMs: ((await server.cpuMs()) - beforeMs) / operations, perSecond: NaN };
+  }
+
+  /** Past its warm-up, as a sample is. go-tpc's first second on a new database is a third slower than its fifth. */
+  private async steadyTruth(server: Server, clients: number): Promise<Truth> {
+    const { program, folder } = this;
+    const coresBusy = async (): Promise<number> => {
+      await delay(1000 * WARMUP_SECONDS - REAPING_MS);
+      const [beforeMs, startMs] = [await server.cpuMs(), clockMs()];
+      await delay(1000 * SECONDS - REAPING_MS);
+      return ((await server.cpuMs()) - beforeMs) / (clockMs() - startMs);
+    };
+    // One second more, so that the last that counts is reported.
+    const [output, cores] = await Promise.all([
+      this.run(program.drive(folder, clients, WARMUP_SECONDS + SECONDS + 1)),
+      coresBusy(),
+    ]);
+    const perSecond = mean(program.countsIn?.(output).slice(WARMUP_SECONDS, WARMUP_SECONDS + SECONDS) ?? []);
+    return { cpuMs: (1000 * cores) / perSecond, perSecond };
+  }
+
   /** In turns, since the machine's speed drifts. An application's workload runs at its traffic, as the application did. */
   private async compare(server: Server, all: readonly Derived[], clients: number): Promise<void> {
-    const { program, folder } = this;
+    const { program } = this;
     const pace = program.isFlatOut ? [] : ['--traffic', '1x', '--duration', '12s'];
     const rounds = all.map(() => ({ cpu: [] as number[], rate: [] as number[], errors: 0 }));
     const real = { cpuMs: [] as number[], perSecond: [] as number[] };
     for (let round = 0; round < ROUNDS; round++) {
       this.environment = await server.freshCopy();
-      const beforeMs = await server.cpuMs();
-      const perSecond = program.perSecond?.(await this.run(program.drive(folder, clients, SECONDS))) ?? NaN;
-      if (!program.perSecond) await this.run(program.drive(folder, clients, SECONDS));
-      const cpuMs =
-        ((await server.cpuMs()) - beforeMs) / (program.isFlatOut ? perSecond * SECONDS : (all[0]?.operations ?? NaN));
+      const { cpuMs, perSecond } = await (program.isFlatOut
+        ? this.steadyTruth(server, clients)
+        : this.wholeTruth(server, clients, all[0]?.operations ?? NaN));
       real.cpuMs.push(cpuMs);
       real.perSecond.push(perSecond);
       for (const [at, { plan }] of all.entries()) {

@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { sum } from '../../core/base/collections.ts';
 import { cacheFolder } from '../../engine/postgres/account.ts';
 import { bringPrerequisites } from '../../scripts/prerequisites.ts';
 
@@ -12,8 +13,8 @@ export interface Program {
   /** Commands, which find their database in DATABASE_URL and the PG… variables. */
   fill(folder: string): string[][];
   drive(folder: string, clients: number, seconds: number): string[];
-  /** From what a flat-out program printed. */
-  perSecond?(output: string): number;
+  /** In each second, from what a flat-out program printed. */
+  countsIn?(output: string): number[];
   environment?: Record<string, string>;
 }
 
@@ -24,6 +25,8 @@ const VENDURE = join(CACHE, 'vendure');
 
 const run = (command: string, words: string[], cwd = CACHE): unknown =>
   execFileSync(command, words, { cwd, stdio: ['ignore', 2, 2], env: { ...process.env, GOBIN: CACHE } });
+const numbersIn = (text: string, pattern: RegExp): number[] =>
+  [...text.matchAll(pattern)].map(([, digits]) => Number(digits));
 const shell = (line: string): string[] => ['sh', '-c', line];
 
 /** It needs Go and Python 3.10 or later. */
@@ -54,15 +57,19 @@ export const PROGRAMS: Program[] = [
     name: 'sysbench',
     isFlatOut: true,
     fill: () => [shell(`${SYSBENCH} prepare`)],
-    drive: (_, clients, seconds) => shell(`${SYSBENCH} --threads=${clients} --time=${seconds} run`),
-    perSecond: (output) => Number(/transactions: +\d+ +\(([\d.]+)/.exec(output)?.[1]),
+    drive: (_, clients, seconds) => shell(`${SYSBENCH} --threads=${clients} --time=${seconds} --report-interval=1 run`),
+    countsIn: (output) => numbersIn(output, / tps: ([\d.]+)/g),
   },
   {
     name: 'TPC-C',
     isFlatOut: true,
     fill: () => [shell(`${TPCC} -T 2 prepare --no-check`)],
-    drive: (_, clients, seconds) => shell(`${TPCC} -T ${clients} --time ${seconds}s run`),
-    perSecond: (output) => Number(/tpmTotal: ([\d.]+)/.exec(output)?.[1]) / 60,
+    drive: (_, clients, seconds) => shell(`${TPCC} -T ${clients} --time ${seconds}s --interval 1s run`),
+    countsIn: (output) =>
+      output
+        .split(/(?=^\[Current\] DELIVERY -)/m)
+        .slice(1)
+        .map((second) => sum(numbersIn(second, /^\[Current\] \w+(?<!_ERR) - .*?Count: (\d+)/gm))),
   },
   {
     name: 'Wagtail',

@@ -9,7 +9,7 @@ import { processesCpuClock } from '../../engine/probes/cpu.ts';
 import { SILENT } from '../harness.ts';
 
 const MS_PER_JIFFY = 10;
-const REAPING_MS = 300;
+export const REAPING_MS = 300;
 
 export const SETTINGS = { synchronous_commit: 'off', shared_buffers: '512MB', max_wal_size: '8GB' };
 
