@@ -2,7 +2,8 @@
 import { readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from './support/app.ts';
-import { counted } from './support/sandbox.ts';
+import { counted, until } from './support/sandbox.ts';
+import { WarmCommandLine } from './support/warm.ts';
 
 const BALLAST = {
   sqlite: `CREATE TABLE ballast AS WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 140)
@@ -33,10 +34,14 @@ for (const database of ['sqlite', 'postgres']) {
     const [entry] = readdirSync(box.path('home', 'seeds'));
     expect(statSync(box.path('home', 'seeds', entry)).mode & 0o077).toBe(0);
     expect([await seen(), await seen()]).toEqual([first, first]);
-    const stopped = box.start(['run', ...using(box, script)]);
-    await stopped.says(/Starting|left/);
-    stopped.child.kill('SIGINT');
-    await stopped.ended;
+    // Its engine is not killed for being slow to stop, which on a busy machine costs the real one its seed.
+    const patient = new WarmCommandLine();
+    const stopped = patient.run(['run', ...using(box, script)], box.path(), box.env);
+    await until(() =>
+      box.leftovers().some((name) => readdirSync(box.path('tmp', name)).some((it) => /^(postgres|sample)/.test(it))),
+    );
+    patient.child.kill('SIGINT');
+    expect((await stopped.finally(() => patient.end())).code).toBe(130);
     expect(await seen()).toEqual(first);
     const data = box.path('home', 'seeds', entry, 'data');
     truncateSync(database === 'sqlite' ? data : `${data}/global/pg_control`, 4096);
