@@ -65,11 +65,14 @@ export function replaying(text: string, slots: readonly number[], pins: readonly
     return keyOf(pins.map(({ place }) => values[place]));
   }
 
+  function linesFitting(all: readonly string[], variables: readonly (Value | undefined)[]): number[] | undefined {
+    const wanted = pins.map(({ slot }) => variables[slot]);
+    return wanted.includes(undefined) ? undefined : (byPins ??= Map.groupBy(all.keys(), pinnedIn)).get(keyOf(wanted));
+  }
+
   return ({ random, variables }) => {
     lines ??= text.split('\n').filter((line) => line.trim() !== '');
-    const wanted = pins.map(({ slot }) => variables[slot]);
-    const isPinned = wanted.length > 0 && !wanted.includes(undefined);
-    const fitting = isPinned ? (byPins ??= Map.groupBy(lines.keys(), pinnedIn)).get(keyOf(wanted)) : undefined;
+    const fitting = pins.length > 0 ? linesFitting(lines, variables) : undefined;
     const drawn = Math.floor(random.fraction() * (fitting ?? lines).length);
     const at = fitting?.[drawn] ?? drawn;
     const values = valuesAt(at);

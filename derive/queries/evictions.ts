@@ -1,5 +1,5 @@
 // Writes that pick their own row, such as the oldest.
-import { edited, spanOf, withCondition, type Span } from '../../engine/sql/edits.ts';
+import { alwaysPassing, edited, spanOf, withCondition, type Span } from '../../engine/sql/edits.ts';
 import { allAs, as, callIn, conjunctsOf, operationIn } from '../../engine/sql/nodes.ts';
 import { quoteName, type Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
@@ -64,10 +64,7 @@ export function nameEvictedRow(removal: Query, table: Table): void {
   const { dialect } = tree.catalog;
   const column = table.columns.find(({ name }) => name === table.primaryKey[0]);
   if (!column || !tree.target) return;
-  const edits = pickingSpansOf(removal).map((span) => ({
-    ...span,
-    sql: `(${removal.sql.slice(span.start, span.end)} OR true)`,
-  }));
+  const edits = pickingSpansOf(removal).map((span) => alwaysPassing(removal.sql, span));
   const number = mentions.length + 1;
   const named = `${quoteName(tree.target.alias)}.${quoteName(column.name)} = $${number}`;
   removal.sql = withCondition(edited(removal.sql, edits), dialect, named);

@@ -6,7 +6,7 @@ import { isTable } from '../translation/tree.ts';
 import { numbered, wordOf } from './draws.ts';
 import { foreignKeysOf, isInUniqueKey, uniqueKeysOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
-import { FEWEST_PARENTS, referencesIn, wereNew, type Parent, type Reference } from './references.ts';
+import { FEWEST_PARENTS, isInKeyOf, referencesIn, wereNew, type Parent, type Reference } from './references.ts';
 import type { Scratch } from './scratch.ts';
 import { isAlwaysNull, knownIn, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
@@ -45,8 +45,6 @@ const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
     return foreignKeysOf(use.relation, column).length === 0 && varietyOf(mention) >= fewest;
   });
 
-const isOf = ({ key }: Parent, mention: Mention): boolean => key.some(({ column }) => column === mention.column);
-
 /** The last INSERT of a new parent that is still there after the transaction, and is not itself a child of one. */
 function makerIn(kind: Kind, parent: Parent): Query | undefined {
   const { steps, queries } = kind;
@@ -56,7 +54,7 @@ function makerIn(kind: Kind, parent: Parent): Query | undefined {
     (query) =>
       writes(query, 'insert', parent.table) &&
       referencesIn(query, parent, kind).length === 0 &&
-      !query.mentions.some((each) => isOf(parent, each) && givesValue(each) && isAlwaysNull(each)) &&
+      !query.mentions.some((each) => isInKeyOf(parent, each) && givesValue(each) && isAlwaysNull(each)) &&
       (parent.key.length === 1 || !isUpsert(query)) &&
       (!updatesOnConflict(query) || neverRepeatedIn(query).length > 0),
   );

@@ -26,6 +26,9 @@ export interface Reference {
   shared: Mention[];
 }
 
+export const isInKeyOf = ({ key }: Parent, mention: Mention): boolean =>
+  key.some(({ column }) => column === mention.column);
+
 type Keyed = Pick<Reference, 'mentions' | 'shared'>;
 
 const ordersColumns = ({ columns, sql }: Table['checks'][number]): boolean =>

@@ -1,5 +1,5 @@
 // The changes that keep an UPDATE changing its row, however often it is repeated.
-import { edited, spanOf } from '../../engine/sql/edits.ts';
+import { alwaysPassing, edited, spanOf } from '../../engine/sql/edits.ts';
 import { as, conjunctsOf, operationIn, uncast } from '../../engine/sql/nodes.ts';
 import type { Catalog } from '../catalog.ts';
 import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
@@ -17,7 +17,7 @@ export function passGuards(update: Query, { dialect }: Catalog): void {
     const span = column && changed.includes(column) && spanOf(test, update.sql, dialect);
     if (!span) return [];
     update.remarks.push(`Its test of ${column.name} always passes, or each row would change only once.`);
-    return { ...span, sql: `(${update.sql.slice(span.start, span.end)} OR true)` };
+    return alwaysPassing(update.sql, span);
   });
   update.sql = edited(update.sql, edits);
 }

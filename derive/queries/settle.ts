@@ -12,7 +12,7 @@ import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts
 import { isBlob, type LoggedValues, type Speller } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
 import type { Follower, KeyPart } from './new-parents.ts';
-import type { Parent } from './references.ts';
+import { isInKeyOf, type Parent } from './references.ts';
 import { Replay } from './replay.ts';
 import { rowsFor } from './rows.ts';
 import type { Scratch } from './scratch.ts';
@@ -85,10 +85,9 @@ export class Settlement {
   }
 
   /** Gives the lines that end the script, so that only a committed row is handed on. */
-  handOn(insert: Query, { key }: Parent): Texts[] {
-    const mayBeNull = insert.mentions.some(
-      (each) => key.some(({ column }) => column === each.column) && isEverNull(each),
-    );
+  handOn(insert: Query, parent: Parent): Texts[] {
+    const { key } = parent;
+    const mayBeNull = insert.mentions.some((each) => isInKeyOf(parent, each) && isEverNull(each));
     const mayBeSkipped =
       mayBeNull || !!stepOf(this.kind, insert)?.loop || [...this.captures.values()].some(({ found }) => found);
     const made = key.flatMap(({ column }) => this.writtenBy(insert, column, mayBeSkipped) ?? []);

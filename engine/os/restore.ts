@@ -4,7 +4,7 @@ import { open, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-/** Two fit in a core's cache. Read on other threads, they took half as long again. */
+/** Small, and read on this thread, so that both are still in the core's cache when they are compared. */
 const CHUNK_BYTES = 2 ** 17;
 const BLOCK_BYTES = 4096;
 const BYTES_BETWEEN_TURNS = 2 ** 22;

@@ -43,6 +43,12 @@ export function spanOf(node: Node, sql: string, dialect: Dialect): Span | undefi
   return undefined;
 }
 
+/** The condition at `span` stays to be read, and no longer decides anything. */
+export const alwaysPassing = (sql: string, span: Span): Edit => ({
+  ...span,
+  sql: `(${sql.slice(span.start, span.end)} OR true)`,
+});
+
 /** With `valueOf`'s SQL for each `$1`, `$2` and so on that it has any for. */
 export function substituted(sql: string, dialect: Dialect, valueOf: (number: number) => string | undefined): string {
   const tokens = tokenize(sql, dialect);

@@ -98,8 +98,8 @@ export class SqliteStore implements Store {
       afterClose: async (isThrownAway) => {
         const closing = letGo();
         if (keptAs && !isThrownAway) await closing.then(() => keep(file, keptAs));
-        // Freeing a large file takes a tenth of a second, so it goes on while the next sample connects.
         if (isKeptWhenSpent) this.spent ??= file;
+        // Freeing a large file takes a tenth of a second, so it goes on while the next sample connects.
         const removals = SIDE_FILES.filter((suffix) => file + suffix !== this.spent).map((suffix) =>
           rm(file + suffix, { force: true, maxRetries: 5 }),
         );
