@@ -29,6 +29,9 @@ export interface Seeding {
   part?: { firstClient: number; clients: number };
 }
 
+/** Steps of this size round a circle leave the smallest gaps. */
+const GOLDEN_STEP = (Math.sqrt(5) - 1) / 2;
+
 /** One client's variables and random numbers. */
 export class Scope {
   readonly variables: (Value | undefined)[];
@@ -36,6 +39,7 @@ export class Scope {
   /** The highest value that this client has taken from sequence(). */
   sequenceEnd: number;
   private sequenceNext: number;
+  private evenFraction = -1;
   private readonly clients: number;
 
   constructor(slots: Slots, given: Record<string, string>, seeding: Seeding, clientHere = 0, clients = 1) {
@@ -56,6 +60,12 @@ export class Scope {
 
   defaultSeed(): Value {
     return this.variables[DEFAULT_SEED_SLOT] ?? null;
+  }
+
+  /** In [0, 1). The first is random, and the rest fill any part of that range in its proportion, give or take a few. */
+  nextEvenFraction(): number {
+    const next = this.evenFraction < 0 ? this.random.fraction() : this.evenFraction + GOLDEN_STEP;
+    return (this.evenFraction = next < 1 ? next : next - 1);
   }
 
   /** Clients stride past each other, so values are unique and repeatable with no shared counter. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { compile } from '../../core/script/program.ts';
-import { Scope } from '../../core/script/scope.ts';
+import { Scope, Slots } from '../../core/script/scope.ts';
 import { SET } from '../../core/script/steps.ts';
 import { Mix } from './mix.ts';
 
@@ -20,6 +20,30 @@ function firstPicks(texts, weights, { isSetting = true, length = 5 } = {}) {
   expect(second).toBe(first);
   return first;
 }
+
+test.each([1, 2, 3, 4, 5])(
+  'two scripts of one weight keep step among others, and each gets its share: seed %i',
+  (seed) => {
+    const weights = [200, 7 * seed, 200, 1];
+    const mix = new Mix(weights);
+    const scope = new Scope(new Slots(), {}, { seed, stream: [], sequenceStart: 0 });
+    const counts = weights.map(() => 0);
+    let widestGap = 0;
+    for (let pick = 0; pick < 100 * (401 + 7 * seed); pick++) {
+      counts[mix.pick(scope)]++;
+      widestGap = Math.max(widestGap, Math.abs(counts[0] - counts[2]));
+    }
+    expect(widestGap).toBeLessThan(10);
+    for (const [at, weight] of weights.entries()) expect(Math.abs(counts[at] - 100 * weight)).toBeLessThan(6);
+  },
+);
+
+test('clients that run one operation each are spread by the weights too', () => {
+  const mix = new Mix([3, 1]);
+  const seeding = { seed: 1, stream: [], sequenceStart: 0 };
+  const picks = Array.from({ length: 2000 }, (_, client) => mix.pick(new Scope(new Slots(), {}, seeding, client)));
+  expect(picks.filter(Boolean).length / 2000).toBeCloseTo(0.25, 1);
+});
 
 const CHAIN = ['\\needs line', '\\needs cart\n\\set line 1', '\\set cart 1'];
 

@@ -43,7 +43,8 @@ export class Mix {
   pick(scope: Scope): number {
     const { runningTotals } = this;
     if (runningTotals.length < 2) return 0;
-    const draw = scope.random.fraction() * runningTotals[runningTotals.length - 1]!;
+    // Left to chance, a queue that one script fills and another empties would wander far from its length.
+    const draw = scope.nextEvenFraction() * runningTotals[runningTotals.length - 1]!;
     let script = 0;
     while (runningTotals[script]! <= draw) script++;
     return this.ready(script, scope);
