@@ -49,6 +49,17 @@ test('a pinned name draws among the occurrences that agree with a variable, or a
   expect(drawn('')).toHaveLength(3);
 });
 
+test('a pile gives its oldest values, keeps its newest, and leaves out a NULL', () => {
+  const text = '\\replay a b\n\\set n sequence()\n\\take p x y\n\\if :p\nSELECT :x, :y;\n\\endif\n';
+  expect(sent(`${text}\\put p n a`, '[7, 0]', 5)).toEqual(['SELECT 1, 7', 'SELECT 2, 7', 'SELECT 3, 7']);
+  expect(sent(`${text}\\put p a b`, '[[1, 2, 3], [4, null, 6]]', 3)).toEqual(['SELECT 1, 4', 'SELECT 3, 6']);
+});
+
+test('a pile forgets its oldest, and an entry is gone only once its operation has ended', () => {
+  const fill = '\\repeat 300\n\\put p row\n\\endrepeat\n';
+  expect(sent(`${fill}\\take p x\nSELECT :x;\n\\take p x\nSELECT :x`)).toEqual(['SELECT 45', 'SELECT 45']);
+});
+
 test('a NULL in a list is not renewed', () => {
   expect(sent('\\replay a\n\\renew a 5\nSELECT 1 WHERE x IN (:a)', '[[0, null]]')).toEqual([
     'SELECT 1 WHERE x IN (5, NULL)',
@@ -113,6 +124,8 @@ test.each([
   ['\\replay a\n\\each a\n\\endeach', '[1]', ':a is not one'],
   ['\\replay a=:b', '[1]', ':b is never set'],
   ['\\replay a = :b', '[1]', 'as in \\replay a=:b'],
+  ['\\put pile', '', 'needs the name of a pile, and then of variables'],
+  ['\\put pile typo', '', ':typo is never set'],
   ['\\needs typo', '', ':typo is never set'],
   ['\\needs', '', 'takes the names of variables'],
   ['\\protocol fast', '', 'simple, extended or prepared'],

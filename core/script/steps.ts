@@ -1,6 +1,7 @@
 import { suggest } from '../base/errors.ts';
 import { MAX_NESTING, parseExpression, readVariable, type Expression, type SlotFinder } from './expression.ts';
 import { spellsAmount } from './literal.ts';
+import { dropping, putting, taking } from './piles.ts';
 import { renewing, REPLAYED_LINE, replaying } from './replay.ts';
 import type { Command } from './scan.ts';
 import type { Slots } from './scope.ts';
@@ -74,9 +75,16 @@ const REFUSED: Record<string, string> = {
   setshell: "Kilohertz never runs a script's shell commands. Compute the value with \\set, or pass it with -D",
 };
 const KNOWN =
-  'set sleep if elif else endif gset aset collect draw replay renew needs protocol each endeach repeat endrepeat startpipeline syncpipeline endpipeline'.split(
+  'set sleep if elif else endif gset aset collect draw replay renew needs put take protocol each endeach repeat endrepeat startpipeline syncpipeline endpipeline'.split(
     ' ',
   );
+
+/** The names in a command's argument, without what `\replay` ties them to. */
+export const wordsIn = (argument: string): string[] =>
+  argument
+    .replace(PINNED, '$1')
+    .split(/[\s\\]+/)
+    .filter(Boolean);
 
 /** Turns backslash commands into a flat list of steps, with blocks as relative jumps. */
 export class StepList {
@@ -91,6 +99,7 @@ export class StepList {
   private readonly isFromOutside: (name: string) => boolean;
   private readonly showsProgress: boolean;
   private readonly emptying: Step[] = [];
+  private readonly closing: Step[] = [];
 
   constructor(
     source: Source,
@@ -175,6 +184,9 @@ export class StepList {
         const renewal = renewing(readVariable(name, slot), expression(matched.length));
         return void this.steps.push(step(SET, place, { slot, expression: renewal }));
       }
+      case 'put':
+      case 'take':
+        return this.usePile(meta, place, this.namesIn(argument, meta));
       case 'each':
         return this.each(meta, place, this.namesIn(argument, meta));
       case 'endeach':
@@ -199,7 +211,7 @@ export class StepList {
   finish(): Step[] {
     const opener = this.blocks.at(-1)?.opener;
     if (opener) this.fail(`this \\${opener.name} has no \\end${opener.name}.`, opener);
-    return [...this.emptying, ...this.steps];
+    return [...this.emptying, ...this.steps, ...this.closing];
   }
 
   /** What `\collect` gathers under a prefix starts anew with each operation. */
@@ -214,9 +226,35 @@ export class StepList {
   }
 
   private namesIn(argument: string, meta: Meta): string[] {
-    const names = argument.split(/[\s\\]+/).filter(Boolean);
+    const names = wordsIn(argument);
     if (names.length > 0 && names.every((name) => /^[\p{L}_][\p{L}\d_]*$/u.test(name))) return names;
     return this.fail(`\\${meta.name} takes the names of variables, without their colons.`, meta);
+  }
+
+  private usePile(meta: Meta, place: Place, [name = '', ...names]: readonly string[]): void {
+    if (names.length === 0) this.fail(`\\${meta.name} needs the name of a pile, and then of variables.`, meta);
+    const [pile, taken, unused] = [` pile ${name}`, ` taken ${name}`, ' piled'].map((each) => this.slots.of(each)) as [
+      number,
+      number,
+      number,
+    ];
+    const set = (slot: number, expression: Expression): Step => step(SET, place, { slot, expression });
+    const slotOf = (each: string): number => this.findSlot(each, meta.offset);
+    if (meta.name === 'put')
+      return void this.steps.push(
+        set(
+          unused,
+          putting(
+            pile,
+            names.map((each) => readVariable(each, slotOf(each))),
+          ),
+        ),
+      );
+    this.steps.push(
+      set(taken, taking(pile, names.map(slotOf))),
+      set(this.slots.of(name), ({ variables }) => variables[taken] !== null),
+    );
+    this.closing.push(set(unused, dropping(pile, taken)));
   }
 
   /** In each pass a name has one item of its list, and afterwards the list again. */
