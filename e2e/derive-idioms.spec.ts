@@ -1,5 +1,6 @@
 import { expect } from '@playwright/test';
 import { test } from './support/postgres.ts';
+import { forty, queriesOfMany, recordingOf } from './support/recordings.ts';
 import { counted, parseCsv } from './support/sandbox.ts';
 
 test.use({ isWarm: true });
@@ -67,15 +68,6 @@ test('children that are deleted before their parent are there to delete', async 
     [0, false],
   ]);
 });
-
-/** A recording of one connection, from statements as `[sql, values, rows]`. */
-const recordingOf = (statements, database = 'postgres') =>
-  [
-    { type: 'recording', version: 1, database },
-    ...statements.map(([sql, values, rows]) => ({ type: 'statement', connection: 1, ms: 1, sql, values, rows })),
-  ]
-    .map((line) => `${JSON.stringify(line)}\n`)
-    .join('');
 
 test('repeated writes meet as many rows as they did in the application', async ({ box }) => {
   box.write(
@@ -235,16 +227,6 @@ test('parents that the log keeps coming back to keep their children', async ({ b
   expect(box.read('out/scripts/insert-lines.postgres.sql')).toMatch(/VALUES \(:sent_order_id, /);
 });
 
-const forty = (row) => Array.from({ length: 40 }, (_, n) => `(${row(n + 1)})`);
-
-/** Each of the clients starts with no parent of its own. */
-async function queriesOfMany(box) {
-  const many = ['--clients', '32', '--threads', '1', '--access', 'rwlock', ...counted(8000)];
-  expect(await box.points(['out/plan.json', ...many])).toMatchObject([{ errors: 0 }]);
-  const all = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
-  return all.filter(({ query }) => /^(INSERT|SELECT|DELETE)/.test(query));
-}
-
 test('new parents are followed within a tenant, as roots, past a sweep and where their code may be NULL', async ({
   box,
 }) => {
@@ -386,7 +368,7 @@ test('an eviction and a constant key delete rows made for them, and a pile that 
   expect(exact.map(({ rows }) => rows)).toEqual(Array(7).fill(1));
   expect(box.read('out/scripts/insert-tickets.sqlite.sql')).toContain('WHERE desk = :sent_desk');
   const { unlike } = JSON.parse(box.read('out/plan.json')).workloads[0].coverage;
-  expect(unlike.map(({ script }) => script)).toEqual(expect.arrayContaining(['select-items', 'select-likes']));
+  expect(unlike.map(({ script }) => script)).toEqual(expect.arrayContaining(['select-items']));
 });
 
 test('new parents are followed by a wide key, a code, a SELECT, an upsert or their own table, and once a row', async ({

@@ -35,6 +35,7 @@ import { scriptOf } from './script.ts';
 import { textOf } from './shapes.ts';
 import { constantsOf, knownIn, type Context, type Mention } from './statements.ts';
 import { Supply } from './supply.ts';
+import { Turnover } from './turnover.ts';
 import { variantsOf } from './variants.ts';
 import { Trials } from './trials.ts';
 
@@ -48,6 +49,7 @@ export interface Queries extends Context {
 export type { Watcher };
 
 const MOST_WEIGHT = 1e9;
+const FINE_SCALE = 1000;
 const UNPROVEN = 'They fail or differ on one database, and are in unproven/';
 const TOO_RARE = `A workload holds ${MAX_SCRIPTS} scripts, and these cost less`;
 
@@ -143,6 +145,13 @@ export async function readQueries(
   return { ...context, traffic, kinds, constants: [...constants.values()], sighted };
 }
 
+/** Whole numbers, and the counts themselves where they can be. */
+function weightsOf(counts: readonly number[]): number[] {
+  const areWhole = counts.every((count) => Math.abs(count - Math.round(count)) < 1 / FINE_SCALE);
+  const scale = Math.min(areWhole ? 1 : FINE_SCALE, MOST_WEIGHT / sum(counts));
+  return counts.map((count) => Math.max(1, Math.round(count * scale)));
+}
+
 async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report }: Watcher): Promise<Outcome[]> {
   const { traffic, kinds, catalog, isCopy } = queries;
   const { loaded } = trials;
@@ -150,13 +159,14 @@ async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report
   const isTranslated = loaded.dialects.length > 1;
   const logged = new LoggedValues(catalog, rows, isCopy, supply, scratch);
   await logged.placeOwnParents(kinds);
-  const workshop = { scratch, supply, isTranslated, logged, parents: await NewParents.among(kinds, supply, scratch) };
+  const [parents, turnover] = [await NewParents.among(kinds, supply, scratch), new Turnover(kinds, catalog, supply)];
+  const workshop = { scratch, supply, isTranslated, logged, parents, turnover };
   // PostgreSQL respells a made-up range or amount of money, and SQLite keeps it as it was made.
   const columns = isCopy ? [] : catalog.tables.flatMap((table) => table.columns);
   const unalike = new Set(
     columns.filter(({ kind }) => kind === 'other' || kind === 'interval').map(({ name }) => name),
   );
-  const scale = Math.min(1, MOST_WEIGHT / sum(kinds.map(({ transaction }) => transaction.count)));
+  const weights = weightsOf(kinds.map((kind) => supply.evenCountOf(kind)));
   const names = new Set<string>();
   const outcomes: Outcome[] = [];
   for (const [index, kind] of kinds.entries()) {
@@ -171,7 +181,7 @@ async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report
     outcomes.push({
       ...proof,
       name: nameOf(kind, names),
-      weight: Math.ceil(kind.transaction.count * scale),
+      weight: weights[index] ?? 1,
       kind,
       script,
       kept,

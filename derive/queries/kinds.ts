@@ -98,3 +98,5 @@ export function rowsACall(kind: Kind, query: Query): number | undefined {
 }
 
 export const stepOf = ({ steps }: Kind, query: Query): Step | undefined => steps.find((step) => step.query === query);
+
+export const rollsBack = ({ steps }: Kind): boolean => steps.some(({ shape }) => /^(rollback|abort)/i.test(shape.text));

@@ -51,8 +51,11 @@ function comparedIn(outcome: Outcome, emptyCallMs: number): Compared[] {
     const ratios = groupsOf(calls, ({ occurrence }) => occurrence).map((passes) => {
       const logged = occurrences[passes[0].occurrence ?? -1]?.sent[step.place] ?? [];
       const theirsMs = mean(logged.map((sent) => sent.ms ?? NaN)) || ms / statements;
+      const oursMs = passes.map((call) => call.ms).sort((a, b) => a - b);
+      // Drawn values are one group, with no median to hide a call in which the machine was busy.
+      if (logged.length === 0 && oursMs.length > 1) oursMs.pop();
       // A call's own cost is in neither, and keeps the noise of the smallest times out of their ratio.
-      return Math.max(emptyCallMs, mean(passes.map((call) => call.ms))) / (theirsMs + emptyCallMs);
+      return Math.max(emptyCallMs, mean(oursMs)) / (theirsMs + emptyCallMs);
     });
     // A write's time in the application is mostly its wait for others.
     const ratio = step.query?.verb === 'select' && !/ for /i.test(step.query.sql) ? median(ratios) : 1;

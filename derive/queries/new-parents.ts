@@ -5,7 +5,7 @@ import type { Column, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { numbered, wordOf } from './draws.ts';
 import { foreignKeysOf, isInUniqueKey, uniqueKeysOf } from './keys.ts';
-import type { Kind } from './kinds.ts';
+import { rollsBack, type Kind } from './kinds.ts';
 import { FEWEST_PARENTS, isInKeyOf, referencesIn, wereNew, type Parent, type Reference } from './references.ts';
 import type { Scratch } from './scratch.ts';
 import { isAlwaysNull, knownIn, type Mention, type Query } from './statements.ts';
@@ -47,9 +47,8 @@ const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
 
 /** The last INSERT of a new parent that is still there after the transaction, and is not itself a child of one. */
 function makerIn(kind: Kind, parent: Parent): Query | undefined {
-  const { steps, queries } = kind;
-  if (queries.some((query) => writes(query, 'delete', parent.table))) return undefined;
-  if (steps.some(({ shape }) => /^(rollback|abort)/i.test(shape.text))) return undefined;
+  const { queries } = kind;
+  if (rollsBack(kind) || queries.some((query) => writes(query, 'delete', parent.table))) return undefined;
   return queries.findLast(
     (query) =>
       writes(query, 'insert', parent.table) &&

@@ -34,3 +34,16 @@ export function isRestWorkedOut(insert: Query, { use, column }: Mention): boolea
   const keys = use && column ? uniqueKeysOf(use.relation).filter((key) => key.includes(column.name)) : [];
   return keys.every((key) => key.some(isWorkedOut));
 }
+
+/** Where it counts a part of a unique key, the values that it is given for the rest. */
+export function countedWithin(insert: Query): Mention[] | undefined {
+  const counted = insert.verb === 'insert' ? countedColumnsOf(insert) : [];
+  const keys = insert.tree.target ? uniqueKeysOf(insert.tree.target.relation) : [];
+  const key = keys.find((names) => names.some((name) => counted.includes(name)));
+  return (
+    key &&
+    insert.mentions.filter(
+      ({ role, column, depth }) => role === 'written' && !depth && key.includes(column?.name ?? ''),
+    )
+  );
+}

@@ -15,6 +15,7 @@ import { isRestWorkedOut } from './numbering.ts';
 import { refills } from './refills.ts';
 import { neverRunOut, passGuards } from './repeatable-updates.ts';
 import { rowsTakenBy, type Supply } from './supply.ts';
+import type { Pile, Turnover } from './turnover.ts';
 import { canBeNew, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;
@@ -22,6 +23,14 @@ const MOST_COPIES = 500;
 const LONG_AGO = ["'1980-01-01'", "'1980-01-02'"];
 /** Under this many rows a call, the application's DELETE mostly finds none. */
 const FEWEST_DELETED = 0.5;
+
+/** A DELETE that takes a row which the client inserted earlier, if there is one. */
+export interface Taking {
+  pile: Pile;
+  removal: Query;
+  /** The added INSERTs that it then does without. */
+  spared: Query[];
+}
 
 export interface Repeatable {
   /** INSERTs that come before the transaction's own statements. */
@@ -34,19 +43,20 @@ export interface Repeatable {
   takers: Query[];
   /** They grow, unlike the application's, since a DELETE takes only the rows that were added for it. */
   growing: Table[];
+  takings: Taking[];
 }
 
 export async function madeRepeatable(
   kind: Kind,
   variables: Variables,
-  supply: Supply,
-  scratch: Scratch,
+  { supply, scratch, turnover }: { supply: Supply; scratch: Scratch; turnover: Turnover },
 ): Promise<Repeatable> {
   const { queries, catalog } = kind;
   const added: Query[] = [];
   const late = new Map<Query, Query>();
   const shortOfRows = new Set<Query>();
   const growing: Table[] = [];
+  const takings: Taking[] = [];
   let rowsLeft = MOST_ADDED_ROWS;
 
   /** Inserts a row whose columns have the values that `given` will have, or as many as `taker` takes in a call. */
@@ -206,8 +216,11 @@ export async function madeRepeatable(
     if (!/\bwhere\b/i.test(removal.sql) && !isRefilled && !isReferredTo(catalog, table) && supply.isRead(table))
       throw new Unusable('Repeated, it would keep a table empty that other scripts read');
     if (given.size === 0 && isReferredTo(catalog, table)) await spareFirstRows(removal, table);
+    const addedBefore = added.length;
     if (given.size > 0 || isReferredTo(catalog, table)) addRow(table, given, why, removal, evicts ? 1 : rows);
-    if (given.size > 0 && supply.keepsItsSize(table)) growing.push(table);
+    const [pile, spared] = [turnover.pileOf(removal), added.slice(addedBefore)];
+    if (pile && spared.length > 0 && !spared.some((each) => late.has(each))) takings.push({ pile, removal, spared });
+    else if (given.size > 0 && supply.keepsItsSize(table)) growing.push(table);
     addCascading(table, given);
   }
 
@@ -239,10 +252,18 @@ export async function madeRepeatable(
     if (!picks.some(({ taker }) => taker === query)) passGuards(query, catalog);
     neverRunOut(query);
   }
+  const addedForWrites = added.length;
   // An application deletes children first, and they must be made last.
   for (const query of queries.filter(({ verb }) => verb === 'delete').reverse()) {
     const { relation } = query.tree.target!;
     if (isTable(relation)) await settleDelete(query, relation);
+  }
+  // A row that the client inserted has the children that its scripts gave it.
+  for (const { removal, spared } of takings) {
+    const key = conditionsOf(removal).map((mention) => variables.of(mention));
+    const isUsualChild = ({ tree, mentions }: Query): boolean =>
+      supply.insertedInto(tree.target!.relation) > 0 && mentions.some((each) => key.includes(variables.of(each)));
+    spared.push(...added.slice(addedForWrites).filter((each) => !spared.includes(each) && isUsualChild(each)));
   }
   for (const pick of children) stock(pick, 'It gives the row to delete its usual children.');
   return {
@@ -250,6 +271,7 @@ export async function madeRepeatable(
     late,
     stocking,
     growing,
+    takings,
     takers: picks.flatMap(({ picker, taker }) => (shortOfRows.has(picker) ? [] : taker)),
   };
 }

@@ -1,5 +1,5 @@
 // What a workload's scripts do to its tables, taken together.
-import { mean } from '../../core/base/collections.ts';
+import { maxBy, mean, sum } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import type { Relation, Table } from '../catalog.ts';
 import { namedTablesIn } from './evictions.ts';
@@ -51,6 +51,8 @@ export class Supply {
   private readonly inserted = new Map<Relation, number>();
   private readonly taken = new Map<Relation, number>();
   private readonly deleted = new Map<Relation, number>();
+  /** For each queue, how many more rows each kind takes than it puts in. */
+  private readonly drained = new Map<Relation, Map<Kind, number>>();
   private readonly swept = new Set<Relation>();
   private readonly read: Set<Relation>;
 
@@ -72,7 +74,12 @@ export class Supply {
       }
       for (const pick of feedFromPicks(kind, new Variables(kind.queries, kind.catalog), this.namedByKey)) {
         const each = pick.picker === pick.taker ? rowsTakenBy(pick, kind) : 1;
-        add(this.taken, pick.table, each * rowsNamedBy(pick.taker, kind));
+        const rows = each * rowsNamedBy(pick.taker, kind);
+        add(this.taken, pick.table, rows);
+        const byKind = this.drained.get(pick.table) ?? new Map<Kind, number>();
+        const own = kind.queries.filter(({ verb, tree }) => verb === 'insert' && tree.target?.relation === pick.table);
+        byKind.set(kind, (byKind.get(kind) ?? -sum(own.map((insert) => rowsNamedBy(insert, kind)))) + rows);
+        this.drained.set(pick.table, byKind);
       }
     }
   }
@@ -95,9 +102,32 @@ export class Supply {
     return this.inserted.has(table) && 2 * (this.deleted.get(table) ?? 0) >= this.insertedInto(table);
   }
 
+  /** The application inserts most of what it deletes. */
+  isRefilled(table: Relation): boolean {
+    return 2 * this.insertedInto(table) >= (this.deleted.get(table) ?? 0);
+  }
+
+  /** A row that a script inserts stays until a DELETE names it. */
+  keepsItsRows(table: Relation): boolean {
+    return !this.swept.has(table) && !this.taken.has(table);
+  }
+
   /** A script deletes its rows wholesale, the newest among them. */
   isSwept(table: Relation): boolean {
     return this.swept.has(table);
+  }
+
+  /** A log ends with a few rows more or less in a queue than it began with. Repeated, that would fill or drain it. */
+  evenCountOf(kind: Kind): number {
+    const { count } = kind.transaction;
+    for (const [table, byKind] of this.drained) {
+      const taken = this.taken.get(table) ?? 0;
+      const surplus = this.insertedInto(table) - taken;
+      const [chief, rows = 0] = maxBy([...byKind], ([, each]) => each) ?? [];
+      if (chief === kind && Math.abs(surplus) <= NEARLY_EVEN * taken && rows > Math.abs(surplus))
+        return count * (1 + surplus / rows);
+    }
+    return count;
   }
 
   /** Of the rows that are taken from a queue, the share that nothing puts in. */

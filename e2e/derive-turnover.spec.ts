@@ -1,0 +1,94 @@
+import { expect } from '@playwright/test';
+import { test } from './support/postgres.ts';
+import { forty, recordingOf } from './support/recordings.ts';
+import { counted, parseCsv } from './support/sandbox.ts';
+
+test.use({ isWarm: true });
+
+const each = (traffic) => Array.from({ length: 40 }, (_, at) => traffic(at + 1)).flat();
+
+/** Gives the rows a call of the statements that start so, on each database. */
+async function deriveAndRun(box, dump, traffic, flags = ['--clients', '2', '--threads', '1', '--access', 'rwlock']) {
+  const log = box.write('r', recordingOf(traffic, 'sqlite'));
+  await box.ok(['derive', box.write('dump.sql', `PRAGMA foreign_keys = ON; ${dump}`), '--log', log, '--out', 'out']);
+  const points = await box.points(['out/plan.json', ...flags, ...counted(3000)]);
+  expect(points.map(({ errors }) => errors)).toEqual([0, 0]);
+  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
+  return (start) => queries.filter(({ query }) => query.replaceAll('"', '').startsWith(start)).map(({ rows }) => rows);
+}
+
+const expectNear = (rows, wanted, slack) =>
+  expect(rows.map((found) => Math.abs(found - wanted) <= slack || found)).toEqual([true, true]);
+
+test('tables whose rows come and go by their keys keep their size', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    `CREATE TABLE likes (fan int, song int, PRIMARY KEY (fan, song)); INSERT INTO likes VALUES ${forty((n) => [n, n % 4])};
+     CREATE TABLE tokens (token text PRIMARY KEY); INSERT INTO tokens VALUES ${forty((n) => `'token-${n}'`)};
+     CREATE TABLE posts (id INTEGER PRIMARY KEY, size int); INSERT INTO posts VALUES ${forty((n) => [n, n])};
+     CREATE TABLE replies (post int REFERENCES posts ON DELETE CASCADE); INSERT INTO replies SELECT id FROM posts;
+     CREATE TABLE tags (id INTEGER PRIMARY KEY, size int); INSERT INTO tags SELECT * FROM posts;`,
+    each((n) => [
+      ['INSERT INTO likes VALUES (?, ?)', [100 + n, n % 4], 1],
+      ['DELETE FROM likes WHERE fan = ? AND song = ?', [n, n % 4], 1],
+      ['BEGIN IMMEDIATE', [], 0],
+      ['DELETE FROM tokens WHERE token = ?', [`token-${n}`], 1],
+      ['INSERT INTO tokens VALUES (?)', [`token-${n + 40}`], 1],
+      ['COMMIT', [], 0],
+      ['BEGIN IMMEDIATE', [], 0],
+      ['INSERT INTO posts (size) VALUES (?)', [500 + n], 1],
+      ['INSERT INTO replies VALUES (?)', [40 + n], 1],
+      ['COMMIT', [], 0],
+      ['DELETE FROM posts WHERE id = ?', [n], 1],
+      ...(n % 2 ? [['INSERT INTO tags (size) VALUES (?), (?)', [600 + n, 700 + n], 2]] : []),
+      ['DELETE FROM tags WHERE id = ?', [n], 1],
+      ...(n % 4 ? [] : ['likes', 'tokens', 'replies', 'tags'].map((table) => [`SELECT * FROM ${table}`, [], 40])),
+    ]),
+  );
+  for (const table of ['likes', 'tokens', 'replies', 'tags']) {
+    expectNear(rowsOf(`SELECT * FROM ${table}`), 40, 12);
+    if (table !== 'replies') expectNear(rowsOf(`DELETE FROM ${table}`), 1, 0);
+  }
+});
+
+for (const batch of [1, 3])
+  test(`a queue keeps its length though the log ended with more in it: ${batch} at a time`, async ({ box }) => {
+    const put = (n) => ['INSERT INTO jobs (size) VALUES (?)', [500 + n], 1];
+    const take = [`DELETE FROM jobs WHERE id IN (SELECT id FROM jobs ORDER BY id LIMIT ${batch})`, [], batch];
+    const rowsOf = await deriveAndRun(
+      box,
+      `CREATE TABLE jobs (id INTEGER PRIMARY KEY, size int); INSERT INTO jobs VALUES ${forty((n) => [n, n])};`,
+      each((n) => [
+        ...Array.from({ length: n < 39 ? batch : batch + 1 }, () => put(n)),
+        take,
+        ...(n % 4 ? [] : [['SELECT * FROM jobs', [], 40]]),
+      ]),
+    );
+    expectNear(rowsOf('SELECT * FROM jobs'), 40, 7);
+  });
+
+test('a key that SQLite counted does not collide on PostgreSQL', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    `CREATE TABLE tickets (desk int, id int, PRIMARY KEY (desk, id)); INSERT INTO tickets VALUES ${forty((n) => [n % 2, n])};`,
+    each((n) => [['INSERT INTO tickets SELECT ?, max(id) + 1 FROM tickets WHERE desk = ?', [n % 2, n % 2], 1]]),
+    ['--clients', '8'],
+  );
+  expect(rowsOf('INSERT')).toEqual([1, 1]);
+});
+
+test('a batch eviction that takes only its own row counts against the match', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    `CREATE TABLE builds (id INTEGER PRIMARY KEY, size int); INSERT INTO builds VALUES ${forty((n) => [n, n])};
+     CREATE TABLE steps (build int REFERENCES builds ON DELETE CASCADE); INSERT INTO steps SELECT id FROM builds;`,
+    each((n) => [
+      ['INSERT INTO builds (size) VALUES (?)', [500 + n], 1],
+      ['SELECT * FROM steps WHERE build = ?', [n], 1],
+      ...(n % 5 ? [] : [['DELETE FROM builds WHERE id IN (SELECT id FROM builds ORDER BY id LIMIT 5)', [], 5]]),
+    ]),
+  );
+  expect(rowsOf('SELECT * FROM steps')).toEqual([1, 1]);
+  const { unlike } = JSON.parse(box.read('out/plan.json')).workloads[0].coverage;
+  expect(unlike.find(({ script }) => script === 'delete-builds').rows).toEqual({ application: 5, workload: 1 });
+});
