@@ -225,10 +225,19 @@ export interface Reply {
   failure?: { code: string; message: string };
 }
 
+/** A stretch of a file, and the copy that is to be like it there. */
+export interface FilePart {
+  original: string;
+  copy: string;
+  startByte: number;
+  endByte: number;
+}
+
 export interface Requests {
   openSession(job: Omit<Job, 'assignment'>): void;
   runInSession(sql: string, whose: 'ours' | 'users', copied?: string): Reply;
   copyFile(from: string, to: string): void;
+  restorePart(part: FilePart): number;
   setUp(job: Omit<Job, 'assignment'>): SetUp;
   outline(job: Omit<Job, 'assignment'>): string;
   dryRun(job: Omit<Job, 'assignment'>): void;

@@ -50,6 +50,7 @@ const report = (share: number): void => void engine.call('progress', share);
 // A job's code is loaded when it is first asked for, so that 64 threads of clients do not each carry it.
 const requests: { [Name in keyof Requests]: (...parameters: Parameters<Requests[Name]>) => unknown } = {
   copyFile: async (from, to) => (await import('./jobs/copy-database.ts')).copyDatabase(from, to, report),
+  restorePart: async (part) => (await import('./jobs/restore-part.ts')).restorePart(part),
   setUp: async (job) => (await import('./jobs/set-up.ts')).setUp(job, report),
   outline: async (job) => (await import('./jobs/outline.ts')).outline(job, report),
   dryRun: async (job) => (await import('./jobs/dry-run.ts')).dryRun(job),

@@ -2,10 +2,10 @@
 // changes undone. The server knows each copy as a new database, with no pages in its buffers and no statistics.
 import { link, mkdir, readdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { restoreFolder } from '../os/restore.ts';
 import { Admin } from '../postgres/admin.ts';
 import { copyFiles, endSessionsIn } from '../postgres/clone.ts';
 import type { LocalServer } from '../postgres/local-server.ts';
+import { restoreFolder } from './restore.ts';
 
 export class SpentDatabase {
   isKept = false;

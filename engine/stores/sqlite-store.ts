@@ -8,10 +8,10 @@ import { targetKind } from '../../core/databases/target.ts';
 import type { Endpoint } from '../../workers/messages.ts';
 import { unlessAborted } from '../os/waiting.ts';
 import { checkRoom, diskUnder } from '../os/disk.ts';
-import { restoreFile } from '../os/restore.ts';
 import { userPath } from '../paths.ts';
 import { takeThreads } from '../sampling/threads.ts';
 import { hashOf, KeptPlace } from './kept-seeds.ts';
+import { restoreFiles } from './restore.ts';
 import { FEWEST_REUSED_BYTES, type Checkout, type Seed, type Store, type StoreContext } from './store.ts';
 
 const SIDE_FILES = ['', '-wal', '-shm', '-journal'];
@@ -129,7 +129,7 @@ export class SqliteStore implements Store {
     checkRoom(this.folder, sizeOf(template) - (spent ? sizeOf(spent) : 0));
     if (spent) {
       this.spent = undefined;
-      await restoreFile(template, spent, signal);
+      await restoreFiles([{ original: template, copy: spent }], signal);
       await rename(spent, file);
       return 'restored';
     }

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { Random } from '../../core/script/random.ts';
-import { restoreFile, restoreFolder } from './restore.ts';
+import { restoreFiles, restoreFolder } from './restore.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'kilohertz-restore-'));
 const { signal } = new AbortController();
@@ -20,10 +20,21 @@ test('a changed, longer or shorter copy becomes the original, and only its chang
     for (const at of places) found[at] ^= 1;
     writeFileSync(original, wanted);
     writeFileSync(copy, found);
-    const writtenBytes = await restoreFile(original, copy, signal);
+    const writtenBytes = await restoreFiles([{ original, copy }], signal);
     expect(readFileSync(copy).equals(wanted)).toBe(true);
     expect(writtenBytes).toBeLessThanOrEqual(4096 * (places.length + 1) + Math.max(0, wanted.length - found.length));
   }
+});
+
+test('a file that threads share out is restored at the edges of their parts, and past the end of its copy', async () => {
+  const [original, copy] = [join(root, 'large'), join(root, 'large copy')];
+  const wanted = Buffer.alloc(3 * 2 ** 24 + 5, 'thirteen long');
+  const found = Buffer.from(wanted.subarray(0, 2 ** 25 - 100));
+  for (const at of [2 ** 24 - 1, 2 ** 24]) found[at] ^= 1;
+  writeFileSync(original, wanted);
+  writeFileSync(copy, found);
+  await restoreFiles([{ original, copy }], signal);
+  expect(readFileSync(copy).equals(wanted)).toBe(true);
 });
 
 test('a folder gets back the files that it lost, and loses those that it gained', async () => {
