@@ -27,6 +27,7 @@ test.each([
   ['SELECT id FROM t WHERE id = :id LIMIT 20', undefined],
   ['\\set id random(1, 500)\nSELECT 1 FROM t2 WHERE id = :id;', undefined],
   ["SELECT * FROM t WHERE a = 'x' AND b > 42; -- of Ann", "SELECT * FROM t WHERE a = '…' AND b > …;"],
+  ['UPDATE t SET "n" = "n" + 1, a = "hush"', `UPDATE t SET "n" = "n" + 1, a = '…'`],
   ["\\set who choice('ann', 'bo')", "\\set who choice('…', '…')"],
 ])('the outline of %s', (sql, outline) =>
   expect(outlineOf(sql, { dialect: 'postgres', isSetup: false, keepsRanges: true })).toBe(outline),

@@ -132,6 +132,7 @@ function quotedNamesIn(all: readonly SqlToken[]): Set<string> {
 /** `names` is given for SQL that no database has accepted, in which any other word in double quotes may be text. */
 function blanked(tokens: readonly SqlToken[], names?: ReadonlySet<string>): string {
   const before: string[] = [];
+  const known = names ?? quotedNamesIn(tokens);
   return tokens
     .map((token, at) => {
       if (token.kind === 'space') return token.text.startsWith('/*') ? ' ' : token.text;
@@ -139,7 +140,8 @@ function blanked(tokens: readonly SqlToken[], names?: ReadonlySet<string>): stri
       const mayBeText =
         token.text.startsWith('"') &&
         !/^[.(]/.test(tokens[at + 1]?.text ?? '') &&
-        (names ? !names.has(token.text.toLowerCase()) : BEFORE_TEXT.test(before.slice(-2).join(' ')));
+        !known.has(token.text.toLowerCase()) &&
+        (!!names || BEFORE_TEXT.test(before.slice(-2).join(' ')));
       before.push(token.text.toLowerCase());
       // SQLite's scanner takes ARRAY['a'] for a name.
       const hidesValue = token.kind === 'name' && (token.text.includes("'") || mayBeText);
