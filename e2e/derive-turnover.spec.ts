@@ -67,6 +67,62 @@ for (const batch of [1, 3])
     expectNear(rowsOf('SELECT * FROM jobs'), 40, 7);
   });
 
+test('a row that is looked up first, guarded, or given children later is deleted as it was', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    `CREATE TABLE likes (id INTEGER PRIMARY KEY, fan int, song int, UNIQUE (fan, song));
+     INSERT INTO likes VALUES ${forty((n) => [n + 40, 100 + n, n % 4])};
+     CREATE TABLE notes (id INTEGER PRIMARY KEY, size int, binned int); INSERT INTO notes (size) SELECT fan FROM likes;
+     CREATE TABLE posts (id INTEGER PRIMARY KEY, size int); INSERT INTO posts (size) SELECT fan FROM likes;
+     CREATE TABLE replies (post int REFERENCES posts, size int);
+     INSERT INTO replies SELECT id, 0 FROM posts UNION ALL SELECT id, 1 FROM posts;`,
+    each((n) => [
+      ['INSERT INTO likes (fan, song) VALUES (?, ?)', [100 + n, n % 4], 1],
+      ['BEGIN IMMEDIATE', [], 0],
+      ['SELECT id FROM likes WHERE fan = ? AND song = ?', [200 + n, n % 4], 1],
+      ['DELETE FROM likes WHERE id = ?', [n], 1],
+      ['COMMIT', [], 0],
+      ['INSERT INTO notes (size) VALUES (?)', [300 + n], 1],
+      ...(n > 2 ? [['DELETE FROM notes WHERE id = ? AND binned IS NOT NULL', [n], 1]] : []),
+      ['INSERT INTO posts (size) VALUES (?)', [400 + n], 1],
+      ...[n % 7, n % 5].map((post) => ['INSERT INTO replies VALUES (?, ?)', [1 + post, 500 + n], 1]),
+      ['BEGIN IMMEDIATE', [], 0],
+      ['DELETE FROM replies WHERE post = ?', [n + 10], 2],
+      ['DELETE FROM posts WHERE id = ?', [n + 10], 1],
+      ['COMMIT', [], 0],
+      ...(n % 4 ? [] : ['likes', 'notes', 'replies'].map((table) => [`SELECT * FROM ${table}`, [], 40])),
+    ]),
+  );
+  for (const start of ['SELECT id FROM likes', 'DELETE FROM likes', 'DELETE FROM notes'])
+    expectNear(rowsOf(start), 1, 0);
+  expectNear(rowsOf('DELETE FROM replies'), 2, 0.1);
+  for (const table of ['likes', 'notes']) expectNear(rowsOf(`SELECT * FROM ${table}`), 40, 12);
+  expectNear(rowsOf('SELECT * FROM replies'), 80, 24);
+});
+
+for (const ending of ['DELETE FROM jobs', "UPDATE jobs SET state = 'done'"])
+  test(`jobs go through their stages, and are finished by their ids: ${ending}`, async ({ box }) => {
+    const move = (from, to) => [
+      `UPDATE jobs SET state = '${to}' WHERE id = (SELECT id FROM jobs WHERE ${from} ORDER BY id LIMIT 1) RETURNING id`,
+      [],
+      1,
+    ];
+    const rowsOf = await deriveAndRun(
+      box,
+      `CREATE TABLE jobs (id INTEGER PRIMARY KEY, state text NOT NULL CHECK (state IN ('new', 'ready', 'run', 'done')));
+       INSERT INTO jobs VALUES ${forty((n) => [n, n % 2 ? "'new'" : "'ready'"])};`,
+      each((n) => [
+        ["INSERT INTO jobs (state) VALUES ('new')", [], 1],
+        move("state = 'new'", 'ready'),
+        move("'ready' = state", 'run'),
+        ...(n > 2 ? [[`${ending} WHERE id = ?`, [n], 1]] : []),
+        ...(n % 4 ? [] : [["SELECT * FROM jobs WHERE state <> 'done'", [], 40]]),
+      ]),
+    );
+    expectNear(rowsOf('SELECT * FROM jobs'), 40, 12);
+    expectNear(rowsOf(`${ending.replace('done', '…')} WHERE id = :`), 1, 0);
+  });
+
 test('a key that SQLite counted does not collide on PostgreSQL', async ({ box }) => {
   const rowsOf = await deriveAndRun(
     box,

@@ -28,6 +28,8 @@ export interface Repeated {
   failures: number;
   passed: number[];
   failed: number[];
+  /** For each line of a write, the rows that each call changed. */
+  changed: Record<number, number[]>;
   /** The first. */
   error?: string;
 }

@@ -7,7 +7,7 @@ import { isReferredTo, originOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import type { Query } from './statements.ts';
 
-const testsOf = ({ tree }: Query): ReturnType<typeof conjunctsOf> =>
+export const testsOf = ({ tree }: Query): ReturnType<typeof conjunctsOf> =>
   conjunctsOf((as('DeleteStmt', tree.root) ?? as('UpdateStmt', tree.root))?.whereClause);
 
 /** As in `WHERE id = (SELECT min(id) FROM jobs)`. */

@@ -159,14 +159,15 @@ async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report
   const isTranslated = loaded.dialects.length > 1;
   const logged = new LoggedValues(catalog, rows, isCopy, supply, scratch);
   await logged.placeOwnParents(kinds);
-  const [parents, turnover] = [await NewParents.among(kinds, supply, scratch), new Turnover(kinds, catalog, supply)];
+  const turnover = new Turnover(kinds, catalog, supply);
+  const parents = await NewParents.among(kinds, supply, turnover, scratch);
   const workshop = { scratch, supply, isTranslated, logged, parents, turnover };
   // PostgreSQL respells a made-up range or amount of money, and SQLite keeps it as it was made.
   const columns = isCopy ? [] : catalog.tables.flatMap((table) => table.columns);
   const unalike = new Set(
     columns.filter(({ kind }) => kind === 'other' || kind === 'interval').map(({ name }) => name),
   );
-  const weights = weightsOf(kinds.map((kind) => supply.evenCountOf(kind)));
+  const weights = weightsOf(kinds.map((kind) => turnover.evenCountOf(kind)));
   const names = new Set<string>();
   const outcomes: Outcome[] = [];
   for (const [index, kind] of kinds.entries()) {
@@ -185,6 +186,7 @@ async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report
       kind,
       script,
       kept,
+      rowsAmongOthers: new Map(),
     });
   }
   report('Running the scripts together');

@@ -1,7 +1,7 @@
 // A kind of transaction, read against the catalog. Where the log has its values and the rows follow the real ones, it
 // is replayed, loops and lists as they came. Otherwise its values are drawn, and those get their mean length.
 import { mean } from '../../core/base/collections.ts';
-import type { Catalog } from '../catalog.ts';
+import type { Catalog, Relation } from '../catalog.ts';
 import { loopAt, type Loop } from '../traffic/loops.ts';
 import type { Occurrence } from '../traffic/occurrences.ts';
 import { pauseBefore } from '../traffic/pauses.ts';
@@ -100,3 +100,6 @@ export function rowsACall(kind: Kind, query: Query): number | undefined {
 export const stepOf = ({ steps }: Kind, query: Query): Step | undefined => steps.find((step) => step.query === query);
 
 export const rollsBack = ({ steps }: Kind): boolean => steps.some(({ shape }) => /^(rollback|abort)/i.test(shape.text));
+
+export const writesTo = (table: Relation, verb: Query['verb'], { queries }: Kind): Query[] =>
+  queries.filter((query) => query.verb === verb && query.tree.target?.relation === table);

@@ -116,6 +116,16 @@ function laterRowsOf(outcomes: readonly Outcome[]): (each: Compared) => Promise<
   };
 }
 
+/** Only there does a write meet the rows that other scripts hand on to it. */
+function rowsAmongOthersOf({ outcome, step }: Compared): Unlike['rows'] {
+  const workload = outcome.rowsAmongOthers.get(step);
+  if (workload === undefined) return undefined;
+  const recorded = outcome.kind.occurrences.flatMap(
+    ({ sent }) => sent[step.place]?.flatMap(({ rows }) => rows ?? []) ?? [],
+  );
+  return recorded.length > 0 ? { application: mean(recorded), workload } : undefined;
+}
+
 export interface Yardsticks {
   source: Source;
   /** All of the application's. */
@@ -150,7 +160,10 @@ export async function likenessOf(
       query && suppliedByOthers.includes(query)
         ? undefined
         : await rowsOf(each, clockMs() < deadlineMs ? source : undefined);
-    const later = first && { ...first, workload: (await rowsLater(each)) ?? first.workload };
+    const among = rowsAmongOthersOf(each);
+    const later = rowsDiffer(among, LATER.write)
+      ? among
+      : first && { ...first, workload: (await rowsLater(each)) ?? first.workload };
     const meetsPile =
       !isWrite &&
       (query.tree.uses.some(({ relation }) => growing.has(relation)) ||

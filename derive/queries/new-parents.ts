@@ -1,7 +1,7 @@
 // An order made in one transaction gets its lines in the next. Replayed, each logged order would get them again and
 // again, and every read of its lines would grow with the run. So a client gives them to the last order that it made.
 import { groupsOf, unique } from '../../core/base/collections.ts';
-import type { Column, Table } from '../catalog.ts';
+import type { Column, Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { numbered, wordOf } from './draws.ts';
 import { foreignKeysOf, isInUniqueKey, uniqueKeysOf } from './keys.ts';
@@ -10,6 +10,7 @@ import { FEWEST_PARENTS, isInKeyOf, referencesIn, wereNew, type Parent, type Ref
 import type { Scratch } from './scratch.ts';
 import { isAlwaysNull, knownIn, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
+import type { Turnover } from './turnover.ts';
 import {
   canBeNew,
   givesValue,
@@ -129,15 +130,24 @@ export class NewParents {
   private readonly references: readonly Reference[];
   private readonly supply: Supply;
 
-  static async among(kinds: readonly Kind[], supply: Supply, scratch: Scratch): Promise<NewParents> {
+  static async among(
+    kinds: readonly Kind[],
+    supply: Supply,
+    turnover: Turnover,
+    scratch: Scratch,
+  ): Promise<NewParents> {
     const references: Reference[] = [];
     for (const parent of parentsIn(kinds, supply))
       for (const kind of kinds.filter(({ isReplayed }) => isReplayed)) {
         // After its own parent, a transaction's children are that one's.
         const own = kind.queries.findIndex((query) => writes(query, 'insert', parent.table));
         const inserts = kind.queries.filter(({ verb }, at) => verb === 'insert' && (own < 0 || at <= own));
-        for (const reference of inserts.flatMap((insert) => referencesIn(insert, parent, kind)))
-          if (await wereNew(reference, kind, supply.insertedInto(parent.table), scratch)) references.push(reference);
+        for (const reference of inserts.flatMap((insert) => referencesIn(insert, parent, kind))) {
+          const child = reference.insert.tree.target?.relation;
+          const goesWithIt = child && child !== parent.table && turnover.goesWith(child, parent.table);
+          if (goesWithIt || (await wereNew(reference, kind, supply.insertedInto(parent.table), scratch)))
+            references.push(reference);
+        }
       }
     return new NewParents(references, supply);
   }
@@ -153,6 +163,10 @@ export class NewParents {
       const insert = makerIn(kind, parent);
       return insert && !this.supply.isSwept(parent.table) ? { insert, parent } : [];
     });
+  }
+
+  leads(child: Relation, parent: Table): boolean {
+    return this.references.some((it) => it.parent.table === parent && it.insert.tree.target?.relation === child);
   }
 
   /** With its logged keys, an upsert would make no new parent. */
@@ -183,7 +197,7 @@ export class NewParents {
       }
       followed.push(reference);
       insert.remarks.push(
-        `It goes to this client's latest of ${parent.table.id}, since the application's were all new.`,
+        `It goes to this client's latest of ${parent.table.id}, so that no logged one gathers its rows.`,
       );
       const parts = parent.key.map(({ latest }, at) => ({
         latest,

@@ -1,4 +1,4 @@
-import type { Kind } from './kinds.ts';
+import type { Kind, Step } from './kinds.ts';
 import type { Proof } from './proof.ts';
 import type { Script } from './script.ts';
 
@@ -10,4 +10,6 @@ export interface Outcome extends Omit<Proof, 'failed'> {
   script: Script;
   /** The logged occurrences that it replays. */
   kept: number[];
+  /** A call of each write, where it ran often enough together with the other scripts. */
+  rowsAmongOthers: Map<Step, number>;
 }

@@ -2,20 +2,23 @@
 // doing real work without errors. Each leaves a remark, which the script and the report show.
 import { unique } from '../../core/base/collections.ts';
 import { withCondition, withConflictsIgnored } from '../../engine/sql/edits.ts';
-import { quoteName, type Column, type Table } from '../catalog.ts';
+import { quoteName, type Column, type Relation, type Table } from '../catalog.ts';
 import { isTable, Unusable } from '../translation/tree.ts';
 import { conditionsOf, keyNamedBy } from './conditions.ts';
 import { feedFromInsert, feedFromPicks, type Pick } from './feeds.ts';
 import { isEviction, nameEvictedRow } from './evictions.ts';
 import { foreignKeysOf, isReferredTo, tableOf, uniqueKeysOf } from './keys.ts';
-import { rowsACall, stepOf, type Kind } from './kinds.ts';
+import { rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
 import { queryOf, type Mention, type Query } from './statements.ts';
+import { lookupFor, passGuardsOf } from './named-row.ts';
+import type { NewParents } from './new-parents.ts';
 import { isRestWorkedOut } from './numbering.ts';
+import { rowsTakenBy } from './queues.ts';
 import { refills } from './refills.ts';
 import { neverRunOut, passGuards } from './repeatable-updates.ts';
-import { rowsTakenBy, type Supply } from './supply.ts';
-import type { Pile, Turnover } from './turnover.ts';
+import type { Supply } from './supply.ts';
+import { rowNamedBy, type Pile, type Turnover } from './turnover.ts';
 import { canBeNew, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;
@@ -24,10 +27,11 @@ const LONG_AGO = ["'1980-01-01'", "'1980-01-02'"];
 /** Under this many rows a call, the application's DELETE mostly finds none. */
 const FEWEST_DELETED = 0.5;
 
-/** A DELETE that takes a row which the client inserted earlier, if there is one. */
+/** A write that takes a row which the client inserted or claimed earlier, if there is one. */
 export interface Taking {
   pile: Pile;
-  removal: Query;
+  write: Query;
+  lookup: Mention[];
   /** The added INSERTs that it then does without. */
   spared: Query[];
 }
@@ -49,7 +53,7 @@ export interface Repeatable {
 export async function madeRepeatable(
   kind: Kind,
   variables: Variables,
-  { supply, scratch, turnover }: { supply: Supply; scratch: Scratch; turnover: Turnover },
+  { supply, scratch, turnover, parents }: { supply: Supply; scratch: Scratch; turnover: Turnover; parents: NewParents },
 ): Promise<Repeatable> {
   const { queries, catalog } = kind;
   const added: Query[] = [];
@@ -195,8 +199,11 @@ export async function madeRepeatable(
     if (queries.slice(queries.indexOf(removal)).some((query) => refills(query, removal, variables))) return;
     const rows = rowsACall(kind, removal);
     if (rows !== undefined && rows < FEWEST_DELETED && !keyNamedBy(removal)) return;
+    const [pile, lookup] = [turnover.takenBy(removal), lookupFor(removal, kind)];
+    if (!evicts && keyNamedBy(removal) && (rows ?? 1) >= FEWEST_DELETED)
+      passGuardsOf(removal, pile ? rowNamedBy(removal) : conditions);
     const given = new Map<Column, Mention | string>();
-    for (const mention of conditions) {
+    for (const mention of [...conditions, ...lookup]) {
       const first = given.get(mention.column!) as Mention | undefined;
       if (!first) given.set(mention.column!, mention);
       else if (!mention.constant) variables.join(first, mention);
@@ -218,8 +225,9 @@ export async function madeRepeatable(
     if (given.size === 0 && isReferredTo(catalog, table)) await spareFirstRows(removal, table);
     const addedBefore = added.length;
     if (given.size > 0 || isReferredTo(catalog, table)) addRow(table, given, why, removal, evicts ? 1 : rows);
-    const [pile, spared] = [turnover.pileOf(removal), added.slice(addedBefore)];
-    if (pile && spared.length > 0 && !spared.some((each) => late.has(each))) takings.push({ pile, removal, spared });
+    const spared = added.slice(addedBefore);
+    if (pile && spared.length > 0 && !spared.some((each) => late.has(each)))
+      takings.push({ pile, write: removal, lookup, spared });
     else if (given.size > 0 && supply.keepsItsSize(table)) growing.push(table);
     addCascading(table, given);
   }
@@ -241,9 +249,9 @@ export async function madeRepeatable(
     );
   const children = picks.filter(areChildren);
   let share = 0;
-  for (const pick of picks.filter((each) => !children.includes(each) && supply.shortageOf(each.table) > 0)) {
+  for (const pick of picks.filter((each) => !children.includes(each) && supply.queues.shortageOf(each.table) > 0)) {
     stock(pick, 'It keeps the queue from running dry.');
-    share = Math.max(share, supply.shortageOf(pick.table));
+    share = Math.max(share, supply.queues.shortageOf(pick.table));
   }
   const stocking = { queries: [...added], share };
   for (const query of queries) {
@@ -251,6 +259,8 @@ export async function madeRepeatable(
     if (query.verb !== 'update') continue;
     if (!picks.some(({ taker }) => taker === query)) passGuards(query, catalog);
     neverRunOut(query);
+    const pile = turnover.takenBy(query);
+    if (pile) takings.push({ pile, write: query, lookup: lookupFor(query, kind), spared: [] });
   }
   const addedForWrites = added.length;
   // An application deletes children first, and they must be made last.
@@ -258,11 +268,15 @@ export async function madeRepeatable(
     const { relation } = query.tree.target!;
     if (isTable(relation)) await settleDelete(query, relation);
   }
-  // A row that the client inserted has the children that its scripts gave it.
-  for (const { removal, spared } of takings) {
-    const key = conditionsOf(removal).map((mention) => variables.of(mention));
+  // A row from a pile has the children that the scripts gave it.
+  for (const { write, pile, spared } of takings) {
+    const key = conditionsOf(write).map((mention) => variables.of(mention));
+    const getsRowsOf = (child: Relation): boolean =>
+      pile.claims.length > 0
+        ? supply.insertedInto(child) > 0
+        : parents.leads(child, pile.table) || pile.givers.some((it) => writesTo(child, 'insert', it.kind).length > 0);
     const isUsualChild = ({ tree, mentions }: Query): boolean =>
-      supply.insertedInto(tree.target!.relation) > 0 && mentions.some((each) => key.includes(variables.of(each)));
+      getsRowsOf(tree.target!.relation) && mentions.some((each) => key.includes(variables.of(each)));
     spared.push(...added.slice(addedForWrites).filter((each) => !spared.includes(each) && isUsualChild(each)));
   }
   for (const pick of children) stock(pick, 'It gives the row to delete its usual children.');

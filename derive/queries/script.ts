@@ -6,6 +6,7 @@ import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import type { LoggedValues } from './logged-values.ts';
 import type { NewParents } from './new-parents.ts';
+import { addTake, putLine } from './pile-lines.ts';
 import { madeRepeatable } from './repeatable.ts';
 import type { Lines } from './replay.ts';
 import type { Scratch } from './scratch.ts';
@@ -23,6 +24,8 @@ export interface Script {
   trial: Texts;
   /** The application's statement that each line of the trial is, by its number less one. */
   trialSteps: Record<Dialect, (Step | undefined)[]>;
+  /** Likewise for the script itself. */
+  steps: Record<Dialect, (Step | undefined)[]>;
   remarks: string[];
   thinned: string[];
   hasAddedRows: boolean;
@@ -59,15 +62,13 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   for (const follower of followers) settlement.follow(follower);
   const closing = parents.madeIn(kind).flatMap(({ insert, parent }) => settlement.handOn(insert, parent));
   for (const query of queries) {
-    const pile = query.verb === 'insert' && turnover.pileOf(query);
-    if (pile) closing.push(settlement.put(query, pile));
+    const pile = turnover.givenBy(query);
+    if (pile) closing.push(putLine(query, pile, kind, settlement));
   }
   const unlessTaken = new Map<Query, string>();
-  for (const { pile, removal, spared } of takings)
-    if (settlement.take(removal, pile)) {
-      for (const query of spared) unlessTaken.set(query, pile.name);
-      removal.remarks.push('It takes a row that this client inserted earlier, if there is one.');
-    } else growing.push(pile.table);
+  for (const { pile, write, lookup, spared } of takings)
+    if (addTake(write, lookup, pile, settlement)) for (const query of spared) unlessTaken.set(query, pile.name);
+    else growing.push(pile.table);
 
   const writer = new Writer(kind, settlement, isTranslated, [...added, ...queries].some(locks));
   const isEarly = (query: Query): boolean => !late.has(query);
@@ -116,11 +117,15 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   ];
   const joined = (texts: Texts[]): Texts =>
     forEachDialect((dialect) => texts.map((text) => `${text[dialect]}\n`).join(''));
+  const stepsOf = (lines: { sql: Texts; step?: Step }[]): Script['steps'] =>
+    forEachDialect((dialect) => lines.flatMap(({ sql, step }) => sql[dialect].split('\n').map(() => step)));
+  const whole = [...opening, ...writer.body, ...closing];
   return {
-    sql: joined([...opening, ...writer.body, ...closing]),
+    sql: joined(whole),
+    steps: stepsOf(whole.map((sql) => ({ sql, step: writer.stepsByText.get(sql) }))),
     logged: lines,
     trial: joined(trial.map(({ sql }) => sql)),
-    trialSteps: forEachDialect((dialect) => trial.flatMap(({ sql, step }) => sql[dialect].split('\n').map(() => step))),
+    trialSteps: stepsOf(trial),
     remarks: unique([...added, ...queries].flatMap(({ remarks }) => remarks)),
     thinned: settlement.thinned,
     piledOn,

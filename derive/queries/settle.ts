@@ -4,7 +4,7 @@ import { forEachDialect } from '../../core/databases/index.ts';
 import { withReturning } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, quoteText, type Column } from '../catalog.ts';
-import { conditionsOf, keyNamedBy } from './conditions.ts';
+import { keyNamedBy } from './conditions.ts';
 import { drawRows, numbered, wordOf } from './draws.ts';
 import { isInUniqueKey } from './keys.ts';
 import { rowsACall, stepOf, type Kind } from './kinds.ts';
@@ -18,8 +18,7 @@ import { rowsFor } from './rows.ts';
 import type { Scratch } from './scratch.ts';
 import { textOf } from './shapes.ts';
 import { isEverNull, type Mention, type Query } from './statements.ts';
-import type { Pile } from './turnover.ts';
-import { givesValue, isUpsert, updatesOnConflict, type Feed, type Variable, type Variables } from './variables.ts';
+import { isUpsert, updatesOnConflict, type Feed, type Variable, type Variables } from './variables.ts';
 
 /** How a statement's results are kept for later ones. */
 export interface Capture {
@@ -99,42 +98,24 @@ export class Settlement {
     return [`\\if ${made[0]} IS NOT NULL`, ...lines, '\\endif'].map(onBoth);
   }
 
-  /** Gives the line that ends the script. The INSERT is made to return its rows unless the script is sure of them. */
-  put(insert: Query, { name, table, columns }: Pile): Texts {
-    const isSure =
-      !isUpsert(insert) && !stepOf(this.kind, insert)?.loop && ![...this.captures.values()].some(({ found }) => found);
-    const known = columns.map((column) => {
-      const [only, ...others] = insert.mentions.filter((each) => each.column === column && givesValue(each));
-      if (!isSure || others.length > 0) return undefined;
-      if (only) return only.row !== undefined && !only.depth && this.variableOf(only);
-      const returned = this.queries
-        .flatMap(({ mentions }) => mentions)
-        .find((each) => this.isReturned(each, insert, column));
-      return returned && this.captures.get(insert)?.ending.includes('\\gset') && this.variableOf(returned);
-    });
-    if (known.every(Boolean)) return onBoth(`\\put ${name} ${known.join(' ')}`);
-    const capture = this.captures.get(insert) ?? {
-      ending: ` \\collect ${numbered(`put_${wordOf(table.id)}`, this.names)}_`,
-    };
-    const results = columns.map((column, at) => ({ column, result: `key${at + 1}` }));
-    const returned = results.map(({ column, result }) => `${quoteName(column.name)} AS ${result}`);
-    insert.sql = withReturning(insert.sql, this.kind.catalog.dialect, returned.join(', '));
-    this.captures.set(insert, capture);
-    const names = results.map(({ result }) => `${capture.ending.split(' ').at(-1)}${result}`);
-    if (!capture.ending.includes('\\collect')) this.lines.push(...names.map((each) => onBoth(`\\set ${each} NULL`)));
-    return onBoth(`\\put ${name} ${names.join(' ')}`);
+  freeName(wanted: string): string {
+    return numbered(wanted, this.names);
   }
 
-  /** Whether the DELETE's values are variables that can be given those of the pile's row. */
-  take(removal: Query, { name, columns }: Pile): boolean {
-    const key = conditionsOf(removal).filter(({ constant }) => !constant);
-    const names = columns.map((column) => {
-      const mention = key.find((each) => each.column === column);
-      return mention ? this.variableOf(mention) : 'unused';
-    });
-    const canTake = names.every(Boolean) && key.every(({ column }) => column && columns.includes(column));
-    if (canTake) this.lines.push(onBoth(`\\take ${name} ${names.join(' ')}`));
-    return canTake;
+  /** A mention whose value is what `insert` returns for `column`. */
+  returnedBy(insert: Query, column: Column): Mention | undefined {
+    return this.queries
+      .flatMap(({ mentions }) => mentions)
+      .find((mention) => {
+        const { source } = this.variables.of(mention);
+        return typeof source === 'object' && source.returnedBy === insert && source.column === column;
+      });
+  }
+
+  /** Its name, where a variable alone stands for the mention. */
+  variableOf(mention: Mention): string | undefined {
+    const settled = mention.constant ? undefined : (this.variables.of(mention).sql ?? this.replayed.get(mention));
+    return /^:(\w+)$/.exec(settled?.sqlite ?? '')?.[1];
   }
 
   /** The lists that a loop goes through. */
@@ -159,16 +140,6 @@ export class Settlement {
     return standIn;
   }
 
-  private isReturned(mention: Mention, insert: Query, column: Column): boolean {
-    const { source } = this.variables.of(mention);
-    return typeof source === 'object' && source.returnedBy === insert && source.column === column;
-  }
-
-  private variableOf(mention: Mention): string | undefined {
-    const settled = mention.constant ? undefined : (this.variables.of(mention).sql ?? this.replayed.get(mention));
-    return /^:(\w+)$/.exec(settled?.sqlite ?? '')?.[1];
-  }
-
   private settledOf({ mentions }: KeyPart): string | undefined {
     return mentions.flatMap((each) => this.variables.of(each).sql ?? this.replayed.get(each) ?? [])[0]?.sqlite;
   }
@@ -188,15 +159,9 @@ export class Settlement {
   /** The variable that holds a column of the row, which the INSERT is made to return if none does yet. */
   private writtenBy(insert: Query, column: Column, mayBeSkipped: boolean): string | undefined {
     const isSure = !mayBeSkipped && (!isUpsert(insert) || updatesOnConflict(insert));
-    const holdsIt = (mention: Mention): boolean => {
-      const { source } = this.variables.of(mention);
-      const isWritten = insert.mentions.includes(mention) && mention.column === column;
-      return (
-        this.isReturned(mention, insert, column) ||
-        (isWritten && source === 'new' && isSure && !this.lists.has(mention))
-      );
-    };
-    const known = this.queries.flatMap(({ mentions }) => mentions).find(holdsIt);
+    const holdsIt = (mention: Mention): boolean =>
+      mention.column === column && this.variables.of(mention).source === 'new' && isSure && !this.lists.has(mention);
+    const known = this.returnedBy(insert, column) ?? insert.mentions.find(holdsIt);
     if (known) return this.lists.has(known) ? undefined : this.variables.of(known).sql?.sqlite;
     const variable: Variable = { mentions: [] };
     this.feed(variable, { returnedBy: insert, column });

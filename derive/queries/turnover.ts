@@ -1,31 +1,41 @@
 // A like is taken back and a session ends, so their tables keep their size. If such a DELETE made a row for itself, the
-// rows of the application's INSERTs would stay for good. So a client deletes those that it inserted earlier.
-import { unique } from '../../core/base/collections.ts';
-import { as, conjunctsOf } from '../../engine/sql/nodes.ts';
-import type { Catalog, Column, Table } from '../catalog.ts';
-import { conditionsOf, keyNamedBy } from './conditions.ts';
+// rows of the application's INSERTs would stay for good. So a client deletes those that it inserted earlier. In the
+// same way it finishes the jobs that it claimed.
+import { sum, unique } from '../../core/base/collections.ts';
+import type { Catalog, Column, Relation, Table } from '../catalog.ts';
+import { isTable } from '../translation/tree.ts';
+import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
 import { numbered, wordOf } from './draws.ts';
-import { isEviction } from './evictions.ts';
+import { isEviction, testsOf } from './evictions.ts';
 import { feedFromInsert } from './feeds.ts';
-import { foreignKeysOf } from './keys.ts';
-import { rollsBack, rowsACall, stepOf, type Kind } from './kinds.ts';
+import { rollsBack, rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
+import { guardsOf, isFreeToChange, lookupFor } from './named-row.ts';
+import { isNearlyEven, rowsWrittenBy, type Stage } from './queues.ts';
 import { refills } from './refills.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
-import { updatesOnConflict, Variables } from './variables.ts';
+import { updatesOnConflict, Variables, varietyOf } from './variables.ts';
+
+interface Write {
+  kind: Kind;
+  query: Query;
+}
 
 /** What `\put` and `\take` pass on of a table's rows. */
 export interface Pile {
   name: string;
   table: Table;
   columns: Column[];
+  givers: Write[];
+  takers: Write[];
+  /** The stages of a queue that give to it, if no INSERTs do. */
+  claims: Stage[];
 }
 
 /** Of a DELETE that picks its own rows. With more, it is a batch. */
 const MOST_EVICTED = 1.5;
-
-const writesTo = (table: Table, verb: Query['verb'], { queries }: Kind): Query[] =>
-  queries.filter((query) => query.verb === verb && query.tree.target?.relation === table);
+/** A column with more values is no job's state. */
+const MOST_STATES = 10;
 
 /** Whatever the scripts have hung on a row of `table` goes with it, or lets go of it. */
 function canGo(table: Table, kind: Kind, supply: Supply, seen: Table[] = []): boolean {
@@ -39,77 +49,118 @@ function canGo(table: Table, kind: Kind, supply: Supply, seen: Table[] = []): bo
   );
 }
 
-/** Whether the rest of the transaction still finds its rows once `key` has other values than the logged ones. */
-function isFreeToChange(key: readonly Mention[], removal: Query, kind: Kind): boolean {
-  const variables = new Variables(kind.queries, kind.catalog);
-  const changes = (mention: Mention): boolean => key.some((each) => variables.of(each) === variables.of(mention));
-  const isTiedToOther = (mention: Mention, { mentions }: Query): boolean => {
-    const { role, use, column } = mention;
-    const partners = use && column ? foreignKeysOf(use.relation, column).flatMap(({ columns }) => columns) : [];
-    const isPartner = (each: Mention): boolean =>
-      role === 'equal' ? each.role === 'equal' : partners.includes(each.column?.name ?? '');
-    return mentions.some((each) => isPartner(each) && !each.constant && !changes(each));
-  };
-  return kind.queries.every(
-    (query) =>
-      !refills(query, removal, variables) &&
-      !query.mentions.some((each) => changes(each) && isTiedToOther(each, query)),
-  );
-}
+/** The conditions that a row from a pile must meet. A constant outside the key is only a guard. */
+export const rowNamedBy = (write: Query): Mention[] =>
+  conditionsOf(write).filter(({ constant, column }) => !constant || keyNamedBy(write)?.includes(column?.name ?? ''));
 
-/** The columns by which `removal` names its one row, where any row that `inserts` make would do as well. */
-function columnsNamedBy(removal: Query, table: Table, kind: Kind, inserts: readonly Query[], supply: Supply): Column[] {
-  if (stepOf(kind, removal)?.loop) return [];
-  const tests = conjunctsOf(as('DeleteStmt', removal.tree.root)?.whereClause);
-  if (isEviction(removal, supply.namedByKey))
-    return tests.length === 1 && (rowsACall(kind, removal) ?? 1) <= MOST_EVICTED
+/** The columns by which a write names its one row, where any row of the `givers` would do as well. */
+function columnsNamedBy({ query, kind }: Write, table: Table, givers: readonly Write[], supply: Supply): Column[] {
+  if (stepOf(kind, query)?.loop || rollsBack(kind)) return [];
+  if (isEviction(query, supply.namedByKey))
+    return testsOf(query).length === 1 && (rowsACall(kind, query) ?? 1) <= MOST_EVICTED
       ? table.columns.filter(({ name }) => name === table.primaryKey.join())
       : [];
-  const conditions = conditionsOf(removal);
   const isAlwaysWritten = ({ column, constant }: Mention): boolean =>
-    inserts.every(({ mentions }) => mentions.some((each) => each.column === column && each.constant === constant));
-  const key = conditions.filter(({ constant }) => !constant);
+    givers.every((giver) => giver.query.mentions.some((each) => each.column === column && each.constant === constant));
+  const named = rowNamedBy(query);
+  const key = [...named, ...lookupFor(query, kind)];
   const isPlain =
-    !!keyNamedBy(removal) &&
-    conditions.length === tests.length &&
-    conditions.every((each) => (each.constant ? isAlwaysWritten(each) : !each.depth));
-  return isPlain && isFreeToChange(key, removal, kind) ? key.flatMap(({ column }) => column ?? []) : [];
+    keyNamedBy(query) &&
+    guardsOf(query, named) &&
+    named.every((each) => (each.constant ? isAlwaysWritten(each) : !each.depth)) &&
+    isFreeToChange(key, query, kind);
+  return isPlain ? key.flatMap(({ column }) => column ?? []) : [];
 }
 
-function insertsThatLast(table: Table, kind: Kind): Query[] {
+function insertsThatLast(table: Table, kind: Kind): Write[] {
+  const [inserts, removals] = [writesTo(table, 'insert', kind), writesTo(table, 'delete', kind)];
+  if (inserts.length === 0 || rollsBack(kind)) return [];
   const variables = new Variables(kind.queries, kind.catalog);
-  const inserts = writesTo(table, 'insert', kind);
   for (const insert of inserts) feedFromInsert(insert, kind, variables);
   const undoes = (removal: Query, insert: Query): boolean =>
     refills(insert, removal, variables) || conditionsOf(removal).some((each) => variables.of(each).source);
-  const removals = writesTo(table, 'delete', kind);
-  return inserts.filter(
-    (insert) => !rollsBack(kind) && !updatesOnConflict(insert) && !removals.some((it) => undoes(it, insert)),
+  return inserts
+    .filter((insert) => !updatesOnConflict(insert) && !removals.some((removal) => undoes(removal, insert)))
+    .map((query) => ({ kind, query }));
+}
+
+/** It gives a claimed job another state, as a heartbeat does not. */
+function finishes(update: Query, claims: readonly Stage[]): boolean {
+  const isState = (column: Column): boolean =>
+    update.mentions.some((each) => each.role === 'written' && each.column === column && varietyOf(each) <= MOST_STATES);
+  return claims.some(({ picker, taker }) =>
+    changedBy(update).some((column) =>
+      changedBy(taker).includes(column) ? isState(column) : picker.sql.includes(column.name),
+    ),
   );
 }
 
+/** Of one transaction, the write that ends a row's life, or a job's. */
+function endingIn(kind: Kind, table: Table, claims: readonly Stage[], supply: Supply): Write[] {
+  if (supply.queues.stagesOf(table).some((stage) => stage.kind === kind)) return [];
+  const removals = writesTo(table, 'delete', kind);
+  const [query, ...others] =
+    removals.length > 0 ? removals : writesTo(table, 'update', kind).filter((update) => finishes(update, claims));
+  return query && others.length === 0 && (removals.length === 0 || canGo(table, kind, supply)) ? [{ kind, query }] : [];
+}
+
+function pileFor(table: Table, kinds: readonly Kind[], supply: Supply, names: Set<string>): Pile[] {
+  const claims = supply.queues.claimsOf(table);
+  const givers =
+    supply.queues.stagesOf(table).length > 0 || supply.isSwept(table)
+      ? claims.map(({ kind, taker }) => ({ kind, query: taker }))
+      : kinds.flatMap((kind) => insertsThatLast(table, kind));
+  const takers = (givers.length > 0 ? kinds : [])
+    .flatMap((kind) => endingIn(kind, table, claims, supply))
+    .map((write) => ({ ...write, columns: columnsNamedBy(write, table, givers, supply) }))
+    .filter(({ columns }) => columns.length > 0 && columns.every(({ kind }) => kind !== 'bytes'));
+  if (takers.length === 0) return [];
+  const name = numbered(`${claims.length > 0 ? 'claimed' : 'spare'}_${wordOf(table.id)}`, names);
+  return [{ name, table, columns: unique(takers.flatMap(({ columns }) => columns)), givers, takers, claims }];
+}
+
 export class Turnover {
-  /** By each INSERT that puts on it, and each DELETE that takes from it. */
-  private readonly piles = new Map<Query, Pile>();
+  private readonly piles: Pile[];
+  private readonly supply: Supply;
 
   constructor(kinds: readonly Kind[], { tables }: Catalog, supply: Supply) {
     const names = new Set<string>();
-    for (const table of tables.filter((each) => supply.insertedInto(each) > 0 && supply.keepsItsRows(each))) {
-      const inserts = kinds.flatMap((kind) => insertsThatLast(table, kind));
-      const takers = kinds
-        .flatMap((kind) => writesTo(table, 'delete', kind).map((removal) => ({ kind, removal })))
-        .filter(({ kind }) => !rollsBack(kind) && writesTo(table, 'delete', kind).length === 1)
-        .filter(({ kind }) => canGo(table, kind, supply))
-        .map(({ kind, removal }) => ({ removal, columns: columnsNamedBy(removal, table, kind, inserts, supply) }))
-        .filter(({ columns }) => columns.length > 0 && columns.every(({ kind }) => kind !== 'bytes'));
-      if (inserts.length === 0 || takers.length === 0) continue;
-      const columns = unique(takers.flatMap((taker) => taker.columns));
-      const pile = { name: numbered(`spare_${wordOf(table.id)}`, names), table, columns };
-      for (const query of [...inserts, ...takers.map(({ removal }) => removal)]) this.piles.set(query, pile);
-    }
+    this.supply = supply;
+    this.piles = tables.flatMap((table) => pileFor(table, kinds, supply, names));
   }
 
-  pileOf(query: Query): Pile | undefined {
-    return this.piles.get(query);
+  givenBy(query: Query): Pile | undefined {
+    return this.piles.find(({ givers }) => givers.some((giver) => giver.query === query));
+  }
+
+  takenBy(query: Query): Pile | undefined {
+    return this.piles.find(({ takers }) => takers.some((taker) => taker.query === query));
+  }
+
+  /** Whether most of a table's rows go when their parents do, so that new ones must have parents that will. */
+  goesWith(child: Relation, parent: Table): boolean {
+    const { piles, supply } = this;
+    const rows = isTable(child) ? (supply.deletedFrom(parent) * child.rows) / Math.max(1, parent.rows) : 0;
+    const hasPile = (table: Relation): boolean =>
+      piles.some((pile) => pile.table === table && pile.claims.length === 0);
+    return hasPile(parent) && !hasPile(child) && 2 * rows >= supply.insertedInto(child);
+  }
+
+  /** The log's count. But where nearly as many rows go as come, the gap is the log's edge, and is closed. */
+  evenCountOf(kind: Kind): number {
+    const { queues } = this.supply;
+    const { count } = kind.transaction;
+    const pile = this.piles.find(({ takers }) => takers.some((taker) => taker.kind === kind));
+    const gives = (taker: Kind): boolean => !!pile?.givers.some((giver) => giver.kind === taker);
+    if (!pile || gives(kind)) return queues.evenCountOf(kind);
+    const given = sum(
+      pile.claims.length > 0
+        ? pile.claims.map((it) => (it.rows * queues.evenCountOf(it.kind)) / it.kind.transaction.count)
+        : pile.givers.map(({ query, kind: its }) => rowsWrittenBy(query, its)),
+    );
+    const takenWhere = (isGiving: boolean): number =>
+      sum(pile.takers.map((taker) => (gives(taker.kind) === isGiving ? taker.kind.transaction.count : 0)));
+    const [left, taken] = [given - takenWhere(true), takenWhere(false)];
+    return isNearlyEven(left, taken) ? (count * left) / taken : count;
   }
 }

@@ -54,6 +54,8 @@ export const locks = ({ verb, tree }: Query): boolean =>
 export class Writer {
   readonly body: Texts[] = [];
   readonly trial: { sql: Texts; step?: Step }[] = [];
+  /** For the application's statements in the body. */
+  readonly stepsByText = new Map<Texts, Step | undefined>();
   unwritten: string | undefined;
   private readonly kind: Kind;
   private readonly settlement: Settlement;
@@ -119,11 +121,9 @@ export class Writer {
       : isAlone
         ? { ...sql, sqlite: `BEGIN IMMEDIATE;\n${sql.sqlite}\nCOMMIT;` }
         : sql;
-    const postgres = this.inTurn(query, sent.postgres);
-    this.body.push(...unique(query.remarks).map((remark) => onBoth(`-- ${remark.replace(/\s+/g, ' ')}`)), {
-      ...sent,
-      postgres,
-    });
+    const text = { ...sent, postgres: this.inTurn(query, sent.postgres) };
+    this.body.push(...unique(query.remarks).map((remark) => onBoth(`-- ${remark.replace(/\s+/g, ' ')}`)), text);
+    this.stepsByText.set(text, step);
     this.trial.push({ sql: shown === query ? sql : spell(shown).sql, step });
     if (found) this.guard = { found, waitsFor: reset ? undefined : step?.loop };
   }

@@ -21,14 +21,21 @@ export function tryTogether(job: OneOffJob): Promise<Repeated[]> {
   const { spec } = job;
   const program = compileSpec(spec);
   const scope = new Scope(program.slots, spec.series.variables, spec.seeding);
+  for (const statement of program.statements) statement.keepsRows ||= statement.writes;
   const weights = spec.workload.scripts.map(({ weight }) => weight);
   const mix = new Mix(weights, program);
   const lineSlot = program.slots.find(REPLAYED_LINE);
 
-  async function errorOf(steps: readonly Step[], connection: Connection): Promise<string | undefined> {
+  async function errorOf(
+    steps: readonly Step[],
+    connection: Connection,
+    { changed }: Repeated,
+  ): Promise<string | undefined> {
     try {
       for (const { statement, values } of walk(steps, scope, program.slots)) {
         const results = statement ? await execute(connection, statement, values) : [];
+        const { rows = [], changed: count = 0 } = results.at(-1) ?? {};
+        if (statement?.writes) (changed[statement.line] ??= []).push(Math.max(rows.length, count));
         const failure = statement?.capture && capture(statement, results, scope, program.slots);
         if (failure) return failure.message;
       }
@@ -42,7 +49,7 @@ export function tryTogether(job: OneOffJob): Promise<Repeated[]> {
   }
 
   return withConnection(job, { statements: program.statements }, async ({ connection }) => {
-    const outcomes = weights.map((): Repeated => ({ operations: 0, failures: 0, passed: [], failed: [] }));
+    const outcomes = weights.map((): Repeated => ({ operations: 0, failures: 0, passed: [], failed: [], changed: {} }));
     const deadlineMs = clockMs() + LONGEST_MS;
     for (let done = 0; done < MOST_OPERATIONS_OF_A_SCRIPT * weights.length; done++) {
       const isInTurn = done < TURNS_OF_EACH * weights.length;
@@ -51,7 +58,7 @@ export function tryTogether(job: OneOffJob): Promise<Repeated[]> {
       const [outcome, steps] = [outcomes[script], program.scripts[script]];
       if (!outcome || !steps) continue;
       if (lineSlot !== undefined) scope.variables[lineSlot] = undefined;
-      const error = await errorOf(steps, connection);
+      const error = await errorOf(steps, connection, outcome);
       const line = lineSlot === undefined ? undefined : scope.variables[lineSlot];
       outcome.operations++;
       if (typeof line === 'number') outcome[error ? 'failed' : 'passed'].push(line);

@@ -1,0 +1,127 @@
+// Tables from which scripts pick their rows, and how many rows the log put in and took out.
+import { maxBy, mean, sum } from '../../core/base/collections.ts';
+import type { Relation, Table } from '../catalog.ts';
+import { keyNamedBy } from './conditions.ts';
+import { feedFromPicks, type Pick } from './feeds.ts';
+import { rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
+import type { Query } from './statements.ts';
+import { Variables } from './variables.ts';
+
+/** A queue that is this near to even is only as short as the application's. */
+const NEARLY_EVEN = 0.1;
+
+export interface Stage extends Pick {
+  kind: Kind;
+  /** In all of the traffic. */
+  rows: number;
+}
+
+export const isNearlyEven = (a: number, b: number): boolean => Math.abs(a - b) <= NEARLY_EVEN * b;
+
+/** Of the rows that a write names, in all of the traffic. */
+export function rowsNamedBy(query: Query, kind: Kind): number {
+  const place = stepOf(kind, query)?.place ?? 0;
+  const rowsIn = ({ slots }: { slots: string[][] }): number => Math.max(1, ...slots.map(({ length }) => length));
+  const rows = kind.occurrences.map(({ sent: { [place]: calls = [] } }) =>
+    kind.isReplayed ? calls.length * mean(calls.map(rowsIn)) : mean(calls.map(rowsIn)),
+  );
+  return kind.transaction.count * mean(rows);
+}
+
+/** As the recording counted them, or else as they were named. */
+export function rowsWrittenBy(write: Query, kind: Kind): number {
+  const place = stepOf(kind, write)?.place ?? 0;
+  const rows = kind.occurrences.map(({ sent: { [place]: calls = [] } }) => sum(calls.map((call) => call.rows ?? NaN)));
+  return kind.transaction.count * mean(rows) || rowsNamedBy(write, kind);
+}
+
+/** For each call. A log has no rows, and then it is taken to reach its limit. */
+export function rowsTakenBy({ picker }: Pick, kind: Kind): number {
+  const limit = picker.mentions.find(({ role }) => role === 'limit');
+  return rowsACall(kind, picker) ?? (Number(limit?.constant ?? limit?.logged[0]) || 1);
+}
+
+/** Whether `update` writes a state that `picker` looks for. */
+const leadsTo = (update: Query, { picker }: Pick): boolean =>
+  update.mentions.some(
+    ({ role, column, constant }) =>
+      role === 'written' &&
+      constant &&
+      picker.mentions.some((each) => each.role === 'equal' && each.column === column && each.constant === constant),
+  );
+
+export class Queues {
+  private readonly kinds: readonly Kind[];
+  private readonly stages: Stage[];
+
+  constructor(kinds: readonly Kind[], namedByKey: ReadonlySet<Table>) {
+    this.kinds = kinds.filter(({ queries }) => queries.some(({ tree }) => tree.target));
+    this.stages = this.kinds.flatMap((kind) =>
+      feedFromPicks(kind, new Variables(kind.queries, kind.catalog), namedByKey).map((pick) => {
+        const each = pick.picker === pick.taker ? rowsTakenBy(pick, kind) : 1;
+        return { ...pick, kind, rows: each * rowsNamedBy(pick.taker, kind) };
+      }),
+    );
+  }
+
+  stagesOf(table: Relation): Stage[] {
+    return this.stages.filter((stage) => stage.table === table);
+  }
+
+  /** The stages that leave their rows in the table, for no other stage to take. */
+  claimsOf(table: Table): Stage[] {
+    return this.stagesOf(table).filter(
+      ({ taker, kind, rows }) =>
+        taker.verb === 'update' && writesTo(table, 'delete', kind).length === 0 && !this.isPassedOn(taker, table, rows),
+    );
+  }
+
+  /** Of the rows that are taken from a queue, the share that nothing puts in. */
+  shortageOf(table: Table): number {
+    const share = 1 - this.putInto(table) / (this.takenFrom(table) || 1);
+    return share > NEARLY_EVEN ? share : 0;
+  }
+
+  /** A log ends with a few rows more or less in a queue than it began with. Repeated, that would fill or drain it. */
+  evenCountOf(kind: Kind): number {
+    const { count } = kind.transaction;
+    const stage = this.stages.find((each) => each.kind === kind);
+    if (!stage) return count;
+    const { table, taker, rows } = stage;
+    const inserted = sum(this.kinds.map((each) => this.insertedBy(each, table)));
+    if (this.isPassedOn(taker, table, rows)) return isNearlyEven(inserted, rows) ? (count * inserted) / rows : count;
+    const drainOf = (each: Kind): number => this.takenFrom(table, [each]) - this.putInto(table, [each]);
+    const surplus = this.putInto(table) - this.takenFrom(table);
+    const isChief = maxBy(this.stagesOf(table), (each) => drainOf(each.kind))?.kind === kind;
+    const isNear = isNearlyEven(this.putInto(table), this.takenFrom(table)) && drainOf(kind) > Math.abs(surplus);
+    return isChief && isNear ? count * (1 + surplus / drainOf(kind)) : count;
+  }
+
+  /** A stage that seldom finds anything, such as one for stuck jobs, is not where the rows go. */
+  private isPassedOn(update: Query, table: Table, rows: number): boolean {
+    return 2 * sum(this.stagesOf(table).map((stage) => (leadsTo(update, stage) ? stage.rows : 0))) >= rows;
+  }
+
+  private insertedBy(kind: Kind, table: Table): number {
+    return sum(writesTo(table, 'insert', kind).map((insert) => rowsNamedBy(insert, kind)));
+  }
+
+  /** With the rows that go on to another stage, or back to the first. */
+  private putInto(table: Table, kinds = this.kinds): number {
+    const movedBy = (update: Query, kind: Kind): number => {
+      const rows = this.stages.find(({ taker }) => taker === update)?.rows ?? rowsNamedBy(update, kind);
+      const isKnown = this.stages.some(({ taker }) => taker === update) || keyNamedBy(update);
+      return isKnown && this.isPassedOn(update, table, rows) ? rows : 0;
+    };
+    return sum(
+      kinds.flatMap((kind) => [
+        this.insertedBy(kind, table),
+        ...writesTo(table, 'update', kind).map((update) => movedBy(update, kind)),
+      ]),
+    );
+  }
+
+  private takenFrom(table: Table, kinds = this.kinds): number {
+    return sum(this.stagesOf(table).map(({ kind, rows }) => (kinds.includes(kind) ? rows : 0)));
+  }
+}
