@@ -8,6 +8,7 @@ import { lineOf, PULSE } from '../../../core/contracts/shared-memory.ts';
 import type { Scheduler, Task } from '../../runtime/scheduler.ts';
 import { ABANDONED, fatal, type Caller, type Connecting, type Connection, type Failure } from '../connection.ts';
 import { attachingReadOnly, isAttach, refuseVacuumInto, writeToAttached } from './attach.ts';
+import { WaningTimeout } from './waning-timeout.ts';
 import { answerWatcher, isCallAskedAbout, countCall, BACKING_OFF, RUNNING } from '../../runtime/activity.ts';
 
 /** The schedule of SQLite's own busy handler; the last delay repeats. */
@@ -71,6 +72,7 @@ export class SqliteConnection implements Connection, Task {
   private readonly isReadOnly: boolean;
   private readonly isShell: boolean;
   private mayHaveAttached = false;
+  private readonly timeout: WaningTimeout;
   private busyCount = 0;
   private busyMs = 0;
   private waiting: { statement: Statement; values: readonly Value[]; caller: Caller } | undefined;
@@ -85,6 +87,9 @@ export class SqliteConnection implements Connection, Task {
     this.words = scheduler.words;
     this.pulse = lineOf(scheduler.thread) + PULSE;
     this.backOffMs = backOffMs;
+    const isTimeoutOurs =
+      !backOffMs && !isSetup && !isShell && !statements.some(({ sql }) => /busy_timeout/i.test(sql));
+    this.timeout = new WaningTimeout(database, isTimeoutOurs ? Number(spec.endpoint.settings.busy_timeout) : 0);
     this.isReadOnly = spec.series.readOnly && !isSetup;
     this.isShell = isShell;
     this.rowsAsArrays = spec.series.driver === 'tuned';
@@ -97,6 +102,8 @@ export class SqliteConnection implements Connection, Task {
 
   execute(statement: Statement, values: readonly Value[], caller: Caller): boolean {
     const { callsWithRows } = statement;
+    const { nowMs } = this.scheduler;
+    if (nowMs >= this.timeout.nextTrimMs) this.timeout.trim(nowMs, caller.deadlineMs);
     countCall(statement.index);
     this.words[this.pulse]!++;
     let failure: Failure | undefined;
@@ -113,6 +120,7 @@ export class SqliteConnection implements Connection, Task {
       if (hasChanged || (statement.control === 'end' && !statement.rollsBack)) answerWatcher();
     }
     this.busyCount = 0;
+    if (statement.writes) this.timeout.begin();
     if (statement.control !== undefined || statement.pasted || this.inTransaction) {
       this.inTransaction = this.database.inTransaction;
       this.hasReadInTransaction = this.inTransaction && statement.control === undefined;
@@ -212,7 +220,7 @@ export class SqliteConnection implements Connection, Task {
       failure.kind === 'retryable' &&
       (!this.inTransaction || !this.hasReadInTransaction || statement.control === 'end');
     if (!mayWait || this.busyMs >= this.backOffMs) {
-      caller.statementFailure = failure;
+      caller.statementFailure = mayWait && this.scheduler.tick() >= this.timeout.cutAtMs ? ABANDONED : failure;
       this.busyCount = 0;
       return true;
     }
