@@ -18,6 +18,7 @@ import { accompanied, NO_TIMEOUT_MS, type Companion } from './open-window.ts';
 import { Priming } from './priming.ts';
 import { Spares } from './spares.ts';
 import { checkWrites, tally } from './tally.ts';
+import { Tidying } from './tidying.ts';
 import { followRate } from './live-rate.ts';
 import { LongWindow, seenIn, stepMsFor, type Measured } from './long-window.ts';
 import { BusyCores } from '../probes/why/busy-cores.ts';
@@ -81,6 +82,7 @@ export class Sampler {
   private readonly runId: string;
   private readonly onLive: (khz: number | undefined) => void;
   private readonly priming = new Priming();
+  private readonly tidying = new Tidying();
   private readonly spares: Spares;
   private taken: number;
 
@@ -144,12 +146,14 @@ export class Sampler {
     };
     const isChecked = spec.workload.check && !keepsData && !isPriming && !companion;
     const group = clientGroupFor(resources, spec, clients);
-    let done: { sample: Sample; outcomes: Outcome[]; why: WhyProbe | undefined } | undefined;
+    let done: { sample: Sample; outcomes: Outcome[]; why: WhyProbe | undefined; wasQuiet: boolean } | undefined;
     try {
       resources.confinement.apply(series.cores, [...(await store.pids()), ...group.pids]);
       await group.open();
       const rowsBefore = isChecked ? await group.countWrites() : 0;
-      await resources.quiet();
+      // Only a plain window can be taken again at little cost.
+      const mayOverlap = !mustBeFresh && !stepMsFor(order.span, series) && !resources.context.plan.keep;
+      const wasTidy = await this.tidying.beside(mayOverlap ? order.span.warmupMs : 0, resources.quiet());
       const { folder } = store;
       const busyCores = resources.agents ? undefined : new BusyCores(resources.confinement.cores, series.cores);
       const why = isWatched ? await WhyProbe.open(spec, checkout, busyCores) : undefined;
@@ -175,6 +179,7 @@ export class Sampler {
         carriedOn: isCarriedOn || undefined,
         sequenceEnd: (keepsData && sequenceEndOf(outcome)) || undefined,
       });
+      const earliestStartMs = clockMs() + order.span.warmupMs;
       const { outcomes, ...measured } = await this.measure(
         group,
         order,
@@ -188,7 +193,7 @@ export class Sampler {
       if (keepsData) data.continueSequence(series, sequenceEndOf(measured.outcome));
       lease.sequenceEnd = sequenceEndOf(measured.outcome);
       if (!checkout.reuse) await checkout.beforeClose?.();
-      done = { sample: { ...sampleOf(measured), checkedWrites }, outcomes, why };
+      done = { sample: { ...sampleOf(measured), checkedWrites }, outcomes, why, wasQuiet: wasTidy(earliestStartMs) };
     } finally {
       await group.close(!done);
     }
@@ -199,7 +204,7 @@ export class Sampler {
         done.outcomes.flatMap(({ clients }) => clients),
       )) ?? done.sample;
     const stands = await this.spares.giveBack(lease, series, sample, order.span, isPriming);
-    return stands ? sample : this.attempt(order, isPriming);
+    return stands && done.wasQuiet ? sample : this.attempt(order, isPriming);
   }
 
   private async measure(
