@@ -231,7 +231,7 @@ class Bench {
   /** In turns, since the machine's speed drifts. An application's workload runs at its traffic, as the application did. */
   private async compare(server: Server, all: readonly Derived[], clients: number): Promise<void> {
     const { program } = this;
-    const pace = program.isFlatOut ? [] : ['--traffic', '1x', '--duration', '12s'];
+    const pace = program.isFlatOut ? ['--warmup', `${WARMUP_SECONDS}s`] : ['--traffic', '1x', '--duration', '12s'];
     const rounds = all.map(() => ({ cpu: [] as number[], rate: [] as number[], errors: 0 }));
     const real = { cpuMs: [] as number[], perSecond: [] as number[] };
     for (let round = 0; round < ROUNDS; round++) {
