@@ -24,6 +24,7 @@ import { pipeline } from './pipeline.ts';
 import { ports } from './ports.ts';
 import { record } from './record.ts';
 import { postgres } from './postgres.ts';
+import { turns } from './turns.ts';
 import { sqlite } from './sqlite.ts';
 import { sustain } from './sustain.ts';
 import { wallTime } from './wall-time.ts';
@@ -50,6 +51,7 @@ const USUAL = {
   ports,
   log,
   postgres,
+  turns,
   dump,
   http,
   agents,
