@@ -72,7 +72,7 @@ function addDefinitions(scripts: readonly Scanned[], { assigned, captured, drawn
       if (command.name === 'repeat') assigned.add('row');
       // A script that asks first is ready for a variable that nothing sets.
       for (const [name] of argumentOf(source, command).matchAll(/(?<=:\{\?)[\p{L}\d_]+/gu)) assigned.add(name);
-      const given = /^(replay|take)$/.test(command.name) ? wordsIn(argumentOf(source, command)) : [];
+      const given = /^(replay|take|peek)$/.test(command.name) ? wordsIn(argumentOf(source, command)) : [];
       for (const name of given) assigned.add(name);
       if (command.name === 'replay') for (const name of given) listed.add(name);
       const query = commands[index - 1];

@@ -56,8 +56,18 @@ test('a pile gives its oldest values, keeps its newest, and leaves out a NULL', 
 });
 
 test('a pile forgets its oldest, and an entry is gone only once its operation has ended', () => {
-  const fill = '\\repeat 300\n\\put p row\n\\endrepeat\n';
+  const fill = '\\repeat 1044\n\\put p row\n\\endrepeat\n';
   expect(sent(`${fill}\\take p x\nSELECT :x;\n\\take p x\nSELECT :x`)).toEqual(['SELECT 45', 'SELECT 45']);
+});
+
+test('a list takes as many entries as it has items, and a peek takes none', () => {
+  const text = '\\replay a x\n\\renew a sequence()\n\\put p a\n\\peek p y\n\\take p x\nSELECT :y WHERE z IN (:x)';
+  expect(sent(text, '[[0, 0], [0, 0, 0]]', 4)).toEqual([
+    'SELECT 2 WHERE z IN (0, 0, 0)',
+    'SELECT 4 WHERE z IN (1, 2, 3)',
+    'SELECT 6 WHERE z IN (0, 0, 0)',
+    'SELECT 8 WHERE z IN (4, 5, 6)',
+  ]);
 });
 
 test('a NULL in a list is not renewed', () => {

@@ -1,7 +1,7 @@
 import { suggest } from '../base/errors.ts';
 import { MAX_NESTING, parseExpression, readVariable, type Expression, type SlotFinder } from './expression.ts';
 import { spellsAmount } from './literal.ts';
-import { dropping, putting, taking } from './piles.ts';
+import { dropping, peeking, putting, taking } from './piles.ts';
 import { renewing, REPLAYED_LINE, replaying } from './replay.ts';
 import type { Command } from './scan.ts';
 import type { Slots } from './scope.ts';
@@ -75,7 +75,7 @@ const REFUSED: Record<string, string> = {
   setshell: "Kilohertz never runs a script's shell commands. Compute the value with \\set, or pass it with -D",
 };
 const KNOWN =
-  'set sleep if elif else endif gset aset collect draw replay renew needs put take protocol each endeach repeat endrepeat startpipeline syncpipeline endpipeline'.split(
+  'set sleep if elif else endif gset aset collect draw replay renew needs put take peek protocol each endeach repeat endrepeat startpipeline syncpipeline endpipeline'.split(
     ' ',
   );
 
@@ -186,6 +186,7 @@ export class StepList {
       }
       case 'put':
       case 'take':
+      case 'peek':
         return this.usePile(meta, place, this.namesIn(argument, meta));
       case 'each':
         return this.each(meta, place, this.namesIn(argument, meta));
@@ -250,6 +251,7 @@ export class StepList {
           ),
         ),
       );
+    if (meta.name === 'peek') return void this.steps.push(set(this.slots.of(name), peeking(pile, names.map(slotOf))));
     this.steps.push(
       set(taken, taking(pile, names.map(slotOf))),
       set(this.slots.of(name), ({ variables }) => variables[taken] !== null),
