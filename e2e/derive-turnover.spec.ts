@@ -123,6 +123,56 @@ for (const ending of ['DELETE FROM jobs', "UPDATE jobs SET state = 'done'"])
     expectNear(rowsOf(`${ending.replace('done', '…')} WHERE id = :`), 1, 0);
   });
 
+test('a job goes to one client, and is kept alive, retried and finished in batches by it', async ({ box }) => {
+  const claim = `UPDATE jobs SET worker = 'me' WHERE id IN
+    (SELECT id FROM jobs WHERE due <= ? AND (worker IS NULL OR worker = 'me') ORDER BY id LIMIT 3) RETURNING id`;
+  const rowsOf = await deriveAndRun(
+    box,
+    `CREATE TABLE jobs (id INTEGER PRIMARY KEY, due int, worker text, beat int);
+     INSERT INTO jobs (due) VALUES ${forty((n) => n)}, ${forty((n) => n)}, ${forty((n) => n)};`,
+    each((n) => [
+      ['INSERT INTO jobs (due) VALUES (?), (?)', [n, n + 50], 2],
+      [claim, [100 + n], 3],
+      ['UPDATE jobs SET beat = ? WHERE id = ? AND worker IS NOT NULL', [500 + n, 3 * n], 1],
+      ['UPDATE jobs SET worker = NULL WHERE id = ?', [3 * n], 1],
+      ['DELETE FROM jobs WHERE id IN (?, ?)', [3 * n - 1, 3 * n - 2], 2],
+      ...(n % 4 ? [] : [['SELECT * FROM jobs', [], 120]]),
+    ]),
+    ['--clients', '4'],
+  );
+  expectNear(rowsOf('DELETE'), 2, 0.02);
+  expectNear(rowsOf('UPDATE jobs SET beat'), 1, 0.05);
+  expectNear(rowsOf("UPDATE jobs SET worker = '"), 3, 0.02);
+  expectNear(rowsOf('SELECT * FROM jobs'), 120, 45);
+  const { unlike } = JSON.parse(box.read('out/plan.json')).workloads[0].coverage;
+  expect(unlike.filter(({ rows }) => rows && rows.workload < rows.application / 2)).toEqual([]);
+});
+
+test('a row whose grandchildren are deleted by their ids is still deleted, and a slug that is gone finds another', async ({
+  box,
+}) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    `CREATE TABLE posts (id INTEGER PRIMARY KEY, slug text UNIQUE); INSERT INTO posts VALUES ${forty((n) => [40 + n, `'post-${40 + n}'`])};
+     CREATE TABLE replies (id INTEGER PRIMARY KEY, post int NOT NULL REFERENCES posts); INSERT INTO replies SELECT id + 100, id FROM posts;
+     CREATE TABLE votes (reply int NOT NULL REFERENCES replies); INSERT INTO votes SELECT id FROM replies;`,
+    each((n) => [
+      ['BEGIN IMMEDIATE', [], 0],
+      ['INSERT INTO posts (slug) VALUES (?)', [`post-${40 + n}`], 1],
+      ['INSERT INTO replies (post) VALUES (?)', [40 + n], 1],
+      ['INSERT INTO votes VALUES (?)', [140 + n], 1],
+      ['COMMIT', [], 0],
+      ['SELECT id FROM posts WHERE slug = ?', [`post-${n}`], 1],
+      ['BEGIN IMMEDIATE', [], 0],
+      ['DELETE FROM votes WHERE reply = ?', [100 + n], 1],
+      ['DELETE FROM replies WHERE id = ?', [100 + n], 1],
+      ['DELETE FROM posts WHERE id = ?', [n], 1],
+      ['COMMIT', [], 0],
+    ]),
+  );
+  for (const start of ['DELETE FROM posts', 'SELECT id FROM posts']) expectNear(rowsOf(start), 1, 0);
+});
+
 test('a key that SQLite counted does not collide on PostgreSQL', async ({ box }) => {
   const rowsOf = await deriveAndRun(
     box,

@@ -17,6 +17,8 @@ const ROWS_RATIO = 1.5;
 const ROWS_APART = 1;
 /** Once the scripts have run together. The application's own tables grow too, so a read is allowed more. */
 const LATER = { read: { ratio: 4, rows: 1 }, write: { ratio: 2.5, rows: 0.5 } };
+/** A mean of many calls shows a smaller difference. */
+const AMONG_OTHERS = { ratio: ROWS_RATIO, rows: 0.3 };
 /** Where rows are known to pile up, little growth counts, since a run is far longer than this trial. */
 const PILE_GROWTH = 1.1;
 const MOST_REPEATING_MS = 3000;
@@ -161,19 +163,18 @@ export async function likenessOf(
         ? undefined
         : await rowsOf(each, clockMs() < deadlineMs ? source : undefined);
     const among = rowsAmongOthersOf(each);
-    const later = rowsDiffer(among, LATER.write)
-      ? among
-      : first && { ...first, workload: (await rowsLater(each)) ?? first.workload };
+    const isOffAmong = rowsDiffer(among, hasAddedRows ? LATER.write : AMONG_OTHERS);
+    const later = isOffAmong ? among : first && { ...first, workload: (await rowsLater(each)) ?? first.workload };
     const meetsPile =
       !isWrite &&
       (query.tree.uses.some(({ relation }) => growing.has(relation)) ||
         query.mentions.some(({ role, column }) => role === 'equal' && column && piledOn.has(column)));
     const pilesUp =
       meetsPile && !!first && !!later && later.workload > PILE_GROWTH * Math.max(first.workload, first.application);
-    const driftsOff = pilesUp || rowsDiffer(later, isWrite ? LATER.write : LATER.read);
+    const driftsOff = isOffAmong || pilesUp || rowsDiffer(later, isWrite ? LATER.write : LATER.read);
     // At first, the rows that a script adds come on top of those that were there.
     const startsOff = !(isWrite && hasAddedRows) && rowsDiffer(first, { ratio: ROWS_RATIO, rows: ROWS_APART });
-    const rows = driftsOff ? later : first;
+    const rows = driftsOff ? later : (first ?? among);
     const time = { application: each.applicationMs / wholeMs || 0, workload: oursMs(each) / ourWholeMs || 0 };
     if (rows && rows.application < FEWEST_ROWS) inVain.add(each.outcome.name);
     if (rows) compared += time.application;

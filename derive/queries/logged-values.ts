@@ -8,7 +8,7 @@ import type { Meeting } from '../data/disguise.ts';
 import type { Rows } from '../data/index.ts';
 import { msOf, timeFormOf } from '../data/masks/timeline.ts';
 import { inUtc, toSqlite, type SqliteValue } from '../values.ts';
-import { foreignKeysOf, originOf, refersToOwnTable } from './keys.ts';
+import { foreignKeysOf, originOf, refersToOwnTable, uniqueKeysOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import { typeOf } from './literals.ts';
 import type { Scratch } from './scratch.ts';
@@ -149,7 +149,7 @@ export class LoggedValues {
     if (!use || !column || member || through || (role !== 'equal' && role !== 'written')) return undefined;
     const key = originOf(this.catalog, use.relation, column);
     const table = this.catalog.tables.find(
-      ({ columns, primaryKey }) => columns.includes(key) && primaryKey.join() === key.name,
+      (each) => each.columns.includes(key) && uniqueKeysOf(each).some((names) => names.join() === key.name),
     );
     if (!table || !/^(integer|text|uuid)$/.test(key.kind)) return undefined;
     const mustExist =

@@ -1,7 +1,7 @@
 // A write that names one row by its key, and whether another row could take that one's place.
 import { alwaysPassing, edited, spanOf } from '../../engine/sql/edits.ts';
-import { as, conjunctsOf, type Fields } from '../../engine/sql/nodes.ts';
-import { walk } from '../../engine/sql/walk.ts';
+import { as, type conjunctsOf } from '../../engine/sql/nodes.ts';
+import { findAll } from '../../engine/sql/walk.ts';
 import { conditionsOf, keyNamedBy } from './conditions.ts';
 import { testsOf } from './evictions.ts';
 import { foreignKeysOf } from './keys.ts';
@@ -12,15 +12,10 @@ import { Variables } from './variables.ts';
 
 /** The tests that hold none of `kept`, as in `AND expires > $2`. Undefined if one of them has a query of its own. */
 export function guardsOf(write: Query, kept: readonly Mention[]): ReturnType<typeof conjunctsOf> | undefined {
-  let hasQuery = false;
-  const guards = testsOf(write).filter((test) => {
-    let isKept = false;
-    walk(test, (kind, fields) => {
-      hasQuery ||= kind === 'SubLink';
-      isKept ||= kind === 'ParamRef' && kept.some(({ number }) => number === (fields as Fields<'ParamRef'>).number);
-    });
-    return !isKept;
-  });
+  const hasQuery = findAll('SubLink', testsOf(write)).length > 0;
+  const guards = testsOf(write).filter(
+    (test) => !findAll('ParamRef', test).some((parameter) => kept.some(({ number }) => number === parameter.number)),
+  );
   return hasQuery || testsOf(write).length - guards.length !== kept.length ? undefined : guards;
 }
 

@@ -1,4 +1,5 @@
-// A script's `\put` and `\take`.
+// A script's `\put`, `\take` and `\peek`.
+import { forEachDialect } from '../../core/databases/index.ts';
 import { withReturning } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, type Column } from '../catalog.ts';
@@ -7,7 +8,7 @@ import { stepOf, type Kind } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import type { Settlement } from './settle.ts';
 import type { Mention, Query } from './statements.ts';
-import { rowNamedBy, type Pile } from './turnover.ts';
+import { idsOf, rowNamedBy, type Pile } from './turnover.ts';
 import { givesValue, isUpsert } from './variables.ts';
 
 /** The variable that has a column of an INSERT's row, where it is sure to make exactly one. */
@@ -37,16 +38,33 @@ export function putLine(write: Query, { name, table, columns }: Pile, kind: Kind
   return onBoth(`\\put ${name} ${names.join(' ')}`);
 }
 
-/** Returns whether the write's values are variables, which can be given those of the pile's row. */
-export function addTake(write: Query, lookup: readonly Mention[], pile: Pile, settlement: Settlement): boolean {
-  const key = [...rowNamedBy(write), ...lookup].filter(({ constant }) => !constant);
+/** Returns whether the key's values are variables, which can be given those of the pile's rows. */
+function addLine(command: string, key: readonly Mention[], pile: Pile, settlement: Settlement): boolean {
+  const open = key.filter(({ constant }) => !constant);
+  if (!open.every((each) => each.column && pile.columns.includes(each.column) && settlement.variableOf(each)))
+    return false;
+  const copies: string[] = [];
   const names = pile.columns.map((column) => {
-    const mention = key.find((each) => each.column === column);
-    return mention ? settlement.variableOf(mention) : 'unused';
+    const mention = open.find((each) => each.column === column);
+    const name = (mention && settlement.variableOf(mention)) ?? 'unused';
+    if (!mention?.depth) return name;
+    // Its own list may be empty until a row is added. This one is as long as the application's was.
+    const batch = settlement.replay.addSent(mention, 1, () => forEachDialect(() => 0), `taken_${wordOf(column.name)}`);
+    copies.push(`\\if :${pile.name}`, `\\set ${name} :${batch}`, '\\endif');
+    return batch;
   });
-  if (!names.every(Boolean) || !key.every(({ column }) => column && pile.columns.includes(column))) return false;
-  settlement.lines.push(onBoth(`\\take ${pile.name} ${names.join(' ')}`));
-  const how = pile.claims.length > 0 ? 'claimed' : 'inserted';
-  write.remarks.push(`It takes a row that this client ${how} earlier, if there is one.`);
+  settlement.lines.push(...[`\\${command} ${pile.name} ${names.join(' ')}`, ...copies].map(onBoth));
   return true;
+}
+
+export function addTake(write: Query, lookup: readonly Mention[], pile: Pile, settlement: Settlement): boolean {
+  if (!addLine('take', [...rowNamedBy(write), ...lookup], pile, settlement)) return false;
+  const how = pile.claims.length > 0 ? 'claimed' : 'inserted';
+  write.remarks.push(`It takes what this client ${how} earlier, if there is enough.`);
+  return true;
+}
+
+export function addPeek(query: Query, pile: Pile, settlement: Settlement): void {
+  if (addLine('peek', idsOf(query, pile.table), pile, settlement))
+    query.remarks.push('It names the job that this client claimed last, if there is one.');
 }

@@ -1,9 +1,11 @@
 // Tables from which scripts pick their rows, and how many rows the log put in and took out.
 import { maxBy, mean, sum } from '../../core/base/collections.ts';
-import type { Relation, Table } from '../catalog.ts';
-import { keyNamedBy } from './conditions.ts';
+import { findAll } from '../../engine/sql/walk.ts';
+import type { Column, Relation, Table } from '../catalog.ts';
+import { changedBy, keyNamedBy } from './conditions.ts';
 import { feedFromPicks, type Pick } from './feeds.ts';
 import { rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
+import { textOf } from './shapes.ts';
 import type { Query } from './statements.ts';
 import { Variables } from './variables.ts';
 
@@ -41,14 +43,23 @@ export function rowsTakenBy({ picker }: Pick, kind: Kind): number {
   return rowsACall(kind, picker) ?? (Number(limit?.constant ?? limit?.logged[0]) || 1);
 }
 
-/** Whether `update` writes a state that `picker` looks for. */
-const leadsTo = (update: Query, { picker }: Pick): boolean =>
-  update.mentions.some(
-    ({ role, column, constant }) =>
-      role === 'written' &&
-      constant &&
-      picker.mentions.some((each) => each.role === 'equal' && each.column === column && each.constant === constant),
+/** Whether `update` writes a state that another stage looks for, or lets go of that stage's lock. */
+const leadsTo = (update: Query, { picker, taker }: Pick): boolean =>
+  update !== taker &&
+  update.mentions.some(({ role, column, constant }) => {
+    if (role !== 'written' || !column || !constant) return false;
+    const isNull = (text = ''): boolean => /^null$/i.test(text);
+    if (!isNull(constant))
+      return picker.mentions.some((it) => it.role === 'equal' && it.column === column && it.constant === constant);
+    const isClearedByBoth = taker.mentions.some((it) => it.column === column && isNull(it.constant));
+    return changedBy(taker).includes(column) && !isClearedByBoth && testedForNull(picker).includes(column);
+  });
+
+function testedForNull({ tree }: Query): Column[] {
+  return findAll('NullTest', tree.root).flatMap(({ arg, nulltesttype }) =>
+    arg && nulltesttype === 'IS_NULL' ? (tree.referenceOf(arg)?.column ?? []) : [],
   );
+}
 
 export class Queues {
   private readonly kinds: readonly Kind[];
@@ -95,6 +106,18 @@ export class Queues {
     const isChief = maxBy(this.stagesOf(table), (each) => drainOf(each.kind))?.kind === kind;
     const isNear = isNearlyEven(this.putInto(table), this.takenFrom(table)) && drainOf(kind) > Math.abs(surplus);
     return isChief && isNear ? count * (1 + surplus / drainOf(kind)) : count;
+  }
+
+  /** As it was sent, or empty. */
+  latestOf(column: Column): string {
+    const mentions = this.kinds.flatMap(({ queries }) => queries.flatMap((query) => query.mentions));
+    const raws = mentions.flatMap((each) => (each.column === column && each.sent?.flat(2)) || []);
+    const isLater = (a: string, b: string): boolean => (isNaN(+a - +b) ? a > b : +a > +b);
+    const known = raws.filter((raw) => textOf(raw) !== null);
+    return known.reduce(
+      (latest, raw) => (isLater(textOf(raw) ?? '', textOf(latest) ?? '') ? raw : latest),
+      known[0] ?? '',
+    );
   }
 
   /** A stage that seldom finds anything, such as one for stuck jobs, is not where the rows go. */

@@ -1,10 +1,14 @@
 // The changes that keep an UPDATE changing its row, however often it is repeated.
 import { alwaysPassing, edited, spanOf } from '../../engine/sql/edits.ts';
 import { as, conjunctsOf, operationIn, uncast } from '../../engine/sql/nodes.ts';
+import { findAll } from '../../engine/sql/walk.ts';
 import type { Catalog } from '../catalog.ts';
 import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
+import type { Pick } from './feeds.ts';
 import { checksOn } from './keys.ts';
-import { knownIn, type Query } from './statements.ts';
+import type { Queues } from './queues.ts';
+import { knownIn, type Mention, type Query } from './statements.ts';
+import { varietyOf, type Variables } from './variables.ts';
 
 /** As in `SET version = 3 WHERE id = 1 AND version = 2`. */
 export function passGuards(update: Query, { dialect }: Catalog): void {
@@ -34,5 +38,39 @@ export function neverRunOut(update: Query): void {
     update.sql = update.sql.replace(minus, '+');
     if (isNegative) step.constant = step.constant?.replace('-', '') ?? '1';
     update.remarks.push(`It adds to ${step.column!.name} where the application subtracts, so that it never runs out.`);
+  }
+}
+
+/** As in `OR locked_by = 'me'`. Every client is that worker, and would be given the same job again and again. */
+export function overlookOwnClaims({ picker, taker }: Pick, variables: Variables): void {
+  const isWritten = (test: Mention): boolean =>
+    taker.mentions.some(
+      (each) =>
+        each.role === 'written' &&
+        each.column === test.column &&
+        (test.constant ? each.constant === test.constant : variables.of(each) === variables.of(test)),
+    );
+  for (const test of picker.mentions.filter((each) => each.role === 'equal' && each.column?.kind === 'text')) {
+    if (!isWritten(test) || findAll('BoolExpr', picker.tree.root).every(({ boolop }) => boolop !== 'OR_EXPR')) continue;
+    variables.split([test]);
+    test.constant = "''";
+    picker.remarks.push(`It does not find a job again by its ${test.column?.name}, which all clients share.`);
+  }
+}
+
+/** As in `run_at <= $1`, of a column that the claim leaves as it is. */
+export const dueBoundsOf = ({ picker, taker, table }: Pick): Mention[] =>
+  picker.mentions.filter(
+    ({ role, use, column }) =>
+      role === 'high' && use?.relation === table && column && !changedBy(taker).includes(column),
+  );
+
+/** The application's clock moved on. Drawn at random, its readings would leave the later jobs waiting for good. */
+export function makeAllDue(pick: Pick, queues: Queues): void {
+  for (const bound of dueBoundsOf(pick).filter((each) => each.sent && !each.depth && varietyOf(each) > 1)) {
+    const latest = bound.column && queues.latestOf(bound.column);
+    if (!latest) continue;
+    bound.sent = bound.sent?.map((passes) => passes.map((raws) => raws.map(() => latest)));
+    pick.picker.remarks.push(`It takes jobs up to the latest ${bound.column?.name} of the log, so that all fall due.`);
   }
 }

@@ -16,7 +16,7 @@ import type { NewParents } from './new-parents.ts';
 import { isRestWorkedOut } from './numbering.ts';
 import { rowsTakenBy } from './queues.ts';
 import { refills } from './refills.ts';
-import { neverRunOut, passGuards } from './repeatable-updates.ts';
+import { dueBoundsOf, makeAllDue, neverRunOut, overlookOwnClaims, passGuards } from './repeatable-updates.ts';
 import type { Supply } from './supply.ts';
 import { rowNamedBy, type Pile, type Turnover } from './turnover.ts';
 import { canBeNew, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
@@ -233,10 +233,17 @@ export async function madeRepeatable(
   }
 
   const picks = feedFromPicks(kind, variables, supply.namedByKey);
+  for (const pick of picks) {
+    pick.picker.queue = pick.table;
+    overlookOwnClaims(pick, variables);
+    makeAllDue(pick, supply.queues);
+  }
   const wantedBy = ({ picker, table }: Pick): Mention[] =>
     picker.mentions.filter(({ role, use }) => role === 'equal' && use?.relation === table);
   function stock(pick: Pick, why: string): void {
-    const given = new Map(wantedBy(pick).map((mention) => [mention.column!, mention]));
+    const given = new Map<Column, Mention | string>(wantedBy(pick).map((mention) => [mention.column!, mention]));
+    for (const bound of dueBoundsOf(pick))
+      given.set(bound.column!, /^(date|timestamp)/.test(bound.column!.kind) ? LONG_AGO[0]! : bound);
     addRow(pick.table, given, why, pick.picker, rowsTakenBy(pick, kind));
   }
   /** They are no queue, but the children of a row that goes too. */

@@ -6,7 +6,7 @@ import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import type { LoggedValues } from './logged-values.ts';
 import type { NewParents } from './new-parents.ts';
-import { addTake, putLine } from './pile-lines.ts';
+import { addPeek, addTake, putLine } from './pile-lines.ts';
 import { madeRepeatable } from './repeatable.ts';
 import type { Lines } from './replay.ts';
 import type { Scratch } from './scratch.ts';
@@ -64,6 +64,8 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   for (const query of queries) {
     const pile = turnover.givenBy(query);
     if (pile) closing.push(putLine(query, pile, kind, settlement));
+    const attended = turnover.attendedBy(query);
+    if (attended) addPeek(query, attended, settlement);
   }
   const unlessTaken = new Map<Query, string>();
   for (const { pile, write, lookup, spared } of takings)
@@ -119,6 +121,8 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     forEachDialect((dialect) => texts.map((text) => `${text[dialect]}\n`).join(''));
   const stepsOf = (lines: { sql: Texts; step?: Step }[]): Script['steps'] =>
     forEachDialect((dialect) => lines.flatMap(({ sql, step }) => sql[dialect].split('\n').map(() => step)));
+  const namesClaimedJob = (query: Query): boolean =>
+    !!turnover.attendedBy(query) || (query.verb === 'update' && !!turnover.takenBy(query));
   const whole = [...opening, ...writer.body, ...closing];
   return {
     sql: joined(whole),
@@ -131,7 +135,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     piledOn,
     growing,
     hasAddedRows: added.length > 0,
-    suppliedByOthers: stocking.share < 1 ? takers : [],
+    suppliedByOthers: [...(stocking.share < 1 ? takers : []), ...queries.filter(namesClaimedJob)],
     needsImmediate: readsThenWrites && catalog.dialect === 'postgres',
     unwritten: writer.unwritten,
   };

@@ -195,7 +195,9 @@ export class Settlement {
     // The passes of a loop may all have found the same value in the log.
     const isMany = ({ depth, sent }: Mention): boolean =>
       !!depth || (!!loop && !!sent?.some((passes) => passes.flat().length > 1));
-    const isList = !isByPass && !!stepOf(kind, giver) && variable.mentions.some(isMany);
+    // Rows that were added serve as a list only where nothing needs one of them alone.
+    const isList =
+      !isByPass && (stepOf(kind, giver) ? variable.mentions.some(isMany) : variable.mentions.every(isMany));
     const earlier = captures.get(giver)?.ending;
     if (earlier && earlier.includes('\\collect') !== isList) return void (variable.source = undefined);
 

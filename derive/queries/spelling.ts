@@ -58,7 +58,7 @@ function ownText({ sql, mentions, tree }: Query): string {
 /** A text is why there is none. Whatever goes wrong here, the statement still runs on its own database. */
 function translationOf(query: Query): Translation | string {
   try {
-    return translate(new Tree(ownText(query), query.tree.catalog), query.mentions.map(parameterOf));
+    return translate(new Tree(ownText(query), query.tree.catalog), query.mentions.map(parameterOf), query.queue);
   } catch (error) {
     return error instanceof NoForm ? error.message : `Kilohertz could not translate it: ${messageOf(error)}`;
   }

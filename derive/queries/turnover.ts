@@ -10,7 +10,7 @@ import { isEviction, testsOf } from './evictions.ts';
 import { feedFromInsert } from './feeds.ts';
 import { rollsBack, rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
 import { guardsOf, isFreeToChange, lookupFor } from './named-row.ts';
-import { isNearlyEven, rowsWrittenBy, type Stage } from './queues.ts';
+import { isNearlyEven, rowsNamedBy, rowsWrittenBy, type Stage } from './queues.ts';
 import { refills } from './refills.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
@@ -28,6 +28,8 @@ export interface Pile {
   columns: Column[];
   givers: Write[];
   takers: Write[];
+  /** They name a job that is under way, as a heartbeat does. */
+  attendants: Query[];
   /** The stages of a queue that give to it, if no INSERTs do. */
   claims: Stage[];
 }
@@ -40,10 +42,19 @@ const MOST_STATES = 10;
 /** Whatever the scripts have hung on a row of `table` goes with it, or lets go of it. */
 function canGo(table: Table, kind: Kind, supply: Supply, seen: Table[] = []): boolean {
   if (seen.includes(table)) return true;
+  const variables = new Variables(kind.queries, kind.catalog);
+  const key = writesTo(table, 'delete', kind).flatMap((removal) => conditionsOf(removal));
+  const isParents = (mention: Mention): boolean => key.some((each) => variables.of(each) === variables.of(mention));
   return kind.catalog.tables.every((child) =>
-    child.foreignKeys.every(({ parent, actions }) => {
+    child.foreignKeys.every(({ parent, columns, actions }) => {
       if (parent !== table.id || supply.insertedInto(child) === 0 || /delete set null/i.test(actions)) return true;
-      const goes = /delete cascade/i.test(actions) || (child !== table && writesTo(child, 'delete', kind).length > 0);
+      // A DELETE that lists the children's ids lists the logged ones, unless it has just looked them up.
+      const takesAll = (removal: Query): boolean =>
+        supply.queues.stagesOf(child).some(({ taker }) => taker === removal) ||
+        (seen.length === 0 &&
+          conditionsOf(removal).every((each) => columns.includes(each.column?.name ?? '') && isParents(each)));
+      const goes =
+        /delete cascade/i.test(actions) || (child !== table && writesTo(child, 'delete', kind).some(takesAll));
       return goes && canGo(child, kind, supply, [...seen, table]);
     }),
   );
@@ -64,10 +75,11 @@ function columnsNamedBy({ query, kind }: Write, table: Table, givers: readonly W
     givers.every((giver) => giver.query.mentions.some((each) => each.column === column && each.constant === constant));
   const named = rowNamedBy(query);
   const key = [...named, ...lookupFor(query, kind)];
+  const isBatch = key.filter(({ constant }) => !constant).length === 1 && kind.isReplayed;
   const isPlain =
     keyNamedBy(query) &&
     guardsOf(query, named) &&
-    named.every((each) => (each.constant ? isAlwaysWritten(each) : !each.depth)) &&
+    named.every((each) => (each.constant ? isAlwaysWritten(each) : !each.depth || isBatch)) &&
     isFreeToChange(key, query, kind);
   return isPlain ? key.flatMap(({ column }) => column ?? []) : [];
 }
@@ -104,6 +116,24 @@ function endingIn(kind: Kind, table: Table, claims: readonly Stage[], supply: Su
   return query && others.length === 0 && (removals.length === 0 || canGo(table, kind, supply)) ? [{ kind, query }] : [];
 }
 
+/** The mentions by which a statement names one of the table's rows by its primary key. */
+export function idsOf(query: Query, table: Table): Mention[] {
+  const use = query.tree.uses.find(({ relation }) => relation === table);
+  const ids = (use ? conditionsOf(query, 'equal', use) : []).filter(
+    ({ column, constant, depth }) => table.primaryKey.includes(column?.name ?? '') && !constant && !depth,
+  );
+  return ids.length === table.primaryKey.length ? ids : [];
+}
+
+/** A logged job is soon finished and gone, or in another state. */
+function attendantIn(kind: Kind, table: Table, supply: Supply): Query[] {
+  const isBusy = supply.queues.stagesOf(table).some((stage) => stage.kind === kind);
+  if (isBusy || writesTo(table, 'insert', kind).length + writesTo(table, 'delete', kind).length > 0) return [];
+  const query = kind.queries.find((each) => idsOf(each, table).length > 0);
+  const isGone = query?.verb === 'update' || supply.deletedFrom(table) > 0;
+  return query && isGone && isFreeToChange(idsOf(query, table), query, kind) ? [query] : [];
+}
+
 function pileFor(table: Table, kinds: readonly Kind[], supply: Supply, names: Set<string>): Pile[] {
   const claims = supply.queues.claimsOf(table);
   const givers =
@@ -116,7 +146,11 @@ function pileFor(table: Table, kinds: readonly Kind[], supply: Supply, names: Se
     .filter(({ columns }) => columns.length > 0 && columns.every(({ kind }) => kind !== 'bytes'));
   if (takers.length === 0) return [];
   const name = numbered(`${claims.length > 0 ? 'claimed' : 'spare'}_${wordOf(table.id)}`, names);
-  return [{ name, table, columns: unique(takers.flatMap(({ columns }) => columns)), givers, takers, claims }];
+  const others = claims.length > 0 ? kinds.filter((kind) => takers.every((taker) => taker.kind !== kind)) : [];
+  const attendants = others.flatMap((kind) => attendantIn(kind, table, supply));
+  const ids = attendants.flatMap((query) => idsOf(query, table).flatMap(({ column }) => column ?? []));
+  const columns = unique([...takers.flatMap((taker) => taker.columns), ...ids]);
+  return [{ name, table, columns, givers, takers, attendants, claims }];
 }
 
 export class Turnover {
@@ -135,6 +169,10 @@ export class Turnover {
 
   takenBy(query: Query): Pile | undefined {
     return this.piles.find(({ takers }) => takers.some((taker) => taker.query === query));
+  }
+
+  attendedBy(query: Query): Pile | undefined {
+    return this.piles.find(({ attendants }) => attendants.includes(query));
   }
 
   /** Whether most of a table's rows go when their parents do, so that new ones must have parents that will. */
@@ -159,7 +197,7 @@ export class Turnover {
         : pile.givers.map(({ query, kind: its }) => rowsWrittenBy(query, its)),
     );
     const takenWhere = (isGiving: boolean): number =>
-      sum(pile.takers.map((taker) => (gives(taker.kind) === isGiving ? taker.kind.transaction.count : 0)));
+      sum(pile.takers.map((taker) => (gives(taker.kind) === isGiving ? rowsNamedBy(taker.query, taker.kind) : 0)));
     const [left, taken] = [given - takenWhere(true), takenWhere(false)];
     return isNearlyEven(left, taken) ? (count * left) / taken : count;
   }

@@ -2,8 +2,9 @@
 import type { Node } from 'libpg-query';
 import type { Dialect } from '../../core/databases/index.ts';
 import { print } from '../../engine/sql/print.ts';
-import type { Catalog } from '../catalog.ts';
+import type { Catalog, Table } from '../catalog.ts';
 import { applied, type IndexWish } from './rule.ts';
+import { claiming } from './to-postgres/claims.ts';
 import { TO_POSTGRES } from './to-postgres/index.ts';
 import { TO_SQLITE } from './to-sqlite/index.ts';
 import { inSequence, type Sequence } from './to-sqlite/writing-with.ts';
@@ -26,11 +27,14 @@ export function rewritten(
   return passes.reduce((node, rules) => applied(rules, { tree: new Tree(node, catalog), parameters, wishes }), root);
 }
 
-/** Its `$n` stay as they are. Throws `NoForm` where the other database has no way to say it. */
-export function translate(tree: Tree, parameters: readonly Parameter[] = []): Translation {
+/** Its `$n` stay as they are. `queue` is a table that it takes jobs from. Throws `NoForm` where there is no way to say it. */
+export function translate(tree: Tree, parameters: readonly Parameter[] = [], queue?: Table): Translation {
   const { catalog } = tree;
   const { statements, main } = inSequence(tree);
   const wishes: IndexWish[] = [];
-  const printed = statements.map((each) => print(rewritten(each, catalog, parameters, wishes), otherDialect(catalog)));
+  const printed = statements.map((each) => {
+    const root = rewritten(each, catalog, parameters, wishes);
+    return print(queue && catalog.dialect === 'sqlite' ? claiming(root, queue) : root, otherDialect(catalog));
+  });
   return { statements: printed, main, wishes };
 }

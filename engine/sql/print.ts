@@ -96,13 +96,18 @@ class Printer {
 
   private select(select: SelectStmt): string {
     if (select.limitOption === 'LIMIT_OPTION_WITH_TIES') refuse('WITH TIES');
-    if (select.lockingClause) refuse('FOR UPDATE');
+    const locks = allAs('LockingClause', select.lockingClause).map(({ strength, waitPolicy, lockedRels }) =>
+      this.dialect === 'postgres' && strength === 'LCS_FORUPDATE' && waitPolicy === 'LockWaitSkip' && !lockedRels
+        ? ' FOR UPDATE SKIP LOCKED'
+        : refuse('FOR UPDATE'),
+    );
     return (
       this.with(select.withClause) +
       this.body(select) +
       clause('ORDER BY', this.list(select.sortClause)) +
       this.maybe('LIMIT', select.limitCount) +
-      this.maybe('OFFSET', select.limitOffset)
+      this.maybe('OFFSET', select.limitOffset) +
+      locks.join('')
     );
   }
 
