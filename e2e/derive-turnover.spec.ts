@@ -173,6 +173,40 @@ test('a row whose grandchildren are deleted by their ids is still deleted, and a
   for (const start of ['DELETE FROM posts', 'SELECT id FROM posts']) expectNear(rowsOf(start), 1, 0);
 });
 
+test('an edit keeps its logged row, and a table that really grew keeps its weights', async ({ box }) => {
+  const claim = "UPDATE orders SET state = 'run' WHERE id = (SELECT id FROM orders WHERE state = 'new' LIMIT 1)";
+  const dump = `PRAGMA foreign_keys = ON; CREATE TABLE marks (id INTEGER PRIMARY KEY, size int);
+    CREATE TABLE orders (id INTEGER PRIMARY KEY, state text, note int, beat int);
+    INSERT INTO orders (id, state) VALUES ${forty((n) => [n, "'new'"])}; INSERT INTO marks SELECT id, 0 FROM orders;`;
+  const traffic = each((n) => [
+    [claim, [], 1],
+    ["UPDATE orders SET beat = ? WHERE id = ? AND state = 'run'", [100 + n, n], 1],
+    ["UPDATE orders SET state = 'done' WHERE id = ?", [n], 1],
+    ['UPDATE orders SET note = ? WHERE id = ?', [200 + n, 41 - n], 1],
+    ...Array.from({ length: 109 }, (_, at) => ['INSERT INTO marks (size) VALUES (?)', [at], 1]),
+    ...Array.from({ length: 100 }, (_, at) => ['DELETE FROM marks WHERE id = ?', [100 * n + at], 1]),
+  ]);
+  const log = box.write('r', recordingOf(traffic, 'sqlite'));
+  await box.ok(['derive', box.write('dump.sql', dump), '--log', log, '--db', 'sqlite', '--out', 'out']);
+  const { scripts } = JSON.parse(box.read('out/plan.json')).workloads[0];
+  const peeking = scripts.map(({ sql }) => box.read(`out/${sql.sqlite.file}`)).filter((sql) => sql.includes('\\peek'));
+  expect(peeking).toEqual([expect.stringContaining('SET beat')]);
+  expect(scripts.slice(0, 2).map(({ weight }) => weight)).toEqual([4360, 4000]);
+});
+
+test('an INSERT that has one key for each parent goes on writing', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    `CREATE TABLE users (id INTEGER PRIMARY KEY); INSERT INTO users VALUES (1);
+     CREATE TABLE pages (id INTEGER PRIMARY KEY); INSERT INTO pages VALUES ${forty((n) => n)};
+     CREATE TABLE watches (id INTEGER PRIMARY KEY, user int REFERENCES users, page int REFERENCES pages, UNIQUE (user, page));
+     INSERT INTO watches (user, page) VALUES (1, 1);`,
+    each((n) => [['INSERT INTO watches (user, page) VALUES (?, ?)', [1, n], 1]]),
+    ['--clients', '1'],
+  );
+  expect(rowsOf('INSERT')).toEqual([1, 1]);
+});
+
 test('a key that SQLite counted does not collide on PostgreSQL', async ({ box }) => {
   const rowsOf = await deriveAndRun(
     box,

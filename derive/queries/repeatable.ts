@@ -1,10 +1,11 @@
 // An application sends a write once, and a script sends it a million times. These are the few changes that keep it
 // doing real work without errors. Each leaves a remark, which the script and the report show.
 import { unique } from '../../core/base/collections.ts';
-import { withCondition, withConflictsIgnored } from '../../engine/sql/edits.ts';
+import { withCondition } from '../../engine/sql/edits.ts';
 import { quoteName, type Column, type Relation, type Table } from '../catalog.ts';
 import { isTable, Unusable } from '../translation/tree.ts';
 import { conditionsOf, keyNamedBy } from './conditions.ts';
+import { allowConflicts } from './conflicts.ts';
 import { feedFromInsert, feedFromPicks, type Pick } from './feeds.ts';
 import { isEviction, nameEvictedRow } from './evictions.ts';
 import { foreignKeysOf, isReferredTo, tableOf, uniqueKeysOf } from './keys.ts';
@@ -151,9 +152,7 @@ export async function madeRepeatable(
       const part = open.find(({ column }) => column!.kind.startsWith('timestamp')) ?? variables.newestOf(open);
       if (part) variables.apart(part).isDrawn = true;
     }
-    if (taken.length === 0 || isUpsert(insert)) return;
-    insert.sql = withConflictsIgnored(insert.sql, catalog.dialect);
-    insert.remarks.push('ON CONFLICT DO NOTHING is added, since the keys that it draws may be there already.');
+    if (taken.length > 0 && !isUpsert(insert)) allowConflicts(insert, taken);
   }
 
   /** A sweep names no row, and would take those that other scripts refer to. */

@@ -2,6 +2,7 @@
 // rows of the application's INSERTs would stay for good. So a client deletes those that it inserted earlier. In the
 // same way it finishes the jobs that it claimed.
 import { sum, unique } from '../../core/base/collections.ts';
+import { findAll } from '../../engine/sql/walk.ts';
 import type { Catalog, Column, Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
@@ -38,6 +39,8 @@ export interface Pile {
 const MOST_EVICTED = 1.5;
 /** A column with more values is no job's state. */
 const MOST_STATES = 10;
+/** Past this, a table's growth in the log is the application's own. */
+const MOST_DEVIATIONS = 3;
 
 /** Whatever the scripts have hung on a row of `table` goes with it, or lets go of it. */
 function canGo(table: Table, kind: Kind, supply: Supply, seen: Table[] = []): boolean {
@@ -125,12 +128,17 @@ export function idsOf(query: Query, table: Table): Mention[] {
   return ids.length === table.primaryKey.length ? ids : [];
 }
 
-/** A logged job is soon finished and gone, or in another state. */
-function attendantIn(kind: Kind, table: Table, supply: Supply): Query[] {
+/** Only where its logged row would be gone, or in another state. Otherwise that row keeps the application's spread. */
+function attendantIn(kind: Kind, table: Table, claims: readonly Stage[], supply: Supply): Query[] {
   const isBusy = supply.queues.stagesOf(table).some((stage) => stage.kind === kind);
   if (isBusy || writesTo(table, 'insert', kind).length + writesTo(table, 'delete', kind).length > 0) return [];
   const query = kind.queries.find((each) => idsOf(each, table).length > 0);
-  const isGone = query?.verb === 'update' || supply.deletedFrom(table) > 0;
+  const testsState = (update: Query): boolean =>
+    findAll('ColumnRef', testsOf(update)).some((fields) => {
+      const column = update.tree.referenceOf({ ColumnRef: fields })?.column;
+      return column && claims.some(({ taker }) => changedBy(taker).includes(column));
+    });
+  const isGone = 2 * supply.deletedFrom(table) >= sum(claims.map(({ rows }) => rows)) || (query && testsState(query));
   return query && isGone && isFreeToChange(idsOf(query, table), query, kind) ? [query] : [];
 }
 
@@ -147,7 +155,7 @@ function pileFor(table: Table, kinds: readonly Kind[], supply: Supply, names: Se
   if (takers.length === 0) return [];
   const name = numbered(`${claims.length > 0 ? 'claimed' : 'spare'}_${wordOf(table.id)}`, names);
   const others = claims.length > 0 ? kinds.filter((kind) => takers.every((taker) => taker.kind !== kind)) : [];
-  const attendants = others.flatMap((kind) => attendantIn(kind, table, supply));
+  const attendants = others.flatMap((kind) => attendantIn(kind, table, claims, supply));
   const ids = attendants.flatMap((query) => idsOf(query, table).flatMap(({ column }) => column ?? []));
   const columns = unique([...takers.flatMap((taker) => taker.columns), ...ids]);
   return [{ name, table, columns, givers, takers, attendants, claims }];
@@ -199,6 +207,7 @@ export class Turnover {
     const takenWhere = (isGiving: boolean): number =>
       sum(pile.takers.map((taker) => (gives(taker.kind) === isGiving ? rowsNamedBy(taker.query, taker.kind) : 0)));
     const [left, taken] = [given - takenWhere(true), takenWhere(false)];
-    return isNearlyEven(left, taken) ? (count * left) / taken : count;
+    const mayBeChance = pile.claims.length > 0 || Math.abs(left - taken) <= MOST_DEVIATIONS * Math.sqrt(left + taken);
+    return mayBeChance && isNearlyEven(left, taken) ? (count * left) / taken : count;
   }
 }

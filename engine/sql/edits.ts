@@ -65,9 +65,9 @@ export function substituted(sql: string, dialect: Dialect, valueOf: (number: num
 const returningAt = (sql: string, dialect: Dialect): number | undefined =>
   outerWords(sql, dialect).find(({ word }) => word === 'returning')?.offset;
 
-export function withConflictsIgnored(insert: string, dialect: Dialect): string {
+export function withConflictClause(insert: string, dialect: Dialect, clause: string): string {
   const at = returningAt(insert, dialect) ?? insert.length;
-  return `${insert.slice(0, at).trimEnd()} ON CONFLICT DO NOTHING ${insert.slice(at)}`.trimEnd();
+  return `${insert.slice(0, at).trimEnd()} ON CONFLICT ${clause} ${insert.slice(at)}`.trimEnd();
 }
 
 /** For an UPDATE or a DELETE. */

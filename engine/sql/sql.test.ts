@@ -2,7 +2,7 @@ import Sqlite from 'better-sqlite3';
 import * as fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { outerWords, tokenize, withoutQuoted } from '../../core/script/tokens.ts';
-import { edited, spanOf, substituted, withConflictsIgnored, withReturning } from './edits.ts';
+import { edited, spanOf, substituted, withConflictClause, withReturning } from './edits.ts';
 import { as, column, conjunctsOf, number } from './nodes.ts';
 import { loadParsers, parse, parseExpression } from './parse.ts';
 import { print } from './print.ts';
@@ -92,7 +92,7 @@ test.each(['sqlite', 'postgres'])('edits leave the rest as written, on %s', (dia
   const span = spanOf(conjunctsOf(as('UpdateStmt', parse(sql, dialect)).whereClause)[1], sql, dialect);
   expect(edited(sql, [{ ...span, sql: 'true' }])).toBe("update t set a = 'é returning' where id=$1 and true and b");
   expect(withReturning(sql, dialect, 'a')).toBe(`${sql} RETURNING a`);
-  expect(withConflictsIgnored("insert into t values ('returning') returning id", dialect)).toBe(
+  expect(withConflictClause("insert into t values ('returning') returning id", dialect, 'DO NOTHING')).toBe(
     "insert into t values ('returning') ON CONFLICT DO NOTHING returning id",
   );
 });
