@@ -10,7 +10,7 @@ import { scan, splitAtJoins, UNENDED_ROWS, wordsOf, type Command } from './scan.
 import { AUTOMATIC_VARIABLES, Slots } from './scope.ts';
 import { ScriptError, type Source } from './script-error.ts';
 import { buildStatement, PROTOCOLS, type Protocol, type Statement, type Variables } from './statement.ts';
-import { LOAD, SET, step, StepList, wordsIn, type Step } from './steps.ts';
+import { LOAD, namesSetBy, SET, step, StepList, type Step } from './steps.ts';
 import { withPipelines } from './pipelines.ts';
 import { referenceIn, type FileReference } from './load-line.ts';
 import { DumpFilter, inOurDatabase, isSkipped, withQuotedVariables } from './psql.ts';
@@ -72,7 +72,7 @@ function addDefinitions(scripts: readonly Scanned[], { assigned, captured, drawn
       if (command.name === 'repeat') assigned.add('row');
       // A script that asks first is ready for a variable that nothing sets.
       for (const [name] of argumentOf(source, command).matchAll(/(?<=:\{\?)[\p{L}\d_]+/gu)) assigned.add(name);
-      const given = /^(replay|take|peek)$/.test(command.name) ? wordsIn(argumentOf(source, command)) : [];
+      const given = /^(replay|take|peek)$/.test(command.name) ? namesSetBy(argumentOf(source, command)) : [];
       for (const name of given) assigned.add(name);
       if (command.name === 'replay') for (const name of given) listed.add(name);
       const query = commands[index - 1];

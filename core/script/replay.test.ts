@@ -137,6 +137,7 @@ test.each([
   ['\\put pile', '', 'needs the name of a pile, and then of variables'],
   ['\\put pile typo', '', ':typo is never set'],
   ['\\needs typo', '', ':typo is never set'],
+  ['\\replay a b\n\\each a=:b\n\\endeach', '[[1], 2]', 'takes the names of variables'],
   ['\\needs', '', 'takes the names of variables'],
   ['\\protocol fast', '', 'simple, extended or prepared'],
   ['SELECT 1 AS a \\collect', '', 'needs a prefix'],

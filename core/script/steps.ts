@@ -79,12 +79,11 @@ const KNOWN =
     ' ',
   );
 
-/** The names in a command's argument, without what `\replay` ties them to. */
-export const wordsIn = (argument: string): string[] =>
-  argument
-    .replace(PINNED, '$1')
-    .split(/[\s\\]+/)
-    .filter(Boolean);
+const wordsIn = (argument: string): string[] => argument.split(/[\s\\]+/).filter(Boolean);
+const unpinned = (argument: string): string => argument.replace(PINNED, '$1');
+
+/** The variables that a `\replay`, a `\take` or a `\peek` sets. */
+export const namesSetBy = (argument: string): string[] => wordsIn(unpinned(argument));
 
 /** Turns backslash commands into a flat list of steps, with blocks as relative jumps. */
 export class StepList {
@@ -160,7 +159,7 @@ export class StepList {
       case 'repeat':
         return this.repeat(meta, place, expression());
       case 'replay': {
-        const bare = argument.replace(PINNED, '$1');
+        const bare = unpinned(argument);
         if (bare.includes('=')) this.fail('\\replay ties a name to a variable as in \\replay a=:b.', meta);
         const names = this.namesIn(bare, meta);
         const pins = [...argument.matchAll(PINNED)].map(([, name = '', other = '']) => ({
@@ -234,24 +233,13 @@ export class StepList {
 
   private usePile(meta: Meta, place: Place, [name = '', ...names]: readonly string[]): void {
     if (names.length === 0) this.fail(`\\${meta.name} needs the name of a pile, and then of variables.`, meta);
-    const [pile, taken, unused] = [` pile ${name}`, ` taken ${name}`, ' piled'].map((each) => this.slots.of(each)) as [
-      number,
-      number,
-      number,
-    ];
+    const [pile, unused] = [this.slots.of(` pile ${name}`), this.slots.of(' piled')];
     const set = (slot: number, expression: Expression): Step => step(SET, place, { slot, expression });
     const slotOf = (each: string): number => this.findSlot(each, meta.offset);
-    if (meta.name === 'put')
-      return void this.steps.push(
-        set(
-          unused,
-          putting(
-            pile,
-            names.map((each) => readVariable(each, slotOf(each))),
-          ),
-        ),
-      );
+    const readerOf = (each: string): Expression => readVariable(each, slotOf(each));
+    if (meta.name === 'put') return void this.steps.push(set(unused, putting(pile, names.map(readerOf))));
     if (meta.name === 'peek') return void this.steps.push(set(this.slots.of(name), peeking(pile, names.map(slotOf))));
+    const taken = this.slots.of(` taken ${name}`);
     this.steps.push(
       set(taken, taking(pile, names.map(slotOf))),
       set(this.slots.of(name), ({ variables }) => variables[taken] !== null),
