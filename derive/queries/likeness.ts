@@ -1,6 +1,6 @@
 // Derive checks itself: each statement's rows and share of the time, beside the application's for the same occurrences.
 import { clockMs } from '../../core/base/clock.ts';
-import { groupsOf, mean, sum } from '../../core/base/collections.ts';
+import { ascending, groupsOf, mean, sum } from '../../core/base/collections.ts';
 import { median } from '../../core/base/statistics.ts';
 import { costOf, type Coverage, type Unlike } from '../../core/plan/coverage.ts';
 import { isPlainRead } from '../../core/script/classify.ts';
@@ -53,7 +53,7 @@ function comparedIn(outcome: Outcome, emptyCallMs: number): Compared[] {
     const ratios = groupsOf(calls, ({ occurrence }) => occurrence).map((passes) => {
       const logged = occurrences[passes[0].occurrence ?? -1]?.sent[step.place] ?? [];
       const theirsMs = mean(logged.map((sent) => sent.ms ?? NaN)) || ms / statements;
-      const oursMs = passes.map((call) => call.ms).sort((a, b) => a - b);
+      const oursMs = ascending(passes.map((call) => call.ms));
       // Drawn values are one group, with no median to hide a call in which the machine was busy.
       if (logged.length === 0 && oursMs.length > 1) oursMs.pop();
       // A call's own cost is in neither, and keeps the noise of the smallest times out of their ratio.

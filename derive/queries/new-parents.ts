@@ -5,7 +5,7 @@ import type { Column, Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { numbered, wordOf } from './draws.ts';
 import { foreignKeysOf, isInUniqueKey, uniqueKeysOf } from './keys.ts';
-import { rollsBack, type Kind } from './kinds.ts';
+import { rollsBack, writesTo, type Kind } from './kinds.ts';
 import { FEWEST_PARENTS, isInKeyOf, referencesIn, wereNew, type Parent, type Reference } from './references.ts';
 import type { Scratch } from './scratch.ts';
 import { isAlwaysNull, knownIn, type Mention, type Query } from './statements.ts';
@@ -33,9 +33,6 @@ export interface Follower {
   shared: KeyPart[];
 }
 
-const writes = (query: Query, verb: Query['verb'], table: Table): boolean =>
-  query.verb === verb && query.tree.target?.relation === table;
-
 /** An upsert that never met the same key twice is taken to have inserted. */
 const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
   mentions.filter((mention) => {
@@ -48,11 +45,9 @@ const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
 
 /** The last INSERT of a new parent that is still there after the transaction, and is not itself a child of one. */
 function makerIn(kind: Kind, parent: Parent): Query | undefined {
-  const { queries } = kind;
-  if (rollsBack(kind) || queries.some((query) => writes(query, 'delete', parent.table))) return undefined;
-  return queries.findLast(
+  if (rollsBack(kind) || writesTo(parent.table, 'delete', kind).length > 0) return undefined;
+  return writesTo(parent.table, 'insert', kind).findLast(
     (query) =>
-      writes(query, 'insert', parent.table) &&
       referencesIn(query, parent, kind).length === 0 &&
       !query.mentions.some((each) => isInKeyOf(parent, each) && givesValue(each) && isAlwaysNull(each)) &&
       (parent.key.length === 1 || !isUpsert(query)) &&
@@ -140,7 +135,8 @@ export class NewParents {
     for (const parent of parentsIn(kinds, supply))
       for (const kind of kinds.filter(({ isReplayed }) => isReplayed)) {
         // After its own parent, a transaction's children are that one's.
-        const own = kind.queries.findIndex((query) => writes(query, 'insert', parent.table));
+        const [first] = writesTo(parent.table, 'insert', kind);
+        const own = first ? kind.queries.indexOf(first) : -1;
         const inserts = kind.queries.filter(({ verb }, at) => verb === 'insert' && (own < 0 || at <= own));
         for (const reference of inserts.flatMap((insert) => referencesIn(insert, parent, kind))) {
           const child = reference.insert.tree.target?.relation;

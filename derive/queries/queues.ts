@@ -132,9 +132,9 @@ export class Queues {
   /** With the rows that go on to another stage, or back to the first. */
   private putInto(table: Table, kinds = this.kinds): number {
     const movedBy = (update: Query, kind: Kind): number => {
-      const rows = this.stages.find(({ taker }) => taker === update)?.rows ?? rowsNamedBy(update, kind);
-      const isKnown = this.stages.some(({ taker }) => taker === update) || keyNamedBy(update);
-      return isKnown && this.isPassedOn(update, table, rows) ? rows : 0;
+      const stage = this.stages.find(({ taker }) => taker === update);
+      const rows = stage?.rows ?? rowsNamedBy(update, kind);
+      return (stage ?? keyNamedBy(update)) && this.isPassedOn(update, table, rows) ? rows : 0;
     };
     return sum(
       kinds.flatMap((kind) => [

@@ -1,9 +1,10 @@
 // The changes that keep an UPDATE changing its row, however often it is repeated.
 import { alwaysPassing, edited, spanOf } from '../../engine/sql/edits.ts';
-import { as, conjunctsOf, operationIn, uncast } from '../../engine/sql/nodes.ts';
+import { as, operationIn, uncast } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Catalog } from '../catalog.ts';
 import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
+import { testsOf } from './evictions.ts';
 import type { Pick } from './feeds.ts';
 import { checksOn } from './keys.ts';
 import type { Queues } from './queues.ts';
@@ -14,7 +15,7 @@ import { varietyOf, type Variables } from './variables.ts';
 export function passGuards(update: Query, { dialect }: Catalog): void {
   const key = keyNamedBy(update);
   const changed = changedBy(update).filter(({ name }) => key && !key.includes(name));
-  const edits = conjunctsOf(as('UpdateStmt', update.tree.root)!.whereClause).flatMap((test) => {
+  const edits = testsOf(update).flatMap((test) => {
     const operation = operationIn(test);
     const tested = as('NullTest', test)?.arg ?? (/^(=|<>)$/.test(operation?.sign ?? '') ? operation?.left : undefined);
     const column = tested && update.tree.referenceOf(uncast(tested))?.column;
