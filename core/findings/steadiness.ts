@@ -1,6 +1,7 @@
-import { ascending, maxBy, sum } from '../base/collections.ts';
+import { ascending, maxBy } from '../base/collections.ts';
 import { formatCount, formatKhz, formatMs, formatShare, formatShort, plural } from '../base/format.ts';
-import { khzOf, type Sample } from '../run/sample.ts';
+import { khzOf } from '../run/sample.ts';
+import { thirdsOf } from '../run/timeline.ts';
 import { median } from '../base/statistics.ts';
 import { coresTakenByOthers } from './limits.ts';
 import { queueIsFilling } from './queue.ts';
@@ -11,14 +12,6 @@ const DRIFT_RATIO = 1.3;
 const LONE_DRIFT_RATIO = 1.6;
 const FEWEST_OPS_TO_JUDGE = 300;
 const NOISY_SPREAD = 0.25;
-
-/** Operations in each third of the window. */
-function thirdsOf({ timeline, seconds }: Sample): [number, number, number] {
-  const steps = Math.min(timeline.ops.length, Math.floor((seconds * 1000) / timeline.stepMs + 1e-6));
-  const third = Math.floor(steps / 3);
-  const from = (start: number): number => sum(timeline.ops.slice(start, start + third));
-  return [from(0), from((steps - third) >> 1), from(steps - third)];
-}
 
 export const drift = perPoint(
   'drift',

@@ -1,6 +1,6 @@
 // The sections that say how a run was made.
 import { groupsOf, unique } from '../base/collections.ts';
-import { formatMs } from '../base/format.ts';
+import { formatMs, plural } from '../base/format.ts';
 import { median } from '../base/statistics.ts';
 import { databaseOf } from '../databases/index.ts';
 import { targetKind, targetName } from '../databases/target.ts';
@@ -91,8 +91,9 @@ export function methodBlocks(runs: readonly Run[]): Block[] {
     ),
   );
   const carried = runs.flatMap(({ samples }) => samples).filter(({ carriedOn }) => carriedOn).length;
+  const settled = runs.flatMap(({ samples }) => samples).filter(({ metrics }) => metrics?.settlingMs).length;
   return list([
-    `Unless it ran in place or against a remote server, each sample started from the same freshly seeded database${carried > 0 ? `, but for ${carried} that carried on with an earlier one's, whose writes their scripts could not feel` : ''}. Clients connected and prepared their statements before the clock started.`,
+    `Unless it ran in place or against a remote server, each sample started from the same freshly seeded database${carried > 0 ? `, but for ${carried} that carried on with an earlier one's, whose writes their scripts could not feel` : ''}. Clients connected and prepared their statements before the clock started.${settled > 0 ? ` The warm-up of ${plural(settled, 'sample')} went on until the server had settled.` : ''}`,
     'kHz is the operations that succeeded inside the window, in thousands a second. Failures are counted apart. Every row was fetched and decoded.',
     'Repeats were interleaved. A point is their median, with a 95 % interval from six repeats and their range below that.',
     `Latency is what a client waited, ${unique(runs.map(latencyKind)).join(' or ')}, including any wait for a lock, connection or thread. Percentiles are within 1 %.`,

@@ -1,3 +1,4 @@
+import { sum } from '../base/collections.ts';
 import type { Sample } from './sample.ts';
 
 export type Steps = Sample['timeline'];
@@ -45,6 +46,14 @@ export class Timeline {
 
 /** Operations end in bursts when they are slow, or commit together. One step holds one at most. */
 export const burstsIn = ({ ops }: Steps): number => ops.filter((count) => count > 0).length;
+
+/** Operations in each third of the window. */
+export function thirdsOf({ timeline, seconds }: Pick<Sample, 'timeline' | 'seconds'>): [number, number, number] {
+  const steps = Math.min(timeline.ops.length, Math.floor((seconds * 1000) / timeline.stepMs + 1e-6));
+  const third = Math.floor(steps / 3);
+  const from = (start: number): number => sum(timeline.ops.slice(start, start + third));
+  return [from(0), from((steps - third) >> 1), from(steps - third)];
+}
 
 export function coarsen({ stepMs, ops }: Steps, toStepMs: number, combine: Combine): Steps {
   const merged: number[] = [];

@@ -25,10 +25,14 @@ export function machineCpuClock(cores: readonly number[] | undefined): CpuClock 
   };
 }
 
+/** The fields after its name, from its state on. */
+export const processStat = (pid: number): string[] | undefined =>
+  readIfThere(`/proc/${pid}/stat`)?.split(') ').at(-1)?.split(' ');
+
 function processCpuMs(pid: number): number | undefined {
   const runNs = readIfThere(`/proc/${pid}/schedstat`)?.split(' ')[0];
   if (runNs !== undefined) return Number(runNs) / 1e6;
-  const fields = readIfThere(`/proc/${pid}/stat`)?.split(') ').at(-1)!.split(' ');
+  const fields = processStat(pid);
   return fields && (Number(fields[11]) + Number(fields[12])) * MS_PER_JIFFY;
 }
 

@@ -1,6 +1,7 @@
 // A probe watches one window, and gives named numbers. They reach the sample's `metrics`, its history and its exports
 // with no change of format. To add one, write a file and list it here.
 import { cpuProbe } from './cpu-probe.ts';
+import { pageFaultProbe } from './page-faults.ts';
 import { pauseProbe } from './pause.ts';
 import type { Metrics, Probe, Watched } from './probe.ts';
 
@@ -17,7 +18,7 @@ const whyProbe: Probe = (watched) => {
   return () => (stop?.(), {});
 };
 
-const PROBES: Probe[] = [whyProbe, cpuProbe, walProbe, pauseProbe];
+const PROBES: Probe[] = [whyProbe, cpuProbe, pageFaultProbe, walProbe, pauseProbe];
 
 export function startProbes(watched: Watched): () => Promise<Metrics> {
   const stops = PROBES.map((probe) => probe(watched));

@@ -3,6 +3,7 @@
 // A long one is also handed over in part as it goes.
 import { setTimeout as delay } from 'node:timers/promises';
 import { clockMs } from '../../core/base/clock.ts';
+import { databaseOf } from '../../core/databases/index.ts';
 import type { Span } from '../../core/plan/span.ts';
 import type { Course } from '../../core/run/course.ts';
 import type { Run, Series } from '../../core/run/run.ts';
@@ -16,6 +17,7 @@ import type { ClientGroup, Outcome } from './client-group.ts';
 import type { PreparedPlan } from './prepared-plan.ts';
 import { accompanied, NO_TIMEOUT_MS, type Companion } from './open-window.ts';
 import { Priming } from './priming.ts';
+import { Settling } from './settling.ts';
 import { Spares } from './spares.ts';
 import { checkWrites, tally } from './tally.ts';
 import { Tidying } from './tidying.ts';
@@ -83,6 +85,7 @@ export class Sampler {
   private readonly onLive: (khz: number | undefined) => void;
   private readonly priming = new Priming();
   private readonly tidying = new Tidying();
+  private readonly settlings = new Map<string, Settling>();
   private readonly spares: Spares;
   private taken: number;
 
@@ -121,6 +124,15 @@ export class Sampler {
     return series.inPlace || this.prepared.resources.storeOf(series).keepsData === true;
   }
 
+  /** A warm-up that the user has set is kept to. */
+  private settlingOf({ series, clients, script, span }: Order): Settling | undefined {
+    if (databaseOf(series).isEmbedded || span.warmupMs === 0) return undefined;
+    if (this.prepared.resources.context.plan.warmupMs !== undefined) return undefined;
+    const key = `${series.id} ${clients} ${script}`;
+    if (!this.settlings.has(key)) this.settlings.set(key, new Settling());
+    return this.settlings.get(key);
+  }
+
   private async attempt(order: Order, isPriming = false): Promise<Sample> {
     const { resources, data } = this.prepared;
     const { series, clients, repeat } = order;
@@ -152,7 +164,8 @@ export class Sampler {
       await group.open();
       const rowsBefore = isChecked ? await group.countWrites() : 0;
       // Only a plain window can be taken again at little cost.
-      const mayOverlap = !mustBeFresh && !stepMsFor(order.span, series) && !resources.context.plan.keep;
+      const isPlain = !mustBeFresh && !stepMsFor(order.span, series);
+      const mayOverlap = isPlain && !resources.context.plan.keep;
       const wasTidy = await this.tidying.beside(mayOverlap ? order.span.warmupMs : 0, resources.quiet());
       const { folder } = store;
       const busyCores = resources.agents ? undefined : new BusyCores(resources.confinement.cores, series.cores);
@@ -180,13 +193,20 @@ export class Sampler {
         sequenceEnd: (keepsData && sequenceEndOf(outcome)) || undefined,
       });
       const earliestStartMs = clockMs() + order.span.warmupMs;
-      const { outcomes, ...measured } = await this.measure(
-        group,
-        order,
-        watched,
-        companion && { companion, spec },
-        (part) => order.keep!(sampleOf(part)),
-      );
+      const takeWindow = (): ReturnType<Sampler['measure']> =>
+        this.measure(group, order, watched, companion && { companion, spec }, (part) => order.keep!(sampleOf(part)));
+      let measured = await takeWindow();
+      const outcomes = [...measured.outcomes];
+      const settling = isPlain && !isPriming && !keepsData ? this.settlingOf(order) : undefined;
+      const spanMs = order.span.warmupMs + order.span.windowMs;
+      const windows = [sampleOf(measured)];
+      while (settling?.needsAnother(windows, windows.length * spanMs) && !measured.metrics.pauseMs) {
+        why?.forget();
+        measured = await takeWindow();
+        measured.metrics.settlingMs = windows.length * spanMs;
+        outcomes.push(...measured.outcomes);
+        windows.push(sampleOf(measured));
+      }
       const checkedWrites = isChecked
         ? await check(order, outcomes, (await group.countWrites()) - rowsBefore)
         : undefined;

@@ -71,7 +71,12 @@ export class Spares {
       stands &&
       checkout.reuse &&
       !hasFailures(sample) &&
-      (await this.isUnfelt(lease, series, sample, 1 + span.warmupMs / span.windowMs)) &&
+      (await this.isUnfelt(
+        lease,
+        series,
+        sample,
+        1 + (span.warmupMs + (sample.metrics?.settlingMs ?? 0)) / span.windowMs,
+      )) &&
       (await checkout.reuse.setAside()) <= checkout.reuse.seededBytes * (1 + MOST_GROWTH.ofDatabase);
     if (isSpare) this.spares.set(key, lease);
     else await checkout.afterClose(isThrownAway);

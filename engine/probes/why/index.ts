@@ -87,6 +87,13 @@ export class WhyProbe {
     return { waits, sightings };
   }
 
+  /** Drops the steps so far, which have turned out to be warm-up. */
+  forget(): void {
+    this.waits = [];
+    this.sightings = 0;
+    this.bytes = undefined;
+  }
+
   /** All the steps so far, as a sample stores them. */
   get total(): Watched {
     return { waits: this.waits.map((wait) => ({ ...wait, ms: rounded(wait.ms) })), sightings: this.sightings };
