@@ -12,7 +12,7 @@ import { knownIn, type Mention, type Query } from './statements.ts';
 import { varietyOf, type Variables } from './variables.ts';
 
 /** As in `SET version = 3 WHERE id = 1 AND version = 2`. */
-export function passGuards(update: Query, { dialect }: Catalog): void {
+export function passOptimisticLocks(update: Query, { dialect }: Catalog): void {
   const key = keyNamedBy(update);
   const changed = changedBy(update).filter(({ name }) => key && !key.includes(name));
   const edits = testsOf(update).flatMap((test) => {

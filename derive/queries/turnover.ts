@@ -35,6 +35,15 @@ export interface Pile {
   claims: Stage[];
 }
 
+/** A write that takes a row which the client inserted or claimed earlier, if there is one. */
+export interface Taking {
+  pile: Pile;
+  write: Query;
+  lookup: Mention[];
+  /** The added INSERTs that it then does without. */
+  spared: Query[];
+}
+
 /** Of a DELETE that picks its own rows. With more, it is a batch. */
 const MOST_EVICTED = 1.5;
 /** A column with more values is no job's state. */

@@ -1,0 +1,132 @@
+// INSERTs that the application never sent, which give its own statements the rows that they need.
+import { quoteName, type Column, type Table } from '../catalog.ts';
+import { keyNamedBy } from './conditions.ts';
+import { allowConflicts } from './conflicts.ts';
+import { feedFromInsert } from './feeds.ts';
+import { foreignKeysOf, isReferredTo, tableOf, uniqueKeysOf } from './keys.ts';
+import { stepOf, type Kind } from './kinds.ts';
+import { isRestWorkedOut } from './numbering.ts';
+import { refills } from './refills.ts';
+import { queryOf, type Mention, type Query } from './statements.ts';
+import { isUpsert, updatesOnConflict, type Variables } from './variables.ts';
+
+const MOST_ADDED_ROWS = 12;
+const MOST_COPIES = 500;
+/** A time for an added row, and a later one for the bound that must find it. */
+export const LONG_AGO = { row: "'1980-01-01'", bound: "'1980-01-02'" };
+export const USUAL_CHILDREN = 'It gives the row to delete its usual children.';
+
+/** For some of a row's columns, a constant or the mention whose value it will have. */
+export type Given = Map<Column, Mention | string>;
+
+export class AddedRows {
+  /** They come before the transaction's own statements. */
+  readonly queries: Query[] = [];
+  /** Those that must wait for one of its statements, and come just before that. */
+  readonly late = new Map<Query, Query>();
+  /** The application's statements that get fewer rows than they take. */
+  readonly shortOfRows = new Set<Query>();
+  readonly kind: Kind;
+  readonly variables: Variables;
+  private rowsLeft = MOST_ADDED_ROWS;
+
+  constructor(kind: Kind, variables: Variables) {
+    this.kind = kind;
+    this.variables = variables;
+  }
+
+  /** Inserts a row whose columns have the values that `given` will have, or as many as `taker` takes in a call. */
+  add(table: Table, given: Given, why: string, taker?: Query, rows = 1): void {
+    const { kind, variables } = this;
+    const { queries, catalog } = kind;
+    if (this.rowsLeft-- <= 0) return;
+    // A default that is always the same can be in a unique key only once.
+    const serves = ({ name, default: usual }: Column): boolean =>
+      usual !== undefined && (usual.includes('(') || !uniqueKeysOf(table).flat().includes(name));
+    const isNeeded = (column: Column): boolean =>
+      (!column.isNullable || column.default !== undefined) && !column.identity && !column.generated && !serves(column);
+    const open = table.columns.filter(({ identity, generated }) => !identity && !generated);
+    const wanted = open.filter((column) => isNeeded(column) || given.has(column));
+    // DEFAULT VALUES makes only one row.
+    const spare = open.filter(({ name }) => rows > 1 && !uniqueKeysOf(table).flat().includes(name));
+    const columns = wanted.length > 0 ? wanted : spare.slice(0, 1);
+    const isNumbered = (key: string[]): boolean =>
+      table.columns.some((column) => key.includes(column.name) && !columns.includes(column));
+    const copies = uniqueKeysOf(table).every(isNumbered) ? Math.min(MOST_COPIES, Math.round(rows)) : 1;
+    if (taker && (columns.length > 0 ? copies : 1) < Math.round(rows)) this.shortOfRows.add(taker);
+    const marks = columns.map((_, at) => `$${at + 1}`).join(', ');
+    const source =
+      copies > 1
+        ? `SELECT ${marks} FROM (VALUES ${Array(copies).fill('(1)').join(', ')}) AS copies WHERE true`
+        : `VALUES (${marks})`;
+    const values = `(${columns.map(({ name }) => quoteName(name)).join(', ')}) ${source}`;
+    const sql = `INSERT INTO ${table.sql[catalog.dialect]} ${columns.length > 0 ? values : 'DEFAULT VALUES'}`;
+    const insert = queryOf(
+      sql,
+      catalog,
+      columns.map(() => ({})),
+    );
+    insert.remarks.push(`This INSERT is not the application's. ${why}`);
+    const isFound = (value: Mention | string): boolean => {
+      const { source } = typeof value === 'string' ? { source: undefined } : variables.of(value);
+      return typeof source === 'object' && queries.includes(source.returnedBy);
+    };
+    const isByPass = !!taker && !!stepOf(kind, taker)?.loop && !!keyNamedBy(taker) && !isReferredTo(catalog, table);
+    if (taker && (isByPass || [...given.values()].some(isFound))) this.late.set(insert, taker);
+    for (const [column, value] of given) {
+      const mention = insert.mentions[columns.indexOf(column)];
+      const constant = typeof value === 'string' ? value : value.constant;
+      if (mention && constant) mention.constant = constant;
+      else if (typeof value === 'string') continue;
+      else if (mention) variables.join(value, Object.assign(mention, isByPass && value.depth === 1 && { depth: 1 }));
+      else variables.of(value).source ??= { returnedBy: insert, column };
+    }
+    this.settleInsert(insert);
+    // A constant that had to become a new key is that key for the statement which wanted the row too.
+    for (const [column, value] of given) {
+      const mention = insert.mentions[columns.indexOf(column)];
+      if (typeof value === 'string' || !value.constant || !mention || mention.constant) continue;
+      value.constant = undefined;
+      variables.join(mention, value);
+    }
+    this.queries.push(insert);
+  }
+
+  addParent(mention: Mention, why: string): void {
+    const { variables } = this;
+    const { catalog } = this.kind;
+    const key = foreignKeysOf(mention.use!.relation, mention.column!).find(({ columns }) => columns.length === 1);
+    const parent = key && tableOf(catalog, key.parent);
+    if (parent && !variables.of(mention).source && variables.apart(mention))
+      this.add(parent, new Map([[parent.columns.find(({ name }) => name === key.parentColumns[0])!, mention]]), why);
+  }
+
+  /** Gives an INSERT, the application's or an added one, keys that it can have again and again. */
+  settleInsert(insert: Query): void {
+    const { kind, variables } = this;
+    const { queries, catalog } = kind;
+    for (const mention of insert.mentions.filter(({ role, column }) => role === 'written' && !column!.isNullable))
+      if (
+        foreignKeysOf(mention.use!.relation, mention.column!).some(({ parent }) => tableOf(catalog, parent).rows === 0)
+      )
+        this.addParent(mention, 'The table is empty, and the next needs a row of it.');
+    const earlier = queries.slice(0, Math.max(0, queries.indexOf(insert)));
+    const isPutBack = earlier.some((query) => refills(insert, query, variables));
+    const atRisk = isPutBack ? [] : variables.renewKeys(insert);
+    feedFromInsert(insert, kind, variables);
+    for (const [first, ...others] of isUpsert(insert) ? [] : atRisk)
+      if (
+        first &&
+        others.every((each) => variables.of(each) === variables.of(first)) &&
+        !isRestWorkedOut(insert, first)
+      )
+        this.addParent(first, 'Each of its rows can be referred to only once.');
+    const taken = atRisk.filter((key) => !key.some((mention) => variables.isSurelyNew(mention)));
+    for (const key of updatesOnConflict(insert) ? [] : taken) {
+      const open = key.filter((part) => part.sent && !part.depth && !part.constant && !variables.of(part).source);
+      const part = open.find(({ column }) => column!.kind.startsWith('timestamp')) ?? variables.newestOf(open);
+      if (part) variables.apart(part).isDrawn = true;
+    }
+    if (taken.length > 0 && !isUpsert(insert)) allowConflicts(insert, taken);
+  }
+}

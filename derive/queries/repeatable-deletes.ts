@@ -1,0 +1,107 @@
+// The changes that keep a DELETE finding its rows, however often it is repeated, and leave those that others need.
+import { unique } from '../../core/base/collections.ts';
+import { withCondition } from '../../engine/sql/edits.ts';
+import { quoteName, type Table } from '../catalog.ts';
+import { Unusable } from '../translation/tree.ts';
+import { LONG_AGO, USUAL_CHILDREN, type AddedRows, type Given } from './added-rows.ts';
+import { conditionsOf, keyNamedBy } from './conditions.ts';
+import { isEviction, nameEvictedRow } from './evictions.ts';
+import type { Pick } from './feeds.ts';
+import { foreignKeysOf, isReferredTo, uniqueKeysOf } from './keys.ts';
+import { rowsACall } from './kinds.ts';
+import { lookupFor, passGuardsOf } from './named-row.ts';
+import { refills } from './refills.ts';
+import type { Scratch } from './scratch.ts';
+import type { Mention, Query } from './statements.ts';
+import type { Supply } from './supply.ts';
+import { rowNamedBy, type Taking, type Turnover } from './turnover.ts';
+import { canBeNew } from './variables.ts';
+
+/** Under this many rows a call, the application's DELETE mostly finds none. */
+const FEWEST_DELETED = 0.5;
+
+/** A sweep names no row, and would take those that other scripts refer to. */
+async function spareFirstRows(removal: Query, table: Table, scratch: Scratch): Promise<void> {
+  const { catalog } = removal.tree;
+  const key = table.columns.find(({ name, identity }) => identity && table.primaryKey.join() === name);
+  const [[highest] = []] = key
+    ? await scratch.ask(`SELECT max(${quoteName(key.name)}) FROM ${table.sql[catalog.dialect]}`)
+    : [];
+  if (!key || !highest) return;
+  const column = `${quoteName(removal.tree.target!.alias)}.${quoteName(key.name)}`;
+  removal.sql = withCondition(removal.sql, catalog.dialect, `${column} + 0 > ${highest}`);
+  removal.remarks.push('It spares the rows that were there from the start, since other scripts refer to them.');
+}
+
+/** Most of such a delete's work is in the rows that go with it. */
+function addCascading(table: Table, given: Given, added: AddedRows): void {
+  const { catalog, queries } = added.kind;
+  for (const child of catalog.tables.filter((each) => !queries.some(({ tree }) => tree.target?.relation === each)))
+    for (const { parent, columns, parentColumns, actions } of child.foreignKeys) {
+      const key = [...given].find(([{ name }]) => name === parentColumns.join())?.[1];
+      const column = child.columns.find(({ name }) => name === columns.join());
+      const rows = Math.round(child.rows / Math.max(1, table.rows));
+      if (parent === table.id && /delete cascade/i.test(actions) && key && column && rows > 0)
+        added.add(child, new Map([[column, key]]), USUAL_CHILDREN, undefined, rows);
+    }
+}
+
+export async function settleDelete(
+  removal: Query,
+  table: Table,
+  added: AddedRows,
+  picks: readonly Pick[],
+  { supply, scratch, turnover }: { supply: Supply; scratch: Scratch; turnover: Turnover },
+): Promise<{ taking?: Taking; isGrowing?: boolean }> {
+  const { kind, variables } = added;
+  const { queries, catalog } = kind;
+  const why = 'It makes a row to delete, since the table would soon have none.';
+  const evicts = isEviction(removal, supply.namedByKey) && (rowsACall(kind, removal) ?? 1) >= FEWEST_DELETED;
+  if (evicts) nameEvictedRow(removal, table);
+  const conditions = conditionsOf(removal);
+  // A new key that only the parent got, as when children are deleted first, leaves this table with nothing to delete.
+  const isInsertedHere = (mention: Mention): boolean => {
+    const { source, mentions } = variables.of(mention);
+    if (!source || !uniqueKeysOf(table).flat().includes(mention.column!.name)) return false;
+    const returner = source === 'new' ? undefined : source.returnedBy.tree.target?.relation;
+    return returner === table || mentions.some(({ role, use }) => role === 'written' && use!.relation === table);
+  };
+  const isPicked = (mention: Mention): boolean =>
+    picks.some(({ taker }) => taker === removal) && !!variables.of(mention).source;
+  if (picks.some(({ picker }) => picker === removal)) return {};
+  if (conditions.some((each) => isInsertedHere(each) || isPicked(each))) return {};
+  if (queries.slice(queries.indexOf(removal)).some((query) => refills(query, removal, variables))) return {};
+  const rows = rowsACall(kind, removal);
+  if (rows !== undefined && rows < FEWEST_DELETED && !keyNamedBy(removal)) return {};
+  const [pile, lookup] = [turnover.takenBy(removal), lookupFor(removal, kind)];
+  if (!evicts && keyNamedBy(removal) && (rows ?? 1) >= FEWEST_DELETED)
+    passGuardsOf(removal, pile ? rowNamedBy(removal) : conditions);
+  const given: Given = new Map();
+  for (const mention of [...conditions, ...lookup]) {
+    const first = given.get(mention.column!) as Mention | undefined;
+    if (!first) given.set(mention.column!, mention);
+    else if (!mention.constant) variables.join(first, mention);
+  }
+  for (const bound of conditionsOf(removal, 'high').filter(({ column }) => /^(date|timestamp)/.test(column!.kind))) {
+    given.set(bound.column!, LONG_AGO.row);
+    bound.constant = LONG_AGO.bound;
+  }
+  // Other scripts draw the rows that were there from the start, and refer to them.
+  for (const mention of unique(conditions).filter(
+    ({ constant }) => !constant && (isReferredTo(catalog, table) || supply.isRead(table)) && !keyNamedBy(removal),
+  )) {
+    if (foreignKeysOf(table, mention.column!).length > 0) added.addParent(mention, why);
+    else if (canBeNew(mention.column!)) variables.apart(mention).source ??= 'new';
+  }
+  const isRefilled = queries.some(({ verb, tree }) => verb === 'insert' && tree.target?.relation === table);
+  if (!/\bwhere\b/i.test(removal.sql) && !isRefilled && !isReferredTo(catalog, table) && supply.isRead(table))
+    throw new Unusable('Repeated, it would keep a table empty that other scripts read');
+  if (given.size === 0 && isReferredTo(catalog, table)) await spareFirstRows(removal, table, scratch);
+  const addedBefore = added.queries.length;
+  if (given.size > 0 || isReferredTo(catalog, table)) added.add(table, given, why, removal, evicts ? 1 : rows);
+  const spared = added.queries.slice(addedBefore);
+  addCascading(table, given, added);
+  if (pile && spared.length > 0 && !spared.some((each) => added.late.has(each)))
+    return { taking: { pile, write: removal, lookup, spared } };
+  return { isGrowing: given.size > 0 && supply.keepsItsSize(table) };
+}
