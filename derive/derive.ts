@@ -29,6 +29,7 @@ import { withCompanions } from './schema/keys.ts';
 import { mergeLosses, omissionsOf } from './schema/losses.ts';
 import { withSource, type Opened } from './sources/open.ts';
 import { PostgresTarget, SqliteTarget, type Target } from './target.ts';
+import { durabilityOf } from './durability.ts';
 import { habitsText } from './traffic/habits.ts';
 
 type Report = (activity: string) => void;
@@ -120,6 +121,7 @@ async function fill(
   const ofSchema = omissionsOf(losses);
   const omissions = [...scripts.omissions, ...ofSchema];
   const habits = queries?.traffic.habits.usual ?? { pragmas: {} };
+  const durability = await durabilityOf(opened, habits.pragmas);
   const start = habitsText(habits);
   const blocks = [
     ...(scripts.lead ?? []),
@@ -137,6 +139,7 @@ async function fill(
     scripts,
     omissions,
     habits,
+    durability,
   });
   writeFileSync(
     join(folder, 'report.md'),

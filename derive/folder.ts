@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync
 import { basename, dirname, join } from 'node:path';
 import { codeOf, InputError } from '../core/base/errors.ts';
 import type { DerivedScript } from '../core/contracts/derive.ts';
-import { DATABASES, type Dialect } from '../core/databases/index.ts';
+import type { Dialect } from '../core/databases/index.ts';
 import type { Omission } from '../core/plan/omission.ts';
 import { PLAN_VERSION, type PlanInput } from '../core/plan/plan.ts';
 import type { PlanScript } from '../core/plan/workload.ts';
@@ -58,13 +58,6 @@ export async function writeFolder<T>(
   }
 }
 
-/** PostgreSQL is to flush as SQLite does. By default it flushes each commit, and a level would replace the pragma. */
-function durabilityLike(pragmas: Habits['pragmas']): 'none' | 'relaxed' | undefined {
-  const { durability, defaultSettings } = DATABASES.sqlite;
-  const level = durability({ ...defaultSettings, ...pragmas }, 'linux');
-  return level === 'none' || level === 'relaxed' ? level : undefined;
-}
-
 type Files = Map<string, string>;
 
 /** Puts each text in `files`, and returns how the plan names them. */
@@ -103,11 +96,12 @@ export interface Contents {
   scripts: Scripts;
   omissions: Omission[];
   habits: Habits;
+  durability: PlanInput['durability'];
 }
 
 export function writePlan(
   folder: string,
-  { description, dialects, databases, scripts, omissions, habits }: Contents,
+  { description, dialects, databases, scripts, omissions, habits, durability }: Contents,
 ): void {
   const name = basename(folder).slice(0, 200);
   const { pragmas, concurrency } = habits;
@@ -125,13 +119,13 @@ export function writePlan(
         // SQLite's times are in UTC.
         settings: { timezone: 'UTC', ...pragmas },
         omissions,
-        origin: { database: dialects[0] ?? 'sqlite', durability: durabilityLike(pragmas), concurrency },
+        origin: { database: dialects[0] ?? 'sqlite', durability, concurrency },
         coverage: scripts.coverage,
         traffic: scripts.traffic,
       },
     ],
     databases,
-    durability: durabilityLike(pragmas),
+    durability,
     concurrency,
   };
   files.set(PLAN_FILE, planText(plan));
