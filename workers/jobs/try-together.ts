@@ -14,7 +14,9 @@ import { walk, withConnection, type OneOffJob } from './job.ts';
 /** Each script has these first, however rare it is. */
 const TURNS_OF_EACH = 4;
 const MOST_OPERATIONS_OF_A_SCRIPT = 400;
-const LONGEST_MS = 3000;
+/** A count ends it, and time only at worst, so that a busy machine gives the same match. */
+const MOST_STATEMENTS = 12_000;
+const LONGEST_MS = 6000;
 
 /** Runs the scripts by their weights on one connection, and keeps what they write. */
 export function tryTogether(job: OneOffJob): Promise<Repeated[]> {
@@ -25,6 +27,7 @@ export function tryTogether(job: OneOffJob): Promise<Repeated[]> {
   const weights = spec.workload.scripts.map(({ weight }) => weight);
   const mix = new Mix(weights, program);
   const lineSlot = program.slots.find(REPLAYED_LINE);
+  let sent = 0;
 
   async function errorOf(
     steps: readonly Step[],
@@ -33,6 +36,7 @@ export function tryTogether(job: OneOffJob): Promise<Repeated[]> {
   ): Promise<string | undefined> {
     try {
       for (const { statement, values } of walk(steps, scope, program.slots)) {
+        if (statement) sent++;
         const results = statement ? await execute(connection, statement, values) : [];
         const { rows = [], changed: count = 0 } = results.at(-1) ?? {};
         if (statement?.writes) (changed[statement.line] ??= []).push(Math.max(rows.length, count));
@@ -53,7 +57,7 @@ export function tryTogether(job: OneOffJob): Promise<Repeated[]> {
     const deadlineMs = clockMs() + LONGEST_MS;
     for (let done = 0; done < MOST_OPERATIONS_OF_A_SCRIPT * weights.length; done++) {
       const isInTurn = done < TURNS_OF_EACH * weights.length;
-      if (!isInTurn && clockMs() > deadlineMs) break;
+      if (!isInTurn && (sent > MOST_STATEMENTS || clockMs() > deadlineMs)) break;
       const script = isInTurn ? mix.ready(done % weights.length, scope) : mix.pick(scope);
       const [outcome, steps] = [outcomes[script], program.scripts[script]];
       if (!outcome || !steps) continue;
