@@ -9,6 +9,17 @@ const TEXT_ARRAY_OID = 1009;
 type Nested = string | null | Nested[];
 export const parseArray = pg.types.getTypeParser(TEXT_ARRAY_OID as number) as (text: string) => Nested[];
 
+/** The text of an array, with each element that is not NULL changed. */
+export function withElements(array: string, change: (element: string) => string): string {
+  const printed = (item: Nested): string =>
+    Array.isArray(item)
+      ? `{${item.map(printed).join()}}`
+      : item === null
+        ? 'NULL'
+        : `"${change(item).replace(/["\\]/g, '\\$&')}"`;
+  return printed(parseArray(array));
+}
+
 function jsonOf(element: ValueType, value: Nested): string {
   if (Array.isArray(value)) return `[${value.map((each) => jsonOf(element, each)).join()}]`;
   if (value === null) return 'null';

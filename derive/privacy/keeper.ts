@@ -22,6 +22,7 @@ export class Keeper {
   private readonly narrow = new Set<Column>();
   private readonly commonKeys = new Set<string>();
   private readonly names: Set<string>;
+  private readonly enumLabels: Set<string>;
 
   /** `profiles` are of the tables that have rows to go by. `names` are those that the catalog does not list. */
   constructor({ tables, views }: Catalog, profiles = new Map<Table, TableProfile>(), names: readonly string[] = []) {
@@ -31,6 +32,9 @@ export class Keeper {
       ...each.columns.map(({ name }) => name),
     ]);
     this.names = new Set([...own, ...names].flatMap((name) => [name, quoteName(name)]));
+    this.enumLabels = new Set(
+      tables.flatMap(({ columns }) => columns.flatMap((it) => (it.element ?? it).choices ?? [])),
+    );
     for (const [{ columns, rows }, profile] of profiles)
       for (const column of columns) {
         const own = profile.get(column.name)!;
@@ -52,6 +56,11 @@ export class Keeper {
   /** Without a column, in any. */
   isCategory(text: string, column?: Column): boolean {
     return (column ? [this.categories.get(column)] : [...this.categories.values()]).some((each) => each?.has(text));
+  }
+
+  /** For a value that meets no column, and may be cast to the enum. */
+  isEnumLabel(text: string): boolean {
+    return this.enumLabels.has(text);
   }
 
   hasFewValues(column: Column): boolean {

@@ -35,6 +35,7 @@ const SYNTAX = oneOf(
   String.raw`(?:FM)?[$LS]?[90][90,.GD]*`,
   'UTC|GMT|(?:pg_catalog\\.)?(?:simple|english|german|french|spanish|italian|portuguese|dutch|russian|swedish)',
   'md5|sha(?:1|224|256|384|512)|bf|hex|base64|escape|utf-?8|[gimnsx]{1,3}|[A-D]|on|off|true|false',
+  'server_version(?:_num)?|search_path|timezone|transaction_isolation|max_connections',
   'object|array|string|number|boolean|null|text|integer|real|blob',
 );
 const TIME_ZONES = new Set(Intl.supportedValuesOf('timeZone'));

@@ -3,12 +3,12 @@ import { quoteName, type Column, type Table } from '../catalog.ts';
 import { keyNamedBy } from './conditions.ts';
 import { allowConflicts } from './conflicts.ts';
 import { feedFromInsert } from './feeds.ts';
-import { foreignKeysOf, isReferredTo, tableOf, uniqueKeysOf } from './keys.ts';
+import { checksOn, foreignKeysOf, isReferredTo, tableOf, uniqueKeysOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { isRestWorkedOut } from './numbering.ts';
 import { refills } from './refills.ts';
 import { queryOf, type Mention, type Query } from './statements.ts';
-import { isUpsert, updatesOnConflict, type Variables } from './variables.ts';
+import { isLabel, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;
 const MOST_COPIES = 500;
@@ -97,6 +97,8 @@ export class AddedRows {
     const { catalog } = this.kind;
     const key = foreignKeysOf(mention.use!.relation, mention.column!).find(({ columns }) => columns.length === 1);
     const parent = key && tableOf(catalog, key.parent);
+    // A new key might have no partition to go to.
+    if (checksOn(mention.use!.relation, mention.column!).some(({ isBounds }) => isBounds)) return;
     if (parent && !variables.of(mention).source && variables.apart(mention))
       this.add(parent, new Map([[parent.columns.find(({ name }) => name === key.parentColumns[0])!, mention]]), why);
   }
@@ -125,7 +127,7 @@ export class AddedRows {
     for (const key of updatesOnConflict(insert) ? [] : taken) {
       const open = key.filter((part) => part.sent && !part.depth && !part.constant && !variables.of(part).source);
       const part = open.find(({ column }) => column!.kind.startsWith('timestamp')) ?? variables.newestOf(open);
-      if (part) variables.apart(part).isDrawn = true;
+      if (part && !key.some(isLabel)) variables.apart(part).isDrawn = true;
     }
     if (taken.length > 0 && !isUpsert(insert)) allowConflicts(insert, taken);
   }

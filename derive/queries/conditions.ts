@@ -1,5 +1,7 @@
 // Which rows a write names, and which of their columns it changes.
+import type { Node } from 'libpg-query';
 import { allAs, as } from '../../engine/sql/nodes.ts';
+import { findAll } from '../../engine/sql/walk.ts';
 import type { Column } from '../catalog.ts';
 import type { Use } from '../translation/tree.ts';
 import { uniqueKeysOf } from './keys.ts';
@@ -19,3 +21,19 @@ export const changedBy = ({ tree }: Query): Column[] =>
   allAs('ResTarget', as('UpdateStmt', tree.root)?.targetList).flatMap(
     ({ name = '' }) => (tree.target && tree.columnIn(tree.target.relation, name)) ?? [],
   );
+
+/** What decides which of a table's rows its query reads. */
+function filtersOf({ scope }: Use): unknown {
+  const { whereClause, fromClause } = scope as { whereClause?: Node; fromClause?: Node[] };
+  return [whereClause, fromClause];
+}
+
+export const isInFilter = ({ use, number }: Mention): boolean =>
+  !!use && findAll('ParamRef', filtersOf(use)).some((parameter) => parameter.number === number);
+
+/** Whether a change to `column` could take a row out of what the query finds. */
+export const isFilteredBy = ({ tree }: Query, column: Column): boolean =>
+  findAll('ColumnRef', tree.uses.map(filtersOf)).some((fields) => {
+    const tested = tree.referenceOf({ ColumnRef: fields })?.column;
+    return tested === column || !!tested?.generated?.includes(column.name);
+  });

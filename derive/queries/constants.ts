@@ -130,12 +130,15 @@ function lookalikeConstant(mention: Mention, spelling: Spelling, shape: Shape, k
   if (/^(true|false)$/i.test(raw) || (column?.kind === 'boolean' && role !== 'structure')) return raw;
   if (role === 'step' && column?.kind === 'json') return spelled(keeper.shown(text, (piece) => keeper.asKey(piece)));
   if (role === 'step') return keeper.keeps(text, { isAmount: true }) ? bare(mention, raw) : '1';
+  // It must be disguised as the rows are, which only a replayed value is.
+  if (mention.sent && !column && (mention.flow ?? mention.cast === 'array')) return undefined;
   if (column && role !== 'structure') return spelled(columnText(mention, text, isFixed, keeper));
 
   // A number in quotes may be a PIN on its way into a function.
   const isAmount = isNumber(raw) || (role === 'structure' && /^\d+$/.test(stand ?? ''));
   const evidenceOf = (piece: string): Evidence => ({
     ...(role === 'structure' && keeper.asKey(piece)),
+    isEnumerated: keeper.isEnumLabel(piece),
     isArgument: role === 'structure' || (isLiteral && !isNumber(piece)),
     isAmount: isAmount && (isLiteral || role === 'structure'),
   });

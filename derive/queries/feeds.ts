@@ -4,7 +4,7 @@ import { maxBy, mean, unique } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import type { Column, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
-import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
+import { changedBy, conditionsOf, isFilteredBy, keyNamedBy } from './conditions.ts';
 import { isEviction, pickedFrom } from './evictions.ts';
 import { isInUniqueKey, isKey, originOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
@@ -108,7 +108,13 @@ function feedFrom(picker: Query, kind: Kind, variables: Variables): Pick | undef
     if (!taker || !isTable(table)) continue;
     for (const { variable: each, column, name } of found) each.source ??= { returnedBy: picker, column, name };
     for (const mention of found.flatMap((each) => each.variable.mentions)) mention.constant = undefined;
-    return { picker, taker, table };
+    // An ORM also finds a row only to write to it, and finds it again the next time.
+    const drains = later.some(
+      (query) =>
+        query.tree.target?.relation === table &&
+        (query.verb === 'delete' || changedBy(query).some((column) => isFilteredBy(picker, column))),
+    );
+    return drains ? { picker, taker, table } : undefined;
   }
   return undefined;
 }

@@ -22,6 +22,7 @@ import { msIn } from '../traffic/ledger.ts';
 import type { Shape, Traffic, Transaction } from '../traffic/traffic.ts';
 import { Unusable } from '../translation/tree.ts';
 import { coverageOf } from './coverage.ts';
+import { findHiddenWrites } from './hidden-writes.ts';
 import { readKind, Unreadable, type Kind } from './kinds.ts';
 import { LoggedValues } from './logged-values.ts';
 import { proveTogether } from './mix.ts';
@@ -155,7 +156,9 @@ function weightsOf(counts: readonly number[]): number[] {
 async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report }: Watcher): Promise<Outcome[]> {
   const { traffic, kinds, catalog, isCopy } = queries;
   const { loaded } = trials;
-  const [scratch, supply] = [scratchOf(loaded, catalog.dialect), new Supply(kinds)];
+  const scratch = scratchOf(loaded, catalog.dialect);
+  await findHiddenWrites(kinds, scratch, trials);
+  const supply = new Supply(kinds);
   const isTranslated = loaded.dialects.length > 1;
   const logged = new LoggedValues(catalog, rows, isCopy, supply, scratch);
   await logged.placeOwnParents(kinds);

@@ -7,6 +7,8 @@ import { isPlainRead } from '../../core/script/classify.ts';
 import { wordsOf } from '../../core/script/scan.ts';
 import type { Source } from '../sources/source.ts';
 import { tokensOf } from '../sql-text.ts';
+import type { Sent } from '../traffic/occurrences.ts';
+import { countsItsWrites } from './hidden-writes.ts';
 import type { Step } from './kinds.ts';
 import type { Outcome } from './outcome.ts';
 import type { Call } from './proof.ts';
@@ -65,10 +67,15 @@ function comparedIn(outcome: Outcome, emptyCallMs: number): Compared[] {
   });
 }
 
+function recordedRowsOf({ query, shape: { counted } }: Step, sent: Sent | undefined): number | undefined {
+  if (query && countsItsWrites(query)) return sent?.result && Number(sent.result.rows[0]?.[0]);
+  return sent?.rows ?? (counted.calls > 0 ? counted.rows / counted.calls : undefined);
+}
+
 /** For each call. A recording has them, and otherwise the source is asked what the logged reads find. */
 async function rowsOf({ outcome, step, calls }: Compared, source: Source | undefined): Promise<Unlike['rows']> {
   const { occurrences, transaction, isReplayed, catalog } = outcome.kind;
-  const { text, counted, cursor } = step.shape;
+  const { text, cursor } = step.shape;
   const mayAsk =
     source &&
     isReplayed &&
@@ -81,9 +88,7 @@ async function rowsOf({ outcome, step, calls }: Compared, source: Source | undef
       const sent = occurrences[occurrence]?.sent[step.place]?.[pass];
       const sql =
         sent && sent.rows === undefined && mayAsk && asked++ < MOST_ASKED_OF_A_STATEMENT && asSent(text, sent.slots);
-      const found = sql
-        ? await source.countRows(sql)
-        : (sent?.rows ?? (counted.calls > 0 ? counted.rows / counted.calls : undefined));
+      const found = sql ? await source.countRows(sql) : recordedRowsOf(step, sent);
       // The source may not have the row yet, or any more.
       if (
         found !== undefined &&

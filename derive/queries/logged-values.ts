@@ -7,7 +7,7 @@ import { quoteName, quoteText, type Catalog, type Column, type Table } from '../
 import type { Meeting } from '../data/disguise.ts';
 import type { Rows } from '../data/index.ts';
 import { msOf, timeFormOf } from '../data/masks/timeline.ts';
-import { inUtc, toSqlite, type SqliteValue } from '../values.ts';
+import { inUtc, toSqlite, withElements, type SqliteValue } from '../values.ts';
 import { foreignKeysOf, originOf, refersToOwnTable, uniqueKeysOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import { typeOf } from './literals.ts';
@@ -20,9 +20,9 @@ export type Speller = (raw: string) => Record<Dialect, Logged>;
 
 const KEYS_ASKED_AT_ONCE = 500;
 
-function meetingOf({ role, column, member, isElement, through }: Mention): Meeting {
+function meetingOf({ role, column, member, isElement, through, flow }: Mention): Meeting {
   if (/^(step|limit|offset)$/.test(role)) return { as: 'amount' };
-  if (!column) return { as: 'unknown' };
+  if (!column) return flow ? { as: flow.isWritten ? 'written' : 'equal', column: flow.column } : { as: 'unknown' };
   if (role === 'low' || role === 'high' || through === 'date') return { as: 'bound', column };
   if (member ?? isElement) return { as: member ? 'member' : 'element', column };
   return { as: role === 'pattern' ? 'pattern' : /equal$/.test(role) ? 'equal' : 'written', column };
@@ -78,17 +78,13 @@ export class LoggedValues {
   /** `findsRows` is false where the application is known to have looked in vain. */
   async spellerOf(mention: Mention, findsRows: boolean): Promise<Speller> {
     const type = typeOf(mention);
-    const meeting = meetingOf(mention);
     const raws = unique(mention.sent?.flat(2) ?? []);
     const texts = new Map<string, string>();
     for (const raw of raws) {
       const text = textOf(raw);
       if (text === null) continue;
       const isBoolean = type.kind === 'boolean' || /^(true|false)$/i.test(raw);
-      texts.set(
-        raw,
-        this.isCopy || isBoolean ? text : inCaseOf(mention, this.rows.disguise.value(inUtc(type, text), meeting)),
-      );
+      texts.set(raw, this.isCopy || isBoolean ? text : this.disguised(mention, inUtc(type, text)));
     }
     const keys = await this.existing(mention, [...texts.values()], findsRows);
     const isBinary = isBlob(mention);
@@ -105,6 +101,18 @@ export class LoggedValues {
       }),
     );
     return (raw) => spelled.get(raw) ?? forEachDialect(() => null);
+  }
+
+  /** An array that meets no column of arrays stands for its elements. */
+  private disguised(mention: Mention, text: string): string {
+    const { cast, column, flow } = mention;
+    const one = (each: string): string => inCaseOf(mention, this.rows.disguise.value(each, meetingOf(mention)));
+    if (cast !== 'array' || column || !/^\{.*\}$/s.test(text)) return one(text);
+    const isKept = (each: string): boolean => /^([tf]|true|false|)$/.test(each);
+    const isOfColumn = flow?.column.kind !== 'array';
+    return withElements(text, (each) =>
+      isKept(each) ? each : isOfColumn ? one(each) : this.rows.disguise.value(each, { as: 'unknown' }),
+    );
   }
 
   /** On its own database a value stays a number or a text, as it was sent. */

@@ -3,23 +3,17 @@
 import { groupsOf, unique } from '../../core/base/collections.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
+import { keyNamedBy } from './conditions.ts';
 import { numbered, wordOf } from './draws.ts';
-import { foreignKeysOf, isInUniqueKey, uniqueKeysOf } from './keys.ts';
+import { uniqueKeysOf } from './keys.ts';
 import { rollsBack, writesTo, type Kind } from './kinds.ts';
-import { FEWEST_PARENTS, isInKeyOf, referencesIn, wereNew, type Parent, type Reference } from './references.ts';
+import { isInKeyOf, referencesIn, wereNew, type Parent, type Reference } from './references.ts';
 import type { Scratch } from './scratch.ts';
-import { isAlwaysNull, knownIn, type Mention, type Query } from './statements.ts';
+import { isAlwaysNull, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import type { Turnover } from './turnover.ts';
-import {
-  canBeNew,
-  givesValue,
-  isUpsert,
-  NEARLY_ALL,
-  updatesOnConflict,
-  varietyOf,
-  type Variables,
-} from './variables.ts';
+import { insertsOnly } from './upserts.ts';
+import { givesValue, isUpsert, type Variables } from './variables.ts';
 
 /** Mentions of a column of a logged key, and the variable that holds it for the client's latest parent. */
 export interface KeyPart {
@@ -33,16 +27,6 @@ export interface Follower {
   shared: KeyPart[];
 }
 
-/** An upsert that never met the same key twice is taken to have inserted. */
-const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
-  mentions.filter((mention) => {
-    const { role, use, column } = mention;
-    if (role !== 'written' || !use || !column || !canBeNew(column) || !isInUniqueKey(use.relation, column))
-      return false;
-    const fewest = Math.max(FEWEST_PARENTS, NEARLY_ALL * knownIn(mention).length);
-    return foreignKeysOf(use.relation, column).length === 0 && varietyOf(mention) >= fewest;
-  });
-
 /** The last INSERT of a new parent that is still there after the transaction, and is not itself a child of one. */
 function makerIn(kind: Kind, parent: Parent): Query | undefined {
   if (rollsBack(kind) || writesTo(parent.table, 'delete', kind).length > 0) return undefined;
@@ -51,7 +35,7 @@ function makerIn(kind: Kind, parent: Parent): Query | undefined {
       referencesIn(query, parent, kind).length === 0 &&
       !query.mentions.some((each) => isInKeyOf(parent, each) && givesValue(each) && isAlwaysNull(each)) &&
       (parent.key.length === 1 || !isUpsert(query)) &&
-      (!updatesOnConflict(query) || neverRepeatedIn(query).length > 0),
+      insertsOnly(query),
   );
 }
 
@@ -109,7 +93,17 @@ function goesAlong(query: Query, { insert, parent, mentions, shared }: Reference
     query.tree.uses.some(
       ({ relation }) => relation === child && relation !== parent.table && isTable(relation) && relation.rows > 0,
     );
-  return mentions.every(isNamed) && others.every(isTheChilds) && !hasOtherWideKey && !listsSiblings;
+  // The latest parent may not have that row yet.
+  const namesOtherChild =
+    query.verb !== 'insert' &&
+    query.mentions.some(
+      (each) =>
+        isMoved(each) &&
+        each.use?.relation !== parent.table &&
+        each.use?.relation !== child &&
+        keyNamedBy(query, each.use),
+    );
+  return mentions.every(isNamed) && others.every(isTheChilds) && !hasOtherWideKey && !listsSiblings && !namesOtherChild;
 }
 
 /** Two that both went to the latest would make a row its own partner, or repeat a pair. */
@@ -165,19 +159,13 @@ export class NewParents {
     return this.references.some((it) => it.parent.table === parent && it.insert.tree.target?.relation === child);
   }
 
-  /** With its logged keys, an upsert would make no new parent. */
-  renewUpserts(kind: Kind, variables: Variables): void {
-    for (const { insert } of this.madeIn(kind))
-      for (const mention of updatesOnConflict(insert) ? neverRepeatedIn(insert) : [])
-        variables.apart(mention).source ??= 'new';
-  }
-
   followersIn({ queries }: Kind, variables: Variables): { followers: Follower[]; piledOn: Column[] } {
     const followed: Reference[] = [];
     const piledOn: Column[] = [];
+    const moved = new Set<Mention>();
     const followers = this.references.flatMap((reference) => {
       const { insert, parent, mentions, shared } = reference;
-      if (!queries.includes(insert)) return [];
+      if (!queries.includes(insert) || mentions.every((each) => moved.has(each))) return [];
       const all = mentions.map((mention) => variables.of(mention));
       const naming = queries.filter((query) => query.mentions.some((each) => all.includes(variables.of(each))));
       // Children that are replaced do not pile up.
@@ -199,6 +187,7 @@ export class NewParents {
         latest,
         mentions: going.flatMap((query) => query.mentions.filter((each) => variables.of(each) === all[at])),
       }));
+      for (const mention of parts.flatMap((part) => part.mentions)) moved.add(mention);
       const isShared = (part: KeyPart): boolean => shared.some((each) => part.mentions.includes(each));
       const isConstant = (at: number): boolean => !!mentions[at]?.constant;
       return {

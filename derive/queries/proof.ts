@@ -5,6 +5,7 @@ import { differencesBetween } from '../../core/run/agreement.ts';
 import type { Difference, Trial, TriedStatement } from '../../core/run/trial.ts';
 import { otherDialect } from '../translation/translate.ts';
 import { lostIndex } from './access.ts';
+import { countsItsWrites } from './hidden-writes.ts';
 import type { Kind, Step } from './kinds.ts';
 import type { Script } from './script.ts';
 import type { Trials } from './trials.ts';
@@ -88,9 +89,10 @@ export async function prove(
   const isKept = ({ script: round }: TriedStatement): boolean => !failedRounds.includes(Number(round));
   const callsIn = (trial: Trial | string): Call[] =>
     (typeof trial === 'string' ? [] : trial.statements.filter(isKept)).flatMap(
-      ({ script: round, line, rowCount, ms }) => {
+      ({ script: round, line, rowCount, rows, ms }) => {
         const step = trialSteps[own][line - 1];
-        return step ? { step, occurrence: tried[Number(round)], rows: rowCount, ms } : [];
+        const met = step?.query && countsItsWrites(step.query) ? Number(rows[0]?.[0]) : rowCount;
+        return step ? { step, occurrence: tried[Number(round)], rows: met, ms } : [];
       },
     );
   const calls = callsIn(ours);

@@ -2,6 +2,7 @@
 import { maxBy, mean, sum } from '../../core/base/collections.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
+import type { Sent } from '../traffic/occurrences.ts';
 import { changedBy, keyNamedBy } from './conditions.ts';
 import { feedFromPicks, type Pick } from './feeds.ts';
 import { rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
@@ -18,16 +19,21 @@ export interface Stage extends Pick {
   rows: number;
 }
 
-export const isNearlyEven = (a: number, b: number): boolean => Math.abs(a - b) <= NEARLY_EVEN * b;
+export const isNearlyEven = (a: number, b: number): boolean => b > 0 && Math.abs(a - b) <= NEARLY_EVEN * b;
 
-/** Of the rows that a write names, in all of the traffic. */
-export function rowsNamedBy(query: Query, kind: Kind): number {
+/** In all of the traffic. */
+function callsOf(query: Query, kind: Kind): number {
   const place = stepOf(kind, query)?.place ?? 0;
-  const rowsIn = ({ slots }: { slots: string[][] }): number => Math.max(1, ...slots.map(({ length }) => length));
-  const rows = kind.occurrences.map(({ sent: { [place]: calls = [] } }) =>
-    kind.isReplayed ? calls.length * mean(calls.map(rowsIn)) : mean(calls.map(rowsIn)),
-  );
-  return kind.transaction.count * mean(rows);
+  const passes = kind.isReplayed ? mean(kind.occurrences.map(({ sent }) => sent[place]?.length ?? 0)) : 1;
+  return kind.transaction.count * passes;
+}
+
+/** Of the rows that a write names, in all of the traffic. A list that never varies is one of states or the like. */
+export function rowsNamedBy(query: Query, kind: Kind): number {
+  const { place = 0, shape } = stepOf(kind, query) ?? {};
+  const isOfRows = (_: unknown, slot: number): boolean => query.verb === 'insert' || !!shape?.varies[slot];
+  const rowsIn = ({ slots }: Sent): number => Math.max(1, ...slots.filter(isOfRows).map(({ length }) => length));
+  return callsOf(query, kind) * mean(kind.occurrences.flatMap(({ sent }) => sent[place]?.map(rowsIn) ?? []));
 }
 
 /** As the recording counted them, or else as they were named. */
@@ -36,6 +42,11 @@ export function rowsWrittenBy(write: Query, kind: Kind): number {
   const rows = kind.occurrences.map(({ sent: { [place]: calls = [] } }) => sum(calls.map((call) => call.rows ?? NaN)));
   return kind.transaction.count * mean(rows) || rowsNamedBy(write, kind);
 }
+
+/** In all of the traffic. */
+export const rowsInsertedBy = (kind: Kind, table: Relation): number =>
+  sum(writesTo(table, 'insert', kind).map((insert) => rowsWrittenBy(insert, kind))) +
+  sum(kind.queries.map((query) => (query.inserted ? (query.inserted.get(table) ?? 0) * callsOf(query, kind) : 0)));
 
 /** For each call. A log has no rows, and then it is taken to reach its limit. */
 export function rowsTakenBy({ picker }: Pick, kind: Kind): number {
@@ -66,11 +77,15 @@ export class Queues {
   private readonly stages: Stage[];
 
   constructor(kinds: readonly Kind[], namedByKey: ReadonlySet<Table>) {
-    this.kinds = kinds.filter(({ queries }) => queries.some(({ tree }) => tree.target));
+    this.kinds = kinds.filter(({ queries }) => queries.some(({ tree, inserted }) => tree.target ?? inserted));
     this.stages = this.kinds.flatMap((kind) =>
       feedFromPicks(kind, new Variables(kind.queries, kind.catalog), namedByKey).map((pick) => {
-        const each = pick.picker === pick.taker ? rowsTakenBy(pick, kind) : 1;
-        return { ...pick, kind, rows: each * rowsNamedBy(pick.taker, kind) };
+        const isOne = pick.picker === pick.taker;
+        return {
+          ...pick,
+          kind,
+          rows: isOne ? rowsTakenBy(pick, kind) * callsOf(pick.taker, kind) : rowsNamedBy(pick.taker, kind),
+        };
       }),
     );
   }
@@ -99,7 +114,7 @@ export class Queues {
     const stage = this.stages.find((each) => each.kind === kind);
     if (!stage) return count;
     const { table, taker, rows } = stage;
-    const inserted = sum(this.kinds.map((each) => this.insertedBy(each, table)));
+    const inserted = sum(this.kinds.map((each) => rowsInsertedBy(each, table)));
     if (this.isPassedOn(taker, table, rows)) return isNearlyEven(inserted, rows) ? (count * inserted) / rows : count;
     const drainOf = (each: Kind): number => this.takenFrom(table, [each]) - this.putInto(table, [each]);
     const surplus = this.putInto(table) - this.takenFrom(table);
@@ -125,10 +140,6 @@ export class Queues {
     return 2 * sum(this.stagesOf(table).map((stage) => (leadsTo(update, stage) ? stage.rows : 0))) >= rows;
   }
 
-  private insertedBy(kind: Kind, table: Table): number {
-    return sum(writesTo(table, 'insert', kind).map((insert) => rowsNamedBy(insert, kind)));
-  }
-
   /** With the rows that go on to another stage, or back to the first. */
   private putInto(table: Table, kinds = this.kinds): number {
     const movedBy = (update: Query, kind: Kind): number => {
@@ -138,7 +149,7 @@ export class Queues {
     };
     return sum(
       kinds.flatMap((kind) => [
-        this.insertedBy(kind, table),
+        rowsInsertedBy(kind, table),
         ...writesTo(table, 'update', kind).map((update) => movedBy(update, kind)),
       ]),
     );

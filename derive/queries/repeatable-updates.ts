@@ -1,30 +1,43 @@
 // The changes that keep an UPDATE changing its row, however often it is repeated.
 import { alwaysPassing, edited, spanOf } from '../../engine/sql/edits.ts';
-import { as, operationIn, uncast } from '../../engine/sql/nodes.ts';
+import { allAs, as, conjunctsOf, operationIn, uncast } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Catalog } from '../catalog.ts';
-import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
-import { testsOf } from './evictions.ts';
+import { changedBy, conditionsOf } from './conditions.ts';
 import type { Pick } from './feeds.ts';
-import { checksOn } from './keys.ts';
+import { checksOn, uniqueKeysOf } from './keys.ts';
 import type { Queues } from './queues.ts';
 import { knownIn, type Mention, type Query } from './statements.ts';
 import { varietyOf, type Variables } from './variables.ts';
 
-/** As in `SET version = 3 WHERE id = 1 AND version = 2`. */
-export function passOptimisticLocks(update: Query, { dialect }: Catalog): void {
-  const key = keyNamedBy(update);
-  const changed = changedBy(update).filter(({ name }) => key && !key.includes(name));
-  const edits = testsOf(update).flatMap((test) => {
-    const operation = operationIn(test);
-    const tested = as('NullTest', test)?.arg ?? (/^(=|<>)$/.test(operation?.sign ?? '') ? operation?.left : undefined);
-    const column = tested && update.tree.referenceOf(uncast(tested))?.column;
-    const span = column && changed.includes(column) && spanOf(test, update.sql, dialect);
-    if (!span) return [];
-    update.remarks.push(`Its test of ${column.name} always passes, or each row would change only once.`);
-    return alwaysPassing(update.sql, span);
+/** As in `SET version = 3 WHERE id = 1 AND version = 2`, also in a WITH, or for an array of keys. */
+export function passOptimisticLocks(query: Query, { dialect }: Catalog): void {
+  const { tree, mentions } = query;
+  const edits = findAll('UpdateStmt', tree.root).flatMap(({ relation, targetList, whereClause }) => {
+    const use = tree.useOf(relation);
+    if (!use) return [];
+    const listed = mentions.flatMap(({ flow }) => (flow?.use === use && !flow.isWritten ? flow.column.name : []));
+    const named = [...conditionsOf(query, 'equal', use).map(({ column }) => column?.name), ...listed];
+    const key = uniqueKeysOf(use.relation).find((names) => names.every((name) => named.includes(name)));
+    const changed = allAs('ResTarget', targetList).flatMap(({ name = '' }) =>
+      key && !key.includes(name) ? (tree.columnIn(use.relation, name) ?? []) : [],
+    );
+    const tests = conjunctsOf(whereClause).flatMap((test) => {
+      const { boolop, args = [] } = as('BoolExpr', test) ?? {};
+      return boolop === 'OR_EXPR' ? args : [test];
+    });
+    return tests.flatMap((test) => {
+      const operation = operationIn(test);
+      const tested =
+        as('NullTest', test)?.arg ?? (/^(=|<>)$/.test(operation?.sign ?? '') ? operation?.left : undefined);
+      const column = tested && tree.referenceOf(uncast(tested))?.column;
+      const span = column && changed.includes(column) && spanOf(test, query.sql, dialect);
+      if (!span) return [];
+      query.remarks.push(`Its test of ${column.name} always passes, or each row would change only once.`);
+      return alwaysPassing(query.sql, span);
+    });
   });
-  update.sql = edited(update.sql, edits);
+  query.sql = edited(query.sql, edits);
 }
 
 export function neverRunOut(update: Query): void {

@@ -3,7 +3,8 @@
 import type { Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { AddedRows, LONG_AGO, USUAL_CHILDREN, type Given } from './added-rows.ts';
-import { conditionsOf } from './conditions.ts';
+import { conditionsOf, isInFilter } from './conditions.ts';
+import { endPolledRange } from './cursors.ts';
 import { feedFromPicks, type Pick } from './feeds.ts';
 import { writesTo, type Kind } from './kinds.ts';
 import { lookupFor } from './named-row.ts';
@@ -50,7 +51,7 @@ export async function madeRepeatable(
     makeAllDue(pick, supply.queues);
   }
   const wantedBy = ({ picker, table }: Pick): Mention[] =>
-    picker.mentions.filter(({ role, use }) => role === 'equal' && use?.relation === table);
+    picker.mentions.filter((each) => each.role === 'equal' && each.use?.relation === table && isInFilter(each));
   function stock(pick: Pick, why: string): void {
     const given: Given = new Map(wantedBy(pick).map((mention) => [mention.column!, mention]));
     for (const bound of dueBoundsOf(pick))
@@ -67,15 +68,18 @@ export async function madeRepeatable(
     );
   const children = picks.filter(areChildren);
   let share = 0;
-  for (const pick of picks.filter((each) => !children.includes(each) && supply.queues.shortageOf(each.table) > 0)) {
-    stock(pick, 'It keeps the queue from running dry.');
-    share = Math.max(share, supply.queues.shortageOf(pick.table));
+  for (const pick of picks.filter((each) => !children.includes(each))) {
+    // A poll that mostly finds nothing takes less than a row.
+    const wanted = supply.queues.shortageOf(pick.table) * Math.min(1, rowsTakenBy(pick, kind));
+    if (wanted > 0) stock(pick, 'It keeps the queue from running dry.');
+    share = Math.max(share, wanted);
   }
   const stocking = { queries: [...added], share };
   for (const query of queries) {
     if (query.verb === 'insert') rows.settleInsert(query);
-    if (query.verb !== 'update') continue;
     if (!picks.some(({ taker }) => taker === query)) passOptimisticLocks(query, catalog);
+    endPolledRange(query, kind, supply);
+    if (query.verb !== 'update') continue;
     neverRunOut(query);
     const pile = turnover.takenBy(query);
     if (pile) takings.push({ pile, write: query, lookup: lookupFor(query, kind), spared: [] });
@@ -107,6 +111,6 @@ export async function madeRepeatable(
     stocking,
     growing,
     takings,
-    takers: picks.flatMap(({ picker, taker }) => (rows.shortOfRows.has(picker) ? [] : taker)),
+    takers: picks.flatMap(({ picker, taker }) => (rows.shortOfRows.has(picker) ? [] : [picker, taker])),
   };
 }

@@ -14,6 +14,7 @@ import { Settlement } from './settle.ts';
 import type { Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import type { Turnover } from './turnover.ts';
+import { renewUpsert } from './upserts.ts';
 import { Variables } from './variables.ts';
 import { locks, SHORTEST_PAUSE_MS, Writer } from './writer.ts';
 
@@ -54,7 +55,8 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const { scratch, supply, logged, parents, turnover, isTranslated } = workshop;
   const { catalog, queries, steps } = kind;
   const variables = new Variables(queries, catalog);
-  parents.renewUpserts(kind, variables);
+  const makers = parents.madeIn(kind).map(({ insert }) => insert);
+  for (const query of queries) if (makers.includes(query) || turnover.givenBy(query)) renewUpsert(query, variables);
   const { added, late, stocking, takers, growing, takings } = await madeRepeatable(kind, variables, workshop);
   const settlement = new Settlement(kind, added, variables);
   const { followers, piledOn } = parents.followersIn(kind, variables);

@@ -69,7 +69,8 @@ export function textOf(raw: string): string | null {
 
 function itemsOf(raw: string): Slot {
   const text = textOf(raw);
-  if (!text || !/^\{[^]*\}$/.test(text)) return Array<string>(ITEMS_OF_AN_UNSEEN_ARRAY).fill('?');
+  if (text === null) return [raw];
+  if (!/^\{[^]*\}$/.test(text)) return Array<string>(ITEMS_OF_AN_UNSEEN_ARRAY).fill('?');
   try {
     return parseArray(text).map((item) => (item === null ? 'NULL' : quoteText(String(item))));
   } catch {

@@ -5,6 +5,7 @@ import { walk, type Ancestor } from '../../engine/sql/walk.ts';
 import type { Kind } from '../catalog.ts';
 import type { Reference, Tree } from '../translation/tree.ts';
 import { isCondition, kindOf } from '../translation/types.ts';
+import { flowsIn, type Flow } from './flows.ts';
 
 export type Role =
   | 'equal'
@@ -34,6 +35,8 @@ export interface Site extends Partial<Reference> {
   isPart?: boolean;
   /** It is looked for among the elements of an array column. */
   isElement?: boolean;
+  /** Where it has no column of its own. */
+  flow?: Flow;
   /** The row of VALUES. */
   row?: number;
   /** A literal that would do, where none was logged. */
@@ -192,7 +195,8 @@ function siteAt(tree: Tree, path: readonly Ancestor[]): Site {
       const array = /^array_(append|remove|position)$/.test(name) && tree.referenceOf((fields.args as Node[])[0]);
       if (array) return done({ role: 'other', cast: array.column.element?.kind });
       const isKey = (/_object$/.test(name) && index % 2 === 0) || (/^jsonb?_set$/.test(name) && index === 1);
-      if (index === 0 && Object.hasOwn(FIRST_ARGUMENTS, name))
+      const isDocument = name === 'to_tsvector' && (fields.args as Node[]).length === 1;
+      if (index === 0 && Object.hasOwn(FIRST_ARGUMENTS, name) && !isDocument)
         return done({ role: 'structure', stand: FIRST_ARGUMENTS[name] });
       const stand = /round|substr|left|right|length/.test(name) ? '1' : name === 'like_escape' ? "'\\'" : "'key'";
       return done(
@@ -228,9 +232,15 @@ function siteAt(tree: Tree, path: readonly Ancestor[]): Site {
 /** By the number of the parameter. */
 export function sitesOf(tree: Tree): Map<number, Site> {
   const sites = new Map<number, Site>();
+  const flows = flowsIn(tree, (path) => {
+    const { role, use, column, member } = siteAt(tree, path);
+    const meets = use && column && !member && (role === 'equal' || role === 'written');
+    return meets ? { use, column, isWritten: role === 'written' } : undefined;
+  });
   walk(tree.root, (kind, fields, path) => {
     if (kind !== 'ParamRef') return;
     const site = siteAt(tree, path);
+    if (!site.column && site.role === 'other' && flows.has(fields)) site.flow = flows.get(fields);
     sites.set(
       (fields as Fields<'ParamRef'>).number!,
       site.cast === 'interval' && !site.column ? { role: 'structure', stand: "'1 day'" } : site,

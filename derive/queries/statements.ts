@@ -1,7 +1,7 @@
 // A shape as a statement with numbered values. constants.ts decides which of them may stay as they were logged.
 import { mean } from '../../core/base/collections.ts';
 import type { Dialect } from '../../core/databases/index.ts';
-import { quoteName, quoteText, type Catalog, type Constant, type Table } from '../catalog.ts';
+import { quoteName, quoteText, type Catalog, type Constant, type Relation, type Table } from '../catalog.ts';
 import { knownIn, settleConstants, type Context } from './constants.ts';
 import { isKnown, LITERAL, MARK, MARKS_AND_REPEATS, textOf, type Slot } from './shapes.ts';
 import { sitesOf, type Mention, type Site } from './sites.ts';
@@ -18,6 +18,8 @@ export interface Query {
   remarks: string[];
   /** The table from which it picks the rows that its transaction takes. */
   queue?: Table;
+  /** The rows that a SELECT adds in a call. */
+  inserted?: Map<Relation, number>;
 }
 
 export type { Context, Mention };

@@ -3,7 +3,7 @@ import { as } from '../../engine/sql/nodes.ts';
 import type { Relation, Table } from '../catalog.ts';
 import { namedTablesIn } from './evictions.ts';
 import { rowsACall, type Kind } from './kinds.ts';
-import { Queues, rowsNamedBy } from './queues.ts';
+import { Queues, rowsInsertedBy, rowsNamedBy } from './queues.ts';
 import { textOf } from './shapes.ts';
 import { knownIn, type Mention, type Query } from './statements.ts';
 
@@ -41,10 +41,13 @@ export class Supply {
     const inserts = kinds.flatMap(({ queries }) => queries.filter(({ verb }) => verb === 'insert'));
     const add = (counts: Map<Relation, number>, table: Relation, rows: number): unknown =>
       counts.set(table, (counts.get(table) ?? 0) + rows);
-    for (const kind of kinds.filter(({ queries }) => queries.some(({ tree }) => tree.target))) {
+    for (const kind of kinds) {
+      const filled = kind.queries.flatMap(({ verb, tree, inserted }) =>
+        verb === 'insert' ? (tree.target?.relation ?? []) : [...(inserted?.keys() ?? [])],
+      );
+      for (const table of new Set(filled)) add(this.inserted, table, rowsInsertedBy(kind, table));
       for (const query of kind.queries) {
         const table = query.tree.target?.relation;
-        if (table && query.verb === 'insert') add(this.inserted, table, rowsNamedBy(query, kind));
         if (!table || query.verb !== 'delete') continue;
         const rows = rowsACall(kind, query);
         add(this.deleted, table, rows === undefined ? rowsNamedBy(query, kind) : rows * kind.transaction.count);

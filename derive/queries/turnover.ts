@@ -15,7 +15,8 @@ import { isNearlyEven, rowsNamedBy, rowsWrittenBy, type Stage } from './queues.t
 import { refills } from './refills.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
-import { updatesOnConflict, Variables, varietyOf } from './variables.ts';
+import { insertsOnly } from './upserts.ts';
+import { Variables, varietyOf } from './variables.ts';
 
 interface Write {
   kind: Kind;
@@ -104,7 +105,7 @@ function insertsThatLast(table: Table, kind: Kind): Write[] {
   const undoes = (removal: Query, insert: Query): boolean =>
     refills(insert, removal, variables) || conditionsOf(removal).some((each) => variables.of(each).source);
   return inserts
-    .filter((insert) => !updatesOnConflict(insert) && !removals.some((removal) => undoes(removal, insert)))
+    .filter((insert) => insertsOnly(insert) && !removals.some((removal) => undoes(removal, insert)))
     .map((query) => ({ kind, query }));
 }
 

@@ -28,6 +28,7 @@ export interface Variable {
 
 export const NEARLY_ALL = 0.9;
 const FEWEST_TO_BE_NO_CHANCE = 5;
+const MOST_LABELS = 25;
 const MANY_SAMPLES = 30;
 const SHORTEST_TO_BE_NO_CHANCE = 4;
 const SHORTEST_SEQUENCE_TEXT = 8;
@@ -63,6 +64,12 @@ function agreeAsSent(a: Mention, b: Mention): boolean {
 }
 
 export const varietyOf = (mention: Mention): number => unique(knownIn(mention)).length;
+
+/** A text of which the application has only a few, as the name of a setting. */
+export const isLabel = (mention: Mention): boolean =>
+  mention.column?.kind === 'text' &&
+  varietyOf(mention) <= MOST_LABELS &&
+  knownIn(mention).length >= FEWEST_TO_BE_NO_CHANCE * Math.max(1, varietyOf(mention));
 
 /** As in a ticket's number within its tenant. The `given` parts of the key recur, and the INSERT counts the rest. */
 const isNumberedWithin = (insert: Query, key: readonly string[], given: readonly Mention[]): boolean =>
@@ -135,8 +142,9 @@ export class Variables {
   apart(mention: Mention): Variable {
     const { mentions } = this.of(mention);
     const isOwn = (each: Mention): boolean => each.use?.relation === mention.use?.relation;
+    const namesParent = ({ role, column }: Mention): boolean => role === 'equal' && column === this.originOf(mention);
     const namesOthers = mentions.some(
-      (each) => each.column && !isOwn(each) && this.placeOf(each) < this.placeOf(mention),
+      (each) => each.column && !isOwn(each) && (this.placeOf(each) < this.placeOf(mention) || namesParent(each)),
     );
     return mention.sent && namesOthers
       ? this.split(mentions.filter(({ column }) => column === mention.column))
@@ -174,7 +182,9 @@ export class Variables {
           continue;
         }
         // A row that was picked goes on under its own key.
-        if (mentions.some((mention) => typeof this.of(mention).source === 'object')) {
+        // So does an attribute of a row, which other statements ask for by its name.
+        const isAttribute = own.length > 0 && own.length < mentions.length && own.every(isLabel);
+        if (isAttribute || mentions.some((mention) => typeof this.of(mention).source === 'object')) {
           atRisk.push(mentions);
           continue;
         }

@@ -1,6 +1,6 @@
 // JSON and arrays keep their build. Each key, text and number in them is disguised as it would be alone.
 import { isNumber } from '../../privacy/rules.ts';
-import { parseArray } from '../../values.ts';
+import { withElements } from '../../values.ts';
 import type { Mask } from './mask.ts';
 
 export interface PartMasks {
@@ -42,10 +42,8 @@ export function documentMask(masks: PartMasks): Mask {
 }
 
 export function arrayMask(masks: PartMasks): Mask {
-  const printed = (item: ReturnType<typeof parseArray>[number]): string =>
-    Array.isArray(item) ? `{${item.map(printed).join()}}` : item === null ? 'NULL' : JSON.stringify(leaf(masks, item));
   return {
-    of: (value) => (/^\{.*\}$/s.test(value) ? printed(parseArray(value)) : leaf(masks, value)),
+    of: (value) => (/^\{.*\}$/s.test(value) ? withElements(value, (item) => leaf(masks, item)) : leaf(masks, value)),
     part: (value) => leaf(masks, value),
   };
 }
