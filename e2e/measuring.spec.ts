@@ -194,6 +194,7 @@ test('SQLite clients that share a thread wait out a busy database, until the tim
   expect(patient).toMatchObject({ ops: 9, errors: 0 });
   expect(patient.findings).not.toContain('setting-ignored');
   expect(hasty.error_codes).toMatch(/^SQLITE_BUSY:\d$/);
+  expect(await box.ok(['run', ...words, '--set', 'busy_timeout=0'])).toMatch(/With\s+busy_timeout=0,/);
 });
 
 test('every error is counted, and is no operation', async ({ box }) => {

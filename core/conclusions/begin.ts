@@ -26,7 +26,11 @@ export function beginCaveats(run: Run, points: readonly Point[]): Statement[] {
   const workloadsOf = (some: readonly Point[]): Run['workloads'] =>
     unique(some.map(({ series }) => run.workloads[series.workload]!));
 
-  const locked = asWritten.filter(({ errorsByCode }) => errorsByCode.SQLITE_BUSY ?? errorsByCode.SQLITE_BUSY_SNAPSHOT);
+  // With no timeout, BEGIN IMMEDIATE would not wait either.
+  const locked = asWritten.filter(
+    ({ errorsByCode, series }) =>
+      (errorsByCode.SQLITE_BUSY ?? errorsByCode.SQLITE_BUSY_SNAPSHOT) && series.facts?.settings.busy_timeout !== '0',
+  );
   if (workloadsOf(locked).some(({ scripts }) => scripts.some(({ sql }) => PLAIN_BEGIN.test(sqlFor(sql, 'sqlite'))))) {
     const said =
       'After a plain BEGIN, a transaction that reads and then writes fails at once with "database is locked". BEGIN IMMEDIATE waits its turn instead.';

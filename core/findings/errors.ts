@@ -43,6 +43,15 @@ const EXCLUSIVE =
 const locksOthersOut = ({ series, clients }: Point): boolean =>
   series.facts?.settings.locking_mode === 'EXCLUSIVE' && place(series, clients, 1).connections > 1;
 
+const NO_WAIT =
+  'With busy_timeout=0, a connection that meets a lock fails at once. Set it to 5000, or use one connection, as pool:1 does.';
+
+/** A setting that explains SQLITE_BUSY by itself. */
+function busyCauseIn(failing: readonly Point[]): string | undefined {
+  if (failing.some(locksOthersOut)) return EXCLUSIVE;
+  return failing.every(({ series }) => series.facts?.settings.busy_timeout === '0') ? NO_WAIT : undefined;
+}
+
 /** In a mix, a script that is seldom run may fail most of the time and hardly move the total. */
 function scriptsFailingWith(code: string, { series, samples }: Point, run: Run): string {
   const { scripts } = run.workloads[series.workload]!;
@@ -64,13 +73,12 @@ function scriptsFailingWith(code: string, { series, samples }: Point, run: Run):
 export const errors = withLockAdvice(
   (lockWouldHelp) => (points, run) =>
     unique(points.flatMap(({ errorsByCode }) => Object.keys(errorsByCode))).flatMap((code) => {
-      const isLockedOut =
-        code === 'SQLITE_BUSY' && points.some((point) => locksOthersOut(point) && own(point.errorsByCode, code));
+      const failing = points.filter((point) => own(point.errorsByCode, code));
       const words = namingTryOnce((tryOnce) => {
-        const cause = isLockedOut
-          ? EXCLUSIVE
-          : (own(usualCauses(lockWouldHelp, tryOnce), code) ??
-            `Use ${tryOnce} to see the failing statement and its values.`);
+        const cause =
+          (code === 'SQLITE_BUSY' ? busyCauseIn(failing) : undefined) ??
+          own(usualCauses(lockWouldHelp, tryOnce), code) ??
+          `Use ${tryOnce} to see the failing statement and its values.`;
         return `${cause} Failed operations are left out of kHz and latency.`;
       });
       const offer = CURED_BY_RETRIES.includes(code) ? withRetries : undefined;
