@@ -33,23 +33,6 @@ test('an operation is timed whole, by either driver', async ({ box }) => {
   }
 });
 
-test('a server that still touches new memory gets more warm-up, unless that is set', async ({ box }) => {
-  const workload = {
-    name: 'cold',
-    setup: 'CREATE TABLE t (n int)',
-    scripts: [{ name: 'fill', sql: "INSERT INTO t SELECT length(repeat('x', 40000000))" }],
-    check: 'SELECT count(*) FROM t',
-  };
-  const plan = box.write('plan.json', JSON.stringify({ version: 1, workloads: [workload], databases: ['postgres'] }));
-  const words = ['run', plan, '--trust', '--clients', '2', '--duration', '400ms', '--repeats', '1', '--format', 'json'];
-  const sampleWith = async (...more) => JSON.parse(await box.ok([...words, ...more])).samples[0];
-  const settled = await sampleWith();
-  expect(settled.seconds).toBeCloseTo(0.4);
-  expect(settled.metrics.settlingMs).toBeGreaterThanOrEqual(600);
-  expect(settled.checkedWrites).toBeGreaterThan(settled.ops);
-  expect((await sampleWith('--warmup', '200ms')).metrics.settlingMs).toBeUndefined();
-});
-
 test('a pool and a lock admit one client at a time, and the wait is latency but not service', async ({ box }) => {
   const points = await box.points([
     ...['--script', box.write('hold.sql', 'BEGIN; INSERT INTO t VALUES (1);\n\\sleep 20 ms\nCOMMIT;')],

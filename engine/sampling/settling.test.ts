@@ -1,4 +1,8 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { parsePlan } from '../../core/plan/plan.ts';
+import { sandbox } from '../../e2e/support/sandbox.ts';
+import { withPreparedPlan } from './prepared-plan.ts';
+import { Sampler } from './sampler.ts';
 import { Settling } from './settling.ts';
 
 const windowOf = (serverFaultsPerMs, ops = [400, 400, 400], database = 1) => ({
@@ -41,3 +45,28 @@ test('where the faults cannot be seen, windows go on while the rate rises in the
   expect(takenOf(rates.map((ops) => windowOf(undefined, ops)))).toBe(3);
   expect(takenOf([windowOf(undefined, [2, 3, 5]), windowOf(undefined)])).toBe(1);
 });
+
+test.each([
+  [undefined, 600],
+  [100, undefined],
+])(
+  'with a warm-up of %s, windows that do not stand add %s ms, and their writes are checked',
+  async (warmupMs, addedMs) => {
+    const box = sandbox();
+    vi.stubEnv('KILOHERTZ_HOME', box.path('home'));
+    const judged = vi.spyOn(Settling.prototype, 'needsAnother').mockImplementation((windows) => windows.length < 3);
+    onTestFinished(() => (judged.mockRestore(), box.remove()));
+    const plan = parsePlan({ workloads: ['write-post'], databases: ['postgres'], clients: 2, warmupMs });
+    const sample = await withPreparedPlan({ plan }, { signal: new AbortController().signal, emit() {} }, (prepared) =>
+      new Sampler(prepared, { id: 'settling', samples: [] }).take({
+        ...{ series: prepared.series[0], clients: 2, repeat: 0, rate: undefined },
+        span: { warmupMs: 100, windowMs: 200, ops: undefined },
+      }),
+    );
+    expect(sample.seconds).toBeCloseTo(0.2);
+    expect(sample.metrics.settlingMs).toBe(addedMs);
+    expect(sample.checkedWrites).toBeGreaterThanOrEqual(sample.ops);
+    expect('serverFaultsPerMs' in sample.metrics).toBe(process.platform === 'linux');
+  },
+  60_000,
+);
