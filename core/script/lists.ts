@@ -1,4 +1,4 @@
-// A variable that holds a list repeats the item of `IN (…)` or `ARRAY[…]`, or the row of `VALUES`, that it stands in.
+// A variable that holds a list repeats the item of `IN (…)`, `ARRAY[…]` or `json_array(…)`, or the row of `VALUES`, that it stands in.
 import { DATABASES, type Dialect } from '../databases/index.ts';
 import type { SqlToken } from './scan.ts';
 import type { LiteralType, Pasting } from './literal.ts';
@@ -56,7 +56,7 @@ export function repeatableAround(tokens: readonly SqlToken[], index: number): [n
     if (open < 0 || close >= tokens.length || /^(select|with)$/.test(wordBeside(tokens, open, 1))) return undefined;
     const before = wordBeside(tokens, open, -1);
     if (before === 'values') return [open, close + 1];
-    if (before === 'in' || before === 'array')
+    if (/^(in|array|json_array)$/.test(before))
       return [edgeOf(tokens, first, -1, ',') + 1, edgeOf(tokens, last, 1, ',')];
     [first, last] = [open, close];
   }

@@ -82,6 +82,7 @@ test.each([
   ['(w, x) IN ((:one, :a)) OR z = ANY(ARRAY[:b])', "(w, x) IN ((9, 1), (9, 2)) OR z = ANY(ARRAY['p', 'q'])"],
   ['VALUES (:one, :a, f(:b, 0)) RETURNING id', "VALUES (9, 1, f('p', 0)), (9, 2, f('q', 0)) RETURNING id"],
   ['x IN (SELECT y FROM t WHERE y IN (:a) AND z = :one)', 'x IN (SELECT y FROM t WHERE y IN (1, 2) AND z = 9)'],
+  ['json_each(json_array(:a))', 'json_each(json_array(1, 2))'],
   ['x IN (:none)', 'x IN (NULL)'],
   ['x IN (:one)', 'x IN (9)'],
 ])('lists repeat their item in %s', (sql, written) => {
