@@ -42,7 +42,8 @@ export function toSqlite(type: ValueType, text: string | null): SqliteValue {
     case 'boolean':
       return /^[ty1]|^on/i.test(text) ? 1n : 0n;
     case 'bytes':
-      return Buffer.from(text.slice(2), 'hex');
+      // A column of SQLite's may hold text beside its blobs.
+      return text.startsWith('\\x') ? Buffer.from(text.slice(2), 'hex') : text;
     case 'timestamptz':
       return text.replace(/\+00$/, '');
     case 'array':

@@ -116,7 +116,7 @@ test("no value of SQLite's rows, schema or queries reaches a lookalike folder", 
     '--queries',
     box.write('q.sql', queries.join(';\n')),
   ]);
-  expect(report).toMatch(/never reaches them: view unread, trigger unfired on calls\./);
+  expect(report).toMatch(/never reaches them: view unread, view lenient, trigger unfired on calls\./);
   const points = await box.points(['out/plan.json', '--clients', '1', ...counted(100)]);
   expect(points.map(({ errors }) => errors)).toEqual([0, 0]);
 });

@@ -46,12 +46,10 @@ function cutsOf(table: Table): Cut[] {
 }
 
 /** SQLite takes a trigger that names what does not exist, and then refuses every write that would fire it. */
-function firingOf({ sql, table }: SchemaRow, { tables, views }: Catalog): string | undefined {
-  const relation = [...tables, ...views].find(({ id }) => id.toLowerCase() === table.toLowerCase());
+export function firingOf({ sql, table }: SchemaRow, settable: readonly string[]): string {
   const event = tokensOf(sql, 'sqlite').find(({ text }) => /^(insert|update|delete)$/i.test(text))!.text;
-  if (!relation) return undefined;
-  const name = relation.sql.sqlite;
-  const sets = relation.columns.flatMap((column) => (column.generated ? [] : `${quoteName(column.name)} = NULL`));
+  const name = quoteName(table);
+  const sets = settable.map((column) => `${quoteName(column)} = NULL`);
   if (/insert/i.test(event)) return `EXPLAIN INSERT INTO ${name} DEFAULT VALUES`;
   return /update/i.test(event) ? `EXPLAIN UPDATE ${name} SET ${sets.join()}` : `EXPLAIN DELETE FROM ${name}`;
 }
@@ -63,11 +61,14 @@ export function definitionsOf(row: SchemaRow, catalog: Catalog): Definition[] {
   const sql = textOf(tokensOf(row.sql, 'sqlite'));
   const table = type === 'table' ? catalog.tables.find(({ id }) => id === name) : undefined;
   const cuts = table ? cutsOf(table) : [];
+  const settable = [...catalog.tables, ...catalog.views]
+    .find(({ id }) => id.toLowerCase() === row.table.toLowerCase())
+    ?.columns.flatMap((column) => (column.generated ? [] : column.name));
   const definition: Definition = {
     ...piece,
     followsData: type !== 'table' && type !== 'virtual',
     parts: cuts.map(([part]) => part),
-    proof: type === 'trigger' ? firingOf(row, catalog) : undefined,
+    proof: settable && type === 'trigger' ? firingOf(row, settable) : undefined,
     sql: (keeps) =>
       cuts.reduce((text, [part, found, otherwise]) => (keeps(part) ? text : text.replace(found, otherwise)), sql),
   };

@@ -40,7 +40,7 @@ export const POSTGRES_TYPES: Partial<Record<Kind, { type: string; base: string; 
   },
   uuid: { type: 'uuid', base: 'uuid', fits: (x) => `${x} GLOB '${[8, 4, 4, 4, 12].map(hex).join('-')}'` },
   text: { type: 'text', base: 'text', fits: (x) => `typeof(${x}) <> 'blob' AND NOT instr(${x}, char(0))` },
-  bytes: { type: 'bytea', base: 'bytea', fits: () => '1' },
+  bytes: { type: 'bytea', base: 'bytea', fits: (x) => `typeof(${x}) = 'blob'` },
 };
 
 export const declaredKind = (type: string): Kind | undefined => DECLARED.find(([pattern]) => pattern.test(type))?.[1];
@@ -60,7 +60,7 @@ export function kindsOf(database: Sqlite.Database, table: string, columns: { nam
   const fits = fit(columns.map(({ name, type }) => [name, declaredKind(type) ?? 'integer']));
   return columns.map(({ name, type }, at) => {
     if (fits[at] !== 0n) return declaredKind(type) ?? (fits[at] ? 'integer' : 'text');
-    const others: Kind[] = ['integer', 'float', 'timestamp', 'text', 'bytes'];
-    return others[fit(others.map((kind) => [name, kind])).indexOf(1n)]!;
+    const others: Kind[] = ['integer', 'float', 'timestamp', 'text'];
+    return others[fit(others.map((kind) => [name, kind])).indexOf(1n)] ?? 'bytes';
   });
 }
