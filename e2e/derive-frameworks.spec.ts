@@ -80,15 +80,84 @@ test('values that come in arrays or through a subquery still find their rows in 
   expect(logged.join()).not.toMatch(/invoices|quarterly|00000000abcd/);
 });
 
-test('a write that only counts its rows is unlike the application when it changes none', async ({ box }) => {
-  const line = (n) => ({
-    ...{ type: 'statement', connection: 1, ms: 1, rows: 1, values: [String(100 + n)], result: [['3']] },
-    sql: 'WITH gone AS (DELETE FROM jobs WHERE batch = $1 RETURNING id) SELECT count(*) FROM gone',
-  });
-  const log = recordingOf([]) + each((n) => `${JSON.stringify(line(n))}\n`).join('');
-  const dump = 'SET search_path = public; CREATE TABLE jobs (id serial, batch int); INSERT INTO jobs VALUES (1, 1);';
-  await box.ok(['derive', box.write('d.sql', dump), '--log', box.write('r', log), '--db', 'postgres', '--out', 'out']);
-  expect(planIn(box).workloads[0].coverage.unlike).toMatchObject([{ rows: { application: 3, workload: 0 } }]);
+test('a write that only counts its rows, one that must be newer, and a poll by time repeat', async ({ box }) => {
+  const at = (n) => `2020-01-01 00:00:${String(n + 10)}`;
+  const gone = 'WITH gone AS (DELETE FROM jobs WHERE id = $1 RETURNING *) SELECT count(*) FROM gone';
+  const position = `INSERT INTO positions VALUES ('events', $1) ON CONFLICT (stream) DO UPDATE SET seen = excluded.seen
+    WHERE positions.seen < excluded.seen`;
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE jobs (id serial PRIMARY KEY, size int); INSERT INTO jobs (size) VALUES ${forty((n) => n)};
+     CREATE TABLE positions (stream text PRIMARY KEY, seen int); INSERT INTO positions VALUES ('events', 140);
+     CREATE TABLE events (at timestamp, size int); INSERT INTO events VALUES ${forty((n) => `'${at(n)}', 0`)};`,
+    each((n) => [
+      [gone, [String(100 + n)], 1, [['1']]],
+      [position, [String(100 + n)], 1],
+      ['INSERT INTO events VALUES (now(), $1)', [String(n)], 1],
+      ['SELECT size FROM events WHERE at > $1 ORDER BY at LIMIT 100', [at(n - 1)], 1],
+    ]),
+  );
+  expect([...rowsOf('DELETE FROM jobs'), ...rowsOf('INTO positions')]).toEqual([1, 1]);
+  expect(rowsOf('FROM events')).toEqual([expect.closeTo(1, 1)]);
+});
+
+test('a window of recent rows is not taken for a poll', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    `CREATE TABLE hits (at int); INSERT INTO hits VALUES ${forty((n) => 1000 + n)};`,
+    each((n) => [
+      ['INSERT INTO hits VALUES (?)', [n], 1],
+      ['SELECT at FROM hits WHERE at > ?', [900 + n], 40],
+    ]),
+  );
+  expect(rowsOf('FROM hits')).toEqual([40]);
+});
+
+test('a queue in a column of BLOB keeps its numbers, and its trigger with text in double quotes', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    `CREATE TABLE totals (name text, total int); INSERT INTO totals VALUES ('count', 0);
+     CREATE TABLE cache (key BLOB UNIQUE); INSERT INTO cache VALUES ${forty((n) => 500 + n)};
+     CREATE TRIGGER counting AFTER INSERT ON cache BEGIN UPDATE totals SET total = total + 1 WHERE name = "count"; END;`,
+    each((n) => [
+      ['INSERT INTO cache VALUES (?)', [600 + n], 1],
+      ['SELECT key FROM cache WHERE ? < key AND key < ? ORDER BY key DESC LIMIT 1', [0, 99999], 1],
+    ]),
+  );
+  expect(rowsOf('FROM cache')).toEqual([1]);
+  expect(planIn(box).workloads[0].omissions).toEqual([]);
+  expect(box.read('out/indexes.sqlite.sql')).toContain("name = 'count'");
+});
+
+test('a claim that never finds a job counts against the match, with its commit', async ({ box }) => {
+  const traffic = each((n) => [
+    ['INSERT INTO jobs (ready) VALUES (?)', [0], 1],
+    ['BEGIN IMMEDIATE', [], 0],
+    ['SELECT id FROM jobs WHERE ready > 0 ORDER BY id LIMIT 1', [], 1],
+    ['DELETE FROM jobs WHERE id = ?', [n], 1],
+    ['COMMIT', [], 0],
+  ]);
+  const dump = box.write(
+    'd.sql',
+    'CREATE TABLE jobs (id INTEGER PRIMARY KEY, ready int); INSERT INTO jobs VALUES (99, 0);',
+  );
+  await box.ok([
+    'derive',
+    dump,
+    '--log',
+    box.write('r', recordingOf(traffic, 'sqlite')),
+    '--db',
+    'sqlite',
+    '--out',
+    'out',
+  ]);
+  const { unlike } = planIn(box).workloads[0].coverage;
+  expect(unlike.filter(({ statement }) => statement.startsWith('DELETE'))).toMatchObject([
+    { rows: { application: 1, workload: 0 }, time: { application: expect.closeTo(2 / 5) } },
+  ]);
 });
 
 test('a poll, a store of results, named attributes and a row that is found and touched do as they did', async ({
@@ -123,7 +192,7 @@ test('a poll, a store of results, named attributes and a row that is found and t
       ...(n % 4 ? [] : [['SELECT * FROM results', [], 40]]),
     ]),
   );
-  expect(rowsOf('FROM events')).toEqual([1]);
+  expect(rowsOf('FROM events')).toEqual([expect.closeTo(1, 1)]);
   expect(rowsOf('SELECT * FROM results')[0]).toBeLessThan(50);
   expect(rowsOf('FROM tags')[0]).toBeLessThanOrEqual(2);
   expect([...rowsOf('INTO tags'), ...rowsOf('UPDATE issues'), ...rowsOf('UPDATE alerts')]).toEqual([1, 1, 1]);

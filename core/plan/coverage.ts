@@ -99,9 +99,9 @@ export const formatRows = (rows: number): string =>
 export const unlikeLines = ({ unlike = [] }: Coverage): string[] =>
   unlike.map(({ statement, script, time, rows }) => {
     const found = rows
-      ? `${formatRows(rows.workload)} rows a call, where the application has ${formatRows(rows.application)}. It takes `
+      ? `${formatRows(rows.workload)} rows a call, where the application has ${formatRows(rows.application)}. It may take `
       : '';
-    return `${statement} (${script}): ${found}${formatCovered(time.workload)} of the time, and ${formatCovered(time.application)} in the application.`;
+    return `${statement} (${script}): ${found}up to ${formatCovered(time.workload)} of the time, and ${formatCovered(time.application)} in the application.`;
   });
 
 /** One database takes one writer at a time, so writes can decide a comparison however little time they took. */

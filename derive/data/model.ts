@@ -191,7 +191,7 @@ export class Model implements Disguise {
     const words = isNumber(text) ? [] : (text.toLowerCase().match(WORD) ?? []);
     const isSought = words.some((word) => this.terms.has(word));
     const evidence = { isArgument: !isNumber(text) && !isSought, isEnumerated: keeper.isEnumLabel(text) };
-    if (/^(true|false)$/i.test(text) || keeper.keeps(text, evidence)) return text;
+    if (/^(true|false|[tf])$/i.test(text) || keeper.keeps(text, evidence)) return text;
     if (UUID.test(text) || isFinite(msOf(text, SOME_MOMENT))) return chooser.text(text);
     if (/^(\{.*\}|\[.*\])$/s.test(text)) return keeper.shown(text, (piece) => keeper.asKey(piece));
     if (isSought) return chooser.words(text);

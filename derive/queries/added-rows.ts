@@ -3,7 +3,7 @@ import { quoteName, type Column, type Table } from '../catalog.ts';
 import { keyNamedBy } from './conditions.ts';
 import { allowConflicts } from './conflicts.ts';
 import { feedFromInsert } from './feeds.ts';
-import { checksOn, foreignKeysOf, isReferredTo, tableOf, uniqueKeysOf } from './keys.ts';
+import { checksOn, foreignKeysOf, isReferredTo, mayBeNull, tableOf, uniqueKeysOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { isRestWorkedOut } from './numbering.ts';
 import { refills } from './refills.ts';
@@ -44,7 +44,10 @@ export class AddedRows {
     const serves = ({ name, default: usual }: Column): boolean =>
       usual !== undefined && (usual.includes('(') || !uniqueKeysOf(table).flat().includes(name));
     const isNeeded = (column: Column): boolean =>
-      (!column.isNullable || column.default !== undefined) && !column.identity && !column.generated && !serves(column);
+      (!mayBeNull(table, column) || column.default !== undefined) &&
+      !column.identity &&
+      !column.generated &&
+      !serves(column);
     const open = table.columns.filter(({ identity, generated }) => !identity && !generated);
     const wanted = open.filter((column) => isNeeded(column) || given.has(column));
     // DEFAULT VALUES makes only one row.

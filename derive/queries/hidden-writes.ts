@@ -1,5 +1,5 @@
 // A SELECT may write, through a function or a WITH. Which tables gain rows by it is found by trying it.
-import { allAs, as, callIn, nameIn, uncast } from '../../engine/sql/nodes.ts';
+import { nameIn } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Table } from '../catalog.ts';
 import { stepOf, type Kind } from './kinds.ts';
@@ -14,13 +14,6 @@ const WRITTEN = `SELECT relnamespace::regnamespace::text, c.relname, sum(n_tup_i
   FROM pg_stat_xact_user_tables JOIN pg_class c ON c.oid = coalesce(pg_partition_root(relid), relid)
   WHERE n_tup_ins + n_tup_upd + n_tup_del > 0 GROUP BY 1, 2`;
 const MOST_TRIED = 40;
-
-/** As in `WITH done AS (UPDATE … RETURNING *) SELECT count(*) FROM done`. Its one row says how many it changed. */
-export function countsItsWrites({ tree: { root } }: Query): boolean {
-  const [only, ...others] = allAs('ResTarget', as('SelectStmt', root)?.targetList);
-  const writes = (['InsertStmt', 'UpdateStmt', 'DeleteStmt'] as const).some((kind) => findAll(kind, root).length > 0);
-  return writes && others.length === 0 && !!only?.val && callIn(uncast(only.val))?.name === 'count';
-}
 
 async function tryAsLogged(query: Query, kind: Kind, trials: Trials): Promise<void> {
   const { shape } = stepOf(kind, query) ?? {};

@@ -51,7 +51,7 @@ export type { Watcher };
 
 const MOST_WEIGHT = 1e9;
 const FINE_SCALE = 1000;
-const UNPROVEN = 'They fail or differ on one database, and are in unproven/';
+const UNPROVEN = 'Their scripts fail or differ, and are in unproven/';
 const TOO_RARE = `A workload holds ${MAX_SCRIPTS} scripts, and these cost less`;
 
 /** SQLite's users write text in double quotes too, and reports must not hold it. */

@@ -50,6 +50,12 @@ export const isKey = (relation: Relation, column: Column): boolean =>
 export const checksOn = (relation: Relation, { name }: Column): Table['checks'] =>
   isTable(relation) ? relation.checks.filter(({ columns }) => columns.includes(name)) : [];
 
+export const mayBeNull = (relation: Relation, column: Column): boolean =>
+  column.isNullable &&
+  !checksOn(relation, column).some(
+    ({ columns, sql }) => columns.length === 1 && /^\W*\w+\W+is not null\W*$/i.test(sql),
+  );
+
 export const isIndexed = (relation: Relation, column: Column): boolean =>
   isTable(relation) &&
   relation.indexes.some(({ keys, where = '' }) =>

@@ -1,14 +1,13 @@
 // Derive checks itself: each statement's rows and share of the time, beside the application's for the same occurrences.
 import { clockMs } from '../../core/base/clock.ts';
-import { ascending, groupsOf, mean, sum } from '../../core/base/collections.ts';
+import { ascending, groupsOf, mean, sum, unique } from '../../core/base/collections.ts';
 import { median } from '../../core/base/statistics.ts';
 import { costOf, type Coverage, type Unlike } from '../../core/plan/coverage.ts';
 import { isPlainRead } from '../../core/script/classify.ts';
 import { wordsOf } from '../../core/script/scan.ts';
 import type { Source } from '../sources/source.ts';
 import { tokensOf } from '../sql-text.ts';
-import type { Sent } from '../traffic/occurrences.ts';
-import { countsItsWrites } from './hidden-writes.ts';
+import { keyNamedBy } from './conditions.ts';
 import type { Step } from './kinds.ts';
 import type { Outcome } from './outcome.ts';
 import type { Call } from './proof.ts';
@@ -26,9 +25,11 @@ const PILE_GROWTH = 1.1;
 const MOST_REPEATING_MS = 3000;
 /** Times are of two machines, or of a busy one, so only a gross difference counts. */
 const TIME_RATIO = 8;
+const FEWEST_TO_TELL_SPEED = 3;
 const SHARES_APART = 0.1;
 /** A call, under which a statement mostly meets none. */
 const FEWEST_ROWS = 0.2;
+const MOSTLY_FOUND = 0.5;
 const MOST_ASKING_MS = 4000;
 const MOST_ASKED_OF_A_STATEMENT = 8;
 
@@ -46,10 +47,20 @@ const isApart = (a: number, b: number, ratio: number): boolean => Math.max(a, b)
 const rowsDiffer = (found: Unlike['rows'], { ratio, rows }: { ratio: number; rows: number }): boolean =>
   !!found && isApart(found.application, found.workload, ratio) && Math.abs(found.application - found.workload) >= rows;
 
+const missesAll = (found: Unlike['rows']): boolean => found?.workload === 0 && found.application >= MOSTLY_FOUND;
+
+/** Where a transaction's only write changes nothing, its COMMIT has nothing to flush either. */
+function idleCommitMs({ outcome: { kind }, step }: Compared, rows: Unlike['rows']): number {
+  const isOnlyWrite = kind.steps.every((each) => each.shape.isWrite === (each === step));
+  const commit = kind.steps.find(({ shape }) => shape.role === 'end');
+  return (isOnlyWrite && commit && missesAll(rows) && kind.transaction.costs.get(commit.shape)?.ms) || 0;
+}
+
 function comparedIn(outcome: Outcome, emptyCallMs: number): Compared[] {
   const { transaction, occurrences, steps } = outcome.kind;
-  return groupsOf(outcome.calls, ({ step }) => step).map((calls) => {
-    const { step } = calls[0];
+  // A write that waits for a job may not have been reached in the first trial.
+  return unique([...outcome.calls.map(({ step }) => step), ...outcome.rowsAmongOthers.keys()]).map((step) => {
+    const calls = outcome.calls.filter((call) => call.step === step);
     const { ms = 0, statements = 1 } = transaction.costs.get(step.shape) ?? {};
     const applicationMs = ms / steps.filter(({ shape }) => shape === step.shape).length;
     const ratios = groupsOf(calls, ({ occurrence }) => occurrence).map((passes) => {
@@ -67,19 +78,23 @@ function comparedIn(outcome: Outcome, emptyCallMs: number): Compared[] {
   });
 }
 
-function recordedRowsOf({ query, shape: { counted } }: Step, sent: Sent | undefined): number | undefined {
-  if (query && countsItsWrites(query)) return sent?.result && Number(sent.result.rows[0]?.[0]);
-  return sent?.rows ?? (counted.calls > 0 ? counted.rows / counted.calls : undefined);
+/** What most reads have in common is the speed of the machine, or its load while the log was written. */
+function onOneMachine(all: Compared[]): Compared[] {
+  const reads = all.filter(({ applicationMs, workloadMs }) => applicationMs > 0 && workloadMs !== applicationMs);
+  if (reads.length < FEWEST_TO_TELL_SPEED) return all;
+  const speed = median(reads.map(({ applicationMs, workloadMs }) => applicationMs / workloadMs));
+  return all.map((each) => (reads.includes(each) ? { ...each, workloadMs: each.workloadMs * speed } : each));
 }
 
 /** For each call. A recording has them, and otherwise the source is asked what the logged reads find. */
 async function rowsOf({ outcome, step, calls }: Compared, source: Source | undefined): Promise<Unlike['rows']> {
   const { occurrences, transaction, isReplayed, catalog } = outcome.kind;
-  const { text, cursor } = step.shape;
+  const { text, counted, cursor } = step.shape;
   const mayAsk =
     source &&
     isReplayed &&
     !transaction.searchPath &&
+    !step.query?.isPoll &&
     isPlainRead(wordsOf(tokensOf(step.query?.sql ?? '', catalog.dialect)));
   const pairs: [application: number, workload: number][] = [];
   let asked = 0;
@@ -88,7 +103,9 @@ async function rowsOf({ outcome, step, calls }: Compared, source: Source | undef
       const sent = occurrences[occurrence]?.sent[step.place]?.[pass];
       const sql =
         sent && sent.rows === undefined && mayAsk && asked++ < MOST_ASKED_OF_A_STATEMENT && asSent(text, sent.slots);
-      const found = sql ? await source.countRows(sql) : recordedRowsOf(step, sent);
+      const found = sql
+        ? await source.countRows(sql)
+        : (sent?.rows ?? (counted.calls > 0 ? counted.rows / counted.calls : undefined));
       // The source may not have the row yet, or any more.
       if (
         found !== undefined &&
@@ -130,7 +147,10 @@ function rowsAmongOthersOf({ outcome, step }: Compared): Unlike['rows'] {
   const recorded = outcome.kind.occurrences.flatMap(
     ({ sent }) => sent[step.place]?.flatMap(({ rows }) => rows ?? []) ?? [],
   );
-  return recorded.length > 0 ? { application: mean(recorded), workload } : undefined;
+  if (recorded.length > 0) return { application: mean(recorded), workload };
+  // A log has no rows, but the application would not have sent this for a job that it had not found.
+  const isTaker = step.query && outcome.script.suppliedByOthers.includes(step.query) && keyNamedBy(step.query);
+  return isTaker ? { application: Math.max(1, workload), workload } : undefined;
 }
 
 export interface Yardsticks {
@@ -148,7 +168,7 @@ export async function likenessOf(
   yardsticks: Yardsticks,
 ): Promise<Pick<Coverage, 'unlike' | 'compared' | 'inVain'>> {
   const { source, wholeMs, hasDurations, emptyCallMs, shown } = yardsticks;
-  const all = outcomes.flatMap((outcome) => comparedIn(outcome, emptyCallMs));
+  const all = onOneMachine(outcomes.flatMap((outcome) => comparedIn(outcome, emptyCallMs)));
   const oursMs = ({ applicationMs, workloadMs }: Compared): number => (hasDurations ? workloadMs : applicationMs);
   // What is not compared, such as a COMMIT, is taken to cost what it did.
   const ourWholeMs = wholeMs + sum(all.map((each) => oursMs(each) - each.applicationMs));
@@ -178,7 +198,9 @@ export async function likenessOf(
       meetsPile && !!first && !!later && later.workload > PILE_GROWTH * Math.max(first.workload, first.application);
     const driftsOff = isOffAmong || pilesUp || rowsDiffer(later, isWrite ? LATER.write : LATER.read);
     // At first, the rows that a script adds come on top of those that were there.
-    const startsOff = !(isWrite && hasAddedRows) && rowsDiffer(first, { ratio: ROWS_RATIO, rows: ROWS_APART });
+    const startsOff =
+      !(isWrite && hasAddedRows) &&
+      (rowsDiffer(first, { ratio: ROWS_RATIO, rows: ROWS_APART }) || (missesAll(first) && missesAll(later)));
     const rows = driftsOff ? later : (first ?? among);
     const time = { application: each.applicationMs / wholeMs || 0, workload: oursMs(each) / ourWholeMs || 0 };
     if (rows && rows.application < FEWEST_ROWS) inVain.add(each.outcome.name);
@@ -191,6 +213,7 @@ export async function likenessOf(
       isApart(time.application, time.workload, ROWS_RATIO) &&
       Math.abs(time.application - time.workload) > SHARES_APART &&
       time.workload > time.application === oursMs(each) > each.applicationMs;
+    time.application += idleCommitMs(each, rows) / wholeMs || 0;
     if (startsOff || driftsOff || timesDiffer)
       unlike.push({ statement: shown(each.step), script: each.outcome.name, time, rows });
   }

@@ -81,10 +81,8 @@ export class LoggedValues {
     const raws = unique(mention.sent?.flat(2) ?? []);
     const texts = new Map<string, string>();
     for (const raw of raws) {
-      const text = textOf(raw);
-      if (text === null) continue;
-      const isBoolean = type.kind === 'boolean' || /^(true|false)$/i.test(raw);
-      texts.set(raw, this.isCopy || isBoolean ? text : this.disguised(mention, inUtc(type, text)));
+      const text = this.textFor(mention, raw, type);
+      if (text !== null) texts.set(raw, text);
     }
     const keys = await this.existing(mention, [...texts.values()], findsRows);
     const isBinary = isBlob(mention);
@@ -103,15 +101,30 @@ export class LoggedValues {
     return (raw) => spelled.get(raw) ?? forEachDialect(() => null);
   }
 
+  /** What a logged literal says in the folder. */
+  textFor(mention: Mention, raw: string, type = typeOf(mention)): string | null {
+    const text = textOf(raw);
+    const isBoolean = type.kind === 'boolean' || /^(true|false)$/i.test(raw);
+    return text === null || this.isCopy || isBoolean ? text : this.disguised(mention, inUtc(type, text));
+  }
+
+  /** Of the whole numbers that were sent. Other scripts may still write those. */
+  highestOf(mentions: readonly Mention[]): bigint {
+    return mentions
+      .flatMap((mention) => {
+        const type = typeOf(mention);
+        return unique(mention.sent?.flat(2) ?? []).map((raw) => this.textFor(mention, raw, type) ?? '');
+      })
+      .reduce((most, text) => (/^\d+$/.test(text) && BigInt(text) > most ? BigInt(text) : most), 0n);
+  }
+
   /** An array that meets no column of arrays stands for its elements. */
   private disguised(mention: Mention, text: string): string {
     const { cast, column, flow } = mention;
     const one = (each: string): string => inCaseOf(mention, this.rows.disguise.value(each, meetingOf(mention)));
     if (cast !== 'array' || column || !/^\{.*\}$/s.test(text)) return one(text);
-    const isKept = (each: string): boolean => /^([tf]|true|false|)$/.test(each);
-    const isOfColumn = flow?.column.kind !== 'array';
     return withElements(text, (each) =>
-      isKept(each) ? each : isOfColumn ? one(each) : this.rows.disguise.value(each, { as: 'unknown' }),
+      flow?.column.kind === 'array' ? this.rows.disguise.value(each, { as: 'unknown' }) : one(each),
     );
   }
 

@@ -15,11 +15,17 @@ const LONGEST_RANDOM_TEXT = 32;
 const widthOf = (mention: Mention, usual: number): number =>
   Math.min(mention.column!.length ?? Infinity, Math.round(mean(knownIn(mention).map(({ length }) => length))) || usual);
 
-export async function newKey(mention: Mention, { dialect, ask }: Scratch): Promise<string> {
+export async function newKey(
+  mention: Mention,
+  { dialect, ask }: Scratch,
+  highestLogged: () => bigint,
+): Promise<string> {
   const { column, use } = mention as Required<Mention>;
   const [name, table] = [quoteName(column.name), use.relation.sql[dialect]];
   if (column.kind === 'integer' || column.kind === 'decimal') {
-    const highest = BigInt((await ask(`SELECT CAST(max(${name}) AS bigint) FROM ${table}`))[0]?.[0] ?? 0) + 1n;
+    const held = BigInt((await ask(`SELECT CAST(max(${name}) AS bigint) FROM ${table}`))[0]?.[0] ?? 0);
+    const logged = highestLogged();
+    const highest = (held > logged ? held : logged) + 1n;
     return isNarrow(column)
       ? `random(${Math.min(Number(highest), HIGHEST_SMALLINT)}, ${HIGHEST_SMALLINT})`
       : `${highest} + sequence()`;

@@ -57,14 +57,15 @@ function addLine(command: string, key: readonly Mention[], pile: Pile, settlemen
   return true;
 }
 
+const wayTo = ({ claims }: Pile): string => (claims.length > 0 ? 'claimed' : 'inserted');
+
 export function addTake(write: Query, lookup: readonly Mention[], pile: Pile, settlement: Settlement): boolean {
   if (!addLine('take', [...rowNamedBy(write), ...lookup], pile, settlement)) return false;
-  const how = pile.claims.length > 0 ? 'claimed' : 'inserted';
-  write.remarks.push(`It takes what this client ${how} earlier, if there is enough.`);
+  write.remarks.push(`It takes what this client ${wayTo(pile)} earlier, if there is enough.`);
   return true;
 }
 
 export function addPeek(query: Query, pile: Pile, settlement: Settlement): void {
   if (addLine('peek', idsOf(query, pile.table), pile, settlement))
-    query.remarks.push('It names the job that this client claimed last, if there is one.');
+    query.remarks.push(`It names the row that this client ${wayTo(pile)} last, if there is one.`);
 }

@@ -5,7 +5,6 @@ import { differencesBetween } from '../../core/run/agreement.ts';
 import type { Difference, Trial, TriedStatement } from '../../core/run/trial.ts';
 import { otherDialect } from '../translation/translate.ts';
 import { lostIndex } from './access.ts';
-import { countsItsWrites } from './hidden-writes.ts';
 import type { Kind, Step } from './kinds.ts';
 import type { Script } from './script.ts';
 import type { Trials } from './trials.ts';
@@ -89,10 +88,9 @@ export async function prove(
   const isKept = ({ script: round }: TriedStatement): boolean => !failedRounds.includes(Number(round));
   const callsIn = (trial: Trial | string): Call[] =>
     (typeof trial === 'string' ? [] : trial.statements.filter(isKept)).flatMap(
-      ({ script: round, line, rowCount, rows, ms }) => {
+      ({ script: round, line, rowCount, ms }) => {
         const step = trialSteps[own][line - 1];
-        const met = step?.query && countsItsWrites(step.query) ? Number(rows[0]?.[0]) : rowCount;
-        return step ? { step, occurrence: tried[Number(round)], rows: met, ms } : [];
+        return step ? { step, occurrence: tried[Number(round)], rows: rowCount, ms } : [];
       },
     );
   const calls = callsIn(ours);

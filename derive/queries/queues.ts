@@ -6,7 +6,7 @@ import type { Sent } from '../traffic/occurrences.ts';
 import { changedBy, keyNamedBy } from './conditions.ts';
 import { feedFromPicks, type Pick } from './feeds.ts';
 import { rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
-import { textOf } from './shapes.ts';
+import { isLater, textOf } from './shapes.ts';
 import type { Query } from './statements.ts';
 import { Variables } from './variables.ts';
 
@@ -127,12 +127,8 @@ export class Queues {
   latestOf(column: Column): string {
     const mentions = this.kinds.flatMap(({ queries }) => queries.flatMap((query) => query.mentions));
     const raws = mentions.flatMap((each) => (each.column === column && each.sent?.flat(2)) || []);
-    const isLater = (a: string, b: string): boolean => (isNaN(+a - +b) ? a > b : +a > +b);
     const known = raws.filter((raw) => textOf(raw) !== null);
-    return known.reduce(
-      (latest, raw) => (isLater(textOf(raw) ?? '', textOf(latest) ?? '') ? raw : latest),
-      known[0] ?? '',
-    );
+    return known.reduce((latest, raw) => (isLater(raw, latest) ? raw : latest), known[0] ?? '');
   }
 
   /** A stage that seldom finds anything, such as one for stuck jobs, is not where the rows go. */

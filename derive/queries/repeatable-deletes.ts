@@ -19,6 +19,8 @@ import { canBeNew } from './variables.ts';
 
 /** Under this many rows a call, the application's DELETE mostly finds none. */
 const FEWEST_DELETED = 0.5;
+/** Replayed, one that names its rows would soon have taken all that it ever finds. */
+const FEWEST_DELETED_BY_KEY = 0.1;
 
 /** A sweep names no row, and would take those that other scripts refer to. */
 async function spareFirstRows(removal: Query, table: Table, scratch: Scratch): Promise<void> {
@@ -72,7 +74,7 @@ export async function settleDelete(
   if (conditions.some((each) => isInsertedHere(each) || isPicked(each))) return {};
   if (queries.slice(queries.indexOf(removal)).some((query) => refills(query, removal, variables))) return {};
   const rows = rowsACall(kind, removal);
-  if (rows !== undefined && rows < FEWEST_DELETED && !keyNamedBy(removal)) return {};
+  if (rows !== undefined && rows < (keyNamedBy(removal) ? FEWEST_DELETED_BY_KEY : FEWEST_DELETED)) return {};
   const [pile, lookup] = [turnover.takenBy(removal), lookupFor(removal, kind)];
   if (!evicts && keyNamedBy(removal) && (rows ?? 1) >= FEWEST_DELETED)
     passGuardsOf(removal, pile ? rowNamedBy(removal) : conditions);

@@ -1,42 +1,60 @@
 // The changes that keep an UPDATE changing its row, however often it is repeated.
+import type { Node } from 'libpg-query';
 import { alwaysPassing, edited, spanOf } from '../../engine/sql/edits.ts';
 import { allAs, as, conjunctsOf, operationIn, uncast } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
-import type { Catalog } from '../catalog.ts';
+import type { Column } from '../catalog.ts';
+import type { Use } from '../translation/tree.ts';
 import { changedBy, conditionsOf } from './conditions.ts';
 import type { Pick } from './feeds.ts';
 import { checksOn, uniqueKeysOf } from './keys.ts';
+import { rowsACall, type Kind } from './kinds.ts';
 import type { Queues } from './queues.ts';
 import { knownIn, type Mention, type Query } from './statements.ts';
-import { varietyOf, type Variables } from './variables.ts';
+import { NEARLY_ALL, varietyOf, type Variables } from './variables.ts';
 
-/** As in `SET version = 3 WHERE id = 1 AND version = 2`, also in a WITH, or for an array of keys. */
-export function passOptimisticLocks(query: Query, { dialect }: Catalog): void {
+/** What a write that names its row sets, and on which conditions. */
+interface Change {
+  columns: Column[];
+  whereClause: Node | undefined;
+}
+
+/** Also of an UPDATE in a WITH, of one for an array of keys, and of an upsert. */
+function changesByKeyIn(query: Query): Change[] {
   const { tree, mentions } = query;
-  const edits = findAll('UpdateStmt', tree.root).flatMap(({ relation, targetList, whereClause }) => {
+  const setBy = (targetList: Node[] | undefined, { relation }: Use): Column[] =>
+    allAs('ResTarget', targetList).flatMap(({ name = '' }) => tree.columnIn(relation, name) ?? []);
+  const { targetList, whereClause } = as('InsertStmt', tree.root)?.onConflictClause ?? {};
+  if (whereClause && tree.target) return [{ columns: setBy(targetList, tree.target), whereClause }];
+  return findAll('UpdateStmt', tree.root).flatMap(({ relation, targetList, whereClause }) => {
     const use = tree.useOf(relation);
     if (!use) return [];
     const listed = mentions.flatMap(({ flow }) => (flow?.use === use && !flow.isWritten ? flow.column.name : []));
     const named = [...conditionsOf(query, 'equal', use).map(({ column }) => column?.name), ...listed];
     const key = uniqueKeysOf(use.relation).find((names) => names.every((name) => named.includes(name)));
-    const changed = allAs('ResTarget', targetList).flatMap(({ name = '' }) =>
-      key && !key.includes(name) ? (tree.columnIn(use.relation, name) ?? []) : [],
-    );
-    const tests = conjunctsOf(whereClause).flatMap((test) => {
-      const { boolop, args = [] } = as('BoolExpr', test) ?? {};
-      return boolop === 'OR_EXPR' ? args : [test];
-    });
-    return tests.flatMap((test) => {
-      const operation = operationIn(test);
-      const tested =
-        as('NullTest', test)?.arg ?? (/^(=|<>)$/.test(operation?.sign ?? '') ? operation?.left : undefined);
-      const column = tested && tree.referenceOf(uncast(tested))?.column;
-      const span = column && changed.includes(column) && spanOf(test, query.sql, dialect);
-      if (!span) return [];
-      query.remarks.push(`Its test of ${column.name} always passes, or each row would change only once.`);
-      return alwaysPassing(query.sql, span);
-    });
+    return key ? { columns: setBy(targetList, use).filter(({ name }) => !key.includes(name)), whereClause } : [];
   });
+}
+
+/** As in `SET version = 3 WHERE id = 1 AND version = 2`, or `… AND seen < 3` where that passed in the application. */
+export function passOptimisticLocks(query: Query, kind: Kind): void {
+  const { tree, mentions } = query;
+  const signs = (rowsACall(kind, query) ?? 0) >= NEARLY_ALL ? /^(=|<>|[<>]=?)$/ : /^(=|<>)$/;
+  const isStepped = (column: Column): boolean => mentions.some((it) => it.role === 'step' && it.column === column);
+  const edits = changesByKeyIn(query).flatMap(({ columns, whereClause }) =>
+    conjunctsOf(whereClause)
+      .flatMap((test) => (as('BoolExpr', test)?.boolop === 'OR_EXPR' ? (as('BoolExpr', test)?.args ?? []) : [test]))
+      .flatMap((test) => {
+        const { sign = '', left } = operationIn(test) ?? {};
+        const tested = as('NullTest', test)?.arg ?? (signs.test(sign) ? left : undefined);
+        const column = tested && tree.referenceOf(uncast(tested))?.column;
+        const isFloor = column && sign.startsWith('>') && isStepped(column);
+        const span = column && columns.includes(column) && !isFloor && spanOf(test, query.sql, kind.catalog.dialect);
+        if (!span) return [];
+        query.remarks.push(`Its test of ${column.name} always passes, or each row would change only once.`);
+        return alwaysPassing(query.sql, span);
+      }),
+  );
   query.sql = edited(query.sql, edits);
 }
 

@@ -4,7 +4,6 @@ import type { Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { AddedRows, LONG_AGO, USUAL_CHILDREN, type Given } from './added-rows.ts';
 import { conditionsOf, isInFilter } from './conditions.ts';
-import { endPolledRange } from './cursors.ts';
 import { feedFromPicks, type Pick } from './feeds.ts';
 import { writesTo, type Kind } from './kinds.ts';
 import { lookupFor } from './named-row.ts';
@@ -37,7 +36,7 @@ export async function madeRepeatable(
   variables: Variables,
   workshop: { supply: Supply; scratch: Scratch; turnover: Turnover; parents: NewParents },
 ): Promise<Repeatable> {
-  const { queries, catalog } = kind;
+  const { queries } = kind;
   const { supply, turnover, parents } = workshop;
   const rows = new AddedRows(kind, variables);
   const added = rows.queries;
@@ -77,8 +76,7 @@ export async function madeRepeatable(
   const stocking = { queries: [...added], share };
   for (const query of queries) {
     if (query.verb === 'insert') rows.settleInsert(query);
-    if (!picks.some(({ taker }) => taker === query)) passOptimisticLocks(query, catalog);
-    endPolledRange(query, kind, supply);
+    if (!picks.some(({ taker }) => taker === query)) passOptimisticLocks(query, kind);
     if (query.verb !== 'update') continue;
     neverRunOut(query);
     const pile = turnover.takenBy(query);

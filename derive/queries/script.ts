@@ -2,6 +2,7 @@
 import { unique } from '../../core/base/collections.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import type { Column, Relation } from '../catalog.ts';
+import { endPolledRange } from './cursors.ts';
 import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import type { LoggedValues } from './logged-values.ts';
@@ -54,6 +55,7 @@ export interface Workshop {
 export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> {
   const { scratch, supply, logged, parents, turnover, isTranslated } = workshop;
   const { catalog, queries, steps } = kind;
+  for (const query of queries) await endPolledRange(query, kind, workshop);
   const variables = new Variables(queries, catalog);
   const makers = parents.madeIn(kind).map(({ insert }) => insert);
   for (const query of queries) if (makers.includes(query) || turnover.givenBy(query)) renewUpsert(query, variables);

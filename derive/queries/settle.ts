@@ -6,7 +6,7 @@ import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, quoteText, type Column } from '../catalog.ts';
 import { keyNamedBy } from './conditions.ts';
 import { drawRows, numbered, wordOf } from './draws.ts';
-import { isInUniqueKey } from './keys.ts';
+import { isInUniqueKey, mayBeNull } from './keys.ts';
 import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
 import { isBlob, type LoggedValues, type Speller } from './logged-values.ts';
@@ -65,7 +65,7 @@ export class Settlement {
   async settle(logged: LoggedValues, scratch: Scratch): Promise<void> {
     const all = unique(this.queries.flatMap(({ mentions }) => mentions.map((mention) => this.variables.of(mention))));
     for (const variable of all) if (typeof variable.source === 'object') this.feed(variable, variable.source);
-    for (const query of this.queries) await this.makeUp(query, scratch);
+    for (const query of this.queries) await this.makeUp(query, logged, scratch);
     for (const query of this.queries) await this.takeFromLog(query, logged);
     await this.draw(scratch);
   }
@@ -130,7 +130,7 @@ export class Settlement {
     const key = typeof source === 'object' ? source.column : mentions.find(({ column }) => column)?.column;
     if (sql && mention.column?.kind === 'text' && key?.kind === 'integer')
       return forEachDialect((dialect) => `CAST(${sql[dialect]} AS text)`);
-    const isOptionalKey = mention.role === 'written' && mention.column?.isNullable;
+    const isOptionalKey = mention.role === 'written' && mayBeNull(mention.use!.relation, mention.column!);
     const settled = sql ?? this.replayed.get(mention) ?? (isOptionalKey ? onBoth('NULL') : undefined);
     if (settled) return settled;
     const standIn = standInFor(mention);
@@ -234,7 +234,7 @@ export class Settlement {
     captures.set(giver, { ending: ` \\${isList ? 'collect' : isOneRow ? 'gset' : 'aset'} ${prefix}` });
   }
 
-  private async makeUp(query: Query, scratch: Scratch): Promise<void> {
+  private async makeUp(query: Query, logged: LoggedValues, scratch: Scratch): Promise<void> {
     for (const mention of query.mentions) {
       const variable = this.variables.of(mention);
       const { role, column, use, constant } = mention;
@@ -244,7 +244,9 @@ export class Settlement {
         query.verb === 'update' && isInUniqueKey(use.relation, column) && !keyNamedBy(query) && column.kind === 'text';
       const expression =
         variable.source === 'new' || renames
-          ? await newKey(mention, scratch)
+          ? await newKey(mention, scratch, () =>
+              logged.highestOf(variable.mentions.filter((it) => it.column === column)),
+            )
           : variable.mentions.every(madeUp) && madeUp(mention);
       const isOptional = variable.source === 'new' && column.isNullable && !mention.depth && isEverNull(mention);
       const presence = isOptional && this.replay.addSent(mention, 0, presenceOf(mention), `has_${wordOf(column.name)}`);
@@ -278,7 +280,7 @@ export class Settlement {
   private async draw(scratch: Scratch): Promise<void> {
     const { rows, places } = rowsFor(this.queries, this.variables, this.kind.catalog);
     for (const [{ mentions }, [row, at]] of places)
-      if (mentions.some(({ role, column }) => role === 'written' && !column!.isNullable))
+      if (mentions.some(({ role, use, column }) => role === 'written' && !mayBeNull(use!.relation, column!)))
         row.parts[at]!.mayBeNull = false;
     const drawn = await drawRows(rows, scratch);
     this.lines.unshift(...drawn.lines);

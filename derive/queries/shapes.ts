@@ -67,6 +67,12 @@ export function textOf(raw: string): string | null {
   return quoted.replace(/e/i.test(prefix!) ? /''|\\[^]/g : /''/g, (pair) => escapes[pair[1]!] ?? pair[1]!);
 }
 
+/** Of two literals that are numbers, or else times or keys that sort as text. */
+export function isLater(raw: string, other: string): boolean {
+  const [a, b] = [textOf(raw) ?? '', textOf(other) ?? ''];
+  return isNaN(+a - +b) ? a > b : +a > +b;
+}
+
 function itemsOf(raw: string): Slot {
   const text = textOf(raw);
   if (text === null) return [raw];

@@ -18,6 +18,8 @@ export interface Query {
   remarks: string[];
   /** The table from which it picks the rows that its transaction takes. */
   queue?: Table;
+  /** It asks for what is new, so the source would by now give it other rows. */
+  isPoll?: boolean;
   /** The rows that a SELECT adds in a call. */
   inserted?: Map<Relation, number>;
 }

@@ -148,7 +148,10 @@ function attendantIn(kind: Kind, table: Table, claims: readonly Stage[], supply:
       const column = update.tree.referenceOf({ ColumnRef: fields })?.column;
       return column && claims.some(({ taker }) => changedBy(taker).includes(column));
     });
-  const isGone = 2 * supply.deletedFrom(table) >= sum(claims.map(({ rows }) => rows)) || (query && testsState(query));
+  const isGone =
+    claims.length > 0
+      ? 2 * supply.deletedFrom(table) >= sum(claims.map(({ rows }) => rows)) || (query && testsState(query))
+      : query && idsOf(query, table).some((id) => varietyOf(id) > Math.max(MOST_STATES, 2 * table.rows));
   return query && isGone && isFreeToChange(idsOf(query, table), query, kind) ? [query] : [];
 }
 
@@ -164,7 +167,7 @@ function pileFor(table: Table, kinds: readonly Kind[], supply: Supply, names: Se
     .filter(({ columns }) => columns.length > 0 && columns.every(({ kind }) => kind !== 'bytes'));
   if (takers.length === 0) return [];
   const name = numbered(`${claims.length > 0 ? 'claimed' : 'spare'}_${wordOf(table.id)}`, names);
-  const others = claims.length > 0 ? kinds.filter((kind) => takers.every((taker) => taker.kind !== kind)) : [];
+  const others = kinds.filter((kind) => takers.every((taker) => taker.kind !== kind));
   const attendants = others.flatMap((kind) => attendantIn(kind, table, claims, supply));
   const ids = attendants.flatMap((query) => idsOf(query, table).flatMap(({ column }) => column ?? []));
   const columns = unique([...takers.flatMap((taker) => taker.columns), ...ids]);

@@ -146,7 +146,19 @@ export class Variables {
     const namesOthers = mentions.some(
       (each) => each.column && !isOwn(each) && (this.placeOf(each) < this.placeOf(mention) || namesParent(each)),
     );
-    return mention.sent && namesOthers
+    // A search for a key that is then inserted only makes sure that it is new.
+    const isMadeHere = mentions.some(
+      ({ role, use, column }) =>
+        role === 'written' &&
+        !!use &&
+        !!column &&
+        uniqueKeysOf(use.relation).some((key) => key.join() === column.name) &&
+        foreignKeysOf(use.relation, column).length === 0 &&
+        mentions.some(
+          (each) => each.role === 'equal' && each.column === column && this.placeOf(each) < this.placeOf(mention),
+        ),
+    );
+    return mention.sent && namesOthers && !isMadeHere
       ? this.split(mentions.filter(({ column }) => column === mention.column))
       : this.of(mention);
   }

@@ -39,6 +39,12 @@ export function roleOf(shape: string, namesATable: boolean, isForPostgresAlone =
 export const isWrite = (shape: string): boolean =>
   rowEffectOf(shape) === 'changed' || /^copy [^(]\S*( ?\(.*\))? from /i.test(shape);
 
+/** The write, of a shape that only counts what that changed. */
+export const countedWriteIn = (shape: string): string | undefined =>
+  /^with ("?\w+"?) as ?\( ?((?:insert|update|delete)\b(?:(?! returning ).)*) returning [\w*". ,]+\) ?select count\(\*\)(?: as \w+)? from \1$/i.exec(
+    shape,
+  )?.[2];
+
 /** Gives a test of whether a shape reads or writes one of the source's tables or views, which needs no parser. */
 export function tableFinder({ tables, views }: Pick<Catalog, 'tables' | 'views'>): (shape: string) => boolean {
   const names = new Set([...tables, ...views].map(({ name }) => name.toLowerCase()));

@@ -1,7 +1,7 @@
 // One session's messages, as the server took them: which were one transaction, and under what settings.
 import type { Place } from '../../core/base/errors.ts';
 import type { Shaped } from '../queries/shapes.ts';
-import { isWrite } from './roles.ts';
+import { countedWriteIn, isWrite } from './roles.ts';
 import { SessionSettings } from './settings.ts';
 import type { Observed, Sighting } from './kinds.ts';
 import type { Traffic } from './traffic.ts';
@@ -15,6 +15,17 @@ export interface Message extends Observed {
 }
 
 type Moment = Pick<Message, 'place' | 'atMs'>;
+
+/** A write in a WITH could not be made to repeat, and its one row would hide that it had changed none. */
+function withoutCount(statement: Shaped, sighting: Sighting): [Shaped, Sighting] {
+  const shape = countedWriteIn(statement.shape);
+  if (!shape) return [statement, sighting];
+  const [count] = sighting.result?.rows[0] ?? [];
+  return [
+    { ...statement, shape },
+    { ...sighting, rows: count ? Number(count) : undefined, result: undefined },
+  ];
+}
 
 export class Session {
   user = '';
@@ -66,7 +77,7 @@ export class Session {
       };
       if (role === 'begin' && traffic.isInTransaction(session) && isImplied)
         traffic.skip('They begin a transaction that their message had begun', 1, shape, place);
-      else traffic.see(statement, sighting);
+      else traffic.see(...withoutCount(statement, sighting));
 
       if (role === 'begin' || role === 'end') isImplied = false;
       if (role === 'begin' && !/isolation/i.test(shape)) isolate(settings.isolation);

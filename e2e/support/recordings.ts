@@ -1,11 +1,19 @@
 import { expect } from '@playwright/test';
 import { counted, parseCsv } from './sandbox.ts';
 
-/** A recording of one connection, from statements as `[sql, values, rows]`. */
+/** A recording of one connection, from statements as `[sql, values, rows, result]`. */
 export const recordingOf = (statements, database = 'postgres') =>
   [
     { type: 'recording', version: 1, database },
-    ...statements.map(([sql, values, rows]) => ({ type: 'statement', connection: 1, ms: 1, sql, values, rows })),
+    ...statements.map(([sql, values, rows, result]) => ({
+      type: 'statement',
+      connection: 1,
+      ms: 1,
+      sql,
+      values,
+      rows,
+      result,
+    })),
   ]
     .map((line) => `${JSON.stringify(line)}\n`)
     .join('');
