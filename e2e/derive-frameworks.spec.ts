@@ -92,7 +92,9 @@ test('a write that only counts its rows, one that must be newer, and a poll by t
      CREATE TABLE positions (stream text PRIMARY KEY, seen int); INSERT INTO positions VALUES ('events', 140);
      CREATE TABLE events (at timestamp, size int); INSERT INTO events VALUES ${forty((n) => `'${at(n)}', 0`)};`,
     each((n) => [
+      ['BEGIN', [], 0],
       [gone, [String(100 + n)], 1, [['1']]],
+      ['COMMIT', [], 0],
       [position, [String(100 + n)], 1],
       ['INSERT INTO events VALUES (now(), $1)', [String(n)], 1],
       ['SELECT size FROM events WHERE at > $1 ORDER BY at LIMIT 100', [at(n - 1)], 1],
@@ -100,6 +102,25 @@ test('a write that only counts its rows, one that must be newer, and a poll by t
   );
   expect([...rowsOf('DELETE FROM jobs'), ...rowsOf('INTO positions')]).toEqual([1, 1]);
   expect(rowsOf('FROM events')).toEqual([expect.closeTo(1, 1)]);
+  expect(planIn(box).workloads[0].coverage.unlike.filter(({ statement }) => /DELETE/.test(statement))).toEqual([]);
+});
+
+test('a guard that protects a check stays, and so does a quoted column that a trigger uses as text', async ({
+  box,
+}) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    `CREATE TABLE shows (id INTEGER PRIMARY KEY, taken int, state text, CHECK (taken <= 5));
+     INSERT INTO shows VALUES ${forty((n) => [n, 0, "'open'"])};
+     CREATE TABLE notes (what text); CREATE VIEW opened AS SELECT id FROM shows WHERE "state" = 'open';
+     CREATE TRIGGER noting AFTER DELETE ON notes BEGIN INSERT INTO notes VALUES ("state"); END;`,
+    each((n) => [
+      ['UPDATE shows SET taken = taken + 1 WHERE id = ? AND taken < 5', [n], 1],
+      ['SELECT id FROM opened', [], 40],
+    ]),
+  );
+  expect([...rowsOf('FROM opened'), ...rowsOf('OR true')]).toEqual([40]);
 });
 
 test('a window of recent rows is not taken for a poll', async ({ box }) => {

@@ -47,13 +47,14 @@ const isApart = (a: number, b: number, ratio: number): boolean => Math.max(a, b)
 const rowsDiffer = (found: Unlike['rows'], { ratio, rows }: { ratio: number; rows: number }): boolean =>
   !!found && isApart(found.application, found.workload, ratio) && Math.abs(found.application - found.workload) >= rows;
 
-const missesAll = (found: Unlike['rows']): boolean => found?.workload === 0 && found.application >= MOSTLY_FOUND;
+const mostlyMisses = (found: Unlike['rows']): boolean =>
+  !!found && found.application >= MOSTLY_FOUND && 3 * found.workload <= Math.min(1, found.application);
 
 /** Where a transaction's only write changes nothing, its COMMIT has nothing to flush either. */
 function idleCommitMs({ outcome: { kind }, step }: Compared, rows: Unlike['rows']): number {
   const isOnlyWrite = kind.steps.every((each) => each.shape.isWrite === (each === step));
   const commit = kind.steps.find(({ shape }) => shape.role === 'end');
-  return (isOnlyWrite && commit && missesAll(rows) && kind.transaction.costs.get(commit.shape)?.ms) || 0;
+  return (isOnlyWrite && commit && mostlyMisses(rows) && kind.transaction.costs.get(commit.shape)?.ms) || 0;
 }
 
 function comparedIn(outcome: Outcome, emptyCallMs: number): Compared[] {
@@ -79,11 +80,10 @@ function comparedIn(outcome: Outcome, emptyCallMs: number): Compared[] {
 }
 
 /** What most reads have in common is the speed of the machine, or its load while the log was written. */
-function onOneMachine(all: Compared[]): Compared[] {
+function speedOf(all: readonly Compared[]): number {
   const reads = all.filter(({ applicationMs, workloadMs }) => applicationMs > 0 && workloadMs !== applicationMs);
-  if (reads.length < FEWEST_TO_TELL_SPEED) return all;
-  const speed = median(reads.map(({ applicationMs, workloadMs }) => applicationMs / workloadMs));
-  return all.map((each) => (reads.includes(each) ? { ...each, workloadMs: each.workloadMs * speed } : each));
+  if (reads.length < FEWEST_TO_TELL_SPEED) return 1;
+  return median(reads.map(({ applicationMs, workloadMs }) => applicationMs / workloadMs));
 }
 
 /** For each call. A recording has them, and otherwise the source is asked what the logged reads find. */
@@ -168,7 +168,8 @@ export async function likenessOf(
   yardsticks: Yardsticks,
 ): Promise<Pick<Coverage, 'unlike' | 'compared' | 'inVain'>> {
   const { source, wholeMs, hasDurations, emptyCallMs, shown } = yardsticks;
-  const all = onOneMachine(outcomes.flatMap((outcome) => comparedIn(outcome, emptyCallMs)));
+  const all = outcomes.flatMap((outcome) => comparedIn(outcome, emptyCallMs));
+  const speed = speedOf(all);
   const oursMs = ({ applicationMs, workloadMs }: Compared): number => (hasDurations ? workloadMs : applicationMs);
   // What is not compared, such as a COMMIT, is taken to cost what it did.
   const ourWholeMs = wholeMs + sum(all.map((each) => oursMs(each) - each.applicationMs));
@@ -200,7 +201,7 @@ export async function likenessOf(
     // At first, the rows that a script adds come on top of those that were there.
     const startsOff =
       !(isWrite && hasAddedRows) &&
-      (rowsDiffer(first, { ratio: ROWS_RATIO, rows: ROWS_APART }) || (missesAll(first) && missesAll(later)));
+      (rowsDiffer(first, { ratio: ROWS_RATIO, rows: ROWS_APART }) || (mostlyMisses(first) && mostlyMisses(later)));
     const rows = driftsOff ? later : (first ?? among);
     const time = { application: each.applicationMs / wholeMs || 0, workload: oursMs(each) / ourWholeMs || 0 };
     if (rows && rows.application < FEWEST_ROWS) inVain.add(each.outcome.name);
@@ -209,7 +210,7 @@ export async function likenessOf(
     const growth = driftsOff && later && !isWrite ? Math.max(1, later.workload / Math.max(1, later.application)) : 1;
     time.workload = (growth * time.workload) / (1 + (growth - 1) * time.workload);
     const timesDiffer =
-      isApart(each.applicationMs, oursMs(each), TIME_RATIO) &&
+      [1, speed].every((factor) => isApart(each.applicationMs, factor * oursMs(each), TIME_RATIO)) &&
       isApart(time.application, time.workload, ROWS_RATIO) &&
       Math.abs(time.application - time.workload) > SHARES_APART &&
       time.workload > time.application === oursMs(each) > each.applicationMs;

@@ -39,16 +39,22 @@ function changesByKeyIn(query: Query): Change[] {
 /** As in `SET version = 3 WHERE id = 1 AND version = 2`, or `… AND seen < 3` where that passed in the application. */
 export function passOptimisticLocks(query: Query, kind: Kind): void {
   const { tree, mentions } = query;
-  const signs = (rowsACall(kind, query) ?? 0) >= NEARLY_ALL ? /^(=|<>|[<>]=?)$/ : /^(=|<>)$/;
+  const changes = changesByKeyIn(query);
+  if (changes.length === 0) return;
+  // A test of order may be all that keeps a row within its CHECK.
+  const isChecked = kind.catalog.tables.some((table) =>
+    changes.some(({ columns }) => columns.some((it) => table.columns.includes(it) && checksOn(table, it).length > 0)),
+  );
+  const signs = (rowsACall(kind, query) ?? 0) >= NEARLY_ALL && !isChecked ? /^(=|<>|[<>]=?)$/ : /^(=|<>)$/;
   const isStepped = (column: Column): boolean => mentions.some((it) => it.role === 'step' && it.column === column);
-  const edits = changesByKeyIn(query).flatMap(({ columns, whereClause }) =>
+  const edits = changes.flatMap(({ columns, whereClause }) =>
     conjunctsOf(whereClause)
       .flatMap((test) => (as('BoolExpr', test)?.boolop === 'OR_EXPR' ? (as('BoolExpr', test)?.args ?? []) : [test]))
       .flatMap((test) => {
         const { sign = '', left } = operationIn(test) ?? {};
         const tested = as('NullTest', test)?.arg ?? (signs.test(sign) ? left : undefined);
         const column = tested && tree.referenceOf(uncast(tested))?.column;
-        const isFloor = column && sign.startsWith('>') && isStepped(column);
+        const isFloor = query.verb === 'update' && column && sign.startsWith('>') && isStepped(column);
         const span = column && columns.includes(column) && !isFloor && spanOf(test, query.sql, kind.catalog.dialect);
         if (!span) return [];
         query.remarks.push(`Its test of ${column.name} always passes, or each row would change only once.`);

@@ -104,10 +104,8 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     const pausesFirst = addsHere && !step.loop && added.some(isEarly);
     if (pausesFirst) writer.pause(SHORTEST_PAUSE_MS.atEdge, step.pauseMs);
     if (addsHere) add();
-    writer.step(
-      pausesFirst ? { ...step, pauseMs: 0 } : step,
-      added.filter((query) => !isEarly(query) && late.get(query) === step.query),
-    );
+    const before = added.filter((query) => !isEarly(query) && late.get(query) === step.query);
+    writer.step(step, before, pausesFirst ? 0 : step.pauseMs);
   });
   if (isWrapped) writer.control('COMMIT');
   writer.closeAll();

@@ -128,8 +128,8 @@ export class Writer {
     if (found) this.guard = { found, waitsFor: reset ? undefined : step?.loop };
   }
 
-  step(step: Step, added: readonly Query[]): void {
-    const { shape, place, query, loop, pauseMs, entryMs } = step;
+  step(step: Step, added: readonly Query[], pauseMs: number): void {
+    const { shape, place, query, loop, entryMs } = step;
     if (this.guard && (!loop || loop !== this.guard.waitsFor)) {
       if (query ?? !CONTROL.test(shape.text)) this.open(`\\if ${this.guard.found}`, '\\endif');
       this.guard = undefined;

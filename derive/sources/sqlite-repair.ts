@@ -10,6 +10,9 @@ import { textOf, tokensOf } from '../sql-text.ts';
 import { schemaRows, type SchemaRow } from './sqlite-catalog.ts';
 import { firingOf } from './sqlite-definitions.ts';
 
+const HAS_COLUMN = `SELECT 1 FROM sqlite_schema t, pragma_table_xinfo(t.name) c
+  WHERE t.type = 'table' AND t.rootpage > 0 AND c.name = ? COLLATE NOCASE`;
+
 function rewrite(database: Sqlite.Database, changed: readonly SchemaRow[]): void {
   if (changed.length === 0) return;
   database.unsafeMode(true).pragma('writable_schema = ON');
@@ -29,17 +32,18 @@ function refusalOf(database: Sqlite.Database, sql: string): string {
 }
 
 /** Stock SQLite takes a word in double quotes that names no column for text. Ours refuses whatever uses `proof`. */
-function requoteTexts(database: Sqlite.Database, proof: string): void {
+function requoteTexts(database: Sqlite.Database, owner: string, proof: string): void {
   const word = /^no such column: "(.*)" - should this be a string/s.exec(refusalOf(database, proof))?.[1];
-  if (word === undefined) return;
+  // The same word may be meant as that column a line further on.
+  if (word === undefined || database.prepare(HAS_COLUMN).get(word)) return;
   const changed = schemaRows(database).flatMap((row) => {
-    const tokens = /^(trigger|view)$/.test(row.type) ? tokensOf(row.sql, 'sqlite') : [];
+    const tokens = /^(trigger|view)$/.test(row.type) && row.table === owner ? tokensOf(row.sql, 'sqlite') : [];
     const found = tokens.filter(({ text }) => text === quoteName(word));
     const sql = textOf(tokens.map((token) => (found.includes(token) ? { ...token, text: quoteText(word) } : token)));
     return found.length > 0 ? { ...row, sql } : [];
   });
   rewrite(database, changed);
-  if (changed.length > 0) requoteTexts(database, proof);
+  if (changed.length > 0) requoteTexts(database, owner, proof);
 }
 
 function replaceCollations(database: Sqlite.Database, rows: readonly SchemaRow[]): Loss[] {
@@ -70,12 +74,12 @@ export function makeReadable(database: Sqlite.Database): Loss[] {
     ...rows.flatMap(({ type, name }) => (type === 'table' ? standInFunctions(database, name) : [])),
   ];
   for (const { name } of rows.filter(({ type }) => type === 'view'))
-    requoteTexts(database, `SELECT * FROM ${quoteName(name)}`);
+    requoteTexts(database, name, `SELECT * FROM ${quoteName(name)}`);
   for (const row of rows.filter(
     ({ type, table }) => type === 'trigger' && !refusalOf(database, `SELECT * FROM ${quoteName(table)}`),
   )) {
     const columns = database.prepare('SELECT name FROM pragma_table_info(?)').pluck().all(row.table) as string[];
-    requoteTexts(database, firingOf(row, columns));
+    requoteTexts(database, row.table, firingOf(row, columns));
   }
   return losses;
 }
