@@ -1,7 +1,7 @@
 import { ascending, maxBy } from '../base/collections.ts';
 import { formatCount, formatKhz, formatMs, formatShare, formatShort, plural } from '../base/format.ts';
 import { khzOf } from '../run/sample.ts';
-import { thirdsOf } from '../run/timeline.ts';
+import { FEWEST_OPS_FOR_THIRDS, thirdsOf } from '../run/timeline.ts';
 import { median } from '../base/statistics.ts';
 import { coresTakenByOthers } from './limits.ts';
 import { queueIsFilling } from './queue.ts';
@@ -10,7 +10,6 @@ import { besideAccess, moreRepeats, longerWarmup } from './offers.ts';
 
 const DRIFT_RATIO = 1.3;
 const LONE_DRIFT_RATIO = 1.6;
-const FEWEST_OPS_TO_JUDGE = 300;
 const NOISY_SPREAD = 0.25;
 
 export const drift = perPoint(
@@ -30,7 +29,7 @@ export const drift = perPoint(
         evidence: `The queue grew by ${plural(Math.round(queued), 'write')} in the window, so clients ran faster than they can once it is full`,
       };
     }
-    if (point.rate !== undefined || point.ops / point.samples.length < FEWEST_OPS_TO_JUDGE) return false;
+    if (point.rate !== undefined || point.ops / point.samples.length < FEWEST_OPS_FOR_THIRDS) return false;
     const thirds = point.samples.map(thirdsOf);
     const [first, middle, last] = [0, 1, 2].map((part) => median(thirds.map((each) => each[part]!))) as [
       number,

@@ -47,6 +47,9 @@ export class Timeline {
 /** Operations end in bursts when they are slow, or commit together. One step holds one at most. */
 export const burstsIn = ({ ops }: Steps): number => ops.filter((count) => count > 0).length;
 
+/** With fewer in a window, its thirds differ by chance. */
+export const FEWEST_OPS_FOR_THIRDS = 300;
+
 /** Operations in each third of the window. */
 export function thirdsOf({ timeline, seconds }: Pick<Sample, 'timeline' | 'seconds'>): [number, number, number] {
   const steps = Math.min(timeline.ops.length, Math.floor((seconds * 1000) / timeline.stepMs + 1e-6));

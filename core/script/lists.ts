@@ -1,4 +1,5 @@
-// A variable that holds a list repeats the item of `IN (…)`, `ARRAY[…]` or `json_array(…)`, or the row of `VALUES`, that it stands in.
+// A variable that holds a list repeats the item of `IN (…)`, `ARRAY[…]` or `json_array(…)`, or the row of `VALUES`,
+// that it stands in.
 import { DATABASES, type Dialect } from '../databases/index.ts';
 import type { SqlToken } from './scan.ts';
 import type { LiteralType, Pasting } from './literal.ts';

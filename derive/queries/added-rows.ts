@@ -8,7 +8,7 @@ import { stepOf, type Kind } from './kinds.ts';
 import { isRestWorkedOut } from './numbering.ts';
 import { refills } from './refills.ts';
 import { queryOf, type Mention, type Query } from './statements.ts';
-import { isLabel, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
+import { isAttributeName, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;
 const MOST_COPIES = 500;
@@ -130,7 +130,7 @@ export class AddedRows {
     for (const key of updatesOnConflict(insert) ? [] : taken) {
       const open = key.filter((part) => part.sent && !part.depth && !part.constant && !variables.of(part).source);
       const part = open.find(({ column }) => column!.kind.startsWith('timestamp')) ?? variables.newestOf(open);
-      if (part && !key.some(isLabel)) variables.apart(part).isDrawn = true;
+      if (part && !key.some(isAttributeName)) variables.apart(part).isDrawn = true;
     }
     if (taken.length > 0 && !isUpsert(insert)) allowConflicts(insert, taken);
   }

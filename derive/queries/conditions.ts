@@ -3,7 +3,7 @@ import type { Node } from 'libpg-query';
 import { allAs, as } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column } from '../catalog.ts';
-import type { Use } from '../translation/tree.ts';
+import type { Tree, Use } from '../translation/tree.ts';
 import { uniqueKeysOf } from './keys.ts';
 import type { Mention, Query } from './statements.ts';
 
@@ -17,10 +17,11 @@ export const keyNamedBy = (query: Query, use: Use | undefined = query.tree.targe
     key.every((name) => conditionsOf(query, 'equal', use).some(({ column }) => column?.name === name)),
   );
 
+export const columnsSetBy = (targetList: Node[] | undefined, { relation }: Use, tree: Tree): Column[] =>
+  allAs('ResTarget', targetList).flatMap(({ name = '' }) => tree.columnIn(relation, name) ?? []);
+
 export const changedBy = ({ tree }: Query): Column[] =>
-  allAs('ResTarget', as('UpdateStmt', tree.root)?.targetList).flatMap(
-    ({ name = '' }) => (tree.target && tree.columnIn(tree.target.relation, name)) ?? [],
-  );
+  tree.target ? columnsSetBy(as('UpdateStmt', tree.root)?.targetList, tree.target, tree) : [];
 
 /** What decides which of a table's rows its query reads. */
 function filtersOf({ scope }: Use): unknown {

@@ -3,11 +3,11 @@ import { withConflictClause } from '../../engine/sql/edits.ts';
 import { quoteName } from '../catalog.ts';
 import { indexesOf } from '../translation/indexes.ts';
 import type { Mention, Query } from './statements.ts';
-import { isLabel } from './variables.ts';
+import { isAttributeName } from './variables.ts';
 
 /** As with one user's subscription to each page: only one part of the key varies, so it soon has no room. */
 function upsertFor([key = [], ...others]: readonly Mention[][], { tree }: Query): string | undefined {
-  const [open, ...alsoOpen] = key.filter((part) => !part.constant && !isLabel(part));
+  const [open, ...alsoOpen] = key.filter((part) => !part.constant && !isAttributeName(part));
   if (!open?.column || !tree.target || open.depth || others.length + alsoOpen.length > 0) return undefined;
   const names = key.map(({ column }) => column?.name ?? '');
   const isPlainKey = indexesOf(tree.target.relation).some(

@@ -78,8 +78,9 @@ export async function endPolledRange(query: Query, kind: Kind, workshop: Worksho
     return left && tree.referenceOf(left) && right && as('ParamRef', uncast(right))?.number === bound.number;
   });
   const span = test && spanOf(test, query.sql, tree.catalog.dialect);
+  if (!span) return;
   const readers = readersOf(bound, query, kind);
-  if (!span || !(await followsTheNewest(bound, readers, workshop))) return;
+  if (!(await followsTheNewest(bound, readers, workshop))) return;
 
   const place = stepOf(kind, query)?.place ?? 0;
   const ends = endsOf(bound, readers, (at) => !!kind.occurrences[at]?.sent[place]?.[0]?.rows);

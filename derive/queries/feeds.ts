@@ -69,6 +69,9 @@ export function feedFromInsert(insert: Query, kind: Kind, variables: Variables):
   if (fed) variables.of(fed).source = { returnedBy: insert, column };
 }
 
+const takesOut = (write: Query, isFiltered: (column: Column) => boolean): boolean =>
+  write.verb === 'delete' || changedBy(write).some(isFiltered);
+
 function picksOne({ mentions }: Query): boolean {
   return mentions.some(({ role, constant }) => role === 'limit' && constant === '1');
 }
@@ -99,21 +102,16 @@ function feedFrom(picker: Query, kind: Kind, variables: Variables): Pick | undef
   const isFiltered = (column: Column): boolean =>
     isLocking || picker.mentions.some((each) => each.column === column) || picker.sql.includes(column.name);
   for (const { variable, table } of found) {
-    const taker = later.find(
+    const takers = later.filter(({ tree }) => tree.target?.relation === table);
+    const taker = takers.find(
       (query) =>
-        query.tree.target?.relation === table &&
-        (query.verb === 'delete' || changedBy(query).some(isFiltered)) &&
-        conditionsOf(query).some((mention) => variables.of(mention) === variable),
+        takesOut(query, isFiltered) && conditionsOf(query).some((mention) => variables.of(mention) === variable),
     );
     if (!taker || !isTable(table)) continue;
     for (const { variable: each, column, name } of found) each.source ??= { returnedBy: picker, column, name };
     for (const mention of found.flatMap((each) => each.variable.mentions)) mention.constant = undefined;
     // An ORM also finds a row only to write to it, and finds it again the next time.
-    const drains = later.some(
-      (query) =>
-        query.tree.target?.relation === table &&
-        (query.verb === 'delete' || changedBy(query).some((column) => isFilteredBy(picker, column))),
-    );
+    const drains = takers.some((query) => takesOut(query, (column) => isFilteredBy(picker, column)));
     return drains ? { picker, taker, table } : undefined;
   }
   return undefined;
@@ -124,9 +122,7 @@ function pickWithin(query: Query, named: ReadonlySet<Table>): Pick | undefined {
   const table = pickedFrom(query);
   if (!table || isEviction(query, named)) return undefined;
   const isFiltered = ({ name }: Column): boolean => query.sql.split(name).length > 2;
-  return query.verb === 'delete' || changedBy(query).some(isFiltered)
-    ? { picker: query, taker: query, table }
-    : undefined;
+  return takesOut(query, isFiltered) ? { picker: query, taker: query, table } : undefined;
 }
 
 /** A queue's worker takes the row that it has just found, and not the one that it found in the log. */

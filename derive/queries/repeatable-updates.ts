@@ -1,11 +1,10 @@
 // The changes that keep an UPDATE changing its row, however often it is repeated.
 import type { Node } from 'libpg-query';
 import { alwaysPassing, edited, spanOf } from '../../engine/sql/edits.ts';
-import { allAs, as, conjunctsOf, operationIn, uncast } from '../../engine/sql/nodes.ts';
+import { as, conjunctsOf, operationIn, uncast } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column } from '../catalog.ts';
-import type { Use } from '../translation/tree.ts';
-import { changedBy, conditionsOf } from './conditions.ts';
+import { changedBy, columnsSetBy, conditionsOf } from './conditions.ts';
 import type { Pick } from './feeds.ts';
 import { checksOn, uniqueKeysOf } from './keys.ts';
 import { rowsACall, type Kind } from './kinds.ts';
@@ -22,17 +21,17 @@ interface Change {
 /** Also of an UPDATE in a WITH, of one for an array of keys, and of an upsert. */
 function changesByKeyIn(query: Query): Change[] {
   const { tree, mentions } = query;
-  const setBy = (targetList: Node[] | undefined, { relation }: Use): Column[] =>
-    allAs('ResTarget', targetList).flatMap(({ name = '' }) => tree.columnIn(relation, name) ?? []);
   const { targetList, whereClause } = as('InsertStmt', tree.root)?.onConflictClause ?? {};
-  if (whereClause && tree.target) return [{ columns: setBy(targetList, tree.target), whereClause }];
+  if (whereClause && tree.target) return [{ columns: columnsSetBy(targetList, tree.target, tree), whereClause }];
   return findAll('UpdateStmt', tree.root).flatMap(({ relation, targetList, whereClause }) => {
     const use = tree.useOf(relation);
     if (!use) return [];
     const listed = mentions.flatMap(({ flow }) => (flow?.use === use && !flow.isWritten ? flow.column.name : []));
     const named = [...conditionsOf(query, 'equal', use).map(({ column }) => column?.name), ...listed];
     const key = uniqueKeysOf(use.relation).find((names) => names.every((name) => named.includes(name)));
-    return key ? { columns: setBy(targetList, use).filter(({ name }) => !key.includes(name)), whereClause } : [];
+    return key
+      ? { columns: columnsSetBy(targetList, use, tree).filter(({ name }) => !key.includes(name)), whereClause }
+      : [];
   });
 }
 

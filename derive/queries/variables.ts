@@ -28,7 +28,7 @@ export interface Variable {
 
 export const NEARLY_ALL = 0.9;
 const FEWEST_TO_BE_NO_CHANCE = 5;
-const MOST_LABELS = 25;
+const MOST_ATTRIBUTES = 25;
 const MANY_SAMPLES = 30;
 const SHORTEST_TO_BE_NO_CHANCE = 4;
 const SHORTEST_SEQUENCE_TEXT = 8;
@@ -66,9 +66,9 @@ function agreeAsSent(a: Mention, b: Mention): boolean {
 export const varietyOf = (mention: Mention): number => unique(knownIn(mention)).length;
 
 /** A text of which the application has only a few, as the name of a setting. */
-export const isLabel = (mention: Mention): boolean =>
+export const isAttributeName = (mention: Mention): boolean =>
   mention.column?.kind === 'text' &&
-  varietyOf(mention) <= MOST_LABELS &&
+  varietyOf(mention) <= MOST_ATTRIBUTES &&
   knownIn(mention).length >= FEWEST_TO_BE_NO_CHANCE * Math.max(1, varietyOf(mention));
 
 /** As in a ticket's number within its tenant. The `given` parts of the key recur, and the INSERT counts the rest. */
@@ -195,7 +195,7 @@ export class Variables {
         }
         // A row that was picked goes on under its own key.
         // So does an attribute of a row, which other statements ask for by its name.
-        const isAttribute = own.length > 0 && own.length < mentions.length && own.every(isLabel);
+        const isAttribute = own.length > 0 && own.length < mentions.length && own.every(isAttributeName);
         if (isAttribute || mentions.some((mention) => typeof this.of(mention).source === 'object')) {
           atRisk.push(mentions);
           continue;

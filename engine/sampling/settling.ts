@@ -1,13 +1,12 @@
 // A new connection is slow until it has planned its statements and touched the pages that they read. An application's
 // are old, so a window in which the server was still warming counts as more warm-up, and the clients go on to another.
 import type { Sample } from '../../core/run/sample.ts';
-import { thirdsOf } from '../../core/run/timeline.ts';
+import { FEWEST_OPS_FOR_THIRDS, thirdsOf } from '../../core/run/timeline.ts';
 
 /** For each busy core. On a virtual machine, each such fault a millisecond went with 0.4 % less throughput. */
 const MOST_FAULTS_PER_MS = 12;
 /** A change from one window or third to another that is too small to be told from noise. */
 const LEVEL_RATIO = 1.12;
-const FEWEST_OPS_TO_JUDGE = 300;
 const LONGEST_MS = 4000;
 
 type Seen = Pick<Sample, 'timeline' | 'seconds' | 'ops' | 'metrics'> & { cpu: Pick<Sample['cpu'], 'database'> };
@@ -22,7 +21,7 @@ export class Settling {
     const [latest, earlier] = windows.toReversed();
     if (!latest || spentMs >= LONGEST_MS) return false;
     const [first, , last] = thirdsOf(latest);
-    const rise = latest.ops < FEWEST_OPS_TO_JUDGE ? 1 : last / Math.max(1, first);
+    const rise = latest.ops < FEWEST_OPS_FOR_THIRDS ? 1 : last / Math.max(1, first);
     const faultsPerMs = faultsPerCoreMs(latest);
     if (faultsPerMs === undefined) return rise > LEVEL_RATIO;
     // A workload that slows as its data grows would only be further from its seed.
