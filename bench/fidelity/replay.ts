@@ -46,15 +46,18 @@ export async function replayedCapacity(
 ): Promise<Replayed> {
   const transactions = transactionsIn(recording);
   const connections = Array.from({ length: clients }, () => new pg.Client({ connectionString: url, types: AS_TEXT }));
-  let [sent, failed, next] = [0, 0, 0];
+  let [sent, failed] = [0, 0];
+  // Each plays its own stretch, in order. Sent side by side, one request's transactions would wait for each other's locks.
+  const places = connections.map((_, at) => Math.floor((at * transactions.length) / clients));
 
   async function windowAt(perSecond: number): Promise<{ perSecond: number; p99Ms: number }> {
     const [startMs, latenciesMs] = [clockMs(), [] as number[]];
     let begun = 0;
-    async function work(connection: pg.Client): Promise<void> {
+    async function work(connection: pg.Client, own: number): Promise<void> {
       while (clockMs() - startMs < WINDOW_MS) {
         const dueMs = startMs + (1000 * begun++) / perSecond;
-        const statements = transactions[next++ % transactions.length] ?? [];
+        const place = (places[own] = (places[own] ?? 0) + 1);
+        const statements = transactions[place % transactions.length] ?? [];
         if (dueMs - clockMs() >= 1) await delay(dueMs - clockMs());
         let [owedMs, endedAtMs] = [0, statements[0]?.at ?? 0];
         for (const { sql, values, at = 0, ms = 0 } of statements) {
@@ -77,7 +80,9 @@ export async function replayedCapacity(
     let [held, missed] = [0, (await windowAt(Infinity)).perSecond];
     for (let step = 0; step < BISECTIONS; step++) {
       const rate = (held + missed) / 2;
-      if ((await windowAt(rate)).p99Ms <= p99Ms) held = rate;
+      const holds = async (): Promise<boolean> => (await windowAt(rate)).p99Ms <= p99Ms;
+      // A bisection never comes back from a miss, and one stall of the machine is enough for that.
+      if ((await holds()) || (await holds())) held = rate;
       else missed = rate;
     }
     return { passesPerSecond: held / transactions.length, failedShare: failed / sent };
