@@ -219,3 +219,25 @@ test('a poll, a store of results, named attributes and a row that is found and t
   expect([...rowsOf('INTO tags'), ...rowsOf('UPDATE issues'), ...rowsOf('UPDATE alerts')]).toEqual([1, 1, 1]);
   expect(rowsOf('INSERT INTO alerts')).toEqual([]);
 });
+
+test('a key that only the application keeps unique stays so, and a list still gains rows', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    `CREATE TABLE users (id integer PRIMARY KEY); INSERT INTO users VALUES ${forty((n) => `${n}), (${n + 40}`)};
+     CREATE TABLE preferences (id integer PRIMARY KEY, user_id int); INSERT INTO preferences VALUES ${forty((n) => `${n}, ${n}`)};
+     CREATE TABLE tokens (id integer PRIMARY KEY, token text); CREATE INDEX by_token ON tokens (token);
+     INSERT INTO tokens VALUES ${forty((n) => `${n}, 'token-${n}'`)};
+     CREATE TABLE notes (id integer PRIMARY KEY, topic int); INSERT INTO notes VALUES ${forty((n) => `${n}, ${n % 20}`)};`,
+    each((n) => [
+      ['INSERT INTO preferences (user_id) VALUES (?)', [n], 1],
+      ['SELECT * FROM preferences WHERE user_id = ?', [2 * n], +(n <= 20)],
+      ['INSERT INTO tokens (token) VALUES (?)', [`token-${n}`], 1],
+      ['SELECT * FROM tokens WHERE token = ?', [`token-${n}`], 1],
+      ['INSERT INTO notes (topic) VALUES (?)', [n % 20], 1],
+      ['SELECT * FROM notes WHERE topic = ?', [n % 20], 2],
+    ]),
+  );
+  expect([...rowsOf('FROM tokens'), ...rowsOf('FROM preferences')]).toEqual([1, expect.closeTo(0.5, 0.7)]);
+  expect(box.read('out/scripts/insert-notes.sqlite.sql')).toContain(':sent_topic');
+});

@@ -7,22 +7,14 @@ import { quoteName } from '../catalog.ts';
 import { conditionsOf } from './conditions.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { literalOf, typeOf } from './literals.ts';
-import type { LoggedValues } from './logged-values.ts';
-import type { Scratch } from './scratch.ts';
 import { isLater, textOf } from './shapes.ts';
 import type { Mention, Query } from './statements.ts';
-import type { Supply } from './supply.ts';
 import { NEARLY_ALL, varietyOf } from './variables.ts';
+import type { Workshop } from './workshop.ts';
 
 const FEWEST_BOUNDS = 10;
 /** Of the rows above its first bound. A window, such as the last day, leaves more than this above its last. */
 const MOST_LEFT_ABOVE = 0.25;
-
-interface Workshop {
-  scratch: Scratch;
-  supply: Supply;
-  logged: LoggedValues;
-}
 
 const rawAt = ({ sent }: Mention, at: number): string => sent?.[at]?.flat()[0] ?? 'NULL';
 

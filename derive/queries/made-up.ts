@@ -1,7 +1,7 @@
 // Values that a script makes up, as expressions of the script language.
 import { mean, unique } from '../../core/base/collections.ts';
-import { quoteName, takesOrderedUuids } from '../catalog.ts';
-import { checksOn, foreignKeysOf, isIndexed, isInUniqueKey } from './keys.ts';
+import { quoteName, takesOrderedUuids, type Catalog } from '../catalog.ts';
+import { checksOn, foreignKeysOf, isIndexed, isInUniqueKey, originOf } from './keys.ts';
 import type { Scratch } from './scratch.ts';
 import { knownIn, type Mention } from './statements.ts';
 import { isNarrow } from './variables.ts';
@@ -17,15 +17,20 @@ const widthOf = (mention: Mention, usual: number): number =>
 
 export async function newKey(
   mention: Mention,
+  catalog: Catalog,
   { dialect, ask }: Scratch,
   highestLogged: () => bigint,
 ): Promise<string> {
   const { column, use } = mention as Required<Mention>;
   const [name, table] = [quoteName(column.name), use.relation.sql[dialect]];
   if (column.kind === 'integer' || column.kind === 'decimal') {
-    const held = BigInt((await ask(`SELECT CAST(max(${name}) AS bigint) FROM ${table}`))[0]?.[0] ?? 0);
-    const logged = highestLogged();
-    const highest = (held > logged ? held : logged) + 1n;
+    // With no foreign key to say so it may still name a parent, and those that others ask for must not gain rows.
+    const origin = originOf(catalog, use.relation, column);
+    const parent = catalog.tables.find(({ columns }) => columns.includes(origin)) ?? use.relation;
+    const highestIn = async (from: string, of: string): Promise<bigint> =>
+      BigInt((await ask(`SELECT CAST(max(${of}) AS bigint) FROM ${from}`))[0]?.[0] ?? 0);
+    const held = [await highestIn(table, name), await highestIn(parent.sql[dialect], quoteName(origin.name))];
+    const highest = held.reduce((a, b) => (a > b ? a : b), highestLogged()) + 1n;
     return isNarrow(column)
       ? `random(${Math.min(Number(highest), HIGHEST_SMALLINT)}, ${HIGHEST_SMALLINT})`
       : `${highest} + sequence()`;

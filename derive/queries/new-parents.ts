@@ -155,6 +155,10 @@ export class NewParents {
     });
   }
 
+  moves(mention: Mention): boolean {
+    return this.references.some(({ mentions }) => mentions.includes(mention));
+  }
+
   leads(child: Relation, parent: Table): boolean {
     return this.references.some((it) => it.parent.table === parent && it.insert.tree.target?.relation === child);
   }

@@ -5,17 +5,16 @@ import { isTable } from '../translation/tree.ts';
 import { AddedRows, LONG_AGO, USUAL_CHILDREN, type Given } from './added-rows.ts';
 import { conditionsOf, isInFilter } from './conditions.ts';
 import { feedFromPicks, type Pick } from './feeds.ts';
+import { renewKeptKeys } from './kept-keys.ts';
 import { writesTo, type Kind } from './kinds.ts';
 import { lookupFor } from './named-row.ts';
-import type { NewParents } from './new-parents.ts';
 import { rowsTakenBy } from './queues.ts';
 import { settleDelete } from './repeatable-deletes.ts';
 import { dueBoundsOf, makeAllDue, neverRunOut, overlookOwnClaims, passOptimisticLocks } from './repeatable-updates.ts';
-import type { Scratch } from './scratch.ts';
 import type { Mention, Query } from './statements.ts';
-import type { Supply } from './supply.ts';
-import type { Taking, Turnover } from './turnover.ts';
+import type { Taking } from './turnover.ts';
 import type { Variables } from './variables.ts';
+import type { Workshop } from './workshop.ts';
 
 export interface Repeatable {
   /** INSERTs that come before the transaction's own statements. */
@@ -31,11 +30,7 @@ export interface Repeatable {
   takings: Taking[];
 }
 
-export async function madeRepeatable(
-  kind: Kind,
-  variables: Variables,
-  workshop: { supply: Supply; scratch: Scratch; turnover: Turnover; parents: NewParents },
-): Promise<Repeatable> {
+export async function madeRepeatable(kind: Kind, variables: Variables, workshop: Workshop): Promise<Repeatable> {
   const { queries } = kind;
   const { supply, turnover, parents } = workshop;
   const rows = new AddedRows(kind, variables);
@@ -75,7 +70,10 @@ export async function madeRepeatable(
   }
   const stocking = { queries: [...added], share };
   for (const query of queries) {
-    if (query.verb === 'insert') rows.settleInsert(query);
+    if (query.verb === 'insert') {
+      rows.settleInsert(query);
+      await renewKeptKeys(query, variables, workshop);
+    }
     if (!picks.some(({ taker }) => taker === query)) passOptimisticLocks(query, kind);
     if (query.verb !== 'update') continue;
     neverRunOut(query);

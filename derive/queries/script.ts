@@ -5,18 +5,14 @@ import type { Column, Relation } from '../catalog.ts';
 import { endPolledRange } from './cursors.ts';
 import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
-import type { LoggedValues } from './logged-values.ts';
-import type { NewParents } from './new-parents.ts';
 import { addPeek, addTake, putLine } from './pile-lines.ts';
 import { madeRepeatable } from './repeatable.ts';
 import type { Lines } from './replay.ts';
-import type { Scratch } from './scratch.ts';
 import { Settlement } from './settle.ts';
 import type { Query } from './statements.ts';
-import type { Supply } from './supply.ts';
-import type { Turnover } from './turnover.ts';
 import { renewUpsert } from './upserts.ts';
 import { Variables } from './variables.ts';
+import type { Workshop } from './workshop.ts';
 import { locks, SHORTEST_PAUSE_MS, Writer } from './writer.ts';
 
 export interface Script {
@@ -41,15 +37,6 @@ export interface Script {
   needsImmediate: boolean;
   /** Why the other dialect is only a copy of the source's, for the user to edit. */
   unwritten?: string;
-}
-
-export interface Workshop {
-  scratch: Scratch;
-  supply: Supply;
-  logged: LoggedValues;
-  parents: NewParents;
-  turnover: Turnover;
-  isTranslated: boolean;
 }
 
 export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> {

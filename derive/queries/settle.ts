@@ -244,7 +244,7 @@ export class Settlement {
         query.verb === 'update' && isInUniqueKey(use.relation, column) && !keyNamedBy(query) && column.kind === 'text';
       const expression =
         variable.source === 'new' || renames
-          ? await newKey(mention, scratch, () =>
+          ? await newKey(mention, this.kind.catalog, scratch, () =>
               logged.highestOf(variable.mentions.filter((it) => it.column === column)),
             )
           : variable.mentions.every(madeUp) && madeUp(mention);

@@ -1,0 +1,15 @@
+import type { LoggedValues } from './logged-values.ts';
+import type { NewParents } from './new-parents.ts';
+import type { Scratch } from './scratch.ts';
+import type { Supply } from './supply.ts';
+import type { Turnover } from './turnover.ts';
+
+/** What is known of the whole workload while one of its scripts is made. */
+export interface Workshop {
+  scratch: Scratch;
+  supply: Supply;
+  logged: LoggedValues;
+  parents: NewParents;
+  turnover: Turnover;
+  isTranslated: boolean;
+}
