@@ -1,67 +1,26 @@
 // Takes one sample at a time: fresh data, connected clients, one window under the probes, and a check of the rows.
 // A sample that comes back is whole. One that was paused is taken again, and any other trouble throws.
 // A long one is also handed over in part as it goes.
-import { setTimeout as delay } from 'node:timers/promises';
 import { clockMs } from '../../core/base/clock.ts';
 import { databaseOf } from '../../core/databases/index.ts';
-import type { Span } from '../../core/plan/span.ts';
-import type { Course } from '../../core/run/course.ts';
 import type { Run, Series } from '../../core/run/run.ts';
-import type { Purpose, Sample } from '../../core/run/sample.ts';
-import type { SeriesSpec, Window } from '../../workers/messages.ts';
-import { availableCores } from '../os/machine.ts';
-import { startProbes } from '../probes/index.ts';
-import type { Metrics, Watched } from '../probes/probe.ts';
+import type { Sample } from '../../core/run/sample.ts';
+import { BusyCores } from '../probes/why/busy-cores.ts';
+import { WhyProbe } from '../probes/why/index.ts';
 import { clientGroupFor } from './choose-group.ts';
-import type { ClientGroup, Outcome } from './client-group.ts';
+import type { Outcome } from './client-group.ts';
+import { stepMsFor, type Measured } from './long-window.ts';
+import { measure, metricFields, type Setting, type Taken } from './measure.ts';
+import { NO_TIMEOUT_MS } from './open-window.ts';
+import type { Order } from './order.ts';
 import type { PreparedPlan } from './prepared-plan.ts';
-import { accompanied, NO_TIMEOUT_MS, type Companion } from './open-window.ts';
 import { Priming } from './priming.ts';
 import { Settling } from './settling.ts';
 import { Spares } from './spares.ts';
-import { checkWrites, tally } from './tally.ts';
+import { checkWrites } from './tally.ts';
 import { Tidying } from './tidying.ts';
-import { followRate } from './live-rate.ts';
-import { LongWindow, seenIn, stepMsFor, type Measured } from './long-window.ts';
-import { BusyCores } from '../probes/why/busy-cores.ts';
-import { WhyProbe } from '../probes/why/index.ts';
 
 const MOST_RETAKES = 3;
-
-export interface Order {
-  series: Series;
-  clients: number;
-  repeat: number;
-  span: Span;
-  script?: number;
-  rate: number | undefined;
-  /** A result, if absent. */
-  purpose?: Purpose;
-  /** Makes what runs beside the clients. The window is then open, and `span` only a guess at its length. */
-  companion?: () => Companion;
-  /** Given for a window that is to be saved as it goes. With nothing, it withdraws what it was given. */
-  keep?: (part?: Sample) => Promise<void>;
-}
-
-/** CPU and the WAL have fields of their own in the run format. Whatever else the probes gave stays a metric. */
-function metricFields(
-  all: Metrics,
-  outcome: Outcome,
-  series: Series,
-): Pick<Sample, 'cpu' | 'agents' | 'wal' | 'metrics'> {
-  const { clientCores = 0, machineCores = 0, databaseCores, walBytes, walExpectedBytes, ...others } = all;
-  const [clients, http] = [clientCores + outcome.clientCores, outcome.serverCores];
-  const available = availableCores(series.cores);
-  const machine = Math.min(available, Math.max(machineCores, clients + (http ?? 0) + (databaseCores ?? 0)));
-  others.pauseMs ??= outcome.pauseMs;
-  const metrics = Object.entries(others).filter((entry): entry is [string, number] => entry[1] !== undefined);
-  return {
-    cpu: { clients, http, database: databaseCores ?? null, available, machine },
-    agents: outcome.agents,
-    wal: walBytes === undefined ? undefined : { bytes: walBytes, expectedBytes: walExpectedBytes! },
-    metrics: metrics.length > 0 ? Object.fromEntries(metrics) : undefined,
-  };
-}
 
 /** A count that the rows contradict is thrown away, with any part of it that was saved. */
 async function check({ keep }: Order, outcomes: readonly Outcome[], rowsAdded: number): Promise<number> {
@@ -78,6 +37,26 @@ const RESUMED_GAP = 10_000_000;
 
 const sequenceEndOf = ({ clients, server }: Outcome): number =>
   Math.max(...[...clients, ...server].map(({ sequenceEnd }) => sequenceEnd));
+
+/** The last of as many windows as the server needs to settle, with the outcomes of them all. */
+async function measureSettled(
+  setting: Setting,
+  settling: Settling | undefined,
+  sampleOf: (measured: Measured) => Sample,
+): Promise<Taken> {
+  const spanMs = setting.order.span.warmupMs + setting.order.span.windowMs;
+  let measured = await measure(setting);
+  const outcomes = [...measured.outcomes];
+  const windows = [sampleOf(measured)];
+  while (settling?.needsAnother(windows, windows.length * spanMs) && !measured.metrics.pauseMs) {
+    setting.watched.why?.forget();
+    measured = await measure(setting);
+    measured.metrics.settlingMs = windows.length * spanMs;
+    outcomes.push(...measured.outcomes);
+    windows.push(sampleOf(measured));
+  }
+  return { ...measured, outcomes };
+}
 
 export class Sampler {
   private readonly prepared: PreparedPlan;
@@ -145,7 +124,8 @@ export class Sampler {
     const { checkout, isCarriedOn } = lease;
     // Data that is never reset must not meet the same keys twice. Otherwise every series draws the same numbers.
     const keepsData = this.keepsData(series);
-    const { watch, timeoutMs = NO_TIMEOUT_MS } = resources.context.plan;
+    const { plan, signal } = resources.context;
+    const { watch, timeoutMs = NO_TIMEOUT_MS } = plan;
     const isWatched = watch !== false && !companion;
     const stream = keepsData ? [this.taken] : isCarriedOn ? [repeat, this.taken] : [repeat];
     const usual = data.spec(series, checkout.endpoint, stream, order.script);
@@ -165,7 +145,7 @@ export class Sampler {
       const rowsBefore = isChecked ? await group.countWrites() : 0;
       // Only a plain window can be taken again at little cost.
       const isPlain = !mustBeFresh && !stepMsFor(order.span, series);
-      const mayOverlap = isPlain && !resources.context.plan.keep;
+      const mayOverlap = isPlain && !plan.keep;
       const wasTidy = await this.tidying.beside(mayOverlap ? order.span.warmupMs : 0, resources.quiet());
       const { folder } = store;
       const busyCores = resources.agents ? undefined : new BusyCores(resources.confinement.cores, series.cores);
@@ -193,20 +173,14 @@ export class Sampler {
         sequenceEnd: (keepsData && sequenceEndOf(outcome)) || undefined,
       });
       const earliestStartMs = clockMs() + order.span.warmupMs;
-      const takeWindow = (): ReturnType<Sampler['measure']> =>
-        this.measure(group, order, watched, companion && { companion, spec }, (part) => order.keep!(sampleOf(part)));
-      let measured = await takeWindow();
-      const outcomes = [...measured.outcomes];
-      const settling = isPlain && !isPriming && !keepsData ? this.settlingOf(order) : undefined;
-      const spanMs = order.span.warmupMs + order.span.windowMs;
-      const windows = [sampleOf(measured)];
-      while (settling?.needsAnother(windows, windows.length * spanMs) && !measured.metrics.pauseMs) {
-        why?.forget();
-        measured = await takeWindow();
-        measured.metrics.settlingMs = windows.length * spanMs;
-        outcomes.push(...measured.outcomes);
-        windows.push(sampleOf(measured));
-      }
+      const keep = (part: Measured): Promise<void> => order.keep!(sampleOf(part));
+      const beside = companion && { companion, spec };
+      const measured = await measureSettled(
+        { group, order, watched, beside, plan, signal, keep, onLive: this.onLive },
+        isPlain && !isPriming && !keepsData ? this.settlingOf(order) : undefined,
+        sampleOf,
+      );
+      const { outcomes } = measured;
       const checkedWrites = isChecked
         ? await check(order, outcomes, (await group.countWrites()) - rowsBefore)
         : undefined;
@@ -225,63 +199,5 @@ export class Sampler {
       )) ?? done.sample;
     const stands = await this.spares.giveBack(lease, series, sample, order.span, isPriming);
     return stands && done.wasQuiet ? sample : this.attempt(order, isPriming);
-  }
-
-  private async measure(
-    group: ClientGroup,
-    order: Order,
-    untimed: Omit<Watched, 'startMs' | 'endMs'>,
-    beside: { companion: Companion; spec: SeriesSpec } | undefined,
-    keep: (part: Measured) => Promise<void>,
-  ): Promise<Measured & { outcomes: Outcome[] }> {
-    const { series, rate } = order;
-    const span = beside ? { ...order.span, windowMs: Infinity } : order.span;
-    const isSustained = order.purpose === 'sustained';
-    const { plan, signal } = this.prepared.resources.context;
-    const windowOf = (warmupMs: number, windowMs: number, ops?: number): Window => {
-      const startMs = group.leadMs + warmupMs;
-      return {
-        warmupStartMs: group.leadMs,
-        startMs,
-        endMs: startMs + windowMs,
-        ops,
-        rate,
-        poisson: plan.arrivals === 'poisson',
-      };
-    };
-    // Before a fixed count, the warm-up is drained first, so that the count is exact.
-    const warmsApart = span.ops !== undefined && span.warmupMs > 0;
-    const outcomes = warmsApart ? [await group.run(windowOf(0, span.warmupMs))] : [];
-    const stepMs = order.keep && stepMsFor(span, series, rate, isSustained);
-    const window = { ...windowOf(warmsApart ? 0 : span.warmupMs, span.windowMs, span.ops), stepMs };
-
-    const [startMs, endMs] = [clockMs() + window.startMs, clockMs() + window.endMs];
-    const watched = { ...untimed, startMs, endMs };
-    const stopProbes = startProbes(watched);
-    const stopLive = followRate(group, startMs, endMs, this.onLive);
-    const running = group.run(window);
-    const ended = beside
-      ? accompanied(running, beside.companion, { ...beside, group, window, watched, signal })
-      : running;
-    const work = ended.then(async (outcome) => {
-      // At a low rate the last operation may end well before the window does.
-      if (span.ops === undefined) await delay(Math.max(0, watched.endMs - clockMs()), undefined, { signal });
-      return outcome;
-    });
-    let metrics: Metrics;
-    let course: Course | undefined;
-    try {
-      if (stepMs)
-        course = await new LongWindow({ group, window, watched, goal: { ...plan, rate }, isSustained, keep }).during(
-          work,
-        );
-      outcomes.push(await work);
-    } finally {
-      stopLive();
-      metrics = await stopProbes();
-    }
-    const outcome = outcomes.at(-1)!;
-    if (!course) watched.why?.step(seenIn(outcome));
-    return { outcomes, outcome, metrics, fields: { ...tally(outcome, window), course } };
   }
 }
