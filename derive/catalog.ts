@@ -114,6 +114,8 @@ export interface Table extends Relation {
   indexes: Index[];
   /** With those of its columns' domains, and the bounds of its partitions. */
   checks: Check[];
+  /** Keys that no index declares, by which the application asks for rows, and which no two rows share. */
+  keptKeys?: string[][];
   /** In the source, and then in the workload once the data is made. */
   rows: number;
 }

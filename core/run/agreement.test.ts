@@ -57,21 +57,3 @@ test('failing on one database is a difference', () => {
   const [{ sides }] = differencesBetween(trial(['SELECT a', []]), trial(['SELECT a', [], { error: 'no' }]));
   expect(sides.map(({ outcome }) => outcome)).toEqual(['0 rows', 'Failed: no']);
 });
-
-test('an id may differ only in as many rows as were inserted, and nothing else may', () => {
-  const withRows = (inserted, ...rows) =>
-    trial(
-      ['INSERT INTO t DEFAULT VALUES', [], { rowCount: inserted }],
-      ['SELECT id, a FROM t', rows, { columns: ['id', 'a'], compared: { rows } }],
-    );
-  const differs = (inserted, ours, theirs) =>
-    differencesBetween(withRows(inserted, ...ours), withRows(inserted, ...theirs)).length > 0;
-  const [one, other] = [
-    ['7', 'x'],
-    ['9', 'x'],
-  ];
-  expect(differs(1, [one], [other])).toBe(false);
-  expect(differs(0, [one], [other])).toBe(true);
-  expect(differs(1, [one, one], [other, other])).toBe(true);
-  expect(differs(1, [one], [['9', 'y']])).toBe(true);
-});

@@ -66,10 +66,6 @@ class Comparison {
     // A row that an earlier statement inserted may have a UUID from its column's default.
     const mayBeNew = rest[0].length <= this.rowsInserted;
     if (mayBeNew) rest = unmatched(...rest, (x, y) => alike(x, y) || (UUID.test(x ?? '') && UUID.test(y ?? '')));
-    // Or a number from a sequence, which on PostgreSQL goes on after a rollback.
-    const withoutId = (rows: ComparedRow[]): ComparedRow[] =>
-      rows.map((row) => row.filter((_, at) => a.columns[at] !== 'id'));
-    if (mayBeNew && unmatched(withoutId(rest[0]), withoutId(rest[1]), alike)[0].length === 0) return undefined;
     return rest[0].length > 0 ? ['The rows differ.', ...rest] : undefined;
   }
 

@@ -94,7 +94,12 @@ function variablesFor(source: Source, slots: Slots, defined: Definitions, option
     ...defined.assigned,
     ...defined.listed,
   ]);
-  const isKnown = (name: string): boolean => named.has(name) || defined.captured.has(name) || defined.drawn.has(name);
+  // After `select * … \collect`, any name with that prefix may be a list.
+  const openPrefixes = [...defined.listed].filter((name) => name.endsWith('*')).map((name) => name.slice(0, -1));
+  const isListed = (name: string): boolean =>
+    defined.listed.has(name) || (!named.has(name) && openPrefixes.some((prefix) => name.startsWith(prefix)));
+  const isKnown = (name: string): boolean =>
+    named.has(name) || isListed(name) || defined.captured.has(name) || defined.drawn.has(name);
   const isOnlyDrawn = (name: string): boolean => defined.drawn.has(name) && !defined.captured.has(name);
   return {
     bare(name, offset, mayBePlainSql) {
@@ -110,14 +115,14 @@ function variablesFor(source: Source, slots: Slots, defined: Definitions, option
     },
     quoted: (name) => (!options.isSetup && isKnown(name) ? slots.of(name) : undefined),
     pastingOf: (name) =>
-      defined.assigned.has(name) || defined.listed.has(name)
+      defined.assigned.has(name) || isListed(name)
         ? 'literal'
         : named.has(name)
           ? 'given'
           : isOnlyDrawn(name)
             ? 'literal'
             : 'captured',
-    mayBeList: (name) => defined.listed.has(name),
+    mayBeList: isListed,
     holdsSql: (name) => /^'.*'$/s.test(own(options.variables, name) ?? ''),
   };
 }

@@ -1,5 +1,6 @@
 // The workload's rows, a copy or lookalikes, loaded into each target. Whatever is derived from the log afterwards must
 // go through the `disguise` that they went through, and move as the `clock` moves them.
+import { formatShare } from '../../core/base/format.ts';
 import { sum } from '../../core/base/collections.ts';
 import { DATABASES } from '../../core/databases/index.ts';
 import type { Constant, Table } from '../catalog.ts';
@@ -95,7 +96,7 @@ export async function loadRows(job: RowsJob, targets: readonly Target[]): Promis
 
   for (const target of targets)
     await target.finish((done, all) =>
-      report(`Making the keys and indexes on ${DATABASES[target.dialect].name}, ${done + 1} of ${all}`),
+      report(`Making the keys and indexes on ${DATABASES[target.dialect].name}, ${formatShare(done / all)}`),
     );
   return {
     losses: [...losses, ...clock.losses, ...targets.flatMap((target) => target.losses)],

@@ -1,6 +1,6 @@
 // INSERTs that the application never sent, which give its own statements the rows that they need.
 import { quoteName, type Column, type Table } from '../catalog.ts';
-import { keyNamedBy } from './conditions.ts';
+import { conditionsOf, keyNamedBy } from './conditions.ts';
 import { allowConflicts } from './conflicts.ts';
 import { feedFromInsert } from './feeds.ts';
 import { checksOn, foreignKeysOf, isReferredTo, mayBeNull, tableOf, uniqueKeysOf } from './keys.ts';
@@ -14,6 +14,7 @@ const MOST_ADDED_ROWS = 12;
 const MOST_COPIES = 500;
 /** A time for an added row, and a later one for the bound that must find it. */
 export const LONG_AGO = { row: "'1980-01-01'", bound: "'1980-01-02'" };
+export const ROW_TO_DELETE = 'It makes a row to delete, since the table would soon have none.';
 export const USUAL_CHILDREN = 'It gives the row to delete its usual children.';
 
 /** For some of a row's columns, a constant or the mention whose value it will have. */
@@ -116,8 +117,13 @@ export class AddedRows {
       )
         this.addParent(mention, 'The table is empty, and the next needs a row of it.');
     const earlier = queries.slice(0, Math.max(0, queries.indexOf(insert)));
-    const isPutBack = earlier.some((query) => refills(insert, query, variables));
-    const atRisk = isPutBack ? [] : variables.renewKeys(insert);
+    const cleared = earlier.filter((query) => refills(insert, query, variables)).map((query) => conditionsOf(query));
+    const isCleared = (key: string[]): boolean =>
+      cleared.some((tests) => tests.every(({ column }) => key.includes(column?.name ?? '')));
+    const atRisk = variables.renewKeys(
+      insert,
+      uniqueKeysOf(insert.tree.target!.relation).filter((key) => !isCleared(key)),
+    );
     feedFromInsert(insert, kind, variables);
     for (const [first, ...others] of isUpsert(insert) ? [] : atRisk)
       if (

@@ -4,7 +4,7 @@ import { allAs, as } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column } from '../catalog.ts';
 import type { Tree, Use } from '../translation/tree.ts';
-import { uniqueKeysOf } from './keys.ts';
+import { keptKeysOf, uniqueKeysOf } from './keys.ts';
 import type { Mention, Query } from './statements.ts';
 
 export const conditionsOf = ({ mentions, tree }: Query, role: Mention['role'] = 'equal', of = tree.target): Mention[] =>
@@ -13,7 +13,7 @@ export const conditionsOf = ({ mentions, tree }: Query, role: Mention['role'] = 
 /** The unique key by which a statement names its rows. */
 export const keyNamedBy = (query: Query, use: Use | undefined = query.tree.target): string[] | undefined =>
   use &&
-  uniqueKeysOf(use.relation).find((key) =>
+  [...uniqueKeysOf(use.relation), ...keptKeysOf(use.relation)].find((key) =>
     key.every((name) => conditionsOf(query, 'equal', use).some(({ column }) => column?.name === name)),
   );
 
@@ -38,3 +38,9 @@ export const isFilteredBy = ({ tree }: Query, column: Column): boolean =>
     const tested = tree.referenceOf({ ColumnRef: fields })?.column;
     return tested === column || !!tested?.generated?.includes(column.name);
   });
+
+export function testedForNull({ tree }: Query): Column[] {
+  return findAll('NullTest', tree.root).flatMap(({ arg, nulltesttype }) =>
+    arg && nulltesttype === 'IS_NULL' ? (tree.referenceOf(arg)?.column ?? []) : [],
+  );
+}

@@ -4,12 +4,14 @@ import { maxBy, mean, unique } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import type { Column, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
-import { changedBy, conditionsOf, isFilteredBy, keyNamedBy } from './conditions.ts';
+import { changedBy, conditionsOf, isFilteredBy, isInFilter, keyNamedBy, testedForNull } from './conditions.ts';
 import { isEviction, pickedFrom } from './evictions.ts';
 import { isInUniqueKey, isKey, originOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
-import { knownIn, MOST_STUDIED, type Mention, type Query } from './statements.ts';
+import { isAlwaysNull, knownIn, MOST_STUDIED, type Mention, type Query } from './statements.ts';
 import { givesValue, NEARLY_ALL, varietyOf, type Variables } from './variables.ts';
+
+const FEWEST_NAMES = 5;
 
 /** A statement picks rows, and a later one takes them out of its reach. */
 export interface Pick {
@@ -17,6 +19,14 @@ export interface Pick {
   taker: Query;
   table: Table;
 }
+
+/** The values by which it asks for its rows. */
+export const wantedBy = ({ picker, table }: Pick): Mention[] =>
+  picker.mentions.filter((each) => each.role === 'equal' && each.use?.relation === table && isInFilter(each));
+
+/** It asks for another thing's rows each time, as for a document's, so other new rows would be of no use to it. */
+export const asksByName = (pick: Pick): boolean =>
+  wantedBy(pick).some((each) => varietyOf(each) >= Math.max(FEWEST_NAMES, NEARLY_ALL * knownIn(each).length));
 
 /** Whether the statement's results held the value. Undefined where none were recorded. */
 function wasReturned(mention: Mention, query: Query, kind: Kind): boolean | undefined {
@@ -72,6 +82,19 @@ export function feedFromInsert(insert: Query, kind: Kind, variables: Variables):
 const takesOut = (write: Query, isFiltered: (column: Column) => boolean): boolean =>
   write.verb === 'delete' || changedBy(write).some(isFiltered);
 
+/** An ORM writes back columns that it has not changed, such as the one by which it found the row. */
+function writesBack(write: Query, column: Column, picker: Query, variables: Variables): boolean {
+  const written = write.mentions.filter((each) => each.role === 'written' && each.column === column);
+  const tests = picker.mentions.filter((each) => each.role === 'equal' && each.column === column);
+  const isAsTested = (value: Mention): boolean =>
+    isAlwaysNull(value)
+      ? testedForNull(picker).includes(column)
+      : tests.some((test) =>
+          test.constant ? test.constant === value.constant : variables.of(test) === variables.of(value),
+        );
+  return written.length > 0 && written.every(isAsTested);
+}
+
 function picksOne({ mentions }: Query): boolean {
   return mentions.some(({ role, constant }) => role === 'limit' && constant === '1');
 }
@@ -111,7 +134,9 @@ function feedFrom(picker: Query, kind: Kind, variables: Variables): Pick | undef
     for (const { variable: each, column, name } of found) each.source ??= { returnedBy: picker, column, name };
     for (const mention of found.flatMap((each) => each.variable.mentions)) mention.constant = undefined;
     // An ORM also finds a row only to write to it, and finds it again the next time.
-    const drains = takers.some((query) => takesOut(query, (column) => isFilteredBy(picker, column)));
+    const drains = takers.some((query) =>
+      takesOut(query, (column) => isFilteredBy(picker, column) && !writesBack(query, column, picker, variables)),
+    );
     return drains ? { picker, taker, table } : undefined;
   }
   return undefined;

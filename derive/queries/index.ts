@@ -23,6 +23,7 @@ import type { Shape, Traffic, Transaction } from '../traffic/traffic.ts';
 import { Unusable } from '../translation/tree.ts';
 import { coverageOf } from './coverage.ts';
 import { findHiddenWrites } from './hidden-writes.ts';
+import { findKeptKeys } from './kept-keys.ts';
 import { readKind, Unreadable, type Kind } from './kinds.ts';
 import { LoggedValues } from './logged-values.ts';
 import { proveTogether } from './mix.ts';
@@ -158,6 +159,7 @@ async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report
   const { loaded } = trials;
   const scratch = scratchOf(loaded, catalog.dialect);
   await findHiddenWrites(kinds, scratch, trials);
+  await findKeptKeys(kinds, scratch);
   const supply = new Supply(kinds);
   const isTranslated = loaded.dialects.length > 1;
   const logged = new LoggedValues(catalog, rows, isCopy, supply, scratch);

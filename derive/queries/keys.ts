@@ -18,6 +18,8 @@ export function uniqueKeysOf(relation: Relation): string[][] {
   return [relation.primaryKey, ...indexes.map(({ keys }) => keys.flatMap(columnsOf))].filter((key) => key.length > 0);
 }
 
+export const keptKeysOf = (relation: Relation): string[][] => (isTable(relation) && relation.keptKeys) || [];
+
 /** Whether rows with a NULL in the key can collide, as under NULLS NOT DISTINCT or an index on coalesce(). */
 export const hasEqualNulls = (relation: Relation, key: readonly string[]): boolean =>
   isTable(relation) &&

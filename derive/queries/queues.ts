@@ -1,9 +1,8 @@
 // Tables from which scripts pick their rows, and how many rows the log put in and took out.
 import { maxBy, mean, sum } from '../../core/base/collections.ts';
-import { findAll } from '../../engine/sql/walk.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
 import type { Sent } from '../traffic/occurrences.ts';
-import { changedBy, keyNamedBy } from './conditions.ts';
+import { changedBy, keyNamedBy, testedForNull } from './conditions.ts';
 import { feedFromPicks, type Pick } from './feeds.ts';
 import { rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
 import { isLater, textOf } from './shapes.ts';
@@ -65,12 +64,6 @@ const leadsTo = (update: Query, { picker, taker }: Pick): boolean =>
     const isClearedByBoth = taker.mentions.some((it) => it.column === column && isNull(it.constant));
     return changedBy(taker).includes(column) && !isClearedByBoth && testedForNull(picker).includes(column);
   });
-
-function testedForNull({ tree }: Query): Column[] {
-  return findAll('NullTest', tree.root).flatMap(({ arg, nulltesttype }) =>
-    arg && nulltesttype === 'IS_NULL' ? (tree.referenceOf(arg)?.column ?? []) : [],
-  );
-}
 
 export class Queues {
   private readonly kinds: readonly Kind[];

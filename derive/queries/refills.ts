@@ -1,25 +1,21 @@
 import { conditionsOf } from './conditions.ts';
-import { uniqueKeysOf } from './keys.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Variables } from './variables.ts';
 
-/** Whether `insert` puts back the very row that `removal` took. */
-export function refills(insert: Query, removal: Query, variables: Variables): boolean {
-  if (removal.verb !== 'delete' || insert.verb !== 'insert') return false;
-  const conditions = conditionsOf(removal);
-  const isWritten = (condition: Mention): boolean =>
+/** Whether the rows of `insert` meet each of these tests of equality. */
+export const writesAll = (insert: Query, tests: readonly Mention[], variables: Variables): boolean =>
+  insert.verb === 'insert' &&
+  tests.length > 0 &&
+  tests.every((test) =>
     insert.mentions.some(
       (each) =>
-        each.column === condition.column &&
-        (condition.constant ? each.constant === condition.constant : variables.of(each) === variables.of(condition)),
-    );
-  const isInEveryKey = ({ column }: Mention): boolean =>
-    uniqueKeysOf(removal.tree.target!.relation).every(
-      (key) => key.includes(column!.name) || !insert.mentions.some((each) => key.includes(each.column?.name ?? '')),
-    );
-  return (
-    conditions.length === removal.mentions.length &&
-    conditions.length > 0 &&
-    conditions.every((each) => isWritten(each) && isInEveryKey(each))
+        each.column === test.column &&
+        (test.constant ? each.constant === test.constant : variables.of(each) === variables.of(test)),
+    ),
   );
+
+/** Whether `insert` puts rows where `removal` took them, so that it finds them the next time. */
+export function refills(insert: Query, removal: Query, variables: Variables): boolean {
+  const conditions = removal.verb === 'delete' ? conditionsOf(removal) : [];
+  return conditions.length === removal.mentions.length && writesAll(insert, conditions, variables);
 }

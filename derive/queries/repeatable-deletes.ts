@@ -3,7 +3,7 @@ import { unique } from '../../core/base/collections.ts';
 import { withCondition } from '../../engine/sql/edits.ts';
 import { quoteName, type Table } from '../catalog.ts';
 import { Unusable } from '../translation/tree.ts';
-import { LONG_AGO, USUAL_CHILDREN, type AddedRows, type Given } from './added-rows.ts';
+import { LONG_AGO, ROW_TO_DELETE, USUAL_CHILDREN, type AddedRows, type Given } from './added-rows.ts';
 import { conditionsOf, keyNamedBy } from './conditions.ts';
 import { isEviction, nameEvictedRow } from './evictions.ts';
 import type { Pick } from './feeds.ts';
@@ -13,9 +13,9 @@ import { lookupFor, passGuardsOf } from './named-row.ts';
 import { refills } from './refills.ts';
 import type { Scratch } from './scratch.ts';
 import type { Mention, Query } from './statements.ts';
-import type { Supply } from './supply.ts';
-import { rowNamedBy, type Taking, type Turnover } from './turnover.ts';
+import { rowNamedBy, type Taking } from './turnover.ts';
 import { canBeNew } from './variables.ts';
+import type { Workshop } from './workshop.ts';
 
 /** Under this many rows a call, the application's DELETE mostly finds none. */
 const FEWEST_DELETED = 0.5;
@@ -53,11 +53,10 @@ export async function settleDelete(
   table: Table,
   added: AddedRows,
   picks: readonly Pick[],
-  { supply, scratch, turnover }: { supply: Supply; scratch: Scratch; turnover: Turnover },
+  { supply, scratch, turnover }: Workshop,
 ): Promise<{ taking?: Taking; isGrowing?: boolean }> {
   const { kind, variables } = added;
   const { queries, catalog } = kind;
-  const why = 'It makes a row to delete, since the table would soon have none.';
   const evicts = isEviction(removal, supply.namedByKey) && (rowsACall(kind, removal) ?? 1) >= FEWEST_DELETED;
   if (evicts) nameEvictedRow(removal, table);
   const conditions = conditionsOf(removal);
@@ -92,7 +91,7 @@ export async function settleDelete(
   for (const mention of unique(conditions).filter(
     ({ constant }) => !constant && (isReferredTo(catalog, table) || supply.isRead(table)) && !keyNamedBy(removal),
   )) {
-    if (foreignKeysOf(table, mention.column!).length > 0) added.addParent(mention, why);
+    if (foreignKeysOf(table, mention.column!).length > 0) added.addParent(mention, ROW_TO_DELETE);
     else if (canBeNew(mention.column!)) variables.apart(mention).source ??= 'new';
   }
   const isRefilled = queries.some(({ verb, tree }) => verb === 'insert' && tree.target?.relation === table);
@@ -100,7 +99,8 @@ export async function settleDelete(
     throw new Unusable('Repeated, it would keep a table empty that other scripts read');
   if (given.size === 0 && isReferredTo(catalog, table)) await spareFirstRows(removal, table, scratch);
   const addedBefore = added.queries.length;
-  if (given.size > 0 || isReferredTo(catalog, table)) added.add(table, given, why, removal, evicts ? 1 : rows);
+  if (given.size > 0 || isReferredTo(catalog, table))
+    added.add(table, given, ROW_TO_DELETE, removal, evicts ? 1 : rows);
   const spared = added.queries.slice(addedBefore);
   addCascading(table, given, added);
   if (pile && spared.length > 0 && !spared.some((each) => added.late.has(each)))

@@ -2,18 +2,19 @@
 // doing real work without errors. Each leaves a remark, which the script and the report show.
 import type { Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
-import { AddedRows, LONG_AGO, USUAL_CHILDREN, type Given } from './added-rows.ts';
-import { conditionsOf, isInFilter } from './conditions.ts';
-import { feedFromPicks, type Pick } from './feeds.ts';
+import { AddedRows, LONG_AGO, ROW_TO_DELETE, USUAL_CHILDREN, type Given } from './added-rows.ts';
+import { conditionsOf } from './conditions.ts';
+import { asksByName, feedFromPicks, wantedBy, type Pick } from './feeds.ts';
 import { renewKeptKeys } from './kept-keys.ts';
 import { writesTo, type Kind } from './kinds.ts';
 import { lookupFor } from './named-row.ts';
 import { rowsTakenBy } from './queues.ts';
+import { writesAll } from './refills.ts';
 import { settleDelete } from './repeatable-deletes.ts';
 import { dueBoundsOf, makeAllDue, neverRunOut, overlookOwnClaims, passOptimisticLocks } from './repeatable-updates.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Taking } from './turnover.ts';
-import type { Variables } from './variables.ts';
+import { varietyOf, type Variables } from './variables.ts';
 import type { Workshop } from './workshop.ts';
 
 export interface Repeatable {
@@ -44,8 +45,6 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
     overlookOwnClaims(pick, variables);
     makeAllDue(pick, supply.queues);
   }
-  const wantedBy = ({ picker, table }: Pick): Mention[] =>
-    picker.mentions.filter((each) => each.role === 'equal' && each.use?.relation === table && isInFilter(each));
   function stock(pick: Pick, why: string): void {
     const given: Given = new Map(wantedBy(pick).map((mention) => [mention.column!, mention]));
     for (const bound of dueBoundsOf(pick))
@@ -60,9 +59,16 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
         query.tree.target?.relation !== pick.table &&
         conditionsOf(query).some((key) => wantedBy(pick).some((each) => variables.of(each) === variables.of(key))),
     );
-  const children = picks.filter(areChildren);
+  /** As when a new version takes an old one's place. */
+  const isReplaced = (pick: Pick): boolean => {
+    const owners = wantedBy(pick).filter((each) => varietyOf(each) > 1 || kind.occurrences.length === 1);
+    return pick.taker.verb === 'delete' && queries.some((query) => writesAll(query, owners, variables));
+  };
+  const draining = picks.filter((pick) => !isReplaced(pick));
+  const children = draining.filter(areChildren);
+  const named = draining.filter((pick) => !children.includes(pick) && pick.taker.verb === 'delete' && asksByName(pick));
   let share = 0;
-  for (const pick of picks.filter((each) => !children.includes(each))) {
+  for (const pick of draining.filter((each) => !children.includes(each) && !named.includes(each))) {
     // A poll that mostly finds nothing takes less than a row.
     const wanted = supply.queues.shortageOf(pick.table) * Math.min(1, rowsTakenBy(pick, kind));
     if (wanted > 0) stock(pick, 'It keeps the queue from running dry.');
@@ -70,10 +76,7 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
   }
   const stocking = { queries: [...added], share };
   for (const query of queries) {
-    if (query.verb === 'insert') {
-      rows.settleInsert(query);
-      await renewKeptKeys(query, variables, workshop);
-    }
+    if (query.verb === 'insert') rows.settleInsert(query);
     if (!picks.some(({ taker }) => taker === query)) passOptimisticLocks(query, kind);
     if (query.verb !== 'update') continue;
     neverRunOut(query);
@@ -101,6 +104,10 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
     spared.push(...added.slice(addedForWrites).filter((each) => !spared.includes(each) && isUsualChild(each)));
   }
   for (const pick of children) stock(pick, USUAL_CHILDREN);
+  for (const pick of named) stock(pick, ROW_TO_DELETE);
+  growing.push(...named.map(({ table }) => table).filter((table) => supply.keepsItsSize(table)));
+  for (const insert of [...added, ...queries].filter(({ verb }) => verb === 'insert'))
+    renewKeptKeys(insert, kind, variables, parents);
   return {
     added,
     late: rows.late,

@@ -8,6 +8,7 @@ import { onBoth, type Texts } from './literals.ts';
 import { addPeek, addTake, putLine } from './pile-lines.ts';
 import { madeRepeatable } from './repeatable.ts';
 import type { Lines } from './replay.ts';
+import { rewindingFor } from './sequences.ts';
 import { Settlement } from './settle.ts';
 import type { Query } from './statements.ts';
 import { renewUpsert } from './upserts.ts';
@@ -101,7 +102,10 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const needs = settlement.needs.length > 0 && `\\needs ${settlement.needs.join(' ')}`;
   const opening = [...[needs, command].flatMap((line) => (line ? onBoth(line) : [])), ...settlement.lines];
   const trial = [
-    ...[...opening, onBoth('BEGIN;')].map((sql) => ({ sql, step: undefined })),
+    ...[...opening, rewindingFor(isTranslated ? [...added, ...queries] : []), onBoth('BEGIN;')].map((sql) => ({
+      sql,
+      step: undefined,
+    })),
     ...writer.trial,
     // A foreign key that waits for COMMIT must be checked too.
     { sql: { sqlite: 'ROLLBACK;', postgres: 'SET CONSTRAINTS ALL IMMEDIATE;\nROLLBACK;' } },

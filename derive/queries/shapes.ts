@@ -1,5 +1,6 @@
 // A statement's shape is its text without its values, its comments and the lengths of its lists. This runs on every
 // line of a log, so it is one pass of a regular expression, and only each distinct shape meets the real parser.
+import { unique } from '../../core/base/collections.ts';
 import type { Dialect } from '../../core/databases/index.ts';
 import { quoteText } from '../catalog.ts';
 import { parseArray } from '../values.ts';
@@ -90,11 +91,21 @@ interface Folding {
   slots: { from: number[]; isArray?: true }[];
 }
 
+/** Payload names a joined table by a new UUID in every statement. */
+const RANDOM_ALIAS =
+  /(?<=(?:join|from) (?:"[^"]+"\.)?"[^"]+" (?:as )?)"[\da-f]{8}(?:[-_][\da-f]{4}){3}[-_][\da-f]{12}"/gi;
+
+const withSteadyAliases = (flat: string): string =>
+  unique(flat.match(RANDOM_ALIAS) ?? []).reduce((text, alias, at) => text.replaceAll(alias, `"alias${at + 1}"`), flat);
+
 /** Lists of any length are one shape, and so are rows, of VALUES or of IN. `= ANY` of an array is such a list. */
 function fold(flat: string): Folding {
   const slots: Folding['slots'] = [];
   let next = 0;
-  const named = flat.replace(/^((?:release |rollback to )?savepoint|release|rollback to) \S+$/i, '$1 step');
+  const named = withSteadyAliases(flat).replace(
+    /^((?:release |rollback to )?savepoint|release|rollback to) \S+$/i,
+    '$1 step',
+  );
   const shape = named.replace(REPEATS, (whole, item?: string, row?: string, sign?: string, which?: string, array?) => {
     const total = whole.match(MARKS)?.length ?? 0;
     const start = (next += total) - total;

@@ -132,6 +132,12 @@ function placeSelected(
   return values.findIndex((value) => nameIn(as('ColumnRef', uncast(value))?.fields) === name);
 }
 
+/** Knex inserts several rows on SQLite as `SELECT … UNION ALL SELECT …`. They are numbered from the last. */
+function rowOfUnion(path: readonly Ancestor[]): number | undefined {
+  const top = path.slice(0, -1).findLastIndex(({ key }) => key !== 'larg' && key !== 'rarg');
+  return path[top]?.kind === 'InsertStmt' ? path.slice(top).filter(({ key }) => key === 'larg').length : undefined;
+}
+
 function operandSite(tree: Tree, path: readonly Ancestor[], position: number, item: number): Site {
   const { fields, key } = path.at(-1)!;
   const { kind = '', name, lexpr, rexpr } = fields as Fields<'A_Expr'>;
@@ -217,6 +223,8 @@ function siteAt(tree: Tree, path: readonly Ancestor[]): Site {
         ...writtenSite(tree, above, key === 'targetList' ? index : item),
         row: key === 'targetList' ? 0 : index,
       });
+    else if (key === 'targetList' && rowOfUnion(above) !== undefined)
+      return done({ ...writtenSite(tree, above, index), row: rowOfUnion(above) });
     else if (key === 'valuesLists' && parent?.kind === 'RangeSubselect' && path[depth - 3]?.kind === 'InsertStmt') {
       const place = placeSelected(parent.fields, path[depth - 2]!.fields, item);
       return done(place < 0 ? { role: 'other' } : { ...writtenSite(tree, above, place), row: index });

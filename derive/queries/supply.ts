@@ -28,7 +28,6 @@ export class Supply {
   /** Those whose logged rows some transaction refers to. */
   readonly namedByKey: ReadonlySet<Table>;
   readonly queues: Queues;
-  readonly queries: readonly Query[];
   private readonly inserted = new Map<Relation, number>();
   private readonly deleted = new Map<Relation, number>();
   private readonly swept = new Set<Relation>();
@@ -37,10 +36,10 @@ export class Supply {
   constructor(kinds: readonly Kind[]) {
     this.namedByKey = namedTablesIn(kinds);
     this.queues = new Queues(kinds, this.namedByKey);
-    this.queries = kinds.flatMap(({ queries }) => queries);
-    const reads = this.queries.filter(({ verb }) => verb === 'select' || verb === 'update');
+    const queries = kinds.flatMap((kind) => kind.queries);
+    const reads = queries.filter(({ verb }) => verb === 'select' || verb === 'update');
     this.read = new Set(reads.flatMap(({ tree }) => tree.uses.map(({ relation }) => relation)));
-    const inserts = this.queries.filter(({ verb }) => verb === 'insert');
+    const inserts = queries.filter(({ verb }) => verb === 'insert');
     const add = (counts: Map<Relation, number>, table: Relation, rows: number): unknown =>
       counts.set(table, (counts.get(table) ?? 0) + rows);
     for (const kind of kinds) {

@@ -168,13 +168,13 @@ export class Variables {
     return source === 'new' ? !isNarrow(mention.column!) : source !== undefined && !source.name;
   }
 
-  /** Makes an INSERT's keys new. Returns the unique keys that it could not, each as the mentions written to it. */
-  renewKeys(insert: Query): Mention[][] {
+  /** Makes these unique keys of an INSERT new. Returns those that it could not, each as the mentions written to it. */
+  renewKeys(insert: Query, keys: readonly string[][]): Mention[][] {
     const { relation } = insert.tree.target!;
     const written = insert.mentions.filter((mention) => givesValue(mention) && mention.row !== undefined);
     const atRisk: Mention[][] = [];
     for (const row of unique(written.map((mention) => mention.row))) {
-      for (const key of uniqueKeysOf(relation)) {
+      for (const key of keys) {
         const mentions = written.filter((mention) => mention.row === row && key.includes(mention.column!.name));
         const isNumbered = ({ name, identity, default: given }: Column): boolean =>
           key.includes(name) &&
@@ -218,7 +218,7 @@ export class Variables {
   }
 
   originOf({ use, column, role, member }: Mention): Column | undefined {
-    return column && !member && (role === 'equal' || role === 'written')
+    return column && !member && /^((un)?equal|written)$/.test(role)
       ? originOf(this.catalog, use!.relation, column)
       : undefined;
   }
