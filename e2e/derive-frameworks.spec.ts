@@ -1,26 +1,12 @@
 // What job queues, trackers and ORMs send, reduced to a few statements each.
 import { expect } from '@playwright/test';
+import { deriveAndRun, each, planIn } from './support/derive-and-run.ts';
 import { test } from './support/postgres.ts';
 import { forty, recordingOf } from './support/recordings.ts';
-import { counted, parseCsv } from './support/sandbox.ts';
 
 test.use({ isWarm: true });
 
-const each = (traffic) => Array.from({ length: 40 }, (_, at) => traffic(at + 1)).flat();
 const uuid = (n) => `${String(n).padStart(8, '0')}-0000-4000-8000-00000000abcd`;
-const planIn = (box) => JSON.parse(box.read('out/plan.json'));
-
-/** Gives the rows a call of the statements that hold a text. */
-async function deriveAndRun(box, database, dump, traffic, ...flags) {
-  const start = database === 'sqlite' ? 'PRAGMA foreign_keys = ON;' : 'SET search_path = public;';
-  const log = box.write('r', recordingOf(traffic, database));
-  await box.ok(['derive', box.write('d.sql', start + dump), '--log', log, '--db', database, '--out', 'out', ...flags]);
-  expect(planIn(box).workloads[0].coverage.missing).toEqual([]);
-  const points = await box.points(['out/plan.json', '--clients', '1', '--durability', 'none', ...counted(1500)]);
-  expect(points).toMatchObject([{ errors: 0 }]);
-  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries', '--with-data']));
-  return (text) => queries.filter(({ query }) => query.replaceAll('"', '').includes(text)).map(({ rows }) => rows);
-}
 
 test('a workload flushes its commits as its source does', async ({ box, server }) => {
   const durabilityOf = async (source, out) => {
@@ -218,26 +204,4 @@ test('a poll, a store of results, named attributes and a row that is found and t
   expect(rowsOf('FROM tags')[0]).toBeLessThanOrEqual(2);
   expect([...rowsOf('INTO tags'), ...rowsOf('UPDATE issues'), ...rowsOf('UPDATE alerts')]).toEqual([1, 1, 1]);
   expect(rowsOf('INSERT INTO alerts')).toEqual([]);
-});
-
-test('a key that only the application keeps unique stays so, and a list still gains rows', async ({ box }) => {
-  const rowsOf = await deriveAndRun(
-    box,
-    'sqlite',
-    `CREATE TABLE users (id integer PRIMARY KEY); INSERT INTO users VALUES ${forty((n) => `${n}), (${n + 40}`)};
-     CREATE TABLE preferences (id integer PRIMARY KEY, user_id int); INSERT INTO preferences VALUES ${forty((n) => `${n}, ${n}`)};
-     CREATE TABLE tokens (id integer PRIMARY KEY, token text); CREATE INDEX by_token ON tokens (token);
-     INSERT INTO tokens VALUES ${forty((n) => `${n}, 'token-${n}'`)};
-     CREATE TABLE notes (id integer PRIMARY KEY, topic int); INSERT INTO notes VALUES ${forty((n) => `${n}, ${n % 20}`)};`,
-    each((n) => [
-      ['INSERT INTO preferences (user_id) VALUES (?)', [n], 1],
-      ['SELECT * FROM preferences WHERE user_id = ?', [2 * n], +(n <= 20)],
-      ['INSERT INTO tokens (token) VALUES (?)', [`token-${n}`], 1],
-      ['SELECT * FROM tokens WHERE token = ?', [`token-${n}`], 1],
-      ['INSERT INTO notes (topic) VALUES (?)', [n % 20], 1],
-      ['SELECT * FROM notes WHERE topic = ?', [n % 20], 2],
-    ]),
-  );
-  expect([...rowsOf('FROM tokens'), ...rowsOf('FROM preferences')]).toEqual([1, expect.closeTo(0.5, 0.7)]);
-  expect(box.read('out/scripts/insert-notes.sqlite.sql')).toContain(':sent_topic');
 });

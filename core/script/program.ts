@@ -97,7 +97,7 @@ function variablesFor(source: Source, slots: Slots, defined: Definitions, option
   // After `select * … \collect`, any name with that prefix may be a list.
   const openPrefixes = [...defined.listed].filter((name) => name.endsWith('*')).map((name) => name.slice(0, -1));
   const isListed = (name: string): boolean =>
-    defined.listed.has(name) || (!named.has(name) && openPrefixes.some((prefix) => name.startsWith(prefix)));
+    defined.listed.has(name) || openPrefixes.some((prefix) => name.startsWith(prefix));
   const isKnown = (name: string): boolean =>
     named.has(name) || isListed(name) || defined.captured.has(name) || defined.drawn.has(name);
   const isOnlyDrawn = (name: string): boolean => defined.drawn.has(name) && !defined.captured.has(name);

@@ -21,6 +21,8 @@ export const AS_IT_IS: Disguise = { value: (text) => text, follows: () => true }
 export interface Sighted {
   /** The constants that a script keeps, by the name of the column that each is compared with. */
   thresholds?: { column: string; value: string }[];
+  /** Sets of columns that its transaction takes to hold the same things. */
+  partners?: Column[][];
   sql: string;
   values: readonly string[];
 }

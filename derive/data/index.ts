@@ -1,7 +1,7 @@
 // The workload's rows, a copy or lookalikes, loaded into each target. Whatever is derived from the log afterwards must
 // go through the `disguise` that they went through, and move as the `clock` moves them.
 import { formatShare } from '../../core/base/format.ts';
-import { sum } from '../../core/base/collections.ts';
+import { sum, unique } from '../../core/base/collections.ts';
 import { DATABASES } from '../../core/databases/index.ts';
 import type { Constant, Table } from '../catalog.ts';
 import type { Keeper } from '../privacy/keeper.ts';
@@ -56,10 +56,9 @@ async function modelOf(
   for (const [table, { rows, isWhole }] of traces)
     if (isWhole) sizes.set(table, Math.round((rows * (sizes.get(table) ?? 0)) / table.rows));
   const logged = new Set(sighted.flatMap(({ values }) => values));
-  return new Model(
-    { catalog, felt, traces, keeper, logged, thresholds: sighted.flatMap(({ thresholds = [] }) => thresholds), nowMs },
-    sizes,
-  );
+  const thresholds = sighted.flatMap((each) => each.thresholds ?? []);
+  const partners = unique(sighted.flatMap((each) => each.partners ?? []));
+  return new Model({ catalog, felt, traces, keeper, logged, thresholds, partners, nowMs }, sizes);
 }
 
 /** Leaves the number of rows that each table got in the catalog. */

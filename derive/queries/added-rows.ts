@@ -1,13 +1,13 @@
 // INSERTs that the application never sent, which give its own statements the rows that they need.
 import { quoteName, type Column, type Table } from '../catalog.ts';
-import { conditionsOf, keyNamedBy } from './conditions.ts';
-import { allowConflicts } from './conflicts.ts';
+import { keyNamedBy } from './conditions.ts';
+import { allowConflicts, isSureToInsert, keysToRenew, rewriteIfOneOff } from './conflicts.ts';
 import { feedFromInsert } from './feeds.ts';
 import { checksOn, foreignKeysOf, isReferredTo, mayBeNull, tableOf, uniqueKeysOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { isRestWorkedOut } from './numbering.ts';
-import { refills } from './refills.ts';
 import { queryOf, type Mention, type Query } from './statements.ts';
+import type { Supply } from './supply.ts';
 import { isAttributeName, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;
@@ -29,10 +29,12 @@ export class AddedRows {
   readonly shortOfRows = new Set<Query>();
   readonly kind: Kind;
   readonly variables: Variables;
+  private readonly supply: Supply;
   private rowsLeft = MOST_ADDED_ROWS;
 
-  constructor(kind: Kind, variables: Variables) {
+  constructor(kind: Kind, variables: Variables, supply: Supply) {
     this.kind = kind;
+    this.supply = supply;
     this.variables = variables;
   }
 
@@ -109,21 +111,16 @@ export class AddedRows {
 
   /** Gives an INSERT, the application's or an added one, keys that it can have again and again. */
   settleInsert(insert: Query): void {
-    const { kind, variables } = this;
-    const { queries, catalog } = kind;
+    const { kind, variables, supply } = this;
+    const { catalog } = kind;
     for (const mention of insert.mentions.filter(({ role, column }) => role === 'written' && !column!.isNullable))
       if (
         foreignKeysOf(mention.use!.relation, mention.column!).some(({ parent }) => tableOf(catalog, parent).rows === 0)
       )
         this.addParent(mention, 'The table is empty, and the next needs a row of it.');
-    const earlier = queries.slice(0, Math.max(0, queries.indexOf(insert)));
-    const cleared = earlier.filter((query) => refills(insert, query, variables)).map((query) => conditionsOf(query));
-    const isCleared = (key: string[]): boolean =>
-      cleared.some((tests) => tests.every(({ column }) => key.includes(column?.name ?? '')));
-    const atRisk = variables.renewKeys(
-      insert,
-      uniqueKeysOf(insert.tree.target!.relation).filter((key) => !isCleared(key)),
-    );
+    if (rewriteIfOneOff(insert, kind, supply)) return feedFromInsert(insert, kind, variables);
+    const mustInsert = isSureToInsert(insert, kind);
+    const atRisk = variables.renewKeys(insert, keysToRenew(insert, kind, variables), mustInsert);
     feedFromInsert(insert, kind, variables);
     for (const [first, ...others] of isUpsert(insert) ? [] : atRisk)
       if (
@@ -136,8 +133,17 @@ export class AddedRows {
     for (const key of updatesOnConflict(insert) ? [] : taken) {
       const open = key.filter((part) => part.sent && !part.depth && !part.constant && !variables.of(part).source);
       const part = open.find(({ column }) => column!.kind.startsWith('timestamp')) ?? variables.newestOf(open);
-      if (part && !key.some(isAttributeName)) variables.apart(part).isDrawn = true;
+      if (!part || key.some(isAttributeName)) continue;
+      const [{ relation }, column] = [part.use!, part.column!];
+      // Rows of this moment would crowd a read of the latest.
+      const isNow =
+        column.kind.startsWith('timestamp') &&
+        checksOn(relation, column).length === 0 &&
+        (mustInsert || !supply.isReadByRange(column));
+      if (isNow) variables.of(part).source = 'new';
+      else variables.apart(part).isDrawn = true;
     }
-    if (taken.length > 0 && !isUpsert(insert)) allowConflicts(insert, taken);
+    const stillTaken = taken.filter((key) => !key.some((mention) => variables.isSurelyNew(mention)));
+    if (stillTaken.length > 0 && !isUpsert(insert)) allowConflicts(insert, stillTaken);
   }
 }

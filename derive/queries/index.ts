@@ -22,14 +22,16 @@ import { msIn } from '../traffic/ledger.ts';
 import type { Shape, Traffic, Transaction } from '../traffic/traffic.ts';
 import { Unusable } from '../translation/tree.ts';
 import { coverageOf } from './coverage.ts';
+import { Crowds } from './crowds.ts';
 import { findHiddenWrites } from './hidden-writes.ts';
-import { findKeptKeys } from './kept-keys.ts';
 import { readKind, Unreadable, type Kind } from './kinds.ts';
 import { LoggedValues } from './logged-values.ts';
+import { findLookups } from './lookups.ts';
 import { proveTogether } from './mix.ts';
 import { nameOf } from './names.ts';
 import { NewParents } from './new-parents.ts';
 import type { Outcome } from './outcome.ts';
+import { partnersIn } from './partners.ts';
 import { prove } from './proof.ts';
 import { reasonsIn, reportOn } from './report.ts';
 import { scratchOf } from './scratch.ts';
@@ -139,11 +141,15 @@ export async function readQueries(
   }
   if (!isGiven && queries.every(({ tree }) => tree.uses.length === 0)) return undefined;
   const constants = new Map(queries.flatMap(constantsOf).map((constant) => [JSON.stringify(constant), constant]));
-  const sighted = queries.map(({ sql, mentions }) => ({
-    sql,
-    values: mentions.flatMap(valuesOf),
-    thresholds: thresholdsIn(mentions),
-  }));
+  const sighted = kinds.flatMap((kind) => {
+    const partners = context.isCopy ? [] : partnersIn(kind);
+    return kind.queries.map(({ sql, mentions }) => ({
+      sql,
+      partners,
+      values: mentions.flatMap(valuesOf),
+      thresholds: thresholdsIn(mentions),
+    }));
+  });
   return { ...context, traffic, kinds, constants: [...constants.values()], sighted };
 }
 
@@ -159,14 +165,15 @@ async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report
   const { loaded } = trials;
   const scratch = scratchOf(loaded, catalog.dialect);
   await findHiddenWrites(kinds, scratch, trials);
-  await findKeptKeys(kinds, scratch);
+  const lookups = await findLookups(kinds, scratch);
   const supply = new Supply(kinds);
   const isTranslated = loaded.dialects.length > 1;
   const logged = new LoggedValues(catalog, rows, isCopy, supply, scratch);
   await logged.placeOwnParents(kinds);
   const turnover = new Turnover(kinds, catalog, supply);
-  const parents = await NewParents.among(kinds, supply, turnover, scratch);
-  const workshop = { scratch, supply, isTranslated, logged, parents, turnover };
+  const crowds = await Crowds.among(kinds, lookups, supply, logged, scratch);
+  const parents = await NewParents.among(kinds, supply, turnover, crowds, scratch);
+  const workshop = { scratch, supply, isTranslated, logged, parents, turnover, crowds };
   // PostgreSQL respells a made-up range or amount of money, and SQLite keeps it as it was made.
   const columns = isCopy ? [] : catalog.tables.flatMap((table) => table.columns);
   const unalike = new Set(

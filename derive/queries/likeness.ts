@@ -22,6 +22,8 @@ const LATER = { read: { ratio: 4, rows: 1 }, write: { ratio: 2.5, rows: 0.5 } };
 const AMONG_OTHERS = { ratio: ROWS_RATIO, rows: 0.3 };
 /** Where rows are known to pile up, little growth counts, since a run is far longer than this trial. */
 const PILE_GROWTH = 1.1;
+/** A call costs as much as this many rows. The growing reads of three applications showed 7, 14 and 23. */
+const ROWS_OF_A_CALL = 10;
 const MOST_REPEATING_MS = 3000;
 /** Times are of two machines, or of a busy one, so only a gross difference counts. */
 const TIME_RATIO = 8;
@@ -206,8 +208,10 @@ export async function likenessOf(
     const time = { application: each.applicationMs / wholeMs || 0, workload: oursMs(each) / ourWholeMs || 0 };
     if (rows && rows.application < FEWEST_ROWS) inVain.add(each.outcome.name);
     if (rows) compared += time.application;
-    // A read that finds many times the rows takes as many times as long, at worst.
-    const growth = driftsOff && later && !isWrite ? Math.max(1, later.workload / Math.max(1, later.application)) : 1;
+    const growth =
+      driftsOff && later && !isWrite
+        ? Math.max(1, (ROWS_OF_A_CALL + later.workload) / (ROWS_OF_A_CALL + later.application))
+        : 1;
     time.workload = (growth * time.workload) / (1 + (growth - 1) * time.workload);
     const timesDiffer =
       [1, speed].every((factor) => isApart(each.applicationMs, factor * oursMs(each), TIME_RATIO)) &&

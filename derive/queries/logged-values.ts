@@ -76,7 +76,7 @@ export class LoggedValues {
   }
 
   /** `findsRows` is false where the application is known to have looked in vain. */
-  async spellerOf(mention: Mention, findsRows: boolean): Promise<Speller> {
+  async spellerOf(mention: Mention, findsRows: boolean, standIns?: readonly string[]): Promise<Speller> {
     const type = typeOf(mention);
     const raws = unique(mention.sent?.flat(2) ?? []);
     const texts = new Map<string, string>();
@@ -84,7 +84,9 @@ export class LoggedValues {
       const text = this.textFor(mention, raw, type);
       if (text !== null) texts.set(raw, text);
     }
-    const keys = await this.existing(mention, [...texts.values()], findsRows);
+    const keys = standIns
+      ? new Map(unique([...texts.values()]).map((text, at) => [text, standIns[at % standIns.length]]))
+      : await this.existing(mention, [...texts.values()], findsRows);
     const isBinary = isBlob(mention);
     const spelled = new Map(
       [...texts].map(([raw, disguised]) => {

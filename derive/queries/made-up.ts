@@ -23,6 +23,8 @@ export async function newKey(
 ): Promise<string> {
   const { column, use } = mention as Required<Mention>;
   const [name, table] = [quoteName(column.name), use.relation.sql[dialect]];
+  // To the microsecond, since a client may make several in a millisecond.
+  if (column.kind.startsWith('timestamp')) return 'concat(now(), 100 + sequence() % 900)';
   if (column.kind === 'integer' || column.kind === 'decimal') {
     // With no foreign key to say so it may still name a parent, and those that others ask for must not gain rows.
     const origin = originOf(catalog, use.relation, column);

@@ -39,8 +39,9 @@ export function lookupFor(write: Query, { queries, catalog }: Kind): Mention[] {
     const results = verb === 'select' ? tree.resultsOf(as('SelectStmt', tree.root)) : [];
     return ids.every(({ column }) => results.some(({ reference }) => reference?.column === column));
   };
-  const isNew = ids.length > 0 && ids.every((id) => variables.isFirstSeenAt(id));
-  const lookup = queries.slice(0, queries.indexOf(write)).findLast((query) => isNew && givesIds(query));
+  const namesRow = ({ mentions }: Query): boolean =>
+    mentions.some((each) => ids.some((id) => variables.of(id) === variables.of(each)));
+  const lookup = queries.slice(0, Math.max(0, queries.findIndex(namesRow))).findLast(givesIds);
   const use = lookup?.tree.uses.find(({ relation }) => relation === write.tree.target?.relation);
   const conditions = lookup && use && keyNamedBy(lookup, use) ? conditionsOf(lookup, 'equal', use) : [];
   return conditions.some(({ constant, depth }) => constant ?? depth) ? [] : conditions;

@@ -1,5 +1,7 @@
 // A script is named after what it does, in as few words as tell it from the others.
 import { unique } from '../../core/base/collections.ts';
+import { nameIn } from '../../engine/sql/nodes.ts';
+import { findAll } from '../../engine/sql/walk.ts';
 import { conditionsOf } from './conditions.ts';
 import { numbered, wordOf } from './draws.ts';
 import type { Kind } from './kinds.ts';
@@ -17,6 +19,13 @@ function namesFor({ transaction, queries }: Kind): string[] {
   if (transaction.name) return [hyphenated(transaction.name)];
   const [main] = queries.toSorted((a, b) => VERBS.indexOf(a.verb) - VERBS.indexOf(b.verb));
   if (!main) return ['savepoint'];
+  const [call] =
+    main.tree.uses.length === 0
+      ? findAll('FuncCall', main.tree.root)
+          .map(({ funcname }) => nameIn(funcname))
+          .sort((a, b) => b.length - a.length)
+      : [];
+  if (call) return [`call-${hyphenated(call)}`];
   const isCount = /^select count\(/i.test(main.sql);
   const start = `${isCount ? 'count' : main.verb}-${tableOf(main)}`;
   const use = main.tree.target ?? main.tree.uses[0];

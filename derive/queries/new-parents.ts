@@ -4,6 +4,7 @@ import { groupsOf, unique } from '../../core/base/collections.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { keyNamedBy } from './conditions.ts';
+import type { Crowds } from './crowds.ts';
 import { numbered, wordOf } from './draws.ts';
 import { uniqueKeysOf } from './keys.ts';
 import { rollsBack, writesTo, type Kind } from './kinds.ts';
@@ -123,6 +124,7 @@ export class NewParents {
     kinds: readonly Kind[],
     supply: Supply,
     turnover: Turnover,
+    crowds: Crowds,
     scratch: Scratch,
   ): Promise<NewParents> {
     const references: Reference[] = [];
@@ -137,6 +139,8 @@ export class NewParents {
           const goesWithIt = child && child !== parent.table && turnover.goesWith(child, parent.table);
           if (goesWithIt || (await wereNew(reference, kind, supply.insertedInto(parent.table), scratch)))
             references.push(reference);
+          else if (reference.mentions.every((each) => crowds.needsNewParent(each, reference.insert, kind)))
+            references.push({ ...reference, movesAlone: true });
         }
       }
     return new NewParents(references, supply);
@@ -168,13 +172,17 @@ export class NewParents {
     const piledOn: Column[] = [];
     const moved = new Set<Mention>();
     const followers = this.references.flatMap((reference) => {
-      const { insert, parent, mentions, shared } = reference;
+      const { insert, parent, mentions, shared, movesAlone } = reference;
       if (!queries.includes(insert) || mentions.every((each) => moved.has(each))) return [];
       const all = mentions.map((mention) => variables.of(mention));
       const naming = queries.filter((query) => query.mentions.some((each) => all.includes(variables.of(each))));
       // Children that are replaced do not pile up.
       if (all.some(({ source, sql }) => source ?? sql) || naming.some(({ verb }) => verb === 'delete')) return [];
-      const going = naming.filter((query) => goesAlong(query, reference, variables));
+      const isOfChild = ({ tree }: Query): boolean =>
+        tree.uses.every((it) => it.relation === insert.tree.target?.relation);
+      const going = naming.filter(
+        (query) => goesAlong(query, reference, variables) && (!movesAlone || isOfChild(query)),
+      );
       const isBarred = this.supply.isSwept(parent.table) || followed.some((other) => clash(other, reference));
       if (isBarred || !going.includes(insert)) {
         piledOn.push(...mentions.flatMap(({ column }) => column ?? []));

@@ -24,6 +24,8 @@ export interface Reference {
   mentions: Mention[];
   /** Those of them, such as a tenant, that the row shares with another parent. They must stay as they were logged. */
   shared: Mention[];
+  /** The logged parent was an old one, and may be hot. So what the transaction does to it stays there. */
+  movesAlone?: boolean;
 }
 
 export const isInKeyOf = ({ key }: Parent, mention: Mention): boolean =>

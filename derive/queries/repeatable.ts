@@ -5,14 +5,13 @@ import { isTable } from '../translation/tree.ts';
 import { AddedRows, LONG_AGO, ROW_TO_DELETE, USUAL_CHILDREN, type Given } from './added-rows.ts';
 import { conditionsOf } from './conditions.ts';
 import { asksByName, feedFromPicks, wantedBy, type Pick } from './feeds.ts';
-import { renewKeptKeys } from './kept-keys.ts';
 import { writesTo, type Kind } from './kinds.ts';
 import { lookupFor } from './named-row.ts';
 import { rowsTakenBy } from './queues.ts';
 import { writesAll } from './refills.ts';
 import { settleDelete } from './repeatable-deletes.ts';
 import { dueBoundsOf, makeAllDue, neverRunOut, overlookOwnClaims, passOptimisticLocks } from './repeatable-updates.ts';
-import type { Mention, Query } from './statements.ts';
+import type { Query } from './statements.ts';
 import type { Taking } from './turnover.ts';
 import { varietyOf, type Variables } from './variables.ts';
 import type { Workshop } from './workshop.ts';
@@ -33,8 +32,8 @@ export interface Repeatable {
 
 export async function madeRepeatable(kind: Kind, variables: Variables, workshop: Workshop): Promise<Repeatable> {
   const { queries } = kind;
-  const { supply, turnover, parents } = workshop;
-  const rows = new AddedRows(kind, variables);
+  const { supply, turnover, parents, crowds } = workshop;
+  const rows = new AddedRows(kind, variables, supply);
   const added = rows.queries;
   const growing: Table[] = [];
   const takings: Taking[] = [];
@@ -107,7 +106,7 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
   for (const pick of named) stock(pick, ROW_TO_DELETE);
   growing.push(...named.map(({ table }) => table).filter((table) => supply.keepsItsSize(table)));
   for (const insert of [...added, ...queries].filter(({ verb }) => verb === 'insert'))
-    renewKeptKeys(insert, kind, variables, parents);
+    crowds.disperse(insert, kind, variables, (mention) => parents.moves(mention));
   return {
     added,
     late: rows.late,

@@ -268,7 +268,7 @@ export class Settlement {
       const given = mention.sent ? mention : variable.mentions.find(({ sent }) => sent);
       if (mention.constant || !given || !this.variables.isReplayed(variable)) continue;
       const depth = mention.depth ?? 0;
-      const name = this.replay.addSent(given, depth, await logged.spellerOf(given, findsRows));
+      const name = this.replay.addSent(given, depth, await logged.spellerOf(given, findsRows, variable.standIns));
       this.replayed.set(
         mention,
         blobbed(onBoth(`:${name}`), (sql) => (isBlob(given) ? `unhex(${sql})` : sql)),

@@ -1,6 +1,6 @@
 // What a workload's scripts do to its tables, taken together.
 import { as } from '../../engine/sql/nodes.ts';
-import type { Relation, Table } from '../catalog.ts';
+import type { Column, Relation, Table } from '../catalog.ts';
 import { namedTablesIn } from './evictions.ts';
 import { rowsACall, type Kind } from './kinds.ts';
 import { Queues, rowsInsertedBy, rowsNamedBy } from './queues.ts';
@@ -32,13 +32,14 @@ export class Supply {
   private readonly deleted = new Map<Relation, number>();
   private readonly swept = new Set<Relation>();
   private readonly read: Set<Relation>;
+  private readonly reads: Query[];
 
   constructor(kinds: readonly Kind[]) {
     this.namedByKey = namedTablesIn(kinds);
     this.queues = new Queues(kinds, this.namedByKey);
     const queries = kinds.flatMap((kind) => kind.queries);
-    const reads = queries.filter(({ verb }) => verb === 'select' || verb === 'update');
-    this.read = new Set(reads.flatMap(({ tree }) => tree.uses.map(({ relation }) => relation)));
+    this.reads = queries.filter(({ verb }) => verb === 'select' || verb === 'update');
+    this.read = new Set(this.reads.flatMap(({ tree }) => tree.uses.map(({ relation }) => relation)));
     const inserts = queries.filter(({ verb }) => verb === 'insert');
     const add = (counts: Map<Relation, number>, table: Relation, rows: number): unknown =>
       counts.set(table, (counts.get(table) ?? 0) + rows);
@@ -67,6 +68,20 @@ export class Supply {
 
   isRead(table: Relation): boolean {
     return this.read.has(table);
+  }
+
+  /** Some statement names no rows of it, and has no limit. */
+  isReadWhole(table: Relation): boolean {
+    return this.reads.some(
+      ({ tree, mentions }) =>
+        tree.uses[0]?.relation === table && !mentions.some(({ role, use }) => role === 'limit' || use),
+    );
+  }
+
+  isReadByRange(column: Column): boolean {
+    return this.reads.some(({ mentions }) =>
+      mentions.some((it) => it.column === column && /^(low|high)$/.test(it.role)),
+    );
   }
 
   /** Rows came or went while the log was written, so the data may lack some that it names. */

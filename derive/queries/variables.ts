@@ -22,6 +22,8 @@ export interface Variable {
   source?: 'new' | Feed;
   /** Its logged values would not do a second time. */
   isDrawn?: boolean;
+  /** Keys that take the places of its logged ones. */
+  standIns?: string[];
   /** What stands in the statements, once that is settled. */
   sql?: Record<Dialect, string>;
 }
@@ -35,7 +37,7 @@ const SHORTEST_SEQUENCE_TEXT = 8;
 const NAMED = /^[:@$%]\(?[a-z_]\w*(\)s)?$/i;
 
 const isNamed = ({ placeholder = '' }: Mention): boolean => NAMED.test(placeholder) && placeholder !== '%s';
-export const isUpsert = ({ sql }: Query): boolean =>
+export const isUpsert = ({ sql }: Pick<Query, 'sql'>): boolean =>
   /\bon conflict\b|\b(insert or (ignore|replace)|replace into)\b/i.test(sql);
 export const updatesOnConflict = (query: Query): boolean =>
   isUpsert(query) && !/\b(do nothing|or ignore)\b/i.test(query.sql);
@@ -169,7 +171,7 @@ export class Variables {
   }
 
   /** Makes these unique keys of an INSERT new. Returns those that it could not, each as the mentions written to it. */
-  renewKeys(insert: Query, keys: readonly string[][]): Mention[][] {
+  renewKeys(insert: Query, keys: readonly string[][], mustInsert: boolean): Mention[][] {
     const { relation } = insert.tree.target!;
     const written = insert.mentions.filter((mention) => givesValue(mention) && mention.row !== undefined);
     const atRisk: Mention[][] = [];
@@ -195,7 +197,7 @@ export class Variables {
         }
         // A row that was picked goes on under its own key.
         // So does an attribute of a row, which other statements ask for by its name.
-        const isAttribute = own.length > 0 && own.length < mentions.length && own.every(isAttributeName);
+        const isAttribute = !mustInsert && own.length > 0 && own.length < mentions.length && own.every(isAttributeName);
         if (isAttribute || mentions.some((mention) => typeof this.of(mention).source === 'object')) {
           atRisk.push(mentions);
           continue;

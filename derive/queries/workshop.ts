@@ -1,3 +1,4 @@
+import type { Crowds } from './crowds.ts';
 import type { LoggedValues } from './logged-values.ts';
 import type { NewParents } from './new-parents.ts';
 import type { Scratch } from './scratch.ts';
@@ -11,5 +12,6 @@ export interface Workshop {
   logged: LoggedValues;
   parents: NewParents;
   turnover: Turnover;
+  crowds: Crowds;
   isTranslated: boolean;
 }

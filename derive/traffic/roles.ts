@@ -10,7 +10,7 @@ export const SETS_UP = 'They only set up a session';
 const SESSION =
   /^(set|reset|show|discard|deallocate|prepare(?! transaction)|pragma|(un)?listen)\b|^select (pg_catalog\.)?set_config\(/i;
 const ABOUT_THE_SERVER =
-  /\b(from|join) \(*("?(pg_catalog|information_schema)"?\.|"?(pg_\w+|sqlite_(master|schema))\b)|^select (pg_catalog\.)?(version|current_\w+|pg_(?!(try_)?advisory|notify|sleep)\w+)\(/i;
+  /\b(from|join) \(*("?(pg_catalog|information_schema)"?\.|"?(pg_\w+|sqlite_(master|schema))\b)|^select (pg_catalog\.)?(version|sqlite_\w+|current_\w+|pg_(?!(try_)?advisory|notify|sleep)\w+)\(/i;
 const MAINTENANCE =
   /^(create(?! temp)|alter|drop|comment|grant|revoke|vacuum|analy[sz]e|reindex|cluster|checkpoint|explain)\b/i;
 const NO_SCRIPT: [RegExp, string][] = [

@@ -24,6 +24,7 @@ export interface Study {
   /** Every value of the log. */
   logged: ReadonlySet<string>;
   thresholds: NonNullable<Sighted['thresholds']>;
+  partners: readonly Column[][];
   /** The moment that the source's rows are of. */
   nowMs: number;
 }
@@ -47,6 +48,9 @@ export class MaskChooser {
   private readonly days: Timeline;
   /** Seeded by the real values, so the same source gives the same rows, and nobody without it can undo a mix. */
   private readonly random: Random;
+  private readonly partners = new Map<Column, Set<Column>>();
+  /** The columns that the keys' mask is for. */
+  private readonly numbering: Set<Column>;
   private readonly keyTexts = new Map<string, string>();
 
   constructor(study: Study) {
@@ -55,10 +59,18 @@ export class MaskChooser {
       [...columns].map(([column, { values }]) => ({ table, column, values })),
     );
     for (const { column, values } of traced) this.values.set(column, values);
+    for (const columns of study.partners) {
+      const all = new Set(columns.flatMap((column) => [...this.partnersOf(column)]));
+      for (const column of all) this.partners.set(column, all);
+    }
+    const numbered = traced.filter(({ table, column }) => numbersRows(table, column));
+    this.numbering = new Set(
+      numbered.flatMap(({ column }) => [...this.partnersOf(column)].filter(({ kind }) => kind === 'integer')),
+    );
     const secret = hash('sha256', JSON.stringify(traced.map(({ values }) => values.slice(0, EXAMPLES))), 'buffer');
     this.random = new Random(secret.readUIntBE(0, 6), secret.readUIntBE(6, 6));
     this.keys = new Ladder({
-      values: traced.flatMap(({ table, column, values }) => (numbersRows(table, column) ? values : [])),
+      values: [...this.numbering].flatMap((column) => this.valuesOf(column)),
       digits: 0,
       anchors: [],
       // Made-up rows would have these numbers in any case.
@@ -100,7 +112,7 @@ export class MaskChooser {
     const standIn = (word: string): string => this.study.keeper.standIns.of(word);
     if (kind === 'boolean')
       return { of: (value) => (/^([tfyn01]|true|false|yes|no|on|off)$/i.test(value) ? value : 'f') };
-    if (numbersRows(table, column) && values.length > 0) return this.keys;
+    if (this.numbering.has(column) && values.length > 0) return this.keys;
     if (/^(integer|decimal|float)$/.test(kind)) return values.length > 0 ? this.ladderOf(table, column) : undefined;
     if (kind === 'uuid' && !takesOrderedUuids(column) && !this.feels(column, 'ranged'))
       return { of: (value, copy) => this.tokens.uuid(value, copy) };
@@ -151,13 +163,17 @@ export class MaskChooser {
     return this.values.get(column) ?? [];
   }
 
+  private partnersOf(column: Column): Set<Column> {
+    return this.partners.get(column) ?? new Set([column]);
+  }
+
   private named(column: Column, value: string): string | undefined {
     const { keeper, logged } = this.study;
     const shown = keeper.replacementIn(column, value) ?? keeper.inSchema.get(value);
     if (shown !== undefined && (shown === value || !isNumber(value) || keeper.replacementIn(column, value)))
       return shown;
     const isEnumerated = (column.element ?? column).choices?.includes(value);
-    const isCategory = logged.has(value) && keeper.isCategory(value, column);
+    const isCategory = logged.has(value) && [...this.partnersOf(column)].some((each) => keeper.isCategory(value, each));
     return (isEnumerated || isCategory || value.length < 3) && keeper.keeps(value, { isEnumerated, isCategory })
       ? value
       : undefined;

@@ -1,0 +1,77 @@
+// The columns, other than a declared key, by which the application asks for a table's rows.
+import { groupsOf, mean, unique } from '../../core/base/collections.ts';
+import { quoteName, type Column, type Table } from '../catalog.ts';
+import { isTable } from '../translation/tree.ts';
+import { conditionsOf, keyNamedBy } from './conditions.ts';
+import { rowsACall, type Kind } from './kinds.ts';
+import { FEWEST_PARENTS } from './references.ts';
+import type { Scratch } from './scratch.ts';
+import type { Mention, Query } from './statements.ts';
+import { varietyOf } from './variables.ts';
+
+const MOST_ROWS_LOOKED_AT = 50_000;
+
+interface Asking {
+  kind: Kind;
+  query: Query;
+  tests: Mention[];
+}
+
+export interface Lookup {
+  table: Table;
+  columns: Column[];
+  askings: Asking[];
+  /** That have one value of the columns. */
+  usualRows: number;
+  /** No index says so, but no two rows share them: the application looks before it inserts, or makes a token. */
+  isKey: boolean;
+}
+
+function askingsOf(table: Table, kinds: readonly Kind[]): Asking[] {
+  return kinds.flatMap((kind) =>
+    kind.queries.flatMap((query) =>
+      query.tree.uses
+        .filter((use) => query.verb !== 'insert' && use.relation === table && !keyNamedBy(query, use))
+        .map((use) => ({ kind, query, tests: conditionsOf(query, 'equal', use) }))
+        .filter(({ tests }) => tests.some((test) => varietyOf(test) > 1)),
+    ),
+  );
+}
+
+async function lookupOf(table: Table, columns: Column[], askings: Asking[], scratch: Scratch): Promise<Lookup> {
+  const names = columns.map(({ name }) => quoteName(name));
+  const isWhole = names.map((name) => `${name} IS NOT NULL`).join(' AND ');
+  const some = `SELECT ${names.join()} FROM ${table.sql[scratch.dialect]} WHERE ${isWhole} LIMIT ${MOST_ROWS_LOOKED_AT}`;
+  const counts = `SELECT count(*) AS copies FROM (${some}) AS keys GROUP BY ${names.join()}`;
+  const [[keys, copies] = []] = await scratch.ask(`SELECT count(*), avg(copies) FROM (${counts}) AS counts`);
+  const found = mean(askings.flatMap(({ kind, query }) => rowsACall(kind, query) ?? [])) || 0;
+  const usualRows = Math.max(1, found, (Number(copies) || 0) * Math.max(1, table.rows / MOST_ROWS_LOOKED_AT));
+  return { table, columns, askings, usualRows, isKey: Number(keys) >= FEWEST_PARENTS && Number(copies) === 1 };
+}
+
+/** Of the tables that may gain or lose rows, which it gives their `keptKeys`. The narrowest come first. */
+export async function findLookups(all: readonly Kind[], scratch: Scratch): Promise<Lookup[]> {
+  const kinds = all.filter(({ isReplayed }) => isReplayed);
+  const written = kinds
+    .flatMap(({ queries }) =>
+      queries.flatMap(({ verb, tree }) => (verb === 'update' ? [] : (tree.target?.relation ?? []))),
+    )
+    .filter(isTable);
+  // A row may be added to a parent too.
+  const parents = new Set(written.flatMap(({ foreignKeys }) => foreignKeys.map(({ parent }) => parent)));
+  const lookups: Lookup[] = [];
+  for (const table of unique([...written, ...(kinds[0]?.catalog.tables.filter(({ id }) => parents.has(id)) ?? [])])) {
+    const columnsOf = ({ tests }: Asking): Column[] =>
+      table.columns.filter((column) => tests.some((test) => test.column === column));
+    const own: Lookup[] = [];
+    for (const askings of groupsOf(askingsOf(table, kinds), (each) =>
+      columnsOf(each)
+        .map(({ name }) => name)
+        .join(),
+    ))
+      own.push(await lookupOf(table, columnsOf(askings[0]), askings, scratch));
+    table.keptKeys = own.filter(({ isKey }) => isKey).map(({ columns }) => columns.map(({ name }) => name));
+    lookups.push(...own);
+  }
+  return lookups.sort((a, b) => a.columns.length - b.columns.length);
+}

@@ -1,0 +1,23 @@
+import { unique } from '../../core/base/collections.ts';
+import { operationIn, uncast } from '../../engine/sql/nodes.ts';
+import { findAll } from '../../engine/sql/walk.ts';
+import type { Column } from '../catalog.ts';
+import type { Kind } from './kinds.ts';
+import { FEWEST_PARENTS } from './references.ts';
+import { Variables, varietyOf } from './variables.ts';
+
+/** Sets of columns that hold the same things, with or without a foreign key: they are joined, or meet one value. */
+export function partnersIn({ queries, catalog }: Kind): Column[][] {
+  const joined = queries.flatMap(({ tree }) =>
+    findAll('A_Expr', tree.root).map((A_Expr) => {
+      const { sign, left, right } = operationIn({ A_Expr }) ?? {};
+      return sign === '=' ? [left, right].flatMap((side) => tree.referenceOf(side && uncast(side))?.column ?? []) : [];
+    }),
+  );
+  const variables = new Variables(queries, catalog);
+  const values = queries.flatMap(({ mentions }) => mentions.filter((each) => varietyOf(each) >= FEWEST_PARENTS));
+  const met = unique(values.map((each) => variables.of(each))).map(({ mentions }) =>
+    mentions.flatMap(({ role, column, member }) => (/^(equal|written)$/.test(role) && !member && column) || []),
+  );
+  return [...joined, ...met].map((columns) => unique(columns)).filter(({ length }) => length > 1);
+}

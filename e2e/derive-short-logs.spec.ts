@@ -1,0 +1,166 @@
+// A run sends a short log many times over, and its reads must still find what the application's did.
+import { expect } from '@playwright/test';
+import { deriveAndRun, each, planIn } from './support/derive-and-run.ts';
+import { test } from './support/postgres.ts';
+import { forty } from './support/recordings.ts';
+
+test.use({ isWarm: true });
+
+const transaction = (...statements) => [['BEGIN', [], 0], ...statements, ['COMMIT', [], 0]];
+const ids = (...values) => values.map((value) => [String(value)]);
+
+test('a key that only the application keeps unique stays so, and a list keeps its length', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    `CREATE TABLE users (id integer PRIMARY KEY); INSERT INTO users VALUES ${forty((n) => `${n}), (${n + 40}`)};
+     CREATE TABLE preferences (id integer PRIMARY KEY, user_id int); INSERT INTO preferences VALUES ${forty((n) => `${n}, ${n}`)};
+     CREATE TABLE tokens (id integer PRIMARY KEY, token text); CREATE INDEX by_token ON tokens (token);
+     INSERT INTO tokens VALUES ${forty((n) => `${n}, 'token-${n}'`)};
+     CREATE TABLE notes (id integer PRIMARY KEY, topic int); INSERT INTO notes VALUES ${forty((n) => `${n}, ${n % 20}`)};`,
+    each((n) => [
+      ['INSERT INTO preferences (user_id) VALUES (?)', [n], 1],
+      ['SELECT * FROM preferences WHERE user_id = ?', [2 * n], +(n <= 20)],
+      ['INSERT INTO tokens (token) VALUES (?)', [`token-${n}`], 1],
+      ['SELECT * FROM tokens WHERE token = ?', [`token-${n}`], 1],
+      ['INSERT INTO notes (topic) VALUES (?)', [n % 20], 1],
+      ['SELECT * FROM notes WHERE topic = ?', [n % 20], 2],
+    ]),
+  );
+  expect(['tokens', 'preferences', 'notes'].flatMap((table) => rowsOf(`FROM ${table}`))).toEqual([
+    1,
+    expect.closeTo(0.5, 0.7),
+    2,
+  ]);
+});
+
+test('children go to parents that no read asks for, while a hot parent stays hot', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE users (id serial PRIMARY KEY); INSERT INTO users SELECT generate_series(1, 80);
+     CREATE TABLE baskets (id serial PRIMARY KEY, owner int NOT NULL REFERENCES users, items int DEFAULT 0);
+     INSERT INTO baskets (owner) VALUES ${forty((n) => 1 + (n % 20))};
+     CREATE TABLE lines (id serial PRIMARY KEY, basket int NOT NULL REFERENCES baskets);
+     INSERT INTO lines (basket) VALUES ${forty((n) => `${n}), (${n}`)};`,
+    each((n) => [
+      ...(n % 8 ? [] : [['INSERT INTO baskets (owner) VALUES ($1)', [String(n / 2)], 1]]),
+      ['SELECT * FROM baskets WHERE owner = $1', [String(1 + (n % 20))], 2],
+      ...transaction(
+        ['INSERT INTO lines (basket) VALUES ($1)', [String(1 + (n % 12))], 1],
+        ['UPDATE baskets SET items = items + 1 WHERE id = $1', [String(1 + (n % 12))], 1],
+      ),
+      ['SELECT * FROM lines WHERE basket = $1', [String(n)], 2],
+    ]),
+  );
+  expect([...rowsOf('FROM baskets'), ...rowsOf('FROM lines'), ...rowsOf('INSERT INTO')]).toEqual([2, 2, 1, 1]);
+  expect(box.read('out/scripts/insert-lines.postgres.sql')).toMatch(/UPDATE baskets .* id = :sent_/);
+});
+
+test("a document's rows are no queue, however they are saved, replaced or deleted", async ({ box }) => {
+  const draft = 'SELECT t.* FROM articles t WHERE document = ? AND published IS NULL LIMIT 1';
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    `CREATE TABLE articles (id integer PRIMARY KEY, document text, title text, published int);
+     INSERT INTO articles VALUES ${forty((n) => `${n}, 'doc${n}', '', NULL), (${n + 40}, 'doc${n}', '', 1`)};`,
+    each((n) => [
+      ...transaction(
+        [draft, [`doc${n}`], 1, ids(n)],
+        ['UPDATE articles SET title = ?, published = NULL WHERE id = ?', [`Title ${n}`, n], 1],
+      ),
+      ...transaction(
+        ['SELECT id FROM articles WHERE document = ? AND published IS NOT NULL', [`doc${n}`], 1, ids(n + 100)],
+        ['DELETE FROM articles WHERE id = ?', [n + 100], 1],
+        ['INSERT INTO articles (document, published) VALUES (?, 1)', [`doc${n}`], 1],
+      ),
+      ...transaction(
+        ['SELECT a.* FROM articles a WHERE document = ?', [`gone${n}`], 2, ids(n + 200, n + 300)],
+        ['DELETE FROM articles WHERE id IN (?, ?)', [n + 200, n + 300], 2],
+      ),
+      ['SELECT title FROM articles WHERE document = ?', [`doc${n}`], 2],
+    ]),
+  );
+  expect([...rowsOf('SELECT title'), ...rowsOf('SELECT a.*'), ...rowsOf('WHERE id IN')]).toEqual([2, 2, 2]);
+  expect(rowsOf('INSERT INTO')).toHaveLength(2);
+});
+
+test('an insert that always made a row still does, and one that mostly found its row finds it', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE flows (name text PRIMARY KEY); INSERT INTO flows VALUES ('nightly'), ('hourly');
+     CREATE TABLE settings (name text PRIMARY KEY); INSERT INTO settings VALUES ('theme'), ('zone');
+     CREATE TABLE runs (id int PRIMARY KEY); INSERT INTO runs VALUES ${forty((n) => n)};
+     CREATE TABLE tasks (run int REFERENCES runs, task text, UNIQUE (run, task));
+     CREATE TABLE states (run int REFERENCES runs, at timestamptz, UNIQUE (run, at));
+     INSERT INTO tasks VALUES ${forty((n) => `${n}, 'task${n % 2}'`)};
+     INSERT INTO states VALUES ${forty((n) => `${1 + (n % 2)}, '2020-01-01 00:00:${10 + n}+00'`)};`,
+    each((n) => [
+      ['INSERT INTO flows VALUES ($1) ON CONFLICT DO NOTHING', [n % 2 ? 'nightly' : 'hourly'], 0],
+      ['INSERT INTO tasks VALUES ($1, $2) ON CONFLICT DO NOTHING', [String(n), `task${n % 2}`], 1],
+      ['INSERT INTO states VALUES ($1, $2)', [String(1 + (n % 2)), `2020-01-01 00:00:${10 + n}+00`], 1],
+      ...(n > 1 ? [] : [['INSERT INTO settings VALUES ($1)', ['zone'], 1]]),
+      ['SELECT name FROM settings', [], 2],
+    ]),
+  );
+  expect(['INTO flows', 'INTO tasks', 'INTO states', 'FROM settings'].flatMap(rowsOf)).toEqual([0, 1, 1, 2]);
+});
+
+test('random aliases make one script, whose replaced children and new ids are alike on both databases', async ({
+  box,
+}) => {
+  const alias = (n) => `"${String(n).padStart(8, 'a')}_cce9_4d1d_9dd7_eb54a6abfb3c"`;
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE posts (id serial PRIMARY KEY); INSERT INTO posts VALUES ${forty((n) => n)};
+     CREATE TABLE sections (id text PRIMARY KEY, post int NOT NULL REFERENCES posts);
+     INSERT INTO sections VALUES ${forty((n) => `'section-${n}-a', ${n}), ('section-${n}-b', ${n}`)};
+     CREATE TABLE versions (id serial PRIMARY KEY, post int);`,
+    each((n) =>
+      transaction(
+        [`SELECT ${alias(n)}.id FROM "posts" ${alias(n)} WHERE id = $1`, [String(n)], 1],
+        ['DELETE FROM sections WHERE post = $1', [String(n)], 2],
+        [
+          'INSERT INTO sections VALUES ($1, $2), ($3, $4)',
+          [`section-${n}-a`, String(n), `section-${n}-b`, String(n)],
+          2,
+        ],
+        ['INSERT INTO versions (post) VALUES ($1) RETURNING id', [String(n)], 1, ids(n + 500)],
+        ["SELECT 'version ' || id AS label FROM versions WHERE id = $1", [String(n + 500)], 1],
+      ),
+    ),
+    '--db',
+    'sqlite',
+  );
+  expect(planIn(box).workloads[0].scripts).toHaveLength(1);
+  expect([rowsOf('INTO posts'), rowsOf('DELETE FROM sections')]).toEqual([[], [2, 2]]);
+});
+
+test('a lookalike keeps joins that no foreign key declares, and the keys of rows inserted by UNION', async ({
+  box,
+}) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    `CREATE TABLE ticket (id integer PRIMARY KEY, priority text);
+     INSERT INTO ticket VALUES ${forty((n) => `${n}, 'major'), (${n + 40}, 'minor'`)};
+     CREATE TABLE level (name text); INSERT INTO level VALUES ('major'), ('minor'), ('blocker');
+     CREATE TABLE change (ticket int); INSERT INTO change VALUES ${forty((n) => 2 * n)};
+     CREATE TABLE link (source int REFERENCES ticket, target int REFERENCES ticket);`,
+    each((n) => [
+      ['SELECT id FROM ticket JOIN level ON name = priority WHERE priority = ?', [n % 2 ? 'major' : 'minor'], 40],
+      ['SELECT id FROM ticket t JOIN change c ON c.ticket = t.id WHERE t.id = ?', [2 * n], 1],
+      [
+        'INSERT INTO link (source, target) SELECT ? AS a, ? AS b UNION ALL SELECT ? AS a, ? AS b',
+        [n + 40, n, n + 40, 80 - n],
+        2,
+      ],
+    ]),
+    '--data',
+    'lookalike',
+  );
+  expect(['JOIN level', 'JOIN change', 'INTO link'].flatMap(rowsOf)).toEqual([40, 1, 2]);
+  expect(box.read('out/scripts/insert-link.sqlite.sql')).not.toContain('sent_value');
+});
