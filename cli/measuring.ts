@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { EngineEvent, EngineRequest } from '../core/contracts/engine.ts';
 import { comparisonOf, type ExportFormat } from '../core/export/index.ts';
+import { sum } from '../core/base/collections.ts';
 import { formatLength, plural } from '../core/base/format.ts';
 import { InputError, messageOf } from '../core/base/errors.ts';
 import { viewOf } from '../core/modes/views.ts';
@@ -85,6 +86,9 @@ export async function measure(request: EngineRequest, flags: Flags, hasForeignPl
     const endings = shared.map(({ findings }) => `${JSON.stringify({ type: 'findings', findings })}\n`);
     deliver([...lines, ...endings].join(''), out);
   }
+  // That table has no column for them.
+  const failed = format === 'queries' ? sum(runs.flatMap((each) => pointsOf(each)).map(({ errors }) => errors)) : 0;
+  if (failed > 0) say(`${plural(failed, 'operation')} failed. To see why: kilohertz show ${run.id}`);
   if (tunedOut && run.tuning?.outcome) deliverPlan(sharing.plan(tunedPlan(run)), tunedOut);
 
   const isSound = runs.map(measuredSomething).every(Boolean) && runs.length === plans.length;

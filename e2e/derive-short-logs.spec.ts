@@ -1,5 +1,7 @@
 // A run sends a short log many times over, and its reads must still find what the application's did.
+import { readFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
+import Database from 'better-sqlite3';
 import { deriveAndRun, each, planIn } from './support/derive-and-run.ts';
 import { test } from './support/postgres.ts';
 import { forty } from './support/recordings.ts';
@@ -163,4 +165,65 @@ test('a lookalike keeps joins that no foreign key declares, and the keys of rows
   );
   expect(['JOIN level', 'JOIN change', 'INTO link'].flatMap(rowsOf)).toEqual([40, 1, 2]);
   expect(box.read('out/scripts/insert-link.sqlite.sql')).not.toContain('sent_value');
+});
+
+test('an UPDATE on SQLite has a page to write each time, or counts against the match', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    `CREATE TABLE counters (id integer PRIMARY KEY, hits int); INSERT INTO counters VALUES ${forty((n) => `${n}, ${100 + n}`)};
+     CREATE TRIGGER same BEFORE UPDATE ON counters WHEN old.hits = new.hits BEGIN SELECT RAISE(ABORT, 'no change'); END;
+     CREATE TABLE flags (id integer PRIMARY KEY, raised int); INSERT INTO flags VALUES ${forty((n) => `${n}, 1`)};
+     CREATE TABLE mail (id integer PRIMARY KEY, seen int, flag int REFERENCES flags);
+     INSERT INTO mail VALUES ${forty((n) => `${n}, 1, ${n}`)};`,
+    each((n) => [
+      ['UPDATE counters SET hits = ? WHERE id = ?', [100 + n, n], 1],
+      ['UPDATE mail SET seen = 1 WHERE id = ? AND NOT seen', [n], 1],
+      ['UPDATE flags SET raised = 1 WHERE id = ?', [n], 1],
+      ['SELECT mail.id FROM mail JOIN flags USING (id) WHERE seen = 1 AND raised = 1', [], 40],
+    ]),
+  );
+  expect([...rowsOf('UPDATE'), ...rowsOf('SELECT')]).toEqual([1, 1, 1, 40]);
+  const idle = planIn(box).workloads[0].coverage.unlike.filter(({ rows }) => rows?.workload === 0);
+  expect(idle).toMatchObject([{ script: 'update-flags' }]);
+
+  // The header counts the commits that wrote something.
+  const database = new Database(box.path('mail.db'));
+  database.exec(box.read('out/schema.sqlite.sql') + box.read('out/data.sqlite.sql'));
+  const commits = () => readFileSync(box.path('mail.db')).readUInt32BE(24);
+  const before = commits();
+  database.prepare(/^UPDATE.*/m.exec(box.read('out/scripts/update-mail.sqlite.sql'))[0]).run({ sent_id: 1 });
+  database.close();
+  expect(commits()).toBe(before + 1);
+});
+
+test('a lookalike knows the columns of VALUES, one named like a keyword, and a thread that is deleted', async ({
+  box,
+}) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE events (id serial PRIMARY KEY, asset int, partition text, parent int);
+     INSERT INTO events (asset, partition) VALUES ${forty((n) => `${1 + (n % 2)}, ${n % 2 ? `'day-${n}'` : 'NULL'}`)};`,
+    each((n) => [
+      ['SELECT id FROM events JOIN (VALUES (0, 2)) AS given ON asset = column2 WHERE partition IS NOT NULL', [], 20],
+      ['DELETE FROM events WHERE id = $1 OR parent = $2', [String(n + 100), String(n + 100)], 1],
+    ]),
+    '--data',
+    'lookalike',
+  );
+  expect([...rowsOf('JOIN'), ...rowsOf('DELETE')]).toEqual([20, 1]);
+});
+
+test('time that is not about the data is told, since the server carries it too', async ({ box }) => {
+  await deriveAndRun(
+    box,
+    'sqlite',
+    'CREATE TABLE runs (id integer PRIMARY KEY); INSERT INTO runs VALUES (1);',
+    each(() => [
+      ['PRAGMA table_info(runs)', [], 1],
+      ['SELECT * FROM runs', [], 1],
+    ]),
+  );
+  expect(JSON.stringify(planIn(box).workloads[0].omissions)).toContain('took 50 % of the logged time');
 });

@@ -27,8 +27,8 @@ export const WORD = /[\p{L}\p{M}\p{N}\p{Cf}[\p{S}--\p{ASCII}]]+/gv;
 
 type Clause = 'condition' | 'order' | 'other';
 const CLAUSES: [RegExp, Clause][] = [
-  [/^(where|on|using|having|when|group|partition)$/, 'condition'],
-  [/^order$/, 'order'],
+  [/^(where|on|using|having|when|group by|partition by)$/, 'condition'],
+  [/^order by$/, 'order'],
   [/^(select|from|join|set|values|returning|limit|into|update|then|else|;)$/, 'other'],
 ];
 const CLOCK = /^(now|'now'|current_(date|timestamp)|localtimestamp|(clock|statement|transaction)_timestamp|age)$/;
@@ -66,7 +66,9 @@ function phrasesOf(words: readonly string[]): { clause: Clause; words: string[] 
   const start = (clause: Clause): void => void phrases.push((phrase = { clause, words: [] }));
   for (const [at, word] of words.entries()) {
     const isOfOperator = word === 'from' && (words[at - 1] === 'distinct' || words[at - 3] === 'extract');
-    const clause = isOfOperator ? undefined : CLAUSES.find(([pattern]) => pattern.test(word))?.[1];
+    const clause = isOfOperator
+      ? undefined
+      : CLAUSES.find(([pattern]) => pattern.test(words[at + 1] === 'by' ? `${word} by` : word))?.[1];
     const isOfBetween = phrase.words.includes('between') && !phrase.words.includes('and');
     if (word === '(' || word === 'case') outer.push(phrase.clause);
     const resumed = word === ')' || word === 'end' ? outer.pop() : undefined;

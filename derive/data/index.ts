@@ -36,6 +36,7 @@ export interface Rows {
   losses: Loss[];
   disguise: Disguise;
   clock: Clock;
+  felt: Felt;
 }
 
 async function modelOf(
@@ -101,5 +102,6 @@ export async function loadRows(job: RowsJob, targets: readonly Target[]): Promis
     losses: [...losses, ...clock.losses, ...targets.flatMap((target) => target.losses)],
     disguise: model ?? AS_IT_IS,
     clock,
+    felt,
   };
 }

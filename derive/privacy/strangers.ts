@@ -28,6 +28,9 @@ export async function wordsOfSql({ postgres, sqlite }: Loaded): Promise<string[]
   return [...(ofPostgres?.rows.map(({ word }) => word) ?? []), ...(ofSqlite as string[]), ...OF_SQLITE.split(/\s+/)];
 }
 
+/** What both databases call the columns of VALUES. */
+const OF_VALUES = /^column\d{1,2}$/;
+
 /** What a value can follow, and an alias cannot. */
 const BEFORE_A_VALUE =
   /^([^\w")\]*\u0080-\uffff.]|select|distinct|where|and|or|not|when|then|else|i?like|glob|is|between|by|on|having|returning)$/i;
@@ -44,7 +47,7 @@ export class Strangers {
   }
 
   private isKnown(text: string): boolean {
-    return wordsIn(text).every((word) => this.known.has(word));
+    return wordsIn(text).every((word) => this.known.has(word) || OF_VALUES.test(word));
   }
 
   /** For SQL that is only shown. */

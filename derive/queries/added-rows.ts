@@ -1,7 +1,7 @@
 // INSERTs that the application never sent, which give its own statements the rows that they need.
 import { quoteName, type Column, type Table } from '../catalog.ts';
 import { keyNamedBy } from './conditions.ts';
-import { allowConflicts, isSureToInsert, keysToRenew, rewriteIfOneOff } from './conflicts.ts';
+import { allowConflicts, isSureToInsert, keepIfMostlyThere, keysToRenew, rewriteIfOneOff } from './conflicts.ts';
 import { feedFromInsert } from './feeds.ts';
 import { checksOn, foreignKeysOf, isReferredTo, mayBeNull, tableOf, uniqueKeysOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
@@ -43,6 +43,16 @@ export class AddedRows {
     const { kind, variables } = this;
     const { queries, catalog } = kind;
     if (this.rowsLeft-- <= 0) return;
+    // In `id = $1 OR parent = $1`, the row cannot have its own number before it is made.
+    const [own, id] = [...given].find(([{ identity }]) => identity) ?? [];
+    for (const [column, value] of given)
+      if (
+        column !== own &&
+        typeof id === 'object' &&
+        typeof value === 'object' &&
+        variables.of(value) === variables.of(id)
+      )
+        given.delete(column);
     // A default that is always the same can be in a unique key only once.
     const serves = ({ name, default: usual }: Column): boolean =>
       usual !== undefined && (usual.includes('(') || !uniqueKeysOf(table).flat().includes(name));
@@ -118,7 +128,8 @@ export class AddedRows {
         foreignKeysOf(mention.use!.relation, mention.column!).some(({ parent }) => tableOf(catalog, parent).rows === 0)
       )
         this.addParent(mention, 'The table is empty, and the next needs a row of it.');
-    if (rewriteIfOneOff(insert, kind, supply)) return feedFromInsert(insert, kind, variables);
+    if (keepIfMostlyThere(insert, kind) || rewriteIfOneOff(insert, kind, supply))
+      return feedFromInsert(insert, kind, variables);
     const mustInsert = isSureToInsert(insert, kind);
     const atRisk = variables.renewKeys(insert, keysToRenew(insert, kind, variables), mustInsert);
     feedFromInsert(insert, kind, variables);

@@ -5,19 +5,15 @@ import { indexesOf } from '../translation/indexes.ts';
 import { isTable } from '../translation/tree.ts';
 import { conditionsOf } from './conditions.ts';
 import { uniqueKeysOf } from './keys.ts';
-import { rowsACall, type Kind } from './kinds.ts';
+import { ownRowsACall, type Kind } from './kinds.ts';
 import { refills } from './refills.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { isAttributeName, isUpsert, NEARLY_ALL, updatesOnConflict, type Variables } from './variables.ts';
 
 /** Rows a call, under which an INSERT mostly found its row there. */
-const FEWEST_INSERTED = 0.25;
+const FEWEST_INSERTED = 0.5;
 const MOST_CALLS_OF_A_ONE_OFF = 2;
-
-/** Of one that does nothing on a conflict, where a recording counted them. */
-const rowsCreatedBy = (insert: Query, kind: Kind): number | undefined =>
-  isUpsert(insert) && !updatesOnConflict(insert) ? rowsACall(kind, insert) : undefined;
 
 /** The application's always did, or its transaction goes on to refer to the row. */
 export function isSureToInsert(insert: Query, kind: Kind): boolean {
@@ -27,13 +23,24 @@ export function isSureToInsert(insert: Query, kind: Kind): boolean {
     isTable(target.relation) &&
     target.relation.foreignKeys.some(({ parent }) => parent === insert.tree.target?.relation.id);
   const at = kind.queries.indexOf(insert);
-  return at >= 0 && ((rowsCreatedBy(insert, kind) ?? 0) >= NEARLY_ALL || kind.queries.slice(at + 1).some(refersToIt));
+  const neverMet = isUpsert(insert) && !updatesOnConflict(insert) && (ownRowsACall(kind, insert) ?? 0) >= NEARLY_ALL;
+  return at >= 0 && (neverMet || kind.queries.slice(at + 1).some(refersToIt));
 }
 
-/** Not those that a DELETE has just cleared, and none where it gets or creates a row that was mostly there. */
+export const wasMostlyThere = (insert: Query, kind: Kind): boolean =>
+  (ownRowsACall(kind, insert) ?? 1) < FEWEST_INSERTED && !updatesOnConflict(insert);
+
+/** One that gets or creates a row, and mostly found it there, does so again with its logged key. */
+export function keepIfMostlyThere(insert: Query, kind: Kind): boolean {
+  const wasThere = wasMostlyThere(insert, kind);
+  if (wasThere && !isUpsert(insert)) allowConflicts(insert, []);
+  return wasThere;
+}
+
+/** Not those that a DELETE has just cleared. */
 export function keysToRenew(insert: Query, kind: Kind, variables: Variables): string[][] {
   const { target } = insert.tree;
-  if (!target || (rowsCreatedBy(insert, kind) ?? 1) < FEWEST_INSERTED) return [];
+  if (!target) return [];
   const earlier = kind.queries.slice(0, Math.max(0, kind.queries.indexOf(insert)));
   const cleared = earlier.filter((query) => refills(insert, query, variables)).map((query) => conditionsOf(query));
   return uniqueKeysOf(target.relation).filter(

@@ -1,12 +1,13 @@
 // A run sends a short log many times over. Its new rows would gather under the few values that the log asks for, and
 // each of those reads would find more the longer the run went on. So such rows go where no logged read looks.
 import { maxBy, sum, unique } from '../../core/base/collections.ts';
+import { findAll } from '../../engine/sql/walk.ts';
 import { quoteName, type Catalog, type Column, type Table } from '../catalog.ts';
+import { wasMostlyThere } from './conflicts.ts';
 import { checksOn, foreignKeysOf, originOf, uniqueKeysOf } from './keys.ts';
-import { stepOf, writesTo, type Kind } from './kinds.ts';
+import { stepOf, type Kind } from './kinds.ts';
 import type { LoggedValues } from './logged-values.ts';
 import type { Lookup } from './lookups.ts';
-import { FEWEST_PARENTS } from './references.ts';
 import type { Scratch } from './scratch.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
@@ -20,21 +21,19 @@ const MOST_SPARES = 200;
 
 const valuesIn = ({ sent = [] }: Mention): string[] => sent.flat(2);
 
-/** A range or a full page finds as many rows as before. */
+/** A range that ends, or a full page, finds as many rows as before. */
 const findsMore = ({ query, tests }: Lookup['askings'][number], { usualRows }: Lookup): boolean =>
   !query.mentions.some(({ role, use, constant }) =>
-    role === 'limit'
-      ? Number(constant) <= usualRows * (1 + MOST_GROWTH)
-      : /^(low|high)$/.test(role) && use === tests[0]?.use,
+    role === 'limit' ? Number(constant) <= usualRows * (1 + MOST_GROWTH) : role === 'high' && use === tests[0]?.use,
   );
 
 function isCrowded(lookup: Lookup, passes: number, supply: Supply): boolean {
   const { table, columns, askings, usualRows } = lookup;
-  if (supply.keepsItsSize(table) || supply.queues.stagesOf(table).some(({ taker }) => taker.verb === 'update'))
-    return false;
+  if (supply.queues.stagesOf(table).some(({ taker }) => taker.verb === 'update')) return false;
+  const gained = passes * (supply.insertedInto(table) - supply.deletedFrom(table));
   const tests = askings.filter((each) => findsMore(each, lookup)).flatMap((each) => each.tests);
   const places = columns.map((column) => unique(tests.filter((it) => it.column === column).flatMap(valuesIn)).length);
-  return tests.length > 0 && (passes * supply.insertedInto(table)) / Math.max(...places) > MOST_GROWTH * usualRows;
+  return tests.length > 0 && gained / Math.max(...places) > MOST_GROWTH * usualRows;
 }
 
 function parentOf(catalog: Catalog, table: Table, column: Column): { parent: Table; key: Column } | undefined {
@@ -132,8 +131,13 @@ export class Crowds {
     const { table, columns, isKey } = lookup;
     const sent = stepOf(kind, insert)?.shape.text;
     // Its row may take the place of one that had the same values.
-    const mayReplace = isUpsert({ sql: sent ?? '' }) || writesTo(table, 'delete', kind).length > 0;
-    if (insert.tree.target?.relation !== table || (sent ? mayReplace : !isKey)) return undefined;
+    const mayReplace =
+      (isUpsert({ sql: sent ?? '' }) && !insert.mentions.some((each) => variables.of(each).source === 'new')) ||
+      kind.queries.some(({ tree }) =>
+        findAll('DeleteStmt', tree.root).some((it) => tree.useOf(it.relation)?.relation === table),
+      );
+    if (insert.tree.target?.relation !== table || (sent ? mayReplace || wasMostlyThere(insert, kind) : !isKey))
+      return undefined;
     const parts = insert.mentions.filter(
       ({ role, column }) => role === 'written' && columns.some((it) => it === column),
     );
@@ -143,13 +147,13 @@ export class Crowds {
     };
     if (parts.length !== columns.length || parts.some(isSettled)) return undefined;
     const variety = (part: Mention): number => Math.max(...variables.of(part).mentions.map(varietyOf));
-    // A state or a type that nobody has would be another kind of row.
     const canMove = (part: Mention): boolean => {
       const { column, constant } = part;
       if (!column || constant || checksOn(table, column).length > 0) return false;
-      if (foreignKeysOf(table, column).some((key) => key.columns.length > 1)) return false;
-      const asked = lookup.askings.flatMap(({ tests }) => tests.filter((test) => test.column === column));
-      return isKey || this.spares.has(column) || asked.some((test) => varietyOf(test) >= FEWEST_PARENTS);
+      const isAskedFor = lookup.askings.some(({ tests }) =>
+        tests.some((it) => it.column === column && varietyOf(it) > 1),
+      );
+      return isAskedFor && foreignKeysOf(table, column).every((key) => key.columns.length === 1);
     };
     return maxBy(parts.filter(canMove), variety);
   }

@@ -97,6 +97,13 @@ export function rowsACall(kind: Kind, query: Query): number | undefined {
   return calls > 0 ? rows / calls : undefined;
 }
 
+/** The same in this kind of transaction alone, since one statement may insert in one kind and not in another. */
+export function ownRowsACall(kind: Kind, query: Query): number | undefined {
+  const place = stepOf(kind, query)?.place ?? -1;
+  const rows = kind.occurrences.flatMap(({ sent }) => sent[place]?.flatMap((call) => call.rows ?? []) ?? []);
+  return rows.length > 0 ? mean(rows) : rowsACall(kind, query);
+}
+
 export const stepOf = ({ steps }: Kind, query: Query): Step | undefined => steps.find((step) => step.query === query);
 
 export const rollsBack = ({ steps }: Kind): boolean => steps.some(({ shape }) => /^(rollback|abort)/i.test(shape.text));

@@ -184,7 +184,7 @@ export async function likenessOf(
   let compared = 0;
   for (const each of all.sort((a, b) => Math.max(b.applicationMs, oursMs(b)) - Math.max(a.applicationMs, oursMs(a)))) {
     const { query } = each.step;
-    const { suppliedByOthers, hasAddedRows } = each.outcome.script;
+    const { suppliedByOthers, hasAddedRows, idle } = each.outcome.script;
     const isWrite = query?.verb !== 'select';
     const first =
       query && suppliedByOthers.includes(query)
@@ -218,9 +218,11 @@ export async function likenessOf(
       isApart(time.application, time.workload, ROWS_RATIO) &&
       Math.abs(time.application - time.workload) > SHARES_APART &&
       time.workload > time.application === oursMs(each) > each.applicationMs;
-    time.application += idleCommitMs(each, rows) / wholeMs || 0;
-    if (startsOff || driftsOff || timesDiffer)
-      unlike.push({ statement: shown(each.step), script: each.outcome.name, time, rows });
+    const isIdle = !!query && query === idle && each.outcome.runsOn.includes('sqlite');
+    const changed = isIdle ? { application: rows?.application ?? 1, workload: 0 } : rows;
+    time.application += idleCommitMs(each, changed) / wholeMs || 0;
+    if (startsOff || driftsOff || timesDiffer || isIdle)
+      unlike.push({ statement: shown(each.step), script: each.outcome.name, time, rows: changed });
   }
   return { unlike: unlike.sort((a, b) => costOf(b) - costOf(a)), compared: Math.min(1, compared), inVain: [...inVain] };
 }

@@ -51,13 +51,18 @@ export function passOptimisticLocks(query: Query, kind: Kind): void {
       .flatMap((test) => (as('BoolExpr', test)?.boolop === 'OR_EXPR' ? (as('BoolExpr', test)?.args ?? []) : [test]))
       .flatMap((test) => {
         const { sign = '', left } = operationIn(test) ?? {};
-        const tested = as('NullTest', test)?.arg ?? (signs.test(sign) ? left : undefined);
+        const { boolop, args: [negated] = [] } = as('BoolExpr', test) ?? {};
+        const flag = boolop === 'NOT_EXPR' ? negated : undefined;
+        const tested = as('NullTest', test)?.arg ?? flag ?? (signs.test(sign) ? left : undefined);
         const column = tested && tree.referenceOf(uncast(tested))?.column;
         const isFloor = query.verb === 'update' && column && sign.startsWith('>') && isStepped(column);
-        const span = column && columns.includes(column) && !isFloor && spanOf(test, query.sql, kind.catalog.dialect);
+        const span =
+          column && columns.includes(column) && !isFloor && spanOf(flag ?? test, query.sql, kind.catalog.dialect);
         if (!span) return [];
         query.remarks.push(`Its test of ${column.name} always passes, or each row would change only once.`);
-        return alwaysPassing(query.sql, span);
+        return flag
+          ? { ...span, sql: `(${query.sql.slice(span.start, span.end)} AND false)` }
+          : alwaysPassing(query.sql, span);
       }),
   );
   query.sql = edited(query.sql, edits);

@@ -1,6 +1,6 @@
 import { groupsOf, sum, unique } from '../../core/base/collections.ts';
 import type { Place } from '../../core/base/errors.ts';
-import { formatCount, plural } from '../../core/base/format.ts';
+import { formatCount, formatShare, plural } from '../../core/base/format.ts';
 import { oneLine } from '../../core/base/text.ts';
 import { DATABASES, type Dialect } from '../../core/databases/index.ts';
 import { heading, list, paragraph, section, table, type Block } from '../../core/export/blocks.ts';
@@ -18,7 +18,7 @@ import {
 } from '../../core/plan/coverage.ts';
 import { omissionText, type Omission } from '../../core/plan/omission.ts';
 import type { Scripts } from '../scripts.ts';
-import { exampleIn, statementsIn } from '../traffic/ledger.ts';
+import { exampleIn, msIn, statementsIn } from '../traffic/ledger.ts';
 import type { Traffic } from '../traffic/traffic.ts';
 import { MOST_LISTED_ROWS } from './draws.ts';
 import type { Outcome } from './outcome.ts';
@@ -34,6 +34,7 @@ interface Reason {
 
 const MOST_REASONS = 20;
 const MOST_IN_LEAD = 5;
+const LEAST_ASIDE_TO_TELL = 0.1;
 
 /** The commonest first. */
 export function reasonsIn({ ledger }: Traffic): Record<'missing' | 'aside', Reason[]> {
@@ -150,6 +151,10 @@ export function reportOn(
   const thinned = unique(measured.flatMap(({ script }) => script.thinned));
   const remarks = measured.flatMap(({ name, script }) => script.remarks.map((remark) => `${name}: ${remark}`));
   const changed = measured.filter(({ script }) => script.remarks.length > 0).map(({ name }) => name);
+  const { asideMs, missing: lost } = traffic.ledger;
+  const asideShare =
+    asideMs /
+    (asideMs + sum([...measured.map(({ kind }) => kind.transaction), ...lost].map(({ costs }) => msIn(costs))));
   const omissions: (Omission | false)[] = [
     changed.length > 0 && {
       what: `Writes were changed so that they can repeat, in ${oneLine(changed.join(', '), 200)}`,
@@ -158,6 +163,11 @@ export function reportOn(
     thinned.length > 0 && {
       what: `Keys of ${thinned.join(', ')} are drawn from up to ${formatCount(MOST_LISTED_ROWS)} rows, spread evenly`,
       effect: 'Both databases find more in their caches than an application that reads every row would.',
+    },
+    asideShare >= LEAST_ASIDE_TO_TELL && {
+      what: `Statements that are not about the data took ${formatShare(asideShare)} of the logged time`,
+      effect:
+        "If the application sends them all day, as with a pool's checks, the server has that much less room than this shows.",
     },
     ...traffic.doubts,
   ];

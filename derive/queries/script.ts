@@ -7,6 +7,7 @@ import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import { addPeek, addTake, putLine } from './pile-lines.ts';
 import { madeRepeatable } from './repeatable.ts';
+import { keepChanging } from './rewrites.ts';
 import type { Lines } from './replay.ts';
 import { rewindingFor } from './sequences.ts';
 import { Settlement } from './settle.ts';
@@ -32,6 +33,8 @@ export interface Script {
   piledOn: Column[];
   /** It keeps them from shrinking as the application's do. */
   growing: Relation[];
+  /** On SQLite it writes what its row already holds, and its transaction has nothing to commit. */
+  idle?: Query;
   /** They take from a queue that other scripts fill, so alone they find too little. */
   suppliedByOthers: Query[];
   /** It reads and then writes, and only the port's BEGIN IMMEDIATE keeps that from failing on SQLite. */
@@ -41,13 +44,18 @@ export interface Script {
 }
 
 export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> {
-  const { scratch, supply, logged, parents, turnover, isTranslated } = workshop;
+  const { scratch, supply, logged, parents, turnover, felt, dialects } = workshop;
+  const isTranslated = dialects.length > 1;
   const { catalog, queries, steps } = kind;
   for (const query of queries) await endPolledRange(query, kind, workshop);
   const variables = new Variables(queries, catalog);
   const makers = parents.madeIn(kind).map(({ insert }) => insert);
   for (const query of queries) if (makers.includes(query) || turnover.givenBy(query)) renewUpsert(query, variables);
   const { added, late, stocking, takers, growing, takings } = await madeRepeatable(kind, variables, workshop);
+  const meetsNewRows =
+    takings.length + added.length + makers.length > 0 ||
+    queries.some(({ mentions }) => mentions.some((it) => parents.moves(it)));
+  const idle = keepChanging(kind, variables, felt, dialects.includes('sqlite') && !meetsNewRows);
   const settlement = new Settlement(kind, added, variables);
   const { followers, piledOn } = parents.followersIn(kind, variables);
   await settlement.settle(logged, scratch);
@@ -60,8 +68,19 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     if (attended) addPeek(query, attended, settlement);
   }
   const unlessTaken = new Map<Query, string>();
+  /** Its key is that of a parent which is added in any case. */
+  const namesAddedRow = (write: Query): boolean =>
+    write.mentions.some((mention) => {
+      const { source } = variables.of(mention);
+      return (
+        typeof source === 'object' &&
+        added.includes(source.returnedBy) &&
+        !takings.some((it) => it.spared.includes(source.returnedBy))
+      );
+    });
   for (const { pile, write, lookup, spared } of takings)
-    if (addTake(write, lookup, pile, settlement)) for (const query of spared) unlessTaken.set(query, pile.name);
+    if (!namesAddedRow(write) && addTake(write, lookup, pile, settlement))
+      for (const query of spared) unlessTaken.set(query, pile.name);
     else growing.push(pile.table);
 
   const writer = new Writer(kind, settlement, isTranslated, [...added, ...queries].some(locks));
@@ -127,6 +146,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     thinned: settlement.thinned,
     piledOn,
     growing,
+    idle,
     hasAddedRows: added.length > 0,
     suppliedByOthers: [...(stocking.share < 1 ? takers : []), ...queries.filter(namesClaimedJob)],
     needsImmediate: readsThenWrites && catalog.dialect === 'postgres',

@@ -202,8 +202,10 @@ export class Settlement {
     if (earlier && earlier.includes('\\collect') !== isList) return void (variable.source = undefined);
 
     const { relation } = giver.tree.target ?? giver.tree.uses[0]!;
+    // Variables are shared by a client's scripts, so a list must not have the name of another's single value.
     const prefix =
-      earlier?.split(' ').at(-1) ?? `${numbered(`${result ? 'found' : 'made'}_${wordOf(relation.id)}`, this.names)}_`;
+      earlier?.split(' ').at(-1) ??
+      `${numbered(`${isList ? 'all_' : ''}${result ? 'found' : 'made'}_${wordOf(relation.id)}`, this.names)}_`;
     const name = result ?? (/^\w+$/.test(column.name) ? column.name : wordOf(column.name));
     this.name(variable, prefix + name, isList);
     if (result) {
@@ -265,7 +267,12 @@ export class Settlement {
     for (const mention of query.mentions) {
       const variable = this.variables.of(mention);
       // A row that was added takes the first of what the application sent.
-      const given = mention.sent ? mention : variable.mentions.find(({ sent }) => sent);
+      const sender = mention.sent ? mention : variable.mentions.find(({ sent }) => sent);
+      // A text that meets no column must be disguised as it is where it does meet one.
+      const isPlaced = ({ sent, role, column, through }: Mention): boolean =>
+        !!sent && /^(equal|written)$/.test(role) && column?.kind === 'text' && !through;
+      const isLoose = mention.role === 'other' && !mention.flow && !mention.cast;
+      const given = (isLoose && variable.mentions.find(isPlaced)) || sender;
       if (mention.constant || !given || !this.variables.isReplayed(variable)) continue;
       const depth = mention.depth ?? 0;
       const name = this.replay.addSent(given, depth, await logged.spellerOf(given, findsRows, variable.standIns));

@@ -1,3 +1,5 @@
+import type { Dialect } from '../../core/databases/index.ts';
+import type { Felt } from '../data/felt.ts';
 import type { Crowds } from './crowds.ts';
 import type { LoggedValues } from './logged-values.ts';
 import type { NewParents } from './new-parents.ts';
@@ -13,5 +15,7 @@ export interface Workshop {
   parents: NewParents;
   turnover: Turnover;
   crowds: Crowds;
-  isTranslated: boolean;
+  felt: Felt;
+  /** Those that the folder is for. */
+  dialects: readonly Dialect[];
 }

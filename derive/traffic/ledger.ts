@@ -60,6 +60,7 @@ export class Ledger {
   readonly missing: Missing[] = [];
   /** By reason. These are not the application's work, so no share counts them. */
   readonly aside = new Map<string, Aside>();
+  asideMs = 0;
   private readonly byReason = new Map<string, Missing>();
 
   /** Adds to what was missed for the same reason. */
@@ -70,8 +71,9 @@ export class Ledger {
     this.byReason.set(reason, this.missing.at(-1)!);
   }
 
-  setAside(reason: string, statements: number, shape: string, place: Place): void {
+  setAside(reason: string, statements: number, shape: string, place: Place, ms = 0): void {
     if (statements === 0) return;
+    this.asideMs += ms;
     if (!this.aside.has(reason)) this.aside.set(reason, { statements: 0, example: shownShape(shape), place });
     this.aside.get(reason)!.statements += statements;
   }

@@ -6,7 +6,7 @@ import type { Shaped, Slot } from '../queries/shapes.ts';
 import { cursorUseIn, declarationIn } from './cursors.ts';
 import { HabitsSeen } from './habits.ts';
 import type { Shape, Sighting, Transaction } from './kinds.ts';
-import { addCost, addCosts, Ledger, statementsIn, type Costs } from './ledger.ts';
+import { addCost, addCosts, Ledger, msIn, statementsIn, type Costs } from './ledger.ts';
 import { foldLoops, mergedLoops } from './loops.ts';
 import { Sampler, type Sent } from './occurrences.ts';
 import { bareGapMs } from './pauses.ts';
@@ -142,7 +142,7 @@ export class Traffic {
         open.shapes[0] =
           this.shapeOf({ shape: `${open.shapes[0].text} ${modes}`, slots: [] }, sighting) ?? open.shapes[0];
       if (hasFailed) open.flaw ??= FAILED;
-      return this.ledger.setAside(role.aside, statements, text, place);
+      return this.ledger.setAside(role.aside, statements, text, place, ms);
     }
     if (role === 'end' && !this.open.has(session))
       return this.ledger.setAside('They end a transaction that does not begin in the log', statements, text, place);
@@ -252,7 +252,13 @@ export class Traffic {
     const { name, count = 1, session, atMs, place } = start;
     const statements = statementsIn(costs);
     if (!calls.some(({ role }) => role === 'work') && (flaw ?? UNFINISHED) === UNFINISHED)
-      return void this.ledger.setAside('Their transaction does nothing', statements, calls[0]?.text ?? '', place);
+      return void this.ledger.setAside(
+        'Their transaction does nothing',
+        statements,
+        calls[0]?.text ?? '',
+        place,
+        msIn(costs),
+      );
     const { outline: shapes, loops, places } = foldLoops(calls);
     if (flaw ?? shapes.length > MOST_STATEMENTS) return void this.ledger.miss(flaw ?? TOO_LONG, costs, place);
 

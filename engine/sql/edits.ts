@@ -70,6 +70,16 @@ export function withConflictClause(insert: string, dialect: Dialect, clause: str
   return `${insert.slice(0, at).trimEnd()} ON CONFLICT ${clause} ${insert.slice(at)}`.trimEnd();
 }
 
+/** For an UPDATE or an upsert. */
+export function withAssignment(update: string, dialect: Dialect, assignment: string): string {
+  const words = outerWords(update, dialect);
+  const set = words.findIndex(({ word }) => word === 'set');
+  const ends = ({ word }: (typeof words)[number], at: number): boolean =>
+    at > set && /^(from|where|returning|order|limit)$/.test(word) && words[at - 1]?.word !== 'distinct';
+  const end = words.find(ends)?.offset ?? update.length;
+  return `${update.slice(0, end).trimEnd()}, ${assignment} ${update.slice(end)}`.trimEnd();
+}
+
 /** For an UPDATE or a DELETE. */
 export function withCondition(write: string, dialect: Dialect, condition: string): string {
   const words = outerWords(write, dialect);

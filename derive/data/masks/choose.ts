@@ -49,6 +49,7 @@ export class MaskChooser {
   /** Seeded by the real values, so the same source gives the same rows, and nobody without it can undo a mix. */
   private readonly random: Random;
   private readonly partners = new Map<Column, Set<Column>>();
+  private readonly namesakes: Map<string, Column[]>;
   /** The columns that the keys' mask is for. */
   private readonly numbering: Set<Column>;
   private readonly keyTexts = new Map<string, string>();
@@ -63,6 +64,10 @@ export class MaskChooser {
       const all = new Set(columns.flatMap((column) => [...this.partnersOf(column)]));
       for (const column of all) this.partners.set(column, all);
     }
+    this.namesakes = Map.groupBy(
+      catalog.tables.flatMap(({ columns }) => columns),
+      ({ name }) => name,
+    );
     const numbered = traced.filter(({ table, column }) => numbersRows(table, column));
     this.numbering = new Set(
       numbered.flatMap(({ column }) => [...this.partnersOf(column)].filter(({ kind }) => kind === 'integer')),
@@ -173,7 +178,11 @@ export class MaskChooser {
     if (shown !== undefined && (shown === value || !isNumber(value) || keeper.replacementIn(column, value)))
       return shown;
     const isEnumerated = (column.element ?? column).choices?.includes(value);
-    const isCategory = logged.has(value) && [...this.partnersOf(column)].some((each) => keeper.isCategory(value, each));
+    const isCategory =
+      logged.has(value) &&
+      [...this.partnersOf(column), ...(this.namesakes.get(column.name) ?? [])].some((each) =>
+        keeper.isCategory(value, each),
+      );
     return (isEnumerated || isCategory || value.length < 3) && keeper.keeps(value, { isEnumerated, isCategory })
       ? value
       : undefined;
