@@ -172,18 +172,23 @@ test('an UPDATE on SQLite has a page to write each time, or counts against the m
     box,
     'sqlite',
     `CREATE TABLE counters (id integer PRIMARY KEY, hits int); INSERT INTO counters VALUES ${forty((n) => `${n}, ${100 + n}`)};
-     CREATE TRIGGER same BEFORE UPDATE ON counters WHEN old.hits = new.hits BEGIN SELECT RAISE(ABORT, 'no change'); END;
+     CREATE TABLE docs (id integer PRIMARY KEY, state text, owner int); CREATE INDEX by_owner ON docs (owner);
+     INSERT INTO docs VALUES ${forty((n) => `${n}, 'open', 1`)};
+     CREATE TRIGGER known BEFORE UPDATE ON docs WHEN new.state <> 'open' BEGIN SELECT RAISE(ABORT, 'no such state'); END;
+     CREATE TRIGGER fixed BEFORE UPDATE OF owner ON docs BEGIN SELECT RAISE(ABORT, 'it stays'); END;
      CREATE TABLE flags (id integer PRIMARY KEY, raised int); INSERT INTO flags VALUES ${forty((n) => `${n}, 1`)};
      CREATE TABLE mail (id integer PRIMARY KEY, seen int, flag int REFERENCES flags);
      INSERT INTO mail VALUES ${forty((n) => `${n}, 1, ${n}`)};`,
     each((n) => [
       ['UPDATE counters SET hits = ? WHERE id = ?', [100 + n, n], 1],
+      ['UPDATE docs SET state = ? WHERE id = ?', ['open', n], 1],
       ['UPDATE mail SET seen = 1 WHERE id = ? AND NOT seen', [n], 1],
       ['UPDATE flags SET raised = 1 WHERE id = ?', [n], 1],
       ['SELECT mail.id FROM mail JOIN flags USING (id) WHERE seen = 1 AND raised = 1', [], 40],
     ]),
   );
-  expect([...rowsOf('UPDATE'), ...rowsOf('SELECT')]).toEqual([1, 1, 1, 40]);
+  expect([...rowsOf('UPDATE'), ...rowsOf('SELECT')]).toEqual([1, 1, 1, 1, 40]);
+  expect(box.read('out/scripts/update-counters.sqlite.sql')).toContain('hits = :new_hits');
   const idle = planIn(box).workloads[0].coverage.unlike.filter(({ rows }) => rows?.workload === 0);
   expect(idle).toMatchObject([{ script: 'update-flags' }]);
 

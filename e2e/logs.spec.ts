@@ -45,7 +45,7 @@ test("a server's own log is read whole behind a prefix, and a costly statement t
   const shared = workloadIn(box).scripts.filter(({ sql }) => sql.sqlite);
   expect(shared).toMatchObject([{ weight: 2 }]);
   expect(box.read(`out/${shared[0].sql.postgres.file}`)).toMatch(
-    /BEGIN;\n(\\protocol simple\n)?SELECT body FROM "?acme"?\.docs .*\nUPDATE "?acme"?\.docs SET .* WHERE id = .*\nCOMMIT;/,
+    /BEGIN;\n(\\protocol simple\n)?SELECT body FROM "?acme"?\.docs .*\n-- It gives body a new value.*\nUPDATE "?acme"?\.docs SET .* WHERE id = .*\nCOMMIT;/,
   );
   const answer = await box.ok(['run', 'out/plan.json', '--clients', '2', ...counted(20)]);
   expect(answer).toMatch(/No winner: only [^]*depends on BEGIN IMMEDIATE[^]*Missing is [^]*pg_sleep/);

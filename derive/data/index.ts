@@ -12,6 +12,7 @@ import type { Source, SourceRow } from '../sources/source.ts';
 import type { Target } from '../target.ts';
 import { Clock, momentOf } from './clock.ts';
 import { AS_IT_IS, type Disguise, type Sighted } from './disguise.ts';
+import { Code } from './code.ts';
 import { feltBy, type Felt } from './felt.ts';
 import { Judge } from './judge.ts';
 import { makeLookalike } from './lookalike.ts';
@@ -37,6 +38,7 @@ export interface Rows {
   disguise: Disguise;
   clock: Clock;
   felt: Felt;
+  code: Code;
 }
 
 async function modelOf(
@@ -66,8 +68,8 @@ async function modelOf(
 export async function loadRows(job: RowsJob, targets: readonly Target[]): Promise<Rows> {
   const { source, size, keeper, report } = job;
   const { catalog, schema } = source;
-  const code = schema.definitions.filter(({ kind }) => keeper && /^(Function|Trigger)$/.test(kind));
-  const bodies = job.sighted.length > 0 ? code.map((each) => ({ sql: sqlOf(each), values: [] })) : [];
+  const code = schema.definitions.filter(({ kind }) => /^(Function|Trigger)$/.test(kind));
+  const bodies = keeper && job.sighted.length > 0 ? code.map((each) => ({ sql: sqlOf(each), values: [] })) : [];
   const felt = feltBy([...job.sighted, ...bodies], catalog);
   const nowMs = job.logEndMs && !size.isBare ? await momentOf(source, felt, job.logEndMs) : Date.now();
   const model = keeper && (await modelOf(job, keeper, felt, nowMs));
@@ -103,5 +105,6 @@ export async function loadRows(job: RowsJob, targets: readonly Target[]): Promis
     disguise: model ?? AS_IT_IS,
     clock,
     felt,
+    code: new Code(code.map(sqlOf)),
   };
 }

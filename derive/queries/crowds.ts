@@ -4,12 +4,12 @@ import { maxBy, sum, unique } from '../../core/base/collections.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import { quoteName, type Catalog, type Column, type Table } from '../catalog.ts';
 import { wasMostlyThere } from './conflicts.ts';
-import { checksOn, foreignKeysOf, originOf, uniqueKeysOf } from './keys.ts';
+import { checksOn, foreignKeysOf, hasEqualNulls, originOf, uniqueKeysOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import type { LoggedValues } from './logged-values.ts';
 import type { Lookup } from './lookups.ts';
 import type { Scratch } from './scratch.ts';
-import type { Mention, Query } from './statements.ts';
+import { isAlwaysNull, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { canBeNew, isNarrow, isUpsert, Variables, varietyOf } from './variables.ts';
 
@@ -42,6 +42,35 @@ function parentOf(catalog: Catalog, table: Table, column: Column): { parent: Tab
   const parent = catalog.tables.find(({ columns }) => columns.includes(key));
   // Through a chain of keys, the first parent may lack what the last has.
   return parent && key !== column && parent.id === (id ?? parent.id) ? { parent, key } : undefined;
+}
+
+/** What an INSERT writes to a lookup's columns, if that is all as it was logged and makes one more such row. */
+function partsOf(insert: Query, { table, columns, isKey }: Lookup, kind: Kind, variables: Variables): Mention[] {
+  if (insert.tree.target?.relation !== table) return [];
+  const sent = stepOf(kind, insert)?.shape.text;
+  const mayReplace =
+    (isUpsert({ sql: sent ?? '' }) && !insert.mentions.some((each) => variables.of(each).source === 'new')) ||
+    kind.queries.some(({ tree }) =>
+      findAll('DeleteStmt', tree.root).some((it) => tree.useOf(it.relation)?.relation === table),
+    );
+  // A row that was added is deleted again.
+  if (sent ? mayReplace || wasMostlyThere(insert, kind) : !isKey) return [];
+  const parts = insert.mentions.filter(({ role, column }) => role === 'written' && columns.some((it) => it === column));
+  const isSettled = (part: Mention): boolean => {
+    const { source, sql, standIns } = variables.of(part);
+    return !!(source ?? sql ?? standIns);
+  };
+  return parts.length === columns.length && !parts.some(isSettled) ? parts : [];
+}
+
+/** Of those that can move, the one that tells most rows apart. */
+function partToMove(parts: readonly Mention[], { table, askings }: Lookup, variables: Variables): Mention | undefined {
+  const canMove = ({ column, constant }: Mention): boolean => {
+    if (!column || constant || checksOn(table, column).length > 0) return false;
+    const isAskedFor = askings.some(({ tests }) => tests.some((it) => it.column === column && varietyOf(it) > 1));
+    return isAskedFor && foreignKeysOf(table, column).every((key) => key.columns.length === 1);
+  };
+  return maxBy(parts.filter(canMove), (part) => Math.max(...variables.of(part).mentions.map(varietyOf)));
 }
 
 export class Crowds {
@@ -85,76 +114,43 @@ export class Crowds {
   needsNewParent(mention: Mention, insert: Query, kind: Kind): boolean {
     if (!mention.column || this.spares.get(mention.column)?.length !== 0) return false;
     const variables = new Variables(kind.queries, kind.catalog);
-    return this.lookups.some((lookup) => !lookup.isKey && this.partToMove(insert, lookup, kind, variables) === mention);
-  }
-
-  /** After its declared keys have been renewed, which may have done it. */
-  disperse(insert: Query, kind: Kind, variables: Variables, hasNewParent: (mention: Mention) => boolean): void {
-    for (const lookup of this.lookups) {
-      const { table, columns, isKey } = lookup;
-      const part = this.partToMove(insert, lookup, kind, variables);
-      const column = part?.column;
-      const isMoved = (each: Mention): boolean => columns.some((it) => it === each.column) && hasNewParent(each);
-      if (!part || !column || insert.mentions.some(isMoved)) continue;
-      const isDeclared = foreignKeysOf(table, column).length > 0;
-      const isFree = !isDeclared && (isKey || !parentOf(kind.catalog, table, column));
-      const standIns = this.spares.get(column) ?? [];
-      const staysUnique = (key: string[]): boolean =>
-        !key.includes(column.name) ||
-        insert.mentions.some((each) => key.includes(each.column?.name ?? '') && variables.isSurelyNew(each));
-      if (
-        isFree
-          ? !canBeNew(column) || isNarrow(column)
-          : standIns.length === 0 || !uniqueKeysOf(table).every(staysUnique)
-      )
-        continue;
-      // A list of its siblings keeps the logged value, and a search for this very row goes with it.
-      const goesAlong = (query: Query): boolean =>
-        query === insert ||
-        isKey ||
-        query.mentions.some((each) => each.use?.relation === table && variables.isSurelyNew(each));
-      const going = unique([insert, ...kind.queries])
-        .filter(goesAlong)
-        .flatMap(({ mentions }) => mentions);
-      const variable = variables.split(
-        variables.of(part).mentions.filter((each) => each.column === column && going.includes(each)),
-      );
-      Object.assign(variable, isFree ? { source: 'new' } : { standIns });
-      insert.remarks.push(
-        `Its ${column.name} is one that no logged read asks for, or those would find ever more rows.`,
-      );
-    }
-  }
-
-  /** The part of a lookup's columns that tells most rows apart, if the INSERT writes them all as they were logged. */
-  private partToMove(insert: Query, lookup: Lookup, kind: Kind, variables: Variables): Mention | undefined {
-    const { table, columns, isKey } = lookup;
-    const sent = stepOf(kind, insert)?.shape.text;
-    // Its row may take the place of one that had the same values.
-    const mayReplace =
-      (isUpsert({ sql: sent ?? '' }) && !insert.mentions.some((each) => variables.of(each).source === 'new')) ||
-      kind.queries.some(({ tree }) =>
-        findAll('DeleteStmt', tree.root).some((it) => tree.useOf(it.relation)?.relation === table),
-      );
-    if (insert.tree.target?.relation !== table || (sent ? mayReplace || wasMostlyThere(insert, kind) : !isKey))
-      return undefined;
-    const parts = insert.mentions.filter(
-      ({ role, column }) => role === 'written' && columns.some((it) => it === column),
+    return this.lookups.some(
+      (lookup) => !lookup.isKey && partToMove(partsOf(insert, lookup, kind, variables), lookup, variables) === mention,
     );
-    const isSettled = (part: Mention): boolean => {
-      const { source, sql, standIns } = variables.of(part);
-      return !!(source ?? sql ?? standIns);
-    };
-    if (parts.length !== columns.length || parts.some(isSettled)) return undefined;
-    const variety = (part: Mention): number => Math.max(...variables.of(part).mentions.map(varietyOf));
-    const canMove = (part: Mention): boolean => {
-      const { column, constant } = part;
-      if (!column || constant || checksOn(table, column).length > 0) return false;
-      const isAskedFor = lookup.askings.some(({ tests }) =>
-        tests.some((it) => it.column === column && varietyOf(it) > 1),
-      );
-      return isAskedFor && foreignKeysOf(table, column).every((key) => key.columns.length === 1);
-    };
-    return maxBy(parts.filter(canMove), variety);
+  }
+
+  /** After its declared keys have been renewed. Returns the columns under which its rows still gather. */
+  disperse(insert: Query, kind: Kind, variables: Variables, hasNewParent: (mention: Mention) => boolean): Column[] {
+    const left = this.lookups.filter((lookup) => {
+      const parts = partsOf(insert, lookup, kind, variables);
+      if (parts.length === 0 || parts.some(hasNewParent)) return false;
+      const part = partToMove(parts, lookup, variables);
+      return !(part && this.move(part, insert, lookup, kind, variables));
+    });
+    // Moving it for one lookup may have done for another.
+    return left.flatMap((lookup) => (partsOf(insert, lookup, kind, variables).length > 0 ? lookup.columns : []));
+  }
+
+  private move(part: Mention, insert: Query, { table, isKey }: Lookup, kind: Kind, variables: Variables): boolean {
+    const { column } = part;
+    if (!column) return false;
+    const isDeclared = foreignKeysOf(table, column).length > 0;
+    const isFree = !isDeclared && (isKey || !parentOf(kind.catalog, table, column));
+    const standIns = this.spares.get(column) ?? [];
+    const differs = (key: string[], each: Mention): boolean =>
+      key.includes(each.column?.name ?? '') &&
+      (variables.isSurelyNew(each) || (isAlwaysNull(each) && !hasEqualNulls(table, key)));
+    const staysUnique = uniqueKeysOf(table).every(
+      (key) => !key.includes(column.name) || insert.mentions.some((each) => differs(key, each)),
+    );
+    if (isFree ? !canBeNew(column) || isNarrow(column) : standIns.length === 0 || !staysUnique) return false;
+    // A list of its siblings keeps the logged value, and a search for this very row goes with it.
+    const goesAlong = ({ mentions }: Query): boolean =>
+      isKey || mentions.some((each) => each.use?.relation === table && variables.isSurelyNew(each));
+    const going = [insert, ...kind.queries.filter(goesAlong)].flatMap(({ mentions }) => mentions);
+    const moved = variables.of(part).mentions.filter((each) => each.column === column && going.includes(each));
+    Object.assign(variables.split(moved), isFree ? { source: 'new' } : { standIns });
+    insert.remarks.push(`Its ${column.name} is one that no logged read asks for, or those would find ever more rows.`);
+    return true;
   }
 }

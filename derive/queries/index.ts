@@ -173,7 +173,17 @@ async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report
   const turnover = new Turnover(kinds, catalog, supply);
   const crowds = await Crowds.among(kinds, lookups, supply, logged, scratch);
   const parents = await NewParents.among(kinds, supply, turnover, crowds, scratch);
-  const workshop = { scratch, supply, logged, parents, turnover, crowds, felt: rows.felt, dialects: loaded.dialects };
+  const workshop = {
+    scratch,
+    supply,
+    logged,
+    parents,
+    turnover,
+    crowds,
+    felt: rows.felt,
+    code: rows.code,
+    dialects: loaded.dialects,
+  };
   // PostgreSQL respells a made-up range or amount of money, and SQLite keeps it as it was made.
   const columns = isCopy ? [] : catalog.tables.flatMap((table) => table.columns);
   const unalike = new Set(

@@ -4,9 +4,10 @@ import { alwaysPassing, edited, spanOf } from '../../engine/sql/edits.ts';
 import { as, conjunctsOf, operationIn, uncast } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column } from '../catalog.ts';
+import type { Code } from '../data/code.ts';
 import { changedBy, columnsSetBy, conditionsOf } from './conditions.ts';
 import type { Pick } from './feeds.ts';
-import { checksOn, uniqueKeysOf } from './keys.ts';
+import { checksOn, isIndexed, uniqueKeysOf } from './keys.ts';
 import { rowsACall, type Kind } from './kinds.ts';
 import type { Queues } from './queues.ts';
 import { knownIn, type Mention, type Query } from './statements.ts';
@@ -36,7 +37,7 @@ function changesByKeyIn(query: Query): Change[] {
 }
 
 /** As in `SET version = 3 WHERE id = 1 AND version = 2`, or `… AND seen < 3` where that passed in the application. */
-export function passOptimisticLocks(query: Query, kind: Kind): void {
+export function passOptimisticLocks(query: Query, kind: Kind, code: Code): void {
   const { tree, mentions } = query;
   const changes = changesByKeyIn(query);
   if (changes.length === 0) return;
@@ -58,7 +59,10 @@ export function passOptimisticLocks(query: Query, kind: Kind): void {
         const isFloor = query.verb === 'update' && column && sign.startsWith('>') && isStepped(column);
         const span =
           column && columns.includes(column) && !isFloor && spanOf(flag ?? test, query.sql, kind.catalog.dialect);
-        if (!span) return [];
+        // A trigger may count each soft delete, and an index may hold only the rows that are left.
+        const isRelied =
+          flag && column && (code.names(column) || (tree.target && isIndexed(tree.target.relation, column)));
+        if (!span || isRelied) return [];
         query.remarks.push(`Its test of ${column.name} always passes, or each row would change only once.`);
         return flag
           ? { ...span, sql: `(${query.sql.slice(span.start, span.end)} AND false)` }

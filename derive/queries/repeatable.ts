@@ -1,6 +1,6 @@
 // An application sends a write once, and a script sends it a million times. These are the few changes that keep it
 // doing real work without errors. Each leaves a remark, which the script and the report show.
-import type { Relation, Table } from '../catalog.ts';
+import type { Column, Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { AddedRows, LONG_AGO, ROW_TO_DELETE, USUAL_CHILDREN, type Given } from './added-rows.ts';
 import { conditionsOf } from './conditions.ts';
@@ -27,6 +27,8 @@ export interface Repeatable {
   takers: Query[];
   /** They grow, unlike the application's, since a DELETE takes only the rows that were added for it. */
   growing: Table[];
+  /** The columns under whose logged values its new rows still gather. */
+  crowded: Column[];
   takings: Taking[];
 }
 
@@ -76,7 +78,7 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
   const stocking = { queries: [...added], share };
   for (const query of queries) {
     if (query.verb === 'insert') rows.settleInsert(query);
-    if (!picks.some(({ taker }) => taker === query)) passOptimisticLocks(query, kind);
+    if (!picks.some(({ taker }) => taker === query)) passOptimisticLocks(query, kind, workshop.code);
     if (query.verb !== 'update') continue;
     neverRunOut(query);
     const pile = turnover.takenBy(query);
@@ -105,13 +107,15 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
   for (const pick of children) stock(pick, USUAL_CHILDREN);
   for (const pick of named) stock(pick, ROW_TO_DELETE);
   growing.push(...named.map(({ table }) => table).filter((table) => supply.keepsItsSize(table)));
-  for (const insert of [...added, ...queries].filter(({ verb }) => verb === 'insert'))
-    crowds.disperse(insert, kind, variables, (mention) => parents.moves(mention));
+  const crowded = [...added, ...queries]
+    .filter(({ verb }) => verb === 'insert')
+    .flatMap((insert) => crowds.disperse(insert, kind, variables, (mention) => parents.moves(mention)));
   return {
     added,
     late: rows.late,
     stocking,
     growing,
+    crowded,
     takings,
     takers: picks.flatMap(({ picker, taker }) => (rows.shortOfRows.has(picker) ? [] : [picker, taker])),
   };

@@ -3,14 +3,14 @@
 import { maxBy, mean } from '../../core/base/collections.ts';
 import { withAssignment } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
-import { quoteName, type Column } from '../catalog.ts';
-import type { Felt } from '../data/felt.ts';
+import { quoteName, type Column, type Relation } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { columnsSetBy } from './conditions.ts';
 import { checksOn, foreignKeysOf, isIndexed, isInUniqueKey } from './keys.ts';
 import { rowsACall, type Kind } from './kinds.ts';
 import { knownIn, type Mention, type Query } from './statements.ts';
 import { isNarrow, varietyOf, type Variables } from './variables.ts';
+import type { Workshop } from './workshop.ts';
 
 /** Rows a call, under which the application's write seldom changed any. */
 const FEWEST_CHANGED = 0.1;
@@ -21,6 +21,10 @@ const LONGEST_TEXT = 2000;
 const VALUES_OF_A_BUSY_ROW = 10;
 
 const isTime = ({ kind }: Column): boolean => kind.startsWith('timestamp');
+
+/** As it is, and for every row. */
+const isIndexKey = (relation: Relation, { name }: Column): boolean =>
+  isTable(relation) && relation.indexes.some(({ keys, where }) => !where && keys.some(({ column }) => column === name));
 
 /** Also by an upsert. */
 function columnsChangedBy({ tree }: Query): Column[] {
@@ -44,18 +48,20 @@ function isSureToWrite(write: Query, kind: Kind, variables: Variables): boolean 
     varietyAmong(true) >= VALUES_OF_A_BUSY_ROW * varietyAmong(false) ||
     verb === 'delete' ||
     changed.length === 0 ||
-    changed.some((column) => isIndexed(relation, column) || isInUniqueKey(relation, column)) ||
+    changed.some(
+      (column) => isIndexKey(relation, column) || (isTable(relation) && relation.primaryKey.includes(column.name)),
+    ) ||
     mentions.some(varies)
   );
 }
 
-function isFree(column: Column, { tree: { target } }: Query, felt: Felt): boolean {
+function isFree(column: Column, { tree: { target } }: Query, { felt, code }: Workshop): boolean {
   if (!target || column.identity || column.generated || column.choices || isNarrow(column)) return false;
   const { relation } = target;
   const ways = [...(felt.columns.get(column)?.ways ?? [])];
   const isBound = isInUniqueKey(relation, column) || checksOn(relation, column).length > 0;
   const isUnfelt = ways.every((way) => way === 'sorted' && column.kind !== 'text');
-  return isUnfelt && !isBound && foreignKeysOf(relation, column).length === 0;
+  return isUnfelt && !code.names(column) && !isBound && foreignKeysOf(relation, column).length === 0;
 }
 
 /** How far a made-up value would be from the logged one. Infinity where none would do. */
@@ -73,7 +79,7 @@ function strangenessOf(mention: Mention): number {
 }
 
 /** SQLite writes an index entry again even if it is the same, and so a row whose number is set. */
-function setsKeyToItself(write: Query): boolean {
+function setsKeyToItself(write: Query, { code }: Workshop): boolean {
   const { target, catalog } = write.tree;
   if (!target || !isTable(target.relation)) return false;
   const { relation: table, alias } = target;
@@ -82,12 +88,10 @@ function setsKeyToItself(write: Query): boolean {
       foreignKeys.some((it) => it.parent === table.id && it.parentColumns.includes(name)),
     );
   const open = table.columns.filter(
-    (column) => !column.generated && column.identity !== 'always' && !isReferred(column),
+    (column) => !column.generated && column.identity !== 'always' && !isReferred(column) && !code.watches(column),
   );
   const column =
-    open.find(({ name }) =>
-      table.indexes.some(({ keys, where }) => !where && keys.some((key) => key.column === name)),
-    ) ?? open.find(({ name }) => table.primaryKey.includes(name));
+    open.find((each) => isIndexKey(table, each)) ?? open.find(({ name }) => table.primaryKey.includes(name));
   if (!column) return false;
   const name = quoteName(column.name);
   write.sql = withAssignment(write.sql, catalog.dialect, `${name} = ${quoteName(alias)}.${name}`);
@@ -96,7 +100,12 @@ function setsKeyToItself(write: Query): boolean {
 }
 
 /** Returns the write that, on SQLite, still leaves its whole transaction with nothing to commit. */
-export function keepChanging(kind: Kind, variables: Variables, felt: Felt, isForSqlite: boolean): Query | undefined {
+export function keepChanging(
+  kind: Kind,
+  variables: Variables,
+  workshop: Workshop,
+  isForSqlite: boolean,
+): Query | undefined {
   const rewrites = kind.queries.filter(
     (query) => columnsChangedBy(query).length > 0 && (rowsACall(kind, query) ?? 1) >= FEWEST_CHANGED,
   );
@@ -105,7 +114,7 @@ export function keepChanging(kind: Kind, variables: Variables, felt: Felt, isFor
       const { role, column, constant } = mention;
       const isSet = role === 'written' && !!column && columnsChangedBy(write).includes(column);
       const isLogged = !!constant || variables.isReplayed(variables.of(mention));
-      return isSet && isLogged && strangenessOf(mention) < Infinity && isFree(column, write, felt);
+      return isSet && isLogged && strangenessOf(mention) < Infinity && isFree(column, write, workshop);
     });
   const renew = (write: Query, mention: Mention): void => {
     mention.constant = undefined;
@@ -121,5 +130,5 @@ export function keepChanging(kind: Kind, variables: Variables, felt: Felt, isFor
     const mention = maxBy(freeIn(write), (each) => -strangenessOf(each));
     if (mention) return void renew(write, mention);
   }
-  return rewrites.some(setsKeyToItself) ? undefined : rewrites[0];
+  return rewrites.some((write) => setsKeyToItself(write, workshop)) ? undefined : rewrites[0];
 }

@@ -44,18 +44,18 @@ export interface Script {
 }
 
 export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> {
-  const { scratch, supply, logged, parents, turnover, felt, dialects } = workshop;
+  const { scratch, supply, logged, parents, turnover, dialects } = workshop;
   const isTranslated = dialects.length > 1;
   const { catalog, queries, steps } = kind;
   for (const query of queries) await endPolledRange(query, kind, workshop);
   const variables = new Variables(queries, catalog);
   const makers = parents.madeIn(kind).map(({ insert }) => insert);
   for (const query of queries) if (makers.includes(query) || turnover.givenBy(query)) renewUpsert(query, variables);
-  const { added, late, stocking, takers, growing, takings } = await madeRepeatable(kind, variables, workshop);
+  const { added, late, stocking, takers, growing, crowded, takings } = await madeRepeatable(kind, variables, workshop);
   const meetsNewRows =
     takings.length + added.length + makers.length > 0 ||
     queries.some(({ mentions }) => mentions.some((it) => parents.moves(it)));
-  const idle = keepChanging(kind, variables, felt, dialects.includes('sqlite') && !meetsNewRows);
+  const idle = keepChanging(kind, variables, workshop, dialects.includes('sqlite') && !meetsNewRows);
   const settlement = new Settlement(kind, added, variables);
   const { followers, piledOn } = parents.followersIn(kind, variables);
   await settlement.settle(logged, scratch);
@@ -144,7 +144,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     trialSteps: stepsOf(trial),
     remarks: unique([...added, ...queries].flatMap(({ remarks }) => remarks)),
     thinned: settlement.thinned,
-    piledOn,
+    piledOn: [...piledOn, ...crowded],
     growing,
     idle,
     hasAddedRows: added.length > 0,

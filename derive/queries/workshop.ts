@@ -1,4 +1,5 @@
 import type { Dialect } from '../../core/databases/index.ts';
+import type { Code } from '../data/code.ts';
 import type { Felt } from '../data/felt.ts';
 import type { Crowds } from './crowds.ts';
 import type { LoggedValues } from './logged-values.ts';
@@ -16,6 +17,7 @@ export interface Workshop {
   turnover: Turnover;
   crowds: Crowds;
   felt: Felt;
+  code: Code;
   /** Those that the folder is for. */
   dialects: readonly Dialect[];
 }
