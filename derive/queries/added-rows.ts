@@ -154,7 +154,6 @@ export class AddedRows {
       if (isNow) variables.of(part).source = 'new';
       else variables.apart(part).isDrawn = true;
     }
-    const stillTaken = taken.filter((key) => !key.some((mention) => variables.isSurelyNew(mention)));
-    if (stillTaken.length > 0 && !isUpsert(insert)) allowConflicts(insert, stillTaken);
+    if (taken.length > 0 && !isUpsert(insert)) allowConflicts(insert, taken);
   }
 }

@@ -32,6 +32,32 @@ export interface Repeatable {
   takings: Taking[];
 }
 
+/** By how they get their rows. Those whose transaction puts them back are in none. */
+function sortedPicks(
+  picks: readonly Pick[],
+  kind: Kind,
+  variables: Variables,
+): Record<'children' | 'named' | 'queued', Pick[]> {
+  const { queries } = kind;
+  /** They are no queue, but the children of a row that goes too. */
+  const areChildren = (pick: Pick): boolean =>
+    queries.some(
+      (query) =>
+        query.verb === 'delete' &&
+        query.tree.target?.relation !== pick.table &&
+        conditionsOf(query).some((key) => wantedBy(pick).some((each) => variables.of(each) === variables.of(key))),
+    );
+  /** As when a new version takes an old one's place. */
+  const isReplaced = (pick: Pick): boolean => {
+    const owners = wantedBy(pick).filter((each) => varietyOf(each) > 1 || kind.occurrences.length === 1);
+    return pick.taker.verb === 'delete' && queries.some((query) => writesAll(query, owners, variables));
+  };
+  const draining = picks.filter((pick) => !isReplaced(pick));
+  const children = draining.filter(areChildren);
+  const named = draining.filter((pick) => !children.includes(pick) && pick.taker.verb === 'delete' && asksByName(pick));
+  return { children, named, queued: draining.filter((pick) => !children.includes(pick) && !named.includes(pick)) };
+}
+
 export async function madeRepeatable(kind: Kind, variables: Variables, workshop: Workshop): Promise<Repeatable> {
   const { queries } = kind;
   const { supply, turnover, parents, crowds } = workshop;
@@ -52,24 +78,9 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
       given.set(bound.column!, /^(date|timestamp)/.test(bound.column!.kind) ? LONG_AGO.row : bound);
     rows.add(pick.table, given, why, pick.picker, rowsTakenBy(pick, kind));
   }
-  /** They are no queue, but the children of a row that goes too. */
-  const areChildren = (pick: Pick): boolean =>
-    queries.some(
-      (query) =>
-        query.verb === 'delete' &&
-        query.tree.target?.relation !== pick.table &&
-        conditionsOf(query).some((key) => wantedBy(pick).some((each) => variables.of(each) === variables.of(key))),
-    );
-  /** As when a new version takes an old one's place. */
-  const isReplaced = (pick: Pick): boolean => {
-    const owners = wantedBy(pick).filter((each) => varietyOf(each) > 1 || kind.occurrences.length === 1);
-    return pick.taker.verb === 'delete' && queries.some((query) => writesAll(query, owners, variables));
-  };
-  const draining = picks.filter((pick) => !isReplaced(pick));
-  const children = draining.filter(areChildren);
-  const named = draining.filter((pick) => !children.includes(pick) && pick.taker.verb === 'delete' && asksByName(pick));
+  const { children, named, queued } = sortedPicks(picks, kind, variables);
   let share = 0;
-  for (const pick of draining.filter((each) => !children.includes(each) && !named.includes(each))) {
+  for (const pick of queued) {
     // A poll that mostly finds nothing takes less than a row.
     const wanted = supply.queues.shortageOf(pick.table) * Math.min(1, rowsTakenBy(pick, kind));
     if (wanted > 0) stock(pick, 'It keeps the queue from running dry.');

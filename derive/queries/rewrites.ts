@@ -16,7 +16,6 @@ import type { Workshop } from './workshop.ts';
 const FEWEST_CHANGED = 0.1;
 /** Longer ones would be made of noise, which does not compress as the application's does. */
 const LONGEST_TEXT = 2000;
-
 /** With so many logged values for each row, the next is seldom the last again. */
 const VALUES_OF_A_BUSY_ROW = 10;
 
