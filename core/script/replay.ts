@@ -10,12 +10,13 @@ export type Logged = string | number | boolean | null | Tagged | Logged[];
 /** The variable that holds which line was taken. Its space keeps it out of a script's reach. */
 export const REPLAYED_LINE = 'replayed line';
 
-/** In seconds, it would be after the year 5000. */
-const LEAST_EPOCH_MS = 1e11;
+/** In the next larger unit, each would be after the year 5000. */
+const LEAST_EPOCH = { ms: 1e11, us: 1e14 };
 
 /** Written as the example is: a count since 1970, a day, or a moment with its separator, fraction and zone. */
 function timeLike(epochMs: number, example: string | number | undefined): Value {
-  if (typeof example === 'number') return Math.round(example < LEAST_EPOCH_MS ? epochMs / 1000 : epochMs);
+  if (typeof example === 'number')
+    return Math.round(epochMs * (example < LEAST_EPOCH.ms ? 0.001 : example < LEAST_EPOCH.us ? 1 : 1000));
   const time = timestamp(epochMs);
   if (example === undefined) return time;
   return time.slice(0, Math.min(19, example.length)).replace(' ', example[10] ?? ' ') + example.slice(19);

@@ -51,7 +51,7 @@ export async function momentOf(source: Source, felt: Felt, logEndMs: number): Pr
       await source.inSnapshot(async () => {
         await source.read(table, [column], 1, (rows) => {
           const values = rows.flatMap(([value]) => value ?? []);
-          const form = timeFormOf(column, values.slice(0, 1), false);
+          const form = timeFormOf(column, values.slice(0, 100), { isClocked: true });
           for (const value of values) latestMs = Math.max(latestMs, (form && msOf(value, form)) || 0);
         });
       });
@@ -119,8 +119,8 @@ export class Clock {
     const forms = new Map<Column, TimeForm>();
     const add = (column: Column): void => {
       const examples = this.examples.get(column) ?? [];
-      const form = examples.length > 0 && !column.generated && timeFormOf(column, examples, false);
-      if (form) forms.set(column, form);
+      const form = timeFormOf(column, examples, { isClocked: isClocked(this.felt, column) });
+      if (form && examples.length > 0 && !column.generated) forms.set(column, form);
     };
     table.columns.filter((column) => isClocked(this.felt, column)).forEach(add);
     for (const { name } of forms.keys())

@@ -32,6 +32,7 @@ const CLAUSES: [RegExp, Clause][] = [
   [/^(select|from|join|set|values|returning|limit|into|update|then|else|;)$/, 'other'],
 ];
 const CLOCK = /^(now|'now'|current_(date|timestamp)|localtimestamp|(clock|statement|transaction)_timestamp|age)$/;
+const BARE_CLOCK = /\b(unixepoch|date|datetime|julianday) \( \)/;
 const RANGE = /^([<>]=?|between)$/;
 const PATTERN = /^(i?like|glob|~~\*?|\^@|starts_with)$/;
 const SEARCH = /^(@@|match|regexp|similar|~\*?|instr|strpos|position)$/;
@@ -87,7 +88,7 @@ function waysIn(clause: Clause, words: readonly string[], values: readonly strin
   if (clause === 'order') return ['sorted'];
   const ways: Feel[] = ['compared'];
   if (has(RANGE)) ways.push('ranged');
-  if (has(CLOCK) || words.join(' ').includes('unixepoch ( )')) ways.push('clocked');
+  if (has(CLOCK) || BARE_CLOCK.test(words.join(' '))) ways.push('clocked');
   if (has(SEARCH)) ways.push('searched');
   // A lone % that is joined to a value leads it only if a text comes first: '%' || $1 || '%'.
   const isLed = values.some((value) => /^[%*]./.test(value)) || words.filter((word) => word === '|').length > 2;

@@ -34,8 +34,8 @@ const SYNTAX = oneOf(
   String.raw`(?:FM|TM|[IY]Y{1,3}|MONTH|MON|MM|DAY|DY|DDD?|HH(?:12|24)?|MI|SS|[MU]S|[AP]M|TZ|OF|[IW]W|Q|"[TZ]"|[-:/., T])+`,
   String.raw`(?:FM)?[$LS]?[90][90,.GD]*`,
   'UTC|GMT|(?:pg_catalog\\.)?(?:simple|english|german|french|spanish|italian|portuguese|dutch|russian|swedish)',
-  'md5|sha(?:1|224|256|384|512)|bf|hex|base64|escape|utf-?8|[gimnsx]{1,3}|[A-D]|on|off|true|false',
-  'server_version(?:_num)?|search_path|timezone|transaction_isolation|max_connections',
+  'md5|sha(?:1|224|256|384|512)|bf|hex|base64|escape|utf-?8|[gimnsx]{1,3}|[a-z]|on|off|true|false',
+  'pg_catalog|information_schema|pg_toast|server_version(?:_num)?|search_path|timezone|transaction_isolation|max_connections',
   'object|array|string|number|boolean|null|text|integer|real|blob',
 );
 const TIME_ZONES = new Set(Intl.supportedValuesOf('timeZone'));
@@ -45,12 +45,16 @@ export const isLabel = (text: string): boolean => /^[\p{L}\p{M}\d_ .:/+-]{1,40}$
 
 export const isNumber = (text: string): boolean => /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text);
 
+/** Spans that a query may give in seconds, or in thousandths or millionths of one. */
+const USUAL_DAYS = [0.25, 0.5, 1, 2, 3, 7, 14, 28, 30, 31, 60, 90, 180, 365];
+
 function isRound(text: string): boolean {
   if (!isNumber(text)) return false;
   const size = Math.abs(Number(text));
   const digits = text.replace(/\D/g, '').replace(/^0+|0+$/g, '').length;
   const isBinary = [size, size + 1].some((each) => 2 ** Math.round(Math.log2(each)) === each);
-  return digits <= 2 || (size < 1000 && digits === 3 && /5$/.test(text)) || size === 365 || isBinary || size === 86_400;
+  const isOfDays = [1, 1000, 1e6].some((ticks) => USUAL_DAYS.includes(size / ticks / 86_400));
+  return digits <= 2 || (size < 1000 && digits === 3 && /5$/.test(text)) || size === 365 || isBinary || isOfDays;
 }
 
 /** The first that holds is the one that the report names. */
@@ -69,7 +73,7 @@ const RULES: [name: string, keeps: (text: string, evidence: Evidence) => boolean
     'Syntax: a unit, a format, a time zone or an option',
     (text, { isArgument }) => isArgument && text.length <= 40 && (SYNTAX.test(text) || TIME_ZONES.has(text)),
   ],
-  ['A moment that is no date of yours', (text) => /^(now|-?infinity|(1970-01-01|9999-12-31)[ 0:+]*)$/.test(text)],
+  ['A moment that is no date of yours', (text) => /^(now|-?infinity|(1970-01-01|9999-12-31)[ 0:+]*)$/i.test(text)],
   [
     'A day or an hour that bounds a partition',
     (text, { isBound }) => isBound && /^\d{4}-\d\d-\d\d( \d\d:[03]0:00([-+][\d:]+)?)?$/.test(text),

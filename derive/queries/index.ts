@@ -144,7 +144,10 @@ export async function readQueries(
   const sighted = kinds.flatMap((kind) => {
     const partners = context.isCopy ? [] : partnersIn(kind);
     return kind.queries.map(({ sql, mentions }) => ({
-      sql,
+      // SQLite's clock is a literal.
+      sql: sql.replace(/\$(\d+)/g, (mark, number) =>
+        /^'now'$/i.test(mentions[number - 1]?.constant ?? '') ? "'now'" : mark,
+      ),
       partners,
       values: mentions.flatMap(valuesOf),
       thresholds: thresholdsIn(mentions),

@@ -20,8 +20,8 @@ export type Speller = (raw: string) => Record<Dialect, Logged>;
 
 const KEYS_ASKED_AT_ONCE = 500;
 
-function meetingOf({ role, column, member, isElement, through, flow }: Mention): Meeting {
-  if (/^(step|limit|offset)$/.test(role)) return { as: 'amount' };
+function meetingOf({ role, column, member, isElement, isAge, through, flow }: Mention): Meeting {
+  if (isAge || /^(step|limit|offset)$/.test(role)) return { as: 'amount' };
   if (!column) return flow ? { as: flow.isWritten ? 'written' : 'equal', column: flow.column } : { as: 'unknown' };
   if (role === 'low' || role === 'high' || through === 'date') return { as: 'bound', column };
   if (member ?? isElement) return { as: member ? 'member' : 'element', column };
@@ -147,15 +147,13 @@ export class LoggedValues {
   /** A time moves with the column that it meets. */
   private moved({ column }: Mention, text: string): (value: Logged) => Logged {
     const { clock } = this.rows;
-    const form = column && clock.moves(column) ? timeFormOf(column, [text], false) : undefined;
+    const form = column && clock.moves(column) ? timeFormOf(column, [text], { isClocked: true }) : undefined;
     const fromNowMs = form ? msOf(text, form) - clock.anchorMs : NaN;
     return (like) => {
-      if (isNaN(fromNowMs) || typeof like === 'object' || typeof like === 'boolean') return like;
+      if (form?.kind === 'epoch') return { fromNowMs, like: Number(text) };
+      if (isNaN(fromNowMs) || typeof like !== 'string') return like;
       // The distance is reckoned in UTC, whatever zone the value named.
-      return {
-        fromNowMs,
-        like: form?.kind === 'epoch' ? Number(like) : String(like).replace(/(?<=:.*)[-+][\d:]+$/, '+00:00'),
-      };
+      return { fromNowMs, like: like.replace(/(?<=:.*)[-+][\d:]+$/, '+00:00') };
     };
   }
 

@@ -1,7 +1,7 @@
 // What each value of a statement is for: the column that it is compared with or written to, or its place otherwise.
 import type { Node, RangeVar } from 'libpg-query';
 import { allAs, as, isStar, nameIn, uncast, type Fields } from '../../engine/sql/nodes.ts';
-import { walk, type Ancestor } from '../../engine/sql/walk.ts';
+import { findAll, walk, type Ancestor } from '../../engine/sql/walk.ts';
 import type { Kind } from '../catalog.ts';
 import type { Reference, Tree } from '../translation/tree.ts';
 import { isCondition, kindOf } from '../translation/types.ts';
@@ -35,6 +35,8 @@ export interface Site extends Partial<Reference> {
   isPart?: boolean;
   /** It is looked for among the elements of an array column. */
   isElement?: boolean;
+  /** It is reckoned with a count since 1970, as in unixepoch() - $1. */
+  isAge?: boolean;
   /** Where it has no column of its own. */
   flow?: Flow;
   /** The row of VALUES. */
@@ -73,6 +75,7 @@ const FIRST_ARGUMENTS: Record<string, string> = {
 };
 const LATER_ARGUMENTS =
   /^(like_escape|to_char|round|substr(ing)?|left|right|string_agg|group_concat|replace|date|datetime|strftime|unixepoch|json_extract|jsonb?_extract_path(_text)?|array_length|split_part)$/;
+const COUNTS_TIME = /^(unixepoch|strftime|julianday|extract|date_part)$/;
 const COMPARISONS: Record<string, Role> = {
   '=': 'equal',
   '<>': 'unequal',
@@ -138,6 +141,13 @@ function rowOfUnion(path: readonly Ancestor[]): number | undefined {
   return path[top]?.kind === 'InsertStmt' ? path.slice(top).filter(({ key }) => key === 'larg').length : undefined;
 }
 
+function isReckonedWithEpoch(path: readonly Ancestor[]): boolean {
+  const isArithmetic = ({ kind, fields }: Ancestor): boolean =>
+    kind === 'A_Expr' && /^[-+*/]$/.test(nameIn(fields.name as Node[]));
+  const whole = path[path.findLastIndex((each) => !isArithmetic(each)) + 1];
+  return findAll('FuncCall', whole?.fields).some(({ funcname }) => COUNTS_TIME.test(nameIn(funcname)));
+}
+
 function operandSite(tree: Tree, path: readonly Ancestor[], position: number, item: number): Site {
   const { fields, key } = path.at(-1)!;
   const { kind = '', name, lexpr, rexpr } = fields as Fields<'A_Expr'>;
@@ -149,6 +159,7 @@ function operandSite(tree: Tree, path: readonly Ancestor[], position: number, it
   if (/^([-#]>>?|\?[|&]?)$/.test(sign)) return { role: 'structure', stand: /^#|[|&]/.test(sign) ? "'{key}'" : "'key'" };
   if (/^[-+]$/.test(sign) && otherKind?.startsWith('timestamp')) return { role: 'structure', stand: "'1 day'" };
   if (/^[-+]$/.test(sign) && found) return { ...found, role: 'step' };
+  if (isReckonedWithEpoch(path)) return { role: 'other', cast: otherKind, isAge: true };
   const compared = kind.includes('BETWEEN')
     ? item === 0
       ? 'low'

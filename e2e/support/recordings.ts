@@ -1,13 +1,14 @@
 import { expect } from '@playwright/test';
 import { counted, parseCsv } from './sandbox.ts';
 
-/** A recording of one connection, from statements as `[sql, values, rows, result]`. */
+/** A recording of one connection, from statements as `[sql, values, rows, result, at]`. */
 export const recordingOf = (statements, database = 'postgres') =>
   [
     { type: 'recording', version: 1, database },
-    ...statements.map(([sql, values, rows, result]) => ({
+    ...statements.map(([sql, values, rows, result, at]) => ({
       type: 'statement',
       connection: 1,
+      at,
       ms: 1,
       sql,
       values,

@@ -98,7 +98,10 @@ export class MaskChooser {
   }
 
   timeFormOf(column: Column): TimeForm | undefined {
-    return timeFormOf(column, this.valuesOf(column).slice(0, EXAMPLES), this.study.catalog.dialect === 'postgres');
+    return timeFormOf(column, this.valuesOf(column).slice(0, EXAMPLES), {
+      isPostgres: this.study.catalog.dialect === 'postgres',
+      isClocked: !!this.study.felt.columns.get(column)?.ways.has('clocked'),
+    });
   }
 
   feels(column: Column, ...ways: Feel[]): boolean {
@@ -160,7 +163,7 @@ export class MaskChooser {
   /** A text with no column to go by. */
   text(value: string): string {
     if (!isFinite(msOf(value, SOME_MOMENT))) return this.tokens.of(value);
-    const form = timeFormOf({ kind: 'text', name: '' }, [value], false) ?? SOME_MOMENT;
+    const form = timeFormOf({ kind: 'text', name: '' }, [value]) ?? SOME_MOMENT;
     return (form.kind === 'day' ? this.days : this.moments).maskFor(form).of(value);
   }
 

@@ -22,25 +22,32 @@ const MOMENT = /^(\d{4}-\d\d-\d\d)(?:([ T])(\d\d:\d\d(?::\d\d)?)(\.\d+)? ?(Z|[-+
 export type TimeForm =
   | { kind: 'day' }
   | { kind: 'moment'; separator: string; digits: number; zone: string; isTrimmed: boolean }
-  | { kind: 'epoch'; unitMs: number };
+  | { kind: 'epoch'; unitMs: number; digits: number };
 
 export const SOME_MOMENT: TimeForm = { kind: 'moment', separator: ' ', digits: 0, zone: '', isTrimmed: false };
 
-const TIME_NAME = /(_at|_on|_ts|[a-z]At)$|^(at|ts)$|time|date|expir|created|updated|since|until/;
+/** Seconds, milliseconds and microseconds. */
+const EPOCH_UNITS_MS = [1000, 1, 0.001];
 
-/** Undefined if it holds no times. `values` are some of its own. */
+const TIME_NAME = /(_at|_on|_ts|[a-z]At)$|^(at|ts)$|time|date|expir|created|updated|modified|since|until/;
+
+/** From about 1990 to 2096. A 0 mostly stands for never. */
+function epochFormOf(values: readonly string[]): TimeForm | undefined {
+  const times = values.map(Number).filter((time) => time !== 0);
+  const unitMs = EPOCH_UNITS_MS.find((each) => times.every((time) => Math.abs(Math.log10(time * each) - 12.2) < 0.4));
+  const digits = Math.max(0, ...values.map((value) => /\.(\d{1,6})/.exec(value)?.[1]?.length ?? 0));
+  return unitMs && times.length > 0 ? { kind: 'epoch', unitMs, digits } : undefined;
+}
+
+/** Undefined if it holds no times. `values` are some of its own. `isClocked` if a query compares it with the clock. */
 export function timeFormOf(
   { kind, name }: Pick<Column, 'kind' | 'name'>,
   values: readonly string[],
-  isPostgres: boolean,
+  { isPostgres = false, isClocked = false } = {},
 ): TimeForm | undefined {
   const all = (test: (value: string) => boolean): boolean => values.length > 0 && values.every(test);
-  if (kind === 'integer' && TIME_NAME.test(name)) {
-    const isEpoch = (unitMs: number): boolean =>
-      all((value) => Math.abs(Math.log10(Number(value) * unitMs) - 12.2) < 0.4);
-    const unitMs = [1000, 1].find(isEpoch);
-    return unitMs ? { kind: 'epoch', unitMs } : undefined;
-  }
+  // So large a number may also be a phone's, an account's or a sum of money.
+  if (/^(integer|decimal|float)$/.test(kind) && (isClocked || TIME_NAME.test(name))) return epochFormOf(values);
   if (kind === 'date' || (kind === 'text' && all((value) => /^\d{4}-\d\d-\d\d$/.test(value)))) return { kind: 'day' };
   if (!kind.startsWith('timestamp') && !(kind === 'text' && all((value) => MOMENT.test(value)))) return undefined;
   const parts = values.map((value) => MOMENT.exec(value) ?? []);
@@ -64,7 +71,7 @@ export function msOf(value: string, form: TimeForm): number {
 }
 
 function written(ms: number, form: TimeForm): string {
-  if (form.kind === 'epoch') return String(Math.floor(ms / form.unitMs));
+  if (form.kind === 'epoch') return (ms / form.unitMs).toFixed(form.digits);
   const wholeMs = Math.floor(ms / 1000) * 1000;
   const text = timestamp(wholeMs);
   if (form.kind === 'day') return text.slice(0, 10);
@@ -109,11 +116,11 @@ export class Timeline {
   }
 
   maskFor(form: TimeForm): Mask {
-    const unitMs = form.kind === 'day' ? DAY_MS : form.kind === 'epoch' ? form.unitMs : 10 ** (3 - form.digits);
+    const unitMs = form.kind === 'day' ? DAY_MS : (form.kind === 'epoch' ? form.unitMs : 1000) / 10 ** form.digits;
     const by =
       (made: Float64Array) =>
       (value: string, copy = 0): string =>
-        /^(now|-?infinity|(1970-01-01|9999-12-31)[ T0:+Z.]*|0)$/.test(value)
+        /^(now|-?infinity|(1970-01-01|9999-12-31)[ T0:+Z.]*|0[.0]*)$/.test(value)
           ? value
           : written(this.madeOf(msOf(value, form) || 0, made) + copy * unitMs, form);
     return { of: by(this.made), bound: by(this.inOrder) };
