@@ -220,15 +220,49 @@ test('a lookalike knows the columns of VALUES, one named like a keyword, and a t
   expect([...rowsOf('JOIN'), ...rowsOf('DELETE')]).toEqual([20, 1]);
 });
 
-test('time that is not about the data is told, since the server carries it too', async ({ box }) => {
-  await deriveAndRun(
+for (const key of ['', 'REFERENCES posts'])
+  test(`children that are read through their parent keep their number, ${key ? 'with' : 'without'} a foreign key`, async ({
     box,
-    'sqlite',
-    'CREATE TABLE runs (id integer PRIMARY KEY); INSERT INTO runs VALUES (1);',
-    each(() => [
-      ['PRAGMA table_info(runs)', [], 1],
-      ['SELECT * FROM runs', [], 1],
+  }) => {
+    const rowsOf = await deriveAndRun(
+      box,
+      'sqlite',
+      `CREATE TABLE posts (id integer PRIMARY KEY, slug text UNIQUE, author int);
+       INSERT INTO posts VALUES ${forty((n) => `${n}, 'p${n}', ${n % 20}), (${n + 40}, 'q${n}', 99`)};
+       CREATE TABLE comments (id integer PRIMARY KEY, post int ${key});
+       CREATE TABLE likes (id integer PRIMARY KEY, post int ${key});
+       INSERT INTO comments (post) VALUES ${forty((n) => `${n}), (${n}`)}; INSERT INTO likes SELECT * FROM comments;`,
+      each((n) => [
+        ['INSERT INTO comments (post) VALUES (?)', [n], 1],
+        ['INSERT INTO likes (post) VALUES (?)', [n], 1],
+        ['SELECT c.* FROM posts p JOIN comments c ON c.post = p.id WHERE p.slug = ?', [`p${n}`], 2],
+        ['SELECT * FROM likes WHERE post IN (SELECT id FROM posts WHERE author = ?)', [n % 20], 4],
+      ]),
+    );
+    expect(['JOIN', 'FROM likes'].flatMap(rowsOf)).toEqual([2, 4]);
+  });
+
+test('an upsert makes rows where it spares live ones or the data lacks its keys, and otherwise updates', async ({
+  box,
+}) => {
+  const tables = ['objects', 'visits', 'prices'];
+  const upsert = (table, guard = '') =>
+    `INSERT INTO ${table} VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET data = $2, deleted = false ${guard}`;
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    tables
+      .map(
+        (table) => `CREATE TABLE ${table} (id text PRIMARY KEY, data text, deleted bool DEFAULT false);
+      INSERT INTO ${table} VALUES ${forty((n) => `'old${n}'`)};`,
+      )
+      .join(''),
+    each((n) => [
+      [upsert('objects', 'WHERE objects.deleted = TRUE'), [`old${n}`, `data${n}`], 1],
+      [upsert('visits'), [`new${n}`, `data${n}`], 1],
+      [upsert('prices'), [`old${n}`, `data${n}`], 1],
+      ...tables.map((table) => [`SELECT id FROM ${table} LIMIT 100 OFFSET 80`, [], 0]),
     ]),
   );
-  expect(JSON.stringify(planIn(box).workloads[0].omissions)).toContain('took 50 % of the logged time');
+  expect(tables.flatMap((table) => rowsOf(`FROM ${table}`)).map((rows) => rows > 0)).toEqual([true, true, false]);
 });

@@ -1,9 +1,9 @@
 // Which rows a write names, and which of their columns it changes.
 import type { Node } from 'libpg-query';
-import { allAs, as } from '../../engine/sql/nodes.ts';
+import { allAs, as, operationIn, uncast } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column } from '../catalog.ts';
-import type { Tree, Use } from '../translation/tree.ts';
+import type { Reference, Tree, Use } from '../translation/tree.ts';
 import { keptKeysOf, uniqueKeysOf } from './keys.ts';
 import type { Mention, Query } from './statements.ts';
 
@@ -16,6 +16,20 @@ export const keyNamedBy = (query: Query, use: Use | undefined = query.tree.targe
   [...uniqueKeysOf(use.relation), ...keptKeysOf(use.relation)].find((key) =>
     key.every((name) => conditionsOf(query, 'equal', use).some(({ column }) => column?.name === name)),
   );
+
+/** The pairs of columns that must be equal, also by `IN (SELECT …)`. */
+export function joinsIn({ tree }: Query): [Reference, Reference][] {
+  const compared = findAll('A_Expr', tree.root).map((A_Expr) => {
+    const { sign, left, right } = operationIn({ A_Expr }) ?? {};
+    return sign === '=' ? [left, right].map((side) => tree.referenceOf(side && uncast(side))) : [];
+  });
+  const listed = findAll('SubLink', tree.root).map(({ subLinkType, testexpr, subselect }) =>
+    subLinkType === 'ANY_SUBLINK'
+      ? [tree.referenceOf(testexpr), tree.resultsOf(as('SelectStmt', subselect))[0]?.reference]
+      : [],
+  );
+  return [...compared, ...listed].flatMap(([a, b]) => (a && b ? [[a, b] as [Reference, Reference]] : []));
+}
 
 export const columnsSetBy = (targetList: Node[] | undefined, { relation }: Use, tree: Tree): Column[] =>
   allAs('ResTarget', targetList).flatMap(({ name = '' }) => tree.columnIn(relation, name) ?? []);

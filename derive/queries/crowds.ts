@@ -7,7 +7,7 @@ import { wasMostlyThere } from './conflicts.ts';
 import { checksOn, foreignKeysOf, hasEqualNulls, originOf, uniqueKeysOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import type { LoggedValues } from './logged-values.ts';
-import type { Lookup } from './lookups.ts';
+import { testsOf, type Asking, type Lookup } from './lookups.ts';
 import type { Scratch } from './scratch.ts';
 import { isAlwaysNull, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
@@ -18,11 +18,14 @@ const STATEMENTS_OF_A_SAMPLE = 30_000;
 /** Of the rows that a read finds. */
 const MOST_GROWTH = 0.5;
 const MOST_SPARES = 200;
+const MOST_PARENTS_LOOKED_AT = 20_000;
+
+type Asked = Map<Column, Set<string | null>>;
 
 const valuesIn = ({ sent = [] }: Mention): string[] => sent.flat(2);
 
 /** A range that ends, or a full page, finds as many rows as before. */
-const findsMore = ({ query, tests }: Lookup['askings'][number], { usualRows }: Lookup): boolean =>
+const findsMore = ({ query, tests }: Asking, { usualRows }: Lookup): boolean =>
   !query.mentions.some(({ role, use, constant }) =>
     role === 'limit' ? Number(constant) <= usualRows * (1 + MOST_GROWTH) : role === 'high' && use === tests[0]?.use,
   );
@@ -31,9 +34,9 @@ function isCrowded(lookup: Lookup, passes: number, supply: Supply): boolean {
   const { table, columns, askings, usualRows } = lookup;
   if (supply.queues.stagesOf(table).some(({ taker }) => taker.verb === 'update')) return false;
   const gained = passes * (supply.insertedInto(table) - supply.deletedFrom(table));
-  const tests = askings.filter((each) => findsMore(each, lookup)).flatMap((each) => each.tests);
-  const places = columns.map((column) => unique(tests.filter((it) => it.column === column).flatMap(valuesIn)).length);
-  return tests.length > 0 && gained / Math.max(...places) > MOST_GROWTH * usualRows;
+  const growing = askings.filter((each) => findsMore(each, lookup));
+  const places = columns.map((column) => unique(growing.flatMap((it) => testsOf(it, column)).flatMap(valuesIn)).length);
+  return growing.length > 0 && gained / Math.max(...places) > MOST_GROWTH * usualRows;
 }
 
 function parentOf(catalog: Catalog, table: Table, column: Column): { parent: Table; key: Column } | undefined {
@@ -42,6 +45,31 @@ function parentOf(catalog: Catalog, table: Table, column: Column): { parent: Tab
   const parent = catalog.tables.find(({ columns }) => columns.includes(key));
   // Through a chain of keys, the first parent may lack what the last has.
   return parent && key !== column && parent.id === (id ?? parent.id) ? { parent, key } : undefined;
+}
+
+/** By the parent's column, the logged values under which reads find children by `column`. */
+function askedOf(askings: readonly Asking[], column: Column, key: Column, logged: LoggedValues): Asked {
+  const asked: Asked = new Map();
+  for (const asking of askings) {
+    const test = maxBy(testsOf(asking, column), varietyOf);
+    const by = asking.join ? asking.join.key.column === key && test?.column : key;
+    if (!test || !by) continue;
+    const texts = asked.get(by) ?? new Set();
+    for (const raw of unique(valuesIn(test))) texts.add(logged.textFor(test, raw));
+    asked.set(by, texts);
+  }
+  return asked;
+}
+
+async function unaskedKeys(parent: Table, key: Column, asked: Asked, { dialect, ask }: Scratch): Promise<string[]> {
+  const names = [key, ...asked.keys()].map(({ name }) => quoteName(name));
+  const texts = [...asked.values()];
+  const rows = await ask(
+    `SELECT ${names.join()} FROM ${parent.sql[dialect]} ORDER BY 1 LIMIT ${MOST_PARENTS_LOOKED_AT}`,
+  );
+  return rows
+    .flatMap(([text, ...values]) => (text && !values.some((value, at) => texts[at]?.has(value)) ? text : []))
+    .slice(0, MOST_SPARES);
 }
 
 /** What an INSERT writes to a lookup's columns, if that is all as it was logged and makes one more such row. */
@@ -67,7 +95,7 @@ function partsOf(insert: Query, { table, columns, isKey }: Lookup, kind: Kind, v
 function partToMove(parts: readonly Mention[], { table, askings }: Lookup, variables: Variables): Mention | undefined {
   const canMove = ({ column, constant }: Mention): boolean => {
     if (!column || constant || checksOn(table, column).length > 0) return false;
-    const isAskedFor = askings.some(({ tests }) => tests.some((it) => it.column === column && varietyOf(it) > 1));
+    const isAskedFor = askings.some((asking) => testsOf(asking, column).some((it) => varietyOf(it) > 1));
     return isAskedFor && foreignKeysOf(table, column).every((key) => key.columns.length === 1);
   };
   return maxBy(parts.filter(canMove), (part) => Math.max(...variables.of(part).mentions.map(varietyOf)));
@@ -87,20 +115,13 @@ export class Crowds {
   ): Promise<Crowds> {
     const passes = STATEMENTS_OF_A_SAMPLE / sum(kinds.map(({ transaction }) => transaction.statements));
     const lookups = all.filter((lookup) => lookup.isKey || isCrowded(lookup, passes, supply));
-    const allTests = all.flatMap(({ askings }) => askings.flatMap(({ tests }) => tests));
+    const allAskings = all.flatMap(({ askings }) => askings);
     const spares = new Map<Column, string[]>();
     for (const { table, columns, askings } of lookups.filter(({ table }) => supply.insertedInto(table) > 0))
       for (const column of columns.filter((each) => !spares.has(each) && each.kind !== 'bytes')) {
         const { parent, key } = (askings[0] && parentOf(askings[0].kind.catalog, table, column)) ?? {};
         if (!parent || !key || supply.isSwept(parent) || supply.queues.stagesOf(parent).length > 0) continue;
-        const tests = allTests.filter((test) => test.column === column);
-        const asked = new Set(tests.flatMap((test) => unique(valuesIn(test)).map((raw) => logged.textFor(test, raw))));
-        const from = `${quoteName(key.name)} FROM ${parent.sql[scratch.dialect]}`;
-        const keys = await scratch.ask(`SELECT ${from} ORDER BY 1 LIMIT ${asked.size + MOST_SPARES}`);
-        spares.set(
-          column,
-          keys.flatMap(([text]) => (text && !asked.has(text) ? text : [])),
-        );
+        spares.set(column, await unaskedKeys(parent, key, askedOf(allAskings, column, key, logged), scratch));
       }
     return new Crowds(lookups, spares);
   }

@@ -7,7 +7,7 @@ import { isPlainRead } from '../../core/script/classify.ts';
 import { wordsOf } from '../../core/script/scan.ts';
 import type { Source } from '../sources/source.ts';
 import { tokensOf } from '../sql-text.ts';
-import { keyNamedBy } from './conditions.ts';
+import { joinsIn, keyNamedBy } from './conditions.ts';
 import type { Step } from './kinds.ts';
 import type { Outcome } from './outcome.ts';
 import type { Call } from './proof.ts';
@@ -196,7 +196,9 @@ export async function likenessOf(
     const meetsPile =
       !isWrite &&
       (query.tree.uses.some(({ relation }) => growing.has(relation)) ||
-        query.mentions.some(({ role, column }) => role === 'equal' && column && piledOn.has(column)));
+        [...query.mentions.filter(({ role }) => role === 'equal'), ...joinsIn(query).flat()].some(
+          ({ column }) => column && piledOn.has(column),
+        ));
     const pilesUp =
       meetsPile && !!first && !!later && later.workload > PILE_GROWTH * Math.max(first.workload, first.application);
     const driftsOff = isOffAmong || pilesUp || rowsDiffer(later, isWrite ? LATER.write : LATER.read);

@@ -1,8 +1,9 @@
 // The columns, other than a declared key, by which the application asks for a table's rows.
 import { groupsOf, mean, unique } from '../../core/base/collections.ts';
 import { quoteName, type Column, type Table } from '../catalog.ts';
-import { isTable } from '../translation/tree.ts';
-import { conditionsOf, keyNamedBy } from './conditions.ts';
+import { isTable, type Reference, type Use } from '../translation/tree.ts';
+import { conditionsOf, joinsIn, keyNamedBy } from './conditions.ts';
+import { uniqueKeysOf } from './keys.ts';
 import { rowsACall, type Kind } from './kinds.ts';
 import { FEWEST_PARENTS } from './references.ts';
 import type { Scratch } from './scratch.ts';
@@ -11,10 +12,12 @@ import { varietyOf } from './variables.ts';
 
 const MOST_ROWS_LOOKED_AT = 50_000;
 
-interface Asking {
+export interface Asking {
   kind: Kind;
   query: Query;
   tests: Mention[];
+  /** The tests are of a parent, and the rows are found by this column, which is joined with its key. */
+  join?: { column: Column; key: Reference };
 }
 
 export interface Lookup {
@@ -27,13 +30,30 @@ export interface Lookup {
   isKey: boolean;
 }
 
+/** Those that decide which values of the column are asked for. */
+export const testsOf = ({ tests, join }: Asking, column: Column): Mention[] =>
+  tests.filter((test) => (join ?? test).column === column);
+
+const isKeyAlone = ({ use, column }: Reference): boolean =>
+  uniqueKeysOf(use.relation).some((key) => key.join() === column.name);
+
+function askingsFor(use: Use, query: Query, kind: Kind): Asking[] {
+  const varies = ({ tests }: Asking): boolean => tests.some((test) => varietyOf(test) > 1);
+  const direct = { kind, query, tests: conditionsOf(query, 'equal', use) };
+  if (varies(direct)) return [direct];
+  return joinsIn(query)
+    .flatMap(([a, b]) => [[a, b] as const, [b, a] as const])
+    .filter(([own, key]) => own.use === use && key.use !== use && !isKeyAlone(own) && isKeyAlone(key))
+    .map(([{ column }, key]) => ({ kind, query, tests: conditionsOf(query, 'equal', key.use), join: { column, key } }))
+    .filter(varies);
+}
+
 function askingsOf(table: Table, kinds: readonly Kind[]): Asking[] {
   return kinds.flatMap((kind) =>
     kind.queries.flatMap((query) =>
       query.tree.uses
         .filter((use) => query.verb !== 'insert' && use.relation === table && !keyNamedBy(query, use))
-        .map((use) => ({ kind, query, tests: conditionsOf(query, 'equal', use) }))
-        .filter(({ tests }) => tests.some((test) => varietyOf(test) > 1)),
+        .flatMap((use) => askingsFor(use, query, kind)),
     ),
   );
 }
@@ -46,7 +66,8 @@ async function lookupOf(table: Table, columns: Column[], askings: Asking[], scra
   const [[keys, copies] = []] = await scratch.ask(`SELECT count(*), avg(copies) FROM (${counts}) AS counts`);
   const found = mean(askings.flatMap(({ kind, query }) => rowsACall(kind, query) ?? [])) || 0;
   const usualRows = Math.max(1, found, (Number(copies) || 0) * Math.max(1, table.rows / MOST_ROWS_LOOKED_AT));
-  return { table, columns, askings, usualRows, isKey: Number(keys) >= FEWEST_PARENTS && Number(copies) === 1 };
+  const isKey = Number(keys) >= FEWEST_PARENTS && Number(copies) === 1 && askings.some(({ join }) => !join);
+  return { table, columns, askings, usualRows, isKey };
 }
 
 /** Of the tables that may gain or lose rows, which it gives their `keptKeys`. The narrowest come first. */
@@ -61,8 +82,8 @@ export async function findLookups(all: readonly Kind[], scratch: Scratch): Promi
   const parents = new Set(written.flatMap(({ foreignKeys }) => foreignKeys.map(({ parent }) => parent)));
   const lookups: Lookup[] = [];
   for (const table of unique([...written, ...(kinds[0]?.catalog.tables.filter(({ id }) => parents.has(id)) ?? [])])) {
-    const columnsOf = ({ tests }: Asking): Column[] =>
-      table.columns.filter((column) => tests.some((test) => test.column === column));
+    const columnsOf = (asking: Asking): Column[] =>
+      table.columns.filter((column) => testsOf(asking, column).length > 0);
     const own: Lookup[] = [];
     for (const askings of groupsOf(askingsOf(table, kinds), (each) =>
       columnsOf(each)

@@ -1,19 +1,13 @@
 import { unique } from '../../core/base/collections.ts';
-import { operationIn, uncast } from '../../engine/sql/nodes.ts';
-import { findAll } from '../../engine/sql/walk.ts';
 import type { Column } from '../catalog.ts';
+import { joinsIn } from './conditions.ts';
 import type { Kind } from './kinds.ts';
 import { FEWEST_PARENTS } from './references.ts';
 import { Variables, varietyOf } from './variables.ts';
 
 /** Sets of columns that hold the same things, with or without a foreign key: they are joined, or meet one value. */
 export function partnersIn({ queries, catalog }: Kind): Column[][] {
-  const joined = queries.flatMap(({ tree }) =>
-    findAll('A_Expr', tree.root).map((A_Expr) => {
-      const { sign, left, right } = operationIn({ A_Expr }) ?? {};
-      return sign === '=' ? [left, right].flatMap((side) => tree.referenceOf(side && uncast(side))?.column ?? []) : [];
-    }),
-  );
+  const joined = queries.flatMap(joinsIn).map((pair) => pair.map(({ column }) => column));
   const variables = new Variables(queries, catalog);
   const values = queries.flatMap(({ mentions }) => mentions.filter((each) => varietyOf(each) >= FEWEST_PARENTS));
   const met = unique(values.map((each) => variables.of(each))).map(({ mentions }) =>

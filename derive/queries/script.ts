@@ -50,7 +50,8 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   for (const query of queries) await endPolledRange(query, kind, workshop);
   const variables = new Variables(queries, catalog);
   const makers = parents.madeIn(kind).map(({ insert }) => insert);
-  for (const query of queries) if (makers.includes(query) || turnover.givenBy(query)) renewUpsert(query, variables);
+  for (const query of queries)
+    await renewUpsert(query, makers.includes(query) || !!turnover.givenBy(query), variables, workshop);
   const { added, late, stocking, takers, growing, crowded, takings } = await madeRepeatable(kind, variables, workshop);
   const meetsNewRows =
     takings.length + added.length + makers.length > 0 ||
