@@ -190,7 +190,11 @@ export class Model implements Disguise {
     const { keeper } = this.study;
     const words = isNumber(text) ? [] : (text.toLowerCase().match(WORD) ?? []);
     const isSought = words.some((word) => this.terms.has(word));
-    const evidence = { isArgument: !isNumber(text) && !isSought, isEnumerated: keeper.isEnumLabel(text) };
+    const evidence = {
+      isArgument: !isNumber(text) && !isSought,
+      isEnumerated: keeper.isEnumLabel(text),
+      isName: !isSought && !chooser.tokens.has(text) && keeper.asKey(text).isName,
+    };
     if (/^(true|false|[tf])$/i.test(text) || keeper.keeps(text, evidence)) return text;
     if (UUID.test(text) || isFinite(msOf(text, SOME_MOMENT))) return chooser.text(text);
     if (/^(\{.*\}|\[.*\])$/s.test(text)) return keeper.shown(text, (piece) => keeper.asKey(piece));

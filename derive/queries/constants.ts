@@ -137,7 +137,7 @@ function lookalikeConstant(mention: Mention, spelling: Spelling, shape: Shape, k
   // A number in quotes may be a PIN on its way into a function.
   const isAmount = isNumber(raw) || (role === 'structure' && /^\d+$/.test(stand ?? ''));
   const evidenceOf = (piece: string): Evidence => ({
-    ...(role === 'structure' && keeper.asKey(piece)),
+    ...(role === 'structure' ? keeper.asKey(piece) : { isName: keeper.asKey(piece).isName }),
     isEnumerated: keeper.isEnumLabel(piece),
     isArgument: role === 'structure' || (isLiteral && !isNumber(piece)),
     isAmount: isAmount && (isLiteral || role === 'structure'),
@@ -170,7 +170,7 @@ export function settleConstants(
     const mention = mentions[at]!;
     const { raw, isLiteral, isSteady } = spelling;
     // SQLite's datetime('now') is no value of the column that it is beside.
-    if (raw === "'now'" && isLiteral) Object.assign(mention, { role: 'structure', column: undefined });
+    if (/^'now'$/i.test(raw) && isLiteral) Object.assign(mention, { role: 'structure', column: undefined });
     if (isSteady && textOf(raw) === null) mention.constant = raw;
     else if (mention.sent && !isSteady && mention.role !== 'structure') return;
     else if (mention.role === 'limit' || mention.role === 'offset') mention.constant = pageSize(mention, keeper);

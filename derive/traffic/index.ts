@@ -55,8 +55,9 @@ async function readGiven(
   catalog: Catalog,
   watcher: Watcher,
   database?: string,
+  habitual?: ReadonlySet<string>,
 ): Promise<{ traffic: Traffic; logged: Databases[] }> {
-  const traffic = new Traffic(tableFinder(catalog), databases?.join() === 'postgres');
+  const traffic = new Traffic(tableFinder(catalog), databases?.join() === 'postgres', habitual);
   const logged: Databases[] = [];
   const readWhole = (text: string, source: string): void =>
     isStatStatements(text)
@@ -99,8 +100,10 @@ export async function readTraffic(
   const name = server ? (await server.rows('SELECT current_database()'))[0]![0]! : basename(request.source);
   const database = chooseDatabase(logged, name, server !== undefined);
   // A second reading keeps memory flat, however many databases there are.
+  const own = database ? (await readGiven(request, catalog, watcher, database)).traffic : traffic;
+  const { habitual } = own.introspection;
   return {
-    traffic: database ? (await readGiven(request, catalog, watcher, database)).traffic : traffic,
+    traffic: habitual.size > 0 ? (await readGiven(request, catalog, watcher, database, habitual)).traffic : own,
     isGiven: true,
   };
 }

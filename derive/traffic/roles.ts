@@ -6,6 +6,7 @@ import type { Catalog } from '../catalog.ts';
 export type Role = 'begin' | 'end' | 'work' | { leftOut: string } | { aside: string };
 
 export const SETS_UP = 'They only set up a session';
+export const INTROSPECTS = 'They ask about the server or the schema, and not about its data';
 
 const SESSION =
   /^(set|reset|show|discard|deallocate|prepare(?! transaction)|pragma|(un)?listen)\b|^select (pg_catalog\.)?set_config\(/i;
@@ -30,8 +31,7 @@ export function roleOf(shape: string, namesATable: boolean, isForPostgresAlone =
   if (SESSION.test(shape)) return { aside: SETS_UP };
   if (MAINTENANCE.test(shape)) return { aside: 'They are migrations or maintenance' };
   // An application may have a table such as pg_search_documents.
-  if (!namesATable && ABOUT_THE_SERVER.test(shape))
-    return { aside: 'They ask about the server or the schema, and not about its data' };
+  if (!namesATable && ABOUT_THE_SERVER.test(shape)) return { aside: INTROSPECTS };
   const leftOut = NO_SCRIPT.find(([pattern]) => pattern.test(shape))?.[1];
   return leftOut ? { leftOut } : (controlOf(shape.slice(0, 80).toLowerCase().split(' ')) ?? 'work');
 }

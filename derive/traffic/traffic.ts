@@ -5,13 +5,14 @@ import type { Place } from '../../core/base/errors.ts';
 import type { Shaped, Slot } from '../queries/shapes.ts';
 import { cursorUseIn, declarationIn } from './cursors.ts';
 import { HabitsSeen } from './habits.ts';
+import { Introspection } from './introspection.ts';
 import type { Shape, Sighting, Transaction } from './kinds.ts';
 import { addCost, addCosts, Ledger, msIn, statementsIn, type Costs } from './ledger.ts';
 import { foldLoops, mergedLoops } from './loops.ts';
 import { Sampler, type Sent } from './occurrences.ts';
 import { bareGapMs } from './pauses.ts';
 import { Pace } from './pace.ts';
-import { isWrite, roleOf, type Role } from './roles.ts';
+import { INTROSPECTS, isWrite, roleOf, type Role } from './roles.ts';
 
 export type { Shape, Sighting, Transaction };
 
@@ -77,6 +78,7 @@ export class Traffic {
   readonly ledger = new Ledger();
   readonly pace = new Pace();
   readonly habits = new HabitsSeen();
+  readonly introspection = new Introspection();
   /** What the sources could not show. */
   readonly doubts: Omission[] = [];
   /** Why this is not all of the application's traffic, with the cure as the effect. */
@@ -91,9 +93,16 @@ export class Traffic {
   private readonly cursors = new Map<string, { shape: Shape; costs: Costs; askedRows: number }>();
   private readonly sampler = new Sampler();
   private readonly isForPostgresAlone: boolean;
+  /** Questions about the schema that an earlier reading found to be part of the work. */
+  private readonly habitual: ReadonlySet<string>;
   private shapeCharacters = 0;
 
-  constructor(namesATable: (shape: string) => boolean = () => false, isForPostgresAlone = false) {
+  constructor(
+    namesATable: (shape: string) => boolean = () => false,
+    isForPostgresAlone = false,
+    habitual: ReadonlySet<string> = new Set(),
+  ) {
+    this.habitual = habitual;
     this.isForPostgresAlone = isForPostgresAlone;
     this.namesATable = namesATable;
   }
@@ -108,6 +117,7 @@ export class Traffic {
   }
 
   roleOf(shape: string): Role {
+    if (this.habitual.has(shape)) return 'work';
     return this.shapes.get(shape)?.role ?? roleOf(shape, this.namesATable(shape), this.isForPostgresAlone);
   }
 
@@ -135,20 +145,22 @@ export class Traffic {
     const open: Open = this.open.get(session) ?? { shapes: [], sent: [], costs: new Map(), start: sighting };
     const statements = sighting.isImplied ? 0 : (open.start.count ?? 1);
     this.statements += statements;
+    const aside = typeof role === 'object' && 'aside' in role ? role.aside : undefined;
+    this.introspection.see(ms, aside === INTROSPECTS && !hasFailed ? text : undefined);
 
-    if (typeof role === 'object' && 'aside' in role) {
+    if (aside) {
       const modes = MODES.exec(text)?.[1];
       if (modes && open.shapes[0])
         open.shapes[0] =
           this.shapeOf({ shape: `${open.shapes[0].text} ${modes}`, slots: [] }, sighting) ?? open.shapes[0];
       if (hasFailed) open.flaw ??= FAILED;
-      return this.ledger.setAside(role.aside, statements, text, place, ms);
+      return this.ledger.setAside(aside, statements, text, place, ms);
     }
     if (role === 'end' && !this.open.has(session))
       return this.ledger.setAside('They end a transaction that does not begin in the log', statements, text, place);
     if (sighting.ms === undefined && !hasFailed) this.untimed += statements;
 
-    const leftOut = hasFailed ? FAILED : typeof role === 'object' ? role.leftOut : undefined;
+    const leftOut = hasFailed ? FAILED : typeof role === 'object' && 'leftOut' in role ? role.leftOut : undefined;
     if (hasFailed) open.flaw ??= FAILED;
     // The application caught the error, and its transaction goes on.
     else if (open.flaw === FAILED && /^rollback\b.*\bto\b/i.test(text)) open.flaw = undefined;
@@ -227,7 +239,7 @@ export class Traffic {
         sightings: 0,
         first: kept(slots),
         varies: slots.map(() => false),
-        role: roleOf(text, namesATable, this.isForPostgresAlone),
+        role: this.roleOf(text),
         isWrite: isWrite(text),
         namesATable,
         protocols: { simple: 0, extended: 0, prepared: 0 },

@@ -74,6 +74,7 @@ type Write = Insert & Fields<'UpdateStmt'> & Fields<'DeleteStmt'>;
 export const isTable = (relation: Relation): relation is Table => 'primaryKey' in relation;
 
 const ROWID = /^(rowid|_rowid_|oid)$/i;
+const SYSTEM_TABLE = /^(pg_\w+|sqlite_(master|schema))$/i;
 const scopesFrom = (scope: Scope | undefined): Scope[] => (scope ? [scope, ...scopesFrom(scope.outer)] : []);
 const renamed = (fields: Field[], names: Node[] | undefined): Field[] =>
   fields.map((field, at) => ({ ...field, name: wordsIn(names)[at] ?? field.name }));
@@ -144,6 +145,13 @@ export class Tree {
 
   isNamed(name: string, written: string): boolean {
     return this.catalog.dialect === 'sqlite' ? name.toLowerCase() === written.toLowerCase() : name === written;
+  }
+
+  /** The database's own tables, of whose columns nothing is known. */
+  private isOfSystem({ schemaname, relname = '' }: RangeVar): boolean {
+    const { tables, views } = this.catalog;
+    if (/^(pg_catalog|information_schema)$/.test(schemaname ?? '')) return true;
+    return SYSTEM_TABLE.test(relname) && ![...tables, ...views].some(({ name }) => this.isNamed(name, relname));
   }
 
   private relationOf({ schemaname, relname = '' }: RangeVar): Relation {
@@ -266,7 +274,9 @@ export class Tree {
         .flatMap(({ ctes }) => ctes)
         .find(({ cte }) => this.isNamed(cte.ctename!, range.relname!));
       const source = named && this.add(scope, range, range.alias, named.cte.ctename!, named.fields);
-      scope.sources.push(source ? Object.assign(source, { cte: named.cte }) : this.table(range, scope));
+      if (source) scope.sources.push(Object.assign(source, { cte: named.cte }));
+      else if (this.isOfSystem(range)) scope.sources.push(this.add(scope, range, range.alias, range.relname!, []));
+      else scope.sources.push(this.table(range, scope));
     } else if (inner) {
       const fields = this.statement(inner.subquery!, inner.lateral ? scope : { ...scope, sources: [] });
       scope.sources.push(this.add(scope, inner, inner.alias, '', fields));
