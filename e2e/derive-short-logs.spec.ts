@@ -231,21 +231,24 @@ for (const key of ['', 'REFERENCES posts'])
        INSERT INTO posts VALUES ${forty((n) => `${n}, 'p${n}', ${n % 20}), (${n + 40}, 'q${n}', 99`)};
        CREATE TABLE comments (id integer PRIMARY KEY, post int ${key});
        CREATE TABLE likes (id integer PRIMARY KEY, post int ${key});
-       INSERT INTO comments (post) VALUES ${forty((n) => `${n}), (${n}`)}; INSERT INTO likes SELECT * FROM comments;`,
+       INSERT INTO comments (post) VALUES ${forty((n) => `${n}), (${n}`)}; INSERT INTO likes SELECT * FROM comments;
+       CREATE TABLE notes (id int ${key}); INSERT INTO notes SELECT post FROM comments;
+       CREATE TABLE votes (id int ${key}); INSERT INTO votes SELECT post FROM comments;`,
       each((n) => [
         ['INSERT INTO comments (post) VALUES (?)', [n], 1],
         ['INSERT INTO likes (post) VALUES (?)', [n], 1],
         ['SELECT c.* FROM posts p JOIN comments c ON c.post = p.id WHERE p.slug = ?', [`p${n}`], 2],
         ['SELECT * FROM likes WHERE post IN (SELECT id FROM posts WHERE author = ?)', [n % 20], 4],
+        ...['notes', 'votes'].map((table) => [`INSERT INTO ${table} (id) VALUES (?)`, [n], 1]),
+        ['SELECT notes.* FROM posts JOIN notes USING (id) WHERE slug = ?', [`p${n}`], 2],
+        ['SELECT * FROM votes WHERE id = (SELECT id FROM posts WHERE slug = ?)', [`p${n}`], 2],
       ]),
     );
-    expect(['JOIN', 'FROM likes'].flatMap(rowsOf)).toEqual([2, 4]);
+    expect(['JOIN comments', 'FROM likes', 'JOIN notes', 'FROM votes'].flatMap(rowsOf)).toEqual([2, 4, 2, 2]);
   });
 
-test('an upsert makes rows where it spares live ones or the data lacks its keys, and otherwise updates', async ({
-  box,
-}) => {
-  const tables = ['objects', 'visits', 'prices'];
+test('an upsert makes rows unless the data has old ones that it would update', async ({ box }) => {
+  const tables = ['objects', 'visits', 'latest', 'prices', 'living'];
   const upsert = (table, guard = '') =>
     `INSERT INTO ${table} VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET data = $2, deleted = false ${guard}`;
   const rowsOf = await deriveAndRun(
@@ -253,16 +256,24 @@ test('an upsert makes rows where it spares live ones or the data lacks its keys,
     'postgres',
     tables
       .map(
-        (table) => `CREATE TABLE ${table} (id text PRIMARY KEY, data text, deleted bool DEFAULT false);
-      INSERT INTO ${table} VALUES ${forty((n) => `'old${n}'`)};`,
+        (table) => `CREATE TABLE ${table} (id text PRIMARY KEY, data text, deleted bool DEFAULT false, place serial);
+      INSERT INTO ${table} VALUES ${forty((n) => `'old${n}'`)}, ${forty((n) => `'last${n}'`)};`,
       )
       .join(''),
     each((n) => [
       [upsert('objects', 'WHERE objects.deleted = TRUE'), [`old${n}`, `data${n}`], 1],
       [upsert('visits'), [`new${n}`, `data${n}`], 1],
+      [upsert('latest'), [`last${n}`, `data${n}`], 1],
+      [upsert('living', 'WHERE NOT living.deleted'), [`old${n}`, `data${n}`], 1],
       [upsert('prices'), [`old${n}`, `data${n}`], 1],
-      ...tables.map((table) => [`SELECT id FROM ${table} LIMIT 100 OFFSET 80`, [], 0]),
+      ...tables.map((table) => [`SELECT id FROM ${table} LIMIT 100 OFFSET 120`, [], 0]),
     ]),
   );
-  expect(tables.flatMap((table) => rowsOf(`FROM ${table}`)).map((rows) => rows > 0)).toEqual([true, true, false]);
+  expect(tables.flatMap((table) => rowsOf(`FROM ${table}`)).map((rows) => rows > 0)).toEqual([
+    true,
+    true,
+    true,
+    false,
+    false,
+  ]);
 });

@@ -1,6 +1,6 @@
 // Which rows a write names, and which of their columns it changes.
 import type { Node } from 'libpg-query';
-import { allAs, as, operationIn, uncast } from '../../engine/sql/nodes.ts';
+import { allAs, as, operationIn, uncast, wordsIn } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column } from '../catalog.ts';
 import type { Reference, Tree, Use } from '../translation/tree.ts';
@@ -17,18 +17,26 @@ export const keyNamedBy = (query: Query, use: Use | undefined = query.tree.targe
     key.every((name) => conditionsOf(query, 'equal', use).some(({ column }) => column?.name === name)),
   );
 
-/** The pairs of columns that must be equal, also by `IN (SELECT …)`. */
+/** The pairs of columns that must be equal, also by `USING` or through a subquery. */
 export function joinsIn({ tree }: Query): [Reference, Reference][] {
+  const selectedBy = (query: Node | undefined): Reference | undefined =>
+    tree.resultsOf(as('SelectStmt', query))[0]?.reference;
+  const namedIn = (side: Node | undefined, name: string): Reference | undefined =>
+    findAll('RangeVar', side)
+      .flatMap((range) => tree.sourceOf(range)?.fields ?? [])
+      .find((field) => tree.isNamed(field.name, name))?.reference;
   const compared = findAll('A_Expr', tree.root).map((A_Expr) => {
     const { sign, left, right } = operationIn({ A_Expr }) ?? {};
-    return sign === '=' ? [left, right].map((side) => tree.referenceOf(side && uncast(side))) : [];
+    const sides = sign === '=' ? [left, right].map((side) => side && uncast(side)) : [];
+    return sides.map((side) => tree.referenceOf(side) ?? selectedBy(as('SubLink', side)?.subselect));
   });
   const listed = findAll('SubLink', tree.root).map(({ subLinkType, testexpr, subselect }) =>
-    subLinkType === 'ANY_SUBLINK'
-      ? [tree.referenceOf(testexpr), tree.resultsOf(as('SelectStmt', subselect))[0]?.reference]
-      : [],
+    subLinkType === 'ANY_SUBLINK' ? [tree.referenceOf(testexpr), selectedBy(subselect)] : [],
   );
-  return [...compared, ...listed].flatMap(([a, b]) => (a && b ? [[a, b] as [Reference, Reference]] : []));
+  const shared = findAll('JoinExpr', tree.root).flatMap(({ larg, rarg, usingClause }) =>
+    wordsIn(usingClause).map((name) => [namedIn(larg, name), namedIn(rarg, name)]),
+  );
+  return [...compared, ...listed, ...shared].flatMap(([a, b]) => (a && b ? [[a, b] as [Reference, Reference]] : []));
 }
 
 export const columnsSetBy = (targetList: Node[] | undefined, { relation }: Use, tree: Tree): Column[] =>

@@ -91,6 +91,13 @@ function partsOf(insert: Query, { table, columns, isKey }: Lookup, kind: Kind, v
   return parts.length === columns.length && !parts.some(isSettled) ? parts : [];
 }
 
+/** As in `VALUES ((SELECT id FROM posts WHERE slug = $1), …)`, where there is no value to move. */
+const selectsPartOf = ({ tree, mentions }: Query, { table, columns, isKey }: Lookup): boolean =>
+  tree.target?.relation === table &&
+  tree.uses.length > 1 &&
+  !isKey &&
+  columns.some((column) => !mentions.some((each) => each.role === 'written' && each.column === column));
+
 /** Of those that can move, the one that tells most rows apart. */
 function partToMove(parts: readonly Mention[], { table, askings }: Lookup, variables: Variables): Mention | undefined {
   const canMove = ({ column, constant }: Mention): boolean => {
@@ -149,7 +156,10 @@ export class Crowds {
       return !(part && this.move(part, insert, lookup, kind, variables));
     });
     // Moving it for one lookup may have done for another.
-    return left.flatMap((lookup) => (partsOf(insert, lookup, kind, variables).length > 0 ? lookup.columns : []));
+    const gathering = left.filter((lookup) => partsOf(insert, lookup, kind, variables).length > 0);
+    return [...gathering, ...this.lookups.filter((lookup) => selectsPartOf(insert, lookup))].flatMap(
+      (it) => it.columns,
+    );
   }
 
   private move(part: Mention, insert: Query, { table, isKey }: Lookup, kind: Kind, variables: Variables): boolean {

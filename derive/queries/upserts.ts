@@ -1,18 +1,22 @@
 // An upsert that never met the same key twice is taken to have inserted.
 import { unique } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
+import { print } from '../../engine/sql/print.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import { quoteName, quoteText } from '../catalog.ts';
+import { isTable } from '../translation/tree.ts';
 import { foreignKeysOf, isInUniqueKey } from './keys.ts';
 import type { LoggedValues } from './logged-values.ts';
 import { FEWEST_PARENTS } from './references.ts';
 import type { Scratch } from './scratch.ts';
 import { knownIn, type Mention, type Query } from './statements.ts';
+import type { Supply } from './supply.ts';
 import { canBeNew, NEARLY_ALL, updatesOnConflict, varietyOf, type Variables } from './variables.ts';
 
 interface Data {
   logged: LoggedValues;
   scratch: Scratch;
+  supply: Supply;
 }
 
 const MOST_LOOKED_FOR = 100;
@@ -28,32 +32,44 @@ const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
 
 export const insertsOnly = (insert: Query): boolean => !updatesOnConflict(insert) || neverRepeatedIn(insert).length > 0;
 
-/** As in `DO UPDATE … WHERE deleted`, which tests the old row against nothing that was sent. */
-function onlyRevives({ tree, mentions }: Query): boolean {
+/** Its guard, if that tests the old row against nothing that was sent, as `WHERE deleted` does. */
+function fixedGuardOf({ tree, mentions }: Query): string | undefined {
   const guard = as('InsertStmt', tree.root)?.onConflictClause?.whereClause;
-  return (
-    !!guard &&
-    findAll('ParamRef', guard).every(({ number = 0 }) => mentions[number - 1]?.constant) &&
-    findAll('ColumnRef', guard).every((ColumnRef) => tree.bindingOf({ ColumnRef }).source?.alias !== 'excluded')
-  );
+  const constantOf = (number = 0): string | undefined => mentions[number - 1]?.constant;
+  const isFixed =
+    findAll('ParamRef', guard).every(({ number }) => constantOf(number)) &&
+    findAll('ColumnRef', guard).every((ColumnRef) => tree.bindingOf({ ColumnRef }).source?.alias !== 'excluded');
+  if (!guard || !isFixed) return undefined;
+  return print(guard, tree.catalog.dialect).replace(/\$(\d+)/g, (_, number) => constantOf(Number(number)) ?? '');
 }
 
-async function areMostlyAbsent(key: Mention, { logged, scratch }: Data): Promise<boolean> {
+/** The data has no row that it would update, or else the rows with its keys are the table's newest. */
+async function madeItsRows(key: Mention, insert: Query, { logged, scratch, supply }: Data): Promise<boolean> {
   const { use, column, sent = [] } = key;
   const raws = unique(sent.flat(2)).slice(0, MOST_LOOKED_FOR);
   if (!use || !column || column.kind === 'bytes' || raws.length === 0) return false;
-  const [name, texts] = [quoteName(column.name), raws.map((raw) => quoteText(logged.textFor(key, raw) ?? ''))];
-  const [[found] = []] = await scratch.ask(
-    `SELECT count(DISTINCT ${name}) FROM ${use.relation.sql[scratch.dialect]} WHERE ${name} IN (${texts.join()})`,
+  const { relation, alias } = use;
+  const name = quoteName(column.name);
+  const table = `${relation.sql[scratch.dialect]} AS ${quoteName(alias)}`;
+  const named = `${table} WHERE ${name} IN (${raws.map((raw) => quoteText(logged.textFor(key, raw) ?? '')).join()})`;
+  const numberOf = async (sql: string): Promise<number> => Number((await scratch.ask(sql))[0]?.[0]);
+  const updatable = await numberOf(
+    `SELECT count(DISTINCT ${name}) FROM ${named} AND (${fixedGuardOf(insert) ?? 'true'})`,
   );
-  return 2 * Number(found) < raws.length;
+  if (2 * updatable < raws.length) return true;
+
+  const counter = relation.columns.find(({ identity }) => identity) ?? (column.kind === 'integer' ? column : undefined);
+  const age = counter ? quoteName(counter.name) : scratch.dialect === 'sqlite' && 'rowid';
+  if (!age || !isTable(relation)) return false;
+  const newest = await numberOf(`SELECT count(*) FROM ${table} WHERE ${age} >= (SELECT min(${age}) FROM ${named})`);
+  return NEARLY_ALL * newest <= supply.insertedInto(relation) && newest < NEARLY_ALL * relation.rows;
 }
 
 /**
- * With its logged keys it would make no row. But a job that brings each row up to date repeats no key either, so more
- * must speak for it: other scripts go on with its rows, it spares a live row, or the data lacks its keys.
+ * With its logged keys it would make no row. But a job that brings each row up to date repeats no key either, so the
+ * data must speak for it too, unless other scripts go on with its rows.
  */
 export async function renewUpsert(insert: Query, isFollowed: boolean, variables: Variables, data: Data): Promise<void> {
   for (const key of updatesOnConflict(insert) ? neverRepeatedIn(insert) : [])
-    if (isFollowed || onlyRevives(insert) || (await areMostlyAbsent(key, data))) variables.apart(key).source ??= 'new';
+    if (isFollowed || (await madeItsRows(key, insert, data))) variables.apart(key).source ??= 'new';
 }
