@@ -11,19 +11,17 @@ import type { Query } from './statements.ts';
 const VERBS: Query['verb'][] = ['insert', 'merge', 'delete', 'update', 'select'];
 const MOST_NAMED = 2;
 
-const rankOf = ({ verb, tree }: Query): number => VERBS.indexOf(verb) + (tree.uses.length > 0 ? 0 : 0.5);
 const hyphenated = (text: string): string => wordOf(text).replaceAll('_', '-');
-const systemTableOf = ({ tree }: Query): string | undefined => findAll('RangeVar', tree.root)[0]?.relname;
-const tableOf = (query: Query): string =>
-  hyphenated((query.tree.target ?? query.tree.uses[0])?.relation.id ?? systemTableOf(query) ?? 'values');
+const tableOf = ({ tree }: Query): string =>
+  hyphenated((tree.target ?? tree.uses[0])?.relation.id ?? tree.systemTables[0] ?? 'values');
 
 /** The shortest first. */
 function namesFor({ transaction, queries }: Kind): string[] {
   if (transaction.name) return [hyphenated(transaction.name)];
-  const [main] = queries.toSorted((a, b) => rankOf(a) - rankOf(b));
+  const [main] = queries.toSorted((a, b) => VERBS.indexOf(a.verb) - VERBS.indexOf(b.verb));
   if (!main) return ['savepoint'];
   const [call] =
-    main.tree.uses.length === 0 && !/^(pg|sqlite)_/.test(systemTableOf(main) ?? '')
+    main.tree.uses.length + main.tree.systemTables.length === 0
       ? findAll('FuncCall', main.tree.root)
           .map(({ funcname }) => nameIn(funcname))
           .sort((a, b) => b.length - a.length)

@@ -2,7 +2,8 @@
 import { sum } from '../../core/base/collections.ts';
 
 /** A monitor sends these at its own pace, whatever the application's. */
-const OF_A_MONITOR = /\bpg_(stat\w*|locks|replication\w+|settings|\w+_size)\b(?<!pg_statistic\w*)/i;
+const OF_A_MONITOR =
+  /\bpg_(stat\w*|locks|replication\w+|settings|\w+_size|database)\b(?<!pg_statistic\w*)|\b(reltuples|relpages|relfrozenxid)\b/i;
 const FEWEST_SIGHTINGS = 10;
 /** Of all the time, or of the statements where there are no durations. Less is not worth a second reading of the log. */
 const LEAST_SHARE = 0.03;

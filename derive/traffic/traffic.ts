@@ -117,8 +117,8 @@ export class Traffic {
   }
 
   roleOf(shape: string): Role {
-    if (this.habitual.has(shape)) return 'work';
-    return this.shapes.get(shape)?.role ?? roleOf(shape, this.namesATable(shape), this.isForPostgresAlone);
+    const known = this.habitual.has(shape) ? undefined : this.shapes.get(shape);
+    return known?.role ?? roleOf(shape, this.namesATable(shape), this.isForPostgresAlone);
   }
 
   isWorkOnTables(shape: string): boolean {
@@ -142,7 +142,9 @@ export class Traffic {
     if (!shape) return this.lose(TOO_VARIED, sighting);
     const { role, text } = shape;
     if (role === 'begin') this.begin(sighting);
-    const open: Open = this.open.get(session) ?? { shapes: [], sent: [], costs: new Map(), start: sighting };
+    // In a script of its own, a question that cannot be replayed or translated takes no transaction with it.
+    const around = this.habitual.has(text) ? undefined : this.open.get(session);
+    const open: Open = around ?? { shapes: [], sent: [], costs: new Map(), start: sighting };
     const statements = sighting.isImplied ? 0 : (open.start.count ?? 1);
     this.statements += statements;
     const aside = typeof role === 'object' && 'aside' in role ? role.aside : undefined;
@@ -173,7 +175,7 @@ export class Traffic {
       else addCall(open, shape, statement.slots, sighting);
     }
     if (role === 'end') this.open.delete(session);
-    const costs = !this.open.has(session) && open.shapes.length > 0 ? this.finish(open)?.costs : open.costs;
+    const costs = (!around || role === 'end') && open.shapes.length > 0 ? this.finish(open)?.costs : open.costs;
     if (!declared || !costs) return;
     if (this.cursors.size === MOST_OPEN) this.cursors.clear();
     this.cursors.set(structuredClone(`${session} ${declared.name}`), { shape, costs, askedRows: 0 });
@@ -239,7 +241,7 @@ export class Traffic {
         sightings: 0,
         first: kept(slots),
         varies: slots.map(() => false),
-        role: this.roleOf(text),
+        role: this.habitual.has(text) ? 'work' : this.roleOf(text),
         isWrite: isWrite(text),
         namesATable,
         protocols: { simple: 0, extended: 0, prepared: 0 },

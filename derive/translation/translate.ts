@@ -1,6 +1,7 @@
 // The source's SQL for the other database: parsed once, rewritten from tree to tree, and printed once.
 import type { Node } from 'libpg-query';
 import type { Dialect } from '../../core/databases/index.ts';
+import { refuse } from '../../engine/sql/no-form.ts';
 import { print } from '../../engine/sql/print.ts';
 import type { Catalog, Table } from '../catalog.ts';
 import { applied, type IndexWish } from './rule.ts';
@@ -29,7 +30,8 @@ export function rewritten(
 
 /** Its `$n` stay as they are. `queue` is a table that it takes jobs from. Throws `NoForm` where there is no way to say it. */
 export function translate(tree: Tree, parameters: readonly Parameter[] = [], queue?: Table): Translation {
-  const { catalog } = tree;
+  const { catalog, systemTables } = tree;
+  if (systemTables[0]) refuse(`A question to ${systemTables[0]}`);
   const { statements, main } = inSequence(tree);
   const wishes: IndexWish[] = [];
   const printed = statements.map((each) => {

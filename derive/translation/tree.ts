@@ -91,6 +91,8 @@ export class Tree {
   readonly catalog: Catalog;
   readonly uses: Use[] = [];
   readonly sources: Source[] = [];
+  /** The names of those that are the database's own. */
+  readonly systemTables: string[] = [];
   /** The table that the statement itself changes. */
   readonly target: Use | undefined;
   private readonly bindings = new Map<object | undefined, Binding>();
@@ -147,7 +149,6 @@ export class Tree {
     return this.catalog.dialect === 'sqlite' ? name.toLowerCase() === written.toLowerCase() : name === written;
   }
 
-  /** The database's own tables, of whose columns nothing is known. */
   private isOfSystem({ schemaname, relname = '' }: RangeVar): boolean {
     const { tables, views } = this.catalog;
     if (/^(pg_catalog|information_schema)$/.test(schemaname ?? '')) return true;
@@ -257,6 +258,13 @@ export class Tree {
     return Object.assign(this.add(scope, range, range.alias, alias, fields), { use });
   }
 
+  /** Nothing is known of its columns. */
+  private systemTable(range: RangeVar, scope: Scope): Source {
+    const { relname = '', alias } = range;
+    this.systemTables.push(relname);
+    return this.add(scope, range, alias, relname, []);
+  }
+
   private join(item: Node, scope: Scope): void {
     const [join, range, inner] = [as('JoinExpr', item), as('RangeVar', item), as('RangeSubselect', item)];
     if (join) {
@@ -275,8 +283,7 @@ export class Tree {
         .find(({ cte }) => this.isNamed(cte.ctename!, range.relname!));
       const source = named && this.add(scope, range, range.alias, named.cte.ctename!, named.fields);
       if (source) scope.sources.push(Object.assign(source, { cte: named.cte }));
-      else if (this.isOfSystem(range)) scope.sources.push(this.add(scope, range, range.alias, range.relname!, []));
-      else scope.sources.push(this.table(range, scope));
+      else scope.sources.push(this.isOfSystem(range) ? this.systemTable(range, scope) : this.table(range, scope));
     } else if (inner) {
       const fields = this.statement(inner.subquery!, inner.lateral ? scope : { ...scope, sources: [] });
       scope.sources.push(this.add(scope, inner, inner.alias, '', fields));
