@@ -2,7 +2,7 @@
 import { expect } from '@playwright/test';
 import { deriveAndRun, each, planIn } from './support/derive-and-run.ts';
 import { test } from './support/postgres.ts';
-import { forty } from './support/recordings.ts';
+import { forty, recordingOf } from './support/recordings.ts';
 
 test.use({ isWarm: true });
 
@@ -45,6 +45,45 @@ for (const data of ['copy', 'lookalike'])
     expect(rowsOf('FROM posts')).toEqual([24, 24, 24, 24]);
   });
 
+test('times that move keep their place beside bookings, other columns, a fixed day and hourly totals', async ({
+  box,
+}) => {
+  const loggedMs = Date.now() - 720 * HOUR_MS;
+  const secondsAgo = (hours) => Math.floor((loggedMs - hours * HOUR_MS) / 1000);
+  const hourOf = (n) => 3600 * Math.floor(secondsAgo(n) / 3600);
+  const reads = (n) => [
+    ['bookings WHERE starts > unixepoch()', [], 40],
+    ['posts WHERE edited > unixepoch() - 86400', [], 24],
+    ['posts WHERE edited > drafted', [], 20],
+    ['posts WHERE edited >= ?', [secondsAgo(10)], 10],
+    ['totals WHERE hour = ? AND hour < unixepoch()', [hourOf(n)], 1],
+  ];
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    `CREATE TABLE bookings (starts int); INSERT INTO bookings VALUES ${forty((n) => secondsAgo(-n))};
+     CREATE TABLE posts (edited int, drafted int); INSERT INTO posts VALUES ${forty((n) => [secondsAgo(n - 0.5), secondsAgo(n - (n % 2))])};
+     CREATE TABLE totals (hour int PRIMARY KEY); INSERT INTO totals VALUES ${forty(hourOf)};`,
+    each((n) => reads(n).map(([sql, values, rows]) => [`SELECT * FROM ${sql}`, values, rows, undefined, loggedMs + n])),
+  );
+  expect(['bookings', 'edited > unixepoch', 'drafted', 'edited >=', 'totals'].flatMap(rowsOf)).toEqual([
+    40, 24, 20, 10, 1,
+  ]);
+});
+
+test('a question about the schema leaves its transaction to both databases', async ({ box }) => {
+  const traffic = each((n) => [
+    ['BEGIN', [], 0],
+    ["SELECT 1 FROM information_schema.tables WHERE table_name = 'runs'", [], 1],
+    ['DELETE FROM runs WHERE id = $1', [String(n)], 1],
+    ['COMMIT', [], 0],
+  ]);
+  const dump = `SET search_path = public; CREATE TABLE runs (id int PRIMARY KEY); INSERT INTO runs VALUES ${forty((n) => n)};`;
+  await box.ok(['derive', box.write('d.sql', dump), '--log', box.write('r', recordingOf(traffic)), '--out', 'out']);
+  expect(planIn(box).workloads[0].coverage).toMatchObject({ time: 0.75, writes: 1 });
+  expect(box.read('out/report.md')).toContain('A question to tables has no mechanical rewrite');
+});
+
 test('questions about the schema are replayed if they go on, and not those of a start or a monitor', async ({
   box,
 }) => {
@@ -80,7 +119,7 @@ test('questions about the schema are replayed if they go on, and not those of a 
     planIn(box)
       .workloads[0].scripts.map(({ name }) => name)
       .sort(),
-  ).toEqual(['select-columns', 'select-pg-attribute', 'select-runs']);
+  ).toEqual(['select-columns', 'select-pg-attribute', 'select-pg-class', 'select-runs']);
 });
 
 test('time that is not about the data is told, since the server carries it too', async ({ box }) => {

@@ -13,6 +13,8 @@ import type { Felt } from './felt.ts';
 import { DAY_MS, msOf, timeFormOf, type TimeForm } from './masks/timeline.ts';
 
 const MINUTE_MS = 60_000;
+/** A time beyond this, such as the last day of 9999, stands for never. */
+const FARTHEST_MS = 500 * 365 * DAY_MS;
 
 const isClocked = ({ columns }: Felt, column: Column): boolean => columns.get(column)?.ways.has('clocked') ?? false;
 
@@ -40,14 +42,17 @@ function movedSql(column: Column, form: TimeForm, dialect: Dialect, anchorMs: nu
   return `to_char(left(${name}, 19)::timestamp + ${passed}, '${format}') || substr(${name}, 20)`;
 }
 
-const AHEAD = /expir|until|deadline|due|end|next|schedul|run_?at|valid/i;
+/** Any other column may hold times that were still to come. */
+const isOfThePast = ({ name }: Column): boolean =>
+  /^last|(ed|seen|sent|made)_?(at|on|time|ts|date)?$/i.test(name) &&
+  !/expir|schedul|plann|expect|estimat|lock/i.test(name);
 
 /** The moment that a file's rows are of: the end of its log, or its latest row if it was saved after that. */
 export async function momentOf(source: Source, felt: Felt, logEndMs: number): Promise<number> {
   const nowMs = Date.now();
   let latestMs = logEndMs;
   for (const table of felt.tables)
-    for (const column of table.columns.filter((each) => isClocked(felt, each) && !AHEAD.test(each.name)))
+    for (const column of table.columns.filter((each) => isClocked(felt, each) && isOfThePast(each)))
       await source.inSnapshot(async () => {
         await source.read(table, [column], 1, (rows) => {
           const values = rows.flatMap(([value]) => value ?? []);
@@ -74,9 +79,11 @@ export class Clock {
     this.anchorMs = anchorMs;
   }
 
-  /** Whether the set-up moves it. A logged time that meets it must then be moved too. */
-  moves(column: Column): boolean {
-    return this.moved.has(column);
+  /** From the anchor, in ms, for a logged time that meets a column which the set-up moves. */
+  distanceOf(column: Column | undefined, text: string): number | undefined {
+    const form = column && this.moved.has(column) && timeFormOf(column, [text], { isClocked: true });
+    const distanceMs = form ? msOf(text, form) - this.anchorMs : NaN;
+    return Math.abs(distanceMs) < FARTHEST_MS ? distanceMs : undefined;
   }
 
   see(table: Table, rows: readonly (readonly unknown[])[]): void {
@@ -96,7 +103,10 @@ export class Clock {
         ({ kind, name }) => kind === 'Table' && [table.id, table.sql.postgres].includes(name),
       );
       const partitionKey = own && / PARTITION BY (.*)$/s.exec(sqlOf(own))?.[1];
-      const pinned = [...forms.keys()].find((column) => this.isPinned(table, column, partitionKey));
+      const [pinned] =
+        [...forms].find(
+          ([column, form]) => this.isPinned(table, column, partitionKey) || this.isNamedExactly(table, column, form),
+        ) ?? [];
       if (pinned) {
         this.losses.push({
           kind: 'Passing time',
@@ -127,6 +137,19 @@ export class Clock {
       for (const { columns, isBounds } of table.checks)
         if (!isBounds && columns.includes(name)) columns.forEach((each) => add(columnOf(table, each)));
     return forms;
+  }
+
+  /** By a prefix, or as the key of an hour's totals. A logged value moves by the millisecond, and would miss its rows. */
+  private isNamedExactly(table: Table, column: Column, form: TimeForm): boolean {
+    const keys = [
+      table.primaryKey,
+      ...table.indexes.map((it) => (it.isUnique ? it.keys.map((key) => key.column) : [])),
+    ];
+    const isBucket =
+      form.kind !== 'day' &&
+      keys.flat().includes(column.name) &&
+      !!this.examples.get(column)?.every((value) => msOf(value, form) % MINUTE_MS === 0);
+    return isBucket || !!this.felt.columns.get(column)?.ways.has('prefixed');
   }
 
   /** Moved, its rows might have no partition or parent, or break a check that names a date. */

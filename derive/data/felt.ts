@@ -114,6 +114,7 @@ export function feltBy(statements: readonly Sighted[], { tables, views, dialect 
     if (parent && name) feel(parent, columnOf(parent, name), own, hops + 1);
   };
 
+  const met: { table: Table; column: Column }[][] = [];
   for (const { sql, values } of statements) {
     const words = wordsOf(sql, dialect);
     const unread = new Set(views);
@@ -136,7 +137,12 @@ export function feltBy(statements: readonly Sighted[], { tables, views, dialect 
       const terms = new Set(sought.flatMap((value) => value.toLowerCase().match(WORD) ?? []));
       const peers = new Set(ways.has('ranged') ? found.map(({ column }) => column) : []);
       for (const { table, column } of found) feel(table, column, { ways, terms, peers });
+      if (clause === 'condition') met.push(found);
     }
   }
+  // Two times that are compared must move together.
+  const clocked: Feeling = { ways: new Set(['clocked']), terms: new Set(), peers: new Set() };
+  for (const found of met.filter((each) => each.some(({ column }) => felt.columns.get(column)?.ways.has('clocked'))))
+    for (const { table, column } of found) feel(table, column, clocked);
   return felt;
 }

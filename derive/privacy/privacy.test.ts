@@ -12,6 +12,7 @@ const EMPTY = { dialect: 'postgres', tables: [], views: [] };
 test.each([
   [{}, ['', '%', '7', 'now'], ['42', 'ab', 'day', '2024-03-04']],
   [{ isCategory: true }, ['paid', 'in progress', 'été'], ['a@b.c', '4155559000', '$2a$10$abc']],
+  [{ isArgument: true }, ['%Y-%m-01', '%Y-%m-%d %H:00:00', 'FOREIGN KEY'], ['%Y-07-14', '01-01', 'pg_live_key']],
   [{ isAmount: true }, ['365', '0.25', '1500000', '4096', '86400', '604800000'], ['4155559000', '91234.56', '1987']],
   [
     { isArgument: true },

@@ -30,12 +30,15 @@ const SYNTAX = oneOf(
   String.raw`(?:[-+]? ?[\d.]{1,6} ?)?${UNIT}(?: [-+]?[\d.]{1,6} ?${UNIT})*(?: ago)?| ${UNIT}|-?\d{2,3}:\d\d(?::\d\d)?`,
   String.raw`epoch|(?:iso)?(?:dow|doy|year)|start of \w{3,5}|weekday \d|unixepoch|localtime|julianday|subsec|auto`,
   // Formats of strftime, printf and to_char.
-  String.raw`(?:%[-\d.]{0,4}[a-z]|[-:/., TZ])+`,
+  String.raw`(?:%[-\d.]{0,4}[a-z]|[-:/., TZ]|(?<=%.*[-:. T])(?:0{2,6}|01|23|59)(?!\d))+`,
   String.raw`(?:FM|TM|[IY]Y{1,3}|MONTH|MON|MM|DAY|DY|DDD?|HH(?:12|24)?|MI|SS|[MU]S|[AP]M|TZ|OF|[IW]W|Q|"[TZ]"|[-:/., T])+`,
   String.raw`(?:FM)?[$LS]?[90][90,.GD]*`,
   'UTC|GMT|(?:pg_catalog\\.)?(?:simple|english|german|french|spanish|italian|portuguese|dutch|russian|swedish)',
   'md5|sha(?:1|224|256|384|512)|bf|hex|base64|escape|utf-?8|[gimnsx]{1,3}|[a-z]|on|off|true|false',
-  'pg_catalog|information_schema|pg_toast|server_version(?:_num)?|search_path|timezone|transaction_isolation|max_connections',
+  // What a question about the schema names.
+  String.raw`information_schema|(?:pg_catalog\.)?pg_(?:catalog|toast|class|constraint|namespace|proc|type|attrdef)`,
+  'select|insert|update|delete|usage|(?:foreign|primary) key|unique|check|base table|view',
+  'server_version(?:_num)?|search_path|timezone|transaction_isolation|max_connections',
   'object|array|string|number|boolean|null|text|integer|real|blob',
 );
 const TIME_ZONES = new Set(Intl.supportedValuesOf('timeZone'));

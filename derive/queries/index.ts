@@ -172,6 +172,7 @@ async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report
   const supply = new Supply(kinds);
   const isTranslated = loaded.dialects.length > 1;
   const logged = new LoggedValues(catalog, rows, isCopy, supply, scratch);
+  logged.replayMovingTimes(kinds);
   await logged.placeOwnParents(kinds);
   const turnover = new Turnover(kinds, catalog, supply);
   const crowds = await Crowds.among(kinds, lookups, supply, logged, scratch);

@@ -6,7 +6,6 @@ import type { Logged } from '../../core/script/replay.ts';
 import { quoteName, quoteText, type Catalog, type Column, type Table } from '../catalog.ts';
 import type { Meeting } from '../data/disguise.ts';
 import type { Rows } from '../data/index.ts';
-import { msOf, timeFormOf } from '../data/masks/timeline.ts';
 import { inUtc, toSqlite, withElements, type SqliteValue } from '../values.ts';
 import { foreignKeysOf, originOf, refersToOwnTable, uniqueKeysOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
@@ -73,6 +72,14 @@ export class LoggedValues {
   async placeOwnParents(kinds: readonly Kind[]): Promise<void> {
     const mentions = kinds.flatMap(({ queries }) => queries.flatMap((query) => query.mentions));
     for (const mention of mentions) if (mention.sent && refersToOwnTable(mention)) await this.spellerOf(mention, true);
+  }
+
+  /** A time that was the same in every call is no constant, if the column that it meets moves. */
+  replayMovingTimes(kinds: readonly Kind[]): void {
+    for (const mention of kinds.flatMap(({ queries }) => queries.flatMap(({ mentions }) => mentions))) {
+      const text = mention.sent && mention.constant && textOf(mention.constant);
+      if (text && this.rows.clock.distanceOf(mention.column, text) !== undefined) mention.constant = undefined;
+    }
   }
 
   /** `findsRows` is false where the application is known to have looked in vain. */
@@ -146,12 +153,11 @@ export class LoggedValues {
 
   /** A time moves with the column that it meets. */
   private moved({ column }: Mention, text: string): (value: Logged) => Logged {
-    const { clock } = this.rows;
-    const form = column && clock.moves(column) ? timeFormOf(column, [text], { isClocked: true }) : undefined;
-    const fromNowMs = form ? msOf(text, form) - clock.anchorMs : NaN;
+    const fromNowMs = this.rows.clock.distanceOf(column, text);
     return (like) => {
-      if (form?.kind === 'epoch') return { fromNowMs, like: Number(text) };
-      if (isNaN(fromNowMs) || typeof like !== 'string') return like;
+      if (fromNowMs === undefined) return like;
+      if (spellsAmount(text)) return { fromNowMs, like: Number(text) };
+      if (typeof like !== 'string') return like;
       // The distance is reckoned in UTC, whatever zone the value named.
       return { fromNowMs, like: like.replace(/(?<=:.*)[-+][\d:]+$/, '+00:00') };
     };
