@@ -277,3 +277,16 @@ test('an upsert makes rows unless the data has old ones that it would update', a
     false,
   ]);
 });
+
+test('rows that were replaced are not taken for new ones, though they are the newest', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    `CREATE TABLE settings (name text UNIQUE, value int); INSERT INTO settings VALUES ${forty((n) => `'a${n}', 0`)}, ${forty((n) => `'b${n}', 0`)};`,
+    each((n) => [
+      ['INSERT OR REPLACE INTO settings VALUES (?, ?)', [`b${n}`, n], 1],
+      ['SELECT * FROM settings', [], 80],
+    ]),
+  );
+  expect(rowsOf('FROM settings')).toEqual([80]);
+});

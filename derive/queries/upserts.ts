@@ -60,7 +60,8 @@ async function madeItsRows(key: Mention, insert: Query, { logged, scratch, suppl
 
   const counter = relation.columns.find(({ identity }) => identity) ?? (column.kind === 'integer' ? column : undefined);
   const age = counter ? quoteName(counter.name) : scratch.dialect === 'sqlite' && 'rowid';
-  if (!age || !isTable(relation)) return false;
+  // A row that was replaced gets a new number too.
+  if (!age || !isTable(relation) || (counter !== column && /\breplace into\b/i.test(insert.sql))) return false;
   const newest = await numberOf(`SELECT count(*) FROM ${table} WHERE ${age} >= (SELECT min(${age}) FROM ${named})`);
   return NEARLY_ALL * newest <= supply.insertedInto(relation) && newest < NEARLY_ALL * relation.rows;
 }
