@@ -57,18 +57,22 @@ test('times that move keep their place beside bookings, other columns, a fixed d
     ['posts WHERE edited > drafted', [], 20],
     ['posts WHERE edited >= ?', [secondsAgo(10)], 10],
     ['totals WHERE hour = ? AND hour < unixepoch()', [hourOf(n)], 1],
+    ['hits JOIN totals ON hour = hit WHERE hit < unixepoch()', [], 40],
+    ['visits WHERE came = ? AND went < unixepoch() AND came < went', [secondsAgo(n)], 1],
   ];
   const rowsOf = await deriveAndRun(
     box,
     'sqlite',
     `CREATE TABLE bookings (starts int); INSERT INTO bookings VALUES ${forty((n) => secondsAgo(-n))};
      CREATE TABLE posts (edited int, drafted int); INSERT INTO posts VALUES ${forty((n) => [secondsAgo(n - 0.5), secondsAgo(n - (n % 2))])};
-     CREATE TABLE totals (hour int PRIMARY KEY); INSERT INTO totals VALUES ${forty(hourOf)};`,
+     CREATE TABLE totals (hour int PRIMARY KEY); INSERT INTO totals VALUES ${forty(hourOf)};
+     CREATE TABLE hits (hit int); INSERT INTO hits VALUES ${forty(hourOf)};
+     CREATE TABLE visits (came int, went int); INSERT INTO visits VALUES ${forty((n) => [secondsAgo(n), secondsAgo(0)])};`,
     each((n) => reads(n).map(([sql, values, rows]) => [`SELECT * FROM ${sql}`, values, rows, undefined, loggedMs + n])),
   );
-  expect(['bookings', 'edited > unixepoch', 'drafted', 'edited >=', 'totals'].flatMap(rowsOf)).toEqual([
-    40, 24, 20, 10, 1,
-  ]);
+  expect(
+    ['bookings', 'edited > unixepoch', 'drafted', 'edited >=', 'FROM totals', 'hits', 'visits'].flatMap(rowsOf),
+  ).toEqual([40, 24, 20, 10, 1, 40, 1]);
 });
 
 test('a question about the schema leaves its transaction to both databases', async ({ box }) => {

@@ -45,7 +45,7 @@ function movedSql(column: Column, form: TimeForm, dialect: Dialect, anchorMs: nu
 /** Any other column may hold times that were still to come. */
 const isOfThePast = ({ name }: Column): boolean =>
   /^last|(ed|seen|sent|made)_?(at|on|time|ts|date)?$/i.test(name) &&
-  !/expir|schedul|plann|expect|estimat|lock/i.test(name);
+  !/expir|publish|schedul|plann|expect|estimat|lock/i.test(name);
 
 /** The moment that a file's rows are of: the end of its log, or its latest row if it was saved after that. */
 export async function momentOf(source: Source, felt: Felt, logEndMs: number): Promise<number> {
@@ -61,6 +61,11 @@ export async function momentOf(source: Source, felt: Felt, logEndMs: number): Pr
         });
       });
   return Math.min(nowMs, latestMs);
+}
+
+function partitionKeyOf({ id, sql }: Table, definitions: readonly Definition[]): string | undefined {
+  const own = definitions.find(({ kind, name }) => kind === 'Table' && [id, sql.postgres].includes(name));
+  return own && / PARTITION BY (.*)$/s.exec(sqlOf(own))?.[1];
 }
 
 export class Clock {
@@ -96,17 +101,12 @@ export class Clock {
   /** After the rows, and before their keys and triggers. */
   async move(targets: readonly Target[], definitions: readonly Definition[]): Promise<void> {
     const nowMs = Date.now();
-    for (const table of this.catalog.tables) {
-      const forms = this.formsIn(table);
+    const all = new Map(this.catalog.tables.map((table) => [table, this.formsIn(table)]));
+    const pins = this.pinsAmong(all, definitions);
+    for (const [table, forms] of all) {
       if (forms.size === 0) continue;
-      const own = definitions.find(
-        ({ kind, name }) => kind === 'Table' && [table.id, table.sql.postgres].includes(name),
-      );
-      const partitionKey = own && / PARTITION BY (.*)$/s.exec(sqlOf(own))?.[1];
-      const [pinned] =
-        [...forms].find(
-          ([column, form]) => this.isPinned(table, column, partitionKey) || this.isNamedExactly(table, column, form),
-        ) ?? [];
+      const partitionKey = partitionKeyOf(table, definitions);
+      const pinned = pins.get(table);
       if (pinned) {
         this.losses.push({
           kind: 'Passing time',
@@ -124,6 +124,27 @@ export class Clock {
     }
   }
 
+  /** For each table that must stay put, the column that holds it. A time that is compared with one of its own stays too. */
+  private pinsAmong(all: Map<Table, Map<Column, TimeForm>>, definitions: readonly Definition[]): Map<Table, Column> {
+    const pins = new Map<Table, Column>();
+    for (const [table, forms] of all)
+      for (const [column, form] of forms)
+        if (
+          this.isPinned(table, column, partitionKeyOf(table, definitions)) ||
+          this.isNamedExactly(table, column, form)
+        )
+          pins.set(table, column);
+    for (const pinned of pins.keys())
+      for (const [table, forms] of all)
+        for (const column of forms.keys())
+          if (
+            !pins.has(table) &&
+            [...(this.felt.columns.get(column)?.peers ?? [])].some((it) => all.get(pinned)?.has(it))
+          )
+            pins.set(table, column);
+    return pins;
+  }
+
   /** With the times that a check ties to them. */
   private formsIn(table: Table): Map<Column, TimeForm> {
     const forms = new Map<Column, TimeForm>();
@@ -139,7 +160,7 @@ export class Clock {
     return forms;
   }
 
-  /** By a prefix, or as the key of an hour's totals. A logged value moves by the millisecond, and would miss its rows. */
+  /** By its value, a prefix, or as the key of an hour's totals. A logged value moves by the millisecond, and would miss its rows. */
   private isNamedExactly(table: Table, column: Column, form: TimeForm): boolean {
     const keys = [
       table.primaryKey,
@@ -149,7 +170,8 @@ export class Clock {
       form.kind !== 'day' &&
       keys.flat().includes(column.name) &&
       !!this.examples.get(column)?.every((value) => msOf(value, form) % MINUTE_MS === 0);
-    return isBucket || !!this.felt.columns.get(column)?.ways.has('prefixed');
+    const isMatched = form.kind !== 'day' && this.felt.matched.has(column);
+    return isBucket || isMatched || !!this.felt.columns.get(column)?.ways.has('prefixed');
   }
 
   /** Moved, its rows might have no partition or parent, or break a check that names a date. */

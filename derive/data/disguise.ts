@@ -23,6 +23,8 @@ export interface Sighted {
   thresholds?: { column: string; value: string }[];
   /** Sets of columns that its transaction takes to hold the same things. */
   partners?: Column[][];
+  /** Those in which it looks for exactly a logged value. */
+  matched?: Column[];
   sql: string;
   values: readonly string[];
 }

@@ -13,7 +13,7 @@ export interface Feeling {
   ways: Set<Feel>;
   /** The words that are looked for in it, in lower case. */
   terms: Set<string>;
-  /** The columns that a range compares it with. */
+  /** The columns that a range compares it with, or for a clocked one any comparison. */
   peers: Set<Column>;
 }
 
@@ -21,6 +21,13 @@ export interface Felt {
   /** Those that any statement names. */
   tables: Set<Table>;
   columns: Map<Column, Feeling>;
+  /** Those in which a statement looks for exactly a logged value. */
+  matched: Set<Column>;
+}
+
+interface Named {
+  table: Table;
+  column: Column;
 }
 
 export const WORD = /[\p{L}\p{M}\p{N}\p{Cf}[\p{S}--\p{ASCII}]]+/gv;
@@ -97,7 +104,11 @@ function waysIn(clause: Clause, words: readonly string[], values: readonly strin
 }
 
 export function feltBy(statements: readonly Sighted[], { tables, views, dialect }: Catalog): Felt {
-  const felt: Felt = { tables: new Set(), columns: new Map() };
+  const felt: Felt = {
+    tables: new Set(),
+    columns: new Map(),
+    matched: new Set(statements.flatMap(({ matched = [] }) => matched)),
+  };
   const feel = (table: Table, column: Column, { ways, terms, peers }: Feeling, hops = 0): void => {
     const own: Feeling = felt.columns.get(column) ?? { ways: new Set(), terms: new Set(), peers: new Set() };
     felt.columns.set(column, own);
@@ -114,7 +125,7 @@ export function feltBy(statements: readonly Sighted[], { tables, views, dialect 
     if (parent && name) feel(parent, columnOf(parent, name), own, hops + 1);
   };
 
-  const met: { table: Table; column: Column }[][] = [];
+  const met = new Set<Named[]>();
   for (const { sql, values } of statements) {
     const words = wordsOf(sql, dialect);
     const unread = new Set(views);
@@ -137,12 +148,14 @@ export function feltBy(statements: readonly Sighted[], { tables, views, dialect 
       const terms = new Set(sought.flatMap((value) => value.toLowerCase().match(WORD) ?? []));
       const peers = new Set(ways.has('ranged') ? found.map(({ column }) => column) : []);
       for (const { table, column } of found) feel(table, column, { ways, terms, peers });
-      if (clause === 'condition') met.push(found);
+      if (clause === 'condition' && found.length > 1) met.add(found);
     }
   }
   // Two times that are compared must move together.
-  const clocked: Feeling = { ways: new Set(['clocked']), terms: new Set(), peers: new Set() };
-  for (const found of met.filter((each) => each.some(({ column }) => felt.columns.get(column)?.ways.has('clocked'))))
-    for (const { table, column } of found) feel(table, column, clocked);
+  const isClocked = ({ column }: Named): boolean => !!felt.columns.get(column)?.ways.has('clocked');
+  for (let found; (found = [...met].find((each) => each.some(isClocked))); met.delete(found)) {
+    const peers = new Set(found.map(({ column }) => column));
+    for (const { table, column } of found) feel(table, column, { ways: new Set(['clocked']), terms: new Set(), peers });
+  }
   return felt;
 }

@@ -30,7 +30,7 @@ const SYNTAX = oneOf(
   String.raw`(?:[-+]? ?[\d.]{1,6} ?)?${UNIT}(?: [-+]?[\d.]{1,6} ?${UNIT})*(?: ago)?| ${UNIT}|-?\d{2,3}:\d\d(?::\d\d)?`,
   String.raw`epoch|(?:iso)?(?:dow|doy|year)|start of \w{3,5}|weekday \d|unixepoch|localtime|julianday|subsec|auto`,
   // Formats of strftime, printf and to_char.
-  String.raw`(?:%[-\d.]{0,4}[a-z]|[-:/., TZ]|(?<=%.*[-:. T])(?:0{2,6}|01|23|59)(?!\d))+`,
+  String.raw`(?:%[-\d.]{0,4}[a-z]|[-:/., TZ]|(?<=%.*[-:. T])(?:0{2,6}|01|12|15|23|3[01]|45|59)(?!\d)|W(?=%))+`,
   String.raw`(?:FM|TM|[IY]Y{1,3}|MONTH|MON|MM|DAY|DY|DDD?|HH(?:12|24)?|MI|SS|[MU]S|[AP]M|TZ|OF|[IW]W|Q|"[TZ]"|[-:/., T])+`,
   String.raw`(?:FM)?[$LS]?[90][90,.GD]*`,
   'UTC|GMT|(?:pg_catalog\\.)?(?:simple|english|german|french|spanish|italian|portuguese|dutch|russian|swedish)',

@@ -105,6 +105,16 @@ const thresholdsIn = (mentions: readonly Mention[]): Sighted['thresholds'] =>
       : [],
   );
 
+/** Not the tie of a page's last row, the guard of a value that is replaced, or a 0 for never. */
+const matchedIn = (mentions: readonly Mention[]): Sighted['matched'] =>
+  mentions.flatMap((mention) => {
+    const { role, column, through } = mention;
+    const isAlone = mentions.every((each) => each.column !== column || each.role === role);
+    return column && role === 'equal' && !through && isAlone && knownIn(mention).some((text) => text !== '0')
+      ? column
+      : [];
+  });
+
 /** Undefined when there are no queries to go by. If none are given, a live `server`'s pg_stat_statements is read. */
 export async function readQueries(
   request: DeriveRequest,
@@ -149,6 +159,7 @@ export async function readQueries(
         /^'now'$/i.test(mentions[number - 1]?.constant ?? '') ? "'now'" : mark,
       ),
       partners,
+      matched: matchedIn(mentions),
       values: mentions.flatMap(valuesOf),
       thresholds: thresholdsIn(mentions),
     }));
