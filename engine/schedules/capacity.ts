@@ -17,6 +17,8 @@ const NEAR_PEAK = 0.95;
 /** Where finding the peak would take more of the budget than this, it is done in short windows. */
 const PEAK_SHARE = 1 / 3;
 const CLOSE_ENOUGH = 1.04;
+const WELL_ABOVE = 1.3;
+const MOST_REOPENINGS = 4;
 const BACK_OFF = { usual: 0.85, lastTry: 0.7 };
 const MOST_CONFIRMATIONS = 8;
 const FEWEST_CONFIRMING = 3;
@@ -55,7 +57,7 @@ async function findCapacity(
   const { plan } = run;
   // A search is decided by its samples, so a resumed one retraces its steps through those that it has.
   const tried = run.samples.filter((sample) => sample.purpose === 'search' && sample.series === series.id);
-  let besideWindowMs = 0;
+  const besideWindowsMs: number[] = [];
   async function take(step: SampleRequest): Promise<Sample> {
     expected = expected.slice(1);
     const known =
@@ -63,7 +65,7 @@ async function findCapacity(
     if (known) return known;
     const beforeMs = sampling.elapsedMs();
     const sample = await sampling.takeSample(step, expected);
-    besideWindowMs = sampling.elapsedMs() - beforeMs - sample.seconds * 1000;
+    besideWindowsMs.push(sampling.elapsedMs() - beforeMs - sample.seconds * 1000);
     return sample;
   }
   const briefSpan = (expectedMs: number): Span | undefined =>
@@ -80,18 +82,36 @@ async function findCapacity(
   const { clients, latency } = flatOut.find((sample) => khzOf(sample) >= peakKhz * NEAR_PEAK)!;
   const meanLatencyMs = meanMs(latency) ?? 0;
   const span = briefSpan(meanLatencyMs);
+  // One stall between two windows says nothing of the rest.
+  const besideWindowMs = (): number => (besideWindowsMs.length > 0 ? Math.min(...besideWindowsMs.slice(-3)) : 0);
   const hasTimeFor = (samples: number): boolean =>
-    leftMs() >= samples * (spanOf(plan, meanLatencyMs).windowMs + besideWindowMs);
+    leftMs() >= samples * (spanOf(plan, meanLatencyMs).windowMs + besideWindowMs());
 
-  let [holds, low, high] = [0, 0, peakKhz * 1000 * CLOSE_ENOUGH];
-  for (let step = 0; step < CAPACITY_SEARCH_STEPS && high > low * CLOSE_ENOUGH; step++) {
-    const isRough = low < high * BACK_OFF.usual;
-    if (holds > 0 && !hasTimeFor(isRough ? FEWEST_CONFIRMING : 1 + RESERVED_SAMPLES)) break;
-    const rate = rounded((low + high) / 2);
+  async function tryRate(rate: number): Promise<{ isMet: boolean; sample: Sample }> {
     const sample = await take({ series, clients, repeat: 0, rate, purpose: 'search', span });
-    if (meetsGoal(run, [span ? withoutLastMoment(sample) : sample])) holds = rate;
-    if (holds === rate || (holds === 0 && fillsTooSlowly(run, series, sample))) low = rate;
-    else high = rate;
+    return { isMet: meetsGoal(run, [span ? withoutLastMoment(sample) : sample]), sample };
+  }
+
+  let holds = 0;
+  async function bisect(high: number): Promise<void> {
+    for (let step = 0, low = holds; step < CAPACITY_SEARCH_STEPS && high > low * CLOSE_ENOUGH; step++) {
+      const isRough = low < high * BACK_OFF.usual;
+      if (holds > 0 && !hasTimeFor(isRough ? FEWEST_CONFIRMING : 2 + RESERVED_SAMPLES)) return;
+      const rate = rounded((low + high) / 2);
+      const { isMet, sample } = await tryRate(rate);
+      if (isMet) holds = rate;
+      if (isMet || (holds === 0 && fillsTooSlowly(run, series, sample))) low = rate;
+      else high = rate;
+    }
+  }
+  const peakRate = peakKhz * 1000 * CLOSE_ENOUGH;
+  await bisect(peakRate);
+  // One window can be unlucky, and would cap the search for good. So a rate well above its end must fail too.
+  for (let round = 0; round < MOST_REOPENINGS && holds > 0 && hasTimeFor(1 + RESERVED_SAMPLES); round++) {
+    const rate = rounded(holds * WELL_ABOVE);
+    if (!(await tryRate(rate)).isMet) break;
+    holds = rate;
+    await bisect(rate < peakRate ? peakRate : 2 * rate);
   }
 
   // One window can be lucky, so the rate must hold over all the repeats together, or a lower one is tried.

@@ -68,6 +68,20 @@ test('a rate that held once by luck is lowered until all its repeats hold', asyn
   expect(run.capacities[0].rate).toBeGreaterThanOrEqual(4500 * 0.85);
 });
 
+test.each([
+  ['its peak', [0, 1, 2]],
+  ['its first step', [3]],
+  ['five steps', [3, 4, 5, 6, 7]],
+])('a stall during %s does not cap a search', async (_, stalled) => {
+  let taken = 0;
+  const { run } = await schedule(SEARCH, (step) => {
+    const usual = server(9000)(step);
+    return stalled.includes(taken++) ? { ops: Math.round(usual.ops / 10), ms: 50 } : usual;
+  });
+  expect(run.capacities[0].rate).toBeGreaterThan(9000 / 1.3);
+  expect(run.capacities[0].rate).toBeLessThan(9000);
+});
+
 test('a goal that no rate meets has no capacity, and a series that has one is not searched again', async () => {
   const capacities = [{ series: 0, clients: 4, rate: 100 }];
   const { run, steps } = await schedule({ ...SEARCH, accesses: 'direct,rwlock' }, server(0), { capacities });
