@@ -80,6 +80,8 @@ export interface SeriesSpec {
   isWatched?: boolean;
   /** A trial's rows will be held against another database's. */
   isCompared?: boolean;
+  /** A trial asks for no plans. */
+  skipsPlans?: boolean;
   seeding: Seeding;
   timeoutMs: number;
 }

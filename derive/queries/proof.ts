@@ -75,14 +75,15 @@ export async function prove(
   const tried = logged
     ? occurrencesToTry(logged[own], most)
     : Array.from({ length: varies ? Math.min(most, DRAWN_ROUNDS) : FEWEST_ROUNDS }, () => undefined);
-  const run = (dialect: Dialect, start = ''): Promise<Trial | string> =>
+  const run = (dialect: Dialect, isCompared: boolean, start = ''): Promise<Trial | string> =>
     trials.once(
       start + script.trial[dialect],
       tried.map((at) => (at === undefined ? at : logged?.[dialect][at])),
       dialect,
+      isCompared,
     );
 
-  const ours = await run(own);
+  const ours = await run(own, isTranslated && !script.unwritten);
   if (typeof ours === 'string') return { runsOn: [], problem: ours, calls: [], failed: [] };
   const failedRounds = roundsOf(ours).flatMap((round, at) => (round.some(({ error }) => error) ? at : []));
   const isKept = ({ script: round }: TriedStatement): boolean => !failedRounds.includes(Number(round));
@@ -102,12 +103,12 @@ export async function prove(
   const proof = {
     runsOn: [own],
     calls,
-    again: () => run(own).then(callsIn),
+    again: () => run(own, false).then(callsIn),
     failed: failedRounds.flatMap((at) => tried[at] ?? []),
   };
   if (!isTranslated) return proof;
 
-  const theirs = script.unwritten ?? (await run(other));
+  const theirs = script.unwritten ?? (await run(other, true));
   if (typeof theirs === 'string') return { ...proof, problem: theirs };
   const kept = (trial: Trial): Trial => ({ ...trial, statements: trial.statements.filter(isKept) });
   const sides = { [own]: kept(ours), [other]: kept(theirs) } as Record<Dialect, Trial>;
@@ -116,7 +117,7 @@ export async function prove(
   problem = lostIndex(sides, trialSteps, own, trials.loaded.sqlite);
   // PostgreSQL may prefer to scan or sort. It is our fault only if it has no other way.
   const forced =
-    problem && other === 'postgres' && (await run(other, 'SET enable_seqscan = off; SET enable_sort = off; '));
+    problem && other === 'postgres' && (await run(other, true, 'SET enable_seqscan = off; SET enable_sort = off; '));
   if (forced && typeof forced !== 'string')
     problem = lostIndex({ ...sides, postgres: kept(forced) }, trialSteps, own, trials.loaded.sqlite);
   return problem ? { ...proof, problem } : { ...proof, runsOn: [own, other] };

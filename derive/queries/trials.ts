@@ -24,12 +24,19 @@ export class Trials {
   }
 
   /** Runs a script once for each of `rounds`, which are its logged values. A text is why it would not even start. */
-  once(sql: string, rounds: readonly (string | undefined)[], dialect: Dialect): Promise<Trial | string> {
+  once(
+    sql: string,
+    rounds: readonly (string | undefined)[],
+    dialect: Dialect,
+    isCompared = false,
+  ): Promise<Trial | string> {
     const scripts = rounds.map((logged, at) => ({ name: String(at), weight: 0, sql, logged }));
     return this.unlessRefused(async () => {
       const spec = await this.inspected(scripts.slice(0, 1), dialect);
       const job = {
         ...spec,
+        isCompared,
+        skipsPlans: !isCompared,
         workload: { ...spec.workload, scripts },
         inspected: scripts.flatMap(() => spec.inspected),
       };
@@ -67,7 +74,6 @@ export class Trials {
       inspected: [],
       seeding: { seed: 1, stream: [], sequenceStart: 0 },
       timeoutMs: TIMEOUT_MS,
-      isCompared: true,
     };
     const { inspected, lists } = await ThreadGroup.runJob('inspect', spec, this.signal);
     return { ...spec, inspected, lists };

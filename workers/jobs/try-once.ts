@@ -37,7 +37,7 @@ export function tryOnce(job: OneOffJob): Promise<TriedStatement[]> {
           const earlier = examples[statement.index]!.map((example) =>
             example.map((value, at) => (value === undefined ? values[at]! : value)),
           );
-          if (isOneQuery(statement.text))
+          if (!spec.skipsPlans && isOneQuery(statement.text))
             plan = await context.driver.explain(context.connection, statement, values, earlier, spec);
           const [results, ms] = await timed(() => execute(context.connection, statement, values));
           outcome = {
