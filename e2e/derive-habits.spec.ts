@@ -138,3 +138,18 @@ test('time that is not about the data is told, since the server carries it too',
   );
   expect(JSON.stringify(planIn(box).workloads[0].omissions)).toContain('took 50 % of the logged time');
 });
+
+test('a lookalike keeps the weights of a search below 1', async ({ box }) => {
+  const weights = '{0.049999999999999996,0.09999999999999999,0.6666666666666666,1.0}';
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE pages (id int PRIMARY KEY, words tsvector); INSERT INTO pages VALUES ${forty((n) => `${n}, 'tea'`)};`,
+    each((n) => [
+      [`SELECT ts_rank('${weights}'::float4[], words, to_tsquery('tea')) FROM pages WHERE id = ${n}`, [], 1],
+    ]),
+    '--data',
+    'lookalike',
+  );
+  expect(rowsOf('ts_rank')).toEqual([1]);
+});

@@ -199,6 +199,8 @@ export class Model implements Disguise {
     if (UUID.test(text) || isFinite(msOf(text, SOME_MOMENT))) return chooser.text(text);
     if (/^(\{.*\}|\[.*\])$/s.test(text)) return keeper.shown(text, (piece) => keeper.asKey(piece));
     if (isSought) return chooser.words(text);
+    // A weight or a share must keep its size.
+    if (isNumber(text) && text.includes('.')) return keeper.shown(text, () => ({ isAmount: true }));
     return words.length > 0 && chooser.tokens.has(text) ? chooser.tokens.of(text) : keeper.shown(text, () => ({}));
   }
 }
