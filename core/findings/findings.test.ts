@@ -122,6 +122,14 @@ const CASES = {
     quiet: {
       'a write that changes a row one time in five': one({ emptyShares: [0.8] }),
       'a COMMIT': { ...two(BOTH, { emptyStatements: [0] }), facts: statement('COMMIT') },
+      'a read that found two rows in 85 calls on the other database': {
+        plan: BOTH,
+        samples: [
+          sampleOf({ ops: 85, emptyStatements: [0] }),
+          sampleOf({ series: 1, ops: 85, emptyShares: [83 / 85] }),
+        ],
+        facts: statement('SELECT 1'),
+      },
       'only 49 runs': one({ ops: 49, emptyStatements: [0] }),
       'a read that finds nothing anywhere': { ...one({ emptyStatements: [0] }), facts: statement('SELECT 1') },
       'a row in one repeat': { samples: [sampleOf({ emptyStatements: [0] }), sampleOf({ repeat: 1 })] },

@@ -9,6 +9,7 @@ import { namingTryOnce, whereOf, type Rule } from './rule.ts';
 
 /** With fewer runs than this, a statement that often finds nothing could look like one that never does. */
 const FEWEST_RUNS_TO_JUDGE = 50;
+const FEWEST_EXPECTED_FINDS = 10;
 const NEARLY_ALWAYS = 0.9;
 const ADVICE = namingTryOnce(
   (tryOnce) =>
@@ -55,6 +56,14 @@ export const isVainInApplication = ({ point, script }: Observed, { workloads }: 
   return coverage?.inVain?.includes(scripts[script]?.name ?? '') ?? false;
 };
 
+/** A read that seldom finds a row, such as a check before an insert, may find none in one sample and a few in the next. */
+function mayBeChance(empty: readonly Observed[], all: readonly Observed[]): boolean {
+  const callsOf = (some: readonly Observed[]): number => sum(some.map(({ calls }) => calls));
+  const others = all.filter((each) => !empty.includes(each));
+  const foundShare = sum(others.map(({ calls, emptyShare }) => calls * (1 - emptyShare))) / callsOf(others);
+  return foundShare * callsOf(empty) < FEWEST_EXPECTED_FINDS;
+}
+
 /** A write that hardly ever changes a row, or a read that finds rows on one database and never on another. */
 export const noRows: Rule = (points, run) =>
   groupsOf(points.flatMap(observationsOf), ({ point: { series }, script, place, text }) =>
@@ -68,7 +77,8 @@ export const noRows: Rule = (points, run) =>
       (each) => isEmpty(each) && (effect === 'changed' || !findsOn.has(each.point.series.target)),
     );
     for (const each of affected) findsOn.delete(each.point.series.target);
-    if (affected.length === 0 || (effect === 'returned' && findsOn.size === 0)) return [];
+    if (affected.length === 0 || (effect === 'returned' && (findsOn.size === 0 || mayBeChance(affected, group))))
+      return [];
     if (findsOn.size === 0 && isVainInApplication(group[0], run)) return [];
     const name = run.workloads[point.series.workload]!.scripts[script]!.name;
     const foundShare = 1 - Math.min(...affected.map(({ emptyShare }) => emptyShare));
