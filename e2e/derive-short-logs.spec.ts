@@ -290,3 +290,17 @@ test('rows that were replaced are not taken for new ones, though they are the ne
   );
   expect(rowsOf('FROM settings')).toEqual([80]);
 });
+
+test('a read that names two parents has both spared', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    `CREATE TABLE posts (id integer PRIMARY KEY); INSERT INTO posts VALUES ${forty((n) => `${n}), (${n + 40}), (${n + 80}`)};
+     CREATE TABLE likes (post int REFERENCES posts); INSERT INTO likes SELECT id FROM posts UNION ALL SELECT id FROM posts;`,
+    each((n) => [
+      ['INSERT INTO likes VALUES (?)', [n], 1],
+      ['SELECT * FROM likes WHERE post = ? OR post = ?', [n, n + 40], 4],
+    ]),
+  );
+  expect(rowsOf('FROM likes')).toEqual([4]);
+});

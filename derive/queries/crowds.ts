@@ -51,11 +51,13 @@ function parentOf(catalog: Catalog, table: Table, column: Column): { parent: Tab
 function askedOf(askings: readonly Asking[], column: Column, key: Column, logged: LoggedValues): Asked {
   const asked: Asked = new Map();
   for (const asking of askings) {
-    const test = maxBy(testsOf(asking, column), varietyOf);
+    const tests = testsOf(asking, column);
+    const test = maxBy(tests, varietyOf);
     const by = asking.join ? asking.join.key.column === key && test?.column : key;
     if (!test || !by) continue;
     const texts = asked.get(by) ?? new Set();
-    for (const raw of unique(valuesIn(test))) texts.add(logged.textFor(test, raw));
+    for (const each of tests.filter((it) => it.column === test.column))
+      for (const raw of unique(valuesIn(each))) texts.add(logged.textFor(each, raw));
     asked.set(by, texts);
   }
   return asked;
