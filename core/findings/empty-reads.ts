@@ -6,7 +6,7 @@ import { isBuiltIn } from '../plan/kept.ts';
 import type { Point } from '../run/points.ts';
 import { addTimings } from '../run/sample.ts';
 import { rowEffectOf } from '../script/classify.ts';
-import { isVainInApplication, observationsOf, type Observed } from './rows.ts';
+import { callsOf, isVainInApplication, observationsOf, type Observed } from './rows.ts';
 import { namingTryOnce, whereOf, type Rule } from './rule.ts';
 
 const MOST_NAMED = 2;
@@ -36,7 +36,6 @@ export const emptyReads: Rule = (points, run) =>
     ({ series }) => series.workload,
   ).flatMap((work) => {
     const reads = work.flatMap(observationsOf).filter((each) => isPlainRead(each) && !isVainInApplication(each, run));
-    const callsOf = (same: readonly Observed[]): number => sum(same.map(({ calls }) => calls));
     const empty = groupsOf(reads, ({ point, script, place }) => JSON.stringify([point.series.variables, script, place]))
       .filter((same) => same.every(({ emptyShare }) => emptyShare >= 1))
       .sort((a, b) => callsOf(b) - callsOf(a));

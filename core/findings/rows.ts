@@ -36,6 +36,8 @@ export interface Observed extends Placed {
   emptyShare: number;
 }
 
+export const callsOf = (some: readonly Observed[]): number => sum(some.map(({ calls }) => calls));
+
 /** Each statement that ran often enough at a point to say how often it meets a row. */
 export function observationsOf(point: Point): Observed[] {
   return placesOf(point.series).flatMap((placed) => {
@@ -58,7 +60,6 @@ export const isVainInApplication = ({ point, script }: Observed, { workloads }: 
 
 /** A read that seldom finds a row, such as a check before an insert, may find none in one sample and a few in the next. */
 function mayBeChance(empty: readonly Observed[], all: readonly Observed[]): boolean {
-  const callsOf = (some: readonly Observed[]): number => sum(some.map(({ calls }) => calls));
   const others = all.filter((each) => !empty.includes(each));
   const foundShare = sum(others.map(({ calls, emptyShare }) => calls * (1 - emptyShare))) / callsOf(others);
   return foundShare * callsOf(empty) < FEWEST_EXPECTED_FINDS;

@@ -9,14 +9,12 @@ import type { Loss } from '../schema/losses.ts';
 import type { Source } from '../sources/source.ts';
 import { columnsIn } from '../sql-text.ts';
 import type { Target } from '../target.ts';
-import type { Felt } from './felt.ts';
+import { isClocked, type Felt } from './felt.ts';
 import { DAY_MS, msOf, timeFormOf, type TimeForm } from './masks/timeline.ts';
 
 const MINUTE_MS = 60_000;
 /** A time beyond this, such as the last day of 9999, stands for never. */
 const FARTHEST_MS = 500 * 365 * DAY_MS;
-
-const isClocked = ({ columns }: Felt, column: Column): boolean => columns.get(column)?.ways.has('clocked') ?? false;
 
 /** In whole minutes, so that two databases that are set up one after the other move alike. */
 function movedSql(column: Column, form: TimeForm, dialect: Dialect, anchorMs: number, nowMs?: number): string {

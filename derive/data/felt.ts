@@ -30,6 +30,9 @@ interface Named {
   column: Column;
 }
 
+export const isClocked = ({ columns }: Felt, column: Column): boolean =>
+  columns.get(column)?.ways.has('clocked') ?? false;
+
 export const WORD = /[\p{L}\p{M}\p{N}\p{Cf}[\p{S}--\p{ASCII}]]+/gv;
 
 type Clause = 'condition' | 'order' | 'other';
@@ -152,8 +155,8 @@ export function feltBy(statements: readonly Sighted[], { tables, views, dialect 
     }
   }
   // Two times that are compared must move together.
-  const isClocked = ({ column }: Named): boolean => !!felt.columns.get(column)?.ways.has('clocked');
-  for (let found; (found = [...met].find((each) => each.some(isClocked))); met.delete(found)) {
+  const hasClocked = (named: Named[]): boolean => named.some(({ column }) => isClocked(felt, column));
+  for (let found; (found = [...met].find(hasClocked)); met.delete(found)) {
     const peers = new Set(found.map(({ column }) => column));
     for (const { table, column } of found) feel(table, column, { ways: new Set(['clocked']), terms: new Set(), peers });
   }

@@ -46,8 +46,11 @@ export const refersToOwnTable = ({ role, use, column }: Site): boolean =>
 export const isInUniqueKey = (relation: Relation, { name }: Column): boolean =>
   uniqueKeysOf(relation).flat().includes(name);
 
+export const isUniqueAlone = (relation: Relation, { name }: Column): boolean =>
+  uniqueKeysOf(relation).some((key) => key.join() === name);
+
 export const isKey = (relation: Relation, column: Column): boolean =>
-  foreignKeysOf(relation, column).length > 0 || uniqueKeysOf(relation).some((key) => key.join() === column.name);
+  foreignKeysOf(relation, column).length > 0 || isUniqueAlone(relation, column);
 
 export const checksOn = (relation: Relation, { name }: Column): Table['checks'] =>
   isTable(relation) ? relation.checks.filter(({ columns }) => columns.includes(name)) : [];

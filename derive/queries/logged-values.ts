@@ -7,7 +7,7 @@ import { quoteName, quoteText, type Catalog, type Column, type Table } from '../
 import type { Meeting } from '../data/disguise.ts';
 import type { Rows } from '../data/index.ts';
 import { inUtc, toSqlite, withElements, type SqliteValue } from '../values.ts';
-import { foreignKeysOf, originOf, refersToOwnTable, uniqueKeysOf } from './keys.ts';
+import { foreignKeysOf, isUniqueAlone, originOf, refersToOwnTable } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import { typeOf } from './literals.ts';
 import type { Scratch } from './scratch.ts';
@@ -175,9 +175,7 @@ export class LoggedValues {
     const { use, column, role, member, through } = mention;
     if (!use || !column || member || through || (role !== 'equal' && role !== 'written')) return undefined;
     const key = originOf(this.catalog, use.relation, column);
-    const table = this.catalog.tables.find(
-      (each) => each.columns.includes(key) && uniqueKeysOf(each).some((names) => names.join() === key.name),
-    );
+    const table = this.catalog.tables.find((each) => each.columns.includes(key) && isUniqueAlone(each, key));
     if (!table || !/^(integer|text|uuid)$/.test(key.kind)) return undefined;
     const mustExist =
       role === 'written' ? foreignKeysOf(use.relation, column).length > 0 : findsRows && this.supply.isMoving(table);

@@ -3,7 +3,7 @@ import { groupsOf, mean, unique } from '../../core/base/collections.ts';
 import { quoteName, type Column, type Table } from '../catalog.ts';
 import { isTable, type Reference, type Use } from '../translation/tree.ts';
 import { conditionsOf, joinsIn, keyNamedBy } from './conditions.ts';
-import { uniqueKeysOf } from './keys.ts';
+import { isUniqueAlone } from './keys.ts';
 import { rowsACall, type Kind } from './kinds.ts';
 import { FEWEST_PARENTS } from './references.ts';
 import type { Scratch } from './scratch.ts';
@@ -34,16 +34,14 @@ export interface Lookup {
 export const testsOf = ({ tests, join }: Asking, column: Column): Mention[] =>
   tests.filter((test) => (join ?? test).column === column);
 
-const isKeyAlone = ({ use, column }: Reference): boolean =>
-  uniqueKeysOf(use.relation).some((key) => key.join() === column.name);
-
 function askingsFor(use: Use, query: Query, kind: Kind): Asking[] {
   const varies = ({ tests }: Asking): boolean => tests.some((test) => varietyOf(test) > 1);
   const direct = { kind, query, tests: conditionsOf(query, 'equal', use) };
   if (varies(direct)) return [direct];
   return joinsIn(query)
     .flatMap(([a, b]) => [[a, b] as const, [b, a] as const])
-    .filter(([own, key]) => own.use === use && key.use !== use && !isKeyAlone(own) && isKeyAlone(key))
+    .filter(([own, key]) => own.use === use && key.use !== use && !isUniqueAlone(use.relation, own.column))
+    .filter(([, key]) => isUniqueAlone(key.use.relation, key.column))
     .map(([{ column }, key]) => ({ kind, query, tests: conditionsOf(query, 'equal', key.use), join: { column, key } }))
     .filter(varies);
 }

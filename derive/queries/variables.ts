@@ -2,7 +2,7 @@
 import { maxBy, mean, unique } from '../../core/base/collections.ts';
 import type { Dialect } from '../../core/databases/index.ts';
 import type { Catalog, Column } from '../catalog.ts';
-import { checksOn, foreignKeysOf, isKey, hasEqualNulls, originOf, uniqueKeysOf } from './keys.ts';
+import { checksOn, foreignKeysOf, isKey, isUniqueAlone, hasEqualNulls, originOf } from './keys.ts';
 import { onBoth } from './literals.ts';
 import { countedColumnsOf } from './numbering.ts';
 import { textOf } from './shapes.ts';
@@ -154,7 +154,7 @@ export class Variables {
         role === 'written' &&
         !!use &&
         !!column &&
-        uniqueKeysOf(use.relation).some((key) => key.join() === column.name) &&
+        isUniqueAlone(use.relation, column) &&
         foreignKeysOf(use.relation, column).length === 0 &&
         mentions.some(
           (each) => each.role === 'equal' && each.column === column && this.placeOf(each) < this.placeOf(mention),

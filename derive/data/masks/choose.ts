@@ -6,7 +6,7 @@ import type { Keeper } from '../../privacy/keeper.ts';
 import { isNumber, SECRET_NAME } from '../../privacy/rules.ts';
 import { literalsIn } from '../../sql-text.ts';
 import type { Sighted } from '../disguise.ts';
-import { WORD, type Feel, type Felt } from '../felt.ts';
+import { isClocked, WORD, type Feel, type Felt } from '../felt.ts';
 import { numbersRows, type Trace } from '../trace.ts';
 import { arrayMask, documentMask, isJson, numbersIn, type PartMasks } from './documents.ts';
 import { Ladder } from './ladder.ts';
@@ -100,7 +100,7 @@ export class MaskChooser {
   timeFormOf(column: Column): TimeForm | undefined {
     return timeFormOf(column, this.valuesOf(column).slice(0, EXAMPLES), {
       isPostgres: this.study.catalog.dialect === 'postgres',
-      isClocked: !!this.study.felt.columns.get(column)?.ways.has('clocked'),
+      isClocked: isClocked(this.study.felt, column),
     });
   }
 
