@@ -18,8 +18,8 @@ const COARSE_TIMER_MS = 2;
 const NAP_MS = 0.03;
 // Below this, replies seldom arrive together, and waiting for the rest of them costs more than it saves.
 const FEWEST_SOCKETS_TO_GATHER = 6;
-// Longer than the kernel's tick. For a shorter wait it reprograms the clock, which cost 4 % on a virtual machine.
-const POLL_MS = 20;
+// A wait on sockets ends this long before a timer is due, since a core wakes slowly, and more so after a long rest.
+const WAKING_MS = { short: 0.02, long: 0.15 };
 
 /**
  * Runs one thread's clients in turn. A client never waits by blocking: it returns, and is woken by a socket, a
@@ -166,8 +166,10 @@ export class Scheduler {
   /** Returns whether the thread may stay out of the event loop. */
   private pollSockets(): boolean {
     if (!this.poller) return false;
-    const freeMs = this.timers.nextMs - this.nowMs - COARSE_TIMER_MS / 2;
-    const isWell = this.poller.readReplies(freeMs > POLL_MS ? POLL_MS : Math.max(0, Math.floor(freeMs)));
+    const dueMs = this.timers.nextMs;
+    const freeMs = dueMs === Infinity ? dueMs : dueMs - this.tick();
+    const wakingMs = freeMs > 2 * WAKING_MS.long ? WAKING_MS.long : WAKING_MS.short;
+    const isWell = this.poller.readReplies(Math.max(0, freeMs - wakingMs));
     if (isWell) this.tick();
     if (!isWell && this.ready.size > 0) this.pumpSoon();
     return isWell;

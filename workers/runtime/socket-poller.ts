@@ -4,6 +4,8 @@ import { systemCalls, type SystemCalls } from './system-calls.ts';
 const READABLE = 1;
 /** Each poll goes through every socket, so beyond this the event loop's epoll is cheaper. */
 const MOST_SOCKETS = 64;
+/** Longer than the kernel's tick. For a shorter wait it reprograms the clock, which cost 4 % on a virtual machine. */
+const POLL_MS = 20;
 
 /**
  * Reads the replies that come quickly, without the event loop. That still watches the same sockets, and is left
@@ -29,11 +31,14 @@ export class SocketPoller {
     this.entries = Int32Array.from(sockets.flatMap((socket) => [socket.useCalls(calls), READABLE]));
   }
 
-  /** Returns false if the event loop must take over. */
-  readReplies(timeoutMs: number): boolean {
-    const { sockets, entries } = this;
-    let ready = this.calls.poll(entries, sockets.length, hasUnsentWrites() ? 0 : timeoutMs);
-    if (ready <= 0) return false;
+  /** Waits for `mostMs` at most. Returns false if the event loop must take over. */
+  readReplies(mostMs: number): boolean {
+    const { sockets, entries, calls } = this;
+    const isBrief = mostMs < POLL_MS && !hasUnsentWrites();
+    let ready = isBrief
+      ? calls.pollBriefly(entries, sockets.length, mostMs)
+      : calls.poll(entries, sockets.length, hasUnsentWrites() ? 0 : POLL_MS);
+    if (ready <= 0) return ready === 0 && isBrief;
     let isWell = true;
     for (let index = 0; ready > 0; index++) {
       if (entries[2 * index + 1] === READABLE) continue;
