@@ -52,9 +52,12 @@ export interface Inspected extends Partial<Pick<Statement, 'pastings' | 'likelyT
   pasted: boolean;
 }
 
-export interface Inspection {
+export interface Examination {
   inspected: Inspected[];
   lists: PackedList[];
+}
+
+export interface Inspection extends Examination {
   facts: Facts;
   /** Those read from the tables. */
   variables: Record<string, string>;
@@ -243,6 +246,7 @@ export interface Requests {
   setUp(job: Omit<Job, 'assignment'>): SetUp;
   outline(job: Omit<Job, 'assignment'>): string;
   dryRun(job: Omit<Job, 'assignment'>): void;
+  examineScripts(job: Omit<Job, 'assignment'>): Examination;
   inspect(job: Omit<Job, 'assignment'>): Inspection;
   listTables(job: Omit<Job, 'assignment'>): Promise<TableKeys[]>;
   countRows(job: Omit<Job, 'assignment'>): Promise<number>;

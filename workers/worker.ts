@@ -3,6 +3,7 @@
 import { parentPort } from 'node:worker_threads';
 import { Peer, type Message } from '../core/base/peer.ts';
 import { loadDriver } from './drivers/index.ts';
+import { closeKeptConnection } from './jobs/job.ts';
 import { collectIfDue } from './runtime/garbage.ts';
 import type { FromThread, Job, Requests } from './messages.ts';
 import { ClientThread } from './threads/clients.ts';
@@ -54,6 +55,7 @@ const requests: { [Name in keyof Requests]: (...parameters: Parameters<Requests[
   setUp: async (job) => (await import('./jobs/set-up.ts')).setUp(job, report),
   outline: async (job) => (await import('./jobs/outline.ts')).outline(job, report),
   dryRun: async (job) => (await import('./jobs/dry-run.ts')).dryRun(job),
+  examineScripts: async (job) => (await import('./jobs/examine-scripts.ts')).examineScripts(job),
   inspect: async (job) => (await import('./jobs/inspect.ts')).inspect(job),
   listTables: async (job) => (await import('./jobs/list-tables.ts')).listTables(job),
   countRows: async (job) => (await import('./jobs/count-rows.ts')).countRows(job),
@@ -69,6 +71,7 @@ const requests: { [Name in keyof Requests]: (...parameters: Parameters<Requests[
   close: closeWork,
   exit() {
     closeWork();
+    closeKeptConnection();
     setImmediate(() => port.close());
   },
 };

@@ -83,7 +83,8 @@ export async function prove(
       isCompared,
     );
 
-  const ours = await run(own, isTranslated && !script.unwritten);
+  const isCompared = isTranslated && !script.unwritten;
+  const [ours, theirs] = await Promise.all([run(own, isCompared), isCompared ? run(other, true) : script.unwritten]);
   if (typeof ours === 'string') return { runsOn: [], problem: ours, calls: [], failed: [] };
   const failedRounds = roundsOf(ours).flatMap((round, at) => (round.some(({ error }) => error) ? at : []));
   const isKept = ({ script: round }: TriedStatement): boolean => !failedRounds.includes(Number(round));
@@ -106,9 +107,7 @@ export async function prove(
     again: () => run(own, false).then(callsIn),
     failed: failedRounds.flatMap((at) => tried[at] ?? []),
   };
-  if (!isTranslated) return proof;
-
-  const theirs = script.unwritten ?? (await run(other, true));
+  if (!isTranslated || theirs === undefined) return proof;
   if (typeof theirs === 'string') return { ...proof, problem: theirs };
   const kept = (trial: Trial): Trial => ({ ...trial, statements: trial.statements.filter(isKept) });
   const sides = { [own]: kept(ours), [other]: kept(theirs) } as Record<Dialect, Trial>;

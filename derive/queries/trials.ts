@@ -6,7 +6,7 @@ import { expandPlan } from '../../core/plan/series.ts';
 import type { Workload } from '../../core/plan/workload.ts';
 import type { Repeated, Trial } from '../../core/run/trial.ts';
 import { HOST } from '../../engine/os/machine.ts';
-import { ThreadGroup } from '../../engine/sampling/thread-group.ts';
+import { ThreadGroup, type JobName } from '../../engine/sampling/thread-group.ts';
 import type { SeriesSpec } from '../../workers/messages.ts';
 import type { Loaded } from '../scripts.ts';
 
@@ -42,7 +42,7 @@ export class Trials {
       };
       return {
         database: databaseOf(spec.series).name,
-        statements: await ThreadGroup.runJob('tryOnce', job, this.signal),
+        statements: await this.run('tryOnce', job),
       };
     });
   }
@@ -54,7 +54,7 @@ export class Trials {
         scripts.map((script) => ({ ...script, weight: 0 })),
         dialect,
       );
-      return ThreadGroup.runJob('tryTogether', { ...spec, workload: { ...spec.workload, scripts } }, this.signal);
+      return this.run('tryTogether', { ...spec, workload: { ...spec.workload, scripts } });
     });
   }
 
@@ -75,8 +75,12 @@ export class Trials {
       seeding: { seed: 1, stream: [], sequenceStart: 0 },
       timeoutMs: TIMEOUT_MS,
     };
-    const { inspected, lists } = await ThreadGroup.runJob('inspect', spec, this.signal);
-    return { ...spec, inspected, lists };
+    return { ...spec, ...(await this.run('examineScripts', spec)) };
+  }
+
+  /** Each database has a thread, so that both can be tried at once. */
+  private run<Name extends JobName>(name: Name, spec: SeriesSpec): ReturnType<typeof ThreadGroup.runJob<Name>> {
+    return ThreadGroup.runJob(name, spec, this.signal, undefined, this.loaded.dialects.indexOf(spec.series.database));
   }
 
   private async unlessRefused<T>(action: () => Promise<T>): Promise<T | string> {

@@ -29,7 +29,7 @@ const CLOSE_MS = 60_000;
 /** A thread that blocks looks at its messages twice in this time, unless it is stuck in a statement. */
 const PEEK_MS = 100;
 
-type JobName = 'setUp' | 'outline' | 'dryRun' | 'inspect' | 'listTables' | 'countRows' | 'tryOnce' | 'tryTogether';
+export type JobName = 'setUp' | 'outline' | 'dryRun' | 'examineScripts' | 'inspect' | 'listTables' | 'countRows' | 'tryOnce' | 'tryTogether';
 
 /** The threads of one sample, and the memory that they share. */
 export class ThreadGroup {
@@ -44,20 +44,21 @@ export class ThreadGroup {
   private readonly peeked = new Map<Thread, ThreadResult | undefined>();
   private readonly peeking = new Set<Thread>();
 
-  constructor(spec: SeriesSpec, threads: number, signal: AbortSignal) {
+  constructor(spec: SeriesSpec, threads: number, signal: AbortSignal, firstThread = 0) {
     this.spec = spec;
-    this.threads = takeThreads(threads);
+    this.threads = takeThreads(threads, firstThread);
     this.signal = signal;
   }
 
-  /** Runs one job outside any window. */
+  /** Runs one job outside any window. Jobs that run at once need a `lane` each. */
   static async runJob<Name extends JobName>(
     name: Name,
     spec: SeriesSpec,
     signal: AbortSignal,
     report?: (share: number) => void,
+    lane = 0,
   ): Promise<Awaited<ReturnType<Requests[Name]>>> {
-    const threadGroup = new ThreadGroup(spec, 1, signal);
+    const threadGroup = new ThreadGroup(spec, 1, signal, lane);
     const parameters = [{ spec, thread: 0, control: threadGroup.control }] as Parameters<Requests[Name]>;
     threadGroup.threads[0]!.onProgress = report;
     try {

@@ -47,13 +47,13 @@ export class Thread extends Peer<Requests> {
 const pool: Thread[] = [];
 
 /** Whoever takes them has them until its last call is answered. */
-export function takeThreads(count: number): Thread[] {
-  for (let index = 0; index < count; index++) {
+export function takeThreads(count: number, first = 0): Thread[] {
+  for (let index = first; index < first + count; index++) {
     if (pool[index]?.isFree) continue;
     pool[index]?.call('exit').catch(() => {});
     pool[index] = new Thread();
   }
-  return pool.slice(0, count);
+  return pool.slice(first, first + count);
 }
 
 export async function endThreads(): Promise<void> {

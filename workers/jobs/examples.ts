@@ -13,7 +13,11 @@ const MOST_DRAWN = 2_000_000;
 export type Example = (Value | undefined)[];
 
 /** For each statement, values that a run might call it with, found without running any SQL. */
-export function drawExamples(program: Program, { series, seeding }: SeriesSpec): Example[][] {
+export function drawExamples(
+  program: Program,
+  { series, seeding }: SeriesSpec,
+  areEnough: (examples: Example[][]) => boolean = () => false,
+): Example[][] {
   const scope = new Scope(program.slots, series.variables, seeding);
   const examples = program.statements.map((): Example[] => []);
   for (let draw = 0, drawn = 0; draw < DRAWS && (draw < FEWEST_DRAWS || drawn < MOST_DRAWN); draw++) {
@@ -32,6 +36,7 @@ export function drawExamples(program: Program, { series, seeding }: SeriesSpec):
         }
       }
     }
+    if (areEnough(examples)) break;
   }
   return examples;
 }

@@ -1,19 +1,15 @@
 import { InputError, messageOf } from '../../core/base/errors.ts';
-import { routeOf } from '../../core/contracts/route.ts';
 import type { Facts } from '../../core/run/run.ts';
 import { isOneQuery } from '../../core/script/classify.ts';
-import { fillDraws } from '../../core/script/draws.ts';
-import { Scope } from '../../core/script/scope.ts';
-import { ValueList, type Value } from '../../core/script/value.ts';
+import type { Value } from '../../core/script/value.ts';
 import { median } from '../../core/base/statistics.ts';
 import { DelayedConnection } from '../drivers/delayed.ts';
 import { query } from '../drivers/query.ts';
-import type { Inspected, Inspection, SeriesSpec } from '../messages.ts';
+import type { Inspection, SeriesSpec } from '../messages.ts';
 import { compileSpec } from '../clients/program.ts';
-import { examine } from './examine.ts';
+import { examineProgram } from './examine-scripts.ts';
 import { drawExamples, type Example } from './examples.ts';
 import { timed, withConnection, type JobContext, type OneOffJob } from './job.ts';
-import { readLists } from './read-lists.ts';
 import { planOf } from './plan-of.ts';
 
 const ROUND_TRIPS_TIMED = 11;
@@ -34,7 +30,6 @@ async function measureRoundTripMs({ connection, scheduler }: JobContext, latency
   return median(times);
 }
 
-const firstOf = (value: Value | undefined): Value | undefined => (value instanceof ValueList ? value.items[0] : value);
 const isComplete = (example: Example): example is Value[] => !example.includes(undefined);
 
 /** The values that tables used in place give to variables, as pgbench reads its scale from them. */
@@ -60,30 +55,13 @@ async function readVariables(
 export function inspect(job: OneOffJob): Promise<Inspection> {
   const { spec } = job;
   const program = compileSpec(spec);
-  const own = program.statements.slice(0, program.ownStatements);
-  const scriptsCreateTables = own.some(({ text }) => /^create\b/i.test(text));
-  const dropsPrepared = own.some(({ text }) => /(^|\\;)\s*(discard|deallocate(\s+prepare)?)\s+all\b/i.test(text));
-  const routes = spec.series.http ? spec.workload.scripts.map((_, script) => routeOf(spec.workload, script)) : [];
-  const requested = new Set(
-    routes.flatMap(({ parameters }) => Object.keys(parameters).map((name) => program.slots.find(name))),
-  );
-  const given = new Scope(program.slots, spec.series.variables, spec.seeding);
   return withConnection(job, {}, async (context) => {
-    const lists = await readLists(context, program, given);
-    fillDraws(program.draws, lists);
+    const { inspected, lists, firstExamples } = await examineProgram(context, program, spec);
     const examples = drawExamples(program, spec);
-    const inspected: Inspected[] = [];
     const statements: Facts['statements'] = [];
-    for (const statement of own) {
-      const { index, script, line, text, slots } = statement;
-      const example = examples[index]![0] ?? slots.map((slot) => given.variables[slot]);
-      const found = await examine(context, statement, {
-        example: example.map(firstOf),
-        requested,
-        scriptsCreateTables,
-      });
-      found.pasted ||= dropsPrepared || statement.protocol === 'simple';
-      inspected.push(found);
+    for (const [index, found] of inspected.entries()) {
+      const statement = program.statements[index]!;
+      const { script, line, text, slots } = statement;
       const runs = spec.workload.scripts[script]!.weight > 0;
       const prepared = spec.series.prepare && !found.pasted && statement.protocol === 'prepared';
       const calls = examples[index]!.filter(isComplete);
@@ -91,7 +69,7 @@ export function inspect(job: OneOffJob): Promise<Inspection> {
       const genericPlan = mayBeGeneric
         ? await context.driver.findCostlyPlan?.(context.connection, { ...statement, ...found }, calls, spec)
         : undefined;
-      const plan = runs ? await planOf(context, { ...statement, ...found }, example, spec) : undefined;
+      const plan = runs ? await planOf(context, { ...statement, ...found }, firstExamples[index]!, spec) : undefined;
       const protocol = statement.protocol === 'prepared' ? undefined : statement.protocol;
       statements.push({ script, line, text, writes: found.writes && runs, prepared, protocol, genericPlan, ...plan });
     }

@@ -1,5 +1,7 @@
-// Jobs outside any window, such as a set-up or a trial. Each has one connection, which Stop closes.
+// Jobs outside any window, such as a set-up or a trial. Each works on one connection, which Stop closes.
 import { clockMs } from '../../core/base/clock.ts';
+import { STOP } from '../../core/contracts/shared-memory.ts';
+import { databaseOf } from '../../core/databases/index.ts';
 import type { Scope, Slots } from '../../core/script/scope.ts';
 import type { Statement } from '../../core/script/statement.ts';
 import { BRANCH, SET, type Step } from '../../core/script/steps.ts';
@@ -18,25 +20,51 @@ export interface JobContext {
   scheduler: Scheduler;
 }
 
+type Action<T> = (context: JobContext) => Promise<T>;
+
 const STOP_POLL_MS = 50;
 
-/** Does something outside any window, on one connection that Stop closes. */
-export async function withConnection<T>(
-  job: OneOffJob,
-  options: Partial<Connecting>,
-  action: (context: JobContext) => Promise<T>,
-): Promise<T> {
+async function contextFor(job: OneOffJob, options: Partial<Connecting>): Promise<JobContext> {
   const spec = { ...job.spec, series: { ...job.spec.series, driver: 'tuned' as const } };
   const driver = await loadDriver(spec.series.database);
   const scheduler = new Scheduler(job.control, job.thread, false);
   const connection = await driver.connect({ spec, scheduler, statements: [], hasNeighbours: false, ...options });
-  const watch = setInterval(() => scheduler.isStopped && connection.close(), STOP_POLL_MS);
+  return { driver, connection, scheduler };
+}
+
+async function untilStopped<T>(job: OneOffJob, context: JobContext, action: Action<T>): Promise<T> {
+  const words = new Int32Array(job.control);
+  const watch = setInterval(() => Atomics.load(words, STOP) === 1 && context.connection.close(), STOP_POLL_MS);
   try {
-    return await action({ driver, connection, scheduler });
+    return await action(context);
   } finally {
     clearInterval(watch);
-    connection.close();
   }
+}
+
+/** Does something outside any window, on one connection that Stop closes. */
+export async function withConnection<T>(job: OneOffJob, options: Partial<Connecting>, action: Action<T>): Promise<T> {
+  const context = await contextFor(job, options);
+  return untilStopped(job, context, action).finally(() => context.connection.close());
+}
+
+let kept: { endpoint: string; context: JobContext } | undefined;
+
+export function closeKeptConnection(): void {
+  kept?.context.connection.close();
+  kept = undefined;
+}
+
+/** For many small jobs that leave a session as they found it. A new backend takes longer to read the catalog than they do. */
+export async function withKeptConnection<T>(job: OneOffJob, action: Action<T>): Promise<T> {
+  if (databaseOf(job.spec.series).isEmbedded) return withConnection(job, {}, action);
+  const endpoint = JSON.stringify(job.spec.endpoint);
+  if (kept?.endpoint !== endpoint) closeKeptConnection();
+  kept ??= { endpoint, context: await contextFor(job, {}) };
+  return untilStopped(job, kept.context, action).catch((error: unknown) => {
+    closeKeptConnection();
+    throw error;
+  });
 }
 
 /** Follows a script's variables and branches, and yields each other step, with a statement's values. */

@@ -23,7 +23,9 @@ export function tryOnce(job: OneOffJob): Promise<TriedStatement[]> {
   const program = compileSpec(spec);
   const scope = new Scope(program.slots, spec.series.variables, spec.seeding);
   for (const statement of program.statements) statement.keepsRows = true;
-  const examples = drawExamples(program, spec);
+  // Only a prepared statement's plan depends on the calls before it.
+  const needsExamples = !spec.skipsPlans && program.statements.some(({ pasted, protocol, slots }) => !pasted && protocol === 'prepared' && slots.length > 0);
+  const examples = needsExamples ? drawExamples(program, spec) : [];
 
   return withConnection(job, { statements: program.statements }, async (context) => {
     const tried: TriedStatement[] = [];
@@ -34,7 +36,7 @@ export function tryOnce(job: OneOffJob): Promise<TriedStatement[]> {
         let outcome: { results: ResultSet[]; ms: number; error?: string } = { results: [], ms: 0 };
         let plan: Explanation = { lines: [], scannedTables: [], hints: [] };
         try {
-          const earlier = examples[statement.index]!.map((example) =>
+          const earlier = (examples[statement.index] ?? []).map((example) =>
             example.map((value, at) => (value === undefined ? values[at]! : value)),
           );
           if (!spec.skipsPlans && isOneQuery(statement.text))
