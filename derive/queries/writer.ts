@@ -19,8 +19,8 @@ import type { Query } from './statements.ts';
 const CONTROL = /^(begin|start|commit|end|abort|rollback(?!.* to ))/i;
 /** Short pauses are added up, which keeps a script readable. None is carried past the first lock or the end. */
 export const SHORTEST_PAUSE_MS = { between: 1, atEdge: 0.1 };
-/** Linux lets a timer be 50 µs late, and waking takes a little more. */
-const SLEEP_OVERRUN_MS = 0.06;
+/** Waking takes a while, and Linux lets a thread that waits on no socket be 50 µs late as well. */
+const SLEEP_OVERRUN_MS = { sqlite: 0.06, postgres: 0.01 };
 
 function controlSql(text: string, takesLock: boolean, { dialect }: Catalog): Texts {
   if (!CONTROL.test(text)) return onBoth(`${text};`);
@@ -154,7 +154,9 @@ export class Writer {
   pause(shortestMs: number, moreMs = 0): void {
     this.owedMs += moreMs;
     if (this.owedMs < shortestMs) return;
-    this.body.push(onBoth(`\\sleep ${Math.round(1000 * (this.owedMs - SLEEP_OVERRUN_MS))} us`));
+    this.body.push(
+      forEachDialect((dialect) => `\\sleep ${Math.round(1000 * (this.owedMs - SLEEP_OVERRUN_MS[dialect]))} us`),
+    );
     this.owedMs = 0;
   }
 
