@@ -6,6 +6,7 @@ import { findAll } from '../../engine/sql/walk.ts';
 import { quoteName, quoteText } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { foreignKeysOf, isInUniqueKey } from './keys.ts';
+import { literalOf } from './literals.ts';
 import type { LoggedValues } from './logged-values.ts';
 import { FEWEST_PARENTS } from './references.ts';
 import type { Scratch } from './scratch.ts';
@@ -20,6 +21,8 @@ interface Data {
 }
 
 const MOST_LOOKED_FOR = 100;
+const MAY_HAVE_INSERTED =
+  "It updates the rows with its logged keys. If the application's made them, derive from data saved before the log.";
 
 const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
   mentions.filter((mention) => {
@@ -43,15 +46,25 @@ function fixedGuardOf({ tree, mentions }: Query): string | undefined {
   return print(guard, tree.catalog.dialect).replace(/\$(\d+)/g, (_, number) => constantOf(Number(number)) ?? '');
 }
 
-/** The data has no row that it would update, or else the rows with its keys are the table's newest. */
-async function madeItsRows(key: Mention, insert: Query, { logged, scratch, supply }: Data): Promise<boolean> {
+/**
+ * The data has no row that it would update, or else the rows with its keys are the table's newest. Undefined if the data
+ * would look the same either way.
+ */
+async function madeItsRows(
+  key: Mention,
+  insert: Query,
+  { logged, scratch, supply }: Data,
+): Promise<boolean | undefined> {
   const { use, column, sent = [] } = key;
   const raws = unique(sent.flat(2)).slice(0, MOST_LOOKED_FOR);
-  if (!use || !column || column.kind === 'bytes' || raws.length === 0) return false;
+  if (!use || !column || raws.length === 0) return false;
   const { relation, alias } = use;
   const name = quoteName(column.name);
   const table = `${relation.sql[scratch.dialect]} AS ${quoteName(alias)}`;
-  const named = `${table} WHERE ${name} IN (${raws.map((raw) => quoteText(logged.textFor(key, raw) ?? '')).join()})`;
+  const keys = raws.map((raw) => logged.textFor(key, raw) ?? '');
+  const spelled = (text: string): string =>
+    column.kind === 'bytes' ? literalOf(column, text)[scratch.dialect] : quoteText(text);
+  const named = `${table} WHERE ${name} IN (${keys.map(spelled).join()})`;
   const numberOf = async (sql: string): Promise<number> => Number((await scratch.ask(sql))[0]?.[0]);
   const updatable = await numberOf(
     `SELECT count(DISTINCT ${name}) FROM ${named} AND (${fixedGuardOf(insert) ?? 'true'})`,
@@ -61,9 +74,10 @@ async function madeItsRows(key: Mention, insert: Query, { logged, scratch, suppl
   const counter = relation.columns.find(({ identity }) => identity) ?? (column.kind === 'integer' ? column : undefined);
   const age = counter ? quoteName(counter.name) : scratch.dialect === 'sqlite' && 'rowid';
   // A row that was replaced gets a new number too.
-  if (!age || !isTable(relation) || (counter !== column && /\breplace into\b/i.test(insert.sql))) return false;
+  if (!age || !isTable(relation) || (counter !== column && /\breplace into\b/i.test(insert.sql))) return undefined;
   const newest = await numberOf(`SELECT count(*) FROM ${table} WHERE ${age} >= (SELECT min(${age}) FROM ${named})`);
-  return NEARLY_ALL * newest <= supply.insertedInto(relation) && newest < NEARLY_ALL * relation.rows;
+  if (NEARLY_ALL * newest > supply.insertedInto(relation)) return false;
+  return newest < NEARLY_ALL * relation.rows || undefined;
 }
 
 /**
@@ -71,6 +85,9 @@ async function madeItsRows(key: Mention, insert: Query, { logged, scratch, suppl
  * data must speak for it too, unless other scripts go on with its rows.
  */
 export async function renewUpsert(insert: Query, isFollowed: boolean, variables: Variables, data: Data): Promise<void> {
-  for (const key of updatesOnConflict(insert) ? neverRepeatedIn(insert) : [])
-    if (isFollowed || (await madeItsRows(key, insert, data))) variables.apart(key).source ??= 'new';
+  for (const key of updatesOnConflict(insert) ? neverRepeatedIn(insert) : []) {
+    const isNew = isFollowed || (await madeItsRows(key, insert, data));
+    if (isNew) variables.apart(key).source ??= 'new';
+    if (isNew === undefined) insert.remarks.push(MAY_HAVE_INSERTED);
+  }
 }
