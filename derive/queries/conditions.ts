@@ -1,6 +1,6 @@
 // Which rows a write names, and which of their columns it changes.
 import type { Node } from 'libpg-query';
-import { allAs, as, operationIn, uncast, wordsIn } from '../../engine/sql/nodes.ts';
+import { allAs, as, callIn, operationIn, uncast, wordsIn } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column } from '../catalog.ts';
 import type { Reference, Tree, Use } from '../translation/tree.ts';
@@ -16,6 +16,26 @@ export const keyNamedBy = (query: Query, use: Use | undefined = query.tree.targe
   [...uniqueKeysOf(use.relation), ...keptKeysOf(use.relation)].find((key) =>
     key.every((name) => conditionsOf(query, 'equal', use).some(({ column }) => column?.name === name)),
   );
+
+/** The tables that it changes, also inside a WITH. */
+export const writtenBy = ({ tree }: Query): Use[] =>
+  tree.uses.filter(({ range, scope }) => (scope as { relation?: object }).relation === range);
+
+/** The tables from which a DELETE inside its WITH takes a row by its key. */
+export const deletedWithin = (query: Query): Use[] =>
+  findAll('DeleteStmt', query.tree.root)
+    .flatMap(({ relation }) => query.tree.useOf(relation) ?? [])
+    .filter((use) => use !== query.tree.target && keyNamedBy(query, use));
+
+/** It returns one row whatever it finds, so its rows are taken to be those that it counts. */
+export function isCount(query: Query | undefined): boolean {
+  const { targetList, groupClause } = as('SelectStmt', query?.tree.root) ?? {};
+  const [{ val } = {}, ...others] = allAs('ResTarget', targetList);
+  const call = val && uncast(val);
+  return (
+    callIn(call)?.name.toLowerCase() === 'count' && !as('FuncCall', call)?.over && !groupClause && others.length === 0
+  );
+}
 
 /** The pairs of columns that must be equal, also by `USING` or through a subquery. */
 export function joinsIn({ tree }: Query): [Reference, Reference][] {

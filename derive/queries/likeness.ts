@@ -1,30 +1,26 @@
 // Derive checks itself: each statement's rows and share of the time, beside the application's for the same occurrences.
-import { clockMs } from '../../core/base/clock.ts';
 import { ascending, groupsOf, mean, sum, unique } from '../../core/base/collections.ts';
 import { median } from '../../core/base/statistics.ts';
 import { costOf, type Coverage, type Unlike } from '../../core/plan/coverage.ts';
-import { isPlainRead } from '../../core/script/classify.ts';
-import { wordsOf } from '../../core/script/scan.ts';
 import type { Source } from '../sources/source.ts';
-import { tokensOf } from '../sql-text.ts';
-import { joinsIn, keyNamedBy } from './conditions.ts';
+import { isCount, joinsIn } from './conditions.ts';
 import type { Step } from './kinds.ts';
 import type { Outcome } from './outcome.ts';
-import type { Call } from './proof.ts';
-import { asSent } from './shapes.ts';
+import { rowsAmongOthersOf, rowsAtFirst, rowsLater, type Tried } from './rows-found.ts';
 
 const ROWS_RATIO = 1.5;
 /** A call. A difference of less is one lookup that finds its row or does not. */
 const ROWS_APART = 1;
+/** Rows that are only counted cost less, and a small count changes from moment to moment. */
+const COUNTED_APART = 50;
 /** Once the scripts have run together. The application's own tables grow too, so a read is allowed more. */
-const LATER = { read: { ratio: 4, rows: 1 }, write: { ratio: 2.5, rows: 0.5 } };
+const LATER = { readRatio: 4, write: { ratio: 2.5, rows: 0.5 } };
 /** A mean of many calls shows a smaller difference. */
 const AMONG_OTHERS = { ratio: ROWS_RATIO, rows: 0.3 };
 /** Where rows are known to pile up, little growth counts, since a run is far longer than this trial. */
 const PILE_GROWTH = 1.1;
 /** A call costs as much as this many rows. The growing reads of three applications showed 7, 14 and 23. */
 const ROWS_OF_A_CALL = 10;
-const MOST_REPEATING_MS = 3000;
 /** Times are of two machines, or of a busy one, so only a gross difference counts. */
 const TIME_RATIO = 8;
 const FEWEST_TO_TELL_SPEED = 3;
@@ -32,14 +28,8 @@ const SHARES_APART = 0.1;
 /** A call, under which a statement mostly meets none. */
 const FEWEST_ROWS = 0.2;
 const MOSTLY_FOUND = 0.5;
-const MOST_ASKING_MS = 4000;
-const MOST_ASKED_OF_A_STATEMENT = 8;
 
-/** One statement of one script. */
-interface Compared {
-  outcome: Outcome;
-  step: Step;
-  calls: Call[];
+interface Compared extends Tried {
   applicationMs: number;
   workloadMs: number;
 }
@@ -88,73 +78,6 @@ function speedOf(all: readonly Compared[]): number {
   return median(reads.map(({ applicationMs, workloadMs }) => applicationMs / workloadMs));
 }
 
-/** For each call. A recording has them, and otherwise the source is asked what the logged reads find. */
-async function rowsOf({ outcome, step, calls }: Compared, source: Source | undefined): Promise<Unlike['rows']> {
-  const { occurrences, transaction, isReplayed, catalog } = outcome.kind;
-  const { text, counted, cursor } = step.shape;
-  const mayAsk =
-    source &&
-    isReplayed &&
-    !transaction.searchPath &&
-    !step.query?.isPoll &&
-    isPlainRead(wordsOf(tokensOf(step.query?.sql ?? '', catalog.dialect)));
-  const pairs: [application: number, workload: number][] = [];
-  let asked = 0;
-  for (const passes of cursor ? [] : groupsOf(calls, ({ occurrence }) => occurrence))
-    for (const [pass, { occurrence = isReplayed ? 0 : -1, rows }] of passes.entries()) {
-      const sent = occurrences[occurrence]?.sent[step.place]?.[pass];
-      const sql =
-        sent && sent.rows === undefined && mayAsk && asked++ < MOST_ASKED_OF_A_STATEMENT && asSent(text, sent.slots);
-      const found = sql
-        ? await source.countRows(sql)
-        : (sent?.rows ?? (counted.calls > 0 ? counted.rows / counted.calls : undefined));
-      // The source may not have the row yet, or any more.
-      if (
-        found !== undefined &&
-        !(
-          sql &&
-          found === 0 &&
-          rows > 0 &&
-          step.query?.mentions.some(({ role, constant }) => role === 'equal' && !constant)
-        )
-      )
-        pairs.push([found, rows]);
-    }
-  const meanOf = (side: number): number => mean(pairs.map((pair) => pair[side] ?? 0));
-  return pairs.length > 0 ? { application: meanOf(0), workload: meanOf(1) } : undefined;
-}
-
-/** A queue may have run dry by now, or piled up. Undefined if no script writes what the statement reads. */
-function laterRowsOf(outcomes: readonly Outcome[]): (each: Compared) => Promise<number | undefined> {
-  const written = new Set(
-    outcomes.flatMap(({ kind }) => kind.queries.flatMap(({ tree }) => tree.target?.relation ?? [])),
-  );
-  const repeated = new Map<Outcome, Call[]>();
-  let spentMs = 0;
-  return async ({ outcome, step }) => {
-    const { verb, tree: { uses = [] } = {} } = step.query ?? {};
-    if (verb === 'insert' ? uses.length < 2 : !uses.some(({ relation }) => written.has(relation))) return undefined;
-    const startMs = clockMs();
-    if (!repeated.has(outcome) && spentMs < MOST_REPEATING_MS) repeated.set(outcome, (await outcome.again?.()) ?? []);
-    spentMs += clockMs() - startMs;
-    const rows = repeated.get(outcome)?.flatMap((call) => (call.step === step ? call.rows : [])) ?? [];
-    return rows.length > 0 ? mean(rows) : undefined;
-  };
-}
-
-/** Only there does a write meet the rows that other scripts hand on to it. */
-function rowsAmongOthersOf({ outcome, step }: Compared): Unlike['rows'] {
-  const workload = outcome.rowsAmongOthers.get(step);
-  if (workload === undefined) return undefined;
-  const recorded = outcome.kind.occurrences.flatMap(
-    ({ sent }) => sent[step.place]?.flatMap(({ rows }) => rows ?? []) ?? [],
-  );
-  if (recorded.length > 0) return { application: mean(recorded), workload };
-  // A log has no rows, but the application would not have sent this for a job that it had not found.
-  const isTaker = step.query && outcome.script.suppliedByOthers.includes(step.query) && keyNamedBy(step.query);
-  return isTaker ? { application: Math.max(1, workload), workload } : undefined;
-}
-
 export interface Yardsticks {
   source: Source;
   /** All of the application's. */
@@ -175,40 +98,41 @@ export async function likenessOf(
   const oursMs = ({ applicationMs, workloadMs }: Compared): number => (hasDurations ? workloadMs : applicationMs);
   // What is not compared, such as a COMMIT, is taken to cost what it did.
   const ourWholeMs = wholeMs + sum(all.map((each) => oursMs(each) - each.applicationMs));
-  const deadlineMs = clockMs() + MOST_ASKING_MS;
+  all.sort((a, b) => Math.max(b.applicationMs, oursMs(b)) - Math.max(a.applicationMs, oursMs(a)));
+  const [firsts, laters] = await Promise.all([rowsAtFirst(all, source), rowsLater(all)]);
   const unlike: Unlike[] = [];
   const inVain = new Set<string>();
-  const rowsLater = laterRowsOf(outcomes);
   const piledOn = new Set(outcomes.flatMap(({ script }) => script.piledOn));
   const growing = new Set(outcomes.flatMap(({ script }) => script.growing));
   let compared = 0;
-  for (const each of all.sort((a, b) => Math.max(b.applicationMs, oursMs(b)) - Math.max(a.applicationMs, oursMs(a)))) {
+  for (const [at, each] of all.entries()) {
     const { query } = each.step;
-    const { suppliedByOthers, hasAddedRows, idle } = each.outcome.script;
+    const { hasAddedRows, idle, outgrown } = each.outcome.script;
     const isWrite = query?.verb !== 'select';
-    const first =
-      query && suppliedByOthers.includes(query)
-        ? undefined
-        : await rowsOf(each, clockMs() < deadlineMs ? source : undefined);
+    const first = firsts[at];
+    const apart = isCount(query) ? COUNTED_APART : ROWS_APART;
     const among = rowsAmongOthersOf(each);
     const isOffAmong = rowsDiffer(among, hasAddedRows ? LATER.write : AMONG_OTHERS);
-    const later = isOffAmong ? among : first && { ...first, workload: (await rowsLater(each)) ?? first.workload };
+    const later = isOffAmong ? among : first && { ...first, workload: laters[at] ?? first.workload };
     const meetsPile =
       !isWrite &&
-      (query.tree.uses.some(({ relation }) => growing.has(relation)) ||
+      (outgrown.includes(query) ||
+        query.tree.uses.some(({ relation }) => growing.has(relation)) ||
         [...query.mentions.filter(({ role }) => role === 'equal'), ...joinsIn(query).flat()].some(
           ({ column }) => column && piledOn.has(column),
         ));
     const pilesUp =
       meetsPile && !!first && !!later && later.workload > PILE_GROWTH * Math.max(first.workload, first.application);
-    const driftsOff = isOffAmong || pilesUp || rowsDiffer(later, isWrite ? LATER.write : LATER.read);
+    const driftsOff =
+      isOffAmong || pilesUp || rowsDiffer(later, isWrite ? LATER.write : { ratio: LATER.readRatio, rows: apart });
     // At first, the rows that a script adds come on top of those that were there.
     const startsOff =
       !(isWrite && hasAddedRows) &&
-      (rowsDiffer(first, { ratio: ROWS_RATIO, rows: ROWS_APART }) || (mostlyMisses(first) && mostlyMisses(later)));
+      (rowsDiffer(first, { ratio: ROWS_RATIO, rows: apart }) ||
+        (!isCount(query) && mostlyMisses(first) && mostlyMisses(later)));
     const rows = driftsOff ? later : (first ?? among);
     const time = { application: each.applicationMs / wholeMs || 0, workload: oursMs(each) / ourWholeMs || 0 };
-    if (rows && rows.application < FEWEST_ROWS) inVain.add(each.outcome.name);
+    if (rows && rows.application < FEWEST_ROWS && !isCount(query)) inVain.add(each.outcome.name);
     if (rows) compared += time.application;
     const growth =
       driftsOff && later && !isWrite

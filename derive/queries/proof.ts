@@ -5,6 +5,7 @@ import { differencesBetween } from '../../core/run/agreement.ts';
 import type { Difference, Trial, TriedStatement } from '../../core/run/trial.ts';
 import { otherDialect } from '../translation/translate.ts';
 import { lostIndex } from './access.ts';
+import { isCount } from './conditions.ts';
 import type { Kind, Step } from './kinds.ts';
 import type { Script } from './script.ts';
 import type { Trials } from './trials.ts';
@@ -14,6 +15,7 @@ export interface Call {
   step: Step;
   /** Its place among the kind's. Absent where the values were drawn. */
   occurrence?: number;
+  /** Returned, changed or counted. */
   rows: number;
   ms: number;
 }
@@ -90,9 +92,10 @@ export async function prove(
   const isKept = ({ script: round }: TriedStatement): boolean => !failedRounds.includes(Number(round));
   const callsIn = (trial: Trial | string): Call[] =>
     (typeof trial === 'string' ? [] : trial.statements.filter(isKept)).flatMap(
-      ({ script: round, line, rowCount, ms }) => {
+      ({ script: round, line, rowCount, rows: shown, ms }) => {
         const step = trialSteps[own][line - 1];
-        return step ? { step, occurrence: tried[Number(round)], rows: rowCount, ms } : [];
+        const rows = isCount(step?.query) ? Number(shown[0]?.[0] ?? 0) : rowCount;
+        return step ? { step, occurrence: tried[Number(round)], rows, ms } : [];
       },
     );
   const calls = callsIn(ours);

@@ -2,9 +2,9 @@
 import { unique } from '../../core/base/collections.ts';
 import { withCondition } from '../../engine/sql/edits.ts';
 import { quoteName, type Table } from '../catalog.ts';
-import { Unusable } from '../translation/tree.ts';
+import { isTable, Unusable } from '../translation/tree.ts';
 import { LONG_AGO, ROW_TO_DELETE, USUAL_CHILDREN, type AddedRows, type Given } from './added-rows.ts';
-import { conditionsOf, keyNamedBy } from './conditions.ts';
+import { conditionsOf, deletedWithin, keyNamedBy } from './conditions.ts';
 import { isEviction, nameEvictedRow } from './evictions.ts';
 import type { Pick } from './feeds.ts';
 import { foreignKeysOf, isReferredTo, uniqueKeysOf } from './keys.ts';
@@ -13,6 +13,7 @@ import { lookupFor, passGuardsOf } from './named-row.ts';
 import { refills } from './refills.ts';
 import type { Scratch } from './scratch.ts';
 import type { Mention, Query } from './statements.ts';
+import type { Supply } from './supply.ts';
 import { rowNamedBy, type Taking } from './turnover.ts';
 import { canBeNew } from './variables.ts';
 import type { Workshop } from './workshop.ts';
@@ -106,4 +107,17 @@ export async function settleDelete(
   if (pile && spared.length > 0 && !spared.some((each) => added.late.has(each)))
     return { taking: { pile, write: removal, lookup, spared } };
   return { isGrowing: given.size > 0 && supply.keepsItsSize(table) };
+}
+
+/** Each that stands inside a WITH gets a row, unless its transaction found or made one. Returns the tables that grow by it. */
+export function settleDeletesWithin(query: Query, added: AddedRows, supply: Supply): Table[] {
+  const { kind, variables } = added;
+  if ((rowsACall(kind, query) ?? 1) < FEWEST_DELETED && query.verb !== 'update') return [];
+  return deletedWithin(query).flatMap((use) => {
+    const { relation } = use;
+    const conditions = conditionsOf(query, 'equal', use);
+    if (!isTable(relation) || conditions.some((mention) => variables.of(mention).source)) return [];
+    added.add(relation, new Map(conditions.map((mention) => [mention.column!, mention])), ROW_TO_DELETE, query);
+    return supply.keepsItsSize(relation) ? relation : [];
+  });
 }

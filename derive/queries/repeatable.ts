@@ -9,7 +9,7 @@ import { writesTo, type Kind } from './kinds.ts';
 import { lookupFor } from './named-row.ts';
 import { rowsTakenBy } from './queues.ts';
 import { writesAll } from './refills.ts';
-import { settleDelete } from './repeatable-deletes.ts';
+import { settleDelete, settleDeletesWithin } from './repeatable-deletes.ts';
 import { dueBoundsOf, makeAllDue, neverRunOut, overlookOwnClaims, passOptimisticLocks } from './repeatable-updates.ts';
 import type { Query } from './statements.ts';
 import type { Taking } from './turnover.ts';
@@ -104,6 +104,7 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
     if (taking) takings.push(taking);
     if (isGrowing) growing.push(relation);
   }
+  for (const query of queries) growing.push(...settleDeletesWithin(query, rows, supply));
   // A row from a pile has the children that the scripts gave it.
   for (const { write, pile, spared } of takings) {
     const key = conditionsOf(write).map((mention) => variables.of(mention));

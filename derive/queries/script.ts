@@ -33,6 +33,8 @@ export interface Script {
   piledOn: Column[];
   /** It keeps them from shrinking as the application's do. */
   growing: Relation[];
+  /** Its reads of a whole table that the scripts add to. */
+  outgrown: Query[];
   /** On SQLite it writes what its row already holds, and its transaction has nothing to commit. */
   idle?: Query;
   /** They take from a queue that other scripts fill, so alone they find too little. */
@@ -147,6 +149,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     thinned: settlement.thinned,
     piledOn: [...piledOn, ...crowded],
     growing,
+    outgrown: queries.filter((query) => supply.isOutgrown(query)),
     idle,
     hasAddedRows: added.length > 0,
     suppliedByOthers: [...(stocking.share < 1 ? takers : []), ...queries.filter(namesClaimedJob)],

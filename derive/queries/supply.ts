@@ -1,6 +1,8 @@
 // What a workload's scripts do to its tables, taken together.
 import { as } from '../../engine/sql/nodes.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
+import type { Use } from '../translation/tree.ts';
+import { deletedWithin } from './conditions.ts';
 import { namedTablesIn } from './evictions.ts';
 import { rowsACall, type Kind } from './kinds.ts';
 import { Queues, rowsInsertedBy, rowsNamedBy } from './queues.ts';
@@ -49,6 +51,7 @@ export class Supply {
       );
       for (const table of new Set(filled)) add(this.inserted, table, rowsInsertedBy(kind, table));
       for (const query of kind.queries) {
+        for (const { relation } of deletedWithin(query)) add(this.deleted, relation, kind.transaction.count);
         const table = query.tree.target?.relation;
         if (!table || query.verb !== 'delete') continue;
         const rows = rowsACall(kind, query);
@@ -76,6 +79,13 @@ export class Supply {
       ({ tree, mentions }) =>
         tree.uses[0]?.relation === table && !mentions.some(({ role, use }) => role === 'limit' || use),
     );
+  }
+
+  /** It reads the same rows at each call, with no limit, from a table that only grows. */
+  isOutgrown({ verb, tree, mentions }: Query): boolean {
+    const grows = ({ relation }: Use): boolean => this.inserted.has(relation) && !this.keepsItsSize(relation);
+    const isNarrow = mentions.some(({ role, use, constant }) => role === 'limit' || (use && !constant));
+    return verb === 'select' && !isNarrow && tree.uses.some(grows);
   }
 
   isReadByRange(column: Column): boolean {

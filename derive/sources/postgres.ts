@@ -156,9 +156,9 @@ export async function postgresSource(session: ReadingSession, localMajor: number
       const read = reader.read(columns, share, take).then(() => (share < 1 ? 'sample' : 'whole'));
       return (await unlessForbidden(read)) ?? 'forbidden';
     },
-    countRows: (query) =>
+    askNumber: (query) =>
       session
-        .inSnapshot(() => session.rows(`SELECT count(*) FROM (${query}) AS found`), {
+        .inSnapshot(() => session.rows(query), {
           statement_timeout: session.isLive ? '500ms' : '10s',
           row_security: undefined,
         })

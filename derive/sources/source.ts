@@ -20,8 +20,8 @@ export interface Source {
     share: number,
     take: (rows: (string | null)[][]) => void,
   ): Promise<'whole' | 'sample' | 'forbidden'>;
-  /** How many rows a query finds. Undefined if it fails, writes, or would be a burden. */
-  countRows(query: string): Promise<number | undefined>;
+  /** Undefined if the query fails, writes, or would be a burden. */
+  askNumber(query: string): Promise<number | undefined>;
   /** All that `action` reads is from one moment. */
   inSnapshot(action: () => Promise<void>): Promise<void>;
   /** Every table's rows, from one moment. */

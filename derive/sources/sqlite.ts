@@ -87,8 +87,7 @@ export function sqliteSource(database: Sqlite.Database): Source {
         take([columns.map((column, at) => fromSqlite(column, row[at] ?? null))]);
       return Promise.resolve(share < 1 ? 'sample' : 'whole');
     },
-    countRows: (query) =>
-      unlessRefused(() => Number(database.prepare(`SELECT count(*) FROM (${query})`).pluck().get())),
+    askNumber: (query) => unlessRefused(() => Number(database.prepare(query).pluck().get())),
     inSnapshot: (action) => action(),
     async copy(take) {
       for (const table of catalog.tables) {

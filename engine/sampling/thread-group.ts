@@ -29,7 +29,16 @@ const CLOSE_MS = 60_000;
 /** A thread that blocks looks at its messages twice in this time, unless it is stuck in a statement. */
 const PEEK_MS = 100;
 
-export type JobName = 'setUp' | 'outline' | 'dryRun' | 'examineScripts' | 'inspect' | 'listTables' | 'countRows' | 'tryOnce' | 'tryTogether';
+export type JobName =
+  | 'setUp'
+  | 'outline'
+  | 'dryRun'
+  | 'examineScripts'
+  | 'inspect'
+  | 'listTables'
+  | 'countRows'
+  | 'tryOnce'
+  | 'tryTogether';
 
 /** The threads of one sample, and the memory that they share. */
 export class ThreadGroup {

@@ -28,7 +28,9 @@ export async function examineProgram(
   const lists = await readLists(context, program, given);
   fillDraws(program.draws, lists);
   const examples = drawExamples(program, spec, (drawn) => own.every(({ index }) => drawn[index]!.length > 0));
-  const firstExamples = own.map(({ index, slots }) => examples[index]![0] ?? slots.map((slot) => given.variables[slot]));
+  const firstExamples = own.map(
+    ({ index, slots }) => examples[index]![0] ?? slots.map((slot) => given.variables[slot]),
+  );
   const inspected: Examination['inspected'] = [];
   for (const statement of own) {
     const example = firstExamples[statement.index]!.map(firstOf);

@@ -24,7 +24,9 @@ export function tryOnce(job: OneOffJob): Promise<TriedStatement[]> {
   const scope = new Scope(program.slots, spec.series.variables, spec.seeding);
   for (const statement of program.statements) statement.keepsRows = true;
   // Only a prepared statement's plan depends on the calls before it.
-  const needsExamples = !spec.skipsPlans && program.statements.some(({ pasted, protocol, slots }) => !pasted && protocol === 'prepared' && slots.length > 0);
+  const needsExamples =
+    !spec.skipsPlans &&
+    program.statements.some(({ pasted, protocol, slots }) => !pasted && protocol === 'prepared' && slots.length > 0);
   const examples = needsExamples ? drawExamples(program, spec) : [];
 
   return withConnection(job, { statements: program.statements }, async (context) => {

@@ -1,0 +1,95 @@
+// A statement's own count of rows can hide what it does: behind count(), inside a WITH, or in an upsert.
+import { expect } from '@playwright/test';
+import { deriveAndRun, each, planIn } from './support/derive-and-run.ts';
+import { test } from './support/postgres.ts';
+import { forty } from './support/recordings.ts';
+
+test.use({ isWarm: true });
+
+const missesIn = (box) => planIn(box).workloads[0].coverage.unlike.map(({ statement, rows }) => ({ statement, rows }));
+const series = (count) => `WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < ${count})`;
+
+for (const database of ['sqlite', 'postgres']) {
+  const mark = database === 'sqlite' ? '?' : '$1';
+
+  test(`a count is judged by the rows that it counts, on ${database}`, async ({ box }) => {
+    await deriveAndRun(
+      box,
+      database,
+      ['same', 'other', 'few']
+        .map(
+          (table) =>
+            `CREATE TABLE ${table} (id int PRIMARY KEY, kind int); ${series(400)} INSERT INTO ${table} SELECT n, n % 2 FROM s;`,
+        )
+        .join(''),
+      each((n) => [
+        [`SELECT count(*) FROM same WHERE kind = ${mark}`, [n % 2], 1, [[200]]],
+        [`SELECT count(*) FROM other WHERE kind = ${mark}`, [n % 2], 1, [[900]]],
+        [`SELECT count(*) FROM few WHERE kind = ${mark}`, [2 + (n % 2)], 1, [[3]]],
+      ]),
+    );
+    expect(missesIn(box)).toEqual([
+      { statement: expect.stringContaining('FROM other'), rows: { application: 900, workload: 200 } },
+    ]);
+  });
+
+  test(`a table that is read whole is seen to grow, on ${database}`, async ({ box }) => {
+    const key = database === 'sqlite' ? 'integer' : 'serial';
+    await deriveAndRun(
+      box,
+      database,
+      `CREATE TABLE notes (id ${key} PRIMARY KEY, topic int); ${series(900)} INSERT INTO notes (topic) SELECT n FROM s;`,
+      each((n) => [
+        [`INSERT INTO notes (topic) VALUES (${mark})`, [n], 1],
+        ['SELECT * FROM notes', [], 900],
+        ['SELECT count(*) FROM notes', [], 1, [[900]]],
+        ['SELECT * FROM notes ORDER BY id LIMIT 20', [], 20],
+      ]),
+    );
+    const grown = { application: 900, workload: expect.closeTo(1300, -2) };
+    expect(missesIn(box).sort((a, b) => a.statement.length - b.statement.length)).toEqual([
+      { statement: 'SELECT * FROM notes', rows: grown },
+      { statement: 'SELECT count(*) FROM notes', rows: grown },
+    ]);
+  });
+}
+
+test('a DELETE inside a WITH keeps finding its row', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE jobs (id serial PRIMARY KEY, body text NOT NULL); INSERT INTO jobs (body) VALUES ${forty((n) => `'job ${n}'`)};
+     CREATE TABLE done (id int PRIMARY KEY, body text);
+     CREATE TABLE tokens (token text PRIMARY KEY, owner int NOT NULL); INSERT INTO tokens VALUES ${forty((n) => `'token-${n}', ${n}`)};
+     CREATE TABLE owners (id int PRIMARY KEY); INSERT INTO owners VALUES ${forty((n) => n)};`,
+    each((n) => [
+      ['WITH moved AS (DELETE FROM jobs WHERE id = $1 RETURNING *) INSERT INTO done SELECT * FROM moved', [`${n}`], 1],
+      [
+        'WITH used AS (DELETE FROM tokens WHERE token = $1 RETURNING owner) SELECT owner + 1 FROM used',
+        [`token-${n}`],
+        1,
+      ],
+    ]),
+  );
+  expect([...rowsOf('WITH moved'), ...rowsOf('WITH used')]).toEqual([1, 1]);
+  expect(missesIn(box)).toEqual([]);
+});
+
+test('an upsert with a key of bytes makes rows, and one that the data cannot tell about says so', async ({ box }) => {
+  const upsert = (table) => `INSERT INTO ${table} VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET data = $2`;
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE blobs (id bytea PRIMARY KEY, data text); INSERT INTO blobs VALUES ('\\x00ff', 'old');
+     CREATE TABLE prices (id text PRIMARY KEY, data text); INSERT INTO prices VALUES ${forty((n) => `'item${n}'`)};`,
+    each((n) => [
+      [upsert('blobs'), [`\\xab${n + 10}`, `data${n}`], 1],
+      [upsert('prices'), [`item${n}`, `data${n}`], 1],
+      ['SELECT id FROM blobs LIMIT 1 OFFSET 100', [], 0],
+    ]),
+  );
+  expect(rowsOf('FROM blobs')[0]).toBeGreaterThan(0.5);
+  expect(box.read('out/report.md').match(/^.*saved before the log.*$/gm)).toEqual([
+    expect.stringContaining('insert-prices'),
+  ]);
+});
