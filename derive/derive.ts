@@ -48,7 +48,7 @@ export async function targetsOf(
   const ported = async (): Promise<Schema> => {
     const translator = await translatorFor(catalog);
     const plain = (catalog.dialect === 'sqlite' ? schemaForPostgres : schemaForSqlite)(catalog, translator);
-    return withCompanions(plain, queries.map(wishesOf), catalog, translator);
+    return withCompanions(plain, wishesOf(queries), catalog, translator);
   };
   const schemas = dialects.length > 1 ? [schema, await ported()] : [schema];
   return schemas.map((each, at) =>
@@ -84,6 +84,8 @@ async function fill(
   const { source = opened.source, constants = [] } = privacy?.sourceFor(statements?.map(({ sql }) => sql)) ?? {};
   const shown = { ...opened, source };
   const targets = await targetsOf(shown, statements ?? [], folder);
+  // The scratch server's WAL has the rows of a dump that it loaded, which a lookalike must not keep.
+  if (!isCopy && !opened.server && targets[0]?.dialect === 'postgres') targets[0].isKeepable = false;
   const rows = await loadRows(
     {
       ...shown,

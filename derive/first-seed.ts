@@ -11,14 +11,12 @@ import type { Target } from './target.ts';
 
 /** Once the folder is in its place, by which a run knows its files. */
 export async function keepAsSeeds(
-  { planFile, data }: Derivation,
+  { planFile }: Derivation,
   all: readonly Target[],
-  { source, server, resources }: Opened,
+  { resources }: Opened,
   report: (activity: string) => void,
 ): Promise<void> {
-  // The scratch server's WAL has the rows of a dump that it loaded, which a lookalike must not keep.
-  const holdsSource = data !== 'copy' && !server && source.catalog.dialect === 'postgres';
-  const targets = all.filter(({ untouched, dialect }) => untouched && !(holdsSource && dialect === 'postgres'));
+  const targets = all.filter(({ untouched }) => untouched);
   if (targets.length === 0) return;
   report('Keeping the rows for a run');
   const plan = await pinFiles(readPlanFile(planFile).plan, resources.context.signal);

@@ -27,8 +27,8 @@ export abstract class Target {
   /** The name of a copy of a large database as it was loaded, before any script ran on it. */
   untouched: string | undefined;
   readsClock: boolean;
-  /** Rows that were deleted leave it unlike a fresh one. */
-  private wasCleared = false;
+  /** Whether a run may start from it. */
+  isKeepable = true;
   private readonly schema: Schema;
   private readonly files: string[];
   /** Of the columns that take a value here. */
@@ -112,7 +112,8 @@ DROP TABLE kilohertz_rows;
   }
 
   async clear(): Promise<void> {
-    this.wasCleared = true;
+    // Rows that were deleted leave it unlike a fresh one.
+    this.isKeepable = false;
     for (const { sql } of this.catalog.tables) await this.run(`DELETE FROM ${sql[this.dialect]}`);
     writeFileSync(this.files[1]!, this.openings[1]);
   }
@@ -124,7 +125,7 @@ DROP TABLE kilohertz_rows;
       onEach,
     );
     await this.run(this.ending);
-    if (!this.wasCleared) this.untouched = await this.copyToKeep();
+    if (this.isKeepable) this.untouched = await this.copyToKeep();
   }
 
   writeSchema(): void {

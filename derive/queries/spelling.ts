@@ -1,5 +1,5 @@
 // A statement with its values put in. On its own database it stays as it was written, and for the other it is translated.
-import { mean } from '../../core/base/collections.ts';
+import { groupsOf, mean } from '../../core/base/collections.ts';
 import { messageOf } from '../../core/base/errors.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import { edited, offsetOf, substituted } from '../../engine/sql/edits.ts';
@@ -64,10 +64,14 @@ function translationOf(query: Query): Translation | string {
   }
 }
 
-/** What the other database's indexes must be like, to serve it as the source's do. */
-export function wishesOf(query: Query): IndexWish[] {
-  const translation = translationOf(query);
-  return typeof translation === 'string' ? [] : translation.wishes;
+/** For each statement that differs, what the other database's indexes must be like to serve it as the source's do. */
+export function wishesOf(queries: readonly Query[]): IndexWish[][] {
+  const keyOf = ({ sql, tree, mentions }: Query): string =>
+    JSON.stringify([sql, tree.catalog.searchPath, mentions.map((each) => [each.constant, parameterOf(each).isPrefix])]);
+  return groupsOf(queries, keyOf).map(([query]) => {
+    const translation = translationOf(query);
+    return typeof translation === 'string' ? [] : translation.wishes;
+  });
 }
 
 /** `ending` follows the statement that gives the result. */
