@@ -32,6 +32,17 @@ test('an operation of known duration gives the expected kHz and percentiles', as
   }
 });
 
+test('a pause lasts as long on either database, and a slow rate adds no wait', async ({ box }) => {
+  for (const ms of [5, 25, 100]) {
+    const script = box.write('pause.sql', `\\sleep ${ms} ms\nSELECT 1`);
+    for (const point of await box.points(['--script', script, ...BOTH, '--clients', '1', ...once('1s')]))
+      expectBetween(point.p50_ms, ms, ms + 2);
+  }
+  const slowly = ['--rate', '30', '--arrivals', 'even', '--clients', '1', ...once('2s')];
+  for (const point of await box.points(['--script', box.write('one.sql', 'SELECT 1'), ...BOTH, ...slowly]))
+    expectBetween(point.p50_ms, 0, 2);
+});
+
 test('a pool and a lock make clients wait, and the wait is latency but not service', async ({ box }) => {
   const script = box.write('hold.sql', 'BEGIN; INSERT INTO t VALUES (1);\n\\sleep 20 ms\nCOMMIT;');
   const setup = box.write('setup.sql', 'CREATE TABLE t (n int)');

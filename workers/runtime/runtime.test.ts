@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Random } from '../../core/script/random.ts';
 import { Real } from '../../core/script/value.ts';
 import { createControl, createPipe, wakeThread, STOP } from '../../core/contracts/shared-memory.ts';
@@ -98,6 +98,19 @@ test.each(['Content-Length: 5\r\n\r\nhello', 'transfer-encoding: chunked\r\n\r\n
     expect(response).toMatchObject({ status: 503, end: bytes.length, closes: false });
   },
 );
+
+test('a wait on sockets that finds nothing is taken off the time until the next timer', async () => {
+  const scheduler = new Scheduler(createControl(), 0, false);
+  const silence = new Int32Array(new SharedArrayBuffer(4));
+  scheduler.expectSockets(1, { readReplies: (mostMs) => (Atomics.wait(silence, 0, 0, Math.min(20, mostMs)), false) });
+  const timeouts = vi.spyOn(globalThis, 'setTimeout');
+  let isDone = false;
+  scheduler.at(scheduler.tick() + 1000, { run: () => void (isDone = true) });
+  await scheduler.runUntil(() => isDone);
+  const [[, firstMs]] = timeouts.mock.calls;
+  timeouts.mockRestore();
+  expect(firstMs).toBeLessThan(980);
+});
 
 test('a thread that is rung at any moment of falling asleep still wakes', async () => {
   const control = createControl();

@@ -170,7 +170,8 @@ export class Scheduler {
     const freeMs = dueMs === Infinity ? dueMs : dueMs - this.tick();
     const wakingMs = freeMs > 2 * WAKING_MS.long ? WAKING_MS.long : WAKING_MS.short;
     const isWell = this.poller.readReplies(Math.max(0, freeMs - wakingMs));
-    if (isWell) this.tick();
+    // Also after a wait in vain, or the event loop's timer would be set late by as much.
+    this.tick();
     if (!isWell && this.ready.size > 0) this.pumpSoon();
     return isWell;
   }
