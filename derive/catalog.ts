@@ -55,6 +55,8 @@ export interface Column extends ValueType {
   isNullable: boolean;
   /** The database numbers new rows: a serial, an identity, or SQLite's rowid. `always` refuses a given value. */
   identity?: 'always' | 'default';
+  /** The port must not give a deleted row's number to another. */
+  isNeverReused?: boolean;
   /** This and every other expression is in the source's dialect. */
   default?: string;
   /** The expression of a generated column, which takes no value. */

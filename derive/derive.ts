@@ -18,6 +18,7 @@ import { grow, isDerivedFolder } from './growth/index.ts';
 import { plainScripts } from './plain-scripts.ts';
 import { Privacy } from './privacy/index.ts';
 import { readQueries, writeScripts, type Watcher } from './queries/index.ts';
+import { keepNumbersOfMovedRows } from './queries/moves.ts';
 import { wishesOf } from './queries/spelling.ts';
 import { takeDocumentsForJson, type Query } from './queries/statements.ts';
 import { detailBlocks, omissionBlocks, summaryOf } from './report.ts';
@@ -47,6 +48,7 @@ export async function targetsOf(
   const { dialects, postgres, sqlite } = databases;
   const ported = async (): Promise<Schema> => {
     const translator = await translatorFor(catalog);
+    keepNumbersOfMovedRows(queries);
     const plain = (catalog.dialect === 'sqlite' ? schemaForPostgres : schemaForSqlite)(catalog, translator);
     return withCompanions(plain, wishesOf(queries), catalog, translator);
   };

@@ -43,6 +43,8 @@ for (const database of ['sqlite', 'postgres']) {
         [`INSERT INTO notes (topic) VALUES (${mark})`, [n], 1],
         ['SELECT * FROM notes', [], 900],
         ['SELECT count(*) FROM notes', [], 1, [[900]]],
+        ['SELECT sum(topic), max(id) FROM notes', [], 1],
+        ['SELECT max(id) FROM notes', [], 1],
         ['SELECT * FROM notes ORDER BY id LIMIT 20', [], 20],
       ]),
     );
@@ -50,6 +52,11 @@ for (const database of ['sqlite', 'postgres']) {
     expect(missesIn(box).sort((a, b) => a.statement.length - b.statement.length)).toEqual([
       { statement: 'SELECT * FROM notes', rows: grown },
       { statement: 'SELECT count(*) FROM notes', rows: grown },
+      // One statement in six adds a row.
+      {
+        statement: 'SELECT sum(topic), max(id) FROM notes',
+        rows: { application: 900, workload: 900 + 30_000 / 6 / 2 },
+      },
     ]);
   });
 }
@@ -75,6 +82,48 @@ test('a DELETE inside a WITH keeps finding its row', async ({ box }) => {
   expect(missesIn(box)).toEqual([]);
 });
 
+test('a queue whose jobs move to an archive keeps its length, on both databases', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE jobs (id bigserial PRIMARY KEY, body text NOT NULL, due timestamptz NOT NULL DEFAULT now());
+     CREATE TABLE done (id bigint PRIMARY KEY, body text);
+     INSERT INTO jobs (body) SELECT 'job ' || n FROM generate_series(1, 100) AS n;`,
+    each((n) => [
+      ['INSERT INTO jobs (body) VALUES ($1)', [`new ${n}`], 1],
+      [
+        `UPDATE jobs SET due = now() + interval '30 seconds' WHERE id = (SELECT id FROM jobs WHERE due <= now() ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id`,
+        [],
+        1,
+        [[`${n}`]],
+      ],
+      [
+        'WITH moved AS (DELETE FROM jobs WHERE id = $1 RETURNING *) INSERT INTO done SELECT id, body FROM moved',
+        [`${n}`],
+        1,
+      ],
+      ['SELECT id FROM jobs LIMIT 1 OFFSET 200', [], 0],
+    ]),
+    '--db',
+    'sqlite',
+  );
+  expect(rowsOf('INSERT INTO done')).toEqual([1, 1]);
+  expect(rowsOf('OFFSET')).toEqual([0, 0]);
+});
+
+test('a DELETE whose logged key never varies takes the row that was added for it', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    'CREATE TABLE online (id integer PRIMARY KEY, name text NOT NULL); CREATE TABLE t (n); INSERT INTO t VALUES (1);',
+    each((n) => [
+      ['INSERT INTO online (name) VALUES (?)', [`user ${n}`], 1],
+      ['DELETE FROM online WHERE id = ?', [1], 1],
+    ]),
+  );
+  expect(rowsOf('DELETE')).toEqual([1]);
+});
+
 test('an upsert with a key of bytes makes rows, and one that the data cannot tell about says so', async ({ box }) => {
   const upsert = (table) => `INSERT INTO ${table} VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET data = $2`;
   const rowsOf = await deriveAndRun(
@@ -83,13 +132,14 @@ test('an upsert with a key of bytes makes rows, and one that the data cannot tel
     `CREATE TABLE blobs (id bytea PRIMARY KEY, data text); INSERT INTO blobs VALUES ('\\x00ff', 'old');
      CREATE TABLE prices (id text PRIMARY KEY, data text); INSERT INTO prices VALUES ${forty((n) => `'item${n}'`)};`,
     each((n) => [
-      [upsert('blobs'), [`\\xab${n + 10}`, `data${n}`], 1],
+      [upsert('blobs'), [`\\x${'ab'.repeat(19)}${n + 10}`, `data${n}`], 1],
       [upsert('prices'), [`item${n}`, `data${n}`], 1],
       ['SELECT id FROM blobs LIMIT 1 OFFSET 100', [], 0],
     ]),
   );
   expect(rowsOf('FROM blobs')[0]).toBeGreaterThan(0.5);
-  expect(box.read('out/report.md').match(/^.*saved before the log.*$/gm)).toEqual([
+  expect(box.read('out/scripts/insert-blobs.postgres.sql')).toContain('random_text(20)');
+  expect(box.read('out/report.md').match(/^.*saved after the log.*$/gm)).toEqual([
     expect.stringContaining('insert-prices'),
   ]);
 });

@@ -24,7 +24,11 @@ function readWhole({ plan, scans = [] }: TriedStatement, dialect: Dialect, stops
   return [...scans, ...(stopsEarly ? [] : [...walked].map(([, name = '']) => name))];
 }
 
-function accessOf(tried: TriedStatement, { query }: Step, dialect: Dialect): { scanned: Relation[]; sorts: boolean } {
+export function accessOf(
+  tried: TriedStatement,
+  { query }: Step,
+  dialect: Dialect,
+): { scanned: Relation[]; sorts: boolean } {
   const isLimited = query?.mentions.some(({ role }) => role === 'limit') ?? false;
   const sorts = isLimited && tried.plan.some((line) => SORTS[dialect].test(line));
   const names = readWhole(tried, dialect, isLimited && !sorts).map((name) => name.replaceAll('"', '').toLowerCase());

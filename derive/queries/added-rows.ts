@@ -95,7 +95,11 @@ export class AddedRows {
       if (mention && constant) mention.constant = constant;
       else if (typeof value === 'string') continue;
       else if (mention) variables.join(value, Object.assign(mention, isByPass && value.depth === 1 && { depth: 1 }));
-      else variables.of(value).source ??= { returnedBy: insert, column };
+      else {
+        // Even a key that never varied, as where SQLite gave the same number again, is now that of the added row.
+        value.constant = undefined;
+        variables.of(value).source ??= { returnedBy: insert, column };
+      }
     }
     this.settleInsert(insert);
     // A constant that had to become a new key is that key for the statement which wanted the row too.

@@ -1,6 +1,6 @@
 // A run sends a short log many times over. Its new rows would gather under the few values that the log asks for, and
 // each of those reads would find more the longer the run went on. So such rows go where no logged read looks.
-import { maxBy, sum, unique } from '../../core/base/collections.ts';
+import { maxBy, unique } from '../../core/base/collections.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import { quoteName, type Catalog, type Column, type Table } from '../catalog.ts';
 import { wasMostlyThere } from './conflicts.ts';
@@ -13,8 +13,6 @@ import { isAlwaysNull, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { canBeNew, isNarrow, isUpsert, Variables, varietyOf } from './variables.ts';
 
-/** About what one sample sends, before its data is reset. */
-const STATEMENTS_OF_A_SAMPLE = 30_000;
 /** Of the rows that a read finds. */
 const MOST_GROWTH = 0.5;
 const MOST_SPARES = 200;
@@ -122,8 +120,7 @@ export class Crowds {
     logged: LoggedValues,
     scratch: Scratch,
   ): Promise<Crowds> {
-    const passes = STATEMENTS_OF_A_SAMPLE / sum(kinds.map(({ transaction }) => transaction.statements));
-    const lookups = all.filter((lookup) => lookup.isKey || isCrowded(lookup, passes, supply));
+    const lookups = all.filter((lookup) => lookup.isKey || isCrowded(lookup, supply.passesOfASample, supply));
     const allAskings = all.flatMap(({ askings }) => askings);
     const spares = new Map<Column, string[]>();
     for (const { table, columns, askings } of lookups.filter(({ table }) => supply.insertedInto(table) > 0))

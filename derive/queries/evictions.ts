@@ -1,6 +1,6 @@
 // Writes that pick their own row, such as the oldest.
 import { alwaysPassing, edited, spanOf, withCondition, type Span } from '../../engine/sql/edits.ts';
-import { allAs, as, callIn, conjunctsOf, operationIn } from '../../engine/sql/nodes.ts';
+import { allAs, as, callIn, conjunctsOf, operationIn, type Fields } from '../../engine/sql/nodes.ts';
 import { quoteName, type Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { isReferredTo, originOf } from './keys.ts';
@@ -8,7 +8,7 @@ import type { Kind } from './kinds.ts';
 import type { Query } from './statements.ts';
 
 export const testsOf = ({ tree }: Query): ReturnType<typeof conjunctsOf> =>
-  conjunctsOf((as('DeleteStmt', tree.root) ?? as('UpdateStmt', tree.root))?.whereClause);
+  conjunctsOf((tree.target?.scope as Fields<'DeleteStmt'> | undefined)?.whereClause);
 
 /** As in `WHERE id = (SELECT min(id) FROM jobs)`. */
 const namesAnEnd = (query: Query): boolean =>

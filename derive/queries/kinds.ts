@@ -6,6 +6,7 @@ import { loopAt, type Loop } from '../traffic/loops.ts';
 import type { Occurrence } from '../traffic/occurrences.ts';
 import { pauseBefore } from '../traffic/pauses.ts';
 import type { Shape, Transaction } from '../traffic/traffic.ts';
+import { countsOtherRows, takeForItsDelete } from './moves.ts';
 import { isKnown } from './shapes.ts';
 import { readStatement, type Context, type Query } from './statements.ts';
 
@@ -83,7 +84,9 @@ export function readKind(
     );
     try {
       const text = context.strangers?.replacedIn(shape.text) ?? shape.text;
-      return { ...step, query: readStatement({ ...shape, text }, calls, isReplayed, { ...context, catalog }) };
+      const query = readStatement({ ...shape, text }, calls, isReplayed, { ...context, catalog });
+      takeForItsDelete(query);
+      return { ...step, query };
     } catch (error) {
       throw new Unreadable(shape, error);
     }
@@ -94,7 +97,7 @@ export function readKind(
 /** In the application, where a recording counted them. */
 export function rowsACall(kind: Kind, query: Query): number | undefined {
   const { calls = 0, rows = 0 } = stepOf(kind, query)?.shape.counted ?? {};
-  return calls > 0 ? rows / calls : undefined;
+  return calls > 0 && !countsOtherRows(query) ? rows / calls : undefined;
 }
 
 /** The same in this kind of transaction alone, since one statement may insert in one kind and not in another. */

@@ -6,12 +6,12 @@ import type { Source } from '../sources/source.ts';
 import { isCount, joinsIn } from './conditions.ts';
 import type { Step } from './kinds.ts';
 import type { Outcome } from './outcome.ts';
-import { rowsAmongOthersOf, rowsAtFirst, rowsLater, type Tried } from './rows-found.ts';
+import { rowsAmongOthersOf, rowsAtFirst, rowsLater, rowsScannedBy, type Tried } from './rows-found.ts';
 
 const ROWS_RATIO = 1.5;
 /** A call. A difference of less is one lookup that finds its row or does not. */
 const ROWS_APART = 1;
-/** Rows that are only counted cost less, and a small count changes from moment to moment. */
+/** So many rows that are only counted or scanned are taken for one. A small count also changes from moment to moment. */
 const COUNTED_APART = 50;
 /** Once the scripts have run together. The application's own tables grow too, so a read is allowed more. */
 const LATER = { readRatio: 4, write: { ratio: 2.5, rows: 0.5 } };
@@ -38,6 +38,10 @@ const isApart = (a: number, b: number, ratio: number): boolean => Math.max(a, b)
 
 const rowsDiffer = (found: Unlike['rows'], { ratio, rows }: { ratio: number; rows: number }): boolean =>
   !!found && isApart(found.application, found.workload, ratio) && Math.abs(found.application - found.workload) >= rows;
+
+/** `asOne` of its rows cost as much as one that is returned. */
+const slowingBy = (found: Unlike['rows'], asOne: number): number =>
+  found ? Math.max(1, (ROWS_OF_A_CALL + found.workload / asOne) / (ROWS_OF_A_CALL + found.application / asOne)) : 1;
 
 const mostlyMisses = (found: Unlike['rows']): boolean =>
   !!found && found.application >= MOSTLY_FOUND && 3 * found.workload <= Math.min(1, found.application);
@@ -116,7 +120,7 @@ export async function likenessOf(
     const later = isOffAmong ? among : first && { ...first, workload: laters[at] ?? first.workload };
     const meetsPile =
       !isWrite &&
-      (outgrown.includes(query) ||
+      (outgrown.has(query) ||
         query.tree.uses.some(({ relation }) => growing.has(relation)) ||
         [...query.mentions.filter(({ role }) => role === 'equal'), ...joinsIn(query).flat()].some(
           ({ column }) => column && piledOn.has(column),
@@ -130,14 +134,13 @@ export async function likenessOf(
       !(isWrite && hasAddedRows) &&
       (rowsDiffer(first, { ratio: ROWS_RATIO, rows: apart }) ||
         (!isCount(query) && mostlyMisses(first) && mostlyMisses(later)));
-    const rows = driftsOff ? later : (first ?? among);
+    const scanned = rowsScannedBy(each);
+    const outgrows = !driftsOff && slowingBy(scanned, COUNTED_APART) > ROWS_RATIO;
+    const rows = driftsOff ? later : outgrows ? scanned : (first ?? among);
     const time = { application: each.applicationMs / wholeMs || 0, workload: oursMs(each) / ourWholeMs || 0 };
     if (rows && rows.application < FEWEST_ROWS && !isCount(query)) inVain.add(each.outcome.name);
     if (rows) compared += time.application;
-    const growth =
-      driftsOff && later && !isWrite
-        ? Math.max(1, (ROWS_OF_A_CALL + later.workload) / (ROWS_OF_A_CALL + later.application))
-        : 1;
+    const growth = driftsOff && !isWrite ? slowingBy(later, apart) : outgrows ? slowingBy(scanned, COUNTED_APART) : 1;
     time.workload = (growth * time.workload) / (1 + (growth - 1) * time.workload);
     const timesDiffer =
       [1, speed].every((factor) => isApart(each.applicationMs, factor * oursMs(each), TIME_RATIO)) &&
@@ -147,7 +150,7 @@ export async function likenessOf(
     const isIdle = !!query && query === idle && each.outcome.runsOn.includes('sqlite');
     const changed = isIdle ? { application: rows?.application ?? 1, workload: 0 } : rows;
     time.application += idleCommitMs(each, changed) / wholeMs || 0;
-    if (startsOff || driftsOff || timesDiffer || isIdle)
+    if (startsOff || driftsOff || outgrows || timesDiffer || isIdle)
       unlike.push({ statement: shown(each.step), script: each.outcome.name, time, rows: changed });
   }
   return { unlike: unlike.sort((a, b) => costOf(b) - costOf(a)), compared: Math.min(1, compared), inVain: [...inVain] };

@@ -43,7 +43,9 @@ export async function newKey(
   const { length = Infinity } = column;
   if (length < SHORTEST_RANDOM_KEY) return isNarrow(column) ? `random_text(${length})` : "concat('~', sequence())";
   if (example.includes('@') && length >= 2 * SHORTEST_RANDOM_KEY) return "concat('new', sequence(), '@example.com')";
-  return `random_text(${Math.max(SHORTEST_RANDOM_KEY, widthOf(mention, Math.min(length, example.length || USUAL_KEY_LENGTH)))})`;
+  const width = widthOf(mention, Math.min(length, example.length || USUAL_KEY_LENGTH));
+  // Bytes are spelled as \x and two digits for each.
+  return `random_text(${Math.max(SHORTEST_RANDOM_KEY, example.startsWith('\\x') ? Math.ceil(width / 2) - 1 : width)})`;
 }
 
 /** What needs no row to copy from: the time, or free text of the logged width. */

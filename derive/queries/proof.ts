@@ -3,8 +3,9 @@ import { groupsOf, unique } from '../../core/base/collections.ts';
 import type { Dialect } from '../../core/databases/index.ts';
 import { differencesBetween } from '../../core/run/agreement.ts';
 import type { Difference, Trial, TriedStatement } from '../../core/run/trial.ts';
+import type { Relation } from '../catalog.ts';
 import { otherDialect } from '../translation/translate.ts';
-import { lostIndex } from './access.ts';
+import { accessOf, lostIndex } from './access.ts';
 import { isCount } from './conditions.ts';
 import type { Kind, Step } from './kinds.ts';
 import type { Script } from './script.ts';
@@ -18,6 +19,8 @@ export interface Call {
   /** Returned, changed or counted. */
   rows: number;
   ms: number;
+  /** The tables that it read from end to end, where its plan was asked for. */
+  scanned: Relation[];
 }
 
 export interface Proof {
@@ -82,7 +85,7 @@ export async function prove(
       start + script.trial[dialect],
       tried.map((at) => (at === undefined ? at : logged?.[dialect][at])),
       dialect,
-      isCompared,
+      { isCompared, needsPlans: script.outgrown.size > 0 },
     );
 
   const isCompared = isTranslated && !script.unwritten;
@@ -91,11 +94,13 @@ export async function prove(
   const failedRounds = roundsOf(ours).flatMap((round, at) => (round.some(({ error }) => error) ? at : []));
   const isKept = ({ script: round }: TriedStatement): boolean => !failedRounds.includes(Number(round));
   const callsIn = (trial: Trial | string): Call[] =>
-    (typeof trial === 'string' ? [] : trial.statements.filter(isKept)).flatMap(
-      ({ script: round, line, rowCount, rows: shown, ms }) => {
-        const step = trialSteps[own][line - 1];
-        const rows = isCount(step?.query) ? Number(shown[0]?.[0] ?? 0) : rowCount;
-        return step ? { step, occurrence: tried[Number(round)], rows, ms } : [];
+    (typeof trial === 'string' ? [] : trial.statements.filter((each) => isKept(each) && !each.error)).flatMap(
+      (each) => {
+        const step = trialSteps[own][each.line - 1];
+        if (!step) return [];
+        const rows = isCount(step.query) ? Number(each.rows[0]?.[0] ?? 0) : each.rowCount;
+        const { scanned } = accessOf(each, step, own);
+        return { step, occurrence: tried[Number(each.script)], rows, ms: each.ms, scanned };
       },
     );
   const calls = callsIn(ours);

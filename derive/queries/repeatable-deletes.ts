@@ -109,7 +109,7 @@ export async function settleDelete(
   return { isGrowing: given.size > 0 && supply.keepsItsSize(table) };
 }
 
-/** Each that stands inside a WITH gets a row, unless its transaction found or made one. Returns the tables that grow by it. */
+/** Any other inside a WITH gets a row, unless its transaction found or made one. Returns the tables that grow by it. */
 export function settleDeletesWithin(query: Query, added: AddedRows, supply: Supply): Table[] {
   const { kind, variables } = added;
   if ((rowsACall(kind, query) ?? 1) < FEWEST_DELETED && query.verb !== 'update') return [];

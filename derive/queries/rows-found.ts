@@ -1,12 +1,13 @@
 // The rows that a statement finds in the application and in the workload: at first, and once the scripts have run.
 import { clockMs } from '../../core/base/clock.ts';
-import { groupsOf, mean } from '../../core/base/collections.ts';
+import { groupsOf, mean, sum } from '../../core/base/collections.ts';
 import type { Unlike } from '../../core/plan/coverage.ts';
 import { isPlainRead } from '../../core/script/classify.ts';
 import { wordsOf } from '../../core/script/scan.ts';
 import type { Source } from '../sources/source.ts';
 import { tokensOf } from '../sql-text.ts';
 import type { Sent } from '../traffic/occurrences.ts';
+import { isTable } from '../translation/tree.ts';
 import { isCount, keyNamedBy, writtenBy } from './conditions.ts';
 import type { Step } from './kinds.ts';
 import type { Outcome } from './outcome.ts';
@@ -105,4 +106,15 @@ export function rowsAmongOthersOf({ outcome, step }: Tried): Rows {
   // A log has no rows, but the application would not have sent this for a job that it had not found.
   const isTaker = step.query && outcome.script.suppliedByOthers.includes(step.query) && keyNamedBy(step.query);
   return isTaker ? { application: Math.max(1, workload), workload } : undefined;
+}
+
+/** Those that it goes through without returning them, as a sum does: now, and on average in a sample. */
+export function rowsScannedBy({ outcome, step, calls }: Tried): Rows {
+  const growing = [...((step.query && outcome.script.outgrown.get(step.query)) ?? [])].filter(([table]) =>
+    calls.some(({ scanned }) => scanned.includes(table)),
+  );
+  const application = sum(growing.map(([table]) => (isTable(table) ? table.rows : 0)));
+  return growing.length > 0
+    ? { application, workload: application + sum(growing.map(([, rows]) => rows / 2)) }
+    : undefined;
 }

@@ -33,8 +33,8 @@ export interface Script {
   piledOn: Column[];
   /** It keeps them from shrinking as the application's do. */
   growing: Relation[];
-  /** Its reads of a whole table that the scripts add to. */
-  outgrown: Query[];
+  /** For its reads of whole tables that the scripts add to, the rows that a sample adds. */
+  outgrown: Map<Query, Map<Relation, number>>;
   /** On SQLite it writes what its row already holds, and its transaction has nothing to commit. */
   idle?: Query;
   /** They take from a queue that other scripts fill, so alone they find too little. */
@@ -149,7 +149,9 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     thinned: settlement.thinned,
     piledOn: [...piledOn, ...crowded],
     growing,
-    outgrown: queries.filter((query) => supply.isOutgrown(query)),
+    outgrown: new Map(
+      queries.map((query) => [query, supply.outgrownBy(query)] as const).filter(([, { size }]) => size > 0),
+    ),
     idle,
     hasAddedRows: added.length > 0,
     suppliedByOthers: [...(stocking.share < 1 ? takers : []), ...queries.filter(namesClaimedJob)],

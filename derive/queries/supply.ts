@@ -1,13 +1,16 @@
 // What a workload's scripts do to its tables, taken together.
+import { sum } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
-import type { Use } from '../translation/tree.ts';
 import { deletedWithin } from './conditions.ts';
 import { namedTablesIn } from './evictions.ts';
 import { rowsACall, type Kind } from './kinds.ts';
 import { Queues, rowsInsertedBy, rowsNamedBy } from './queues.ts';
 import { textOf } from './shapes.ts';
 import { knownIn, type Mention, type Query } from './statements.ts';
+
+/** About what one sample sends, before its data is reset. */
+const STATEMENTS_OF_A_SAMPLE = 30_000;
 
 /** Whether a DELETE takes every row of its table, or all those of a kind that is inserted. */
 function takesNewRows({ tree, mentions }: Query, inserts: readonly Query[]): boolean {
@@ -30,6 +33,8 @@ export class Supply {
   /** Those whose logged rows some transaction refers to. */
   readonly namedByKey: ReadonlySet<Table>;
   readonly queues: Queues;
+  /** How many times one goes through the log. */
+  readonly passesOfASample: number;
   private readonly inserted = new Map<Relation, number>();
   private readonly deleted = new Map<Relation, number>();
   private readonly swept = new Set<Relation>();
@@ -37,6 +42,7 @@ export class Supply {
   private readonly reads: Query[];
 
   constructor(kinds: readonly Kind[]) {
+    this.passesOfASample = STATEMENTS_OF_A_SAMPLE / sum(kinds.map(({ transaction }) => transaction.statements));
     this.namedByKey = namedTablesIn(kinds);
     this.queues = new Queues(kinds, this.namedByKey);
     const queries = kinds.flatMap((kind) => kind.queries);
@@ -81,11 +87,15 @@ export class Supply {
     );
   }
 
-  /** It reads the same rows at each call, with no limit, from a table that only grows. */
-  isOutgrown({ verb, tree, mentions }: Query): boolean {
-    const grows = ({ relation }: Use): boolean => this.inserted.has(relation) && !this.keepsItsSize(relation);
+  /** Where it reads the same rows at each call, with no limit: the tables that only grow, and by how much in a sample. */
+  outgrownBy({ verb, tree, mentions }: Query): Map<Relation, number> {
     const isNarrow = mentions.some(({ role, use, constant }) => role === 'limit' || (use && !constant));
-    return verb === 'select' && !isNarrow && tree.uses.some(grows);
+    const growing = tree.uses
+      .map(({ relation }) => relation)
+      .filter((table) => verb === 'select' && !isNarrow && this.inserted.has(table) && !this.keepsItsSize(table));
+    return new Map(
+      growing.map((table) => [table, this.passesOfASample * (this.insertedInto(table) - this.deletedFrom(table))]),
+    );
   }
 
   isReadByRange(column: Column): boolean {

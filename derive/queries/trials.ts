@@ -28,7 +28,7 @@ export class Trials {
     sql: string,
     rounds: readonly (string | undefined)[],
     dialect: Dialect,
-    isCompared = false,
+    { isCompared = false, needsPlans = false } = {},
   ): Promise<Trial | string> {
     const scripts = rounds.map((logged, at) => ({ name: String(at), weight: 0, sql, logged }));
     return this.unlessRefused(async () => {
@@ -36,7 +36,7 @@ export class Trials {
       const job = {
         ...spec,
         isCompared,
-        skipsPlans: !isCompared,
+        skipsPlans: !isCompared && !needsPlans,
         workload: { ...spec.workload, scripts },
         inspected: scripts.flatMap(() => spec.inspected),
       };

@@ -22,7 +22,7 @@ interface Data {
 
 const MOST_LOOKED_FOR = 100;
 const MAY_HAVE_INSERTED =
-  "It updates the rows with its logged keys. If the application's made them, derive from data saved before the log.";
+  "It updates the rows with its logged keys. The application's may have made them, if the data was saved after the log.";
 
 const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
   mentions.filter((mention) => {

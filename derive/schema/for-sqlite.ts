@@ -34,7 +34,8 @@ function columnLine(table: Table, column: Column, parts: Parts, translator: Tran
   const { kind, choices, length, identity, generated } = column;
   const quoted = quoteName(column.name);
   const name = `${table.sql.postgres}.${column.name}`;
-  if (isRowid(table, column) && !generated) return `${quoted} INTEGER PRIMARY KEY`;
+  if (isRowid(table, column) && !generated)
+    return `${quoted} INTEGER PRIMARY KEY${column.isNeverReused ? ' AUTOINCREMENT' : ''}`;
   const given = !identity && column.default !== undefined && translator.default(column, table);
   const required = column.isNullable ? '' : 'NOT NULL';
   return phrase(

@@ -93,8 +93,8 @@ export class Tree {
   readonly sources: Source[] = [];
   /** The names of those that are the database's own. */
   readonly systemTables: string[] = [];
-  /** The table that the statement itself changes. */
-  readonly target: Use | undefined;
+  /** The table that the statement itself changes, unless another of its writes has been made the main one. */
+  target: Use | undefined;
   private readonly bindings = new Map<object | undefined, Binding>();
   private readonly results = new Map<object | undefined, Field[]>();
 
