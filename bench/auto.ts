@@ -16,17 +16,17 @@ import { endThreads } from '../engine/sampling/threads.ts';
 import { report, runHere } from './harness.ts';
 
 const MOST_BUDGET_S = 300;
-const TRIES = 3;
+export const TRIES = 3;
 const LONGEST_STANDARD_S = 120;
 const SELF_RUNS = 60;
 /** If each run errs 5 % of the time, more than this many of 60 do in 3 % of trials. */
 const MOST_FALSE_WINNERS = 6;
 
-const presetPlan = (name: string): Plan => builtInPresets().find(({ id }) => id === name)!.plan;
-const askedIn = (run: Run): Contrast[] => contrastsOf(run, pointsOf(run)).filter(({ isAsked }) => isAsked);
+export const presetPlan = (name: string): Plan => builtInPresets().find(({ id }) => id === name)!.plan;
+export const askedIn = (run: Run): Contrast[] => contrastsOf(run, pointsOf(run)).filter(({ isAsked }) => isAsked);
 
 /** Runs at Auto effort from cold threads. `seconds` is until `isAnswered`, which stops it, and Infinity if that never holds. */
-async function timeUntil(
+export async function timeUntil(
   plan: Plan,
   isAnswered: (run: Run) => boolean,
 ): Promise<{ run: Run; seconds: number; measuringMs: number }> {
@@ -63,7 +63,10 @@ async function standardSeconds(plan: Plan, { series }: Run): Promise<{ seconds: 
   return { seconds: (clockMs() - startMs) / 1000, isMeasured: true };
 }
 
-async function timeTries(plan: Plan, isAnswered: (run: Run) => boolean): Promise<{ run: Run; seconds: number[] }> {
+export async function timeTries(
+  plan: Plan,
+  isAnswered: (run: Run) => boolean,
+): Promise<{ run: Run; seconds: number[] }> {
   const tries = [];
   while (tries.length < TRIES) tries.push(await timeUntil(plan, isAnswered));
   return { run: tries.at(-1)!.run, seconds: tries.map(({ seconds }) => seconds) };

@@ -15,6 +15,7 @@ import { concurrency } from './concurrency.ts';
 import { derive } from './derive.ts';
 import { cycles, longRun } from './endurance.ts';
 import { fidelity } from './fidelity/index.ts';
+import { firstAnswer } from './first-answer.ts';
 import { largeHistory, longTable } from './history.ts';
 import { http } from './http.ts';
 import { large } from './large.ts';
@@ -62,6 +63,7 @@ const USUAL = {
   table: longTable,
   'wall-time': wallTime,
   auto,
+  'first-answer': firstAnswer,
 };
 /** These take longer, so they run only by name. */
 const ALL = {
