@@ -273,6 +273,15 @@ describe('a capacity search', () => {
     },
   );
 
+  test('keeps to its budget though three rates fail their repeats', async () => {
+    const sampling = await measure({ ...SEARCH, budgetMs: '8s' }, ({ rate, purpose }) => ({
+      ...server({ rate: rate && rate * (purpose === 'result' ? 1.6 : 1) }),
+      ...(rate && { ops: Math.round(rate) }),
+    }));
+    expect(sampling.run.capacities[0].rate).toBeGreaterThan(2500);
+    expect(sampling.leftMs()).toBeGreaterThanOrEqual(0);
+  });
+
   test('is not halved by two operations that were due as a short window ended', async () => {
     const slow = ({ rate, purpose }) =>
       purpose === 'search' && rate

@@ -9,7 +9,7 @@ import type { Level, Sampling, Schedule, SampleRequest } from './schedule.ts';
 import { pairedVerdict } from '../../core/base/paired.ts';
 import { ALPHA } from '../../core/base/statistics.ts';
 import { latencyMs } from '../../core/run/points.ts';
-import { meanMs } from '../../core/run/histogram.ts';
+import { meanMs, mergeHistograms, quantileMs } from '../../core/run/histogram.ts';
 import { CAPACITY_SEARCH_STEPS } from '../../core/modes/capacity/mode.ts';
 import { sustainedSpanOf } from './sustain.ts';
 
@@ -44,6 +44,13 @@ function isClear({ plan, series }: Run, repeats: readonly Sample[]): boolean {
   const p99s = repeats.flatMap(({ latency }) => latencyMs(latency, 'p99') ?? []);
   const goals = p99s.map(() => plan.p99Ms!);
   return ['faster', 'slower'].includes(pairedVerdict(goals, p99s, ALPHA / series.length).outcome);
+}
+
+/** Whether they would miss the goal even if the rest of the fewest repeats had no slow operation. */
+function isLost({ plan }: Run, repeats: readonly Sample[]): boolean {
+  if (repeats.length === 0 || repeats.length >= FEWEST_CONFIRMING) return false;
+  const slowShare = (0.01 * FEWEST_CONFIRMING) / repeats.length;
+  return (quantileMs(mergeHistograms(repeats.map(({ latency }) => latency)), 1 - slowShare) ?? 0) > plan.p99Ms!;
 }
 
 /** `leftMs` is of this series' part of the budget. */
@@ -123,6 +130,7 @@ async function findCapacity(
     // More repeats are taken only while there would still be time to confirm a lower rate.
     const isEnough = (): boolean =>
       repeats.length >= repeatsOf(plan) ||
+      (!hasTimeFor(RESERVED_SAMPLES + FEWEST_CONFIRMING) && isLost(run, repeats)) ||
       (isAdaptive(plan) &&
         repeats.length >= FEWEST_CONFIRMING &&
         (!hasTimeFor(1 + FEWEST_CONFIRMING) || isClear(run, repeats)));
