@@ -11,7 +11,8 @@ export async function deriveAndRun(box, database, dump, traffic, ...flags) {
   const log = box.write('r', recordingOf(traffic, database));
   await box.ok(['derive', box.write('d.sql', start + dump), '--log', log, '--db', database, '--out', 'out', ...flags]);
   expect(planIn(box).workloads[0].coverage.missing).toEqual([]);
-  const points = await box.points(['out/plan.json', '--clients', '1', '--durability', 'none', ...counted(1500)]);
+  const load = ['--clients', '1', '--durability', 'none', '--seed', '1', ...counted(1500)];
+  const points = await box.points(['out/plan.json', ...load]);
   expect(new Set(points.map(({ errors }) => errors))).toEqual(new Set([0]));
   const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries', '--with-data']));
   return (text) => queries.filter(({ query }) => query.replaceAll('"', '').includes(text)).map(({ rows }) => rows);
