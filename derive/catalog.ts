@@ -55,8 +55,8 @@ export interface Column extends ValueType {
   isNullable: boolean;
   /** The database numbers new rows: a serial, an identity, or SQLite's rowid. `always` refuses a given value. */
   identity?: 'always' | 'default';
-  /** The port must not give a deleted row's number to another. */
-  isNeverReused?: boolean;
+  /** Its rows are deleted and live on in these, so no number that they have had may be given again. */
+  movedTo?: Relation[];
   /** This and every other expression is in the source's dialect. */
   default?: string;
   /** The expression of a generated column, which takes no value. */

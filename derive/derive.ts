@@ -18,7 +18,8 @@ import { grow, isDerivedFolder } from './growth/index.ts';
 import { plainScripts } from './plain-scripts.ts';
 import { Privacy } from './privacy/index.ts';
 import { readQueries, writeScripts, type Watcher } from './queries/index.ts';
-import { keepNumbersOfMovedRows } from './queries/moves.ts';
+import { noteMovedRows } from './queries/moves.ts';
+import { numberingAfterMoves } from './queries/sequences.ts';
 import { wishesOf } from './queries/spelling.ts';
 import { takeDocumentsForJson, type Query } from './queries/statements.ts';
 import { detailBlocks, omissionBlocks, summaryOf } from './report.ts';
@@ -46,18 +47,19 @@ export async function targetsOf(
 ): Promise<Target[]> {
   const { catalog, schema } = source;
   const { dialects, postgres, sqlite } = databases;
+  if (catalog.dialect === 'postgres') noteMovedRows(queries);
   const ported = async (): Promise<Schema> => {
     const translator = await translatorFor(catalog);
-    keepNumbersOfMovedRows(queries);
     const plain = (catalog.dialect === 'sqlite' ? schemaForPostgres : schemaForSqlite)(catalog, translator);
     return withCompanions(plain, wishesOf(queries), catalog, translator);
   };
   const schemas = dialects.length > 1 ? [schema, await ported()] : [schema];
-  return schemas.map((each, at) =>
-    dialects[at] === 'postgres' && postgres
+  return schemas.map((plain, at) => {
+    const each = { ...plain, definitions: [...plain.definitions, ...numberingAfterMoves(catalog, dialects[at]!)] };
+    return dialects[at] === 'postgres' && postgres
       ? new PostgresTarget(postgres.client, catalog, each, folder, resources.context.scratchRoot)
-      : new SqliteTarget(sqlite, catalog, each, folder),
-  );
+      : new SqliteTarget(sqlite, catalog, each, folder);
+  });
 }
 
 async function fill(

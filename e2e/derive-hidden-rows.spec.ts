@@ -44,19 +44,20 @@ for (const database of ['sqlite', 'postgres']) {
         ['SELECT * FROM notes', [], 900],
         ['SELECT count(*) FROM notes', [], 1, [[900]]],
         ['SELECT sum(topic), max(id) FROM notes', [], 1],
+        ['SELECT EXISTS (SELECT 1 FROM notes WHERE topic > 0)', [], 1],
         ['SELECT max(id) FROM notes', [], 1],
+        ['SELECT id, topic FROM notes ORDER BY topic DESC LIMIT 5', [], 5],
         ['SELECT * FROM notes ORDER BY id LIMIT 20', [], 20],
       ]),
     );
     const grown = { application: 900, workload: expect.closeTo(1300, -2) };
+    // One statement in eight adds a row.
+    const scanned = { application: 900, workload: expect.closeTo(900 + 30_000 / 8 / 2) };
     expect(missesIn(box).sort((a, b) => a.statement.length - b.statement.length)).toEqual([
       { statement: 'SELECT * FROM notes', rows: grown },
       { statement: 'SELECT count(*) FROM notes', rows: grown },
-      // One statement in six adds a row.
-      {
-        statement: 'SELECT sum(topic), max(id) FROM notes',
-        rows: { application: 900, workload: 900 + 30_000 / 6 / 2 },
-      },
+      { statement: 'SELECT sum(topic), max(id) FROM notes', rows: scanned },
+      { statement: expect.stringContaining('ORDER BY topic DESC'), rows: scanned },
     ]);
   });
 }
@@ -88,6 +89,7 @@ test('a queue whose jobs move to an archive keeps its length, on both databases'
     'postgres',
     `CREATE TABLE jobs (id bigserial PRIMARY KEY, body text NOT NULL, due timestamptz NOT NULL DEFAULT now());
      CREATE TABLE done (id bigint PRIMARY KEY, body text);
+     INSERT INTO done SELECT n, 'job ' || n FROM generate_series(101, 600) AS n;
      INSERT INTO jobs (body) SELECT 'job ' || n FROM generate_series(1, 100) AS n;`,
     each((n) => [
       ['INSERT INTO jobs (body) VALUES ($1)', [`new ${n}`], 1],
@@ -109,6 +111,30 @@ test('a queue whose jobs move to an archive keeps its length, on both databases'
   );
   expect(rowsOf('INSERT INTO done')).toEqual([1, 1]);
   expect(rowsOf('OFFSET')).toEqual([0, 0]);
+});
+
+test('a DELETE finds the rows that it names in an array, or else counts against the match', async ({ box }) => {
+  const tables = ['listed', 'joined', 'tangled'];
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    tables
+      .map(
+        (it) => `CREATE TABLE ${it} (id serial PRIMARY KEY, n int); INSERT INTO ${it} (n) VALUES ${forty((n) => n)};`,
+      )
+      .join(''),
+    each((n) =>
+      [
+        'WITH gone AS (DELETE FROM listed WHERE id IN (SELECT UNNEST($1::int[])) RETURNING 1) SELECT count(*) FROM gone',
+        'WITH gone AS (DELETE FROM joined USING unnest($1::int[]) k(k) WHERE id = k RETURNING n) SELECT 1 FROM gone',
+        'WITH gone AS (DELETE FROM tangled USING unnest($1::int[]) k(k) WHERE n > 0 AND id = k RETURNING n) SELECT max(n) FROM gone',
+      ].map((sql) => [sql, [`{${n}}`], 1, [['1']]]),
+    ),
+  );
+  expect([...rowsOf('DELETE FROM listed'), ...rowsOf('DELETE FROM joined')]).toEqual([1, 1]);
+  expect(missesIn(box)).toEqual([
+    { statement: expect.stringContaining('tangled'), rows: { application: 1, workload: 0 } },
+  ]);
 });
 
 test('a DELETE whose logged key never varies takes the row that was added for it', async ({ box }) => {

@@ -6,6 +6,7 @@ import type { Difference, Side, Trial, TriedStatement } from '../../core/run/tri
 import { quoteName, type Relation } from '../catalog.ts';
 import { isRefusal } from '../schema/definition.ts';
 import { isTable } from '../translation/tree.ts';
+import { hasLimit } from './conditions.ts';
 import type { Step } from './kinds.ts';
 import type { Script } from './script.ts';
 
@@ -24,18 +25,20 @@ function readWhole({ plan, scans = [] }: TriedStatement, dialect: Dialect, stops
   return [...scans, ...(stopsEarly ? [] : [...walked].map(([, name = '']) => name))];
 }
 
-export function accessOf(
-  tried: TriedStatement,
-  { query }: Step,
-  dialect: Dialect,
-): { scanned: Relation[]; sorts: boolean } {
-  const isLimited = query?.mentions.some(({ role }) => role === 'limit') ?? false;
+function accessOf(tried: TriedStatement, { query }: Step, dialect: Dialect): { scanned: Relation[]; sorts: boolean } {
+  const isLimited = hasLimit(query);
   const sorts = isLimited && tried.plan.some((line) => SORTS[dialect].test(line));
   const names = readWhole(tried, dialect, isLimited && !sorts).map((name) => name.replaceAll('"', '').toLowerCase());
   const uses = query?.tree.uses.filter(({ alias, relation }) =>
     [alias, relation.id, relation.name].some((name) => names.includes(name.toLowerCase())),
   );
   return { scanned: uses?.map(({ relation }) => relation) ?? [], sorts };
+}
+
+/** A LIMIT may end a scan early, unless the rows must be sorted first. */
+export function scannedToTheEnd(tried: TriedStatement, step: Step, dialect: Dialect): Relation[] {
+  const { scanned, sorts } = accessOf(tried, step, dialect);
+  return sorts || !hasLimit(step.query) ? scanned : [];
 }
 
 const isLarge = (relation: Relation): boolean => isTable(relation) && relation.rows >= FEWEST_ROWS;

@@ -4,7 +4,7 @@ import { allAs, as, callIn, operationIn, uncast, wordsIn } from '../../engine/sq
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column } from '../catalog.ts';
 import type { Reference, Tree, Use } from '../translation/tree.ts';
-import { keptKeysOf, uniqueKeysOf } from './keys.ts';
+import { isInUniqueKey, keptKeysOf, uniqueKeysOf } from './keys.ts';
 import type { Mention, Query } from './statements.ts';
 
 export const conditionsOf = ({ mentions, tree }: Query, role: Mention['role'] = 'equal', of = tree.target): Mention[] =>
@@ -26,6 +26,17 @@ export const deletedWithin = (query: Query): Use[] =>
   findAll('DeleteStmt', query.tree.root)
     .flatMap(({ relation }) => query.tree.useOf(relation) ?? [])
     .filter((use) => use !== query.tree.target && keyNamedBy(query, use));
+
+/** A DELETE's keys reach it through a subquery or an array, so it keeps the logged ones, and finds its rows only once. */
+export const deletesOnce = ({ tree, mentions }: Query): boolean =>
+  findAll('DeleteStmt', tree.root).some(({ relation }) =>
+    mentions.some(
+      ({ flow, constant }) =>
+        flow && !constant && flow.use === tree.useOf(relation) && isInUniqueKey(flow.use.relation, flow.column),
+    ),
+  );
+
+export const hasLimit = (query: Query | undefined): boolean => !!query?.mentions.some(({ role }) => role === 'limit');
 
 /** It returns one row whatever it finds, so its rows are taken to be those that it counts. */
 export function isCount(query: Query | undefined): boolean {

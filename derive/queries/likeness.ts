@@ -3,7 +3,7 @@ import { ascending, groupsOf, mean, sum, unique } from '../../core/base/collecti
 import { median } from '../../core/base/statistics.ts';
 import { costOf, type Coverage, type Unlike } from '../../core/plan/coverage.ts';
 import type { Source } from '../sources/source.ts';
-import { isCount, joinsIn } from './conditions.ts';
+import { deletesOnce, hasLimit, isCount, joinsIn } from './conditions.ts';
 import type { Step } from './kinds.ts';
 import type { Outcome } from './outcome.ts';
 import { rowsAmongOthersOf, rowsAtFirst, rowsLater, rowsScannedBy, type Tried } from './rows-found.ts';
@@ -117,10 +117,12 @@ export async function likenessOf(
     const apart = isCount(query) ? COUNTED_APART : ROWS_APART;
     const among = rowsAmongOthersOf(each);
     const isOffAmong = rowsDiffer(among, hasAddedRows ? LATER.write : AMONG_OTHERS);
-    const later = isOffAmong ? among : first && { ...first, workload: laters[at] ?? first.workload };
+    // Alone, a write gets none of the rows that other scripts hand on to it.
+    const later =
+      isOffAmong || (among && hasAddedRows) ? among : first && { ...first, workload: laters[at] ?? first.workload };
     const meetsPile =
       !isWrite &&
-      (outgrown.has(query) ||
+      ((outgrown.has(query) && !hasLimit(query)) ||
         query.tree.uses.some(({ relation }) => growing.has(relation)) ||
         [...query.mentions.filter(({ role }) => role === 'equal'), ...joinsIn(query).flat()].some(
           ({ column }) => column && piledOn.has(column),
@@ -147,7 +149,7 @@ export async function likenessOf(
       isApart(time.application, time.workload, ROWS_RATIO) &&
       Math.abs(time.application - time.workload) > SHARES_APART &&
       time.workload > time.application === oursMs(each) > each.applicationMs;
-    const isIdle = !!query && query === idle && each.outcome.runsOn.includes('sqlite');
+    const isIdle = !!query && (deletesOnce(query) || (query === idle && each.outcome.runsOn.includes('sqlite')));
     const changed = isIdle ? { application: rows?.application ?? 1, workload: 0 } : rows;
     time.application += idleCommitMs(each, changed) / wholeMs || 0;
     if (startsOff || driftsOff || outgrows || timesDiffer || isIdle)

@@ -1,4 +1,5 @@
 // Statements that take a row from one table and pass it on, as when a job goes to an archive.
+import { unique } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { deletedWithin, writtenBy } from './conditions.ts';
 import { isInUniqueKey } from './keys.ts';
@@ -20,13 +21,14 @@ export function takeForItsDelete(query: Query): void {
 /** Its rows are those of an UPDATE that follows from the DELETE, and may have found nothing. */
 export const countsOtherRows = ({ verb, tree }: Query): boolean => verb === 'delete' && !!as('UpdateStmt', tree.root);
 
-/** SQLite gives a deleted row's number to the next, which would then meet its namesake where that was moved to. */
-export function keepNumbersOfMovedRows(queries: readonly Query[]): void {
+/** A number that was given again would meet its namesake where that was moved to. */
+export function noteMovedRows(queries: readonly Query[]): void {
   const emptied = new Set(queries.flatMap(({ verb, tree }) => (verb === 'delete' && tree.target?.relation) || []));
   for (const query of queries.filter(({ tree }) => as('InsertStmt', tree.root))) {
     const filled = query.tree.useOf(as('InsertStmt', query.tree.root)?.relation)?.relation;
     for (const { relation } of query.tree.uses)
       if (relation !== filled && (emptied.has(relation) || writtenBy(query).some((use) => use.relation === relation)))
-        for (const column of relation.columns) if (column.identity) column.isNeverReused = true;
+        for (const column of relation.columns)
+          if (column.identity && filled) column.movedTo = unique([...(column.movedTo ?? []), filled]);
   }
 }

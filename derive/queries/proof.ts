@@ -5,7 +5,7 @@ import { differencesBetween } from '../../core/run/agreement.ts';
 import type { Difference, Trial, TriedStatement } from '../../core/run/trial.ts';
 import type { Relation } from '../catalog.ts';
 import { otherDialect } from '../translation/translate.ts';
-import { accessOf, lostIndex } from './access.ts';
+import { lostIndex, scannedToTheEnd } from './access.ts';
 import { isCount } from './conditions.ts';
 import type { Kind, Step } from './kinds.ts';
 import type { Script } from './script.ts';
@@ -99,7 +99,7 @@ export async function prove(
         const step = trialSteps[own][each.line - 1];
         if (!step) return [];
         const rows = isCount(step.query) ? Number(each.rows[0]?.[0] ?? 0) : each.rowCount;
-        const { scanned } = accessOf(each, step, own);
+        const scanned = scannedToTheEnd(each, step, own);
         return { step, occurrence: tried[Number(each.script)], rows, ms: each.ms, scanned };
       },
     );

@@ -98,11 +98,27 @@ const RANDOM_ALIAS =
 const withSteadyAliases = (flat: string): string =>
   unique(flat.match(RANDOM_ALIAS) ?? []).reduce((text, alias, at) => text.replaceAll(alias, `"alias${at + 1}"`), flat);
 
+const ARRAY = String.raw`unnest ?\((?<array>${MARK}(?:::[\w ."]+\[\])?)\)`;
+const DELETE = String.raw`(?<start>\bdelete from [^()]+?)`;
+const UNNESTED = {
+  inList: new RegExp(String.raw`${DELETE}(?<! not) in ?\( ?select ${ARRAY} ?\)`, 'gi'),
+  joined: new RegExp(
+    String.raw`${DELETE} using ${ARRAY} (?:as )?(?<alias>\w+)(?: ?\((?<name>\w+)\))? where (?<key>[\w."]+) ?= ?(?:\k<alias>\.)?(?:\k<name>|\k<alias>)(?= ?\)| returning |$)`,
+    'gi',
+  ),
+};
+
+/** A DELETE can be given other rows only if its keys are a list. */
+const withListedKeys = (flat: string): string =>
+  flat
+    .replace(UNNESTED.inList, '$<start> = ANY($<array>)')
+    .replace(UNNESTED.joined, '$<start> where $<key> = ANY($<array>)');
+
 /** Lists of any length are one shape, and so are rows, of VALUES or of IN. `= ANY` of an array is such a list. */
 function fold(flat: string): Folding {
   const slots: Folding['slots'] = [];
   let next = 0;
-  const named = withSteadyAliases(flat).replace(
+  const named = withSteadyAliases(withListedKeys(flat)).replace(
     /^((?:release |rollback to )?savepoint|release|rollback to) \S+$/i,
     '$1 step',
   );

@@ -1,6 +1,7 @@
 // What a workload's scripts do to its tables, taken together.
 import { sum } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
+import { findAll } from '../../engine/sql/walk.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
 import { deletedWithin } from './conditions.ts';
 import { namedTablesIn } from './evictions.ts';
@@ -87,10 +88,15 @@ export class Supply {
     );
   }
 
-  /** Where it reads the same rows at each call, with no limit: the tables that only grow, and by how much in a sample. */
+  /** Where it reads the same rows at each call: the tables that only grow, and by how much in a sample. */
   outgrownBy({ verb, tree, mentions }: Query): Map<Relation, number> {
-    const isNarrow = mentions.some(({ role, use, constant }) => role === 'limit' || (use && !constant));
+    const isNarrow = mentions.some(({ use, constant }) => use && !constant);
+    // EXISTS stops at the first row.
+    const asked = findAll('SubLink', tree.root).flatMap(({ subLinkType, subselect }) =>
+      subLinkType === 'EXISTS_SUBLINK' ? findAll('RangeVar', subselect) : [],
+    );
     const growing = tree.uses
+      .filter(({ range }) => !asked.includes(range))
       .map(({ relation }) => relation)
       .filter((table) => verb === 'select' && !isNarrow && this.inserted.has(table) && !this.keepsItsSize(table));
     return new Map(

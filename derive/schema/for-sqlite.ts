@@ -14,7 +14,7 @@ export const ANALYZE = 'PRAGMA analysis_limit = 10000;\nANALYZE';
 
 const lost = (kind: Piece['kind'], name: string): Loss => ({ kind, name, missingOn: ['sqlite'] });
 
-const isRowid = (table: Table, { name, kind }: Column): boolean =>
+export const isRowid = (table: Table, { name, kind }: Column): boolean =>
   kind === 'integer' && table.primaryKey.length === 1 && table.primaryKey[0] === name;
 
 function lossesOf(table: Table, column: Column): Loss[] {
@@ -35,7 +35,7 @@ function columnLine(table: Table, column: Column, parts: Parts, translator: Tran
   const quoted = quoteName(column.name);
   const name = `${table.sql.postgres}.${column.name}`;
   if (isRowid(table, column) && !generated)
-    return `${quoted} INTEGER PRIMARY KEY${column.isNeverReused ? ' AUTOINCREMENT' : ''}`;
+    return `${quoted} INTEGER PRIMARY KEY${column.movedTo ? ' AUTOINCREMENT' : ''}`;
   const given = !identity && column.default !== undefined && translator.default(column, table);
   const required = column.isNullable ? '' : 'NOT NULL';
   return phrase(

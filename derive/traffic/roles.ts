@@ -39,9 +39,9 @@ export function roleOf(shape: string, namesATable: boolean, isForPostgresAlone =
 export const isWrite = (shape: string): boolean =>
   rowEffectOf(shape) === 'changed' || /^copy [^(]\S*( ?\(.*\))? from /i.test(shape);
 
-/** The write, of a shape that only counts what that changed. */
+/** The write, of a shape that only counts what that changed. It may return one literal for each row. */
 export const countedWriteIn = (shape: string): string | undefined =>
-  /^with ("?\w+"?) as ?\( ?((?:insert|update|delete)\b(?:(?! returning ).)*) returning [\w*". ,]+\) ?select count\(\*\)(?: as \w+)? from \1$/i.exec(
+  /^with ("?\w+"?) as ?\( ?((?:insert|update|delete)\b(?:(?! returning ).)*) returning (?:[\w*". ,]+|\ufdd0 ?)\) ?select count\(\*\)(?: as \w+)? from \1$/i.exec(
     shape,
   )?.[2];
 
