@@ -125,6 +125,8 @@ export interface Table extends Relation {
 export interface View extends Relation {
   query: string;
   isMaterialized: boolean;
+  /** SQLite's full-text index of the table that `query` names. It has no rows of its own, and no form on PostgreSQL. */
+  isSearchIndex?: boolean;
   indexes?: Index[];
 }
 

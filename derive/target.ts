@@ -99,10 +99,11 @@ export abstract class Target {
     const columns = table.columns.filter((_, at) => this.places.get(table)?.includes(at));
     const isPostgres = this.dialect === 'postgres';
     const name = table.sql[this.dialect];
+    const names = nameList(columns.map((column) => column.name));
     const own = isPostgres && !hasPartitions ? `ONLY ${name}` : name;
-    const sql = (isNow: boolean): string => `CREATE TABLE kilohertz_rows AS SELECT * FROM ${own};
+    const sql = (isNow: boolean): string => `CREATE TABLE kilohertz_rows AS SELECT ${names} FROM ${own};
 ${isPostgres ? 'TRUNCATE' : 'DELETE FROM'} ${own};
-INSERT INTO ${name} (${nameList(columns.map((column) => column.name))})${isPostgres ? ' OVERRIDING SYSTEM VALUE' : ''}
+INSERT INTO ${name} (${names})${isPostgres ? ' OVERRIDING SYSTEM VALUE' : ''}
 SELECT ${columns.map((column) => changed(column, isNow) ?? quoteName(column.name)).join(', ')} FROM kilohertz_rows;
 DROP TABLE kilohertz_rows;
 `;

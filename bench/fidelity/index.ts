@@ -96,6 +96,7 @@ class Bench {
       ...this.program.drive(this.folder, clients, SECONDS),
     ]);
     const { name, plan } = await this.derive(file, recording, 'copy', 'on SQLite, copy from a recording', 'sqlite');
+    await this.derive(file, recording, 'lookalike', 'on SQLite, lookalike from a recording', 'sqlite');
     const run = await this.measure(plan, clients, ['--vary', 'begin=deferred,immediate']);
     const [asSent = 0, changed = 0] = pointsOf(run).map(({ errors }) => errors);
     const failed = Number(/failed: (\d+)/.exec(output)?.[1]);

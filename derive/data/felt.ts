@@ -146,6 +146,14 @@ export function feltBy(statements: readonly Sighted[], { tables, views, dialect 
           table.columns.filter(({ name }) => name.toLowerCase() === word).map((column) => ({ table, column })),
         );
       });
+      // A full-text table is searched by its own name, in all its columns.
+      const whole = phrase.includes('match')
+        ? [...named, ...views].filter(({ name }) => name.toLowerCase() === phrase[phrase.indexOf('match') - 1])
+        : [];
+      for (const { name } of whole.flatMap(({ columns }) => columns))
+        for (const table of named)
+          for (const column of table.columns)
+            if (column.name === name && column.kind === 'text') found.push({ table, column });
       const sought =
         ways.has('searched') || ways.has('prefixed') ? values.filter((value) => /[\p{L}%]/u.test(value)) : [];
       const terms = new Set(sought.flatMap((value) => value.toLowerCase().match(WORD) ?? []));

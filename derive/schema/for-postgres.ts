@@ -88,12 +88,14 @@ export function schemaForPostgres(catalog: Catalog, translator: Translator): Sch
       }),
     ),
     ...sequenceUpdates(catalog),
-    ...views.map(({ id, sql, columns, query }): Definition => ({
-      kind: 'View',
-      name: id,
-      followsData: true,
-      sql: `CREATE VIEW ${sql.postgres} (${nameList(columns.map(({ name }) => name))}) AS ${translator.query(query)}`,
-    })),
+    ...views
+      .filter(({ isSearchIndex }) => !isSearchIndex)
+      .map(({ id, sql, columns, query }): Definition => ({
+        kind: 'View',
+        name: id,
+        followsData: true,
+        sql: `CREATE VIEW ${sql.postgres} (${nameList(columns.map(({ name }) => name))}) AS ${translator.query(query)}`,
+      })),
   ];
   const losses = tables.flatMap(({ id, columns }) =>
     columns

@@ -2,6 +2,7 @@ import type Sqlite from 'better-sqlite3';
 import { groupsOf } from '../../core/base/collections.ts';
 import { quoteName, type Column, type ForeignKey, type Index, type Relation, type Table } from '../catalog.ts';
 import { columnsIn } from '../sql-text.ts';
+import { contentTableOf } from './sqlite-definitions.ts';
 import { indexKeys, tableItems, textAfter } from './sqlite-text.ts';
 import { declaredKind, kindsOf, POSTGRES_TYPES } from './sqlite-types.ts';
 
@@ -46,9 +47,13 @@ export const schemaRows = (database: Sqlite.Database): SchemaRow[] =>
 const columnRows = (database: Sqlite.Database, name: string): ColumnRow[] =>
   pragma(database, 'table_xinfo', name, 'WHERE hidden <> 1');
 
-export function relationOf(database: Sqlite.Database, { type, name, sql }: SchemaRow): Relation {
+export function relationOf(database: Sqlite.Database, schemaRow: SchemaRow): Relation {
+  const { type, name, sql } = schemaRow;
   const rows = columnRows(database, name);
-  const kinds = type === 'view' ? rows.map((row) => declaredKind(row.type) ?? 'text') : kindsOf(database, name, rows);
+  const kinds =
+    type === 'view' || contentTableOf(schemaRow)
+      ? rows.map((row) => declaredKind(row.type) ?? 'text')
+      : kindsOf(database, name, rows);
   // Columns come before constraints, and in their order.
   const items = type === 'table' ? tableItems(sql) : [];
   const hasRowid = pragma(database, 'index_list', name, "WHERE origin = 'pk'").length === 0;
@@ -104,6 +109,20 @@ function rtreeRules({ sql }: SchemaRow, { columns }: Relation): Pick<Table, 'col
   };
 }
 
+/** A full-text table is joined by its rowid, so that must be copied too. It comes last, as no INSERT has a place for it. */
+function withRowid({ columns }: Relation): Pick<Table, 'columns' | 'primaryKey'> {
+  const { base, type } = POSTGRES_TYPES.integer!;
+  const rowid: Column = {
+    name: 'rowid',
+    kind: 'integer',
+    base,
+    type: { sqlite: 'INTEGER', postgres: type },
+    isNullable: false,
+    identity: 'default',
+  };
+  return { columns: [...columns, rowid], primaryKey: ['rowid'] };
+}
+
 export function tableOf(database: Sqlite.Database, row: SchemaRow, all: readonly SchemaRow[]): Table {
   const relation = relationOf(database, row);
   const checks = row.type === 'table' ? tableItems(row.sql).flatMap((item) => item.checks) : [];
@@ -119,6 +138,7 @@ export function tableOf(database: Sqlite.Database, row: SchemaRow, all: readonly
     })),
     rows: Number(database.prepare(`SELECT count(*) FROM ${relation.sql.sqlite}`).pluck().get()),
     ...(row.type === 'virtual' && /\busing\s+rtree/i.test(row.sql) && rtreeRules(row, relation)),
+    ...(row.type === 'virtual' && /\busing\s+fts/i.test(row.sql) && withRowid(relation)),
   };
 }
 

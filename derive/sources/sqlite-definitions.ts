@@ -13,11 +13,12 @@ export const KINDS = {
   trigger: 'Trigger',
 } as const;
 
-const indexesAnotherTable = ({ type, sql }: SchemaRow): boolean =>
-  type === 'virtual' && /\bcontent\s*=\s*(?!''|""|\s)/i.test(sql);
+/** For a full-text index of another table, the name of that. */
+export const contentTableOf = ({ type, sql }: SchemaRow): string | undefined =>
+  type === 'virtual' ? /\bcontent\s*=\s*['"`[]?([^'"`\],)\s][^'"`\],)]*)/i.exec(sql)?.[1]?.trim() : undefined;
 export const holdsRows = (row: SchemaRow): boolean =>
   row.type === 'table' ||
-  (row.type === 'virtual' && /\busing\s+(fts[345]|rtree(_i32)?)\b/i.test(row.sql) && !indexesAnotherTable(row));
+  (row.type === 'virtual' && /\busing\s+(fts[345]|rtree(_i32)?)\b/i.test(row.sql) && !contentTableOf(row));
 
 /** A part of a table's text, and what takes its place if it is lost. */
 type Cut = [part: Piece, found: string | RegExp, otherwise: string];
@@ -73,5 +74,5 @@ export function definitionsOf(row: SchemaRow, catalog: Catalog): Definition[] {
       cuts.reduce((text, [part, found, otherwise]) => (keeps(part) ? text : text.replace(found, otherwise)), sql),
   };
   const rebuild = `INSERT INTO ${quoteName(name)} (${quoteName(name)}) VALUES ('rebuild')`;
-  return indexesAnotherTable(row) ? [definition, { ...piece, followsData: true, sql: rebuild }] : [definition];
+  return contentTableOf(row) ? [definition, { ...piece, followsData: true, sql: rebuild }] : [definition];
 }

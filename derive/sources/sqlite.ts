@@ -9,15 +9,15 @@ import type { Loss } from '../schema/losses.ts';
 import { fromSqlite } from '../values.ts';
 import { BATCH_ROWS, type Source, type SourceRow } from './source.ts';
 import { foreignKeysOf, relationOf, schemaRows, tableOf } from './sqlite-catalog.ts';
-import { definitionsOf, holdsRows, KINDS } from './sqlite-definitions.ts';
+import { contentTableOf, definitionsOf, holdsRows, KINDS } from './sqlite-definitions.ts';
 import { makeReadable } from './sqlite-repair.ts';
 import { textAfter } from './sqlite-text.ts';
 import { declaredKind } from './sqlite-types.ts';
 import { ANALYZE } from '../schema/for-sqlite.ts';
 
 /** The golden ratio spreads the sample evenly, and never falls in step with rows that repeat. */
-const sampleOf = ({ sql }: Table, share: number): string =>
-  `FROM (SELECT *, row_number() OVER () AS "row#" FROM ${sql.sqlite}) WHERE "row#" * 2654435769 % 4294967296 < ${Math.ceil(share * 2 ** 32)}`;
+const sampleOf = ({ sql, columns }: Table, share: number): string =>
+  `FROM (SELECT ${columns.map(({ name }) => quoteName(name)).join()}, row_number() OVER () AS "row#" FROM ${sql.sqlite}) WHERE "row#" * 2654435769 % 4294967296 < ${Math.ceil(share * 2 ** 32)}`;
 
 function profile(database: Sqlite.Database, table: Table): TableProfile {
   const names = table.columns.map(({ name }) => quoteName(name));
@@ -46,6 +46,11 @@ export function sqliteSource(database: Sqlite.Database): Source {
       if (holdsRows(row)) catalog.tables.push(tableOf(database, row, all));
       if (row.type === 'view')
         catalog.views.push({ ...relationOf(database, row), query: textAfter(row.sql, 'as')!, isMaterialized: false });
+      const content = contentTableOf(row);
+      if (content) {
+        const query = `SELECT * FROM ${quoteName(content)}`;
+        catalog.views.push({ ...relationOf(database, row), query, isMaterialized: false, isSearchIndex: true });
+      }
       return true;
     } catch (error) {
       if (!isRefusal(error)) throw error;

@@ -35,6 +35,9 @@ const MOST_DIGITS = 6;
 /** What a search or a pattern says besides its words. */
 const OPERATOR = /^(AND|OR|NOT|NEAR|or)$/;
 
+/** In a search of SQLite's, as in `title: x` or `{title body}: x`. */
+const COLUMN_FILTER = /(\b\w+|\{[\w ]+\})(?= *:)/g;
+
 const digitsIn = (values: readonly string[]): number =>
   values.reduce((most, value) => Math.max(most, Math.min(MOST_DIGITS, /\.(\d+)$/.exec(value)?.[1]?.length ?? 0)), 0);
 
@@ -153,8 +156,16 @@ export class MaskChooser {
 
   /** A search or a pattern, word by word. */
   words(text: string): string {
+    const filters = this.study.catalog.dialect === 'sqlite' ? [...text.matchAll(COLUMN_FILTER)] : [];
+    const namesColumn = (at: number): boolean =>
+      filters.some(
+        ({ 0: names, index }) =>
+          at >= index && at < index + names.length && names.match(/\w+/g)?.every((name) => this.namesakes.has(name)),
+      );
     return text.replace(WORD, (word, at: number) =>
-      OPERATOR.test(word) || (/(\\|:\*?)$/.test(text.slice(0, at)) && /^([A-D]{1,4}|[a-z])$/.test(word))
+      OPERATOR.test(word) ||
+      namesColumn(at) ||
+      (/(\\|:\*?)$/.test(text.slice(0, at)) && /^([A-D]{1,4}|[a-z])$/.test(word))
         ? word
         : this.study.keeper.standIns.of(word.toLowerCase()),
     );

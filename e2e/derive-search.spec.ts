@@ -1,0 +1,35 @@
+// SQLite's full-text tables, with rows of their own or as the index of another table.
+import { expect } from '@playwright/test';
+import { deriveAndRun, each, planIn } from './support/derive-and-run.ts';
+import { test } from './support/postgres.ts';
+
+const TOPICS = ['walrus', 'quokka', 'ibex', 'tapir'];
+const rows = Array.from(
+  { length: 200 },
+  (_, at) => `(${3 * at + 1}, 'Note ${at} on a ${TOPICS[at % 4]}', 'It met a ${TOPICS[(at + 1) % 4]} on day ${at}')`,
+);
+const DUMP = `CREATE TABLE notes (id integer PRIMARY KEY, short_title text, body text); INSERT INTO notes VALUES ${rows};
+  CREATE VIRTUAL TABLE own USING fts5(short_title, body); INSERT INTO own (rowid, short_title, body) SELECT * FROM notes;
+  CREATE VIRTUAL TABLE outer_index USING fts5(short_title, body, content='notes', content_rowid='id');
+  INSERT INTO outer_index (outer_index) VALUES ('rebuild');`;
+
+for (const data of ['copy', 'lookalike'])
+  test(`a search finds the rows that it did, in a ${data}`, async ({ box }) => {
+    const search = (table, tested = table) =>
+      `SELECT notes.id FROM ${table} JOIN notes ON notes.id = ${table}.rowid WHERE ${tested} MATCH ?`;
+    const rowsOf = await deriveAndRun(
+      box,
+      'sqlite',
+      DUMP,
+      each((n) => [
+        [search('own'), [`{short_title body} : ("${TOPICS[n % 4]}")`], 100],
+        [search('own', 'own.body'), [TOPICS[n % 4]], 50],
+        [search('outer_index'), [`short_title: ${TOPICS[n % 4]} OR short_title: ${TOPICS[(n + 1) % 4]}`], 100],
+      ]),
+      '--data',
+      data,
+    );
+    expect(['own MATCH', 'own.body MATCH', 'outer_index MATCH'].flatMap(rowsOf)).toEqual([100, 50, 100]);
+    expect(planIn(box).workloads[0].coverage.unlike).toEqual([]);
+    expect(box.read('out/data.sqlite.sql').includes('quokka')).toBe(data === 'copy');
+  });
