@@ -109,6 +109,8 @@ export interface Relation {
 
 /** A partitioned table is one table here, and its partitions are not listed. */
 export interface Table extends Relation {
+  /** One of SQLite's, such as a full-text table. */
+  isVirtual?: boolean;
   /** Empty if it has none. */
   primaryKey: string[];
   foreignKeys: ForeignKey[];

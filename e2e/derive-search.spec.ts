@@ -2,6 +2,7 @@
 import { expect } from '@playwright/test';
 import { deriveAndRun, each, planIn } from './support/derive-and-run.ts';
 import { test } from './support/postgres.ts';
+import { recordingOf } from './support/recordings.ts';
 
 const TOPICS = ['walrus', 'quokka', 'ibex', 'tapir'];
 const rows = Array.from(
@@ -33,3 +34,41 @@ for (const data of ['copy', 'lookalike'])
     expect(planIn(box).workloads[0].coverage.unlike).toEqual([]);
     expect(box.read('out/data.sqlite.sql').includes('quokka')).toBe(data === 'copy');
   });
+
+const transaction = (...statements) => [['BEGIN', [], 0], ...statements, ['COMMIT', [], 0]];
+
+test('writes to a full-text table repeat, also by docid, and a new row is indexed under its own id', async ({
+  box,
+}) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    `${DUMP} CREATE VIRTUAL TABLE older USING fts4(body); INSERT INTO older (docid, body) SELECT id, body FROM notes;`,
+    each((n) => [
+      ['UPDATE own SET body = ? WHERE rowid = ?', [`Changed ${n}`, 3 * n + 1], 1],
+      ['INSERT INTO older (docid, body) VALUES (?, ?)', [1000 + n, `New ${n}`], 1],
+      ...transaction(
+        ['INSERT INTO notes (short_title, body) VALUES (?, ?)', [`Title ${n}`, `Body ${n}`], 1],
+        [
+          'INSERT INTO outer_index (rowid, short_title, body) VALUES (?, ?, ?)',
+          [600 + n, `Title ${n}`, `Body ${n}`],
+          1,
+        ],
+      ),
+    ]),
+  );
+  expect(['UPDATE own', 'INTO older', 'INTO outer_index'].flatMap(rowsOf)).toEqual([1, 1, 1]);
+  expect(box.read('out/scripts/insert-notes.sqlite.sql')).toMatch(/INTO outer_index .* VALUES \(:made_notes_id,/);
+});
+
+test("a 'delete' command is left out, since a second would corrupt the index", async ({ box }) => {
+  const traffic = each((n) => [
+    ["INSERT INTO outer_index (outer_index, rowid, short_title, body) VALUES ('delete', ?, ?, ?)", [n, 'a', 'b'], 1],
+    ['SELECT body FROM notes WHERE id = ?', [3 * n + 1], 1],
+  ]);
+  const log = box.write('r', recordingOf(traffic, 'sqlite'));
+  await box.ok(['derive', box.write('d.sql', DUMP), '--log', log, '--db', 'sqlite', '--out', 'out']);
+  expect(planIn(box).workloads[0].coverage.missing).toMatchObject([
+    { reason: expect.stringContaining('full-text index') },
+  ]);
+});

@@ -1,7 +1,8 @@
 // An application sends a write once, and a script sends it a million times. These are the few changes that keep it
 // doing real work without errors. Each leaves a remark, which the script and the report show.
+import { allAs, as } from '../../engine/sql/nodes.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
-import { isTable } from '../translation/tree.ts';
+import { isTable, Unusable } from '../translation/tree.ts';
 import { AddedRows, LONG_AGO, ROW_TO_DELETE, USUAL_CHILDREN, type Given } from './added-rows.ts';
 import { conditionsOf } from './conditions.ts';
 import { asksByName, feedFromPicks, wantedBy, type Pick } from './feeds.ts';
@@ -58,9 +59,21 @@ function sortedPicks(
   return { children, named, queued: draining.filter((pick) => !children.includes(pick) && !named.includes(pick)) };
 }
 
+/** Taking words out of a full-text index that does not hold them corrupts it. */
+function refuseUnindexing({ verb, tree: { root, target, catalog }, sql }: Query): void {
+  const isIndex = catalog.views.some((view) => view.isSearchIndex && view === target?.relation);
+  const isCommand =
+    allAs('ResTarget', as('InsertStmt', root)?.cols).some(
+      ({ name }) => name?.toLowerCase() === target?.relation.name.toLowerCase(),
+    ) || /\breplace\b/i.test(sql);
+  if (isIndex && (verb !== 'insert' || isCommand))
+    throw new Unusable('Repeated, they would take words out of a full-text index that no longer holds them');
+}
+
 export async function madeRepeatable(kind: Kind, variables: Variables, workshop: Workshop): Promise<Repeatable> {
   const { queries } = kind;
   const { supply, turnover, parents, crowds } = workshop;
+  queries.forEach(refuseUnindexing);
   const rows = new AddedRows(kind, variables, supply);
   const added = rows.queries;
   const growing: Table[] = [];

@@ -90,7 +90,7 @@ export class Supply {
 
   /** Where it reads the same rows at each call: the tables that only grow, and by how much in a sample. */
   outgrownBy({ verb, tree, mentions }: Query): Map<Relation, number> {
-    const isNarrow = mentions.some(({ use, constant }) => use && !constant);
+    const isNarrow = mentions.some(({ role, constant }) => !constant && role !== 'limit' && role !== 'offset');
     // EXISTS stops at the first row.
     const asked = findAll('SubLink', tree.root).flatMap(({ subLinkType, subselect }) =>
       subLinkType === 'EXISTS_SUBLINK' ? findAll('RangeVar', subselect) : [],

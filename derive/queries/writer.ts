@@ -8,6 +8,7 @@ import { quoteName, quoteText, type Catalog } from '../catalog.ts';
 import { protocolOf } from '../traffic/kinds.ts';
 import type { Loop } from '../traffic/loops.ts';
 import type { Shape } from '../traffic/traffic.ts';
+import { isTable } from '../translation/tree.ts';
 import { changedBy } from './conditions.ts';
 import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
@@ -44,7 +45,9 @@ function throughCursor(sql: Texts, { options, mostRows }: Required<Shape>['curso
 function showingChanges(query: Query): Query {
   const { fromClause, returningClause } = as('UpdateStmt', query.tree.root) ?? {};
   const changed = changedBy(query).map(({ name }) => quoteName(name));
-  if (changed.length === 0 || fromClause || returningClause) return query;
+  const { relation } = query.tree.target ?? {};
+  const cannotReturn = relation && isTable(relation) && relation.isVirtual;
+  if (changed.length === 0 || fromClause || returningClause || cannotReturn) return query;
   return { ...query, sql: withReturning(query.sql, query.tree.catalog.dialect, changed.join(', ')) };
 }
 

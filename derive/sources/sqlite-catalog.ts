@@ -1,8 +1,15 @@
 import type Sqlite from 'better-sqlite3';
 import { groupsOf } from '../../core/base/collections.ts';
-import { quoteName, type Column, type ForeignKey, type Index, type Relation, type Table } from '../catalog.ts';
+import {
+  quoteName,
+  type Column,
+  type ForeignKey,
+  type Index,
+  type Relation,
+  type Table,
+  type View,
+} from '../catalog.ts';
 import { columnsIn } from '../sql-text.ts';
-import { contentTableOf } from './sqlite-definitions.ts';
 import { indexKeys, tableItems, textAfter } from './sqlite-text.ts';
 import { declaredKind, kindsOf, POSTGRES_TYPES } from './sqlite-types.ts';
 
@@ -43,6 +50,10 @@ export const schemaRows = (database: Sqlite.Database): SchemaRow[] =>
       WHERE sql NOT NULL AND l.type IS NOT 'shadow' AND s.name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY s.rowid`,
     )
     .all() as SchemaRow[];
+
+/** For a full-text index of another table, the name of that. */
+export const contentTableOf = ({ type, sql }: SchemaRow): string | undefined =>
+  type === 'virtual' ? /\bcontent\s*=\s*['"`[]?([^'"`\],)\s][^'"`\],)]*)/i.exec(sql)?.[1]?.trim() : undefined;
 
 const columnRows = (database: Sqlite.Database, name: string): ColumnRow[] =>
   pragma(database, 'table_xinfo', name, 'WHERE hidden <> 1');
@@ -110,17 +121,17 @@ function rtreeRules({ sql }: SchemaRow, { columns }: Relation): Pick<Table, 'col
 }
 
 /** A full-text table is joined by its rowid, so that must be copied too. It comes last, as no INSERT has a place for it. */
-function withRowid({ columns }: Relation): Pick<Table, 'columns' | 'primaryKey'> {
+function withRowid({ sql }: SchemaRow, { columns }: Relation): Pick<Table, 'columns' | 'primaryKey'> {
   const { base, type } = POSTGRES_TYPES.integer!;
   const rowid: Column = {
-    name: 'rowid',
+    name: /\busing\s+fts5/i.test(sql) ? 'rowid' : 'docid',
     kind: 'integer',
     base,
     type: { sqlite: 'INTEGER', postgres: type },
     isNullable: false,
     identity: 'default',
   };
-  return { columns: [...columns, rowid], primaryKey: ['rowid'] };
+  return { columns: [...columns, rowid], primaryKey: [rowid.name] };
 }
 
 export function tableOf(database: Sqlite.Database, row: SchemaRow, all: readonly SchemaRow[]): Table {
@@ -129,6 +140,7 @@ export function tableOf(database: Sqlite.Database, row: SchemaRow, all: readonly
   return {
     ...relation,
     primaryKey: pragma<ColumnRow>(database, 'table_info', row.name, 'WHERE pk ORDER BY pk').map(({ name }) => name),
+    isVirtual: row.type === 'virtual',
     foreignKeys: [],
     indexes: indexesOf(database, row.name, all),
     checks: checks.map((sql, at) => ({
@@ -138,7 +150,7 @@ export function tableOf(database: Sqlite.Database, row: SchemaRow, all: readonly
     })),
     rows: Number(database.prepare(`SELECT count(*) FROM ${relation.sql.sqlite}`).pluck().get()),
     ...(row.type === 'virtual' && /\busing\s+rtree/i.test(row.sql) && rtreeRules(row, relation)),
-    ...(row.type === 'virtual' && /\busing\s+fts/i.test(row.sql) && withRowid(relation)),
+    ...(row.type === 'virtual' && /\busing\s+fts/i.test(row.sql) && withRowid(row, relation)),
   };
 }
 
@@ -164,4 +176,23 @@ export function foreignKeysOf(database: Sqlite.Database, { name, sql }: SchemaRo
       actions: [...actions, ...(deferrals[at] ? ['DEFERRABLE INITIALLY DEFERRED'] : [])].join(' '),
     };
   });
+}
+
+/** It shares the columns of the table that it indexes, so that a value is the same to both. */
+export function searchIndexOf(database: Sqlite.Database, row: SchemaRow, tables: readonly Table[]): View | undefined {
+  const content = contentTableOf(row);
+  if (!content) return undefined;
+  const relation = relationOf(database, row);
+  const { columns: shared = [] } = named(tables, content) ?? {};
+  const columns = [
+    ...relation.columns.map((column) => named(shared, column.name) ?? column),
+    ...shared.filter(({ identity, name }) => identity && !named(relation.columns, name)),
+  ];
+  return {
+    ...relation,
+    columns,
+    query: `SELECT * FROM ${quoteName(content)}`,
+    isMaterialized: false,
+    isSearchIndex: true,
+  };
 }

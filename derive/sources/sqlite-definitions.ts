@@ -3,7 +3,7 @@ import { quoteName, type Catalog, type Table } from '../catalog.ts';
 import type { Definition } from '../schema/definition.ts';
 import { checkPiece, type Piece } from '../schema/losses.ts';
 import { textOf, tokensOf } from '../sql-text.ts';
-import type { SchemaRow } from './sqlite-catalog.ts';
+import { contentTableOf, type SchemaRow } from './sqlite-catalog.ts';
 
 export const KINDS = {
   table: 'Table',
@@ -13,9 +13,6 @@ export const KINDS = {
   trigger: 'Trigger',
 } as const;
 
-/** For a full-text index of another table, the name of that. */
-export const contentTableOf = ({ type, sql }: SchemaRow): string | undefined =>
-  type === 'virtual' ? /\bcontent\s*=\s*['"`[]?([^'"`\],)\s][^'"`\],)]*)/i.exec(sql)?.[1]?.trim() : undefined;
 export const holdsRows = (row: SchemaRow): boolean =>
   row.type === 'table' ||
   (row.type === 'virtual' && /\busing\s+(fts[345]|rtree(_i32)?)\b/i.test(row.sql) && !contentTableOf(row));

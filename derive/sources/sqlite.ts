@@ -8,8 +8,8 @@ import { isRefusal, unlessRefused } from '../schema/definition.ts';
 import type { Loss } from '../schema/losses.ts';
 import { fromSqlite } from '../values.ts';
 import { BATCH_ROWS, type Source, type SourceRow } from './source.ts';
-import { foreignKeysOf, relationOf, schemaRows, tableOf } from './sqlite-catalog.ts';
-import { contentTableOf, definitionsOf, holdsRows, KINDS } from './sqlite-definitions.ts';
+import { foreignKeysOf, relationOf, schemaRows, searchIndexOf, tableOf } from './sqlite-catalog.ts';
+import { definitionsOf, holdsRows, KINDS } from './sqlite-definitions.ts';
 import { makeReadable } from './sqlite-repair.ts';
 import { textAfter } from './sqlite-text.ts';
 import { declaredKind } from './sqlite-types.ts';
@@ -46,11 +46,6 @@ export function sqliteSource(database: Sqlite.Database): Source {
       if (holdsRows(row)) catalog.tables.push(tableOf(database, row, all));
       if (row.type === 'view')
         catalog.views.push({ ...relationOf(database, row), query: textAfter(row.sql, 'as')!, isMaterialized: false });
-      const content = contentTableOf(row);
-      if (content) {
-        const query = `SELECT * FROM ${quoteName(content)}`;
-        catalog.views.push({ ...relationOf(database, row), query, isMaterialized: false, isSearchIndex: true });
-      }
       return true;
     } catch (error) {
       if (!isRefusal(error)) throw error;
@@ -58,6 +53,8 @@ export function sqliteSource(database: Sqlite.Database): Source {
       return false;
     }
   });
+
+  catalog.views.push(...readable.flatMap((row) => searchIndexOf(database, row, catalog.tables) ?? []));
 
   const definitions = readable.flatMap((row) => {
     const table = holdsRows(row) ? catalog.tables.find(({ id }) => id === row.name) : undefined;
