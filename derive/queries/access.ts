@@ -102,7 +102,7 @@ export function lostIndex(
       // With a LIMIT, a walk along PostgreSQL's primary key is what SQLite calls a scan.
       const walksToo =
         !sorts &&
-        mentions.some(({ role }) => role === 'limit') &&
+        hasLimit(step.query) &&
         ours.every(
           ({ plan }) => plan.some((line) => /using \S+_pkey /.test(line)) && !plan.join().includes('Index Cond'),
         );

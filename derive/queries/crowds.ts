@@ -28,10 +28,10 @@ const findsMore = ({ query, tests }: Asking, { usualRows }: Lookup): boolean =>
     role === 'limit' ? Number(constant) <= usualRows * (1 + MOST_GROWTH) : role === 'high' && use === tests[0]?.use,
   );
 
-function isCrowded(lookup: Lookup, passes: number, supply: Supply): boolean {
+function isCrowded(lookup: Lookup, supply: Supply): boolean {
   const { table, columns, askings, usualRows } = lookup;
   if (supply.queues.stagesOf(table).some(({ taker }) => taker.verb === 'update')) return false;
-  const gained = passes * (supply.insertedInto(table) - supply.deletedFrom(table));
+  const gained = supply.gainedInASample(table);
   const growing = askings.filter((each) => findsMore(each, lookup));
   const places = columns.map((column) => unique(growing.flatMap((it) => testsOf(it, column)).flatMap(valuesIn)).length);
   return growing.length > 0 && gained / Math.max(...places) > MOST_GROWTH * usualRows;
@@ -120,7 +120,7 @@ export class Crowds {
     logged: LoggedValues,
     scratch: Scratch,
   ): Promise<Crowds> {
-    const lookups = all.filter((lookup) => lookup.isKey || isCrowded(lookup, supply.passesOfASample, supply));
+    const lookups = all.filter((lookup) => lookup.isKey || isCrowded(lookup, supply));
     const allAskings = all.flatMap(({ askings }) => askings);
     const spares = new Map<Column, string[]>();
     for (const { table, columns, askings } of lookups.filter(({ table }) => supply.insertedInto(table) > 0))

@@ -3,6 +3,7 @@ import { alwaysPassing, edited, spanOf, withCondition, type Span } from '../../e
 import { allAs, as, callIn, conjunctsOf, operationIn, type Fields } from '../../engine/sql/nodes.ts';
 import { quoteName, type Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
+import { hasLimit } from './conditions.ts';
 import { isReferredTo, originOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import type { Query } from './statements.ts';
@@ -23,7 +24,7 @@ const namesAnEnd = (query: Query): boolean =>
 export function pickedFrom(query: Query): Table | undefined {
   const { target, uses } = query.tree;
   const table = target?.relation;
-  const isLimited = query.mentions.some(({ role }) => role === 'limit') || namesAnEnd(query);
+  const isLimited = hasLimit(query) || namesAnEnd(query);
   const looksAgain = uses.some((use) => use !== target && use.relation === table);
   return table && isTable(table) && isLimited && looksAgain ? table : undefined;
 }

@@ -4,7 +4,15 @@ import { maxBy, mean, unique } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import type { Column, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
-import { changedBy, conditionsOf, isFilteredBy, isInFilter, keyNamedBy, testedForNull } from './conditions.ts';
+import {
+  changedBy,
+  conditionsOf,
+  isFilteredBy,
+  isInFilter,
+  keyNamedBy,
+  testedForNull,
+  hasLimit,
+} from './conditions.ts';
 import { isEviction, pickedFrom } from './evictions.ts';
 import { isInUniqueKey, isKey, originOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
@@ -104,7 +112,7 @@ function feedFrom(picker: Query, kind: Kind, variables: Variables): Pick | undef
   const results = picker.tree.resultsOf(statement);
   const later = kind.queries.slice(kind.queries.indexOf(picker) + 1);
   const isOne = picksOne(picker) && !stepOf(kind, picker)?.loop;
-  const isLimited = picker.mentions.some(({ role }) => role === 'limit');
+  const isLimited = hasLimit(picker);
   const isLocking = picker.verb !== 'select' || !!as('SelectStmt', picker.tree.root)?.lockingClause;
   const found = results.flatMap(({ name, reference }) => {
     if (!reference || !/^\w+$/.test(name) || results.filter((each) => each.name === name).length > 1) return [];

@@ -24,11 +24,15 @@ export const countsOtherRows = ({ verb, tree }: Query): boolean => verb === 'del
 /** A number that was given again would meet its namesake where that was moved to. */
 export function noteMovedRows(queries: readonly Query[]): void {
   const emptied = new Set(queries.flatMap(({ verb, tree }) => (verb === 'delete' && tree.target?.relation) || []));
-  for (const query of queries.filter(({ tree }) => as('InsertStmt', tree.root))) {
-    const filled = query.tree.useOf(as('InsertStmt', query.tree.root)?.relation)?.relation;
-    for (const { relation } of query.tree.uses)
-      if (relation !== filled && (emptied.has(relation) || writtenBy(query).some((use) => use.relation === relation)))
-        for (const column of relation.columns)
-          if (column.identity && filled) column.movedTo = unique([...(column.movedTo ?? []), filled]);
+  for (const query of queries) {
+    const { tree } = query;
+    const filled = tree.useOf(as('InsertStmt', tree.root)?.relation)?.relation;
+    if (!filled) continue;
+    const written = writtenBy(query).map(({ relation }) => relation);
+    const sources = tree.uses
+      .map(({ relation }) => relation)
+      .filter((table) => table !== filled && (emptied.has(table) || written.includes(table)));
+    for (const column of sources.flatMap(({ columns }) => columns).filter(({ identity }) => identity))
+      column.movedTo = unique([...(column.movedTo ?? []), filled]);
   }
 }

@@ -115,7 +115,7 @@ export async function prove(
     again: () => run(own, false).then(callsIn),
     failed: failedRounds.flatMap((at) => tried[at] ?? []),
   };
-  if (!isTranslated || theirs === undefined) return proof;
+  if (theirs === undefined) return proof;
   if (typeof theirs === 'string') return { ...proof, problem: theirs };
   const kept = (trial: Trial): Trial => ({ ...trial, statements: trial.statements.filter(isKept) });
   const sides = { [own]: kept(ours), [other]: kept(theirs) } as Record<Dialect, Trial>;

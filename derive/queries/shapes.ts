@@ -45,7 +45,7 @@ const REPEATS = new RegExp(
   String.raw`(?<=\bin ?\( ?|\barray ?\[ ?)(${MARK}(?:::\w+)?)(?: ?, ?\1)*(?= ?[)\]])|(?<=\bvalues ?|\bin ?\( ?(?=\( ?${MARK}))(${TUPLE})(?: ?, ?\2)*|(=|<>|!=) ?(any|all) ?\((${MARK})(?:::[\w ."]+\[\])?\)|${MARK}`,
   'gi',
 );
-const MARKS = new RegExp(MARK, 'g');
+export const MARKS = new RegExp(MARK, 'g');
 const ITEMS_OF_AN_UNSEEN_ARRAY = 3;
 
 export const isKnown = (raw: string): boolean => !/^(?:[?%:@]|\$\w+$)/.test(raw);

@@ -34,8 +34,8 @@ export class Supply {
   /** Those whose logged rows some transaction refers to. */
   readonly namedByKey: ReadonlySet<Table>;
   readonly queues: Queues;
-  /** How many times one goes through the log. */
-  readonly passesOfASample: number;
+  /** How many times a sample goes through the log. */
+  private readonly passesOfASample: number;
   private readonly inserted = new Map<Relation, number>();
   private readonly deleted = new Map<Relation, number>();
   private readonly swept = new Set<Relation>();
@@ -76,6 +76,10 @@ export class Supply {
     return this.deleted.get(table) ?? 0;
   }
 
+  gainedInASample(table: Relation): number {
+    return this.passesOfASample * (this.insertedInto(table) - this.deletedFrom(table));
+  }
+
   isRead(table: Relation): boolean {
     return this.read.has(table);
   }
@@ -99,9 +103,7 @@ export class Supply {
       .filter(({ range }) => !asked.includes(range))
       .map(({ relation }) => relation)
       .filter((table) => verb === 'select' && !isNarrow && this.inserted.has(table) && !this.keepsItsSize(table));
-    return new Map(
-      growing.map((table) => [table, this.passesOfASample * (this.insertedInto(table) - this.deletedFrom(table))]),
-    );
+    return new Map(growing.map((table) => [table, this.gainedInASample(table)]));
   }
 
   isReadByRange(column: Column): boolean {

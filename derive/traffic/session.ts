@@ -1,6 +1,6 @@
 // One session's messages, as the server took them: which were one transaction, and under what settings.
 import type { Place } from '../../core/base/errors.ts';
-import { MARK, type Shaped } from '../queries/shapes.ts';
+import { MARKS, type Shaped } from '../queries/shapes.ts';
 import { countedWriteIn, isWrite } from './roles.ts';
 import { SessionSettings } from './settings.ts';
 import type { Observed, Sighting } from './kinds.ts';
@@ -22,7 +22,7 @@ function withoutCount(statement: Shaped, sighting: Sighting): [Shaped, Sighting]
   if (!shape) return [statement, sighting];
   const [count] = sighting.result?.rows[0] ?? [];
   return [
-    { ...statement, shape, slots: statement.slots.slice(0, shape.match(new RegExp(MARK, 'g'))?.length ?? 0) },
+    { ...statement, shape, slots: statement.slots.slice(0, shape.match(MARKS)?.length ?? 0) },
     { ...sighting, rows: count ? Number(count) : undefined, result: undefined },
   ];
 }
