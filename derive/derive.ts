@@ -20,6 +20,7 @@ import { Privacy } from './privacy/index.ts';
 import { readQueries, writeScripts, type Watcher } from './queries/index.ts';
 import { noteMovedRows } from './queries/moves.ts';
 import { numberingAfterMoves } from './queries/sequences.ts';
+import { settingsOfServer } from './queries/settings.ts';
 import { wishesOf } from './queries/spelling.ts';
 import { takeDocumentsForJson, type Query } from './queries/statements.ts';
 import { detailBlocks, omissionBlocks, summaryOf } from './report.ts';
@@ -126,8 +127,9 @@ async function fill(
   const summary = summaryOf(opened.description, size, tables);
   const ofSchema = omissionsOf(losses);
   const omissions = [...scripts.omissions, ...ofSchema];
-  const habits = queries?.traffic.habits.usual ?? { pragmas: {} };
-  const durability = await durabilityOf(opened, habits.pragmas);
+  const usual = queries?.traffic.habits.usual;
+  const habits = { ...usual, settings: { ...usual?.settings, ...scripts.settings } };
+  const durability = await durabilityOf(opened, queries ? habits.settings : await settingsOfServer(opened.server));
   const start = habitsText(habits);
   const blocks = [
     ...(scripts.lead ?? []),

@@ -4,14 +4,16 @@ import { DATABASES } from '../core/databases/index.ts';
 import type { Plan } from '../core/plan/plan.ts';
 import type { Opened } from './sources/open.ts';
 
-const FLUSHES = "SELECT current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off'";
+const FLUSHES = "SELECT current_setting('fsync')";
 
-export async function durabilityOf({ source, server }: Opened, pragmas: Settings): Promise<Plan['durability']> {
+export async function durabilityOf({ source, server }: Opened, settings: Settings): Promise<Plan['durability']> {
   // A dump does not tell, and PostgreSQL's default is to flush.
   if (source.catalog.dialect === 'postgres')
-    return (await server?.rows(FLUSHES))?.[0]?.[0] === 'f' ? 'relaxed' : 'full';
+    return settings.synchronous_commit === 'off' || (await server?.rows(FLUSHES))?.[0]?.[0] === 'off'
+      ? 'relaxed'
+      : 'full';
   const { durability, defaultSettings } = DATABASES.sqlite;
-  const level = durability({ ...defaultSettings, ...pragmas }, 'linux');
+  const level = durability({ ...defaultSettings, ...settings }, 'linux');
   // PostgreSQL flushes each commit by default, and a level would replace the application's pragma.
   return level === 'none' || level === 'relaxed' ? level : undefined;
 }

@@ -104,7 +104,7 @@ export function writePlan(
   { description, dialects, databases, scripts, omissions, habits, durability }: Contents,
 ): void {
   const name = basename(folder).slice(0, 200);
-  const { pragmas, concurrency } = habits;
+  const { settings, concurrency } = habits;
   const files: Files = new Map();
   for (const script of scripts.unproven ?? []) entryOf(script, 'unproven', files);
   const plan: PlanInput = {
@@ -117,7 +117,7 @@ export function writePlan(
         setup: Object.fromEntries(dialects.map((dialect) => [dialect, setupFiles(dialect).map((file) => ({ file }))])),
         scripts: scripts.scripts.map((script) => entryOf(script, 'scripts', files)),
         // SQLite's times are in UTC.
-        settings: { timezone: 'UTC', ...pragmas },
+        settings: { timezone: 'UTC', ...settings },
         omissions,
         origin: { database: dialects[0] ?? 'sqlite', durability, concurrency },
         coverage: scripts.coverage,

@@ -2,6 +2,7 @@
 import type Sqlite from 'better-sqlite3';
 import type pg from 'pg';
 import { messageOf } from '../core/base/errors.ts';
+import type { Settings } from '../core/databases/database.ts';
 import type { Dialect } from '../core/databases/index.ts';
 import type { PostgresLogin } from '../core/databases/postgres-client.ts';
 import type { Block } from '../core/export/blocks.ts';
@@ -34,6 +35,8 @@ export interface Scripts {
   omissions: Omission[];
   coverage?: Coverage;
   traffic?: LoggedTraffic;
+  /** Under which the application ran on PostgreSQL. */
+  settings?: Settings;
   unproven?: Unproven[];
   /** What the report starts with. */
   lead?: Block[];

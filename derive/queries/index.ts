@@ -8,6 +8,7 @@ import { InputError, messageOf } from '../../core/base/errors.ts';
 import { formatShare } from '../../core/base/format.ts';
 import { oneLine } from '../../core/base/text.ts';
 import type { DeriveRequest } from '../../core/contracts/derive.ts';
+import type { Settings } from '../../core/databases/database.ts';
 import type { Dialect } from '../../core/databases/index.ts';
 import { MAX_SCRIPTS } from '../../core/plan/workload.ts';
 import type { Constant } from '../catalog.ts';
@@ -36,18 +37,21 @@ import { prove } from './proof.ts';
 import { reasonsIn, reportOn } from './report.ts';
 import { scratchOf } from './scratch.ts';
 import { scriptOf } from './script.ts';
+import { CarriedSettings, settingsOfServer } from './settings.ts';
 import { textOf } from './shapes.ts';
 import { constantsOf, knownIn, type Context, type Mention } from './statements.ts';
 import { Supply } from './supply.ts';
 import { Turnover } from './turnover.ts';
 import { variantsOf } from './variants.ts';
 import { Trials } from './trials.ts';
+import type { Workshop } from './workshop.ts';
 
 export interface Queries extends Context {
   traffic: Traffic;
   kinds: Kind[];
   constants: Constant[];
   sighted: Sighted[];
+  serverSettings: Settings;
 }
 
 export type { Watcher };
@@ -164,7 +168,14 @@ export async function readQueries(
       thresholds: thresholdsIn(mentions),
     }));
   });
-  return { ...context, traffic, kinds, constants: [...constants.values()], sighted };
+  return {
+    ...context,
+    traffic,
+    kinds,
+    constants: [...constants.values()],
+    sighted,
+    serverSettings: await settingsOfServer(server),
+  };
 }
 
 /** Whole numbers, and the counts themselves where they can be. */
@@ -174,10 +185,15 @@ function weightsOf(counts: readonly number[]): number[] {
   return counts.map((count) => Math.max(1, Math.round(count * scale)));
 }
 
-async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report }: Watcher): Promise<Outcome[]> {
+async function outcomesOf(
+  queries: Queries,
+  rows: Rows,
+  trials: Trials,
+  { scratch, settings }: Pick<Workshop, 'scratch' | 'settings'>,
+  { report }: Watcher,
+): Promise<Outcome[]> {
   const { traffic, kinds, catalog, isCopy } = queries;
   const { loaded } = trials;
-  const scratch = scratchOf(loaded, catalog.dialect);
   await findHiddenWrites(kinds, scratch, trials);
   const lookups = await findLookups(kinds, scratch);
   const supply = new Supply(kinds);
@@ -195,6 +211,7 @@ async function outcomesOf(queries: Queries, rows: Rows, trials: Trials, { report
     parents,
     turnover,
     crowds,
+    settings,
     felt: rows.felt,
     code: rows.code,
     dialects: loaded.dialects,
@@ -257,8 +274,11 @@ export async function writeScripts(
   watcher: Watcher,
 ): Promise<Scripts> {
   const { traffic, catalog } = queries;
-  const trials = new Trials(loaded, watcher.signal);
-  const outcomes = await outcomesOf(queries, rows, trials, watcher);
+  const scratch = scratchOf(loaded, catalog.dialect);
+  const settings = await CarriedSettings.among(queries.kinds, queries.serverSettings, scratch);
+  traffic.doubts.push(...settings.omissionsOn(loaded.dialects.length > 1));
+  const trials = new Trials(loaded, settings.usual, watcher.signal);
+  const outcomes = await outcomesOf(queries, rows, trials, { scratch, settings }, watcher);
   watcher.report('Comparing the scripts with the application');
   const coverage = await coverageOf(traffic, outcomes, catalog.dialect, trials, source);
   await checkAlive(loaded);
@@ -273,6 +293,7 @@ export async function writeScripts(
         : [];
     }),
     coverage,
+    settings: settings.usual,
     traffic: traffic.pace.traffic(
       countOf(measured.map(({ kind }) => kind.transaction)) / countOf(traffic.transactions),
     ),

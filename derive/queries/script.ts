@@ -86,7 +86,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
       for (const query of spared) unlessTaken.set(query, pile.name);
     else growing.push(pile.table);
 
-  const writer = new Writer(kind, settlement, isTranslated, [...added, ...queries].some(locks));
+  const writer = new Writer(kind, settlement, workshop, [...added, ...queries].some(locks));
   const isEarly = (query: Query): boolean => !late.has(query);
   const add = (): void => {
     const isSometimes = stocking.queries.length > 0 && stocking.share < 1;
@@ -133,9 +133,11 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     { sql: { sqlite: 'ROLLBACK;', postgres: 'SET CONSTRAINTS ALL IMMEDIATE;\nROLLBACK;' } },
   ];
   const joined = (texts: Texts[]): Texts =>
-    forEachDialect((dialect) => texts.map((text) => `${text[dialect]}\n`).join(''));
+    forEachDialect((dialect) => texts.map((text) => text[dialect] && `${text[dialect]}\n`).join(''));
   const stepsOf = (lines: { sql: Texts; step?: Step }[]): Script['steps'] =>
-    forEachDialect((dialect) => lines.flatMap(({ sql, step }) => sql[dialect].split('\n').map(() => step)));
+    forEachDialect((dialect) =>
+      lines.flatMap(({ sql, step }) => (sql[dialect] ? sql[dialect].split('\n').map(() => step) : [])),
+    );
   const namesClaimedJob = (query: Query): boolean =>
     !!turnover.attendedBy(query) || (query.verb === 'update' && !!turnover.takenBy(query));
   const whole = [...opening, ...writer.body, ...closing];

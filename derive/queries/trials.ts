@@ -1,5 +1,6 @@
 // Runs scripts on a scratch database, through the drivers that a run uses.
 import { InputError, messageOf } from '../../core/base/errors.ts';
+import type { Settings } from '../../core/databases/database.ts';
 import { databaseOf, type Dialect } from '../../core/databases/index.ts';
 import { parsePlan } from '../../core/plan/plan.ts';
 import { expandPlan } from '../../core/plan/series.ts';
@@ -16,9 +17,12 @@ const TIMEOUT_MS = 20_000;
 
 export class Trials {
   readonly loaded: Loaded;
+  /** PostgreSQL's. */
+  private readonly settings: Settings;
   private readonly signal: AbortSignal;
 
-  constructor(loaded: Loaded, signal: AbortSignal) {
+  constructor(loaded: Loaded, settings: Settings, signal: AbortSignal) {
+    this.settings = settings;
     this.loaded = loaded;
     this.signal = signal;
   }
@@ -69,7 +73,7 @@ export class Trials {
       workload: { ...workloads[0]!, scripts },
       endpoint:
         dialect === 'postgres' && postgres
-          ? { address: postgres.login, settings: {} }
+          ? { address: postgres.login, settings: this.settings }
           : { address: sqlite.name, settings: series.settings },
       inspected: [],
       seeding: { seed: 1, stream: [], sequenceStart: 0 },

@@ -5,6 +5,7 @@ import type { Crowds } from './crowds.ts';
 import type { LoggedValues } from './logged-values.ts';
 import type { NewParents } from './new-parents.ts';
 import type { Scratch } from './scratch.ts';
+import type { CarriedSettings } from './settings.ts';
 import type { Supply } from './supply.ts';
 import type { Turnover } from './turnover.ts';
 
@@ -16,6 +17,7 @@ export interface Workshop {
   parents: NewParents;
   turnover: Turnover;
   crowds: Crowds;
+  settings: CarriedSettings;
   felt: Felt;
   code: Code;
   /** Those that the folder is for. */

@@ -13,9 +13,11 @@ import { changedBy } from './conditions.ts';
 import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import { countedWithin } from './numbering.ts';
+import type { CarriedSettings } from './settings.ts';
 import type { Settlement } from './settle.ts';
 import { spelled } from './spelling.ts';
 import type { Query } from './statements.ts';
+import type { Workshop } from './workshop.ts';
 
 const CONTROL = /^(begin|start|commit|end|abort|rollback(?!.* to ))/i;
 /** Short pauses are added up, which keeps a script readable. None is carried past the first lock or the end. */
@@ -62,6 +64,7 @@ export class Writer {
   unwritten: string | undefined;
   private readonly kind: Kind;
   private readonly settlement: Settlement;
+  private readonly settings: CarriedSettings;
   private readonly isTranslated: boolean;
   private readonly takesLock: boolean;
   private protocol: Protocol = 'prepared';
@@ -72,10 +75,11 @@ export class Writer {
   /** What ends each block that is open, the innermost last. */
   private readonly closers: string[] = [];
 
-  constructor(kind: Kind, settlement: Settlement, isTranslated: boolean, takesLock: boolean) {
+  constructor(kind: Kind, settlement: Settlement, { settings, dialects }: Workshop, takesLock: boolean) {
     this.kind = kind;
     this.settlement = settlement;
-    this.isTranslated = isTranslated;
+    this.settings = settings;
+    this.isTranslated = dialects.length > 1;
     this.takesLock = takesLock;
   }
 
@@ -147,9 +151,15 @@ export class Writer {
     this.pause(shortestMs, pauseMs);
     const endsLoop = !!loop && loop.start + loop.length - 1 === place;
     if (endsLoop) this.owedMs = this.owedBeforeLoopMs + this.owedMs * this.meanPasses(loop.start);
+    const lines = shape.role === 'begin' ? [] : this.settingsBefore(step);
+    const isAlone = lines.length > 0 && !this.hasBegun();
+    if (isAlone) this.body.push({ postgres: 'BEGIN;', sqlite: '' });
+    this.body.push(...lines);
+    this.trial.push(...lines.map((sql) => ({ sql })));
     for (const each of added) this.query(each);
     if (query) this.query(query, step);
     else this.control(shape.text);
+    if (isAlone) this.body.push({ postgres: 'COMMIT;', sqlite: '' });
     if (endsLoop && !this.guard?.waitsFor) this.guard = undefined;
     if (endsLoop) this.close(this.closers.findLast((closer) => closer !== '\\endif') ?? '');
   }
@@ -161,6 +171,13 @@ export class Writer {
       forEachDialect((dialect) => `\\sleep ${Math.round(1000 * (this.owedMs - SLEEP_OVERRUN_MS[dialect]))} us`),
     );
     this.owedMs = 0;
+  }
+
+  private settingsBefore(step: Step): Texts[] {
+    const { steps } = this.kind;
+    const at = steps.indexOf(step);
+    const endOfPass = step.loop?.start === step.place ? [steps[at + step.loop.length - 1]] : [];
+    return this.settings.linesBefore(step, [steps[at - 1], ...endOfPass]);
   }
 
   private hasBegun(): boolean {

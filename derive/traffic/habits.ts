@@ -32,7 +32,7 @@ export interface Conduct {
 }
 
 export interface Habits {
-  pragmas: Settings;
+  settings: Settings;
   /** As a plan has it. Undefined for one process. */
   concurrency?: string;
 }
@@ -89,20 +89,20 @@ export class HabitsSeen {
   /** Where connections differ, the writers' pragmas count, since most pragmas bear on writing. */
   get usual(): Habits {
     const uses = [...this.uses.values()];
-    const { pragmas = {} } = maxBy(uses, ({ reads, writes }) => writes + reads / (reads + 1)) ?? {};
+    const { pragmas: settings = {} } = maxBy(uses, ({ reads, writes }) => writes + reads / (reads + 1)) ?? {};
     const processes = [...this.processes.values()];
     const count = Math.min(MAX_PROCESSES, mostAtOnce(processes));
-    if (count === 1) return { pragmas };
+    if (count === 1) return { settings };
     const isThreaded = processes.some((each) => each.isThreaded);
-    return { pragmas, concurrency: isThreaded ? `processes:${count}` : 'processes' };
+    return { settings, concurrency: isThreaded ? `processes:${count}` : 'processes' };
   }
 }
 
 /** Undefined if none are known. */
-export function habitsText({ pragmas, concurrency }: Habits): string | undefined {
+export function habitsText({ settings, concurrency }: Habits): string | undefined {
   const count = concurrency?.split(':')[1];
   const parts = [
-    Object.entries(pragmas)
+    Object.entries(settings)
       .map(([name, value]) => `${name}=${value}`)
       .join(', '),
     concurrency && (count ? `clients shared among ${count} processes` : 'a process for each client'),

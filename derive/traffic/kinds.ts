@@ -1,5 +1,6 @@
 // What a reader of traffic tells of each statement, and what that is boiled down to.
 import type { Place } from '../../core/base/errors.ts';
+import type { Settings } from '../../core/databases/database.ts';
 import type { Protocol } from '../../core/script/statement.ts';
 import type { Slot } from '../queries/shapes.ts';
 import type { Costs } from './ledger.ts';
@@ -29,6 +30,7 @@ export interface Sighting extends Observed {
   name?: string;
   isWritten?: boolean;
   searchPath?: readonly string[];
+  settings?: Settings;
   /** It was not sent, and stands for what the server did unasked, as the BEGIN of a message of several statements. */
   isImplied?: boolean;
 }
@@ -50,6 +52,8 @@ export interface Shape {
   protocols: Record<Protocol, number>;
   /** The calls whose rows are known, and those rows. */
   counted: { calls: number; rows: number };
+  /** Those that its session had set. Under others, the same text is another shape. */
+  settings?: Settings;
   /** It is the query of a cursor, from which at most this many rows were asked. */
   cursor?: { options: string; mostRows: number };
 }

@@ -69,6 +69,7 @@ export class Session {
         place,
         ms: ms === undefined ? undefined : takesShare ? ms / (workers || statements.length) : 0,
         searchPath: this.searchPath(),
+        settings: role === 'work' || role === 'end' ? settings.carried : undefined,
         hasFailed: hasFailed && takesShare,
         atMs,
         protocol,
@@ -109,7 +110,11 @@ export class Session {
   }
 
   private imply(shape: string, { place, atMs }: Moment): void {
-    this.traffic.see({ shape, slots: [], offset: 0, heading: '' }, { session: this.id, place, atMs, isImplied: true });
+    const settings = shape === 'COMMIT' ? this.settings.carried : undefined;
+    this.traffic.see(
+      { shape, slots: [], offset: 0, heading: '' },
+      { session: this.id, place, atMs, settings, isImplied: true },
+    );
   }
 
   private isolate(level: string | undefined, moment: Moment): void {

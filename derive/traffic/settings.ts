@@ -1,14 +1,25 @@
-// The two settings of a session that change what its statements do: where it looks for tables, and its isolation level.
+// The settings of a session that change what its statements do: where it looks for tables, its isolation level, how
+// they are planned and flushed, and when constraints are checked.
+import type { Settings } from '../../core/databases/database.ts';
 import { MARK, textOf, type Shaped } from '../queries/shapes.ts';
 
 interface Values {
   search_path?: readonly string[];
   default_transaction_isolation?: string;
+  /** Undefined for one that was set back. */
+  carried?: Record<string, string | undefined>;
 }
 
+/** Those that bear on a plan, on the rows found or on a commit, and that any role may set. */
+export const CARRIED =
+  /^(synchronous_commit|jit(_\w+_cost)?|work_mem|hash_mem_multiplier|enable_\w+|(cpu|parallel)_\w+_cost|(seq|random)_page_cost|effective_cache_size|max_parallel_workers_per_gather|min_parallel_\w+_size|plan_cache_mode|\w+_collapse_limit|geqo(_threshold)?|constraint_exclusion|cursor_tuple_fraction|gin_fuzzy_search_limit|pg_trgm\.\w+|hnsw\.\w+|ivfflat\.\w+)$/;
+/** With the names that follow it, it is kept as a setting whose value is DEFERRED or IMMEDIATE. */
+export const CONSTRAINTS = 'CONSTRAINTS';
+
 const MARKS = new RegExp(MARK, 'g');
-const SET =
-  /^set (?:session |(local) )?(search_path|default_transaction_isolation|transaction_isolation) ?(?:=|to ) ?(.*)/i;
+const SET = /^set (?:session |(local) )?"?([\w.]+)"?(?: ?= ?| to )(.*)/i;
+const SET_CONSTRAINTS = /^set constraints ([\w"., ]+) (deferred|immediate)$/i;
+const DEFER_FOREIGN_KEYS = /^pragma defer_foreign_keys ?[=(] ?([^)]+)/i;
 const SET_CONFIG = new RegExp(String.raw`set_config\(${MARK}(?:::\w+)?, ?${MARK}(?:::\w+)?, ?${MARK}`, 'gi');
 const LEVEL = /\b(serializable|repeatable read|read (?:un)?committed)\b/i;
 
@@ -25,6 +36,15 @@ export class SessionSettings {
   /** What the open transaction set, which a rollback undoes, and what it set only for itself. */
   private uncommitted: Values = {};
   private local: Values = {};
+
+  /** Undefined if it has set none. */
+  get carried(): Settings | undefined {
+    const { lasting, uncommitted, local } = this;
+    if (!(lasting.carried ?? uncommitted.carried ?? local.carried)) return undefined;
+    const all = Object.entries({ ...lasting.carried, ...uncommitted.carried, ...local.carried });
+    const set = all.flatMap(([name, value]) => (value ? [[name, value] as const] : []));
+    return set.length > 0 ? Object.fromEntries(set) : undefined;
+  }
 
   get searchPath(): readonly string[] | undefined {
     return this.valueOf('search_path');
@@ -45,7 +65,16 @@ export class SessionSettings {
       const isDefault = /^default$/i.test(value);
       if (/^(search_path|all)$/i.test(name)) values.search_path = isDefault ? undefined : schemasIn(value);
       if (/^(default_transaction_isolation|all)$/i.test(name)) values.default_transaction_isolation = value;
+      const names = /^all$/i.test(name) ? Object.keys(this.carried ?? {}) : [name.toLowerCase()];
+      for (const each of names.filter((it) => CARRIED.test(it))) {
+        (values.carried ??= {})[each] = isDefault ? undefined : /^"?([\w. ]+)"?$/.exec(value)?.[1];
+        if (!isLocal) delete this.local.carried?.[each];
+      }
     };
+    const [, deferring] = DEFER_FOREIGN_KEYS.exec(shape) ?? [];
+    const [, which = 'ALL', when] = SET_CONSTRAINTS.exec(shape) ?? [];
+    const mode = deferring && /^(1|on|true|yes)$/i.test(texts[0] ?? deferring) ? 'DEFERRED' : when?.toUpperCase();
+    if (mode && isInTransaction) (this.local.carried ??= {})[`${CONSTRAINTS} ${which}`] = mode;
     for (const { index } of shape.matchAll(SET_CONFIG)) {
       const [name = '', value = '', isLocal] = texts.slice(shape.slice(0, index).match(MARKS)?.length ?? 0);
       set(name, structuredClone(value), /^t/i.test(isLocal ?? ''));
@@ -58,13 +87,15 @@ export class SessionSettings {
     if (!name) return undefined;
     // After SET, a string is one name, as if it were in double quotes.
     const value = structuredClone(written!.replace(MARKS, () => `"${texts.shift()}"`));
-    if (/^transaction_/i.test(name)) return LEVEL.exec(value)?.[0].toUpperCase();
+    if (/^transaction_isolation$/i.test(name)) return LEVEL.exec(value)?.[0].toUpperCase();
     set(name, value, local !== undefined);
     return undefined;
   }
 
   endTransaction(isCommitted: boolean): void {
-    if (isCommitted) Object.assign(this.lasting, this.uncommitted);
+    const { lasting, uncommitted } = this;
+    const carried = uncommitted.carried ? { ...lasting.carried, ...uncommitted.carried } : lasting.carried;
+    if (isCommitted) Object.assign(lasting, uncommitted, { carried });
     this.uncommitted = {};
     this.local = {};
   }

@@ -127,7 +127,9 @@ export class Traffic {
 
   /** Whether it was never seen, and is the start of one that was. */
   looksCut(shape: string): boolean {
-    return !this.shapes.has(shape) && [...this.shapes.keys()].some((other) => other.startsWith(shape));
+    if (this.shapes.has(shape)) return false;
+    const longer = [...this.shapes.values()].filter(({ text }) => text.startsWith(shape));
+    return longer.length > 0 && longer.every(({ text }) => text !== shape);
   }
 
   see(statement: Shaped, sighting: Sighting): void {
@@ -228,7 +230,8 @@ export class Traffic {
     sighting: Sighting,
     cursor?: string,
   ): Shape | undefined {
-    const key = cursor ? `${cursor} FOR ${text}` : text;
+    const { settings } = sighting;
+    const key = cursor || settings ? JSON.stringify([cursor, settings]) + text : text;
     let shape = this.shapes.get(key);
     if (!shape) {
       if ((this.shapeCharacters += text.length + 500) > MOST_SHAPE_CHARACTERS) return undefined;
@@ -246,6 +249,7 @@ export class Traffic {
         namesATable,
         protocols: { simple: 0, extended: 0, prepared: 0 },
         counted: { calls: 0, rows: 0 },
+        settings,
         ...(cursor && { cursor: { options: cursor, mostRows: 0 } }),
       };
       this.shapes.set(key, shape);
