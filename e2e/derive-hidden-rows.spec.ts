@@ -169,3 +169,19 @@ test('an upsert with a key of bytes makes rows, and one that the data cannot tel
     expect.stringContaining('insert-prices'),
   ]);
 });
+
+test('a lock with a constant key is taken and released, and its table stays small', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    "CREATE TABLE locks (name text PRIMARY KEY, owner int); INSERT INTO locks VALUES ('mail', 0);",
+    each((n) => [
+      ['INSERT INTO locks VALUES ($1, $2)', ['cron', n], 1],
+      ['SELECT owner FROM locks', [], 1],
+      ['DELETE FROM locks WHERE name = $1', ['cron'], 1],
+    ]),
+  );
+  expect(rowsOf('DELETE FROM locks')).toEqual([1]);
+  // A client keeps a few spare rows. Left to grow, the table would have 250 on average.
+  expect(rowsOf('SELECT owner')[0]).toBeLessThan(6);
+});

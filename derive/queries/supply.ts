@@ -3,7 +3,7 @@ import { sum } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
-import { deletedWithin } from './conditions.ts';
+import { deletedWithin, keyNamedBy } from './conditions.ts';
 import { namedTablesIn } from './evictions.ts';
 import { rowsACall, type Kind } from './kinds.ts';
 import { Queues, rowsInsertedBy, rowsNamedBy } from './queues.ts';
@@ -63,7 +63,7 @@ export class Supply {
         if (!table || query.verb !== 'delete') continue;
         const rows = rowsACall(kind, query);
         add(this.deleted, table, rows === undefined ? rowsNamedBy(query, kind) : rows * kind.transaction.count);
-        if (takesNewRows(query, inserts)) this.swept.add(table);
+        if (!keyNamedBy(query) && takesNewRows(query, inserts)) this.swept.add(table);
       }
     }
   }
