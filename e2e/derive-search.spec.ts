@@ -72,3 +72,34 @@ test("a 'delete' command is left out, since a second would corrupt the index", a
     { reason: expect.stringContaining('full-text index') },
   ]);
 });
+
+const ANIMALS = ['walrus', 'wallaby', 'wasp', 'llama', 'asp', 'spider', 'ruff', 'quokka'];
+const NAMES = Array.from({ length: 400 }, (_, at) => [ANIMALS[at % 8], ANIMALS[Math.floor(at / 50)]]);
+const NAMED = NAMES.map((words, at) => `(${at + 1}, '${words.join(' ')}')`);
+const TYPED = ANIMALS.flatMap((word) => [...word].map((_, at) => word.slice(0, at + 1)));
+const startingWith = (start) => NAMES.filter((words) => words.some((word) => word.startsWith(start))).length;
+
+for (const [database, dump, search, mark] of [
+  [
+    'sqlite',
+    `CREATE VIRTUAL TABLE pets USING fts5(name); INSERT INTO pets (rowid, name) VALUES ${NAMED};`,
+    'SELECT rowid FROM pets WHERE pets MATCH ?',
+    '*',
+  ],
+  [
+    'postgres',
+    `CREATE TABLE pets (id int PRIMARY KEY, name tsvector); INSERT INTO pets VALUES ${NAMED};`,
+    "SELECT id FROM pets WHERE name @@ to_tsquery('simple', $1)",
+    ':*',
+  ],
+])
+  for (const scale of [1, 3])
+    test(`a search as you type finds its rows in a lookalike, on ${database} at a scale of ${scale}`, async ({
+      box,
+    }) => {
+      const traffic = TYPED.map((start) => [search, [start + mark], startingWith(start)]);
+      const flags = ['--data', 'lookalike', '--scale', String(scale)];
+      const [found] = (await deriveAndRun(box, database, dump, traffic, ...flags))('FROM pets');
+      const expected = (scale * traffic.reduce((total, [, , count]) => total + count, 0)) / traffic.length;
+      expect(found / expected).toBeCloseTo(1, 1);
+    });

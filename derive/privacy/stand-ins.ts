@@ -32,14 +32,29 @@ export class StandIns {
     });
   }
 
-  private word(word: string): string {
+  /** For words that are searched. One starts with another's stand-in if, and only if, it starts with that word. */
+  nest(words: Iterable<string>): void {
+    const sought = new Set<string>();
+    const startsOf = (word: string): string[] => [...word].map((_, at) => word.slice(0, at)).reverse();
+    for (const word of [...words].sort((a, b) => a.length - b.length)) {
+      const start =
+        startsOf(word)
+          .map((each) => this.words.get(each) ?? '')
+          .find((each) => sought.has(each)) ?? '';
+      const isClear = (made: string): boolean =>
+        startsOf(made).every((each) => each.length <= start.length || !sought.has(each));
+      sought.add(this.word(word, start, isClear));
+    }
+  }
+
+  private word(word: string, start = '', isWanted = (_: string) => true): string {
     const alphabet = ALPHABETS.find(([pattern]) => pattern.test(word))?.[1] ?? CONSONANTS;
     for (let tries = 0; !this.words.has(word); tries++) {
-      const length = word.length + Math.floor(tries / TRIES_AT_ONE_LENGTH);
+      const length = Math.max(1, word.length - start.length) + Math.floor(tries / TRIES_AT_ONE_LENGTH);
       const drawn = Array.from({ length }, () => alphabet[this.random.uint32() % alphabet.length]).join('');
       // With a 1 in front, a number fits any integer type that one of its length does.
-      const made = drawn.replace(/^[2-9](?=\d{4})/, '1');
-      if (made === word || this.taken.has(made)) continue;
+      const made = start + drawn.replace(/^[2-9](?=\d{4})/, '1');
+      if (made === word || this.taken.has(made) || (tries < TRIES_AT_ONE_LENGTH && !isWanted(made))) continue;
       this.taken.add(made);
       this.words.set(word, made);
     }

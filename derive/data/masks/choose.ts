@@ -63,6 +63,7 @@ export class MaskChooser {
       [...columns].map(([column, { values }]) => ({ table, column, values })),
     );
     for (const { column, values } of traced) this.values.set(column, values);
+    study.keeper.standIns.nest(new Set([...study.felt.columns.values()].flatMap(({ terms }) => [...terms])));
     for (const columns of study.partners) {
       const all = new Set(columns.flatMap((column) => [...this.partnersOf(column)]));
       for (const column of all) this.partners.set(column, all);

@@ -7,6 +7,7 @@ import { Tickets, type Mask } from './mask.ts';
 
 /** No stand-in has these, so filler matches no search by chance. */
 const FILLER_LETTERS = 'aeiousy';
+const INSIDE_A_WORD = 'a';
 const VOCABULARY = 5000;
 const CODE_LENGTH = 9;
 const LONGEST_ENDING = 5;
@@ -57,19 +58,23 @@ export function searchedMask(terms: ReadonlySet<string>, standIn: (word: string)
       const lower = value.toLowerCase();
       const plain = proseOf(value.length, tickets.of(copy ? `${lower}\0${copy}` : lower));
       let made = '';
+      /** Of the last stand-in. */
+      let end = 0;
       const crowded: string[] = [];
       for (const { 0: word, index } of lower.matchAll(WORD)) {
         const hits = hitsIn(word);
         for (const { at, term } of hits.length > 1 ? hits.toSorted((a, b) => a.at - b.at) : hits) {
           const from = index + at;
-          if (from < made.length) {
-            crowded.push(standIn(term));
-            continue;
-          }
-          // A pattern may count on what is beside its word: '%@example.com'.
-          const lead = at === 0 && from > made.length ? lower.charAt(from - 1) : '';
-          const trail = at + term.length === word.length ? lower.charAt(from + term.length) : '';
-          made += plain.slice(made.length, from - lead.length) + lead + standIn(term) + trail;
+          // A pattern may count on what is beside its word, as in '%@example.com', and a search on where words start.
+          const lead = at === 0 ? lower.charAt(from - 1) : INSIDE_A_WORD;
+          const trail = at + term.length === word.length ? lower.charAt(from + term.length) : INSIDE_A_WORD;
+          if (from >= end) {
+            made = from > end ? (made + plain.slice(made.length, from)).slice(0, from - 1) + lead : made.slice(0, end);
+            made += standIn(term);
+            end = made.length;
+            made += trail;
+          } else if (!made.startsWith(standIn(term), from))
+            crowded.push([lead, trail].map((side) => (side === INSIDE_A_WORD ? side : '')).join(standIn(term)));
         }
       }
       // Words that overlap in the real row go wherever there is filler.
@@ -100,8 +105,10 @@ export function lexemeMask(terms: ReadonlySet<string>, standIn: (word: string) =
       const lexemes = [...value.matchAll(/'((?:[^']|'')+)'(:\S+)?/g)].flatMap(([, lexeme = '', positions = '']) => {
         const sought = termsByStem.get(lexeme);
         if (sought) return sought.map((term) => `'${standIn(term)}'${positions}`);
-        let word = anyWord(random);
-        while (taken.has(word)) word = wordAt(random.uint32() % (VOCABULARY * taken.size), 6);
+        const term = [...lexeme].map((_, at) => lexeme.slice(0, at)).findLast((each) => terms.has(each));
+        const start = term ? standIn(term) : '';
+        let word = start + anyWord(random);
+        while (taken.has(word)) word = start + wordAt(random.uint32() % (VOCABULARY * taken.size), 6);
         taken.add(word);
         return `'${word}'${positions.replace(/\d+/g, anywhere)}`;
       });
