@@ -24,7 +24,7 @@ for (const database of ['sqlite', 'postgres']) {
         .join(''),
       each((n) => [
         [`SELECT count(*) FROM same WHERE kind = ${mark}`, [n % 2], 1, [[200]]],
-        [`SELECT count(*) FROM other WHERE kind = ${mark}`, [n % 2], 1, [[900]]],
+        [`SELECT CAST(count(*) AS int) FROM other WHERE kind = ${mark}`, [n % 2], 1, [[900]]],
         [`SELECT count(*) FROM few WHERE kind = ${mark}`, [2 + (n % 2)], 1, [[3]]],
       ]),
     );

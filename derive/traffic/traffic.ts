@@ -60,13 +60,14 @@ function addCall(open: Open, shape: Shape, slots: Slot[], sighting: Sighting): v
   open.endMs = atMs === undefined || ms === undefined ? undefined : atMs + ms;
   open.shapes.push(shape);
   const each = (total: number | undefined): number | undefined => total && total / count;
-  // Only a later statement of its transaction has a use for a result, unless it is a count.
+  // Only a later statement of its transaction has a use for a result, unless it is one number, as a count is.
+  const isOneNumber = result?.rows.length === 1 && /^\d+$/.test(result.rows[0]?.join() ?? '');
   open.sent.push({
     slots,
     pauseMs,
     ms: each(ms),
     rows: each(rows),
-    result: open.shapes.length > 1 || /^select count ?\(/i.test(shape.text) ? result : undefined,
+    result: open.shapes.length > 1 || isOneNumber ? result : undefined,
   });
 }
 
