@@ -69,6 +69,8 @@ function addDefinitions(scripts: readonly Scanned[], { assigned, captured, drawn
     commands.forEach((command, index) => {
       if (command.kind !== 'meta') return;
       if (command.name === 'set') assigned.add(/^[\p{L}\d_]*/u.exec(argumentOf(source, command))![0]);
+      const [, copy, original = ''] = /^([\p{L}\d_]+)\s+:([\p{L}\d_]+)$/u.exec(argumentOf(source, command)) ?? [];
+      if (command.name === 'set' && copy && listed.has(original)) listed.add(copy);
       if (command.name === 'repeat') assigned.add('row');
       // A script that asks first is ready for a variable that nothing sets.
       for (const [name] of argumentOf(source, command).matchAll(/(?<=:\{\?)[\p{L}\d_]+/gu)) assigned.add(name);
