@@ -69,7 +69,9 @@ export class Keeper {
 
   /** What is known of a text that may be a key of JSON, or name a table or a column. */
   asKey(text: string): Evidence {
-    return { isCommonKey: this.commonKeys.has(text), isName: text.split('.').every((part) => this.names.has(part)) };
+    const isName = text.split('.').every((part) => this.names.has(part));
+    // A query may join a document's keys with a column.
+    return { isCommonKey: this.commonKeys.has(text), isCategory: this.isCategory(text), isName };
   }
 
   /** The text itself if a rule keeps it, and otherwise its stand-in. A document or a path is judged piece by piece. */

@@ -64,6 +64,8 @@ export class MaskChooser {
     );
     for (const { column, values } of traced) this.values.set(column, values);
     study.keeper.standIns.nest(new Set([...study.felt.columns.values()].flatMap(({ terms }) => [...terms])));
+    const ordered = traced.filter(({ column }) => this.feels(column, 'sorted', 'ranged'));
+    this.tokens.keepOrderOf(ordered.flatMap(({ values }) => values.filter((value) => UUID.test(value))));
     for (const columns of study.partners) {
       const all = new Set(columns.flatMap((column) => [...this.partnersOf(column)]));
       for (const column of all) this.partners.set(column, all);

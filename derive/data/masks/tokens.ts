@@ -1,5 +1,6 @@
 // Text of which the queries feel only whether it is equal. A token has the text's length and nothing else of it, and
 // is the same in every column, so that a reference with no foreign key still finds its row.
+import { unique } from '../../../core/base/collections.ts';
 import { lorem, uuidV4 } from '../../../core/script/generators.ts';
 import { Random } from '../../../core/script/random.ts';
 import { shuffle } from '../shuffle.ts';
@@ -19,8 +20,11 @@ export function filler(length: number): string {
   return text;
 }
 
+const digitsOf = (uuid: string): string => uuid.toLowerCase().replaceAll('-', '');
+
 export class Tokens implements Mask {
   private readonly uuids = new Tickets();
+  private ordered = new Map<string, string | undefined>();
   /** By the length of the code. */
   private readonly codes = Array.from({ length: CODE_LENGTH + 1 }, (_, length) => ({
     tickets: new Tickets(),
@@ -39,8 +43,16 @@ export class Tokens implements Mask {
     return value === value.toUpperCase() ? token.toUpperCase() : token.charAt(0).toUpperCase() + token.slice(1);
   }
 
+  /** Before any is asked for. Where they tell time, a query that sorts by them must still find the latest. */
+  keepOrderOf(uuids: readonly string[]): void {
+    const sorted = unique(uuids.map(digitsOf)).sort();
+    const made = sorted.map((value) => this.uuid(value)).sort();
+    this.ordered = new Map(sorted.map((value, at) => [value, made[at]]));
+  }
+
   uuid(value: string, copy = 0): string {
-    return uuidV4(new Random(this.uuids.of(value.toLowerCase().replaceAll('-', '') + (copy || ''))));
+    const key = digitsOf(value) + (copy || '');
+    return this.ordered.get(key) ?? uuidV4(new Random(this.uuids.of(key)));
   }
 
   has(value: string): boolean {
