@@ -23,7 +23,8 @@ type Asked = Map<Column, Set<string | null>>;
 const valuesIn = ({ sent = [] }: Mention): string[] => sent.flat(2);
 
 /** A range that ends, or a full page, finds as many rows as before. */
-const findsMore = ({ query, tests }: Asking, { usualRows }: Lookup): boolean =>
+const findsMore = ({ query, tests, isNested = false }: Asking, { usualRows }: Lookup): boolean =>
+  isNested ||
   !query.mentions.some(({ role, use, constant }) =>
     role === 'limit' ? Number(constant) <= usualRows * (1 + MOST_GROWTH) : role === 'high' && use === tests[0]?.use,
   );

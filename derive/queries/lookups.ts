@@ -18,6 +18,8 @@ export interface Asking {
   tests: Mention[];
   /** The tests are of a parent, and the rows are found by this column, which is joined with its key. */
   join?: { column: Column; key: Reference };
+  /** A subquery finds the rows for each of its query's, so neither that query's limit nor its count is theirs. */
+  isNested?: boolean;
 }
 
 export interface Lookup {
@@ -38,11 +40,26 @@ function askingsFor(use: Use, query: Query, kind: Kind): Asking[] {
   const varies = ({ tests }: Asking): boolean => tests.some((test) => varietyOf(test) > 1);
   const direct = { kind, query, tests: conditionsOf(query, 'equal', use) };
   if (varies(direct)) return [direct];
-  return joinsIn(query)
+  const joins = joinsIn(query)
     .flatMap(([a, b]) => [[a, b] as const, [b, a] as const])
-    .filter(([own, key]) => own.use === use && key.use !== use && !isUniqueAlone(use.relation, own.column))
+    .filter(([own, key]) => own.use === use && key.use !== use && !isUniqueAlone(use.relation, own.column));
+  // What a column must equal, the one that it is joined with must too.
+  const passedOn = joins.flatMap(([own, other]) =>
+    conditionsOf(query, 'equal', other.use)
+      .filter(({ column }) => column === other.column && !isUniqueAlone(other.use.relation, column))
+      .map((test) => ({ ...test, ...own })),
+  );
+  const isNested = joins.every(([, other]) => other.use.scope !== use.scope);
+  if (passedOn.some((test) => varietyOf(test) > 1)) return [{ kind, query, tests: passedOn, isNested }];
+  return joins
     .filter(([, key]) => isUniqueAlone(key.use.relation, key.column))
-    .map(([{ column }, key]) => ({ kind, query, tests: conditionsOf(query, 'equal', key.use), join: { column, key } }))
+    .map(([{ column }, key]) => ({
+      kind,
+      query,
+      tests: conditionsOf(query, 'equal', key.use),
+      join: { column, key },
+      isNested,
+    }))
     .filter(varies);
 }
 
@@ -62,7 +79,8 @@ async function lookupOf(table: Table, columns: Column[], askings: Asking[], scra
   const some = `SELECT ${names.join()} FROM ${table.sql[scratch.dialect]} WHERE ${isWhole} LIMIT ${MOST_ROWS_LOOKED_AT}`;
   const counts = `SELECT count(*) AS copies FROM (${some}) AS keys GROUP BY ${names.join()}`;
   const [[keys, copies] = []] = await scratch.ask(`SELECT count(*), avg(copies) FROM (${counts}) AS counts`);
-  const found = mean(askings.flatMap(({ kind, query }) => rowsACall(kind, query) ?? [])) || 0;
+  const found =
+    mean(askings.flatMap(({ kind, query, isNested }) => (isNested ? [] : (rowsACall(kind, query) ?? [])))) || 0;
   const usualRows = Math.max(1, found, (Number(copies) || 0) * Math.max(1, table.rows / MOST_ROWS_LOOKED_AT));
   const isKey = Number(keys) >= FEWEST_PARENTS && Number(copies) === 1 && askings.some(({ join }) => !join);
   return { table, columns, askings, usualRows, isKey };
