@@ -72,13 +72,14 @@ export const isReferredTo = ({ tables }: Catalog, { id }: Table): boolean =>
 
 export const tableOf = ({ tables }: Catalog, id: string): Table => tables.find((table) => table.id === id)!;
 
-/** Many applications declare no foreign keys, and name the column after the table. */
-function impliedParent({ tables }: Catalog, { name, kind }: Column): Table | undefined {
+/** Many applications declare no foreign keys, and name the column after another table. */
+function impliedParent({ tables }: Catalog, relation: Relation, { name, kind }: Column): Table | undefined {
   const stem = /^(.+?)y?_?id$/i.exec(name)?.[1]!.replace(/\W/g, '.');
   const isNamed = new RegExp(`(^|_)${stem}(y|ies|e?s)?$`, 'i');
   return tables.find(
     (table) =>
       stem &&
+      table !== relation &&
       isNamed.test(table.name) &&
       table.primaryKey.length === 1 &&
       table.columns.some((each) => each.name === table.primaryKey[0] && each.kind === kind),
@@ -88,7 +89,7 @@ function impliedParent({ tables }: Catalog, { name, kind }: Column): Table | und
 /** The column that this one's values come from, through any foreign keys. Columns that share it hold the same things. */
 export function originOf(catalog: Catalog, relation: Relation, column: Column, seen: Column[] = []): Column {
   const [key] = foreignKeysOf(relation, column);
-  const parent = key ? tableOf(catalog, key.parent) : impliedParent(catalog, column);
+  const parent = key ? tableOf(catalog, key.parent) : impliedParent(catalog, relation, column);
   const name = key ? key.parentColumns[key.columns.indexOf(column.name)] : parent?.primaryKey[0];
   const next = parent?.columns.find((each) => each.name === name);
   return next && !seen.includes(next) ? originOf(catalog, parent!, next, [...seen, column]) : column;
