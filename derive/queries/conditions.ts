@@ -36,6 +36,10 @@ export const deletesOnce = ({ tree, mentions }: Query): boolean =>
     ),
   );
 
+/** As in `IN ($1)`. */
+export const startsList = ({ sql }: Query, { number }: Mention): boolean =>
+  new RegExp(String.raw`\bin ?\( ?\$${number}\b`, 'i').test(sql);
+
 export const hasLimit = (query: Query | undefined): boolean => !!query?.mentions.some(({ role }) => role === 'limit');
 
 /** It returns one row whatever it finds, so its rows are taken to be those that it counts. */

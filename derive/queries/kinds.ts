@@ -6,6 +6,7 @@ import { loopAt, type Loop } from '../traffic/loops.ts';
 import type { Occurrence } from '../traffic/occurrences.ts';
 import { pauseBefore } from '../traffic/pauses.ts';
 import type { Shape, Transaction } from '../traffic/traffic.ts';
+import { listKeysInArrays } from './bulk.ts';
 import { countsOtherRows, takeForItsDelete } from './moves.ts';
 import { isKnown } from './shapes.ts';
 import { readStatement, type Context, type Query } from './statements.ts';
@@ -86,6 +87,7 @@ export function readKind(
       const text = context.strangers?.replacedIn(shape.text) ?? shape.text;
       const query = readStatement({ ...shape, text }, calls, isReplayed, { ...context, catalog });
       takeForItsDelete(query);
+      listKeysInArrays(query);
       return { ...step, query };
     } catch (error) {
       throw new Unreadable(shape, error);

@@ -25,6 +25,14 @@ function idleCommitMs({ outcome: { kind }, step }: Compared, rows: Unlike['rows'
   return (isOnlyWrite && commit && mostlyMisses(rows) && kind.transaction.costs.get(commit.shape)?.ms) || 0;
 }
 
+/** Each is taken to cost what the application's own does. */
+function addedCommitsOf({ kind, script, name }: Outcome, wholeMs: number): Unlike[] {
+  const commit = kind.steps.find(({ shape }) => shape.role === 'end');
+  const ms = script.addedCommits * ((commit && kind.transaction.costs.get(commit.shape)?.ms) ?? 0);
+  const time = { application: 0, workload: ms / (wholeMs + ms) };
+  return ms > 0 ? [{ statement: 'The COMMIT of rows that are added first', script: name, time }] : [];
+}
+
 function comparedIn(outcome: Outcome, emptyCallMs: number): Compared[] {
   const { transaction, occurrences, steps } = outcome.kind;
   // A write that waits for a job may not have been reached in the first trial.
@@ -76,7 +84,7 @@ export async function likenessOf(
   const ourWholeMs = wholeMs + sum(all.map((each) => oursMs(each) - each.applicationMs));
   all.sort((a, b) => Math.max(b.applicationMs, oursMs(b)) - Math.max(a.applicationMs, oursMs(a)));
   const [firsts, laters] = await Promise.all([rowsAtFirst(all, source), rowsLater(all)]);
-  const unlike: Unlike[] = [];
+  const unlike = outcomes.flatMap((outcome) => addedCommitsOf(outcome, wholeMs));
   const inVain = new Set<string>();
   const heaps = heapsOf(outcomes);
   let compared = 0;

@@ -1,14 +1,14 @@
 // A script's `\put`, `\take` and `\peek`.
-import { forEachDialect } from '../../core/databases/index.ts';
 import { withReturning } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, type Column } from '../catalog.ts';
 import { wordOf } from './draws.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
+import { rowsDeletedBy } from './misses.ts';
 import type { Settlement } from './settle.ts';
 import type { Mention, Query } from './statements.ts';
-import { idsOf, rowNamedBy, type Pile } from './turnover.ts';
+import { idsOf, rowNamedBy, type Pile, type Taking } from './turnover.ts';
 import { givesValue, isUpsert } from './variables.ts';
 
 /** The variable that has a column of an INSERT's row, where it is sure to make exactly one. */
@@ -39,7 +39,13 @@ export function putLine(write: Query, { name, table, columns }: Pile, kind: Kind
 }
 
 /** Returns whether the key's values are variables, which can be given those of the pile's rows. */
-function addLine(command: string, key: readonly Mention[], pile: Pile, settlement: Settlement): boolean {
+function addLine(
+  command: string,
+  key: readonly Mention[],
+  pile: Pile,
+  settlement: Settlement,
+  rows?: number[],
+): boolean {
   const open = key.filter(({ constant }) => !constant);
   if (!open.every((each) => each.column && pile.columns.includes(each.column) && settlement.variableOf(each)))
     return false;
@@ -48,8 +54,9 @@ function addLine(command: string, key: readonly Mention[], pile: Pile, settlemen
     const mention = open.find((each) => each.column === column);
     const name = (mention && settlement.variableOf(mention)) ?? 'unused';
     if (!mention?.depth) return name;
-    // Its own list may be empty until a row is added. This one is as long as the application's was.
-    const batch = settlement.replay.addSent(mention, 1, () => forEachDialect(() => 0), `taken_${wordOf(column.name)}`);
+    // Its own list may be empty until a row is added. This one has as many items as the application's found.
+    const lengths = rows ?? mention.sent?.map((passes) => passes.flat().length) ?? [];
+    const batch = settlement.replay.addLengths(`taken_${wordOf(column.name)}`, lengths);
     copies.push(`\\if :${pile.name}`, `\\set ${name} :${batch}`, '\\endif');
     return batch;
   });
@@ -59,8 +66,8 @@ function addLine(command: string, key: readonly Mention[], pile: Pile, settlemen
 
 const wayTo = ({ claims }: Pile): string => (claims.length > 0 ? 'claimed' : 'inserted');
 
-export function addTake(write: Query, lookup: readonly Mention[], pile: Pile, settlement: Settlement): boolean {
-  if (!addLine('take', [...rowNamedBy(write), ...lookup], pile, settlement)) return false;
+export function addTake({ write, lookup, pile }: Taking, kind: Kind, settlement: Settlement): boolean {
+  if (!addLine('take', [...rowNamedBy(write), ...lookup], pile, settlement, rowsDeletedBy(write, kind))) return false;
   write.remarks.push(`It takes what this client ${wayTo(pile)} earlier, if there is enough.`);
   return true;
 }

@@ -42,6 +42,15 @@ export class Replay {
     return this.add(name ?? usual, values, name === undefined);
   }
 
+  /** A list of each length, for its items to be replaced. */
+  addLengths(name: string, lengths: readonly number[]): string {
+    return this.add(
+      name,
+      lengths.map((length) => forEachDialect(() => Array<number>(length).fill(0))),
+      false,
+    );
+  }
+
   /** Occurrences are then drawn among those in which `name` has the value of `variable`. The first to ask decides. */
   pin(name: string, variable: string): void {
     if (!this.pins.has(name)) this.pins.set(name, variable);

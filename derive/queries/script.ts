@@ -2,9 +2,11 @@
 import { unique } from '../../core/base/collections.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import type { Column, Relation } from '../catalog.ts';
+import { placeForAdded, readsThenWrites } from './added-place.ts';
 import { endPolledRange } from './cursors.ts';
 import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
+import { missesOf } from './misses.ts';
 import { addPeek, addTake, putLine } from './pile-lines.ts';
 import { madeRepeatable } from './repeatable.ts';
 import { keepChanging } from './rewrites.ts';
@@ -29,6 +31,8 @@ export interface Script {
   remarks: string[];
   thinned: string[];
   hasAddedRows: boolean;
+  /** In an operation, where added rows cannot share the application's commit. */
+  addedCommits: number;
   /** The columns by which its rows gather under logged parents. */
   piledOn: Column[];
   /** It keeps them from shrinking as the application's do. */
@@ -54,13 +58,22 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const makers = parents.madeIn(kind).map(({ insert }) => insert);
   for (const query of queries)
     await renewUpsert(query, makers.includes(query) || !!turnover.givenBy(query), variables, workshop);
-  const { added, late, stocking, takers, growing, crowded, takings } = await madeRepeatable(kind, variables, workshop);
+  const repeatable = await madeRepeatable(kind, variables, workshop);
+  const { added, late, stocking, takers, growing, crowded, takings } = repeatable;
+  const place = placeForAdded(kind, repeatable, variables);
   const meetsNewRows =
     takings.length + added.length + makers.length > 0 ||
     queries.some(({ mentions }) => mentions.some((it) => parents.moves(it)));
   const idle = keepChanging(kind, variables, workshop, dialects.includes('sqlite') && !meetsNewRows);
   const settlement = new Settlement(kind, added, variables);
   const { followers, piledOn } = parents.followersIn(kind, variables);
+  for (const query of queries) {
+    const misses = missesOf(query, kind);
+    // Beside the logged keys, more would only make the list too long.
+    if (!misses || !(misses.isAll || variables.of(misses.mention).source)) continue;
+    await settlement.addMisses(misses, scratch);
+    query.remarks.push("It names keys that no row has, as many as the application's did.");
+  }
   await settlement.settle(logged, scratch);
   for (const follower of followers) settlement.follow(follower);
   const closing = parents.madeIn(kind).flatMap(({ insert, parent }) => settlement.handOn(insert, parent));
@@ -81,10 +94,10 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
         !takings.some((it) => it.spared.includes(source.returnedBy))
       );
     });
-  for (const { pile, write, lookup, spared } of takings)
-    if (!namesAddedRow(write) && addTake(write, lookup, pile, settlement))
-      for (const query of spared) unlessTaken.set(query, pile.name);
-    else growing.push(pile.table);
+  for (const taking of takings)
+    if (!namesAddedRow(taking.write) && addTake(taking, kind, settlement))
+      for (const query of taking.spared) unlessTaken.set(query, taking.pile.name);
+    else growing.push(taking.pile.table);
 
   const writer = new Writer(kind, settlement, workshop, [...added, ...queries].some(locks));
   const isEarly = (query: Query): boolean => !late.has(query);
@@ -99,17 +112,19 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
       writer.closeAll();
     }
   };
-  // On SQLite such a transaction fails at once if another has written since its read, unless it began IMMEDIATE.
-  const readsThenWrites = queries[0]?.verb === 'select' && queries.some(({ verb }) => verb !== 'select');
-  // An added row would take the write lock first, and hide that failure.
-  const addsBefore = readsThenWrites && catalog.dialect === 'sqlite';
   // In one transaction, an added row costs no flush of its own.
   const isRare = (query: Query): boolean =>
     unlessTaken.has(query) && takings.every(({ pile }) => supply.isRefilled(pile.table));
   const isWrapped = !added.every(isRare) && steps.length === 1;
+  const apart = place === undefined ? added.filter((query) => isEarly(query) && !isRare(query)) : [];
+  const shareApart = apart.every((query) => stocking.queries.includes(query)) ? stocking.share : 1;
+  const sharesCommit = apart.length > 1 && shareApart === 1;
+  if (sharesCommit) writer.control('BEGIN IMMEDIATE');
+  if (place === undefined) add();
+  if (sharesCommit) writer.control('COMMIT');
   if (isWrapped) writer.control('BEGIN');
   steps.forEach((step, at) => {
-    const addsHere = at === (addsBefore || steps.length === 1 ? 0 : 1);
+    const addsHere = at === place;
     // An added row takes a lock, which the application did not hold through this pause.
     const pausesFirst = addsHere && !step.loop && added.some(isEarly);
     if (pausesFirst) writer.pause(SHORTEST_PAUSE_MS.atEdge, step.pauseMs);
@@ -156,8 +171,9 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     ),
     idle,
     hasAddedRows: added.length > 0,
+    addedCommits: apart.length > 0 ? shareApart : 0,
     suppliedByOthers: [...(stocking.share < 1 ? takers : []), ...queries.filter(namesClaimedJob)],
-    needsImmediate: readsThenWrites && catalog.dialect === 'postgres',
+    needsImmediate: readsThenWrites(kind) && catalog.dialect === 'postgres',
     unwritten: writer.unwritten,
   };
 }

@@ -4,13 +4,14 @@ import { forEachDialect } from '../../core/databases/index.ts';
 import { withReturning } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, quoteText, type Column } from '../catalog.ts';
-import { keyNamedBy } from './conditions.ts';
+import { keyNamedBy, startsList } from './conditions.ts';
 import { drawRows, numbered, wordOf } from './draws.ts';
 import { isInUniqueKey, mayBeNull } from './keys.ts';
 import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
 import { isBlob, type LoggedValues, type Speller } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
+import type { Misses } from './misses.ts';
 import type { Follower, KeyPart } from './new-parents.ts';
 import { isInKeyOf, type Parent } from './references.ts';
 import { Replay } from './replay.ts';
@@ -55,6 +56,8 @@ export class Settlement {
   private readonly replayed = new Map<Mention, Texts>();
   /** The variable of each mention that stands for a list. */
   private readonly lists = new Map<Mention, string>();
+  /** For a list of keys, the variable with those that are not there. */
+  private readonly paddings = new Map<Mention, string>();
 
   constructor(kind: Kind, added: readonly Query[], variables: Variables) {
     this.kind = kind;
@@ -68,6 +71,18 @@ export class Settlement {
     for (const query of this.queries) await this.makeUp(query, logged, scratch);
     for (const query of this.queries) await this.takeFromLog(query, logged);
     await this.draw(scratch);
+  }
+
+  /** Before `settle`. */
+  async addMisses({ mention, counts, isAll }: Misses, scratch: Scratch): Promise<void> {
+    const { depth, column } = mention;
+    const isNumber = /^(integer|decimal)$/.test(column?.kind ?? '');
+    const expression = isNumber ? 'random(-30000, -1)' : await newKey(mention, this.kind.catalog, scratch, () => 0n);
+    const wanted = `absent_${wordOf(column?.name ?? 'key')}${depth ? '_list' : ''}`;
+    const name = depth ? this.replay.addLengths(wanted, counts) : this.freeName(wanted);
+    this.lines.push(onBoth(`\\${depth ? 'renew' : 'set'} ${name} ${expression}`));
+    if (isAll) this.variables.split([mention]).sql = onBoth(`:${name}`);
+    else this.paddings.set(mention, name);
   }
 
   /** The settled value serves where the client can make no parent, and wherever it is NULL. */
@@ -124,6 +139,11 @@ export class Settlement {
   }
 
   valueOf(mention: Mention, query: Query): Texts {
+    const [value, padding] = [this.ownValueOf(mention, query), this.paddings.get(mention)];
+    return padding ? forEachDialect((dialect) => `${value[dialect]}, :${padding}`) : value;
+  }
+
+  private ownValueOf(mention: Mention, query: Query): Texts {
     if (mention.constant) return literalOf(typeOf(mention), textOf(mention.constant));
     const { sql, source, mentions } = this.variables.of(mention);
     // A key may be kept as text in a table that refers to many.
@@ -208,6 +228,12 @@ export class Settlement {
       `${numbered(`${isList ? 'all_' : ''}${result ? 'found' : 'made'}_${wordOf(relation.id)}`, this.names)}_`;
     const name = result ?? (/^\w+$/.test(column.name) ? column.name : wordOf(column.name));
     this.name(variable, prefix + name, isList);
+    // Alone in IN (…), what only a query sets may be several values to pgbench, so it would be written into the text.
+    if (
+      !isList &&
+      this.queries.some((query) => query.mentions.some((it) => variable.mentions.includes(it) && startsList(query, it)))
+    )
+      this.lines.push(onBoth(`\\set ${prefix}${name} NULL`));
     if (result) {
       const check = isList
         ? { found: `:${prefix}${name}` }

@@ -74,7 +74,7 @@ export function isLater(raw: string, other: string): boolean {
   return isNaN(+a - +b) ? a > b : +a > +b;
 }
 
-function itemsOf(raw: string): Slot {
+export function itemsOf(raw: string): Slot {
   const text = textOf(raw);
   if (text === null) return [raw];
   if (!/^\{[^]*\}$/.test(text)) return Array<string>(ITEMS_OF_AN_UNSEEN_ARRAY).fill('?');

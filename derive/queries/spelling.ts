@@ -34,8 +34,9 @@ const isInlined = ({ constant, role, column, member }: Mention): boolean =>
 function parameterOf(mention: Mention): Parameter {
   const { constant, column, cast, role, isPart } = mention;
   const known = knownIn(mention);
+  const type = (column ?? cast) ? typeOf(mention) : undefined;
   return {
-    type: (column ?? cast) ? typeOf(mention) : undefined,
+    type: mention.isInArray ? { kind: 'array', base: '', element: type } : type,
     constant: (constant && textOf(constant)) ?? undefined,
     isPrefix: role === 'pattern' && (known.length > 0 ? mean(known.map((text) => +/^[^%_]/.test(text))) > 0.5 : isPart),
   };
@@ -74,6 +75,8 @@ export function wishesOf(queries: readonly Query[]): IndexWish[][] {
   });
 }
 
+const asArray = (list: Texts): Texts => ({ postgres: `ARRAY[${list.postgres}]`, sqlite: `json_array(${list.sqlite})` });
+
 /** `ending` follows the statement that gives the result. */
 export function spelled(
   query: Query,
@@ -86,8 +89,10 @@ export function spelled(
   const other = typeof translation === 'string' ? own : translation;
   const filled = (dialect: Dialect): string => {
     const { statements, main } = dialect === query.tree.catalog.dialect ? own : other;
+    const textAt = (mention: Mention): string =>
+      (mention.isInArray ? asArray(valueOf(mention)) : valueOf(mention))[dialect];
     return statements
-      .map((sql) => substituted(sql, dialect, (number) => valueOf(query.mentions[number - 1]!)[dialect]))
+      .map((sql) => substituted(sql, dialect, (number) => textAt(query.mentions[number - 1]!)))
       .map((sql, at) => sql + (at === main ? ending : ';'))
       .join('\n');
   };

@@ -11,7 +11,7 @@ import { isEviction, testsOf } from './evictions.ts';
 import { feedFromInsert } from './feeds.ts';
 import { rollsBack, rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
 import { guardsOf, isFreeToChange, lookupFor } from './named-row.ts';
-import { isNearlyEven, rowsNamedBy, rowsWrittenBy, type Stage } from './queues.ts';
+import { isNearlyEven, rowsWrittenBy, type Stage } from './queues.ts';
 import { refills } from './refills.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
@@ -123,7 +123,7 @@ function finishes(update: Query, claims: readonly Stage[]): boolean {
 /** Of one transaction, the write that ends a row's life, or a job's. */
 function endingIn(kind: Kind, table: Table, claims: readonly Stage[], supply: Supply): Write[] {
   if (supply.queues.stagesOf(table).some((stage) => stage.kind === kind)) return [];
-  const removals = writesTo(table, 'delete', kind);
+  const removals = writesTo(table, 'delete', kind).filter((removal) => rowsACall(kind, removal) !== 0);
   const [query, ...others] =
     removals.length > 0 ? removals : writesTo(table, 'update', kind).filter((update) => finishes(update, claims));
   return query && others.length === 0 && (removals.length === 0 || canGo(table, kind, supply)) ? [{ kind, query }] : [];
@@ -218,7 +218,7 @@ export class Turnover {
         : pile.givers.map(({ query, kind: its }) => rowsWrittenBy(query, its)),
     );
     const takenWhere = (isGiving: boolean): number =>
-      sum(pile.takers.map((taker) => (gives(taker.kind) === isGiving ? rowsNamedBy(taker.query, taker.kind) : 0)));
+      sum(pile.takers.map((taker) => (gives(taker.kind) === isGiving ? rowsWrittenBy(taker.query, taker.kind) : 0)));
     const [left, taken] = [given - takenWhere(true), takenWhere(false)];
     const mayBeChance = pile.claims.length > 0 || Math.abs(left - taken) <= MOST_DEVIATIONS * Math.sqrt(left + taken);
     return mayBeChance && isNearlyEven(left, taken) ? (count * left) / taken : count;

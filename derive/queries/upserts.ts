@@ -72,11 +72,13 @@ async function madeItsRows(
   if (2 * updatable < raws.length) return true;
 
   const counter = relation.columns.find(({ identity }) => identity) ?? (column.kind === 'integer' ? column : undefined);
-  const age = counter ? quoteName(counter.name) : scratch.dialect === 'sqlite' && 'rowid';
+  const age = counter ? quoteName(counter.name) : { sqlite: 'rowid', postgres: 'ctid' }[scratch.dialect];
   // A row that was replaced gets a new number too.
-  if (!age || !isTable(relation) || (counter !== column && /\breplace into\b/i.test(insert.sql))) return undefined;
-  const newest = await numberOf(`SELECT count(*) FROM ${table} WHERE ${age} >= (SELECT min(${age}) FROM ${named})`);
-  if (NEARLY_ALL * newest > supply.insertedInto(relation)) return false;
+  if (!isTable(relation) || (counter !== column && /\breplace into\b/i.test(insert.sql))) return undefined;
+  const oldest = `SELECT ${age} FROM ${named} ORDER BY 1 LIMIT 1`;
+  const newest = await numberOf(`SELECT count(*) FROM ${table} WHERE ${age} >= (${oldest})`);
+  // PostgreSQL puts a new row at the end only where it has no room before that.
+  if (!(NEARLY_ALL * newest <= supply.insertedInto(relation))) return age === 'ctid' ? undefined : false;
   return newest < NEARLY_ALL * relation.rows || undefined;
 }
 

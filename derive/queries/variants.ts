@@ -1,11 +1,12 @@
 // Two calls of one shape may be different queries: a JSON key, a unit or a column's number is a value to the log, and
-// decides the plan. And a NULL parent makes a root of what is otherwise a reply. Each such variant becomes
-// a kind of its own.
+// decides the plan. And a NULL parent makes a root of what is otherwise a reply, and a DELETE may find its row
+// or not. Each such variant becomes a kind of its own.
 import { groupsOf, sum } from '../../core/base/collections.ts';
-import type { Transaction } from '../traffic/kinds.ts';
+import type { Shape, Transaction } from '../traffic/kinds.ts';
 import type { Occurrence } from '../traffic/occurrences.ts';
 import { refersToOwnTable } from './keys.ts';
 import type { Kind } from './kinds.ts';
+import { rowsDeletedBy } from './misses.ts';
 import { textOf } from './shapes.ts';
 import { MOST_STUDIED } from './statements.ts';
 
@@ -13,6 +14,14 @@ import { MOST_STUDIED } from './statements.ts';
 const MOST_VARIANTS = 12;
 
 type Variant = [Transaction, Occurrence[]];
+
+/** With the rows that it met in these occurrences alone. */
+function shapeIn(part: readonly Occurrence[], shape: Shape, { shapes }: Transaction): Shape {
+  const rows = part.flatMap(({ sent }) =>
+    sent.flatMap((calls, place) => (shapes[place] === shape ? calls.flatMap((call) => call.rows ?? []) : [])),
+  );
+  return rows.length > 0 && !shape.cursor ? { ...shape, counted: { calls: rows.length, rows: sum(rows) } } : shape;
+}
 
 function partOf(transaction: Transaction, part: Occurrence[], all: readonly Occurrence[]): Transaction {
   const share = part.length / all.length;
@@ -22,12 +31,14 @@ function partOf(transaction: Transaction, part: Occurrence[], all: readonly Occu
         sent.flatMap((calls, place) => (transaction.shapes[place] === shape ? calls.map(({ ms = 0 }) => ms) : [])),
       ),
     );
+  const own = new Map<unknown, Shape>(transaction.shapes.map((shape) => [shape, shapeIn(part, shape, transaction)]));
   const costs = [...transaction.costs].map(([shape, { statements, ms }]) => {
     const timeShare = msIn(all, shape) > 0 ? msIn(part, shape) / msIn(all, shape) : share;
-    return [shape, { statements: Math.round(share * statements), ms: timeShare * ms }] as const;
+    return [own.get(shape) ?? shape, { statements: Math.round(share * statements), ms: timeShare * ms }] as const;
   });
   return {
     ...transaction,
+    shapes: transaction.shapes.map((shape) => own.get(shape) ?? shape),
     count: Math.max(1, Math.round(share * transaction.count)),
     statements: Math.round(share * transaction.statements),
     costs: new Map(costs),
@@ -35,10 +46,12 @@ function partOf(transaction: Transaction, part: Occurrence[], all: readonly Occu
 }
 
 /** Undefined if it has only one. */
-export function variantsOf({ transaction, occurrences, isReplayed, queries }: Kind): Variant[] | undefined {
+export function variantsOf(kind: Kind): Variant[] | undefined {
+  const { transaction, occurrences, isReplayed, queries } = kind;
+  const deleted = queries.map((query) => rowsDeletedBy(query, kind)).filter((rows) => !!rows);
   const deciding = queries.flatMap(({ mentions }) => mentions.filter(({ role }) => role === 'structure'));
   const parents = queries.flatMap(({ verb, mentions }) => (verb === 'insert' ? mentions.filter(refersToOwnTable) : []));
-  if (deciding.length + parents.length === 0) return undefined;
+  if (deciding.length + parents.length + deleted.length === 0) return undefined;
   const known = isReplayed ? occurrences : occurrences.slice(0, MOST_STUDIED);
   const groups = groupsOf([...known.keys()], (at) =>
     JSON.stringify(deciding.map(({ sent, logged }) => sent?.[at]?.[0] ?? logged[at])),
@@ -47,6 +60,7 @@ export function variantsOf({ transaction, occurrences, isReplayed, queries }: Ki
     parents.every(({ sent }) => sent?.[at]?.flat().every((raw) => textOf(raw) === null));
   const parts = [...groups.slice(0, MOST_VARIANTS - 1), groups.slice(MOST_VARIANTS - 1).flat()]
     .flatMap((places) => groupsOf(places, isRoot))
+    .flatMap((places) => groupsOf(places, (at) => deleted.some((rows) => rows[at])))
     .map((places) => places.flatMap((at) => known[at] ?? []));
   return parts.length < 2 ? undefined : parts.map((part) => [partOf(transaction, part, known), part]);
 }

@@ -1,0 +1,36 @@
+// A DELETE may name keys that no row has, as when a cache is told to forget them. The script names as many that are not
+// there. The logged ones would not do, since the data may have rows with them that other scripts read.
+import { maxBy, mean, sum } from '../../core/base/collections.ts';
+import { conditionsOf, keyNamedBy, startsList } from './conditions.ts';
+import { stepOf, type Kind } from './kinds.ts';
+import type { Mention, Query } from './statements.ts';
+import { canBeNew, varietyOf } from './variables.ts';
+
+export interface Misses {
+  mention: Mention;
+  /** In each occurrence. */
+  counts: number[];
+  /** It names no row that is there. */
+  isAll: boolean;
+}
+
+/** In each occurrence, where a recording tells and the DELETE names its rows. */
+export function rowsDeletedBy(query: Query, kind: Kind): number[] | undefined {
+  const { place = -1, loop } = stepOf(kind, query) ?? {};
+  if (query.verb !== 'delete' || !kind.isReplayed || loop || !keyNamedBy(query)) return undefined;
+  const rows = kind.occurrences.map(({ sent }) => sent[place]?.[0]?.rows ?? NaN);
+  return rows.includes(NaN) ? undefined : rows;
+}
+
+export function missesOf(query: Query, kind: Kind): Misses | undefined {
+  const rows = rowsDeletedBy(query, kind);
+  const key = conditionsOf(query).filter(({ column }) => keyNamedBy(query)?.includes(column?.name ?? ''));
+  const lists = key.filter(({ depth }) => depth);
+  const mention = lists[0] ?? maxBy(key, varietyOf);
+  const { column, sent = [], constant, through } = mention ?? {};
+  if (!rows || !mention || !column || constant || through || lists.length > 1) return undefined;
+  if (!canBeNew(column) || column.kind === 'bytes') return undefined;
+  const counts = sent.map((passes, at) => Math.max(0, passes.flat().length - (rows[at] ?? 0)));
+  if (sum(rows) === 0) return { mention, counts, isAll: true };
+  return startsList(query, mention) && mean(counts) >= 1 ? { mention, counts, isAll: false } : undefined;
+}

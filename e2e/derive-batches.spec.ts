@@ -1,0 +1,125 @@
+// Writes that name many keys at once, or keys that are not there, and the rows that a script must add for them.
+import { expect } from '@playwright/test';
+import { deriveAndRun, each, planIn } from './support/derive-and-run.ts';
+import { test } from './support/postgres.ts';
+import { forty } from './support/recordings.ts';
+import { counted } from './support/sandbox.ts';
+
+test.use({ isWarm: true });
+
+const KEYS = `CREATE TABLE cache (key text PRIMARY KEY, size int);
+  INSERT INTO cache SELECT 'old' || n, n FROM generate_series(1, 400) n;`;
+const keysOf = (word, n, count) => `{${Array.from({ length: count }, (_, at) => `${word}${n}-${at}`)}}`;
+const scriptsIn = (box, dialect) =>
+  planIn(box).workloads[0].scripts.map(({ sql }) => box.read(`out/${sql[dialect].file}`));
+
+for (const [name, ending, saved] of [
+  ['an INSERT', '', ''],
+  ['an upsert', 'ON CONFLICT (key) DO UPDATE SET size = excluded.size', ''],
+  [
+    'an upsert whose rows the data has',
+    'ON CONFLICT (key) DO UPDATE SET size = excluded.size',
+    "INSERT INTO cache SELECT 'new' || n || '-' || at, 0 FROM generate_series(1, 40) n, generate_series(0, 2) at ORDER BY n;",
+  ],
+])
+  test(`${name} through unnest() makes new rows`, async ({ box }) => {
+    const insert = `INSERT INTO cache SELECT k, s FROM unnest($1::text[], $2::int[]) AS t(k, s) ${ending}`;
+    const traffic = each((n) => [
+      [insert, [keysOf('new', n, 3), `{${n},2,3}`], 3],
+      ['SELECT key FROM cache WHERE size < 4', [], 100],
+    ]);
+    const rowsOf = await deriveAndRun(box, 'postgres', KEYS + saved, traffic);
+    expect(rowsOf('INSERT')).toEqual([3]);
+    // Two of each three, in 750 calls, and half of those on average.
+    expect(rowsOf('SELECT key')[0]).toBeGreaterThan(700);
+  });
+
+test('a DELETE names as many keys as it did, and finds as many, on both databases', async ({ box }) => {
+  const traffic = each((n) => [
+    ...[0, 1].map((at) => ['INSERT INTO cache VALUES ($1, $2)', [`new${n}-${at}`, n], 1]),
+    ['DELETE FROM cache WHERE key = ANY($1)', [keysOf('new', n, 10)], n % 2 ? 3 : 0],
+    ['DELETE FROM cache WHERE key = $1', [`old${n}`], n % 2 ? 0 : 1],
+    ['SELECT size FROM cache WHERE key = $1', [`old${n}`], 1],
+  ]);
+  const rowsOf = await deriveAndRun(box, 'postgres', KEYS, traffic);
+  expect(rowsOf('key IN').sort()).toEqual([0, expect.closeTo(3, 1)]);
+  expect(rowsOf('DELETE FROM cache WHERE key =')).toEqual([expect.closeTo(0.5, 1)]);
+  expect(rowsOf('SELECT size')).toEqual([1]);
+  const padded =
+    planIn(box).workloads[0].scripts[scriptsIn(box, 'postgres').findIndex((sql) => sql.includes(', :absent'))];
+  expect(JSON.parse(box.read(`out/${padded.logged.postgres.file}`).split('\n')[0]).map(({ length }) => length)).toEqual(
+    [7, 3],
+  );
+
+  await box.ok(['derive', 'd.sql', '--log', 'r', '--out', 'both']);
+  expect(JSON.parse(box.read('both/plan.json')).workloads[0].coverage.missing).toEqual([]);
+});
+
+const TOKENS = `CREATE TABLE tokens (id INTEGER PRIMARY KEY, owner int);
+  INSERT INTO tokens VALUES ${forty((n) => [n, n % 20])};`;
+const inTransaction = (...statements) => [['BEGIN', [], 0], ...statements, ['COMMIT', [], 0]];
+
+test("on SQLite, a row to delete is added under the application's own write lock", async ({ box }) => {
+  const traffic = each((n) =>
+    inTransaction(['SELECT owner FROM tokens WHERE id = ?', [n], 1], ['DELETE FROM tokens WHERE id IN (?)', [n], 1]),
+  );
+  const rowsOf = await deriveAndRun(box, 'sqlite', TOKENS, traffic);
+  expect(['SELECT owner', 'DELETE'].flatMap(rowsOf)).toEqual([1, 1]);
+  expect(
+    scriptsIn(box, 'sqlite')[0]
+      .match(/^[A-Z]+/gm)
+      .slice(-5),
+  ).toEqual(['BEGIN', 'SELECT', 'INSERT', 'DELETE', 'COMMIT']);
+  expect((await box.cli(['run', 'out/plan.json', ...counted(10)])).stderr).not.toContain('unprepared');
+});
+
+test('a commit that only added rows need counts against the match', async ({ box }) => {
+  const traffic = each((n) =>
+    inTransaction(
+      ['SELECT id FROM tokens WHERE owner = ? LIMIT 1', [n], 1, [[n + 100]]],
+      ['DELETE FROM tokens WHERE id = ?', [n + 100], 1],
+    ),
+  );
+  await deriveAndRun(box, 'sqlite', TOKENS, traffic);
+  expect(planIn(box).workloads[0].coverage.unlike).toContainEqual(
+    expect.objectContaining({ time: { application: 0, workload: expect.closeTo(0.2) } }),
+  );
+});
+
+test('a column that is named after its own table keeps its logged values', async ({ box }) => {
+  const dump = `CREATE TABLE account (id text PRIMARY KEY, accountId text, visits int);
+    INSERT INTO account VALUES ${forty((n) => [`'row${n}'`, `'person${n}'`, 0])};`;
+  const traffic = each((n) => [
+    ['INSERT INTO account VALUES (?, ?, 0)', [`row${40 + n}`, `person${40 + n}`], 1],
+    ['UPDATE account SET visits = visits + 1 WHERE accountId = ?', [`person${n}`], 1],
+  ]);
+  expect((await deriveAndRun(box, 'sqlite', dump, traffic))('UPDATE')).toEqual([1]);
+});
+
+test('new rows stay clear of a subquery that finds them through its outer row', async ({ box }) => {
+  const dump = `CREATE TABLE steps (thread text, step int, PRIMARY KEY (thread, step));
+    CREATE TABLE notes (id INTEGER PRIMARY KEY, thread text, step int);
+    INSERT INTO steps VALUES ${forty((n) => [`'t${n}'`, 1])}; INSERT INTO notes (thread, step) SELECT * FROM steps;`;
+  const read = `SELECT step FROM steps WHERE thread = ?
+    AND (SELECT count(*) FROM notes WHERE notes.thread = steps.thread AND notes.step = steps.step) = 1 LIMIT 1`;
+  const traffic = each((n) => [
+    ['INSERT INTO notes (thread, step) VALUES (?, 1)', [`t${n}`], 1],
+    [read, [`t${n}`], 1],
+  ]);
+  expect((await deriveAndRun(box, 'sqlite', dump, traffic))('SELECT step')).toEqual([1]);
+});
+
+test('a lookalike keeps the order of sorted UUIDs, and JSON keys that are joined with a column', async ({ box }) => {
+  const idOf = (n) => `'${String(n).padStart(8, '0')}-0000-6000-8000-000000000000'`;
+  const kinds = ['draft', 'final'];
+  const dump = `CREATE TABLE pages (id text PRIMARY KEY, parts text); CREATE TABLE parts (page text, kind text);
+    INSERT INTO pages VALUES ${forty((n) => [idOf(n), `'{"all": {"${kinds[n % 2]}": 1}}'`])};
+    INSERT INTO parts VALUES ${forty((n) => [idOf(n), `'${kinds[n % 2]}'`])}, (${idOf(40)}, 'draft'), (${idOf(40)}, 'draft');`;
+  const latest = `SELECT kind FROM (SELECT * FROM pages ORDER BY id DESC LIMIT 1) AS page, json_each(page.parts -> 'all') AS listed
+    JOIN parts ON parts.page = page.id AND parts.kind = listed.key`;
+  const traffic = each((n) => [
+    [latest, [], 3],
+    ['SELECT page FROM parts WHERE kind = ? LIMIT 1', [kinds[n % 2]], 1],
+  ]);
+  expect((await deriveAndRun(box, 'sqlite', dump, traffic, '--data', 'lookalike'))('json_each')).toEqual([3]);
+});
