@@ -20,7 +20,6 @@ import { Privacy } from './privacy/index.ts';
 import { readQueries, writeScripts, type Watcher } from './queries/index.ts';
 import { noteMovedRows } from './queries/moves.ts';
 import { numberingAfterMoves } from './queries/sequences.ts';
-import { settingsOfServer } from './queries/settings.ts';
 import { wishesOf } from './queries/spelling.ts';
 import { takeDocumentsForJson, type Query } from './queries/statements.ts';
 import { detailBlocks, omissionBlocks, summaryOf } from './report.ts';
@@ -129,7 +128,7 @@ async function fill(
   const omissions = [...scripts.omissions, ...ofSchema];
   const usual = queries?.traffic.habits.usual;
   const habits = { ...usual, settings: { ...usual?.settings, ...scripts.settings } };
-  const durability = await durabilityOf(opened, queries ? habits.settings : await settingsOfServer(opened.server));
+  const durability = await durabilityOf(opened, queries && habits.settings);
   const start = habitsText(habits);
   const blocks = [
     ...(scripts.lead ?? []),

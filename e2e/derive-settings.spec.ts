@@ -99,3 +99,28 @@ for (const [database, deferrable, defer, mark] of [
     ]);
     expect((await deriveAndRun(box, database, dump, traffic))('UPDATE pins')).toEqual([1, 1]);
   });
+
+test("a live server's settings are those of the application's role, whoever derives", async ({ box, server }) => {
+  await server.sql(`CREATE ROLE app; ALTER ROLE app SET synchronous_commit = off; ALTER ROLE app SET work_mem = '9MB';
+    ALTER ROLE CURRENT_USER SET enable_sort = off; ALTER DATABASE postgres SET work_mem = '7MB';
+    ALTER DATABASE postgres SET random_page_cost = 1.5;
+    ALTER DATABASE postgres SET default_transaction_isolation = serializable`);
+  const traffic = each((n) => [
+    ['RESET ALL'],
+    ['BEGIN'],
+    ['UPDATE posts SET title = $1', [`Title ${n}`], 1],
+    ['COMMIT'],
+  ]);
+  const [header, ...lines] = recordingOf(traffic).split('\n');
+  const log = box.write('r', [header, '{"type":"open","connection":1,"user":"app"}', ...lines].join('\n'));
+  await box.ok(['derive', server.url, '--log', log, '--db', 'postgres', '--out', 'out']);
+  const { workloads, durability } = planIn(box);
+  expect(workloads[0].settings).toEqual({
+    timezone: 'UTC',
+    synchronous_commit: 'off',
+    work_mem: '9MB',
+    random_page_cost: '1.5',
+  });
+  expect(durability).toBe('relaxed');
+  expect(box.read(`out/${workloads[0].scripts[0].sql.postgres.file}`)).toContain('BEGIN ISOLATION LEVEL SERIALIZABLE');
+});

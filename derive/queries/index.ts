@@ -37,7 +37,7 @@ import { prove } from './proof.ts';
 import { reasonsIn, reportOn } from './report.ts';
 import { scratchOf } from './scratch.ts';
 import { scriptOf } from './script.ts';
-import { CarriedSettings, settingsOfServer } from './settings.ts';
+import { CarriedSettings } from './settings.ts';
 import { textOf } from './shapes.ts';
 import { constantsOf, knownIn, type Context, type Mention } from './statements.ts';
 import { Supply } from './supply.ts';
@@ -127,7 +127,7 @@ export async function readQueries(
   watcher: Watcher,
   server?: ReadingSession,
 ): Promise<Queries | undefined> {
-  const { traffic, isGiven } = await readTraffic(request, context.catalog, watcher, server);
+  const { traffic, isGiven, serverSettings } = await readTraffic(request, context.catalog, watcher, server);
   traffic.ledger.masked = (example) => context.strangers?.masked(example) ?? withoutQuotedText(example, context);
   const kinds: Kind[] = [];
   for (const transaction of inOrderOfWorth(traffic)) {
@@ -174,7 +174,7 @@ export async function readQueries(
     kinds,
     constants: [...constants.values()],
     sighted,
-    serverSettings: await settingsOfServer(server),
+    serverSettings,
   };
 }
 

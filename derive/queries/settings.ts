@@ -4,7 +4,6 @@ import { groupsOf, maxBy, sum, unique } from '../../core/base/collections.ts';
 import { quoteText } from '../../core/base/sql-quotes.ts';
 import type { Settings } from '../../core/databases/database.ts';
 import type { Omission } from '../../core/plan/omission.ts';
-import type { ReadingSession } from '../sources/postgres-session.ts';
 import { CARRIED, CONSTRAINTS } from '../traffic/settings.ts';
 import type { Kind, Step } from './kinds.ts';
 import type { Texts } from './literals.ts';
@@ -13,12 +12,6 @@ import type { Scratch } from './scratch.ts';
 const FLUSH = 'synchronous_commit';
 
 const writes = ({ steps }: Kind): boolean => steps.some(({ shape }) => shape.isWrite);
-
-/** What a new session on that server starts with, where it is not PostgreSQL's default. */
-export async function settingsOfServer(server: ReadingSession | undefined): Promise<Settings> {
-  const rows = await server?.rows('SELECT name, reset_val FROM pg_settings WHERE reset_val <> boot_val');
-  return Object.fromEntries(rows?.flatMap(([name, value]) => (CARRIED.test(name!) ? [[name!, value!]] : [])) ?? []);
-}
 
 /** As the server spells it, or undefined if it is refused. Without standbys, a commit is flushed or it is not. */
 async function spelled(name: string, value: string, scratch: Scratch): Promise<string | undefined> {

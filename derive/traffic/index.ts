@@ -5,9 +5,11 @@ import { maxBy, unique } from '../../core/base/collections.ts';
 import { InputError } from '../../core/base/errors.ts';
 import { formatShare } from '../../core/base/format.ts';
 import type { DeriveRequest } from '../../core/contracts/derive.ts';
+import type { Settings } from '../../core/databases/database.ts';
 import { readText } from '../../engine/documents/files.ts';
 import type { Catalog } from '../catalog.ts';
 import type { ReadingSession } from '../sources/postgres-session.ts';
+import { settingsOfServer, type ServerSettings } from '../sources/postgres-settings.ts';
 import { chunksOf } from './chunks.ts';
 import { sniff } from './forms/index.ts';
 import { readLog, type Databases } from './logs.ts';
@@ -54,11 +56,14 @@ async function readGiven(
   { logs = [], queries = [], pastedQueries, databases }: DeriveRequest,
   catalog: Catalog,
   watcher: Watcher,
+  { shared, ofRole }: ServerSettings,
   database?: string,
   habitual?: ReadonlySet<string>,
 ): Promise<{ traffic: Traffic; logged: Databases[] }> {
   const traffic = new Traffic(tableFinder(catalog), databases?.join() === 'postgres', habitual);
   const logged: Databases[] = [];
+  const { default_transaction_isolation = '' } = shared;
+  const settingsOf = (role: string): Settings => ({ default_transaction_isolation, ...ofRole(role) });
   const readWhole = (text: string, source: string): void =>
     isStatStatements(text)
       ? readCounted(parseStatStatements(text, source), source, traffic)
@@ -70,7 +75,7 @@ async function readGiven(
       watcher.report(bytes ? `${activity}, ${formatShare(done / bytes)}` : activity),
     );
     const { start, whole } = await sniff(chunks);
-    const reading = { traffic, database, narrow: pathNarrower(catalog) };
+    const reading = { traffic, database, narrow: pathNarrower(catalog), settingsOf };
     if (isRecording(start)) logged.push(await readRecording(path, whole, catalog.dialect, reading));
     else if (catalog.dialect !== 'postgres')
       throw new InputError(
@@ -91,19 +96,25 @@ export async function readTraffic(
   catalog: Catalog,
   watcher: Watcher,
   server?: ReadingSession,
-): Promise<{ traffic: Traffic; isGiven: boolean }> {
-  const { traffic, logged } = await readGiven(request, catalog, watcher);
+): Promise<{ traffic: Traffic; isGiven: boolean; serverSettings: Settings }> {
+  const settings = await settingsOfServer(server);
+  const read = (database?: string, habitual?: ReadonlySet<string>): ReturnType<typeof readGiven> =>
+    readGiven(request, catalog, watcher, settings, database, habitual);
+  const { traffic, logged } = await read();
+  // Without a log there are no sessions, which would bring their own role's.
+  const serverSettings = { ...settings.shared, ...(logged.length === 0 && settings.ofRole()) };
   if (traffic.statements === 0 && logged.length === 0) {
     if (server) readCounted(await countedOn(server), 'pg_stat_statements', traffic);
-    return { traffic, isGiven: false };
+    return { traffic, isGiven: false, serverSettings };
   }
   const name = server ? (await server.rows('SELECT current_database()'))[0]![0]! : basename(request.source);
   const database = chooseDatabase(logged, name, server !== undefined);
   // A second reading keeps memory flat, however many databases there are.
-  const own = database ? (await readGiven(request, catalog, watcher, database)).traffic : traffic;
+  const own = database ? (await read(database)).traffic : traffic;
   const { habitual } = own.introspection;
   return {
-    traffic: habitual.size > 0 ? (await readGiven(request, catalog, watcher, database, habitual)).traffic : own,
+    traffic: habitual.size > 0 ? (await read(database, habitual)).traffic : own,
     isGiven: true,
+    serverSettings,
   };
 }

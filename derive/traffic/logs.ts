@@ -17,10 +17,10 @@ export async function readLog(
   path: string,
   chunks: Chunks,
   traffic: Traffic,
-  { database, narrow = () => undefined }: Partial<Pick<Reading, 'database' | 'narrow'>> = {},
+  { database, narrow = () => undefined, settingsOf = () => ({}) }: Partial<Reading> = {},
 ): Promise<Databases> {
   const source = basename(path);
-  const reader = new MessageReader({ source, traffic, database, narrow });
+  const reader = new MessageReader({ source, traffic, database, narrow, settingsOf });
   const lines = { read: 0, blank: 0, foreign: 0, unplaced: 0 };
   const firstLines = { blank: 0, foreign: 0, unplaced: 0 };
   const start = await readEntries(chunks, {

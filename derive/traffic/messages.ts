@@ -3,7 +3,7 @@ import type { Protocol } from '../../core/script/statement.ts';
 import { shaper, type Shaped } from '../queries/shapes.ts';
 import { OUR_MARK } from '../sources/postgres-session.ts';
 import { LONGEST_ENTRY, type Entry } from './forms/entry.ts';
-import { Session, type Message } from './session.ts';
+import { Session, type Message, type Server } from './session.ts';
 import { Signs } from './signs.ts';
 import type { Traffic } from './traffic.ts';
 
@@ -35,12 +35,11 @@ interface Client {
   isInTransaction?: boolean;
 }
 
-export interface Reading {
+export interface Reading extends Server {
   source: string;
   traffic: Traffic;
   /** Undefined takes them all. */
   database: string | undefined;
-  narrow: ConstructorParameters<typeof Session>[2];
 }
 
 function protocolOf(step: 'statement' | 'execute', name: string | undefined, detail: string): Protocol {
@@ -68,7 +67,7 @@ export class MessageReader {
     const client = this.clientOf(session);
     const [, user = entry.user, database = entry.database] = AUTHORIZED.exec(message) ?? [];
     if (database && database !== client.database) client.database = structuredClone(database);
-    if (user && user !== client.session.user) client.session.user = structuredClone(user);
+    if (user && user !== client.session.user) client.session.logIn(structuredClone(user));
     this.ending = undefined;
 
     if (severity === 'LOG') this.takeLogged(client, entry);
@@ -204,7 +203,7 @@ export class MessageReader {
     if (known) return known;
     if (this.clients.size === MOST_SESSIONS) this.hangUp(this.clients.keys().next().value!);
     const own = structuredClone(id);
-    const session = new Session(own, this.reading.traffic, this.reading.narrow);
+    const session = new Session(own, this.reading.traffic, this.reading);
     return this.clients
       .set(own, { session, database: '', preparingMs: 0, isBound: false, durationsAlone: 0 })
       .get(own)!;

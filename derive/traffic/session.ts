@@ -1,5 +1,6 @@
 // One session's messages, as the server took them: which were one transaction, and under what settings.
 import type { Place } from '../../core/base/errors.ts';
+import type { Settings } from '../../core/databases/database.ts';
 import { MARKS, type Shaped } from '../queries/shapes.ts';
 import { countedWriteIn, isWrite } from './roles.ts';
 import { SessionSettings } from './settings.ts';
@@ -27,18 +28,32 @@ function withoutCount(statement: Shaped, sighting: Sighting): [Shaped, Sighting]
   ];
 }
 
+/** What is known of the source, that a session's statements depend on. */
+export interface Server {
+  /** What it has of schemas, so that a path which changes nothing does not split a script in two. */
+  narrow: (path: readonly string[]) => readonly string[] | undefined;
+  /** With which a role's sessions start. */
+  settingsOf: (role: string) => Settings;
+}
+
 export class Session {
   user = '';
   private readonly id: string;
   private readonly traffic: Traffic;
-  private readonly settings = new SessionSettings();
-  /** What the source has of schemas, so that a path which changes nothing does not split a script in two. */
-  private readonly narrow: (path: readonly string[]) => readonly string[] | undefined;
+  private readonly server: Server;
+  private settings = new SessionSettings();
 
-  constructor(id: string, traffic: Traffic, narrow: Session['narrow']) {
+  constructor(id: string, traffic: Traffic, server: Server, user = '') {
     this.id = id;
     this.traffic = traffic;
-    this.narrow = narrow;
+    this.server = server;
+    this.logIn(user);
+  }
+
+  logIn(user: string): void {
+    this.user = user;
+    this.settings = new SessionSettings();
+    for (const [name, value] of Object.entries(this.server.settingsOf(user))) this.assume(name, value);
   }
 
   send({ statements, place, atMs, ms, protocol, rows, result, hasFailed, flaw, seenBy }: Message): void {
@@ -104,9 +119,9 @@ export class Session {
     if (isOne) this.imply('COMMIT', messages.at(-1)!);
   }
 
-  /** A setting that the session began with, as the statement that would set it. */
-  assume(setting: Shaped): void {
-    this.settings.follow(setting, false);
+  /** A setting that the session began with. */
+  assume(name: string, value: string): void {
+    this.settings.startWith(name, value);
   }
 
   private imply(shape: string, { place, atMs }: Moment): void {
@@ -123,6 +138,6 @@ export class Session {
 
   private searchPath(): readonly string[] | undefined {
     const { searchPath = ['$user', 'public'] } = this.settings;
-    return this.narrow(searchPath.map((name) => (name === '$user' ? this.user : name)));
+    return this.server.narrow(searchPath.map((name) => (name === '$user' ? this.user : name)));
   }
 }

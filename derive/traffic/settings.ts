@@ -32,6 +32,8 @@ const schemasIn = (list: string): string[] =>
     .filter(Boolean);
 
 export class SessionSettings {
+  /** What RESET goes back to. */
+  private readonly initial = new Map<string, string>();
   private lasting: Values = {};
   /** What the open transaction set, which a rollback undoes, and what it set only for itself. */
   private uncommitted: Values = {};
@@ -50,26 +52,23 @@ export class SessionSettings {
     return this.valueOf('search_path');
   }
 
-  /** Undefined for the server's usual one. */
+  /** Undefined for PostgreSQL's usual one. */
   get isolation(): string | undefined {
     const level = LEVEL.exec(this.valueOf('default_transaction_isolation') ?? '')?.[0].toUpperCase();
     return level?.startsWith('READ') ? undefined : level;
+  }
+
+  startWith(name: string, value: string): void {
+    this.initial.set(name.toLowerCase(), value);
+    this.set(this.lasting, name.toLowerCase(), value);
   }
 
   /** Returns the level that it gives to the open transaction alone, if it does. */
   follow({ shape, slots }: Shaped, isInTransaction: boolean): string | undefined {
     const texts = slots.map(([raw = '']) => textOf(raw) ?? '');
     const set = (name: string, value: string, isLocal = false): void => {
-      if (isLocal && !isInTransaction) return;
-      const values = isLocal ? this.local : isInTransaction ? this.uncommitted : this.lasting;
-      const isDefault = /^default$/i.test(value);
-      if (/^(search_path|all)$/i.test(name)) values.search_path = isDefault ? undefined : schemasIn(value);
-      if (/^(default_transaction_isolation|all)$/i.test(name)) values.default_transaction_isolation = value;
-      const names = /^all$/i.test(name) ? Object.keys(this.carried ?? {}) : [name.toLowerCase()];
-      for (const each of names.filter((it) => CARRIED.test(it))) {
-        (values.carried ??= {})[each] = isDefault ? undefined : /^"?([\w. ]+)"?$/.exec(value)?.[1];
-        if (!isLocal) delete this.local.carried?.[each];
-      }
+      if (isInTransaction) this.set(isLocal ? this.local : this.uncommitted, name.toLowerCase(), value);
+      else if (!isLocal) this.set(this.lasting, name.toLowerCase(), value);
     };
     const [, deferring] = DEFER_FOREIGN_KEYS.exec(shape) ?? [];
     const [, which = 'ALL', when] = SET_CONSTRAINTS.exec(shape) ?? [];
@@ -98,6 +97,18 @@ export class SessionSettings {
     if (isCommitted) Object.assign(lasting, uncommitted, { carried });
     this.uncommitted = {};
     this.local = {};
+  }
+
+  private set(values: Values, name: string, given: string): void {
+    const value = /^default$/i.test(given) ? this.initial.get(name) : given;
+    if (name === 'search_path') values.search_path = value === undefined ? undefined : schemasIn(value);
+    if (name === 'default_transaction_isolation') values.default_transaction_isolation = value;
+    if (name === 'all')
+      for (const each of ['search_path', 'default_transaction_isolation', ...Object.keys(this.carried ?? {})])
+        this.set(values, each, given);
+    if (!CARRIED.test(name)) return;
+    (values.carried ??= {})[name] = /^"?([\w. ]+)"?$/.exec(value ?? '')?.[1];
+    if (values !== this.local) delete this.local.carried?.[name];
   }
 
   private valueOf<Name extends keyof Values>(name: Name): Values[Name] {

@@ -66,11 +66,11 @@ export class Connections {
   }
 
   private connect(id: string, { database, user = '', process, thread }: Partial<Opened>): Connection {
-    const { traffic, narrow } = this.reading;
+    const { traffic } = this.reading;
     if (this.open.size === MOST_CONNECTIONS) this.hangUp(this.open.keys().next().value!);
     const connection: Connection = {
       id,
-      session: Object.assign(new Session(id, traffic, narrow), { user }),
+      session: new Session(id, traffic, this.reading, user),
       database: this.isEmbedded && database !== undefined ? win32.basename(database) || ':memory:' : (database ?? ''),
       pipeline: [],
       process,
@@ -88,8 +88,7 @@ export class Connections {
     const options = name === 'options' ? [...value.matchAll(/(?:-c\s*|--)([\w-]+)=((?:\\.|\S)*)/g)] : [];
     for (const [, each, text] of options)
       this.set(connection, each!.replaceAll('-', '_'), text!.replace(/\\(.)/g, '$1'));
-    const [statement] = this.shapesOf('SELECT set_config($1, $2, false)', binderOf([name, value], this.dialect));
-    connection.session.assume(statement!);
+    connection.session.assume(name, value);
   }
 
   private takeStatement(connection: Connection, line: Statement, number: number): void {
