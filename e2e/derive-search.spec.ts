@@ -103,3 +103,9 @@ for (const [database, dump, search, mark] of [
       const expected = (scale * traffic.reduce((total, [, , count]) => total + count, 0)) / traffic.length;
       expect(found / expected).toBeCloseTo(1, 1);
     });
+
+test('a prefix that is sought with GLOB finds its rows in a lookalike', async ({ box }) => {
+  const dump = `CREATE TABLE pets (id INTEGER PRIMARY KEY, name text); INSERT INTO pets VALUES ${NAMED};`;
+  const traffic = each((n) => [['SELECT id FROM pets WHERE name GLOB ?', [`${['qu', 'sp', 'ru'][n % 3]}*`], 50]]);
+  expect((await deriveAndRun(box, 'sqlite', dump, traffic, '--data', 'lookalike'))('GLOB')).toEqual([50]);
+});

@@ -166,7 +166,7 @@ function operandSite(tree: Tree, path: readonly Ancestor[], position: number, it
     ? item === 0
       ? 'low'
       : 'high'
-    : /LIKE/.test(kind)
+    : /LIKE/.test(kind) || sign === 'GLOB'
       ? 'pattern'
       : COMPARISONS[sign];
   if (!found || !compared || kind === 'AEXPR_NULLIF') return { role: 'other', cast: otherKind };
