@@ -25,7 +25,9 @@ function jsonOf(element: ValueType, value: Nested): string {
   if (value === null) return 'null';
   if (element.kind === 'boolean') return String(value === 't');
   const isBare = element.kind === 'json' || (/^(integer|decimal|float)$/.test(element.kind) && isFinite(Number(value)));
-  return isBare ? value : JSON.stringify(element.kind === 'timestamptz' ? toSqlite(element, value) : value);
+  return isBare
+    ? value
+    : JSON.stringify(/^(timestamp|uuid)/.test(element.kind) ? toSqlite(element, inUtc(element, value)) : value);
 }
 
 /** From PostgreSQL's text, as a session in UTC gives it. */
@@ -46,6 +48,9 @@ export function toSqlite(type: ValueType, text: string | null): SqliteValue {
       return text.startsWith('\\x') ? Buffer.from(text.slice(2), 'hex') : text;
     case 'timestamptz':
       return text.replace(/\+00$/, '');
+    case 'uuid':
+      // psycopg sends them without their dashes.
+      return text.toLowerCase().replace(/^(\w{8})(\w{4})(\w{4})(\w{4})(\w{12})$/, '$1-$2-$3-$4-$5');
     case 'array':
       return jsonOf(type.element!, parseArray(text));
     default:
@@ -56,9 +61,9 @@ export function toSqlite(type: ValueType, text: string | null): SqliteValue {
 /** A time as someone wrote it, in the form that a session in UTC gives. Any other value stays as it is. */
 export function inUtc({ kind }: ValueType, written: string): string {
   if (!kind.startsWith('timestamp') || !/^\d{4}-/.test(written)) return written;
-  return canonical(written)!
-    .replace('T', ' ')
-    .replace(/(?:\.000|(?<=\.\d*[1-9])0*)Z$/, '');
+  // A zone leaves the fraction alone, which may be finer than a Date is.
+  const fraction = /\.\d*[1-9]/.exec(written)?.[0] ?? '';
+  return canonical(written.replace(/\.\d+/, ''))!.replace('T', ' ').replace('.000Z', fraction);
 }
 
 /** To PostgreSQL's text. */

@@ -2,7 +2,7 @@
 import { expect } from '@playwright/test';
 import { deriveAndRun, each, planIn } from './support/derive-and-run.ts';
 import { test } from './support/postgres.ts';
-import { forty } from './support/recordings.ts';
+import { forty, recordingOf } from './support/recordings.ts';
 import { counted } from './support/sandbox.ts';
 
 test.use({ isWarm: true });
@@ -23,7 +23,7 @@ for (const [name, ending, saved] of [
   ],
 ])
   test(`${name} through unnest() makes new rows`, async ({ box }) => {
-    const insert = `INSERT INTO cache SELECT k, s FROM unnest($1::text[], $2::int[]) AS t(k, s) ${ending}`;
+    const insert = `INSERT INTO cache SELECT ${saved ? 'k, s' : '*'} FROM unnest($1::text[], $2::int[]) AS t(k, s) ${ending}`;
     const traffic = each((n) => [
       [insert, [keysOf('new', n, 3), `{${n},2,3}`], 3],
       ['SELECT key FROM cache WHERE size < 4', [], 100],
@@ -48,7 +48,7 @@ test('a DELETE names as many keys as it did, and finds as many, on both database
   const padded =
     planIn(box).workloads[0].scripts[scriptsIn(box, 'postgres').findIndex((sql) => sql.includes(', :absent'))];
   expect(JSON.parse(box.read(`out/${padded.logged.postgres.file}`).split('\n')[0]).map(({ length }) => length)).toEqual(
-    [7, 3],
+    [7, 3, 3],
   );
 
   await box.ok(['derive', 'd.sql', '--log', 'r', '--out', 'both']);
@@ -122,4 +122,35 @@ test('a lookalike keeps the order of sorted UUIDs, and JSON keys that are joined
     ['SELECT page FROM parts WHERE kind = ? LIMIT 1', [kinds[n % 2]], 1],
   ]);
   expect((await deriveAndRun(box, 'sqlite', dump, traffic, '--data', 'lookalike'))('json_each')).toEqual([3]);
+});
+
+test('a batch of readings gets new times, and its UUIDs find their rows on both databases', async ({ box }) => {
+  const device = (n) => `${String(n).padStart(8, '0')}-0000-4000-8000-00000000000a`;
+  const dump = `SET search_path = public; CREATE TABLE devices (id uuid PRIMARY KEY);
+    INSERT INTO devices VALUES ${forty((n) => `'${device(n)}'`)};
+    CREATE TABLE readings (at timestamptz PRIMARY KEY, device uuid REFERENCES devices);`;
+  const upsert = `INSERT INTO readings SELECT * FROM unnest($1::timestamptz[], $2::uuid[])
+    ON CONFLICT (at) DO UPDATE SET device = excluded.device`;
+  const traffic = each((n) => {
+    const times = Array.from({ length: 1 + (n % 3) }, (_, at) => new Date(n * 1e7 + at).toISOString());
+    return [[upsert, [`{${times}}`, `{${times.map(() => device(n).replaceAll('-', ''))}}`], times.length]];
+  });
+  await box.ok(['derive', box.write('d.sql', dump), '--log', box.write('r', recordingOf(traffic)), '--out', 'out']);
+  expect(planIn(box).workloads[0].coverage.missing).toEqual([]);
+  expect(scriptsIn(box, 'sqlite')[0]).toContain('\\renew new_at');
+  expect(box.read('out/logged/insert-readings.sqlite.jsonl').trim().split('\n')).toHaveLength(40);
+});
+
+test('a list of keys gets as many rows as it deleted, and a toggle keeps working', async ({ box }) => {
+  const dump = `CREATE TABLE items (id int PRIMARY KEY); INSERT INTO items VALUES ${forty((n) => n)};
+    CREATE TABLE likes (fan int, song int, PRIMARY KEY (fan, song)); INSERT INTO likes SELECT id, id + 50 FROM items;`;
+  const unlike = 'DELETE FROM likes WHERE fan = ? AND song = ?';
+  const traffic = each((n) => [
+    ['DELETE FROM items WHERE id IN (?, ?, ?, ?, ?)', [1, 2, 3, 4, 5].map((at) => 10 * n + at), 4],
+    ...inTransaction([unlike, [n, 41 - n], 0], ['INSERT INTO likes VALUES (?, ?)', [n, 41 - n], 1]),
+    ...inTransaction([unlike, [n, n + 50], 1]),
+  ]);
+  const rowsOf = await deriveAndRun(box, 'sqlite', dump, traffic);
+  expect(rowsOf('DELETE FROM items')).toEqual([4]);
+  expect(rowsOf('DELETE FROM likes')).toEqual([expect.closeTo(0.5, 1)]);
 });

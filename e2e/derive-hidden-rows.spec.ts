@@ -165,7 +165,7 @@ test('an upsert with a key of bytes makes rows, and one that the data cannot tel
   );
   expect(rowsOf('FROM blobs')[0]).toBeGreaterThan(0.5);
   expect(box.read('out/scripts/insert-blobs.postgres.sql')).toContain('random_text(20)');
-  expect(box.read('out/report.md').match(/^.*saved after the log.*$/gm)).toEqual([
+  expect(box.read('out/report.md').match(/^.*updates the rows with its logged keys.*$/gm)).toEqual([
     expect.stringContaining('insert-prices'),
   ]);
 });

@@ -4,7 +4,17 @@ import { fnv1a, murmur2, permute } from './hashes.ts';
 import { add, compare, remainder, subtract } from './operators.ts';
 import { Random } from './random.ts';
 import type { Scope } from './scope.ts';
-import { EvaluationError, narrow, Real, toDouble, toInteger, toNumeric, toText, type Value } from './value.ts';
+import {
+  EvaluationError,
+  narrow,
+  Real,
+  toDouble,
+  toInteger,
+  toNumeric,
+  toText,
+  ValueList,
+  type Value,
+} from './value.ts';
 
 export interface ScriptFunction {
   fewest: number;
@@ -54,6 +64,12 @@ function hashing(hash: (value: bigint, seed: bigint) => bigint): ScriptFunction 
   return taking(1, 2, ([value, seed], scope) => narrow(hash(big(value), big(seed ?? scope.defaultSeed()))));
 }
 
+/** PostgreSQL's arrays and JSON differ only in how they quote a text. */
+const itemsAsText = (list: Value, quoted: (text: string) => string): string =>
+  (list instanceof ValueList ? list.items : [list])
+    .map((item) => (typeof item === 'string' ? quoted(item) : item === null ? 'null' : toText(item)))
+    .join();
+
 const power = taking(2, 2, ([base, exponent]) => new Real(toDouble(base!) ** toDouble(exponent!)));
 const uuid = taking(0, 0, (_, scope) => uuidV4(scope.random));
 
@@ -96,6 +112,8 @@ export const FUNCTIONS: Record<string, ScriptFunction> = {
     return timestamp(fromMs + scope.random.fraction() * (epochMsOf(toText(to!)) - fromMs));
   }),
   sequence: taking(0, 0, (_, scope) => scope.nextInSequence()),
+  to_array: taking(1, 1, ([list]) => `{${itemsAsText(list!, (text) => `"${text.replace(/["\\]/g, '\\$&')}"`)}}`),
+  to_json: taking(1, 1, ([list]) => `[${itemsAsText(list!, JSON.stringify)}]`),
   uuid,
   uuid_of: taking(1, 1, (values) => uuidV4(new Random(small(values[0])))),
   uuid_v4: uuid,

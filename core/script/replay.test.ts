@@ -70,6 +70,13 @@ test('a list takes as many entries as it has items, and a peek takes none', () =
   ]);
 });
 
+test('a list can be copied, or made one text', () => {
+  const text = '\\replay a\n\\set b :a\n\\set c to_array(:a)\n\\set d to_json(:a)\nSELECT :c, :d WHERE x IN (:b)';
+  expect(sent(text, String.raw`[[1, null, "a,\"b"]]`)).toEqual([
+    String.raw`SELECT '{1,null,"a,\"b"}', '[1,null,"a,\"b"]' WHERE x IN (1, NULL, 'a,"b')`,
+  ]);
+});
+
 test('a NULL in a list is not renewed', () => {
   expect(sent('\\replay a\n\\renew a 5\nSELECT 1 WHERE x IN (:a)', '[[0, null]]')).toEqual([
     'SELECT 1 WHERE x IN (5, NULL)',

@@ -5,6 +5,7 @@ import { allowConflicts, isSureToInsert, keepIfMostlyThere, keysToRenew, rewrite
 import { feedFromInsert } from './feeds.ts';
 import { checksOn, foreignKeysOf, isReferredTo, mayBeNull, tableOf, uniqueKeysOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
+import { keysFoundBy } from './misses.ts';
 import { isRestWorkedOut } from './numbering.ts';
 import { queryOf, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
@@ -69,7 +70,10 @@ export class AddedRows {
     const isNumbered = (key: string[]): boolean =>
       table.columns.some((column) => key.includes(column.name) && !columns.includes(column));
     const copies = uniqueKeysOf(table).every(isNumbered) ? Math.min(MOST_COPIES, Math.round(rows)) : 1;
-    if (taker && (columns.length > 0 ? copies : 1) < Math.round(rows)) this.shortOfRows.add(taker);
+    const keys = copies === 1 && taker ? keysFoundBy(taker, kind) : undefined;
+    const isBatch =
+      !!keys && uniqueKeysOf(table).every((key) => isNumbered(key) || key.includes(keys.list.column?.name ?? ''));
+    if (taker && !isBatch && (columns.length > 0 ? copies : 1) < Math.round(rows)) this.shortOfRows.add(taker);
     const marks = columns.map((_, at) => `$${at + 1}`).join(', ');
     const source =
       copies > 1
@@ -94,6 +98,8 @@ export class AddedRows {
       const constant = typeof value === 'string' ? value : value.constant;
       if (mention && constant) mention.constant = constant;
       else if (typeof value === 'string') continue;
+      else if (mention && isBatch && value === keys.list)
+        variables.join(value, Object.assign(mention, { depth: 1, sent: keys.found }));
       else if (mention) variables.join(value, Object.assign(mention, isByPass && value.depth === 1 && { depth: 1 }));
       else {
         // Even a key that never varied, as where SQLite gave the same number again, is now that of the added row.

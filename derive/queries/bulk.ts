@@ -3,14 +3,13 @@
 import { isInUniqueKey } from './keys.ts';
 import { itemsOf, textOf } from './shapes.ts';
 import type { Query } from './statements.ts';
-import { canBeNew } from './variables.ts';
 
 export function listKeysInArrays({ verb, tree, mentions }: Query): void {
   for (const mention of verb === 'insert' ? mentions : []) {
     const { flow, sent, constant } = mention;
     if (!flow?.isWritten || !sent || constant || flow.use !== tree.target) continue;
     const { use, column } = flow;
-    const isKey = isInUniqueKey(use.relation, column) && canBeNew(column) && column.kind !== 'bytes';
+    const isKey = isInUniqueKey(use.relation, column) && /^(integer|decimal|text|uuid|timestamp)/.test(column.kind);
     if (!isKey || !sent.flat(2).every((raw) => /^\{[^{]/.test(textOf(raw) ?? ''))) continue;
     const items = sent.map((passes) => passes.map((raws) => raws.flatMap(itemsOf)));
     Object.assign(mention, {

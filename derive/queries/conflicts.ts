@@ -5,7 +5,7 @@ import { indexesOf } from '../translation/indexes.ts';
 import { isTable } from '../translation/tree.ts';
 import { conditionsOf } from './conditions.ts';
 import { uniqueKeysOf } from './keys.ts';
-import { ownRowsACall, type Kind } from './kinds.ts';
+import { ownRowsACall, rowsACall, type Kind } from './kinds.ts';
 import { refills } from './refills.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
@@ -42,7 +42,9 @@ export function keysToRenew(insert: Query, kind: Kind, variables: Variables): st
   const { target } = insert.tree;
   if (!target) return [];
   const earlier = kind.queries.slice(0, Math.max(0, kind.queries.indexOf(insert)));
-  const cleared = earlier.filter((query) => refills(insert, query, variables)).map((query) => conditionsOf(query));
+  const cleared = earlier
+    .filter((query) => refills(insert, query, variables) && rowsACall(kind, query) !== 0)
+    .map((query) => conditionsOf(query));
   return uniqueKeysOf(target.relation).filter(
     (key) => !cleared.some((tests) => tests.every(({ column }) => key.includes(column?.name ?? ''))),
   );

@@ -1,6 +1,6 @@
 // A value may be selected in a subquery, or come in an array, and only then meet a column.
 import type { Node } from 'libpg-query';
-import { as, callIn, uncast } from '../../engine/sql/nodes.ts';
+import { allAs, as, callIn, isStar, uncast, type Fields } from '../../engine/sql/nodes.ts';
 import { walk, type Ancestor } from '../../engine/sql/walk.ts';
 import type { Reference, Tree } from '../translation/tree.ts';
 
@@ -29,9 +29,22 @@ export function flowsIn(tree: Tree, flowAt: FlowAt): Map<object, Flow> {
     const flow = parameter && !flows.has(parameter) && flowOf();
     if (flow) flows.set(parameter, flow);
   };
+  /** In `INSERT … SELECT *`, no column is named. */
+  const noteStarred = ({ relation, cols, selectStmt }: Fields<'InsertStmt'>): void => {
+    const [use, select] = [tree.useOf(relation), as('SelectStmt', selectStmt)];
+    if (!use || !allAs('ResTarget', select?.targetList).some(({ val }) => isStar(val))) return;
+    const columns = cols
+      ? allAs('ResTarget', cols).map(({ name = '' }) => tree.columnIn(use.relation, name))
+      : use.relation.columns;
+    for (const [at, { node }] of tree.resultsOf(select).entries()) {
+      const column = columns[at];
+      note(node, () => column && { use, column, isWritten: true });
+    }
+  };
   walk(tree.root, (kind, fields, path) => {
     if (kind === 'ColumnRef') note({ ColumnRef: fields }, () => flowAt(path));
     else if (kind === 'FuncCall') note({ FuncCall: fields }, () => flowAt(path));
+    else if (kind === 'InsertStmt') noteStarred(fields as Fields<'InsertStmt'>);
     if (kind !== 'SubLink') return;
     const { testexpr, subselect } = as('SubLink', { SubLink: fields }) ?? {};
     const tested = tree.referenceOf(testexpr);

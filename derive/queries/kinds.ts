@@ -96,16 +96,22 @@ export function readKind(
   return { transaction, occurrences, isReplayed, catalog, steps, queries: steps.flatMap(({ query }) => query ?? []) };
 }
 
-/** In the application, where a recording counted them. */
+function recordedRowsOf(kind: Kind, query: Query): number[] {
+  const place = stepOf(kind, query)?.place ?? -1;
+  return kind.occurrences.flatMap(({ sent }) => sent[place]?.flatMap((call) => call.rows ?? []) ?? []);
+}
+
+/** In the application, where a recording counted them. Whether a DELETE found its row often decides what follows it. */
 export function rowsACall(kind: Kind, query: Query): number | undefined {
+  if (countsOtherRows(query)) return undefined;
+  const own = query.verb === 'delete' ? recordedRowsOf(kind, query) : [];
   const { calls = 0, rows = 0 } = stepOf(kind, query)?.shape.counted ?? {};
-  return calls > 0 && !countsOtherRows(query) ? rows / calls : undefined;
+  return own.length > 0 ? mean(own) : calls > 0 ? rows / calls : undefined;
 }
 
 /** The same in this kind of transaction alone, since one statement may insert in one kind and not in another. */
 export function ownRowsACall(kind: Kind, query: Query): number | undefined {
-  const place = stepOf(kind, query)?.place ?? -1;
-  const rows = kind.occurrences.flatMap(({ sent }) => sent[place]?.flatMap((call) => call.rows ?? []) ?? []);
+  const rows = recordedRowsOf(kind, query);
   return rows.length > 0 ? mean(rows) : rowsACall(kind, query);
 }
 

@@ -25,7 +25,7 @@ const STAND_INS: Partial<Record<Kind, string>> = {
 };
 
 /** The type of the value itself, which for a pattern or a member of JSON is not its column's. */
-export function typeOf({ column, role, member, through, cast, logged, isElement }: Mention): ValueType {
+export function typeOf({ column, role, member, through, cast, logged, isElement, flow }: Mention): ValueType {
   if (isElement && column!.element) return column!.element;
   const known = logged.filter((each) => typeof each === 'string');
   if (member?.keepsType && member.operator === '->>' && known.length > 0 && known.every(spellsAmount))
@@ -43,7 +43,8 @@ export function typeOf({ column, role, member, through, cast, logged, isElement 
       : /^[\da-f-]{36}$/.test(text)
         ? 'uuid'
         : 'text';
-  return { kind: cast ?? looks, base: '', element: { kind: 'text', base: '' } };
+  const element = flow && flow.column.kind !== 'array' ? flow.column : undefined;
+  return { kind: cast ?? looks, base: '', element: element ?? { kind: 'text', base: '' } };
 }
 
 /** A value as each database stores it. */

@@ -22,6 +22,15 @@ export function rowsDeletedBy(query: Query, kind: Kind): number[] | undefined {
   return rows.includes(NaN) ? undefined : rows;
 }
 
+/** Where a DELETE lists its keys: that list, and as many of each occurrence's as found a row. */
+export function keysFoundBy(query: Query, kind: Kind): { list: Mention; found: Mention['sent'] } | undefined {
+  const [list, ...others] = conditionsOf(query).filter(({ depth }) => depth);
+  const isPlain = query.verb === 'delete' && !stepOf(kind, query)?.loop && others.length === 0;
+  if (!isPlain || !list?.column || !keyNamedBy(query)?.includes(list.column.name)) return undefined;
+  const rows = rowsDeletedBy(query, kind);
+  return { list, found: list.sent?.map((passes, at) => [passes.flat().slice(0, rows?.[at])]) };
+}
+
 export function missesOf(query: Query, kind: Kind): Misses | undefined {
   const rows = rowsDeletedBy(query, kind);
   const key = conditionsOf(query).filter(({ column }) => keyNamedBy(query)?.includes(column?.name ?? ''));

@@ -195,7 +195,8 @@ export class Settlement {
 
   private set(variable: Variable, word: string, expression: string): void {
     const name = expression === 'now()' ? 'now' : numbered(`new_${wordOf(word)}`, this.names);
-    const list = variable.mentions.find(({ depth }) => depth);
+    const lists = variable.mentions.filter(({ depth }) => depth);
+    const list = lists.find(({ role, sent }) => role === 'written' && sent) ?? lists[0];
     // A row that was added has one value, which then serves the whole list.
     const isList = !!list && expression !== 'now()' && variable.mentions.every(({ sent }) => sent);
     const line = isList

@@ -75,8 +75,6 @@ export function wishesOf(queries: readonly Query[]): IndexWish[][] {
   });
 }
 
-const asArray = (list: Texts): Texts => ({ postgres: `ARRAY[${list.postgres}]`, sqlite: `json_array(${list.sqlite})` });
-
 /** `ending` follows the statement that gives the result. */
 export function spelled(
   query: Query,
@@ -89,10 +87,8 @@ export function spelled(
   const other = typeof translation === 'string' ? own : translation;
   const filled = (dialect: Dialect): string => {
     const { statements, main } = dialect === query.tree.catalog.dialect ? own : other;
-    const textAt = (mention: Mention): string =>
-      (mention.isInArray ? asArray(valueOf(mention)) : valueOf(mention))[dialect];
     return statements
-      .map((sql) => substituted(sql, dialect, (number) => textAt(query.mentions[number - 1]!)))
+      .map((sql) => substituted(sql, dialect, (number) => valueOf(query.mentions[number - 1]!)[dialect]))
       .map((sql, at) => sql + (at === main ? ending : ';'))
       .join('\n');
   };

@@ -97,8 +97,12 @@ function columnsNamedBy({ query, kind }: Write, table: Table, givers: readonly W
   return isPlain ? key.flatMap(({ column }) => column ?? []) : [];
 }
 
+/** Not those that found nothing, as when a toggle goes on to insert. */
+const removalsIn = (kind: Kind, table: Table): Query[] =>
+  writesTo(table, 'delete', kind).filter((removal) => rowsACall(kind, removal) !== 0);
+
 function insertsThatLast(table: Table, kind: Kind): Write[] {
-  const [inserts, removals] = [writesTo(table, 'insert', kind), writesTo(table, 'delete', kind)];
+  const [inserts, removals] = [writesTo(table, 'insert', kind), removalsIn(kind, table)];
   if (inserts.length === 0 || rollsBack(kind)) return [];
   const variables = new Variables(kind.queries, kind.catalog);
   for (const insert of inserts) feedFromInsert(insert, kind, variables);
@@ -123,7 +127,7 @@ function finishes(update: Query, claims: readonly Stage[]): boolean {
 /** Of one transaction, the write that ends a row's life, or a job's. */
 function endingIn(kind: Kind, table: Table, claims: readonly Stage[], supply: Supply): Write[] {
   if (supply.queues.stagesOf(table).some((stage) => stage.kind === kind)) return [];
-  const removals = writesTo(table, 'delete', kind).filter((removal) => rowsACall(kind, removal) !== 0);
+  const removals = removalsIn(kind, table);
   const [query, ...others] =
     removals.length > 0 ? removals : writesTo(table, 'update', kind).filter((update) => finishes(update, claims));
   return query && others.length === 0 && (removals.length === 0 || canGo(table, kind, supply)) ? [{ kind, query }] : [];

@@ -5,7 +5,7 @@ import { print } from '../../engine/sql/print.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import { quoteName, quoteText } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
-import { foreignKeysOf, isInUniqueKey } from './keys.ts';
+import { checksOn, foreignKeysOf, isInUniqueKey } from './keys.ts';
 import { literalOf } from './literals.ts';
 import type { LoggedValues } from './logged-values.ts';
 import { FEWEST_PARENTS } from './references.ts';
@@ -21,14 +21,14 @@ interface Data {
 }
 
 const MOST_LOOKED_FOR = 100;
-const MAY_HAVE_INSERTED =
-  "It updates the rows with its logged keys. The application's may have made them, if the data was saved after the log.";
+const MAY_HAVE_INSERTED = "It updates the rows with its logged keys. The application's may have made them.";
 
 const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
   mentions.filter((mention) => {
     const { role, use, column } = mention;
-    if (role !== 'written' || !use || !column || !canBeNew(column) || !isInUniqueKey(use.relation, column))
-      return false;
+    if (role !== 'written' || !use || !column || !isInUniqueKey(use.relation, column)) return false;
+    const isFreeTime = column.kind.startsWith('timestamp') && checksOn(use.relation, column).length === 0;
+    if (!canBeNew(column) && !isFreeTime) return false;
     const fewest = Math.max(FEWEST_PARENTS, NEARLY_ALL * knownIn(mention).length);
     return foreignKeysOf(use.relation, column).length === 0 && varietyOf(mention) >= fewest;
   });
@@ -75,7 +75,8 @@ async function madeItsRows(
   const age = counter ? quoteName(counter.name) : { sqlite: 'rowid', postgres: 'ctid' }[scratch.dialect];
   // A row that was replaced gets a new number too.
   if (!isTable(relation) || (counter !== column && /\breplace into\b/i.test(insert.sql))) return undefined;
-  const oldest = `SELECT ${age} FROM ${named} ORDER BY 1 LIMIT 1`;
+  // A batch may have a few old rows among its new ones.
+  const oldest = `SELECT ${age} FROM ${named} ORDER BY 1 LIMIT 1 OFFSET ${Math.floor((1 - NEARLY_ALL) * updatable)}`;
   const newest = await numberOf(`SELECT count(*) FROM ${table} WHERE ${age} >= (${oldest})`);
   // PostgreSQL puts a new row at the end only where it has no room before that.
   if (!(NEARLY_ALL * newest <= supply.insertedInto(relation))) return age === 'ctid' ? undefined : false;
@@ -89,7 +90,9 @@ async function madeItsRows(
 export async function renewUpsert(insert: Query, isFollowed: boolean, variables: Variables, data: Data): Promise<void> {
   for (const key of updatesOnConflict(insert) ? neverRepeatedIn(insert) : []) {
     const isNew = isFollowed || (await madeItsRows(key, insert, data));
-    if (isNew) variables.apart(key).source ??= 'new';
-    if (isNew === undefined) insert.remarks.push(MAY_HAVE_INSERTED);
+    // Rows of this moment would crowd a read of the latest.
+    const wouldCrowd = !!key.column?.kind.startsWith('timestamp') && data.supply.isReadByRange(key.column);
+    if (isNew && !wouldCrowd) variables.apart(key).source ??= 'new';
+    else if (isNew !== false) insert.remarks.push(MAY_HAVE_INSERTED);
   }
 }

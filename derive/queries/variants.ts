@@ -2,7 +2,7 @@
 // decides the plan. And a NULL parent makes a root of what is otherwise a reply, and a DELETE may find its row
 // or not. Each such variant becomes a kind of its own.
 import { groupsOf, sum } from '../../core/base/collections.ts';
-import type { Shape, Transaction } from '../traffic/kinds.ts';
+import type { Transaction } from '../traffic/kinds.ts';
 import type { Occurrence } from '../traffic/occurrences.ts';
 import { refersToOwnTable } from './keys.ts';
 import type { Kind } from './kinds.ts';
@@ -15,14 +15,6 @@ const MOST_VARIANTS = 12;
 
 type Variant = [Transaction, Occurrence[]];
 
-/** With the rows that it met in these occurrences alone. */
-function shapeIn(part: readonly Occurrence[], shape: Shape, { shapes }: Transaction): Shape {
-  const rows = part.flatMap(({ sent }) =>
-    sent.flatMap((calls, place) => (shapes[place] === shape ? calls.flatMap((call) => call.rows ?? []) : [])),
-  );
-  return rows.length > 0 && !shape.cursor ? { ...shape, counted: { calls: rows.length, rows: sum(rows) } } : shape;
-}
-
 function partOf(transaction: Transaction, part: Occurrence[], all: readonly Occurrence[]): Transaction {
   const share = part.length / all.length;
   const msIn = (occurrences: readonly Occurrence[], shape: unknown): number =>
@@ -31,14 +23,12 @@ function partOf(transaction: Transaction, part: Occurrence[], all: readonly Occu
         sent.flatMap((calls, place) => (transaction.shapes[place] === shape ? calls.map(({ ms = 0 }) => ms) : [])),
       ),
     );
-  const own = new Map<unknown, Shape>(transaction.shapes.map((shape) => [shape, shapeIn(part, shape, transaction)]));
   const costs = [...transaction.costs].map(([shape, { statements, ms }]) => {
     const timeShare = msIn(all, shape) > 0 ? msIn(part, shape) / msIn(all, shape) : share;
-    return [own.get(shape) ?? shape, { statements: Math.round(share * statements), ms: timeShare * ms }] as const;
+    return [shape, { statements: Math.round(share * statements), ms: timeShare * ms }] as const;
   });
   return {
     ...transaction,
-    shapes: transaction.shapes.map((shape) => own.get(shape) ?? shape),
     count: Math.max(1, Math.round(share * transaction.count)),
     statements: Math.round(share * transaction.statements),
     costs: new Map(costs),

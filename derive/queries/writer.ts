@@ -10,13 +10,14 @@ import type { Loop } from '../traffic/loops.ts';
 import type { Shape } from '../traffic/traffic.ts';
 import { isTable } from '../translation/tree.ts';
 import { changedBy } from './conditions.ts';
+import { wordOf } from './draws.ts';
 import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import { countedWithin } from './numbering.ts';
 import type { CarriedSettings } from './settings.ts';
 import type { Settlement } from './settle.ts';
 import { spelled } from './spelling.ts';
-import type { Query } from './statements.ts';
+import type { Mention, Query } from './statements.ts';
 import type { Workshop } from './workshop.ts';
 
 const CONTROL = /^(begin|start|commit|end|abort|rollback(?!.* to ))/i;
@@ -112,8 +113,11 @@ export class Writer {
   query(query: Query, step?: Step): void {
     const { settlement, isTranslated } = this;
     const { ending, reset, found } = settlement.captures.get(query) ?? {};
+    const arrays = new Map(
+      query.mentions.filter(({ isInArray }) => isInArray).map((it) => [it, this.arrayOf(it, query)]),
+    );
     const spell = (each: Query): ReturnType<typeof spelled> =>
-      spelled(each, (mention) => settlement.valueOf(mention, query), isTranslated, ending);
+      spelled(each, (mention) => arrays.get(mention) ?? settlement.valueOf(mention, query), isTranslated, ending);
     const { sql, unwritten, isSequence } = spell(query);
     const shown = showingChanges(query);
     this.unwritten ??= unwritten;
@@ -171,6 +175,19 @@ export class Writer {
       forEachDialect((dialect) => `\\sleep ${Math.round(1000 * (this.owedMs - SLEEP_OVERRUN_MS[dialect]))} us`),
     );
     this.owedMs = 0;
+  }
+
+  /** Gives the variable that has its list as the one value that the application sent. */
+  private arrayOf(mention: Mention, query: Query): Texts {
+    const list = this.settlement.valueOf(mention, query);
+    const name = this.settlement.freeName(`${wordOf(mention.column?.name ?? 'key')}_array`);
+    const sql = {
+      postgres: `\\set ${name} to_array(${list.postgres})`,
+      sqlite: `\\set ${name} to_json(${list.sqlite})`,
+    };
+    this.body.push(sql);
+    this.trial.push({ sql });
+    return onBoth(`:${name}`);
   }
 
   private settingsBefore(step: Step): Texts[] {
