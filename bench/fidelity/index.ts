@@ -1,6 +1,6 @@
 // Sets what a derived workload predicts beside what the real program does, in one run. FIDELITY names some programs,
 // and FIDELITY_KEEP a folder in which the derived workloads stay.
-import { execFile } from 'node:child_process';
+import { execFile, type PromiseWithChild } from 'node:child_process';
 import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -19,7 +19,7 @@ import { ROOT } from '../../scripts/tools.ts';
 import { report } from '../harness.ts';
 import { fetchPrograms, PROGRAMS, type Program } from './programs.ts';
 import { replayedCapacity } from './replay.ts';
-import { REAPING_MS, Server, SETTINGS } from './server.ts';
+import { ownCpuMs, REAPING_MS, Server, SETTINGS } from './server.ts';
 
 const KILOHERTZ = [process.execPath, join(ROOT, 'dist', 'cli.js')];
 const TOLERANCES = { copy: { match: 0.95, cpu: 0.1, rate: 0.1 }, lookalike: { match: 0.85, cpu: 0.25, rate: 0.2 } };
@@ -48,6 +48,8 @@ interface Derived {
 
 interface Truth {
   cpuMs: number;
+  /** The program's own, for each operation. */
+  clientCpuMs: number;
   perSecond: number;
 }
 
@@ -155,9 +157,13 @@ class Bench {
     report(`${name}: headroom`, ratios, { atLeast: 0.75, atMost: 1.25 }, detail);
   }
 
-  private async run([command = '', ...words]: string[]): Promise<string> {
+  private start([command = '', ...words]: string[]): PromiseWithChild<{ stdout: string }> {
     const env = { ...process.env, ...this.program.environment, ...this.environment };
-    return (await promisify(execFile)(command, words, { cwd: this.folder, env, maxBuffer: 2 ** 30 })).stdout;
+    return promisify(execFile)(command, words, { cwd: this.folder, env, maxBuffer: 2 ** 30 });
+  }
+
+  private async run(command: string[]): Promise<string> {
+    return (await this.start(command)).stdout;
   }
 
   private async fill(environment: Record<string, string>): Promise<void> {
@@ -208,36 +214,38 @@ class Bench {
   private async wholeTruth(server: Server, clients: number, operations: number): Promise<Truth> {
     const beforeMs = await server.cpuMs();
     await this.run(this.program.drive(this.folder, clients, SECONDS));
-    return { cpuMs: ((await server.cpuMs()) - beforeMs) / operations, perSecond: NaN };
+    return { cpuMs: ((await server.cpuMs()) - beforeMs) / operations, clientCpuMs: NaN, perSecond: NaN };
   }
 
   /** Past its warm-up, as a sample is. go-tpc's first second on a new database is a third slower than its fifth. */
   private async steadyTruth(server: Server, clients: number): Promise<Truth> {
     const { program, folder } = this;
-    const coresBusy = async (): Promise<number> => {
-      await delay(1000 * WARMUP_SECONDS - REAPING_MS);
-      const [beforeMs, startMs] = [await server.cpuMs(), clockMs()];
-      await delay(1000 * SECONDS - REAPING_MS);
-      return ((await server.cpuMs()) - beforeMs) / (clockMs() - startMs);
-    };
     // One second more, so that the last that counts is reported.
-    const [output, cores] = await Promise.all([
-      this.run(program.drive(folder, clients, WARMUP_SECONDS + SECONDS + 1)),
-      coresBusy(),
-    ]);
-    const perSecond = mean(program.countsIn?.(output).slice(WARMUP_SECONDS, WARMUP_SECONDS + SECONDS) ?? []);
-    return { cpuMs: (1000 * cores) / perSecond, perSecond };
+    const driving = this.start(program.drive(folder, clients, WARMUP_SECONDS + SECONDS + 1));
+    const readAfter = async (seconds: number): Promise<{ serverMs: number; clientMs: number; atMs: number }> => {
+      await delay(1000 * seconds - REAPING_MS);
+      return { serverMs: await server.cpuMs(), clientMs: ownCpuMs(driving.child.pid ?? NaN), atMs: clockMs() };
+    };
+    const [before, after] = [await readAfter(WARMUP_SECONDS), await readAfter(SECONDS)];
+    const counts = program.countsIn?.((await driving).stdout) ?? [];
+    const perSecond = mean(counts.slice(WARMUP_SECONDS, WARMUP_SECONDS + SECONDS));
+    const operations = (perSecond * (after.atMs - before.atMs)) / 1000;
+    return {
+      cpuMs: (after.serverMs - before.serverMs) / operations,
+      clientCpuMs: (after.clientMs - before.clientMs) / operations,
+      perSecond,
+    };
   }
 
   /** In turns, since the machine's speed drifts. An application's workload runs at its traffic, as the application did. */
   private async compare(server: Server, all: readonly Derived[], clients: number): Promise<void> {
     const { program } = this;
     const pace = program.isFlatOut ? ['--warmup', `${WARMUP_SECONDS}s`] : ['--traffic', '1x', '--duration', '12s'];
-    const rounds = all.map(() => ({ cpu: [] as number[], rate: [] as number[], errors: 0 }));
+    const rounds = all.map(() => ({ cpu: [] as number[], client: [] as number[], rate: [] as number[], errors: 0 }));
     const real = { cpuMs: [] as number[], perSecond: [] as number[] };
     for (let round = 0; round < ROUNDS; round++) {
       this.environment = await server.freshCopy();
-      const { cpuMs, perSecond } = await (program.isFlatOut
+      const { cpuMs, clientCpuMs, perSecond } = await (program.isFlatOut
         ? this.steadyTruth(server, clients)
         : this.wholeTruth(server, clients, all[0]?.operations ?? NaN));
       real.cpuMs.push(cpuMs);
@@ -247,6 +255,7 @@ class Bench {
         const [{ khz = NaN, errors = 0 } = {}] = pointsOf(run);
         const ours = rounds[at];
         ours?.cpu.push((run.samples[0]?.cpu.database ?? NaN) / khz / cpuMs);
+        ours?.client.push((run.samples[0]?.cpu.clients ?? NaN) / khz / clientCpuMs);
         ours?.rate.push((1000 * khz) / perSecond);
         if (ours) ours.errors += errors;
       }
@@ -256,13 +265,14 @@ class Bench {
       atMost: 1 + tolerance,
     });
     for (const [at, { name, tolerance }] of all.entries()) {
-      const { cpu = [], rate = [], errors = 0 } = rounds[at] ?? {};
+      const { cpu = [], client = [], rate = [], errors = 0 } = rounds[at] ?? {};
       report(
         `${name}: CPU at ${clients}`,
         cpu,
         within(tolerance.cpu),
         `of ${formatFigure(median(real.cpuMs))} ms an operation; ${errors} errors`,
       );
+      if (program.name === 'TPC-C') report(`${name}: our client's CPU at ${clients}`, client, { atMost: 1 });
       if (program.isFlatOut)
         report(
           `${name}: rate at ${clients}`,

@@ -27,7 +27,7 @@ const run = (command: string, words: string[], cwd = CACHE): unknown =>
   execFileSync(command, words, { cwd, stdio: ['ignore', 2, 2], env: { ...process.env, GOBIN: CACHE } });
 const numbersIn = (text: string, pattern: RegExp): number[] =>
   [...text.matchAll(pattern)].map(([, digits]) => Number(digits));
-const shell = (line: string): string[] => ['sh', '-c', line];
+const shell = (line: string): string[] => ['sh', '-c', `exec ${line}`];
 
 /** It needs Go and Python 3.10 or later. */
 export function fetchPrograms(): void {

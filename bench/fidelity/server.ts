@@ -5,13 +5,19 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Admin } from '../../engine/postgres/admin.ts';
 import { LocalServer } from '../../engine/postgres/local-server.ts';
 import { findPrograms } from '../../engine/postgres/programs.ts';
-import { processesCpuClock } from '../../engine/probes/cpu.ts';
+import { processesCpuClock, processStat } from '../../engine/probes/cpu.ts';
 import { SILENT } from '../harness.ts';
 
 const MS_PER_JIFFY = 10;
 export const REAPING_MS = 300;
 
 export const SETTINGS = { synchronous_commit: 'off', shared_buffers: '512MB', max_wal_size: '8GB' };
+
+/** Of all its threads. */
+export function ownCpuMs(pid: number): number {
+  const fields = processStat(pid) ?? [];
+  return (Number(fields[11]) + Number(fields[12])) * MS_PER_JIFFY;
+}
 
 export class Server {
   private readonly local: LocalServer;
@@ -68,7 +74,7 @@ export class Server {
   async cpuMs(): Promise<number> {
     await delay(REAPING_MS);
     const { pid } = this.local;
-    const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]?.split(' ') ?? [];
+    const fields = processStat(pid) ?? [];
     const staying = [pid, ...readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ').map(Number)];
     return (Number(fields[13]) + Number(fields[14])) * MS_PER_JIFFY + (processesCpuClock(staying)?.() ?? 0);
   }
