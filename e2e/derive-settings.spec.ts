@@ -123,4 +123,16 @@ test("a live server's settings are those of the application's role, whoever deri
   });
   expect(durability).toBe('relaxed');
   expect(box.read(`out/${workloads[0].scripts[0].sql.postgres.file}`)).toContain('BEGIN ISOLATION LEVEL SERIALIZABLE');
+  const unnamed = [
+    'derive',
+    server.url,
+    '--log',
+    box.write('u', recordingOf(traffic)),
+    '--db',
+    'postgres',
+    '--out',
+    'u2',
+  ];
+  await box.ok(unnamed);
+  expect(['out', 'u2'].map((out) => box.read(`${out}/plan.json`).includes('names no role'))).toEqual([false, true]);
 });

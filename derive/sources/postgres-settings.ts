@@ -5,8 +5,10 @@ import type { ReadingSession } from './postgres-session.ts';
 export interface ServerSettings {
   /** For every role, where they are not PostgreSQL's defaults. */
   shared: Settings;
-  /** Without a name, of derive's own. */
-  ofRole: (name?: string) => Settings;
+  /** Of those that have any. */
+  byRole: Map<string, Settings>;
+  /** Derive's own role. */
+  login: string;
 }
 
 /** Of the database, and then of each role, the narrowest last. */
@@ -15,15 +17,17 @@ const ALTERED = `SELECT coalesce(rolname, ''), split_part(setting, '=', 1), subs
   WHERE setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database())) ORDER BY setdatabase`;
 
 export async function settingsOfServer(server: ReadingSession | undefined): Promise<ServerSettings> {
-  const [[login] = []] = (await server?.rows('SELECT session_user')) ?? [];
+  const login = (await server?.rows('SELECT session_user'))?.[0]?.[0] ?? '';
   const altered = (await server?.rows(ALTERED)) ?? [];
   const changed = (await server?.rows('SELECT name, reset_val FROM pg_settings WHERE reset_val <> boot_val')) ?? [];
   const alteredFor = (role: unknown): Settings =>
     Object.fromEntries(altered.flatMap(([its, name, value]) => (its === role && name && value ? [[name, value]] : [])));
   const own = alteredFor(login);
   const ofAll = changed.flatMap(([name, value]) => (name && value && !(name in own) ? [[name, value] as const] : []));
+  const roles = altered.flatMap(([role]) => role || []);
   return {
     shared: { ...Object.fromEntries(ofAll), ...alteredFor('') },
-    ofRole: (name) => (name ? alteredFor(name) : own),
+    byRole: new Map(roles.map((role) => [role, alteredFor(role)])),
+    login,
   };
 }

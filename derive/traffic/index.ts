@@ -16,6 +16,7 @@ import { readLog, type Databases } from './logs.ts';
 import { readQueryFile } from './query-files.ts';
 import { isRecording, readRecording } from './recordings/index.ts';
 import { tableFinder } from './roles.ts';
+import { isFollowed } from './settings.ts';
 import { countedOn, isStatStatements, parseStatStatements, readCounted } from './stat-statements.ts';
 import { Traffic } from './traffic.ts';
 
@@ -56,14 +57,14 @@ async function readGiven(
   { logs = [], queries = [], pastedQueries, databases }: DeriveRequest,
   catalog: Catalog,
   watcher: Watcher,
-  { shared, ofRole }: ServerSettings,
+  { shared, byRole, login }: ServerSettings,
   database?: string,
   habitual?: ReadonlySet<string>,
 ): Promise<{ traffic: Traffic; logged: Databases[] }> {
   const traffic = new Traffic(tableFinder(catalog), databases?.join() === 'postgres', habitual);
   const logged: Databases[] = [];
   const { default_transaction_isolation = '' } = shared;
-  const settingsOf = (role: string): Settings => ({ default_transaction_isolation, ...ofRole(role) });
+  const settingsOf = (role: string): Settings => ({ default_transaction_isolation, ...byRole.get(role || login) });
   const readWhole = (text: string, source: string): void =>
     isStatStatements(text)
       ? readCounted(parseStatStatements(text, source), source, traffic)
@@ -87,6 +88,11 @@ async function readGiven(
   }
   for (const path of queries) readWhole(readText(path, MAX_FILE_BYTES), basename(path));
   if (pastedQueries?.trim()) readWhole(pastedQueries, 'The pasted queries');
+  if (traffic.hasUnnamedRole && [...byRole.values()].flatMap(Object.keys).some(isFollowed))
+    traffic.doubts.push({
+      what: 'The log names no role, and roles on this server have settings of their own',
+      effect: "Those of derive's own login are used. Put %u in log_line_prefix, or make a recording.",
+    });
   return { traffic, logged };
 }
 
@@ -102,7 +108,7 @@ export async function readTraffic(
     readGiven(request, catalog, watcher, settings, database, habitual);
   const { traffic, logged } = await read();
   // Without a log there are no sessions, which would bring their own role's.
-  const serverSettings = { ...settings.shared, ...(logged.length === 0 && settings.ofRole()) };
+  const serverSettings = { ...settings.shared, ...(logged.length === 0 && settings.byRole.get(settings.login)) };
   if (traffic.statements === 0 && logged.length === 0) {
     if (server) readCounted(await countedOn(server), 'pg_stat_statements', traffic);
     return { traffic, isGiven: false, serverSettings };

@@ -58,6 +58,7 @@ export class Session {
 
   send({ statements, place, atMs, ms, protocol, rows, result, hasFailed, flaw, seenBy }: Message): void {
     const { id: session, traffic, settings } = this;
+    traffic.hasUnnamedRole ||= !this.user;
     if (flaw) return traffic.lose(flaw, { session, place, ms });
     if (statements.length === 0) traffic.skip("They are empty, as a pool's test of a connection is", 1, ';', place);
     const roles = statements.map(({ shape }) => traffic.roleOf(shape));

@@ -16,6 +16,9 @@ export const CARRIED =
 /** With the names that follow it, it is kept as a setting whose value is DEFERRED or IMMEDIATE. */
 export const CONSTRAINTS = 'CONSTRAINTS';
 
+const OTHERS = ['search_path', 'default_transaction_isolation'];
+export const isFollowed = (name: string): boolean => OTHERS.includes(name) || CARRIED.test(name);
+
 const MARKS = new RegExp(MARK, 'g');
 const SET = /^set (?:session |(local) )?"?([\w.]+)"?(?: ?= ?| to )(.*)/i;
 const SET_CONSTRAINTS = /^set constraints ([\w"., ]+) (deferred|immediate)$/i;
@@ -104,8 +107,7 @@ export class SessionSettings {
     if (name === 'search_path') values.search_path = value === undefined ? undefined : schemasIn(value);
     if (name === 'default_transaction_isolation') values.default_transaction_isolation = value;
     if (name === 'all')
-      for (const each of ['search_path', 'default_transaction_isolation', ...Object.keys(this.carried ?? {})])
-        this.set(values, each, given);
+      for (const each of [...OTHERS, ...Object.keys(this.carried ?? {})]) this.set(values, each, given);
     if (!CARRIED.test(name)) return;
     (values.carried ??= {})[name] = /^"?([\w. ]+)"?$/.exec(value ?? '')?.[1];
     if (values !== this.local) delete this.local.carried?.[name];

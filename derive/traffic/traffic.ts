@@ -76,6 +76,7 @@ export class Traffic {
   statements = 0;
   /** Of the application's work, those that came with no duration. */
   untimed = 0;
+  hasUnnamedRole = false;
   readonly ledger = new Ledger();
   readonly pace = new Pace();
   readonly habits = new HabitsSeen();
