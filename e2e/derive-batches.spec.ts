@@ -154,3 +154,37 @@ test('a list of keys gets as many rows as it deleted, and a toggle keeps working
   expect(rowsOf('DELETE FROM items')).toEqual([4]);
   expect(rowsOf('DELETE FROM likes')).toEqual([expect.closeTo(0.5, 1)]);
 });
+
+test('a time that is a key is new in a column that rounds, and in a batch', async ({ box }) => {
+  const timeOf = (n, at = 0) => new Date(n * 1e7 + at * 1000).toISOString();
+  const traffic = each((n) => [
+    ['INSERT INTO seconds VALUES ($1) ON CONFLICT (at) DO UPDATE SET at = excluded.at', [timeOf(n)], 1],
+    ['INSERT INTO batches SELECT * FROM unnest($1::timestamp[])', [`{${[0, 1, 2].map((at) => timeOf(n, at))}}`], 3],
+    ['SELECT at FROM seconds', [], n],
+  ]);
+  const dump = `CREATE TABLE seconds (at timestamp(0) PRIMARY KEY); CREATE TABLE batches (at timestamp(3) PRIMARY KEY);
+    INSERT INTO seconds VALUES ('1960-01-01');`;
+  const rowsOf = await deriveAndRun(box, 'postgres', dump, traffic);
+  expect(rowsOf('INTO batches')).toEqual([3]);
+  // Half of the 500 that are inserted.
+  expect(rowsOf('SELECT at')[0]).toBeCloseTo(250, -1);
+});
+
+test('parents that are deleted in a batch leave none behind, and a log shows that too few go', async ({ box }) => {
+  const dump = `CREATE TABLE posts (id INTEGER PRIMARY KEY, slug text NOT NULL UNIQUE);
+    CREATE TABLE tags (post int REFERENCES posts);
+    INSERT INTO posts VALUES ${forty((n) => [n, `'p${n}'`])}; INSERT INTO tags SELECT id FROM posts;`;
+  const idsOf = (n) => [1, 2, 3, 4, 5].map((at) => 100 * n + at);
+  const traffic = each((n) => [
+    ...inTransaction(
+      ['DELETE FROM tags WHERE post IN (?, ?, ?, ?, ?)', idsOf(n)],
+      ['DELETE FROM posts WHERE id IN (?, ?, ?, ?, ?)', idsOf(n).reverse()],
+    ),
+    ['SELECT slug FROM posts'],
+  ]);
+  expect((await deriveAndRun(box, 'sqlite', dump, traffic))('SELECT slug')).toEqual([40]);
+  expect(planIn(box).workloads[0].coverage.unlike.map(({ rows }) => rows)).toContainEqual({
+    application: 5,
+    workload: 1,
+  });
+});

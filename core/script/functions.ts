@@ -112,6 +112,7 @@ export const FUNCTIONS: Record<string, ScriptFunction> = {
     return timestamp(fromMs + scope.random.fraction() * (epochMsOf(toText(to!)) - fromMs));
   }),
   sequence: taking(0, 0, (_, scope) => scope.nextInSequence()),
+  time_of: taking(1, 1, ([seconds]) => timestamp(1000 * toDouble(seconds!))),
   to_array: taking(1, 1, ([list]) => `{${itemsAsText(list!, (text) => `"${text.replace(/["\\]/g, '\\$&')}"`)}}`),
   to_json: taking(1, 1, ([list]) => `[${itemsAsText(list!, JSON.stringify)}]`),
   uuid,

@@ -1,7 +1,10 @@
 // Where in a script its added INSERTs go. They should cost no commit of their own, and change no lock.
 import type { Kind } from './kinds.ts';
 import type { Repeatable } from './repeatable.ts';
+import type { Query } from './statements.ts';
+import type { Supply } from './supply.ts';
 import type { Variables } from './variables.ts';
+import { SHORTEST_PAUSE_MS, type Writer } from './writer.ts';
 
 /** On SQLite such a transaction fails at once if another has written since its read, unless it began IMMEDIATE. */
 export const readsThenWrites = ({ queries }: Kind): boolean =>
@@ -35,4 +38,55 @@ export function placeForAdded(kind: Kind, { added, takings }: Repeatable, variab
     if (source && isAdded) variables.split([mention]);
   }
   return at;
+}
+
+interface Placing {
+  place: number | undefined;
+  /** For an INSERT that is needed only when a pile is empty, that pile. */
+  unlessTaken: ReadonlyMap<Query, string>;
+}
+
+/** The application's statements, with the added ones among them. Returns how many commits those add to an operation. */
+export function writeSteps(
+  writer: Writer,
+  { steps }: Kind,
+  { added, late, stocking, takings }: Repeatable,
+  { place, unlessTaken }: Placing,
+  supply: Supply,
+): number {
+  const isEarly = (query: Query): boolean => !late.has(query);
+  const add = (): void => {
+    const isSometimes = stocking.queries.length > 0 && stocking.share < 1;
+    if (isSometimes) writer.open(`\\if random(1, 100) <= ${Math.ceil(100 * stocking.share)}`, '\\endif');
+    for (const query of stocking.queries.filter(isEarly)) writer.query(query);
+    writer.closeAll();
+    for (const query of added.slice(stocking.queries.length).filter(isEarly)) {
+      if (unlessTaken.has(query)) writer.open(`\\if NOT :${unlessTaken.get(query)}`, '\\endif');
+      writer.query(query);
+      writer.closeAll();
+    }
+  };
+  // In one transaction, an added row costs no flush of its own.
+  const isRare = (query: Query): boolean =>
+    unlessTaken.has(query) && takings.every(({ pile }) => supply.isRefilled(pile.table));
+  const isWrapped = !added.every(isRare) && steps.length === 1;
+  const apart = place === undefined ? added.filter((query) => isEarly(query) && !isRare(query)) : [];
+  const shareApart = apart.every((query) => stocking.queries.includes(query)) ? stocking.share : 1;
+  const sharesCommit = apart.length > 1 && shareApart === 1;
+  if (sharesCommit) writer.control('BEGIN IMMEDIATE');
+  if (place === undefined) add();
+  if (sharesCommit) writer.control('COMMIT');
+  if (isWrapped) writer.control('BEGIN');
+  steps.forEach((step, at) => {
+    const addsHere = at === place;
+    // An added row takes a lock, which the application did not hold through this pause.
+    const pausesFirst = addsHere && !step.loop && added.some(isEarly);
+    if (pausesFirst) writer.pause(SHORTEST_PAUSE_MS.atEdge, step.pauseMs);
+    if (addsHere) add();
+    const before = added.filter((query) => !isEarly(query) && late.get(query) === step.query);
+    writer.step(step, before, pausesFirst ? 0 : step.pauseMs);
+  });
+  if (isWrapped) writer.control('COMMIT');
+  writer.closeAll();
+  return apart.length > 0 ? shareApart : 0;
 }

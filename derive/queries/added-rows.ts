@@ -152,8 +152,10 @@ export class AddedRows {
         this.addParent(first, 'Each of its rows can be referred to only once.');
     const taken = atRisk.filter((key) => !key.some((mention) => variables.isSurelyNew(mention)));
     for (const key of updatesOnConflict(insert) ? [] : taken) {
-      const open = key.filter((part) => part.sent && !part.depth && !part.constant && !variables.of(part).source);
-      const part = open.find(({ column }) => column!.kind.startsWith('timestamp')) ?? variables.newestOf(open);
+      const open = key.filter((part) => part.sent && !part.constant && !variables.of(part).source);
+      const part =
+        open.find(({ column }) => column!.kind.startsWith('timestamp')) ??
+        variables.newestOf(open.filter(({ depth }) => !depth));
       if (!part || key.some(isAttributeName)) continue;
       const [{ relation }, column] = [part.use!, part.column!];
       // Rows of this moment would crowd a read of the latest.
@@ -162,7 +164,7 @@ export class AddedRows {
         checksOn(relation, column).length === 0 &&
         (mustInsert || !supply.isReadByRange(column));
       if (isNow) variables.of(part).source = 'new';
-      else variables.apart(part).isDrawn = true;
+      else if (!part.depth) variables.apart(part).isDrawn = true;
     }
     if (taken.length > 0 && !isUpsert(insert)) allowConflicts(insert, taken);
   }

@@ -9,6 +9,7 @@ import { isNarrow } from './variables.ts';
 /** 62 to this power leaves no chance of a repeat. */
 const SHORTEST_RANDOM_KEY = 12;
 const HIGHEST_SMALLINT = 32767;
+const YEAR_2100_SECONDS = Date.UTC(2100, 0) / 1000;
 const USUAL_KEY_LENGTH = 24;
 const LONGEST_RANDOM_TEXT = 32;
 
@@ -23,6 +24,9 @@ export async function newKey(
 ): Promise<string> {
   const { column, use } = mention as Required<Mention>;
   const [name, table] = [quoteName(column.name), use.relation.sql[dialect]];
+  // The clock cannot tell a batch's rows apart, nor those of a column that rounds.
+  if (column.kind.startsWith('timestamp') && (mention.depth || /\([0-5]\)/.test(column.type.postgres)))
+    return `time_of(${YEAR_2100_SECONDS} + sequence())`;
   // To the microsecond, since a client may make several in a millisecond.
   if (column.kind.startsWith('timestamp')) return 'concat(now(), 100 + sequence() % 900)';
   if (column.kind === 'integer' || column.kind === 'decimal') {

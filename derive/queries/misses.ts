@@ -2,11 +2,16 @@
 // there. The logged ones would not do, since the data may have rows with them that other scripts read.
 import { maxBy, mean, sum } from '../../core/base/collections.ts';
 import { conditionsOf, keyNamedBy, startsList } from './conditions.ts';
+import { wordOf } from './draws.ts';
 import { stepOf, type Kind } from './kinds.ts';
+import { onBoth } from './literals.ts';
+import { newKey } from './made-up.ts';
+import type { Scratch } from './scratch.ts';
+import type { Settlement } from './settle.ts';
 import type { Mention, Query } from './statements.ts';
-import { canBeNew, varietyOf } from './variables.ts';
+import { canBeNew, varietyOf, type Variables } from './variables.ts';
 
-export interface Misses {
+interface Misses {
   mention: Mention;
   /** In each occurrence. */
   counts: number[];
@@ -31,7 +36,7 @@ export function keysFoundBy(query: Query, kind: Kind): { list: Mention; found: M
   return { list, found: list.sent?.map((passes, at) => [passes.flat().slice(0, rows?.[at])]) };
 }
 
-export function missesOf(query: Query, kind: Kind): Misses | undefined {
+function missesOf(query: Query, kind: Kind): Misses | undefined {
   const rows = rowsDeletedBy(query, kind);
   const key = conditionsOf(query).filter(({ column }) => keyNamedBy(query)?.includes(column?.name ?? ''));
   const lists = key.filter(({ depth }) => depth);
@@ -42,4 +47,26 @@ export function missesOf(query: Query, kind: Kind): Misses | undefined {
   const counts = sent.map((passes, at) => Math.max(0, passes.flat().length - (rows[at] ?? 0)));
   if (sum(rows) === 0) return { mention, counts, isAll: true };
   return startsList(query, mention) && mean(counts) >= 1 ? { mention, counts, isAll: false } : undefined;
+}
+
+/** Before the other values are settled. */
+export async function addMisses(
+  query: Query,
+  kind: Kind,
+  variables: Variables,
+  settlement: Settlement,
+  scratch: Scratch,
+): Promise<void> {
+  const { mention, counts = [], isAll } = missesOf(query, kind) ?? {};
+  // Beside the logged keys, more would only make the list too long.
+  if (!mention?.column || !(isAll || variables.of(mention).source)) return;
+  const { depth, column } = mention;
+  const isNumber = /^(integer|decimal)$/.test(column.kind);
+  const expression = isNumber ? 'random(-30000, -1)' : await newKey(mention, kind.catalog, scratch, () => 0n);
+  const wanted = `absent_${wordOf(column.name)}`;
+  const name = depth ? settlement.replay.addLengths(`${wanted}_list`, counts) : settlement.freeName(wanted);
+  settlement.lines.push(onBoth(`\\${depth ? 'renew' : 'set'} ${name} ${expression}`));
+  if (isAll) variables.split([mention]).sql = onBoth(`:${name}`);
+  else settlement.paddings.set(mention, name);
+  query.remarks.push("It names keys that no row has, as many as the application's did.");
 }

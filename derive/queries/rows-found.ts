@@ -12,6 +12,7 @@ import { isCount, keyNamedBy, writtenBy } from './conditions.ts';
 import type { Step } from './kinds.ts';
 import type { Outcome } from './outcome.ts';
 import type { Call } from './proof.ts';
+import { rowsNamedBy } from './queues.ts';
 import { asSent } from './shapes.ts';
 
 const MOST_REPEATING_MS = 3000;
@@ -104,8 +105,13 @@ export function rowsAmongOthersOf({ outcome, step }: Tried): Rows {
   );
   if (recorded.length > 0) return { application: mean(recorded), workload };
   // A log has no rows, but the application would not have sent this for a job that it had not found.
-  const isTaker = step.query && outcome.script.suppliedByOthers.includes(step.query) && keyNamedBy(step.query);
-  return isTaker ? { application: Math.max(1, workload), workload } : undefined;
+  const { query } = step;
+  if (!query || !keyNamedBy(query)) return undefined;
+  if (outcome.script.suppliedByOthers.includes(query)) return { application: Math.max(1, workload), workload };
+  // A DELETE that lists its keys is taken to have found them.
+  const named =
+    query.verb === 'delete' && !step.loop ? rowsNamedBy(query, outcome.kind) / outcome.kind.transaction.count : 0;
+  return named > 1 && outcome.script.hasAddedRows ? { application: named, workload } : undefined;
 }
 
 /** Those that it goes through without returning them, as a sum does: now, and on average in a sample. */

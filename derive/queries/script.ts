@@ -2,11 +2,11 @@
 import { unique } from '../../core/base/collections.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import type { Column, Relation } from '../catalog.ts';
-import { placeForAdded, readsThenWrites } from './added-place.ts';
+import { placeForAdded, readsThenWrites, writeSteps } from './added-place.ts';
 import { endPolledRange } from './cursors.ts';
 import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
-import { missesOf } from './misses.ts';
+import { addMisses } from './misses.ts';
 import { addPeek, addTake, putLine } from './pile-lines.ts';
 import { madeRepeatable } from './repeatable.ts';
 import { keepChanging } from './rewrites.ts';
@@ -17,7 +17,7 @@ import type { Query } from './statements.ts';
 import { renewUpsert } from './upserts.ts';
 import { Variables } from './variables.ts';
 import type { Workshop } from './workshop.ts';
-import { locks, SHORTEST_PAUSE_MS, Writer } from './writer.ts';
+import { locks, Writer } from './writer.ts';
 
 export interface Script {
   sql: Texts;
@@ -52,14 +52,14 @@ export interface Script {
 export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> {
   const { scratch, supply, logged, parents, turnover, dialects } = workshop;
   const isTranslated = dialects.length > 1;
-  const { catalog, queries, steps } = kind;
+  const { catalog, queries } = kind;
   for (const query of queries) await endPolledRange(query, kind, workshop);
   const variables = new Variables(queries, catalog);
   const makers = parents.madeIn(kind).map(({ insert }) => insert);
   for (const query of queries)
     await renewUpsert(query, makers.includes(query) || !!turnover.givenBy(query), variables, workshop);
   const repeatable = await madeRepeatable(kind, variables, workshop);
-  const { added, late, stocking, takers, growing, crowded, takings } = repeatable;
+  const { added, stocking, takers, growing, crowded, takings } = repeatable;
   const place = placeForAdded(kind, repeatable, variables);
   const meetsNewRows =
     takings.length + added.length + makers.length > 0 ||
@@ -67,13 +67,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const idle = keepChanging(kind, variables, workshop, dialects.includes('sqlite') && !meetsNewRows);
   const settlement = new Settlement(kind, added, variables);
   const { followers, piledOn } = parents.followersIn(kind, variables);
-  for (const query of queries) {
-    const misses = missesOf(query, kind);
-    // Beside the logged keys, more would only make the list too long.
-    if (!misses || !(misses.isAll || variables.of(misses.mention).source)) continue;
-    await settlement.addMisses(misses, scratch);
-    query.remarks.push("It names keys that no row has, as many as the application's did.");
-  }
+  for (const query of queries) await addMisses(query, kind, variables, settlement, scratch);
   await settlement.settle(logged, scratch);
   for (const follower of followers) settlement.follow(follower);
   const closing = parents.madeIn(kind).flatMap(({ insert, parent }) => settlement.handOn(insert, parent));
@@ -100,40 +94,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     else growing.push(taking.pile.table);
 
   const writer = new Writer(kind, settlement, workshop, [...added, ...queries].some(locks));
-  const isEarly = (query: Query): boolean => !late.has(query);
-  const add = (): void => {
-    const isSometimes = stocking.queries.length > 0 && stocking.share < 1;
-    if (isSometimes) writer.open(`\\if random(1, 100) <= ${Math.ceil(100 * stocking.share)}`, '\\endif');
-    for (const query of stocking.queries.filter(isEarly)) writer.query(query);
-    writer.closeAll();
-    for (const query of added.slice(stocking.queries.length).filter(isEarly)) {
-      if (unlessTaken.has(query)) writer.open(`\\if NOT :${unlessTaken.get(query)}`, '\\endif');
-      writer.query(query);
-      writer.closeAll();
-    }
-  };
-  // In one transaction, an added row costs no flush of its own.
-  const isRare = (query: Query): boolean =>
-    unlessTaken.has(query) && takings.every(({ pile }) => supply.isRefilled(pile.table));
-  const isWrapped = !added.every(isRare) && steps.length === 1;
-  const apart = place === undefined ? added.filter((query) => isEarly(query) && !isRare(query)) : [];
-  const shareApart = apart.every((query) => stocking.queries.includes(query)) ? stocking.share : 1;
-  const sharesCommit = apart.length > 1 && shareApart === 1;
-  if (sharesCommit) writer.control('BEGIN IMMEDIATE');
-  if (place === undefined) add();
-  if (sharesCommit) writer.control('COMMIT');
-  if (isWrapped) writer.control('BEGIN');
-  steps.forEach((step, at) => {
-    const addsHere = at === place;
-    // An added row takes a lock, which the application did not hold through this pause.
-    const pausesFirst = addsHere && !step.loop && added.some(isEarly);
-    if (pausesFirst) writer.pause(SHORTEST_PAUSE_MS.atEdge, step.pauseMs);
-    if (addsHere) add();
-    const before = added.filter((query) => !isEarly(query) && late.get(query) === step.query);
-    writer.step(step, before, pausesFirst ? 0 : step.pauseMs);
-  });
-  if (isWrapped) writer.control('COMMIT');
-  writer.closeAll();
+  const addedCommits = writeSteps(writer, kind, repeatable, { place, unlessTaken }, supply);
 
   const { command, lines } = settlement.replay;
   const needs = settlement.needs.length > 0 && `\\needs ${settlement.needs.join(' ')}`;
@@ -171,7 +132,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     ),
     idle,
     hasAddedRows: added.length > 0,
-    addedCommits: apart.length > 0 ? shareApart : 0,
+    addedCommits,
     suppliedByOthers: [...(stocking.share < 1 ? takers : []), ...queries.filter(namesClaimedJob)],
     needsImmediate: readsThenWrites(kind) && catalog.dialect === 'postgres',
     unwritten: writer.unwritten,

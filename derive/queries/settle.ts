@@ -11,7 +11,6 @@ import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
 import { isBlob, type LoggedValues, type Speller } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
-import type { Misses } from './misses.ts';
 import type { Follower, KeyPart } from './new-parents.ts';
 import { isInKeyOf, type Parent } from './references.ts';
 import { Replay } from './replay.ts';
@@ -47,6 +46,8 @@ export class Settlement {
   /** Variables that other scripts set. */
   readonly needs: string[] = [];
   readonly captures = new Map<Query, Capture>();
+  /** For a list of keys, the variable with those that are not there. */
+  readonly paddings = new Map<Mention, string>();
   thinned: string[] = [];
   private readonly kind: Kind;
   /** With those that were added. */
@@ -56,8 +57,6 @@ export class Settlement {
   private readonly replayed = new Map<Mention, Texts>();
   /** The variable of each mention that stands for a list. */
   private readonly lists = new Map<Mention, string>();
-  /** For a list of keys, the variable with those that are not there. */
-  private readonly paddings = new Map<Mention, string>();
 
   constructor(kind: Kind, added: readonly Query[], variables: Variables) {
     this.kind = kind;
@@ -71,18 +70,6 @@ export class Settlement {
     for (const query of this.queries) await this.makeUp(query, logged, scratch);
     for (const query of this.queries) await this.takeFromLog(query, logged);
     await this.draw(scratch);
-  }
-
-  /** Before `settle`. */
-  async addMisses({ mention, counts, isAll }: Misses, scratch: Scratch): Promise<void> {
-    const { depth, column } = mention;
-    const isNumber = /^(integer|decimal)$/.test(column?.kind ?? '');
-    const expression = isNumber ? 'random(-30000, -1)' : await newKey(mention, this.kind.catalog, scratch, () => 0n);
-    const wanted = `absent_${wordOf(column?.name ?? 'key')}${depth ? '_list' : ''}`;
-    const name = depth ? this.replay.addLengths(wanted, counts) : this.freeName(wanted);
-    this.lines.push(onBoth(`\\${depth ? 'renew' : 'set'} ${name} ${expression}`));
-    if (isAll) this.variables.split([mention]).sql = onBoth(`:${name}`);
-    else this.paddings.set(mention, name);
   }
 
   /** The settled value serves where the client can make no parent, and wherever it is NULL. */

@@ -59,8 +59,13 @@ function agree(a: Mention, b: Mention): boolean {
 
 const textsIn = ({ sent }: Mention, at: number): string => JSON.stringify(sent?.[at]?.flat().map(textOf));
 
-/** A list and a loop agree if they go through the same values. */
+const isInList = ({ role, depth, sent }: Mention): boolean =>
+  role === 'equal' && depth === 1 && !!sent?.every(({ length }) => length === 1);
+
+/** A list and a loop agree if they go through the same values. In `IN (…)`, their order does not matter. */
 function agreeAsSent(a: Mention, b: Mention): boolean {
+  const sortedIn = ({ sent }: Mention, at: number): string => JSON.stringify(sent?.[at]?.flat().toSorted());
+  if (isInList(a) && isInList(b) && a.logged.every((_, at) => sortedIn(a, at) === sortedIn(b, at))) return true;
   if (a.depth !== b.depth || !agree(a, b)) return false;
   return !a.depth || mean(a.logged.map((_, at) => +(textsIn(a, at) === textsIn(b, at)))) >= NEARLY_ALL;
 }
