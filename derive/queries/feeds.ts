@@ -40,7 +40,7 @@ export const asksByName = (pick: Pick): boolean =>
 function wasReturned(mention: Mention, query: Query, kind: Kind): boolean | undefined {
   const place = stepOf(kind, query)?.place ?? -1;
   const held = kind.occurrences.slice(0, MOST_STUDIED).flatMap(({ sent }, at) => {
-    const [text, cells] = [mention.logged[at], sent[place]?.flatMap(({ result }) => result?.rows.flat() ?? []) ?? []];
+    const [text, cells] = [mention.logged[at], sent[place]?.flatMap(({ result }) => result?.flat() ?? []) ?? []];
     return cells.length > 0 && text ? +cells.includes(text) : [];
   });
   return held.length > 0 ? mean(held) >= NEARLY_ALL : undefined;

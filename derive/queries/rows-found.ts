@@ -30,7 +30,7 @@ export type Rows = Unlike['rows'];
 
 function recordedRows(sent: Sent | undefined, { query }: Step): number | undefined {
   if (!isCount(query)) return sent?.rows;
-  const count = sent?.result?.rows[0]?.[0];
+  const count = sent?.result?.[0]?.[0];
   return count ? Number(count) : undefined;
 }
 

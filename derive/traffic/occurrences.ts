@@ -4,10 +4,11 @@ import { Random } from '../../core/script/random.ts';
 import type { Slot } from '../queries/shapes.ts';
 
 /** The first rows that a statement returned, as text. */
-export interface Result {
-  columns: string[];
-  rows: (string | null)[][];
-}
+export type Result = (string | null)[][];
+
+/** As a count is. */
+export const isOneNumber = (result: Result | undefined): boolean =>
+  result?.length === 1 && /^\d+$/.test(result[0]?.join() ?? '');
 
 /** One call of a statement. */
 export interface Sent {
@@ -28,6 +29,8 @@ export interface Occurrence {
 
 const MOST_OF_A_KIND = 50_000;
 const FEWEST_OF_A_KIND = 2;
+/** Results take most of the room, and a few show which values came from them. */
+const WITH_RESULTS = { first: 100, laterShare: 0.1 };
 const MOST_CHARACTERS = 12 * 2 ** 20;
 
 /** As JSON, which is small, and keeps no chunk of the log in memory. */
@@ -59,7 +62,10 @@ export class Sampler {
     sample.seen++;
     const at = sample.texts.length < sample.room ? sample.texts.length : this.below(sample.seen);
     if (at >= sample.room) return;
-    const text = JSON.stringify(make());
+    const occurrence = make();
+    if (sample.seen > WITH_RESULTS.first && this.random.fraction() >= WITH_RESULTS.laterShare)
+      for (const call of occurrence.sent.flat()) if (!isOneNumber(call.result)) call.result = undefined;
+    const text = JSON.stringify(occurrence);
     this.grow(sample, text.length - (sample.texts[at]?.length ?? 0));
     sample.texts[at] = text;
     while (this.characters > this.budget) this.thinLargest();

@@ -93,6 +93,16 @@ test('a common kind gives up room to a rare one, and stays a fair sample', () =>
   expect(late.length / common.texts.length).toBeCloseTo(0.5, 1);
 });
 
+test('results leave room for values, and a count is always kept', () => {
+  const sampler = new Sampler();
+  const sample = sampler.start();
+  const calls = () => [[{ slots: [['1']], result: [['x'.repeat(10_000)]] }], [{ slots: [], result: [['7']] }]];
+  for (let n = 0; n < 5000; n++) sampler.offer(sample, () => ({ sent: calls() }));
+  const all = sample.read();
+  expect(all.map(({ sent }) => sent[1][0].result)).toEqual(Array(5000).fill([['7']]));
+  expect(all.filter(({ sent }) => sent[0][0].result).length).toBeCloseTo(590, -2);
+});
+
 test.each([
   [
     'a burst',

@@ -21,7 +21,7 @@ type Moment = Pick<Message, 'place' | 'atMs'>;
 function withoutCount(statement: Shaped, sighting: Sighting): [Shaped, Sighting] {
   const shape = countedWriteIn(statement.shape);
   if (!shape) return [statement, sighting];
-  const [count] = sighting.result?.rows[0] ?? [];
+  const [count] = sighting.result?.[0] ?? [];
   return [
     { ...statement, shape, slots: statement.slots.slice(0, shape.match(MARKS)?.length ?? 0) },
     { ...sighting, rows: count ? Number(count) : undefined, result: undefined },

@@ -9,7 +9,7 @@ import { Introspection } from './introspection.ts';
 import type { Shape, Sighting, Transaction } from './kinds.ts';
 import { addCost, addCosts, Ledger, msIn, statementsIn, type Costs } from './ledger.ts';
 import { foldLoops, mergedLoops } from './loops.ts';
-import { Sampler, type Sent } from './occurrences.ts';
+import { isOneNumber, Sampler, type Sent } from './occurrences.ts';
 import { bareGapMs } from './pauses.ts';
 import { Pace } from './pace.ts';
 import { INTROSPECTS, isWrite, roleOf, type Role } from './roles.ts';
@@ -60,14 +60,13 @@ function addCall(open: Open, shape: Shape, slots: Slot[], sighting: Sighting): v
   open.endMs = atMs === undefined || ms === undefined ? undefined : atMs + ms;
   open.shapes.push(shape);
   const each = (total: number | undefined): number | undefined => total && total / count;
-  // Only a later statement of its transaction has a use for a result, unless it is one number, as a count is.
-  const isOneNumber = result?.rows.length === 1 && /^\d+$/.test(result.rows[0]?.join() ?? '');
+  // Only a later statement of its transaction has a use for a result, unless it is a count.
   open.sent.push({
     slots,
     pauseMs,
     ms: each(ms),
     rows: each(rows),
-    result: open.shapes.length > 1 || isOneNumber ? result : undefined,
+    result: open.shapes.length > 1 || isOneNumber(result) ? result : undefined,
   });
 }
 

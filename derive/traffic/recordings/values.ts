@@ -40,7 +40,7 @@ export function binderOf(values: NonNullable<Statement['values']>, dialect: Dial
   };
 }
 
-export function resultOf({ columns = [], result, rowid }: Statement): Result | undefined {
-  if (result) return { columns, rows: result.map((row) => row.map(textOf)) };
-  return rowid === undefined ? undefined : { columns: ['rowid'], rows: [[String(rowid)]] };
+export function resultOf({ result, rowid }: Statement): Result | undefined {
+  if (result) return result.map((row) => row.map(textOf));
+  return rowid === undefined ? undefined : [[String(rowid)]];
 }
