@@ -88,6 +88,8 @@ export class Traffic {
   readonly accounts: string[] = [];
   readonly namesATable: (shape: string) => boolean;
   private readonly shapes = new Map<string, Shape>();
+  /** One of each, whatever its settings or its cursor, for what follows from the text alone. */
+  private readonly byText = new Map<string, Shape>();
   private readonly kinds = new Map<string, Transaction>();
   private readonly open = new Map<string, Open>();
   /** By session and name. `costs` is where its query's are. */
@@ -118,19 +120,17 @@ export class Traffic {
   }
 
   roleOf(shape: string): Role {
-    const known = this.habitual.has(shape) ? undefined : this.shapes.get(shape);
+    const known = this.habitual.has(shape) ? undefined : this.byText.get(shape);
     return known?.role ?? roleOf(shape, this.namesATable(shape), this.isForPostgresAlone);
   }
 
   isWorkOnTables(shape: string): boolean {
-    return (this.shapes.get(shape)?.namesATable ?? this.namesATable(shape)) && this.roleOf(shape) === 'work';
+    return (this.byText.get(shape)?.namesATable ?? this.namesATable(shape)) && this.roleOf(shape) === 'work';
   }
 
   /** Whether it was never seen, and is the start of one that was. */
   looksCut(shape: string): boolean {
-    if (this.shapes.has(shape)) return false;
-    const longer = [...this.shapes.values()].filter(({ text }) => text.startsWith(shape));
-    return longer.length > 0 && longer.every(({ text }) => text !== shape);
+    return !this.byText.has(shape) && [...this.byText.keys()].some((other) => other.startsWith(shape));
   }
 
   see(statement: Shaped, sighting: Sighting): void {
@@ -254,6 +254,7 @@ export class Traffic {
         ...(cursor && { cursor: { options: cursor, mostRows: 0 } }),
       };
       this.shapes.set(key, shape);
+      this.byText.set(text, shape);
     }
     const { hasFailed, protocol, rows, count = 1 } = sighting;
     if (!hasFailed) shape.sightings++;
