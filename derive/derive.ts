@@ -17,8 +17,9 @@ import { PLAN_FILE, writeFolder, writePlan } from './folder.ts';
 import { grow, isDerivedFolder } from './growth/index.ts';
 import { plainScripts } from './plain-scripts.ts';
 import { Privacy } from './privacy/index.ts';
-import { readQueries, writeScripts, type Watcher } from './queries/index.ts';
+import { writeScripts } from './queries/index.ts';
 import { noteMovedRows } from './queries/moves.ts';
+import { readQueries } from './queries/read.ts';
 import { numberingAfterMoves } from './queries/sequences.ts';
 import { wishesOf } from './queries/spelling.ts';
 import { takeDocumentsForJson, type Query } from './queries/statements.ts';
@@ -33,6 +34,7 @@ import { withSource, type Opened } from './sources/open.ts';
 import { PostgresTarget, SqliteTarget, type Target } from './target.ts';
 import { durabilityOf } from './durability.ts';
 import { habitsText } from './traffic/habits.ts';
+import type { Watcher } from './traffic/index.ts';
 
 type Report = (activity: string) => void;
 
