@@ -1,5 +1,6 @@
 // One value on the two databases. catalog.ts has the table of how each kind is stored.
 import pg from 'pg';
+import { quoteElement } from '../core/base/sql-quotes.ts';
 import { canonical } from '../core/script/canonical.ts';
 import { quoteText, type ValueType } from './catalog.ts';
 
@@ -12,11 +13,7 @@ export const parseArray = pg.types.getTypeParser(TEXT_ARRAY_OID as number) as (t
 /** The text of an array, with each element that is not NULL changed. */
 export function withElements(array: string, change: (element: string) => string): string {
   const printed = (item: Nested): string =>
-    Array.isArray(item)
-      ? `{${item.map(printed).join()}}`
-      : item === null
-        ? 'NULL'
-        : `"${change(item).replace(/["\\]/g, '\\$&')}"`;
+    Array.isArray(item) ? `{${item.map(printed).join()}}` : item === null ? 'NULL' : quoteElement(change(item));
   return printed(parseArray(array));
 }
 
@@ -65,6 +62,9 @@ export function inUtc({ kind }: ValueType, written: string): string {
   const fraction = /\.\d*[1-9]/.exec(written)?.[0] ?? '';
   return canonical(written.replace(/\.\d+/, ''))!.replace('T', ' ').replace('.000Z', fraction);
 }
+
+/** The same however the UUID was spelled. */
+export const digitsOfUuid = (uuid: string): string => uuid.toLowerCase().replaceAll('-', '');
 
 /** To PostgreSQL's text. */
 export function fromSqlite({ kind }: ValueType, value: SqliteValue): string | null {

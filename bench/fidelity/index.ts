@@ -15,11 +15,12 @@ import { USUAL_P99_MS } from '../../core/plan/questions.ts';
 import { pointsOf } from '../../core/run/points.ts';
 import type { Run } from '../../core/run/run.ts';
 import { defaultScratchRoot } from '../../engine/os/scratch.ts';
+import { coarseCpuMs } from '../../engine/probes/cpu.ts';
 import { ROOT } from '../../scripts/tools.ts';
 import { report } from '../harness.ts';
 import { fetchPrograms, PROGRAMS, type Program } from './programs.ts';
 import { replayedCapacity } from './replay.ts';
-import { ownCpuMs, REAPING_MS, Server, SETTINGS } from './server.ts';
+import { REAPING_MS, Server, SETTINGS } from './server.ts';
 
 const KILOHERTZ = [process.execPath, join(ROOT, 'dist', 'cli.js')];
 const TOLERANCES = { copy: { match: 0.95, cpu: 0.1, rate: 0.1 }, lookalike: { match: 0.85, cpu: 0.25, rate: 0.2 } };
@@ -224,10 +225,15 @@ class Bench {
     const driving = this.start(program.drive(folder, clients, WARMUP_SECONDS + SECONDS + 1));
     const readAfter = async (seconds: number): Promise<{ serverMs: number; clientMs: number; atMs: number }> => {
       await delay(1000 * seconds - REAPING_MS);
-      return { serverMs: await server.cpuMs(), clientMs: ownCpuMs(driving.child.pid ?? NaN), atMs: clockMs() };
+      return {
+        serverMs: await server.cpuMs(),
+        clientMs: coarseCpuMs(driving.child.pid ?? NaN) ?? NaN,
+        atMs: clockMs(),
+      };
     };
-    const [before, after] = [await readAfter(WARMUP_SECONDS), await readAfter(SECONDS)];
-    const counts = program.countsIn?.((await driving).stdout) ?? [];
+    const first = readAfter(WARMUP_SECONDS);
+    const [{ stdout }, before, after] = await Promise.all([driving, first, first.then(() => readAfter(SECONDS))]);
+    const counts = program.countsIn?.(stdout) ?? [];
     const perSecond = mean(counts.slice(WARMUP_SECONDS, WARMUP_SECONDS + SECONDS));
     const operations = (perSecond * (after.atMs - before.atMs)) / 1000;
     return {

@@ -13,12 +13,6 @@ export const REAPING_MS = 300;
 
 export const SETTINGS = { synchronous_commit: 'off', shared_buffers: '512MB', max_wal_size: '8GB' };
 
-/** Of all its threads. */
-export function ownCpuMs(pid: number): number {
-  const fields = processStat(pid) ?? [];
-  return (Number(fields[11]) + Number(fields[12])) * MS_PER_JIFFY;
-}
-
 export class Server {
   private readonly local: LocalServer;
   private logs = 0;

@@ -1,20 +1,11 @@
+import { quoteElement } from '../base/sql-quotes.ts';
 import { exponential, gaussian, uniform, zipfian, type Distribution } from './distributions.ts';
 import { epochMsOf, lorem, randomText, timestamp, uuidV4, uuidV7 } from './generators.ts';
 import { fnv1a, murmur2, permute } from './hashes.ts';
 import { add, compare, remainder, subtract } from './operators.ts';
 import { Random } from './random.ts';
 import type { Scope } from './scope.ts';
-import {
-  EvaluationError,
-  narrow,
-  Real,
-  toDouble,
-  toInteger,
-  toNumeric,
-  toText,
-  ValueList,
-  type Value,
-} from './value.ts';
+import { EvaluationError, itemsOf, narrow, Real, toDouble, toInteger, toNumeric, toText, type Value } from './value.ts';
 
 export interface ScriptFunction {
   fewest: number;
@@ -66,7 +57,7 @@ function hashing(hash: (value: bigint, seed: bigint) => bigint): ScriptFunction 
 
 /** PostgreSQL's arrays and JSON differ only in how they quote a text. */
 const itemsAsText = (list: Value, quoted: (text: string) => string): string =>
-  (list instanceof ValueList ? list.items : [list])
+  itemsOf(list)
     .map((item) => (typeof item === 'string' ? quoted(item) : item === null ? 'null' : toText(item)))
     .join();
 
@@ -113,7 +104,7 @@ export const FUNCTIONS: Record<string, ScriptFunction> = {
   }),
   sequence: taking(0, 0, (_, scope) => scope.nextInSequence()),
   time_of: taking(1, 1, ([seconds]) => timestamp(1000 * toDouble(seconds!))),
-  to_array: taking(1, 1, ([list]) => `{${itemsAsText(list!, (text) => `"${text.replace(/["\\]/g, '\\$&')}"`)}}`),
+  to_array: taking(1, 1, ([list]) => `{${itemsAsText(list!, quoteElement)}}`),
   to_json: taking(1, 1, ([list]) => `[${itemsAsText(list!, JSON.stringify)}]`),
   uuid,
   uuid_of: taking(1, 1, (values) => uuidV4(new Random(small(values[0])))),

@@ -1,6 +1,6 @@
 // `\put`, `\take` and `\peek` hand values from one of a client's operations to a later one, such as the key of a row to delete.
 import type { Expression } from './expression.ts';
-import { ValueList, type Value } from './value.ts';
+import { itemsOf, ValueList, type Value } from './value.ts';
 
 /** Beyond this the oldest are forgotten, so a script that only puts takes no more memory. */
 const MOST_PILED = 1000;
@@ -8,8 +8,6 @@ const MOST_PILED = 1000;
 /** A pile is a list of entries, and an entry a list of values. It is changed in place, and no script can name it. */
 const entriesIn = (variables: (Value | undefined)[], pile: number): Value[] =>
   ((variables[pile] ??= new ValueList([])) as ValueList).items as Value[];
-
-const itemsOf = (value: Value): readonly Value[] => (value instanceof ValueList ? value.items : [value]);
 
 /** Lists give an entry for each of their items. One with a NULL names no row, and is left out. */
 export function putting(pile: number, readers: readonly Expression[]): Expression {

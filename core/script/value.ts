@@ -24,6 +24,8 @@ export class ValueList {
 
 export type Value = Integer | Real | string | boolean | null | ValueList;
 
+export const itemsOf = (value: Value): readonly Value[] => (value instanceof ValueList ? value.items : [value]);
+
 /** A script went wrong while running, as by dividing by zero. */
 export class EvaluationError extends Error {}
 

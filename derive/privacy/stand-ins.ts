@@ -18,6 +18,9 @@ const A_DAY = '2000-01-01';
 const PIECES =
   /(\\[a-z]|(?<=\[\^?(?:\w-\w)*)(?:a-z|a-f|0-9))|(\d{4}-\d\d-\d\d(?:[ T][\d:.]+(?:Z|[-+][\d:]+)?)?)|(\d+(?:\.\d+){3}(?:\/\d+)?)|[^\s!-/:-@[-^`{-~]+/gi;
 
+/** Those that are shorter than the word, the longest first. */
+export const startsOf = (word: string): string[] => [...word].map((_, at) => word.slice(0, at)).reverse();
+
 export class StandIns {
   private readonly words = new Map<string, string>();
   private readonly taken = new Set<string>();
@@ -35,7 +38,6 @@ export class StandIns {
   /** For words that are searched. One starts with another's stand-in if, and only if, it starts with that word. */
   nest(words: Iterable<string>): void {
     const sought = new Set<string>();
-    const startsOf = (word: string): string[] => [...word].map((_, at) => word.slice(0, at)).reverse();
     for (const word of [...words].sort((a, b) => a.length - b.length)) {
       const start =
         startsOf(word)

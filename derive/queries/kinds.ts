@@ -96,7 +96,7 @@ export function readKind(
   return { transaction, occurrences, isReplayed, catalog, steps, queries: steps.flatMap(({ query }) => query ?? []) };
 }
 
-function recordedRowsOf(kind: Kind, query: Query): number[] {
+export function recordedRowsOf(kind: Kind, query: Query): number[] {
   const place = stepOf(kind, query)?.place ?? -1;
   return kind.occurrences.flatMap(({ sent }) => sent[place]?.flatMap((call) => call.rows ?? []) ?? []);
 }

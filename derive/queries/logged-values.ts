@@ -6,7 +6,7 @@ import type { Logged } from '../../core/script/replay.ts';
 import { quoteName, quoteText, type Catalog, type Column, type Table } from '../catalog.ts';
 import type { Meeting } from '../data/disguise.ts';
 import type { Rows } from '../data/index.ts';
-import { inUtc, toSqlite, withElements, type SqliteValue } from '../values.ts';
+import { digitsOfUuid, inUtc, toSqlite, withElements, type SqliteValue } from '../values.ts';
 import { foreignKeysOf, isUniqueAlone, originOf, refersToOwnTable } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import { typeOf } from './literals.ts';
@@ -203,7 +203,7 @@ export class LoggedValues {
     const { dialect, ask } = this.scratch;
     const from = `SELECT ${quoteName(key.name)} FROM ${table.sql[dialect]}`;
     const folded = (text: string | null | undefined): string | undefined =>
-      key.kind === 'uuid' ? text?.toLowerCase().replaceAll('-', '') : (text ?? undefined);
+      key.kind === 'uuid' && text ? digitsOfUuid(text) : (text ?? undefined);
     const found = new Set<string | undefined>();
     for (let first = 0; first < texts.length; first += KEYS_ASKED_AT_ONCE) {
       const listed = texts.slice(first, first + KEYS_ASKED_AT_ONCE).map(quoteText);

@@ -9,7 +9,7 @@ import { tokensOf } from '../sql-text.ts';
 import type { Sent } from '../traffic/occurrences.ts';
 import { isTable } from '../translation/tree.ts';
 import { isCount, keyNamedBy, writtenBy } from './conditions.ts';
-import type { Step } from './kinds.ts';
+import { recordedRowsOf, type Step } from './kinds.ts';
 import type { Outcome } from './outcome.ts';
 import type { Call } from './proof.ts';
 import { rowsNamedBy } from './queues.ts';
@@ -99,14 +99,12 @@ export async function rowsLater(all: readonly Tried[]): Promise<(number | undefi
 /** Only there does a write meet the rows that other scripts hand on to it. */
 export function rowsAmongOthersOf({ outcome, step }: Tried): Rows {
   const workload = outcome.rowsAmongOthers.get(step);
-  if (workload === undefined) return undefined;
-  const recorded = outcome.kind.occurrences.flatMap(
-    ({ sent }) => sent[step.place]?.flatMap(({ rows }) => rows ?? []) ?? [],
-  );
-  if (recorded.length > 0) return { application: mean(recorded), workload };
-  // A log has no rows, but the application would not have sent this for a job that it had not found.
   const { query } = step;
-  if (!query || !keyNamedBy(query)) return undefined;
+  if (workload === undefined || !query) return undefined;
+  const recorded = recordedRowsOf(outcome.kind, query);
+  if (recorded.length > 0) return { application: mean(recorded), workload };
+  if (!keyNamedBy(query)) return undefined;
+  // A log has no rows, but the application would not have sent this for a job that it had not found.
   if (outcome.script.suppliedByOthers.includes(query)) return { application: Math.max(1, workload), workload };
   // A DELETE that lists its keys is taken to have found them.
   const named =

@@ -1,7 +1,7 @@
 // The settings of a session that change what its statements do: where it looks for tables, its isolation level, how
 // they are planned and flushed, and when constraints are checked.
 import type { Settings } from '../../core/databases/database.ts';
-import { MARK, textOf, type Shaped } from '../queries/shapes.ts';
+import { MARK, MARKS, textOf, type Shaped } from '../queries/shapes.ts';
 
 interface Values {
   search_path?: readonly string[];
@@ -19,7 +19,6 @@ export const CONSTRAINTS = 'CONSTRAINTS';
 const OTHERS = ['search_path', 'default_transaction_isolation'];
 export const isFollowed = (name: string): boolean => OTHERS.includes(name) || CARRIED.test(name);
 
-const MARKS = new RegExp(MARK, 'g');
 const SET = /^set (?:session |(local) )?"?([\w.]+)"?(?: ?= ?| to )(.*)/i;
 const SET_CONSTRAINTS = /^set constraints ([\w"., ]+) (deferred|immediate)$/i;
 const DEFER_FOREIGN_KEYS = /^pragma defer_foreign_keys ?[=(] ?([^)]+)/i;

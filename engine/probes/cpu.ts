@@ -29,11 +29,15 @@ export function machineCpuClock(cores: readonly number[] | undefined): CpuClock 
 export const processStat = (pid: number): string[] | undefined =>
   readIfThere(`/proc/${pid}/stat`)?.split(') ').at(-1)?.split(' ');
 
-function processCpuMs(pid: number): number | undefined {
-  const runNs = readIfThere(`/proc/${pid}/schedstat`)?.split(' ')[0];
-  if (runNs !== undefined) return Number(runNs) / 1e6;
+/** Of all its threads, but only to a hundredth of a second. */
+export function coarseCpuMs(pid: number): number | undefined {
   const fields = processStat(pid);
   return fields && (Number(fields[11]) + Number(fields[12])) * MS_PER_JIFFY;
+}
+
+function processCpuMs(pid: number): number | undefined {
+  const runNs = readIfThere(`/proc/${pid}/schedstat`)?.split(' ')[0];
+  return runNs === undefined ? coarseCpuMs(pid) : Number(runNs) / 1e6;
 }
 
 /** Only Linux lets one process read another's CPU time cheaply. */

@@ -1,6 +1,7 @@
 // Values in PostgreSQL's binary form, as the text that the server would read as the same.
 import { isUtf8 } from 'node:buffer';
 import { Fields } from './frames.ts';
+import { quoteElement } from '../../core/base/sql-quotes.ts';
 
 const EPOCH_MS = Date.UTC(2000, 0);
 const DAY_MS = 86_400_000;
@@ -8,7 +9,6 @@ const NUMERIC_SPECIALS: Record<number, string> = { 0xc000: 'NaN', 0xd000: 'Infin
 
 const padded = (value: number | bigint, width = 2): string => String(value).padStart(width, '0');
 const hex = (bytes: Buffer): string => `\\x${bytes.toString('hex')}`;
-const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&')}"`;
 
 function clock(micros: bigint): string {
   if (micros < 0n) return `-${clock(-micros)}`;
@@ -65,7 +65,7 @@ function range(bytes: Buffer, oid: number): string {
   const flags = bytes[0]!;
   if (flags & 1) return 'empty';
   const fields = new Fields(bytes, 1);
-  const bound = (isAbsent: number): string => (isAbsent ? '' : quoted(binaryText(fields.sized()!, oid)));
+  const bound = (isAbsent: number): string => (isAbsent ? '' : quoteElement(binaryText(fields.sized()!, oid)));
   return `${flags & 2 ? '[' : '('}${bound(flags & 8)},${bound(flags & 16)}${flags & 4 ? ']' : ')'}`;
 }
 
@@ -79,7 +79,7 @@ function array(bytes: Buffer): string | undefined {
   const level = (at: number): string => {
     if (at < depth) return `{${Array.from({ length: lengths[at]! }, () => level(at + 1)).join()}}`;
     const item = fields.sized();
-    return item ? quoted(binaryText(item, oid)) : 'NULL';
+    return item ? quoteElement(binaryText(item, oid)) : 'NULL';
   };
   const text = depth === 0 ? '{}' : level(0);
   return fields.isDone ? text : undefined;

@@ -1,6 +1,7 @@
 // Text that is searched. A row holds the stand-in of a word only if the log looks for that word and the real row holds
 // it. The rest is filler: a stand-in for every word would be a cipher, and counting words would break it.
 import { Random } from '../../../core/script/random.ts';
+import { startsOf } from '../../privacy/stand-ins.ts';
 import { WORD } from '../felt.ts';
 import { mix } from '../shuffle.ts';
 import { Tickets, type Mask } from './mask.ts';
@@ -105,7 +106,7 @@ export function lexemeMask(terms: ReadonlySet<string>, standIn: (word: string) =
       const lexemes = [...value.matchAll(/'((?:[^']|'')+)'(:\S+)?/g)].flatMap(([, lexeme = '', positions = '']) => {
         const sought = termsByStem.get(lexeme);
         if (sought) return sought.map((term) => `'${standIn(term)}'${positions}`);
-        const term = [...lexeme].map((_, at) => lexeme.slice(0, at)).findLast((each) => terms.has(each));
+        const term = startsOf(lexeme).find((each) => terms.has(each));
         const start = term ? standIn(term) : '';
         let word = start + anyWord(random);
         while (taken.has(word)) word = start + wordAt(random.uint32() % (VOCABULARY * taken.size), 6);

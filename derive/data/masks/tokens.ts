@@ -3,6 +3,7 @@
 import { unique } from '../../../core/base/collections.ts';
 import { lorem, uuidV4 } from '../../../core/script/generators.ts';
 import { Random } from '../../../core/script/random.ts';
+import { digitsOfUuid } from '../../values.ts';
 import { shuffle } from '../shuffle.ts';
 import { Tickets, type Mask } from './mask.ts';
 
@@ -19,8 +20,6 @@ export function filler(length: number): string {
   if (length < 1000) fillers.set(length, text);
   return text;
 }
-
-const digitsOf = (uuid: string): string => uuid.toLowerCase().replaceAll('-', '');
 
 export class Tokens implements Mask {
   private readonly uuids = new Tickets();
@@ -45,13 +44,13 @@ export class Tokens implements Mask {
 
   /** Before any is asked for. Where they tell time, a query that sorts by them must still find the latest. */
   keepOrderOf(uuids: readonly string[]): void {
-    const sorted = unique(uuids.map(digitsOf)).sort();
+    const sorted = unique(uuids.map(digitsOfUuid)).sort();
     const made = sorted.map((value) => this.uuid(value)).sort();
     this.ordered = new Map(sorted.map((value, at) => [value, made[at]]));
   }
 
   uuid(value: string, copy = 0): string {
-    const key = digitsOf(value) + (copy || '');
+    const key = digitsOfUuid(value) + (copy || '');
     return this.ordered.get(key) ?? uuidV4(new Random(this.uuids.of(key)));
   }
 
