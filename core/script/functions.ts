@@ -5,7 +5,18 @@ import { fnv1a, murmur2, permute } from './hashes.ts';
 import { add, compare, remainder, subtract } from './operators.ts';
 import { Random } from './random.ts';
 import type { Scope } from './scope.ts';
-import { EvaluationError, itemsOf, narrow, Real, toDouble, toInteger, toNumeric, toText, type Value } from './value.ts';
+import {
+  EvaluationError,
+  itemsOf,
+  narrow,
+  Real,
+  toDouble,
+  toInteger,
+  toNumeric,
+  toText,
+  ValueList,
+  type Value,
+} from './value.ts';
 
 export interface ScriptFunction {
   fewest: number;
@@ -61,6 +72,14 @@ const itemsAsText = (list: Value, quoted: (text: string) => string): string =>
     .map((item) => (typeof item === 'string' ? quoted(item) : item === null ? 'null' : toText(item)))
     .join();
 
+const flattened = (value: Value): Value[] => (value instanceof ValueList ? value.items.flatMap(flattened) : [value]);
+
+function picked(items: readonly Value[], places: Value, otherwise: Value): Value {
+  if (!(places instanceof ValueList)) return (places === null ? null : items[small(places)]) ?? otherwise;
+  const others = itemsOf(otherwise);
+  return new ValueList(places.items.map((place, at) => picked(items, place, others[at] ?? null)));
+}
+
 const power = taking(2, 2, ([base, exponent]) => new Real(toDouble(base!) ** toDouble(exponent!)));
 const uuid = taking(0, 0, (_, scope) => uuidV4(scope.random));
 
@@ -95,8 +114,13 @@ export const FUNCTIONS: Record<string, ScriptFunction> = {
     takesNull: true,
   },
   concat: taking(1, Infinity, (values) => values.map(toText).join('')),
+  day_of: taking(1, 1, ([seconds]) => timestamp(1000 * toDouble(seconds!)).slice(0, 'YYYY-MM-DD'.length)),
   lorem: taking(1, 1, (values) => lorem(small(values[0]))),
   now: taking(0, 0, () => timestamp(Date.now())),
+  pick: {
+    ...taking(3, 3, ([list = null, places = null, otherwise = null]) => picked(flattened(list), places, otherwise)),
+    takesNull: true,
+  },
   random_text: taking(1, 1, (values, scope) => randomText(scope.random, small(values[0]))),
   random_timestamp: taking(2, 2, ([from, to], scope) => {
     const fromMs = epochMsOf(toText(from!));

@@ -71,6 +71,8 @@ function addDefinitions(scripts: readonly Scanned[], { assigned, captured, drawn
       if (command.name === 'set') assigned.add(/^[\p{L}\d_]*/u.exec(argumentOf(source, command))![0]);
       const [, copy, original = ''] = /^([\p{L}\d_]+)\s+:([\p{L}\d_]+)$/u.exec(argumentOf(source, command)) ?? [];
       if (command.name === 'set' && copy && listed.has(original)) listed.add(copy);
+      const [, picking] = /^([\p{L}\d_]+)\s+pick\s*\(/iu.exec(argumentOf(source, command)) ?? [];
+      if (command.name === 'set' && picking) listed.add(picking);
       if (command.name === 'repeat') assigned.add('row');
       // A script that asks first is ready for a variable that nothing sets.
       for (const [name] of argumentOf(source, command).matchAll(/(?<=:\{\?)[\p{L}\d_]+/gu)) assigned.add(name);

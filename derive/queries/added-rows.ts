@@ -1,9 +1,9 @@
 // INSERTs that the application never sent, which give its own statements the rows that they need.
 import { quoteName, type Column, type Table } from '../catalog.ts';
-import { keyNamedBy } from './conditions.ts';
+import { isFilteredBy, keyNamedBy } from './conditions.ts';
 import { allowConflicts, isSureToInsert, keepIfMostlyThere, keysToRenew, rewriteIfOneOff } from './conflicts.ts';
 import { feedFromInsert } from './feeds.ts';
-import { checksOn, foreignKeysOf, isReferredTo, mayBeNull, tableOf, uniqueKeysOf } from './keys.ts';
+import { checksOn, foreignKeysOf, isInUniqueKey, isReferredTo, mayBeNull, tableOf, uniqueKeysOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { keysFoundBy } from './misses.ts';
 import { isRestWorkedOut } from './numbering.ts';
@@ -63,7 +63,16 @@ export class AddedRows {
       !column.generated &&
       !serves(column);
     const open = table.columns.filter(({ identity, generated }) => !identity && !generated);
-    const wanted = open.filter((column) => isNeeded(column) || given.has(column));
+    // A narrower row would be quicker to delete, and to return.
+    const isPayload = (column: Column): boolean =>
+      (why === ROW_TO_DELETE || why === USUAL_CHILDREN) &&
+      table.rows > 0 &&
+      column.default === undefined &&
+      /^(text|bytes|json|array)$/.test(column.kind) &&
+      !isInUniqueKey(table, column) &&
+      [...checksOn(table, column), ...foreignKeysOf(table, column)].length === 0 &&
+      !queries.some((query) => isFilteredBy(query, column));
+    const wanted = open.filter((column) => isNeeded(column) || given.has(column) || isPayload(column));
     // DEFAULT VALUES makes only one row.
     const spare = open.filter(({ name }) => rows > 1 && !uniqueKeysOf(table).flat().includes(name));
     const columns = wanted.length > 0 ? wanted : spare.slice(0, 1);

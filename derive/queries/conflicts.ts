@@ -40,7 +40,7 @@ export function keepIfMostlyThere(insert: Query, kind: Kind): boolean {
 /** Not those that a DELETE has just cleared. */
 export function keysToRenew(insert: Query, kind: Kind, variables: Variables): string[][] {
   const { target } = insert.tree;
-  if (!target) return [];
+  if (!target || variables.mayConflict.has(insert)) return [];
   const earlier = kind.queries.slice(0, Math.max(0, kind.queries.indexOf(insert)));
   const cleared = earlier
     .filter((query) => refills(insert, query, variables) && rowsACall(kind, query) !== 0)

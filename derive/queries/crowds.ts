@@ -8,6 +8,7 @@ import { checksOn, foreignKeysOf, hasEqualNulls, originOf, uniqueKeysOf } from '
 import { stepOf, type Kind } from './kinds.ts';
 import type { LoggedValues } from './logged-values.ts';
 import { testsOf, type Asking, type Lookup } from './lookups.ts';
+import { parentsPickedBy } from './picked-parents.ts';
 import type { Scratch } from './scratch.ts';
 import { isAlwaysNull, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
@@ -18,24 +19,29 @@ const MOST_GROWTH = 0.5;
 const MOST_SPARES = 200;
 const MOST_PARENTS_LOOKED_AT = 20_000;
 
+type Picked = Map<Asking, string[]>;
 type Asked = Map<Column, Set<string | null>>;
 
 const valuesIn = ({ sent = [] }: Mention): string[] => sent.flat(2);
 
 /** A range that ends, or a full page, finds as many rows as before. */
-const findsMore = ({ query, tests, isNested = false }: Asking, { usualRows }: Lookup): boolean =>
+const findsMore = ({ query, tests, isNested = false, isPicking }: Asking, { usualRows }: Lookup): boolean =>
   isNested ||
   !query.mentions.some(({ role, use, constant }) =>
-    role === 'limit' ? Number(constant) <= usualRows * (1 + MOST_GROWTH) : role === 'high' && use === tests[0]?.use,
+    role === 'limit'
+      ? Number(constant) <= usualRows * (1 + MOST_GROWTH)
+      : role === 'high' && !isPicking && use === tests[0]?.use,
   );
 
-function isCrowded(lookup: Lookup, supply: Supply): boolean {
+function isCrowded(lookup: Lookup, supply: Supply, picked: Picked): boolean {
   const { table, columns, askings, usualRows } = lookup;
   if (supply.queues.stagesOf(table).some(({ taker }) => taker.verb === 'update')) return false;
   const gained = supply.gainedInASample(table);
   const growing = askings.filter((each) => findsMore(each, lookup));
-  const places = columns.map((column) => unique(growing.flatMap((it) => testsOf(it, column)).flatMap(valuesIn)).length);
-  return growing.length > 0 && gained / Math.max(...places) > MOST_GROWTH * usualRows;
+  const askedFor = (asking: Asking, column: Column): string[] =>
+    picked.get(asking) ?? testsOf(asking, column).flatMap(valuesIn);
+  const places = columns.map((column) => unique(growing.flatMap((it) => askedFor(it, column))).length);
+  return Math.max(...places) > 0 && gained / Math.max(...places) > MOST_GROWTH * usualRows;
 }
 
 function parentOf(catalog: Catalog, table: Table, column: Column): { parent: Table; key: Column } | undefined {
@@ -47,9 +53,11 @@ function parentOf(catalog: Catalog, table: Table, column: Column): { parent: Tab
 }
 
 /** By the parent's column, the logged values under which reads find children by `column`. */
-function askedOf(askings: readonly Asking[], column: Column, key: Column, logged: LoggedValues): Asked {
+function askedOf(askings: readonly Asking[], column: Column, key: Column, logged: LoggedValues, picked: Picked): Asked {
   const asked: Asked = new Map();
   for (const asking of askings) {
+    if (asking.join?.column === column && picked.has(asking))
+      asked.set(key, new Set([...(asked.get(key) ?? []), ...(picked.get(asking) ?? [])]));
     const tests = testsOf(asking, column);
     const test = maxBy(tests, varietyOf);
     const by = asking.join ? asking.join.key.column === key && test?.column : key;
@@ -86,8 +94,8 @@ function partsOf(insert: Query, { table, columns, isKey }: Lookup, kind: Kind, v
   if (sent ? mayReplace || wasMostlyThere(insert, kind) : !isKey) return [];
   const parts = insert.mentions.filter(({ role, column }) => role === 'written' && columns.some((it) => it === column));
   const isSettled = (part: Mention): boolean => {
-    const { source, sql, standIns } = variables.of(part);
-    return !!(source ?? sql ?? standIns);
+    const { source, sql, standIns, isAllOfBatch } = variables.of(part);
+    return !!(source ?? sql ?? standIns ?? isAllOfBatch);
   };
   return parts.length === columns.length && !parts.some(isSettled) ? parts : [];
 }
@@ -103,7 +111,9 @@ const selectsPartOf = ({ tree, mentions }: Query, { table, columns, isKey }: Loo
 function partToMove(parts: readonly Mention[], { table, askings }: Lookup, variables: Variables): Mention | undefined {
   const canMove = ({ column, constant }: Mention): boolean => {
     if (!column || constant || checksOn(table, column).length > 0) return false;
-    const isAskedFor = askings.some((asking) => testsOf(asking, column).some((it) => varietyOf(it) > 1));
+    const isAskedFor = askings.some(
+      (asking) => asking.isPicking ?? testsOf(asking, column).some((it) => varietyOf(it) > 1),
+    );
     return isAskedFor && foreignKeysOf(table, column).every((key) => key.columns.length === 1);
   };
   return maxBy(parts.filter(canMove), (part) => Math.max(...variables.of(part).mentions.map(varietyOf)));
@@ -121,14 +131,17 @@ export class Crowds {
     logged: LoggedValues,
     scratch: Scratch,
   ): Promise<Crowds> {
-    const lookups = all.filter((lookup) => lookup.isKey || isCrowded(lookup, supply));
     const allAskings = all.flatMap(({ askings }) => askings);
+    const picked: Picked = new Map();
+    for (const asking of all.flatMap(({ table, askings }) => (supply.insertedInto(table) > 0 ? askings : [])))
+      if (asking.isPicking) picked.set(asking, await parentsPickedBy(asking, logged, scratch));
+    const lookups = all.filter((lookup) => lookup.isKey || isCrowded(lookup, supply, picked));
     const spares = new Map<Column, string[]>();
     for (const { table, columns, askings } of lookups.filter(({ table }) => supply.insertedInto(table) > 0))
       for (const column of columns.filter((each) => !spares.has(each) && each.kind !== 'bytes')) {
         const { parent, key } = (askings[0] && parentOf(askings[0].kind.catalog, table, column)) ?? {};
         if (!parent || !key || supply.isSwept(parent) || supply.queues.stagesOf(parent).length > 0) continue;
-        spares.set(column, await unaskedKeys(parent, key, askedOf(allAskings, column, key, logged), scratch));
+        spares.set(column, await unaskedKeys(parent, key, askedOf(allAskings, column, key, logged, picked), scratch));
       }
     return new Crowds(lookups, spares);
   }

@@ -32,6 +32,8 @@ export interface Row {
 /** Every thread holds each list, so a large table is thinned evenly. */
 export const MOST_LISTED_ROWS = 10_000;
 const PATTERN_ROWS = 200;
+/** Well within what a \draw may hold. */
+const PATTERN_CHARACTERS = 2 ** 21;
 
 export const wordOf = (name: string): string =>
   name
@@ -54,7 +56,7 @@ function namesOf({ parts }: Row): string[] {
   return parts.map(({ name }) => numbered(wordOf(name), taken));
 }
 
-function selectOf(row: Row, filters: readonly Texts[]): Texts {
+function selectOf(row: Row, filters: readonly Texts[], patternRows = PATTERN_ROWS): Texts {
   const { relation, isPattern } = row;
   const names = namesOf(row);
   return forEachDialect((dialect) => {
@@ -80,9 +82,16 @@ function selectOf(row: Row, filters: readonly Texts[]): Texts {
     return (
       `SELECT ${isPattern || isKeyed ? '' : 'DISTINCT '}${columns.join(', ')} FROM ${relation.sql[dialect]}` +
       (tests.length > 0 ? ` WHERE ${unique(tests).join(' AND ')}` : '') +
-      (isPattern ? `${key && ` ORDER BY ${key}`} LIMIT ${PATTERN_ROWS}` : '')
+      (isPattern ? `${key && ` ORDER BY ${key}`} LIMIT ${patternRows}` : '')
     );
   });
+}
+
+async function patternRowsOf(row: Row, { dialect, ask }: Scratch): Promise<number> {
+  const type = { sqlite: 'blob', postgres: 'text' }[dialect];
+  const lengths = namesOf(row).map((name) => `coalesce(length(CAST(${quoteName(name)} AS ${type})), 0)`);
+  const [[mean] = []] = await ask(`SELECT avg(${lengths.join(' + ')}) FROM (${selectOf(row, [])[dialect]}) AS found`);
+  return Math.min(PATTERN_ROWS, Math.ceil(PATTERN_CHARACTERS / (Number(mean) || 1)));
 }
 
 export interface Drawn {
@@ -93,13 +102,14 @@ export interface Drawn {
   thinned: string[];
 }
 
-export async function drawRows(rows: readonly Row[], { dialect: own, ask }: Scratch): Promise<Drawn> {
+export async function drawRows(rows: readonly Row[], scratch: Scratch): Promise<Drawn> {
+  const { dialect: own, ask } = scratch;
   const drawn: Drawn = { lines: [], variables: new Map(), thinned: [] };
   const taken = new Set<string>();
   const found: { row: Row; select: Texts; count: number }[] = [];
   for (const row of rows) {
     for (const filters of [row.filters, []]) {
-      const select = selectOf(row, filters);
+      const select = selectOf(row, filters, row.isPattern ? await patternRowsOf(row, scratch) : undefined);
       const count = Number((await ask(`SELECT count(*) FROM (${select[own]}) AS found`))[0]?.[0] ?? 0);
       if (count > 0 && found.push({ row, select, count })) break;
     }

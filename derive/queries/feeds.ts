@@ -1,6 +1,6 @@
 // Which values of a transaction came from an earlier statement's result, and must again. A recording shows that. A log
 // has no results, so there it follows from the keys.
-import { maxBy, mean, unique } from '../../core/base/collections.ts';
+import { mean, unique } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import type { Column, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
@@ -46,19 +46,24 @@ function wasReturned(mention: Mention, query: Query, kind: Kind): boolean | unde
   return held.length > 0 ? mean(held) >= NEARLY_ALL : undefined;
 }
 
-/** Of `later`, those that stand for a value of `origin` which nothing before them gave. */
-function firstSeenIn(later: readonly Query[], origin: Column, variables: Variables): Mention[] {
+/** Of `later`, those that stand for a value of `origin` which nothing before them gave, unless `giver` did. */
+function firstSeenIn(later: readonly Query[], origin: Column, variables: Variables, giver?: Query): Mention[] {
   return later
     .flatMap(({ mentions }) => mentions)
     .filter((mention) => {
       const { source, mentions } = variables.of(mention);
       const isLater = (each: Mention): boolean => later.some((query) => query.mentions.includes(each));
-      return !source && (mention.depth ?? 0) < 2 && variables.originOf(mention) === origin && mentions.every(isLater);
+      const isOpen = !source || (typeof source === 'object' && source.returnedBy === giver);
+      return isOpen && (mention.depth ?? 0) < 2 && variables.originOf(mention) === origin && mentions.every(isLater);
     });
 }
 
-/** The key that the database gave to a new row is never seen twice, and is the highest so far. */
-export function feedFromInsert(insert: Query, kind: Kind, variables: Variables): void {
+/** The key that the database gave to a new row is never seen twice, and is the highest so far. `users` has the highest first. */
+export function keysMadeBy(
+  insert: Query,
+  kind: Kind,
+  variables: Variables,
+): { column: Column; users: Mention[] } | undefined {
   const { relation } = insert.tree.target!;
   const isGiven = (column: Column): boolean =>
     insert.mentions.some((each) => givesValue(each) && each.column === column);
@@ -67,7 +72,7 @@ export function feedFromInsert(insert: Query, kind: Kind, variables: Variables):
     (each) => isTable(relation) && relation.primaryKey.includes(each.name) && !isGiven(each),
   );
   const at = kind.queries.indexOf(insert);
-  if (!column || others.length > 0 || at < 0) return;
+  if (!column || others.length > 0 || at < 0) return undefined;
   const later = kind.queries.slice(at + 1);
   const next = later.findIndex(({ verb, tree }) => verb === 'insert' && tree.target?.relation === relation);
   const isBeforeNext = (mention: Mention): boolean =>
@@ -75,7 +80,7 @@ export function feedFromInsert(insert: Query, kind: Kind, variables: Variables):
   const heightOf = (mention: Mention): number => (kind.isReplayed && Number(mention.logged[0])) || 0;
   const earlier = kind.queries.slice(0, at + 1).flatMap(({ mentions }) => mentions);
   const highest = Math.max(0, ...earlier.filter((each) => variables.originOf(each) === column).map(heightOf));
-  const candidates = firstSeenIn(later, column, variables).filter(
+  const users = firstSeenIn(later, column, variables, insert).filter(
     (mention) =>
       !mention.constant &&
       (wasReturned(mention, insert, kind) ??
@@ -83,8 +88,12 @@ export function feedFromInsert(insert: Query, kind: Kind, variables: Variables):
           varietyOf(mention) >= NEARLY_ALL * knownIn(mention).length &&
           heightOf(mention) >= highest)),
   );
-  const fed = maxBy(candidates, heightOf);
-  if (fed) variables.of(fed).source = { returnedBy: insert, column };
+  return { column, users: users.sort((a, b) => heightOf(b) - heightOf(a)) };
+}
+
+export function feedFromInsert(insert: Query, kind: Kind, variables: Variables): void {
+  const { column, users: [fed] = [] } = keysMadeBy(insert, kind, variables) ?? {};
+  if (column && fed) variables.of(fed).source = { returnedBy: insert, column };
 }
 
 const takesOut = (write: Query, isFiltered: (column: Column) => boolean): boolean =>

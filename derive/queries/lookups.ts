@@ -2,7 +2,7 @@
 import { groupsOf, mean, unique } from '../../core/base/collections.ts';
 import { quoteName, type Column, type Table } from '../catalog.ts';
 import { isTable, type Reference, type Use } from '../translation/tree.ts';
-import { conditionsOf, joinsIn, keyNamedBy } from './conditions.ts';
+import { conditionsOf, hasLimit, joinsIn, keyNamedBy } from './conditions.ts';
 import { isUniqueAlone } from './keys.ts';
 import { rowsACall, type Kind } from './kinds.ts';
 import { FEWEST_PARENTS } from './references.ts';
@@ -20,6 +20,8 @@ export interface Asking {
   join?: { column: Column; key: Reference };
   /** A subquery finds the rows for each of its query's, so neither that query's limit nor its count is theirs. */
   isNested?: boolean;
+  /** No value names the parents. A range or a limit picks them. */
+  isPicking?: boolean;
 }
 
 export interface Lookup {
@@ -53,14 +55,13 @@ function askingsFor(use: Use, query: Query, kind: Kind): Asking[] {
   if (passedOn.some((test) => varietyOf(test) > 1)) return [{ kind, query, tests: passedOn, isNested }];
   return joins
     .filter(([, key]) => isUniqueAlone(key.use.relation, key.column))
-    .map(([{ column }, key]) => ({
-      kind,
-      query,
-      tests: conditionsOf(query, 'equal', key.use),
-      join: { column, key },
-      isNested,
-    }))
-    .filter(varies);
+    .flatMap(([{ column }, key]): Asking | [] => {
+      const asking = { kind, query, tests: conditionsOf(query, 'equal', key.use), join: { column, key }, isNested };
+      if (varies(asking)) return asking;
+      const isRanged = query.mentions.some(({ role, use: its }) => its === key.use && /^(low|high)$/.test(role));
+      const isPicking = query.verb === 'select' && (isRanged || (isNested && hasLimit(query)));
+      return isPicking ? { ...asking, tests: [], isPicking } : [];
+    });
 }
 
 function askingsOf(table: Table, kinds: readonly Kind[]): Asking[] {
@@ -99,7 +100,7 @@ export async function findLookups(all: readonly Kind[], scratch: Scratch): Promi
   const lookups: Lookup[] = [];
   for (const table of unique([...written, ...(kinds[0]?.catalog.tables.filter(({ id }) => parents.has(id)) ?? [])])) {
     const columnsOf = (asking: Asking): Column[] =>
-      table.columns.filter((column) => testsOf(asking, column).length > 0);
+      table.columns.filter((column) => testsOf(asking, column).length > 0 || asking.join?.column === column);
     const own: Lookup[] = [];
     for (const askings of groupsOf(askingsOf(table, kinds), (each) =>
       columnsOf(each)

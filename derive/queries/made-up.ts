@@ -10,6 +10,7 @@ import { isNarrow } from './variables.ts';
 const SHORTEST_RANDOM_KEY = 12;
 const HIGHEST_SMALLINT = 32767;
 const YEAR_2100_SECONDS = Date.UTC(2100, 0) / 1000;
+const DAYS_UNTIL_9999 = 2_880_000;
 const USUAL_KEY_LENGTH = 24;
 const LONGEST_RANDOM_TEXT = 32;
 
@@ -24,6 +25,7 @@ export async function newKey(
 ): Promise<string> {
   const { column, use } = mention as Required<Mention>;
   const [name, table] = [quoteName(column.name), use.relation.sql[dialect]];
+  if (column.kind === 'date') return `day_of(${YEAR_2100_SECONDS} + 86400 * (sequence() % ${DAYS_UNTIL_9999}))`;
   // The clock cannot tell a batch's rows apart, nor those of a column that rounds.
   if (column.kind.startsWith('timestamp') && (mention.depth || /\([0-5]\)/.test(column.type.postgres)))
     return `time_of(${YEAR_2100_SECONDS} + sequence())`;

@@ -177,7 +177,8 @@ export class NewParents {
       const all = mentions.map((mention) => variables.of(mention));
       const naming = queries.filter((query) => query.mentions.some((each) => all.includes(variables.of(each))));
       // Children that are replaced do not pile up.
-      if (all.some(({ source, sql }) => source ?? sql) || naming.some(({ verb }) => verb === 'delete')) return [];
+      if (all.some(({ source, sql, batch }) => source ?? sql ?? batch) || naming.some(({ verb }) => verb === 'delete'))
+        return [];
       const isOfChild = ({ tree }: Query): boolean =>
         tree.uses.every((it) => it.relation === insert.tree.target?.relation);
       const going = naming.filter(

@@ -4,6 +4,7 @@ import { allAs, as } from '../../engine/sql/nodes.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
 import { isTable, Unusable } from '../translation/tree.ts';
 import { AddedRows, LONG_AGO, ROW_TO_DELETE, USUAL_CHILDREN, type Given } from './added-rows.ts';
+import { tieToBatchOf } from './batches.ts';
 import { conditionsOf } from './conditions.ts';
 import { asksByName, feedFromPicks, wantedBy, type Pick } from './feeds.ts';
 import { writesTo, type Kind } from './kinds.ts';
@@ -101,7 +102,10 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
   }
   const stocking = { queries: [...added], share };
   for (const query of queries) {
-    if (query.verb === 'insert') rows.settleInsert(query);
+    if (query.verb === 'insert') {
+      rows.settleInsert(query);
+      tieToBatchOf(query, kind, variables);
+    }
     if (!picks.some(({ taker }) => taker === query)) passOptimisticLocks(query, kind, workshop.code);
     if (query.verb !== 'update') continue;
     neverRunOut(query);

@@ -42,6 +42,17 @@ export class Replay {
     return this.add(name ?? usual, values, name === undefined);
   }
 
+  /** As deep as the mention is, with `placeOf` for each literal of each occurrence. */
+  addPlaces(name: string, { sent = [] }: Mention, depth: number, placeOf: (raw: string, at: number) => Logged): string {
+    const placed = (raws: string | unknown[], at: number): Logged =>
+      typeof raws === 'string' ? placeOf(raws, at) : raws.map((each) => placed(each as string, at));
+    const values = sent.map((passes, at) => placed(nested(passes, depth), at));
+    return this.add(
+      name,
+      values.map((value) => forEachDialect(() => value)),
+    );
+  }
+
   /** A list of each length, for its items to be replaced. */
   addLengths(name: string, lengths: readonly number[]): string {
     return this.add(

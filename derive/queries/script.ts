@@ -4,6 +4,7 @@ import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import type { Column, Relation } from '../catalog.ts';
 import { placeForAdded, readsThenWrites, writeSteps } from './added-place.ts';
 import { endPolledRange } from './cursors.ts';
+import { follow, handOn } from './hand-on.ts';
 import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import { addMisses } from './misses.ts';
@@ -57,7 +58,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const variables = new Variables(queries, catalog);
   const makers = parents.madeIn(kind).map(({ insert }) => insert);
   for (const query of queries)
-    await renewUpsert(query, makers.includes(query) || !!turnover.givenBy(query), variables, workshop);
+    await renewUpsert(query, makers.includes(query) || !!turnover.givenBy(query), kind, variables, workshop);
   const repeatable = await madeRepeatable(kind, variables, workshop);
   const { added, stocking, takers, growing, crowded, takings } = repeatable;
   const place = placeForAdded(kind, repeatable, variables);
@@ -69,8 +70,8 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const { followers, piledOn } = parents.followersIn(kind, variables);
   for (const query of queries) await addMisses(query, kind, variables, settlement, scratch);
   await settlement.settle(logged, scratch);
-  for (const follower of followers) settlement.follow(follower);
-  const closing = parents.madeIn(kind).flatMap(({ insert, parent }) => settlement.handOn(insert, parent));
+  for (const follower of followers) follow(follower, settlement);
+  const closing = parents.madeIn(kind).flatMap(({ insert, parent }) => handOn(insert, parent, kind, settlement));
   for (const query of queries) {
     const pile = turnover.givenBy(query);
     if (pile) closing.push(putLine(query, pile, kind, settlement));

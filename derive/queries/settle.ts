@@ -3,7 +3,7 @@ import { mean, unique } from '../../core/base/collections.ts';
 import { forEachDialect } from '../../core/databases/index.ts';
 import { withReturning } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
-import { quoteName, quoteText, type Column } from '../catalog.ts';
+import { quoteName, type Column } from '../catalog.ts';
 import { keyNamedBy, startsList } from './conditions.ts';
 import { drawRows, numbered, wordOf } from './draws.ts';
 import { isInUniqueKey, mayBeNull } from './keys.ts';
@@ -11,14 +11,12 @@ import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
 import { isBlob, type LoggedValues, type Speller } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
-import type { Follower, KeyPart } from './new-parents.ts';
-import { isInKeyOf, type Parent } from './references.ts';
 import { Replay } from './replay.ts';
 import { rowsFor } from './rows.ts';
 import type { Scratch } from './scratch.ts';
 import { textOf } from './shapes.ts';
 import { isEverNull, type Mention, type Query } from './statements.ts';
-import { isUpsert, updatesOnConflict, type Feed, type Variable, type Variables } from './variables.ts';
+import { isUpsert, type Batch, type Feed, type Variable, type Variables } from './variables.ts';
 
 /** How a statement's results are kept for later ones. */
 export interface Capture {
@@ -48,15 +46,19 @@ export class Settlement {
   readonly captures = new Map<Query, Capture>();
   /** For a list of keys, the variable with those that are not there. */
   readonly paddings = new Map<Mention, string>();
+  /** They come after a statement, or after its loop. */
+  readonly linesAfter = new Map<Query, string[]>();
+  readonly variables: Variables;
   thinned: string[] = [];
   private readonly kind: Kind;
   /** With those that were added. */
   private readonly queries: readonly Query[];
-  private readonly variables: Variables;
   private readonly names = new Set<string>();
   private readonly replayed = new Map<Mention, Texts>();
   /** The variable of each mention that stands for a list. */
   private readonly lists = new Map<Mention, string>();
+  /** The variables that hold keys of a batch, by their expressions. */
+  private readonly picks = new Map<string, string>();
 
   constructor(kind: Kind, added: readonly Query[], variables: Variables) {
     this.kind = kind;
@@ -66,38 +68,14 @@ export class Settlement {
 
   async settle(logged: LoggedValues, scratch: Scratch): Promise<void> {
     const all = unique(this.queries.flatMap(({ mentions }) => mentions.map((mention) => this.variables.of(mention))));
+    const batches = unique(all.flatMap(({ batch }) => batch?.made ?? []));
+    for (const made of batches) if (typeof made.source === 'object') this.feed(made, made.source, true);
     for (const variable of all) if (typeof variable.source === 'object') this.feed(variable, variable.source);
-    for (const query of this.queries) await this.makeUp(query, logged, scratch);
+    for (const query of this.queries)
+      for (const mention of query.mentions) await this.makeUp(mention, logged, scratch, query);
+    for (const mention of batches.flatMap(({ mentions }) => mentions)) await this.makeUp(mention, logged, scratch);
     for (const query of this.queries) await this.takeFromLog(query, logged);
     await this.draw(scratch);
-  }
-
-  /** The settled value serves where the client can make no parent, and wherever it is NULL. */
-  follow({ moving, shared }: Follower): void {
-    const agreeing = shared.map((part) => `:{?${part.latest}} AND ${this.agreementOf(part)}`);
-    for (const [at, part] of moving.entries()) {
-      const { latest, mentions } = part;
-      const usual = this.settledOf(part);
-      if (!usual) continue;
-      if (at === 0) this.needs.push(latest);
-      const applies = [`:{?${latest}}`, ...agreeing, ...(mentions.some(isEverNull) ? [`${usual} IS NOT NULL`] : [])];
-      const choice = `CASE WHEN ${applies.join(' AND ')} THEN :${latest} ELSE ${usual} END`;
-      this.set(this.variables.split(mentions), latest.replace('latest_', ''), choice);
-    }
-  }
-
-  /** Gives the lines that end the script, so that only a committed row is handed on. */
-  handOn(insert: Query, parent: Parent): Texts[] {
-    const { key } = parent;
-    const mayBeNull = insert.mentions.some((each) => isInKeyOf(parent, each) && isEverNull(each));
-    const mayBeSkipped =
-      mayBeNull || !!stepOf(this.kind, insert)?.loop || [...this.captures.values()].some(({ found }) => found);
-    const made = key.flatMap(({ column }) => this.writtenBy(insert, column, mayBeSkipped) ?? []);
-    const lines = key.map(({ latest }, at) => `\\set ${latest} ${made[at]}`);
-    if (made.length < key.length) return [];
-    if (!mayBeSkipped) return lines.map(onBoth);
-    this.lines.unshift(onBoth(`\\set ${made[0]?.slice(1)} NULL`));
-    return [`\\if ${made[0]} IS NOT NULL`, ...lines, '\\endif'].map(onBoth);
   }
 
   freeName(wanted: string): string {
@@ -116,8 +94,15 @@ export class Settlement {
 
   /** Its name, where a variable alone stands for the mention. */
   variableOf(mention: Mention): string | undefined {
-    const settled = mention.constant ? undefined : (this.variables.of(mention).sql ?? this.replayed.get(mention));
-    return /^:(\w+)$/.exec(settled?.sqlite ?? '')?.[1];
+    return mention.constant ? undefined : /^:(\w+)$/.exec(this.settledOf(mention)?.sqlite ?? '')?.[1];
+  }
+
+  settledOf(mention: Mention): Texts | undefined {
+    return this.variables.of(mention).sql ?? this.replayed.get(mention);
+  }
+
+  isList(mention: Mention): boolean {
+    return this.lists.has(mention);
   }
 
   /** The lists that a loop goes through. */
@@ -147,40 +132,12 @@ export class Settlement {
     return standIn;
   }
 
-  private settledOf({ mentions }: KeyPart): string | undefined {
-    return mentions.flatMap((each) => this.variables.of(each).sql ?? this.replayed.get(each) ?? [])[0]?.sqlite;
-  }
-
-  /** The test that a part of a key is the latest parent's. A replayed one is also drawn so as to pass it. */
-  private agreementOf(part: KeyPart): string {
-    const settled = this.settledOf(part);
-    if (settled) this.replay.pin(settled.replace(/^:/, ''), part.latest);
-    const [{ constant = "''", column } = {}] = part.mentions;
-    const text = textOf(constant) ?? '';
-    // One database returns 1 where the other returns true.
-    if (!settled && (column?.kind === 'boolean' || /^(true|false)$/i.test(constant)))
-      return `${/^[t1]/i.test(text) ? '' : 'NOT '}:${part.latest}`;
-    return `${settled ?? quoteText(text)} = :${part.latest}`;
-  }
-
-  /** The variable that holds a column of the row, which the INSERT is made to return if none does yet. */
-  private writtenBy(insert: Query, column: Column, mayBeSkipped: boolean): string | undefined {
-    const isSure = !mayBeSkipped && (!isUpsert(insert) || updatesOnConflict(insert));
-    const holdsIt = (mention: Mention): boolean =>
-      mention.column === column && this.variables.of(mention).source === 'new' && isSure && !this.lists.has(mention);
-    const known = this.returnedBy(insert, column) ?? insert.mentions.find(holdsIt);
-    if (known) return this.lists.has(known) ? undefined : this.variables.of(known).sql?.sqlite;
-    const variable: Variable = { mentions: [] };
-    this.feed(variable, { returnedBy: insert, column });
-    return variable.sql?.sqlite;
-  }
-
   private name(variable: Variable, name: string, isList: boolean): void {
     variable.sql = onBoth(`:${name}`);
     for (const mention of isList ? variable.mentions : []) this.lists.set(mention, name);
   }
 
-  private set(variable: Variable, word: string, expression: string): void {
+  set(variable: Variable, word: string, expression: string): void {
     const name = expression === 'now()' ? 'now' : numbered(`new_${wordOf(word)}`, this.names);
     const lists = variable.mentions.filter(({ depth }) => depth);
     const list = lists.find(({ role, sent }) => role === 'written' && sent) ?? lists[0];
@@ -193,7 +150,7 @@ export class Settlement {
     this.name(variable, name, isList);
   }
 
-  private feed(variable: Variable, { returnedBy: giver, column, name: result }: Feed): void {
+  feed(variable: Variable, { returnedBy: giver, column, name: result }: Feed, isBatch = false): void {
     const { kind, captures } = this;
     const loop = stepOf(kind, giver)?.loop;
     const isInItsLoop = (mention: Mention): boolean =>
@@ -205,7 +162,8 @@ export class Settlement {
       !!depth || (!!loop && !!sent?.some((passes) => passes.flat().length > 1));
     // Rows that were added serve as a list only where nothing needs one of them alone.
     const isList =
-      !isByPass && (stepOf(kind, giver) ? variable.mentions.some(isMany) : variable.mentions.every(isMany));
+      isBatch ||
+      (!isByPass && (stepOf(kind, giver) ? variable.mentions.some(isMany) : variable.mentions.every(isMany)));
     const earlier = captures.get(giver)?.ending;
     if (earlier && earlier.includes('\\collect') !== isList) return void (variable.source = undefined);
 
@@ -250,30 +208,27 @@ export class Settlement {
     captures.set(giver, { ending: ` \\${isList ? 'collect' : isOneRow ? 'gset' : 'aset'} ${prefix}` });
   }
 
-  private async makeUp(query: Query, logged: LoggedValues, scratch: Scratch): Promise<void> {
-    for (const mention of query.mentions) {
-      const variable = this.variables.of(mention);
-      const { role, column, use, constant } = mention;
-      if (role !== 'written' || !use || !column || constant || variable.sql || this.variables.isReplayed(variable))
-        continue;
-      const renames =
-        query.verb === 'update' && isInUniqueKey(use.relation, column) && !keyNamedBy(query) && column.kind === 'text';
-      const expression =
-        variable.source === 'new' || renames
-          ? await newKey(mention, this.kind.catalog, scratch, () =>
-              logged.highestOf(variable.mentions.filter((it) => it.column === column)),
-            )
-          : variable.mentions.every(madeUp) && madeUp(mention);
-      const isOptional = variable.source === 'new' && column.isNullable && !mention.depth && isEverNull(mention);
-      const presence = isOptional && this.replay.addSent(mention, 0, presenceOf(mention), `has_${wordOf(column.name)}`);
-      if (expression)
-        this.set(
-          variable,
-          column.name,
-          presence ? `CASE WHEN :${presence} IS NOT NULL THEN ${expression} END` : expression,
-        );
-      if (expression && column.kind === 'bytes') variable.sql = blobbed(variable.sql!, (sql) => `CAST(${sql} AS BLOB)`);
-    }
+  private async makeUp(mention: Mention, logged: LoggedValues, scratch: Scratch, query?: Query): Promise<void> {
+    const variable = this.variables.of(mention);
+    const { role, column, use, constant } = mention;
+    if (role !== 'written' || !use || !column || constant || variable.sql || this.variables.isReplayed(variable))
+      return;
+    const renames =
+      query?.verb === 'update' && isInUniqueKey(use.relation, column) && !keyNamedBy(query) && column.kind === 'text';
+    const sameColumn = this.queries.flatMap(({ mentions }) => mentions.filter((it) => it.column === column));
+    const expression =
+      variable.source === 'new' || renames
+        ? await newKey(mention, this.kind.catalog, scratch, () => logged.highestOf(sameColumn))
+        : variable.mentions.every(madeUp) && madeUp(mention);
+    if (!expression) return;
+    const isOptional = variable.source === 'new' && column.isNullable && !mention.depth && isEverNull(mention);
+    const presence = isOptional && this.replay.addSent(mention, 0, presenceOf(mention), `has_${wordOf(column.name)}`);
+    this.set(
+      variable,
+      column.name,
+      presence ? `CASE WHEN :${presence} IS NOT NULL THEN ${expression} END` : expression,
+    );
+    if (column.kind === 'bytes') variable.sql = blobbed(variable.sql!, (sql) => `CAST(${sql} AS BLOB)`);
   }
 
   private async takeFromLog(query: Query, logged: LoggedValues): Promise<void> {
@@ -289,13 +244,31 @@ export class Settlement {
       const given = (isLoose && variable.mentions.find(isPlaced)) || sender;
       if (mention.constant || !given || !this.variables.isReplayed(variable)) continue;
       const depth = mention.depth ?? 0;
-      const name = this.replay.addSent(given, depth, await logged.spellerOf(given, findsRows, variable.standIns));
+      const sent = this.replay.addSent(given, depth, await logged.spellerOf(given, findsRows, variable.standIns));
+      const name = variable.batch ? this.pickFrom(variable.batch, given, depth, sent) : sent;
       this.replayed.set(
         mention,
         blobbed(onBoth(`:${name}`), (sql) => (isBlob(given) ? `unhex(${sql})` : sql)),
       );
       if (depth > 0) this.lists.set(mention, name);
     }
+  }
+
+  /** Gives the variable that holds the `sent` values, with the batch's new keys in the places of its logged ones. */
+  private pickFrom({ made, keys }: Batch, mention: Mention, depth: number, sent: string): string {
+    if (!made.sql) return sent;
+    const word = wordOf(mention.column?.name ?? 'key');
+    const placeOf = (raw: string, at: number): number | null => keys[at]?.get(textOf(raw) ?? '') ?? null;
+    const places = this.replay.addPlaces(`places_of_${word}`, mention, depth, placeOf);
+    const expression = `pick(${made.sql.sqlite}, :${places}, :${sent})`;
+    const known = this.picks.get(expression);
+    if (known) return known;
+    const name = this.freeName(`picked_${word}`);
+    const line = `\\set ${name} ${expression}`;
+    this.picks.set(expression, name);
+    if (typeof made.source !== 'object') this.lines.push(onBoth(line));
+    else this.linesAfter.set(made.source.returnedBy, [...(this.linesAfter.get(made.source.returnedBy) ?? []), line]);
+    return name;
   }
 
   private async draw(scratch: Scratch): Promise<void> {

@@ -68,6 +68,12 @@ export const MOST_STUDIED = 400;
 
 const isUniform = (raws: readonly string[]): boolean => raws.length > 0 && raws.every((raw) => raw === raws[0]);
 
+/** Where each pass of a loop repeats one value, as a parent's key in its children, that is the value of the pass. */
+function onePerPass(sent: string[][][]): string[][][] {
+  const isByPass = sent.every((passes) => passes.every(isUniform)) && !sent.every((passes) => isUniform(passes.flat()));
+  return isByPass ? sent.map((passes) => passes.map((raws) => raws.slice(0, 1))) : sent;
+}
+
 function depthOf(sent: string[][][]): number {
   if (sent.every((passes) => isUniform(passes.flat()))) return 0;
   const isList = sent.some((passes) => passes.some(({ length }) => length !== 1));
@@ -98,7 +104,7 @@ export function readStatement(shape: Shape, calls: Calls, isReplayed: boolean, c
   const raws = origins.map(({ slot, item }) => samples.map((slots) => slots[slot]![item]));
   const values = origins.map(({ slot, item, isList }, at): Partial<Mention> => {
     const itemsIn = (slots: Slot[]): string[] => (isList ? slots[slot]! : slots[slot]!.slice(item, item + 1));
-    const sent = isReplayed ? calls.map((passes) => passes.map(itemsIn)) : undefined;
+    const sent = isReplayed ? onePerPass(calls.map((passes) => passes.map(itemsIn))) : undefined;
     return {
       item,
       logged: raws[at]!.map((raw) => (raw !== undefined && isKnown(raw) ? textOf(raw) : undefined)),

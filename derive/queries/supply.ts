@@ -3,9 +3,9 @@ import { sum } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
-import { deletedWithin, keyNamedBy } from './conditions.ts';
+import { conditionsOf, deletedWithin, hasLimit, joinsIn, keyNamedBy } from './conditions.ts';
 import { namedTablesIn } from './evictions.ts';
-import { rowsACall, type Kind } from './kinds.ts';
+import { rowsACall, writesTo, type Kind } from './kinds.ts';
 import { Queues, rowsInsertedBy, rowsNamedBy } from './queues.ts';
 import { textOf } from './shapes.ts';
 import { knownIn, type Mention, type Query } from './statements.ts';
@@ -41,9 +41,11 @@ export class Supply {
   private readonly swept = new Set<Relation>();
   private readonly read: Set<Relation>;
   private readonly reads: Query[];
+  private readonly kinds: readonly Kind[];
 
   constructor(kinds: readonly Kind[]) {
     this.passesOfASample = STATEMENTS_OF_A_SAMPLE / sum(kinds.map(({ transaction }) => transaction.statements));
+    this.kinds = kinds;
     this.namedByKey = namedTablesIn(kinds);
     this.queues = new Queues(kinds, this.namedByKey);
     const queries = kinds.flatMap((kind) => kind.queries);
@@ -70,6 +72,10 @@ export class Supply {
 
   insertedInto(table: Relation): number {
     return this.inserted.get(table) ?? 0;
+  }
+
+  insertsInto(table: Relation): { kind: Kind; query: Query }[] {
+    return this.kinds.flatMap((kind) => writesTo(table, 'insert', kind).map((query) => ({ kind, query })));
   }
 
   deletedFrom(table: Relation): number {
@@ -104,6 +110,22 @@ export class Supply {
       .map(({ relation }) => relation)
       .filter((table) => verb === 'select' && !isNarrow && this.inserted.has(table) && !this.keepsItsSize(table));
     return new Map(growing.map((table) => [table, this.gainedInASample(table)]));
+  }
+
+  /** Whether some statement would find the rows that have made-up values in `column`, and so ever more of them. */
+  findsMadeUp(table: Relation, column: Column): boolean {
+    return this.reads.some((query) =>
+      query.tree.uses.some((use) => {
+        const matched = [
+          ...conditionsOf(query, 'equal', use),
+          ...joinsIn(query)
+            .flat()
+            .filter((it) => it.use === use),
+        ];
+        const isBounded = hasLimit(query) || !!keyNamedBy(query, use) || matched.some((it) => it.column === column);
+        return use.relation === table && !isBounded;
+      }),
+    );
   }
 
   isReadByRange(column: Column): boolean {

@@ -1,37 +1,50 @@
-// An upsert that never met the same key twice is taken to have inserted.
+// Which of an upsert's keys are made up: all, if it never met the same one twice, or as many as were new.
 import { unique } from '../../core/base/collections.ts';
+import { formatShare } from '../../core/base/format.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { print } from '../../engine/sql/print.ts';
 import { findAll } from '../../engine/sql/walk.ts';
-import { quoteName, quoteText } from '../catalog.ts';
+import { quoteName, quoteText, type Column } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
+import { arrivalsOf, conflictingKeyOf } from './arrivals.ts';
+import { placesOf, tieTo } from './batches.ts';
 import { checksOn, foreignKeysOf, isInUniqueKey } from './keys.ts';
+import type { Kind } from './kinds.ts';
 import { literalOf } from './literals.ts';
-import type { LoggedValues } from './logged-values.ts';
 import { FEWEST_PARENTS } from './references.ts';
-import type { Scratch } from './scratch.ts';
-import { knownIn, type Mention, type Query } from './statements.ts';
-import type { Supply } from './supply.ts';
-import { canBeNew, NEARLY_ALL, updatesOnConflict, varietyOf, type Variables } from './variables.ts';
+import { textOf } from './shapes.ts';
+import { isEverNull, knownIn, type Mention, type Query } from './statements.ts';
+import {
+  canBeNew,
+  isAttributeName,
+  isNarrow,
+  isUpsert,
+  NEARLY_ALL,
+  updatesOnConflict,
+  varietyOf,
+  type Variables,
+} from './variables.ts';
+import type { Workshop } from './workshop.ts';
 
-interface Data {
-  logged: LoggedValues;
-  scratch: Scratch;
-  supply: Supply;
-}
+type Data = Pick<Workshop, 'logged' | 'scratch' | 'supply'>;
 
 const MOST_LOOKED_FOR = 100;
+/** Of an upsert's keys. */
+const FEWEST_NEW = 0.05;
 const MAY_HAVE_INSERTED = "It updates the rows with its logged keys. The application's may have made them.";
 
+const isTime = ({ kind }: Column): boolean => /^(date|timestamp)/.test(kind);
+
+function canBeMadeUp({ role, use, column }: Mention): boolean {
+  if (role !== 'written' || !use || !column || !isInUniqueKey(use.relation, column)) return false;
+  const isFreeTime = isTime(column) && checksOn(use.relation, column).length === 0;
+  return (canBeNew(column) || isFreeTime) && foreignKeysOf(use.relation, column).length === 0;
+}
+
 const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
-  mentions.filter((mention) => {
-    const { role, use, column } = mention;
-    if (role !== 'written' || !use || !column || !isInUniqueKey(use.relation, column)) return false;
-    const isFreeTime = column.kind.startsWith('timestamp') && checksOn(use.relation, column).length === 0;
-    if (!canBeNew(column) && !isFreeTime) return false;
-    const fewest = Math.max(FEWEST_PARENTS, NEARLY_ALL * knownIn(mention).length);
-    return foreignKeysOf(use.relation, column).length === 0 && varietyOf(mention) >= fewest;
-  });
+  mentions.filter(
+    (each) => canBeMadeUp(each) && varietyOf(each) >= Math.max(FEWEST_PARENTS, NEARLY_ALL * knownIn(each).length),
+  );
 
 export const insertsOnly = (insert: Query): boolean => !updatesOnConflict(insert) || neverRepeatedIn(insert).length > 0;
 
@@ -83,16 +96,67 @@ async function madeItsRows(
   return newest < NEARLY_ALL * relation.rows || undefined;
 }
 
+/** Rows of this moment, or of the future, would crowd a read of the latest. */
+const wouldCrowd = ({ column }: Mention, { supply }: Data): boolean =>
+  !!column && isTime(column) && supply.isReadByRange(column);
+
+/** Returns whether that settles its key. */
+async function renewSomeKeys(upsert: Query, kind: Kind, variables: Variables, data: Data): Promise<boolean> {
+  const table = upsert.tree.target?.relation;
+  // A key that was deleted is new a second time.
+  if (!kind.isReplayed || !table || !isTable(table) || data.supply.deletedFrom(table) > 0) return false;
+  const key = conflictingKeyOf(upsert, table);
+  const arrivals = key && !fixedGuardOf(upsert) && (await arrivalsOf(upsert, table, key, kind, data));
+  if (!key || !arrivals) return false;
+  const { share, doubtfulShare, rawsOf } = arrivals;
+  const updates = updatesOnConflict(upsert);
+  const mayAllBeNew = share + doubtfulShare >= NEARLY_ALL;
+  if (mayAllBeNew && (!updates || neverRepeatedIn(upsert).length > 0)) return false;
+  if (updates && doubtfulShare > FEWEST_NEW) upsert.remarks.push(MAY_HAVE_INSERTED);
+  const part = variables.newestOf(
+    key.filter((each) => canBeMadeUp(each) && !each.constant && !isEverNull(each) && !isAttributeName(each)),
+  );
+  const { column } = part ?? {};
+  const canRenew = part && column && column.kind !== 'bytes' && !isNarrow(column) && !wouldCrowd(part, data);
+  const isRenewed = share >= FEWEST_NEW && canRenew && !(updates && data.supply.findsMadeUp(table, column));
+  if (!isRenewed && updates && share >= FEWEST_NEW)
+    upsert.remarks.push(`It soon only updates, while ${formatShare(share)} of the application's keys were new.`);
+  if (!updates && (share >= FEWEST_NEW ? !isRenewed : doubtfulShare >= FEWEST_NEW)) return false;
+
+  variables.mayConflict.add(upsert);
+  if (isRenewed) {
+    const raws = rawsOf(part);
+    const made = variables.of({ ...part, depth: 1, sent: raws.map((each) => [each]) });
+    const batch = { made, keys: raws.map((each) => placesOf(each.map((raw) => textOf(raw) ?? ''))) };
+    made.source = 'new';
+    variables.apart(part).batch = batch;
+    tieTo(batch, column, kind.queries, variables);
+    upsert.remarks.push(`Of its keys, ${formatShare(share)} are made up, since as many of the application's were new.`);
+  }
+  return true;
+}
+
 /**
  * With its logged keys it would make no row. But a job that brings each row up to date repeats no key either, so the
  * data must speak for it too, unless other scripts go on with its rows.
  */
-export async function renewUpsert(insert: Query, isFollowed: boolean, variables: Variables, data: Data): Promise<void> {
+export async function renewUpsert(
+  insert: Query,
+  isFollowed: boolean,
+  kind: Kind,
+  variables: Variables,
+  data: Data,
+): Promise<void> {
+  if (
+    insert.verb === 'insert' &&
+    isUpsert(insert) &&
+    !isFollowed &&
+    (await renewSomeKeys(insert, kind, variables, data))
+  )
+    return;
   for (const key of updatesOnConflict(insert) ? neverRepeatedIn(insert) : []) {
     const isNew = isFollowed || (await madeItsRows(key, insert, data));
-    // Rows of this moment would crowd a read of the latest.
-    const wouldCrowd = !!key.column?.kind.startsWith('timestamp') && data.supply.isReadByRange(key.column);
-    if (isNew && !wouldCrowd) variables.apart(key).source ??= 'new';
+    if (isNew && !wouldCrowd(key, data)) variables.apart(key).source ??= 'new';
     else if (isNew !== false) insert.remarks.push(MAY_HAVE_INSERTED);
   }
 }

@@ -16,6 +16,13 @@ export interface Feed {
   name?: string;
 }
 
+/** The keys that one operation's INSERT makes. */
+export interface Batch {
+  made: Variable;
+  /** For each occurrence, the places of the logged ones. */
+  keys: Map<string, number>[];
+}
+
 export interface Variable {
   mentions: Mention[];
   /** Without one it is replayed where it was logged, and otherwise drawn from rows that exist. */
@@ -24,6 +31,9 @@ export interface Variable {
   isDrawn?: boolean;
   /** Keys that take the places of its logged ones. */
   standIns?: string[];
+  /** Those of its logged values that were keys of the batch stand for the new ones. */
+  batch?: Batch;
+  isAllOfBatch?: boolean;
   /** What stands in the statements, once that is settled. */
   sql?: Record<Dialect, string>;
 }
@@ -84,6 +94,8 @@ const isNumberedWithin = (insert: Query, key: readonly string[], given: readonly
   given.every((each) => varietyOf(each) < NEARLY_ALL * knownIn(each).length);
 
 export class Variables {
+  /** Upserts that meet their keys as often as the application's did, and must not get new ones for the rest. */
+  readonly mayConflict = new Set<Query>();
   private readonly byMention = new Map<Mention, Variable>();
   private readonly catalog: Catalog;
   /** The application's, in order. */
@@ -171,8 +183,8 @@ export class Variables {
   }
 
   isSurelyNew(mention: Mention): boolean {
-    const { source } = this.of(mention);
-    return source === 'new' ? !isNarrow(mention.column!) : source !== undefined && !source.name;
+    const { source, isAllOfBatch = false } = this.of(mention);
+    return source === 'new' ? !isNarrow(mention.column!) : source ? !source.name : isAllOfBatch;
   }
 
   /** Makes these unique keys of an INSERT new. Returns those that it could not, each as the mentions written to it. */

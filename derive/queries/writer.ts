@@ -166,6 +166,9 @@ export class Writer {
     if (isAlone) this.body.push({ postgres: 'COMMIT;', sqlite: '' });
     if (endsLoop && !this.guard?.waitsFor) this.guard = undefined;
     if (endsLoop) this.close(this.closers.findLast((closer) => closer !== '\\endif') ?? '');
+    const ended = loop ? this.kind.steps.filter((each) => endsLoop && each.loop === loop) : [step];
+    for (const line of ended.flatMap((each) => (each.query && this.settlement.linesAfter.get(each.query)) ?? []))
+      this.command(line);
   }
 
   pause(shortestMs: number, moreMs = 0): void {

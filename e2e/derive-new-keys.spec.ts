@@ -1,0 +1,146 @@
+// Keys that are new only at times, or are made several at once, and the rows that refer to them.
+import { readdirSync } from 'node:fs';
+import { expect } from '@playwright/test';
+import Sqlite from 'better-sqlite3';
+import { deriveAndRun, each } from './support/derive-and-run.ts';
+import { test } from './support/postgres.ts';
+import { counted } from './support/sandbox.ts';
+
+test.use({ isWarm: true });
+
+const range = (count, item) => Array.from({ length: count }, (_, at) => item(at));
+const tuples = (count, width) => range(count, (row) => `(${range(width, (at) => `$${row * width + at + 1}`)})`);
+const inTransaction = (...statements) => [['BEGIN', [], 0], ...statements, ['COMMIT', [], 0]];
+
+/** Runs it on PostgreSQL, and then gives the first row of `sql` after 600 operations of its translation. */
+async function afterRun(box, dump, traffic, sql) {
+  const rowsOf = await deriveAndRun(box, 'postgres', dump, traffic);
+  await box.ok(['derive', 'd.sql', '--log', 'r', '--out', 'both']);
+  expect(JSON.parse(box.read('both/plan.json')).workloads[0].coverage).toMatchObject({ missing: [], unlike: [] });
+  const load = ['--db', 'sqlite', '--clients', '1', '--durability', 'none', '--seed', '1', ...counted(600)];
+  expect(await box.points(['both/plan.json', ...load, '--keep', 'kept'])).toMatchObject([{ errors: 0 }]);
+  const kept = new Sqlite(box.path(`kept/${readdirSync(box.path('kept')).find((name) => name.endsWith('.db'))}`));
+  const row = kept.prepare(sql).raw().get();
+  kept.close();
+  return { row, rowsOf };
+}
+
+const near = (value, share = 0.15) => ({ asymmetricMatch: (found) => Math.abs(found - value) <= share * value });
+
+const ITEMS = `CREATE TABLE items (id serial PRIMARY KEY, code text UNIQUE, size int);
+  INSERT INTO items (code, size) SELECT 'old' || n, n FROM generate_series(1, 900) n;`;
+const SAVED = "INSERT INTO items (code, size) SELECT 'new' || n, n FROM generate_series(1, 40) n;";
+const UPDATES = 'ON CONFLICT (code) DO UPDATE SET size = excluded.size';
+
+for (const [when, saved] of [
+  ['before', ''],
+  ['after', SAVED],
+]) {
+  test(`an upsert makes as many rows as it did, with data from ${when} the log`, async ({ box }) => {
+    const upsert = (code, n) => [`INSERT INTO items (code, size) VALUES ($1, $2) ${UPDATES}`, [code, n], 1];
+    const traffic = each((n) => [`old${7 * n}`, `new${n}`, `old${n % 3}1`, `old${11 * n}`].map((it) => upsert(it, n)));
+    const { row } = await afterRun(box, ITEMS + saved, traffic, 'SELECT count(*) - 900 FROM items');
+    expect(row).toEqual([near(600 / 4 + (saved ? 40 : 0), 0.25)]);
+  });
+
+  test(`a batch gets or creates its keys and then reads them, with data from ${when} the log`, async ({ box }) => {
+    const traffic = each((n) => {
+      const codes = [`old${7 * n}`, `new${n}`, `old${500 + n}`];
+      return inTransaction(
+        ['INSERT INTO items (code) SELECT unnest($1::text[]) ON CONFLICT DO NOTHING', [`{${codes}}`], 1],
+        ['UPDATE items SET size = $1 WHERE code IN ($2, $3, $4)', [-n, ...codes.toReversed()], 3],
+      );
+    });
+    const sql = "SELECT count(*) FROM items WHERE size < 0 AND code NOT LIKE 'old%'";
+    const { row, rowsOf } = await afterRun(box, ITEMS + saved, traffic, sql);
+    expect([row, rowsOf('INSERT'), rowsOf('UPDATE')]).toEqual([[600], [1], [3]]);
+  });
+}
+
+test('an upsert with a day in its key makes the rows of new days', async ({ box }) => {
+  const dump = `CREATE TABLE shops (id int PRIMARY KEY); INSERT INTO shops VALUES (1), (2), (3);
+    CREATE TABLE takings (shop int REFERENCES shops, day date, amount int, PRIMARY KEY (shop, day));
+    INSERT INTO takings SELECT 1 + n % 3, date '2020-01-01' + n, n FROM generate_series(1, 300) n;`;
+  const upsert = 'INSERT INTO takings VALUES ($1, $2, $3) ON CONFLICT (shop, day) DO UPDATE SET amount = $3';
+  const dayOf = (n) => new Date(Date.UTC(2022, 0, n)).toISOString().slice(0, 10);
+  const traffic = each((n) => [1, 2].map((time) => [upsert, [1 + (n % 3), dayOf(n), time * n], 1]));
+  const { row } = await afterRun(box, dump, traffic, 'SELECT count(*) - 300, max(length(day)) FROM takings');
+  expect(row).toEqual([near(300 + 40), 10]);
+});
+
+const familyOf = (key) => `CREATE TABLE orders (id ${key} PRIMARY KEY, note text);
+  CREATE TABLE lines (order_id int REFERENCES orders, place int, PRIMARY KEY (order_id, place));
+  INSERT INTO orders (${key === 'int' ? 'id, ' : ''}note) SELECT ${key === 'int' ? 'n, ' : ''}'old' FROM generate_series(1, 1000) n;
+  INSERT INTO lines SELECT n, 1 FROM generate_series(1, 1000) n;`;
+const idsOf = (n) => range(2 + (n % 2), (at) => 1000 + 3 * n + at);
+const linesOf = (ids) => ids.flatMap((id, at) => range(at + 1, (place) => [id, place + 1]));
+const insertLines = (lines) => [`INSERT INTO lines VALUES ${tuples(lines.length, 2)}`, lines.flat(), lines.length];
+const numbered = (ids) => [
+  `INSERT INTO orders (note) VALUES ${tuples(ids.length, 1)} RETURNING id`,
+  ids.map((id) => `note ${id}`),
+  ids.length,
+  ids.map((id) => [String(id)]),
+];
+
+for (const [name, key, statementsOf] of [
+  [
+    'that it numbered',
+    'int',
+    (ids) => [
+      [`INSERT INTO orders VALUES ${tuples(ids.length, 2)}`, ids.flatMap((id) => [id, `note ${id}`]), ids.length],
+      insertLines(linesOf(ids)),
+    ],
+  ],
+  [
+    'in arrays',
+    'int',
+    (ids) => [
+      ['INSERT INTO orders (id) SELECT unnest($1::int[])', [`{${ids}}`], ids.length],
+      [
+        'INSERT INTO lines SELECT * FROM unnest($1::int[], $2::int[])',
+        [0, 1].map((at) => `{${linesOf(ids).map((line) => line[at])}}`),
+        linesOf(ids).length,
+      ],
+    ],
+  ],
+  ['that the database numbered', 'serial', (ids) => [numbered(ids), insertLines(linesOf(ids))]],
+  ['made in a loop', 'serial', (ids) => [...ids.map((id) => numbered([id])), insertLines(linesOf(ids))]],
+  [
+    'of the same pass',
+    'serial',
+    (ids) => ids.flatMap((id) => [numbered([id]), insertLines(linesOf(ids).filter(([its]) => its === id))]),
+  ],
+])
+  test(`children in bulk go to the parents ${name}`, async ({ box }) => {
+    const sql = `SELECT min(lines), max(lines), avg(lines), (SELECT count(*) FROM lines WHERE order_id <= 1000)
+      FROM (SELECT (SELECT count(*) FROM lines WHERE order_id = id) AS lines FROM orders WHERE id > 1000)`;
+    const traffic = each((n) => inTransaction(...statementsOf(idsOf(n))));
+    expect((await afterRun(box, familyOf(key), traffic, sql)).row).toEqual([1, 3, near(1.8, 0.05), 1000]);
+  });
+
+for (const [name, picking] of [
+  ['a limit', 'ORDER BY id DESC LIMIT 10'],
+  ['a range', 'WHERE id > $1'],
+])
+  test(`rows do not gather under the parents that ${name} picks`, async ({ box }) => {
+    const dump = `CREATE TABLE posts (id int PRIMARY KEY); INSERT INTO posts SELECT generate_series(1, 300);
+      CREATE TABLE comments (id serial PRIMARY KEY, post int REFERENCES posts); CREATE INDEX ON comments (post);
+      INSERT INTO comments (post) SELECT 1 + n % 300 FROM generate_series(1, 900) n;`;
+    const page = `SELECT id, (SELECT count(*) FROM comments WHERE post = posts.id) FROM posts ${picking}`;
+    const traffic = each((n) => [
+      ['INSERT INTO comments (post) VALUES ($1)', [300 - (n % 7)], 1],
+      [page, picking.includes('$') ? [290] : [], 10],
+    ]);
+    const { row } = await afterRun(box, dump, traffic, 'SELECT count(*), sum(post > 290) FROM comments');
+    expect(row).toEqual([1200, 30]);
+  });
+
+test('a row that is added for a DELETE is as wide as the others', async ({ box }) => {
+  const dump = `CREATE TABLE drafts (id int PRIMARY KEY, body text, locked_by text);
+    INSERT INTO drafts SELECT n, repeat('x', 100000), 'someone' FROM generate_series(1, 200) n;
+    CREATE TABLE sizes (size int NOT NULL CHECK (size = 100000));
+    CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO sizes VALUES (length(OLD.body)); RETURN OLD; END';
+    CREATE TRIGGER note AFTER DELETE ON drafts FOR EACH ROW EXECUTE FUNCTION note();`;
+  const traffic = each((n) => [['DELETE FROM drafts WHERE id = $1 AND locked_by IS NULL', [1000 + n], 1]]);
+  expect((await deriveAndRun(box, 'postgres', dump, traffic))('DELETE')).toEqual([1]);
+});
