@@ -85,6 +85,8 @@ export interface SeriesSpec {
   isCompared?: boolean;
   /** A trial asks for no plans. */
   skipsPlans?: boolean;
+  /** A trial leaves its connection to the next. */
+  keepsConnection?: boolean;
   seeding: Seeding;
   timeoutMs: number;
 }

@@ -100,8 +100,7 @@ async function outcomesOf(
     });
   }
   report('Running the scripts together');
-  for (const dialect of loaded.dialects)
-    await proveTogether(outcomes, dialect, trials).finally(() => checkAlive(loaded));
+  await proveTogether(outcomes, trials).finally(() => checkAlive(loaded));
   for (const outcome of outcomes) {
     if (typeof outcome.problem === 'string') outcome.problem = shownMessage(outcome.problem, queries);
     if (outcome.problem) leaveOut(traffic, outcome.kind.transaction, UNPROVEN, { script: outcome.name });

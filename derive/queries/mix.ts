@@ -19,33 +19,47 @@ function noteRows({ kind, script, rowsAmongOthers }: Outcome, changed: Repeated[
   }
 }
 
-/** Takes the dialect from each script that fails there. Where only some logged occurrences fail, those go instead. */
-export async function proveTogether(outcomes: readonly Outcome[], dialect: Dialect, trials: Trials): Promise<void> {
+async function runTogether(
+  outcomes: readonly Outcome[],
+  dialect: Dialect,
+  trials: Trials,
+): Promise<Map<Outcome, Repeated | undefined>> {
   const writers = outcomes.filter(
     ({ runsOn, kind }) =>
       runsOn.includes(dialect) &&
       (kind.transaction.shapes.some(({ isWrite }) => isWrite) || kind.queries.some(({ inserted }) => inserted)),
   );
-  if (writers.length === 0) return;
   const scripts = writers.map(({ name, weight, script, kept }) => ({
     name,
     weight,
     sql: script.sql[dialect],
     logged: kept.map((at) => script.logged?.[dialect][at]).join('\n'),
   }));
-  const results = await trials.together(scripts, dialect);
+  const results = writers.length > 0 ? await trials.together(scripts, dialect) : [];
   if (typeof results === 'string') throw new Error(`The scripts ran one by one, but not together: ${results}`);
-  for (const [at, outcome] of writers.entries()) {
-    const { failures = 0, operations = 0, passed = [], failed = [], changed = {}, error } = results[at] ?? {};
-    if (dialect === outcome.kind.catalog.dialect) noteRows(outcome, changed, operations - failures);
-    if (failures === 0) continue;
-    // Those that were not tried may fail as these did.
-    const sound = new Set(passed).difference(new Set(failed));
-    if (sound.size > 0 && failures <= MOST_FAILED * operations)
-      outcome.kept = outcome.kept.filter((_, line) => sound.has(line));
-    else {
-      outcome.runsOn = outcome.runsOn.slice(0, outcome.runsOn.indexOf(dialect));
-      outcome.problem = `Repeated among the other scripts, ${failures} of ${operations} operations fail: ${error}`;
+  return new Map(writers.map((outcome, at) => [outcome, results[at]]));
+}
+
+/** Takes a dialect from each script that fails there. Where only some logged occurrences fail, those go instead. */
+export async function proveTogether(outcomes: readonly Outcome[], trials: Trials): Promise<void> {
+  const { dialects } = trials.loaded;
+  const runs = await Promise.all(dialects.map((dialect) => runTogether(outcomes, dialect, trials)));
+  for (const outcome of outcomes) {
+    const tried = outcome.kept;
+    for (const [at, dialect] of dialects.entries()) {
+      const result = outcome.runsOn.includes(dialect) && runs[at]?.get(outcome);
+      if (!result) continue;
+      const { failures, operations, passed, failed, changed, error } = result;
+      if (at === 0) noteRows(outcome, changed, operations - failures);
+      if (failures === 0) continue;
+      // Those that were not tried may fail as these did.
+      const sound = new Set([...new Set(passed).difference(new Set(failed))].map((line) => tried[line]));
+      const kept = outcome.kept.filter((occurrence) => sound.has(occurrence));
+      if (kept.length > 0 && failures <= MOST_FAILED * operations) outcome.kept = kept;
+      else {
+        outcome.runsOn = outcome.runsOn.slice(0, at);
+        outcome.problem = `Repeated among the other scripts, ${failures} of ${operations} operations fail: ${error}`;
+      }
     }
   }
 }

@@ -20,6 +20,7 @@ export class Trials {
   /** PostgreSQL's. */
   private readonly settings: Settings;
   private readonly signal: AbortSignal;
+  private readonly specs = new Map<string, SeriesSpec>();
 
   constructor(loaded: Loaded, settings: Settings, signal: AbortSignal) {
     this.settings = settings;
@@ -36,10 +37,14 @@ export class Trials {
   ): Promise<Trial | string> {
     const scripts = rounds.map((logged, at) => ({ name: String(at), weight: 0, sql, logged }));
     return this.unlessRefused(async () => {
-      const spec = await this.inspected(scripts.slice(0, 1), dialect);
+      const key = `${dialect} ${sql}`;
+      const spec = this.specs.get(key) ?? (await this.inspected(scripts.slice(0, 1), dialect));
+      // One that draws would keep its lists in memory.
+      if (!sql.includes('\\draw')) this.specs.set(key, spec);
       const job = {
         ...spec,
         isCompared,
+        keepsConnection: true,
         skipsPlans: !isCompared && !needsPlans,
         workload: { ...spec.workload, scripts },
         inspected: scripts.flatMap(() => spec.inspected),

@@ -99,6 +99,8 @@ export interface Driver {
   /** A statement is prepared for its parameters' types, and may be refused for them. */
   typesParameters: boolean;
   connect(connecting: Connecting): Promise<Connection>;
+  /** Makes a tuned connection like a new one, where connecting costs more. */
+  startOver?(connection: Connection, connecting: Connecting): Promise<void>;
   /** A dump's statements, where there is a quicker way than to send them together. */
   insertRows?(connection: Connection, statements: readonly string[]): Promise<void>;
   /** Throws if the statement cannot be prepared. Otherwise says whether it writes, if the database knows. */

@@ -44,7 +44,7 @@ export async function examineProgram(
 /** As much of an inspection as it takes to run the scripts. */
 export function examineScripts(job: OneOffJob): Promise<Examination> {
   const program = compileSpec(job.spec);
-  return withKeptConnection(job, async (context) => {
+  return withKeptConnection(job, {}, async (context) => {
     const { inspected, lists } = await examineProgram(context, program, job.spec);
     return { inspected, lists };
   });

@@ -55,13 +55,28 @@ export function closeKeptConnection(): void {
   kept = undefined;
 }
 
-/** For many small jobs that leave a session as they found it. A new backend takes longer to read the catalog than they do. */
-export async function withKeptConnection<T>(job: OneOffJob, action: Action<T>): Promise<T> {
-  if (databaseOf(job.spec.series).isEmbedded) return withConnection(job, {}, action);
+/** For many small jobs on a server of our own. A new backend takes longer to read the catalog than they do. */
+export async function withKeptConnection<T>(
+  job: OneOffJob,
+  options: Partial<Connecting>,
+  action: Action<T>,
+): Promise<T> {
+  if (databaseOf(job.spec.series).isEmbedded) return withConnection(job, options, action);
   const endpoint = JSON.stringify(job.spec.endpoint);
   if (kept?.endpoint !== endpoint) closeKeptConnection();
   kept ??= { endpoint, context: await contextFor(job, {}) };
-  return untilStopped(job, kept.context, action).catch((error: unknown) => {
+  const afresh: Action<T> = async (context) => {
+    const { driver, connection, scheduler } = context;
+    await driver.startOver?.(connection, {
+      spec: job.spec,
+      scheduler,
+      statements: [],
+      hasNeighbours: false,
+      ...options,
+    });
+    return action(context);
+  };
+  return untilStopped(job, kept.context, afresh).catch((error: unknown) => {
     closeKeptConnection();
     throw error;
   });

@@ -3,6 +3,7 @@ import { clockMs } from '../../core/base/clock.ts';
 import type { Repeated } from '../../core/run/trial.ts';
 import { REPLAYED_LINE } from '../../core/script/replay.ts';
 import { Scope } from '../../core/script/scope.ts';
+import type { Statement } from '../../core/script/statement.ts';
 import type { Step } from '../../core/script/steps.ts';
 import { Mix } from '../clients/mix.ts';
 import { compileSpec } from '../clients/program.ts';
@@ -17,6 +18,10 @@ const MOST_OPERATIONS_OF_A_SCRIPT = 400;
 /** A count ends it, and time only at worst, so that a busy machine gives the same match. */
 const MOST_STATEMENTS = 12_000;
 const LONGEST_MS = 6000;
+/** A read whose result is not used changes nothing, so it is sent only often enough to see it start failing. */
+const READS_EVERY = 8;
+
+const isUnusedRead = ({ writes, capture, text }: Statement): boolean => !writes && !capture && /^select\b/i.test(text);
 
 /** Runs the scripts by their weights on one connection, and keeps what they write. */
 export function tryTogether(job: OneOffJob): Promise<Repeated[]> {
@@ -32,11 +37,13 @@ export function tryTogether(job: OneOffJob): Promise<Repeated[]> {
   async function errorOf(
     steps: readonly Step[],
     connection: Connection,
-    { changed }: Repeated,
+    { changed, operations, failures }: Repeated,
   ): Promise<string | undefined> {
+    const sendsReads = failures > 0 || operations < TURNS_OF_EACH || operations % READS_EVERY === 0;
     try {
       for (const { statement, values } of walk(steps, scope, program.slots)) {
         if (statement) sent++;
+        if (statement && !sendsReads && isUnusedRead(statement)) continue;
         const results = statement ? await execute(connection, statement, values) : [];
         const { rows = [], changed: count = 0 } = results.at(-1) ?? {};
         if (statement?.writes) (changed[statement.line] ??= []).push(Math.max(rows.length, count));

@@ -52,12 +52,18 @@ function cancelStatement(client: pg.Client, then: () => void): void {
 
 const shapesByProgram = new WeakMap<readonly Statement[], Shapes>();
 
+export function shapesOf(statements: readonly Statement[]): Shapes {
+  const shapes = shapesByProgram.get(statements) ?? new Shapes(statements);
+  shapesByProgram.set(statements, shapes);
+  return shapes;
+}
+
 /** What the tuned and stock drivers share: one statement at a time, and an end to it whatever happens. */
 export abstract class PostgresConnection implements Connection {
   inTransaction = false;
   protected readonly client: pg.Client;
   protected readonly prepares: boolean;
-  readonly shapes: Shapes;
+  shapes: Shapes;
   protected caller: Caller | undefined;
   private lost: Failure | undefined;
   private readonly isPooled: boolean;
@@ -69,8 +75,7 @@ export abstract class PostgresConnection implements Connection {
   private readonly watchdog: NodeJS.Timeout;
 
   constructor(client: pg.Client, { spec, statements }: Connecting) {
-    if (!shapesByProgram.has(statements)) shapesByProgram.set(statements, new Shapes(statements));
-    this.shapes = shapesByProgram.get(statements)!;
+    this.shapes = shapesOf(statements);
     this.client = client;
     this.prepares = spec.series.prepare;
     this.isPooled = spec.endpoint.pooler !== undefined;

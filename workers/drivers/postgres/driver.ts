@@ -71,8 +71,22 @@ async function startSession(connection: Connection, connecting: Connecting): Pro
   }
 }
 
+async function prepareAll(connection: PostgresConnection, { spec, statements }: Connecting): Promise<void> {
+  for (const statement of spec.series.prepare ? statements : [])
+    if (!statement.pasted && statement.protocol === 'prepared')
+      await awaited((caller) => connection.prepare(statement, connection.shapes.likeliest(statement), caller));
+}
+
+async function startOver(kept: Connection, connecting: Connecting): Promise<void> {
+  const connection = kept as TunedConnection;
+  await query(connection, 'DISCARD ALL');
+  connection.takeUp(connecting.statements);
+  await startSession(connection, connecting);
+  await prepareAll(connection, connecting);
+}
+
 async function connect(connecting: Connecting): Promise<Connection> {
-  const { spec, statements } = connecting;
+  const { spec } = connecting;
   const socket = spec.series.driver === 'tuned' ? new LeanSocket() : undefined;
   const { address, role, pooler } = spec.endpoint as Endpoint<PostgresLogin>;
   // Given at the start, it is also what RESET ROLE goes back to.
@@ -81,10 +95,7 @@ async function connect(connecting: Connecting): Promise<Connection> {
   const connection = socket ? new TunedConnection(client, connecting, socket) : new StockConnection(client, connecting);
   try {
     await startSession(connection, connecting);
-    for (const statement of spec.series.prepare ? statements : []) {
-      if (!statement.pasted && statement.protocol === 'prepared')
-        await awaited((caller) => connection.prepare(statement, connection.shapes.likeliest(statement), caller));
-    }
+    await prepareAll(connection, connecting);
     return connection;
   } catch (error) {
     connection.close();
@@ -112,6 +123,7 @@ export const driver: Driver = {
   database: postgres,
   typesParameters: true,
   connect,
+  startOver,
   explain,
   findCostlyPlan,
 

@@ -4,7 +4,7 @@ import { renderSql, type Statement } from '../../../core/script/statement.ts';
 import type { Value } from '../../../core/script/value.ts';
 import type { LeanSocket } from '../../runtime/lean-socket.ts';
 import { fatal, type Call, type Caller, type Connecting, type ResultSet, type Rows } from '../connection.ts';
-import { PostgresConnection, postgresFailure, valueParser } from './connection.ts';
+import { PostgresConnection, postgresFailure, shapesOf, valueParser } from './connection.ts';
 import { parseAndDescribe, Request, simpleQuery, SYNC } from './messages.ts';
 import type { Shape, Shapes } from './shapes.ts';
 import { ByteQueue } from '../../runtime/byte-queue.ts';
@@ -43,7 +43,7 @@ const UNGUARDED_PIPELINE = fatal(
 /** Speaks the wire protocol itself once pg has authenticated: one write per round trip, and no promise. */
 export class TunedConnection extends PostgresConnection {
   readonly socket: LeanSocket;
-  private readonly requests: Request[];
+  private requests: Request[];
   /** By shape, for those that this connection has prepared. */
   private readonly described: (Columns | undefined)[] = [];
   /** The shape that the request under way prepares. */
@@ -62,6 +62,13 @@ export class TunedConnection extends PostgresConnection {
     this.requests = requestsByProgram.get(this.shapes)!;
     this.socket = socket;
     socket.takeOver(client.connection.stream as Socket, (bytes, start, end) => this.read(bytes, start, end));
+  }
+
+  /** Once the server has forgotten the statements that it had prepared. */
+  takeUp(statements: readonly Statement[]): void {
+    this.shapes = shapesOf(statements);
+    this.requests = [];
+    this.described.length = 0;
   }
 
   prepare(statement: Statement, shape: Shape, caller: Caller): boolean {
