@@ -100,6 +100,22 @@ for (const [database, deferrable, defer, mark] of [
     expect((await deriveAndRun(box, database, dump, traffic))('UPDATE pins')).toEqual([1, 1]);
   });
 
+test("a setting of the server is found behind that of derive's own role, or is listed", async ({ box, server }) => {
+  await server.sql("ALTER SYSTEM SET work_mem = '11MB'");
+  await server.sql(`SELECT pg_reload_conf(); CREATE ROLE app; ALTER ROLE CURRENT_USER SET work_mem = '2MB';
+    CREATE ROLE reader LOGIN PASSWORD 'reads' IN ROLE pg_read_all_data; ALTER ROLE reader SET work_mem = '2MB'`);
+  const [header, ...lines] = recordingOf(each((n) => [['SELECT * FROM posts LIMIT $1', [n], 1]])).split('\n');
+  const log = box.write('r', [header, '{"type":"open","connection":1,"user":"app"}', ...lines].join('\n'));
+  await box.ok(['derive', server.url, '--log', log, '--db', 'postgres', '--out', 'out']);
+  expect(planIn(box).workloads[0].settings.work_mem).toBe('11MB');
+  const asReader = server.url.replace(/\/\/.*@/, '//reader:reads@');
+  await box.ok(['derive', asReader, '--log', log, '--db', 'postgres', '--out', 'other']);
+  expect(['out', 'other'].map((out) => /may not read.*work_mem/.test(box.read(`${out}/plan.json`)))).toEqual([
+    false,
+    true,
+  ]);
+});
+
 test("a live server's settings are those of the application's role, whoever derives", async ({ box, server }) => {
   await server.sql(`CREATE ROLE app; ALTER ROLE app SET synchronous_commit = off; ALTER ROLE app SET work_mem = '9MB';
     ALTER ROLE CURRENT_USER SET enable_sort = off; ALTER DATABASE postgres SET work_mem = '7MB';

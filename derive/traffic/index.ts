@@ -57,14 +57,19 @@ async function readGiven(
   { logs = [], queries = [], pastedQueries, databases }: DeriveRequest,
   catalog: Catalog,
   watcher: Watcher,
-  { shared, byRole, login }: ServerSettings,
+  { shared, byRole, login, hidden }: ServerSettings,
   database?: string,
   habitual?: ReadonlySet<string>,
 ): Promise<{ traffic: Traffic; logged: Databases[] }> {
   const traffic = new Traffic(tableFinder(catalog), databases?.join() === 'postgres', habitual);
   const logged: Databases[] = [];
   const { default_transaction_isolation = '' } = shared;
-  const settingsOf = (role: string): Settings => ({ default_transaction_isolation, ...byRole.get(role || login) });
+  const unknown = new Set<string>();
+  const settingsOf = (role: string): Settings => {
+    const own = byRole.get(role || login) ?? {};
+    for (const name of hidden) if (isFollowed(name) && !(name in own)) unknown.add(name);
+    return { default_transaction_isolation, ...own };
+  };
   const readWhole = (text: string, source: string): void =>
     isStatStatements(text)
       ? readCounted(parseStatStatements(text, source), source, traffic)
@@ -92,6 +97,11 @@ async function readGiven(
     traffic.doubts.push({
       what: 'The log names no role, and roles on this server have settings of their own',
       effect: "Those of derive's own login are used. Put %u in log_line_prefix, or make a recording.",
+    });
+  if (unknown.size > 0)
+    traffic.doubts.push({
+      what: `Derive's own role has other settings than the application's, and may not read the server's: ${[...unknown].join(', ')}`,
+      effect: "PostgreSQL's defaults are used. Derive as the application's role, or give them with --set.",
     });
   return { traffic, logged };
 }
