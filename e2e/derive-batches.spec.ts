@@ -188,3 +188,38 @@ test('parents that are deleted in a batch leave none behind, and a log shows tha
     workload: 1,
   });
 });
+
+test('a lookalike keeps the JSON keys that are joined with a column of many values', async ({ box }) => {
+  const dump = `CREATE TABLE pages (id int PRIMARY KEY, parts text); CREATE TABLE parts (page int, name text);
+    INSERT INTO pages VALUES ${forty((n) => [n, `'{"secret-${n}": 1, "shared": 2}'`])};
+    INSERT INTO parts VALUES ${forty((n) => [n, `'secret-${n}'`])}, (1, 'shared'), (2, 'private');`;
+  const named = `SELECT name FROM pages, json_each(pages.parts) AS listed
+    JOIN parts ON parts.page = pages.id AND parts.name = listed.key WHERE pages.id = ?`;
+  const rowsOf = await deriveAndRun(
+    box,
+    'sqlite',
+    dump,
+    each((n) => [[named, [3 + (n % 30)], 1]]),
+    '--data',
+    'lookalike',
+  );
+  expect(rowsOf('json_each')).toEqual([1]);
+  expect(box.read('out/data.sqlite.sql')).not.toMatch(/secret|private/);
+});
+
+test('without counts of rows, a DELETE takes the usual children of its parents', async ({ box }) => {
+  const dump = `CREATE TABLE carts (id serial PRIMARY KEY); INSERT INTO carts SELECT generate_series(1, 200);
+    CREATE TABLE lines (id serial PRIMARY KEY, cart int REFERENCES carts); CREATE INDEX ON lines (cart);
+    INSERT INTO lines (cart) SELECT 1 + n % 200 FROM generate_series(1, 800) n;`;
+  const traffic = each((n) => [['DELETE FROM lines WHERE cart IN ($1, $2, $3)', [n, 50 + n, 100 + n]]]);
+  // Once in its 1,500 calls, it also takes the lines that each logged cart had.
+  expect((await deriveAndRun(box, 'postgres', dump, traffic))('DELETE')).toEqual([12 + (40 * 12) / 1500]);
+});
+
+test('without counts of rows, a DELETE that forgets cached keys mostly misses', async ({ box }) => {
+  const traffic = each((n) => [
+    ['INSERT INTO cache VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET size = $2', [`old${1 + (n % 10)}`, n]],
+    ...[1, 2, 3, 4].map((times) => ['DELETE FROM cache WHERE key = $1', [`old${1 + ((times + n) % 10)}`]]),
+  ]);
+  expect((await deriveAndRun(box, 'postgres', KEYS, traffic))('DELETE')).toEqual([expect.closeTo(0.2, 1)]);
+});

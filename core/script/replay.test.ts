@@ -77,6 +77,13 @@ test('a list can be copied, or made one text', () => {
   ]);
 });
 
+test('pick() takes items by their places, and the other value where there is none', () => {
+  const text = '\\replay a b c\n\\set d pick(:a, :b, :c)\n\\set e pick(:a, 1, 0)\nSELECT :e WHERE x IN (:d)';
+  expect(sent(text, '[[[10], [20, 30]], [2, null, 0, 0, 7], [1, 2, 3, 4, 5]]')).toEqual([
+    'SELECT 20 WHERE x IN (30, 2, 10, 10, 5)',
+  ]);
+});
+
 test('a NULL in a list is not renewed', () => {
   expect(sent('\\replay a\n\\renew a 5\nSELECT 1 WHERE x IN (:a)', '[[0, null]]')).toEqual([
     'SELECT 1 WHERE x IN (5, NULL)',

@@ -25,6 +25,8 @@ export interface Sighted {
   partners?: Column[][];
   /** Those in which it looks for exactly a logged value. */
   matched?: Column[];
+  /** Those whose values it takes for keys of a document. */
+  keyed?: Column[];
   sql: string;
   values: readonly string[];
 }

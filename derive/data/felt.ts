@@ -23,6 +23,8 @@ export interface Felt {
   columns: Map<Column, Feeling>;
   /** Those in which a statement looks for exactly a logged value. */
   matched: Set<Column>;
+  /** Those whose values are keys of a document too. */
+  keyed: Set<Column>;
 }
 
 interface Named {
@@ -111,6 +113,7 @@ export function feltBy(statements: readonly Sighted[], { tables, views, dialect 
     tables: new Set(),
     columns: new Map(),
     matched: new Set(statements.flatMap(({ matched = [] }) => matched)),
+    keyed: new Set(statements.flatMap(({ keyed = [] }) => keyed)),
   };
   const feel = (table: Table, column: Column, { ways, terms, peers }: Feeling, hops = 0): void => {
     const own: Feeling = felt.columns.get(column) ?? { ways: new Set(), terms: new Set(), peers: new Set() };

@@ -13,7 +13,7 @@ import { msIn } from '../traffic/ledger.ts';
 import type { Shape, Traffic, Transaction } from '../traffic/traffic.ts';
 import { Unusable } from '../translation/tree.ts';
 import { readKind, Unreadable, type Kind } from './kinds.ts';
-import { partnersIn } from './partners.ts';
+import { keyedIn, partnersIn } from './partners.ts';
 import { reasonsIn } from './report.ts';
 import { textOf } from './shapes.ts';
 import { constantsOf, knownIn, type Context, type Mention } from './statements.ts';
@@ -125,15 +125,16 @@ export async function readQueries(
   const constants = new Map(queries.flatMap(constantsOf).map((constant) => [JSON.stringify(constant), constant]));
   const sighted = kinds.flatMap((kind) => {
     const partners = context.isCopy ? [] : partnersIn(kind);
-    return kind.queries.map(({ sql, mentions }) => ({
+    return kind.queries.map((query) => ({
       // SQLite's clock is a literal.
-      sql: sql.replace(/\$(\d+)/g, (mark, number) =>
-        /^'now'$/i.test(mentions[number - 1]?.constant ?? '') ? "'now'" : mark,
+      sql: query.sql.replace(/\$(\d+)/g, (mark, number) =>
+        /^'now'$/i.test(query.mentions[number - 1]?.constant ?? '') ? "'now'" : mark,
       ),
       partners,
-      matched: matchedIn(mentions),
-      values: mentions.flatMap(valuesOf),
-      thresholds: thresholdsIn(mentions),
+      matched: matchedIn(query.mentions),
+      keyed: keyedIn(query),
+      values: query.mentions.flatMap(valuesOf),
+      thresholds: thresholdsIn(query.mentions),
     }));
   });
   return {

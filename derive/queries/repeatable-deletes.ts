@@ -9,6 +9,7 @@ import { isEviction, nameEvictedRow } from './evictions.ts';
 import type { Pick } from './feeds.ts';
 import { foreignKeysOf, isReferredTo, uniqueKeysOf } from './keys.ts';
 import { rowsACall } from './kinds.ts';
+import { forgetsCachedKeys, likelyRowsOf } from './likely-deletes.ts';
 import { lookupFor, passGuardsOf } from './named-row.ts';
 import { refills } from './refills.ts';
 import type { Scratch } from './scratch.ts';
@@ -73,7 +74,8 @@ export async function settleDelete(
   if (picks.some(({ picker }) => picker === removal)) return {};
   if (conditions.some((each) => isInsertedHere(each) || isPicked(each))) return {};
   if (queries.slice(queries.indexOf(removal)).some((query) => refills(query, removal, variables))) return {};
-  const rows = rowsACall(kind, removal);
+  const rows = rowsACall(kind, removal) ?? (await likelyRowsOf(removal, table, kind, scratch));
+  if (rows === undefined && forgetsCachedKeys(removal, table, supply)) return {};
   if (rows !== undefined && rows < (keyNamedBy(removal) ? FEWEST_DELETED_BY_KEY : FEWEST_DELETED)) return {};
   const [pile, lookup] = [turnover.takenBy(removal), lookupFor(removal, kind)];
   if (!evicts && keyNamedBy(removal) && (rows ?? 1) >= FEWEST_DELETED)

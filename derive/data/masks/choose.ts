@@ -135,6 +135,8 @@ export class MaskChooser {
     if (element && /^(text|integer|uuid)$/.test(element.kind)) return arrayMask(this.partMasksOf(column));
     if (base === 'tsvector' && values.length > 0) return lexemeMask(terms, standIn);
     if (kind !== 'text') return undefined;
+    if (!SECRET_NAME.test(column.name) && [...this.partnersOf(column)].some((it) => this.study.felt.keyed.has(it)))
+      return { of: (value, copy) => (copy ? this.tokens.of(value, copy) : this.keyOf(value)) };
     if (/(^|_)(id|pk)$/i.test(column.name) && all((value) => /^[1-9]\d{0,6}$/.test(value))) return this.keys;
     if (this.feels(column, 'searched')) return this.withNamed(column, searchedMask(terms, standIn));
     if (!this.feels(column, 'ranged', 'prefixed') || all((value) => UUID.test(value)))
@@ -230,8 +232,14 @@ export class MaskChooser {
     });
   }
 
-  private partMasksOf(column: Column): PartMasks {
+  private keyOf(text: string): string {
     const { keeper } = this.study;
+    const shown = this.keyTexts.get(text) ?? keeper.shown(text, (piece) => keeper.asKey(piece));
+    this.keyTexts.set(text, shown);
+    return shown;
+  }
+
+  private partMasksOf(column: Column): PartMasks {
     const values = this.valuesOf(column).flatMap(numbersIn);
     const digits = digitsIn(values);
     const isOrdered = this.feels(column, 'ranged', 'sorted');
@@ -239,11 +247,7 @@ export class MaskChooser {
       ? this.keys
       : new Ladder({ values, digits, anchors: [], keptUpTo: ONE_DIGIT, isOrdered, random: this.random });
     return {
-      key: (text) => {
-        const shown = this.keyTexts.get(text) ?? keeper.shown(text, (piece) => keeper.asKey(piece));
-        this.keyTexts.set(text, shown);
-        return shown;
-      },
+      key: (text) => this.keyOf(text),
       text: (text) => this.named(column, text) ?? this.text(text),
       number: (text, isBound) => {
         const shown = isBound ? numbers.bound(text) : numbers.of(text);
