@@ -170,7 +170,7 @@ test('a time that is a key is new in a column that rounds, and in a batch', asyn
   expect(rowsOf('SELECT at')[0]).toBeCloseTo(250, -1);
 });
 
-test('parents that are deleted in a batch leave none behind, and a log shows that too few go', async ({ box }) => {
+test('parents that are deleted in a batch leave none behind', async ({ box }) => {
   const dump = `CREATE TABLE posts (id INTEGER PRIMARY KEY, slug text NOT NULL UNIQUE);
     CREATE TABLE tags (post int REFERENCES posts);
     INSERT INTO posts VALUES ${forty((n) => [n, `'p${n}'`])}; INSERT INTO tags SELECT id FROM posts;`;
@@ -182,11 +182,8 @@ test('parents that are deleted in a batch leave none behind, and a log shows tha
     ),
     ['SELECT slug FROM posts'],
   ]);
-  expect((await deriveAndRun(box, 'sqlite', dump, traffic))('SELECT slug')).toEqual([40]);
-  expect(planIn(box).workloads[0].coverage.unlike.map(({ rows }) => rows)).toContainEqual({
-    application: 5,
-    workload: 1,
-  });
+  const rowsOf = await deriveAndRun(box, 'sqlite', dump, traffic);
+  expect(['SELECT slug', 'DELETE FROM posts', 'DELETE FROM tags'].flatMap(rowsOf)).toEqual([40, 5, 5]);
 });
 
 test('a lookalike keeps the JSON keys that are joined with a column of many values', async ({ box }) => {
@@ -223,3 +220,32 @@ test('without counts of rows, a DELETE that forgets cached keys mostly misses', 
   ]);
   expect((await deriveAndRun(box, 'postgres', KEYS, traffic))('DELETE')).toEqual([expect.closeTo(0.2, 1)]);
 });
+
+for (const [name, key, childKey] of [
+  ['numbered', 'id serial PRIMARY KEY', 'id serial PRIMARY KEY'],
+  ['with a second unique column', 'id serial PRIMARY KEY, slug text NOT NULL UNIQUE', 'id uuid PRIMARY KEY'],
+  ['with keys of its own', 'id int PRIMARY KEY, slug text NOT NULL UNIQUE', 'id int, PRIMARY KEY (post, id)'],
+])
+  for (const isCounted of [true, false])
+    test(`a batch ${name} has its parents and children, ${isCounted ? 'as recorded' : 'by estimate'}`, async ({
+      box,
+    }) => {
+      const idOf = childKey.includes('uuid') ? 'md5(n::text)::uuid' : 'n';
+      const numbered = (columns) => (columns.includes('serial') ? "SELECT setval('%_id_seq', 5000);" : '');
+      const dump = `CREATE TABLE posts (${key}, title text); CREATE TABLE notes (post int NOT NULL REFERENCES posts, ${childKey});
+        CREATE TABLE marks (post int PRIMARY KEY REFERENCES posts ON DELETE CASCADE);
+        INSERT INTO posts SELECT n, ${key.includes('slug') ? "'slug' || n, " : ''}'title' FROM generate_series(1, 200) n;
+        INSERT INTO notes SELECT 1 + n % 200, ${idOf} FROM generate_series(1, 400) n; INSERT INTO marks SELECT id FROM posts;
+        ${numbered(key).replace('%', 'posts')} ${numbered(childKey).replace('%', 'notes')}`;
+      const traffic = each((n) => {
+        const ids = [1, 2, 3].map((at) => 1000 + 3 * n + at);
+        return inTransaction(
+          ['DELETE FROM notes WHERE post IN ($1, $2, $3)', ids, isCounted ? 6 : undefined],
+          ['DELETE FROM posts WHERE id IN ($1, $2, $3)', ids, isCounted ? 3 : undefined],
+        );
+      });
+      const rowsOf = await deriveAndRun(box, 'postgres', dump, traffic);
+      expect(['DELETE FROM posts', 'DELETE FROM notes', 'INTO marks'].flatMap(rowsOf)).toEqual([3, 6, 3]);
+      await box.ok(['derive', 'd.sql', '--log', 'r', '--out', 'both']);
+      expect(JSON.parse(box.read('both/plan.json')).workloads[0].coverage).toMatchObject({ missing: [], unlike: [] });
+    });

@@ -1,5 +1,16 @@
 // INSERTs that the application never sent, which give its own statements the rows that they need.
 import { quoteName, type Column, type Table } from '../catalog.ts';
+import {
+  asList,
+  childListingOf,
+  isNumbered,
+  listingOf,
+  meanLengthOf,
+  MOST_COPIES,
+  type Keys,
+  type Listing,
+  type Named,
+} from './added-lists.ts';
 import { isFilteredBy, keyNamedBy } from './conditions.ts';
 import { allowConflicts, isSureToInsert, keepIfMostlyThere, keysToRenew, rewriteIfOneOff } from './conflicts.ts';
 import { feedFromInsert } from './feeds.ts';
@@ -9,10 +20,9 @@ import { keysFoundBy } from './misses.ts';
 import { isRestWorkedOut } from './numbering.ts';
 import { queryOf, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
-import { isAttributeName, isUpsert, updatesOnConflict, type Variables } from './variables.ts';
+import { isAttributeName, isUpsert, updatesOnConflict, type Variable, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;
-const MOST_COPIES = 500;
 /** A time for an added row, and a later one for the bound that must find it. */
 export const LONG_AGO = { row: "'1980-01-01'", bound: "'1980-01-02'" };
 export const ROW_TO_DELETE = 'It makes a row to delete, since the table would soon have none.';
@@ -20,6 +30,29 @@ export const USUAL_CHILDREN = 'It gives the row to delete its usual children.';
 
 /** For some of a row's columns, a constant or the mention whose value it will have. */
 export type Given = Map<Column, Mention | string>;
+
+/** Those that an added INSERT names. */
+function columnsFor(table: Table, given: Given, why: string, rows: number, queries: readonly Query[]): Column[] {
+  // A default that is always the same can be in a unique key only once.
+  const serves = (column: Column): boolean =>
+    column.default !== undefined && (column.default.includes('(') || !isInUniqueKey(table, column));
+  const isNeeded = (column: Column): boolean =>
+    (!mayBeNull(table, column) || column.default !== undefined) && !serves(column);
+  // A narrower row would be quicker to delete, and to return.
+  const isPayload = (column: Column): boolean =>
+    (why === ROW_TO_DELETE || why === USUAL_CHILDREN) &&
+    table.rows > 0 &&
+    column.default === undefined &&
+    /^(text|bytes|json|array)$/.test(column.kind) &&
+    !isInUniqueKey(table, column) &&
+    [...checksOn(table, column), ...foreignKeysOf(table, column)].length === 0 &&
+    !queries.some((query) => isFilteredBy(query, column));
+  const open = table.columns.filter(({ identity, generated }) => !identity && !generated);
+  const wanted = open.filter((column) => isNeeded(column) || given.has(column) || isPayload(column));
+  // DEFAULT VALUES makes only one row.
+  const spare = open.filter((column) => rows > 1 && !isInUniqueKey(table, column));
+  return wanted.length > 0 ? wanted : spare.slice(0, 1);
+}
 
 export class AddedRows {
   /** They come before the transaction's own statements. */
@@ -31,6 +64,8 @@ export class AddedRows {
   readonly kind: Kind;
   readonly variables: Variables;
   private readonly supply: Supply;
+  /** The variables that hold the keys of several added rows. */
+  private readonly listed = new Map<Variable, Keys>();
   private rowsLeft = MOST_ADDED_ROWS;
 
   constructor(kind: Kind, variables: Variables, supply: Supply) {
@@ -54,35 +89,12 @@ export class AddedRows {
         variables.of(value) === variables.of(id)
       )
         given.delete(column);
-    // A default that is always the same can be in a unique key only once.
-    const serves = ({ name, default: usual }: Column): boolean =>
-      usual !== undefined && (usual.includes('(') || !uniqueKeysOf(table).flat().includes(name));
-    const isNeeded = (column: Column): boolean =>
-      (!mayBeNull(table, column) || column.default !== undefined) &&
-      !column.identity &&
-      !column.generated &&
-      !serves(column);
-    const open = table.columns.filter(({ identity, generated }) => !identity && !generated);
-    // A narrower row would be quicker to delete, and to return.
-    const isPayload = (column: Column): boolean =>
-      (why === ROW_TO_DELETE || why === USUAL_CHILDREN) &&
-      table.rows > 0 &&
-      column.default === undefined &&
-      /^(text|bytes|json|array)$/.test(column.kind) &&
-      !isInUniqueKey(table, column) &&
-      [...checksOn(table, column), ...foreignKeysOf(table, column)].length === 0 &&
-      !queries.some((query) => isFilteredBy(query, column));
-    const wanted = open.filter((column) => isNeeded(column) || given.has(column) || isPayload(column));
-    // DEFAULT VALUES makes only one row.
-    const spare = open.filter(({ name }) => rows > 1 && !uniqueKeysOf(table).flat().includes(name));
-    const columns = wanted.length > 0 ? wanted : spare.slice(0, 1);
-    const isNumbered = (key: string[]): boolean =>
-      table.columns.some((column) => key.includes(column.name) && !columns.includes(column));
-    const copies = uniqueKeysOf(table).every(isNumbered) ? Math.min(MOST_COPIES, Math.round(rows)) : 1;
-    const keys = copies === 1 && taker ? keysFoundBy(taker, kind) : undefined;
-    const isBatch =
-      !!keys && uniqueKeysOf(table).every((key) => isNumbered(key) || key.includes(keys.list.column?.name ?? ''));
-    if (taker && !isBatch && (columns.length > 0 ? copies : 1) < Math.round(rows)) this.shortOfRows.add(taker);
+    const named = { table, given, columns: columnsFor(table, given, why, rows, queries) };
+    const { columns } = named;
+    const listing = this.listingFor(named, given, taker, rows);
+    const isCopied = !listing && uniqueKeysOf(table).every((key) => isNumbered(key, named));
+    const copies = isCopied ? Math.min(MOST_COPIES, Math.round(rows)) : 1;
+    if (taker && !listing && (columns.length > 0 ? copies : 1) < Math.round(rows)) this.shortOfRows.add(taker);
     const marks = columns.map((_, at) => `$${at + 1}`).join(', ');
     const source =
       copies > 1
@@ -107,8 +119,9 @@ export class AddedRows {
       const constant = typeof value === 'string' ? value : value.constant;
       if (mention && constant) mention.constant = constant;
       else if (typeof value === 'string') continue;
-      else if (mention && isBatch && value === keys.list)
-        variables.join(value, Object.assign(mention, { depth: 1, sent: keys.found }));
+      else if (mention && column === listing?.column && listing.parents)
+        Object.assign(variables.of(asList(mention, listing)), { batch: listing.parents, isAllOfBatch: true });
+      else if (mention && column === listing?.column) variables.join(value, asList(mention, listing));
       else if (mention) variables.join(value, Object.assign(mention, isByPass && value.depth === 1 && { depth: 1 }));
       else {
         // Even a key that never varied, as where SQLite gave the same number again, is now that of the added row.
@@ -116,7 +129,14 @@ export class AddedRows {
         variables.of(value).source ??= { returnedBy: insert, column };
       }
     }
+    for (const mention of insert.mentions)
+      if (mention.column && listing?.renewed.includes(mention.column))
+        variables.of(asList(mention, listing)).source = 'new';
     this.settleInsert(insert);
+    const { list } = (taker && keysFoundBy(taker, kind)) ?? {};
+    const numbers = Array.from({ length: copies }, (_, at) => String(at));
+    if (list && (copies > 1 ? list.column?.identity : listing && !listing.parents))
+      this.listed.set(variables.of(list), listing?.keys ?? kind.occurrences.map(() => numbers));
     // A constant that had to become a new key is that key for the statement which wanted the row too.
     for (const [column, value] of given) {
       const mention = insert.mentions[columns.indexOf(column)];
@@ -125,6 +145,19 @@ export class AddedRows {
       variables.join(mention, value);
     }
     this.queries.push(insert);
+  }
+
+  /** `rows` are those that `taker` takes in a call, or without one, those of each parent. */
+  private listingFor(named: Named, given: Given, taker: Query | undefined, rows: number): Listing | undefined {
+    for (const [column, value] of given) {
+      const made = typeof value === 'string' ? undefined : this.variables.of(value);
+      const keys = made && this.listed.get(made);
+      if (keys) return childListingOf(column, made, keys, taker ? rows / meanLengthOf(keys) : rows, named);
+    }
+    const { list, found } = (taker && keysFoundBy(taker, this.kind)) ?? {};
+    const listing = list?.column && found && listingOf(list.column, found, named);
+    // With only the database's numbers to tell its rows apart, it has no list.
+    return listing && (named.columns.includes(listing.column) || listing.renewed.length > 0) ? listing : undefined;
   }
 
   addParent(mention: Mention, why: string): void {

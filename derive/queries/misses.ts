@@ -1,6 +1,6 @@
 // A DELETE may name keys that no row has, as when a cache is told to forget them. The script names as many that are not
 // there. The logged ones would not do, since the data may have rows with them that other scripts read.
-import { maxBy, mean, sum } from '../../core/base/collections.ts';
+import { maxBy, mean, sum, unique } from '../../core/base/collections.ts';
 import { conditionsOf, keyNamedBy, startsList } from './conditions.ts';
 import { wordOf } from './draws.ts';
 import { stepOf, type Kind } from './kinds.ts';
@@ -28,12 +28,12 @@ export function rowsDeletedBy(query: Query, kind: Kind): number[] | undefined {
 }
 
 /** Where a DELETE lists its keys: that list, and as many of each occurrence's as found a row. */
-export function keysFoundBy(query: Query, kind: Kind): { list: Mention; found: Mention['sent'] } | undefined {
+export function keysFoundBy(query: Query, kind: Kind): { list: Mention; found: string[][] | undefined } | undefined {
   const [list, ...others] = conditionsOf(query).filter(({ depth }) => depth);
   const isPlain = query.verb === 'delete' && !stepOf(kind, query)?.loop && others.length === 0;
   if (!isPlain || !list?.column || !keyNamedBy(query)?.includes(list.column.name)) return undefined;
   const rows = rowsDeletedBy(query, kind);
-  return { list, found: list.sent?.map((passes, at) => [passes.flat().slice(0, rows?.[at])]) };
+  return { list, found: list.sent?.map((passes, at) => unique(passes.flat()).slice(0, rows?.[at])) };
 }
 
 function missesOf(query: Query, kind: Kind): Misses | undefined {

@@ -3,6 +3,7 @@ import { unique } from '../../core/base/collections.ts';
 import { withCondition } from '../../engine/sql/edits.ts';
 import { quoteName, type Table } from '../catalog.ts';
 import { isTable, Unusable } from '../translation/tree.ts';
+import { meanLengthOf } from './added-lists.ts';
 import { LONG_AGO, ROW_TO_DELETE, USUAL_CHILDREN, type AddedRows, type Given } from './added-rows.ts';
 import { conditionsOf, deletedWithin, keyNamedBy } from './conditions.ts';
 import { isEviction, nameEvictedRow } from './evictions.ts';
@@ -10,6 +11,7 @@ import type { Pick } from './feeds.ts';
 import { foreignKeysOf, isReferredTo, uniqueKeysOf } from './keys.ts';
 import { rowsACall } from './kinds.ts';
 import { forgetsCachedKeys, likelyRowsOf } from './likely-deletes.ts';
+import { keysFoundBy } from './misses.ts';
 import { lookupFor, passGuardsOf } from './named-row.ts';
 import { refills } from './refills.ts';
 import type { Scratch } from './scratch.ts';
@@ -101,9 +103,12 @@ export async function settleDelete(
   if (!/\bwhere\b/i.test(removal.sql) && !isRefilled && !isReferredTo(catalog, table) && supply.isRead(table))
     throw new Unusable('Repeated, it would keep a table empty that other scripts read');
   if (given.size === 0 && isReferredTo(catalog, table)) await spareFirstRows(removal, table, scratch);
+  // A log has no counts, so a list of keys is taken to have found them all.
+  const { found } = keysFoundBy(removal, kind) ?? {};
+  const listed = found && meanLengthOf(found);
   const addedBefore = added.queries.length;
   if (given.size > 0 || isReferredTo(catalog, table))
-    added.add(table, given, ROW_TO_DELETE, removal, evicts ? 1 : rows);
+    added.add(table, given, ROW_TO_DELETE, removal, evicts ? 1 : (rows ?? listed));
   const spared = added.queries.slice(addedBefore);
   addCascading(table, given, added);
   if (pile && spared.length > 0 && !spared.some((each) => added.late.has(each)))

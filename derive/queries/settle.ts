@@ -46,6 +46,7 @@ export class Settlement {
   readonly captures = new Map<Query, Capture>();
   /** For a list of keys, the variable with those that are not there. */
   readonly paddings = new Map<Mention, string>();
+  readonly linesBefore = new Map<Query, string[]>();
   /** They come after a statement, or after its loop. */
   readonly linesAfter = new Map<Query, string[]>();
   readonly variables: Variables;
@@ -245,7 +246,7 @@ export class Settlement {
       if (mention.constant || !given || !this.variables.isReplayed(variable)) continue;
       const depth = mention.depth ?? 0;
       const sent = this.replay.addSent(given, depth, await logged.spellerOf(given, findsRows, variable.standIns));
-      const name = variable.batch ? this.pickFrom(variable.batch, given, depth, sent) : sent;
+      const name = variable.batch ? this.pickFrom(variable.batch, given, depth, sent, query) : sent;
       this.replayed.set(
         mention,
         blobbed(onBoth(`:${name}`), (sql) => (isBlob(given) ? `unhex(${sql})` : sql)),
@@ -255,18 +256,21 @@ export class Settlement {
   }
 
   /** Gives the variable that holds the `sent` values, with the batch's new keys in the places of its logged ones. */
-  private pickFrom({ made, keys }: Batch, mention: Mention, depth: number, sent: string): string {
+  private pickFrom({ made, keys }: Batch, mention: Mention, depth: number, sent: string, query: Query): string {
     if (!made.sql) return sent;
     const word = wordOf(mention.column?.name ?? 'key');
     const placeOf = (raw: string, at: number): number | null => keys[at]?.get(textOf(raw) ?? '') ?? null;
     const places = this.replay.addPlaces(`places_of_${word}`, mention, depth, placeOf);
     const expression = `pick(${made.sql.sqlite}, :${places}, :${sent})`;
-    const known = this.picks.get(expression);
+    const isAdded = !this.kind.queries.includes(query);
+    const known = !isAdded && this.picks.get(expression);
     if (known) return known;
     const name = this.freeName(`picked_${word}`);
     const line = `\\set ${name} ${expression}`;
-    this.picks.set(expression, name);
-    if (typeof made.source !== 'object') this.lines.push(onBoth(line));
+    if (!isAdded) this.picks.set(expression, name);
+    // An added row's parents may come from a pile.
+    if (isAdded) this.linesBefore.set(query, [line]);
+    else if (typeof made.source !== 'object') this.lines.push(onBoth(line));
     else this.linesAfter.set(made.source.returnedBy, [...(this.linesAfter.get(made.source.returnedBy) ?? []), line]);
     return name;
   }

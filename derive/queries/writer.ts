@@ -122,7 +122,7 @@ export class Writer {
     const shown = showingChanges(query);
     this.unwritten ??= unwritten;
     if (step?.shape.cursor) query.remarks.push('Its cursor is read in one FETCH, which saves round trips.');
-    if (reset) this.command(reset);
+    for (const line of [...(settlement.linesBefore.get(query) ?? []), ...(reset ? [reset] : [])]) this.command(line);
     const protocol = step ? protocolOf(step.shape) : this.protocol;
     if (protocol !== this.protocol) this.command(`\\protocol ${(this.protocol = protocol)}`);
     const cursor = ending ? undefined : step?.shape.cursor;
