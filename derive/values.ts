@@ -60,7 +60,8 @@ export function inUtc({ kind }: ValueType, written: string): string {
   if (!kind.startsWith('timestamp') || !/^\d{4}-/.test(written)) return written;
   // A zone leaves the fraction alone, which may be finer than a Date is.
   const fraction = /\.\d*[1-9]/.exec(written)?.[0] ?? '';
-  return canonical(written.replace(/\.\d+/, ''))!.replace('T', ' ').replace('.000Z', fraction);
+  const utc = canonical(written.replace(/\.\d+/, '')) ?? '';
+  return utc.endsWith('.000Z') ? utc.replace('T', ' ').replace('.000Z', fraction) : written;
 }
 
 /** The same however the UUID was spelled. */

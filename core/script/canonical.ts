@@ -2,7 +2,7 @@
 import { epochMsOf } from './generators.ts';
 import { Real, toText, type Value } from './value.ts';
 
-const TIME = /^\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:\d\d)?)?)?$/;
+const TIME = /^\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?( ?(Z|UTC|[+-]\d\d(:?\d\d)?))?)?$/;
 const DECIMAL = /^-?\d+\.\d+$/;
 const ARRAY_PART = /"(?:[^"\\]|\\.)*"|[^{},]+|[{}]/gs;
 
@@ -35,6 +35,11 @@ function document(text: string): string | undefined {
   }
 }
 
+const withIsoZone = (time: string): string =>
+  time.replace(/(?<=:.*) ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)$/, (_, hours?: string, minutes: string = '00') =>
+    hours ? `${hours}:${minutes}` : 'Z',
+  );
+
 /** Booleans are 0 and 1, times are UTC to the millisecond, arrays are JSON, and JSON has its keys in order. */
 export function canonical(value: Value): string | null {
   if (value === null) return null;
@@ -42,7 +47,7 @@ export function canonical(value: Value): string | null {
   // PostgreSQL pads char(n) with spaces.
   const text = toText(value).trimEnd();
   if (DECIMAL.test(text)) return String(Number(text));
-  const epochMs = TIME.test(text) ? epochMsOf(text.replace(/(?<=:.*[+-]\d\d)$/, ':00')) : NaN;
+  const epochMs = TIME.test(text) ? epochMsOf(withIsoZone(text)) : NaN;
   if (!Number.isNaN(epochMs)) return new Date(epochMs).toISOString();
   if (/^[[{]/.test(text)) return document(text) ?? document(arrayAsJson(text)) ?? text;
   return text.replace(/^\\x/, '');
