@@ -82,6 +82,18 @@ const numbered = (ids) => [
   ids.map((id) => [String(id)]),
 ];
 
+const narrow = (items) => `('{${items}}'::int2[])::integer[]`;
+const linesFromArrays = (lines) => [
+  `INSERT INTO lines SELECT * FROM UNNEST(${[0, 1].map((at) => narrow(lines.map((line) => line[at])))})`,
+  [],
+  lines.length,
+];
+const numberedFromArray = (ids) => [
+  `INSERT INTO orders (note) SELECT * FROM UNNEST(('{${ids.map((id) => `note${id}`)}}')::text[]) RETURNING id`,
+  [],
+  ...numbered(ids).slice(2),
+];
+
 for (const [name, key, statementsOf] of [
   [
     'that it numbered',
@@ -103,6 +115,12 @@ for (const [name, key, statementsOf] of [
       ],
     ],
   ],
+  ['as Django sends them', 'serial', (ids) => [numberedFromArray(ids), linesFromArrays(linesOf(ids))]],
+  [
+    'one by one, as Django sends them',
+    'serial',
+    (ids) => ids.flatMap((id) => [numbered([id]), linesFromArrays(linesOf(ids).filter(([its]) => its === id))]),
+  ],
   ['that the database numbered', 'serial', (ids) => [numbered(ids), insertLines(linesOf(ids))]],
   ['made in a loop', 'serial', (ids) => [...ids.map((id) => numbered([id])), insertLines(linesOf(ids))]],
   [
@@ -117,6 +135,51 @@ for (const [name, key, statementsOf] of [
     const traffic = each((n) => inTransaction(...statementsOf(idsOf(n))));
     expect((await afterRun(box, familyOf(key), traffic, sql)).row).toEqual([1, 3, near(1.8, 0.05), 1000]);
   });
+
+test('children in an array all go to their one new parent, whose number outgrows the logged type', async ({ box }) => {
+  const dump = `${familyOf('serial')} SELECT setval('orders_id_seq', 32700);`;
+  const traffic = each((n) =>
+    inTransaction(numbered([1000 + n]), linesFromArrays(range(2 + (n % 2), (at) => [1000 + n, at]))),
+  );
+  const { row, rowsOf } = await afterRun(
+    box,
+    dump,
+    traffic,
+    'SELECT count(DISTINCT order_id), count(*) FROM lines WHERE order_id > 1000',
+  );
+  expect([row, rowsOf('INTO lines')]).toEqual([[600, near(1500, 0.05)], [near(2.5, 0.05)]]);
+});
+
+test("setting a post's tags keeps their number", async ({ box }) => {
+  const dump = `CREATE TABLE posts (id int PRIMARY KEY); CREATE TABLE tags (id int PRIMARY KEY);
+    CREATE TABLE tagged (id serial PRIMARY KEY, post int REFERENCES posts, tag int REFERENCES tags, UNIQUE (post, tag));
+    INSERT INTO posts SELECT generate_series(1, 200); INSERT INTO tags SELECT generate_series(1, 300);
+    INSERT INTO tagged (post, tag) SELECT n, n + more FROM generate_series(1, 200) n, generate_series(2, 4) more;`;
+  const traffic = each((n) =>
+    inTransaction(
+      ['SELECT tag FROM tagged WHERE post = $1', [n], 3],
+      ['DELETE FROM tagged WHERE post = $1 AND tag IN ($2, $3)', [n, n, n + 1], 2],
+      [
+        `INSERT INTO tagged (post, tag) SELECT * FROM UNNEST(${narrow([n, n])}, ${narrow([n + 2, n + 3])}) ON CONFLICT DO NOTHING`,
+        [],
+        2,
+      ],
+    ),
+  );
+  const { row, rowsOf } = await afterRun(box, dump, traffic, 'SELECT count(*) FROM tagged');
+  expect([row, ...['SELECT tag', 'DELETE', 'INSERT'].map(rowsOf)]).toEqual([[600], [3], [2], [2]]);
+});
+
+test('a lookalike has the keys that an upsert meets', async ({ box }) => {
+  const traffic = each((n) => [
+    [
+      'INSERT INTO items (code) VALUES ($1), ($2), ($3) ON CONFLICT DO NOTHING',
+      [`old${7 * n}`, `new${n}`, `old${500 + n}`],
+      1,
+    ],
+  ]);
+  expect((await deriveAndRun(box, 'postgres', ITEMS, traffic, '--data', 'lookalike'))('INSERT')).toEqual([1]);
+});
 
 for (const [name, picking] of [
   ['a limit', 'ORDER BY id DESC LIMIT 10'],

@@ -66,9 +66,17 @@ function hashing(hash: (value: bigint, seed: bigint) => bigint): ScriptFunction 
   return taking(1, 2, ([value, seed], scope) => narrow(hash(big(value), big(seed ?? scope.defaultSeed()))));
 }
 
+const MOST_REPEATS = 1e6;
+
+function repeated(value: Value, times: number): Value[] {
+  if (times < 0 || times > MOST_REPEATS)
+    throw new EvaluationError(`a value can be repeated from 0 to ${MOST_REPEATS} times, not ${times}`);
+  return Array<Value>(times).fill(value);
+}
+
 /** PostgreSQL's arrays and JSON differ only in how they quote a text. */
-const itemsAsText = (list: Value, quoted: (text: string) => string): string =>
-  itemsOf(list)
+const itemsAsText = ([list = null, times = 1]: Value[], quoted: (text: string) => string): string =>
+  (list instanceof ValueList ? list.items : repeated(list, small(times)))
     .map((item) => (typeof item === 'string' ? quoted(item) : item === null ? 'null' : toText(item)))
     .join();
 
@@ -128,8 +136,8 @@ export const FUNCTIONS: Record<string, ScriptFunction> = {
   }),
   sequence: taking(0, 0, (_, scope) => scope.nextInSequence()),
   time_of: taking(1, 1, ([seconds]) => timestamp(1000 * toDouble(seconds!))),
-  to_array: taking(1, 1, ([list]) => `{${itemsAsText(list!, quoteElement)}}`),
-  to_json: taking(1, 1, ([list]) => `[${itemsAsText(list!, JSON.stringify)}]`),
+  to_array: { ...taking(1, 2, (values) => `{${itemsAsText(values, quoteElement)}}`), takesNull: true },
+  to_json: { ...taking(1, 2, (values) => `[${itemsAsText(values, JSON.stringify)}]`), takesNull: true },
   uuid,
   uuid_of: taking(1, 1, (values) => uuidV4(new Random(small(values[0])))),
   uuid_v4: uuid,

@@ -27,6 +27,8 @@ export interface Sighted {
   matched?: Column[];
   /** Those whose values it takes for keys of a document. */
   keyed?: Column[];
+  /** Those in which an upsert may meet its row. */
+  conflicting?: Column[];
   sql: string;
   values: readonly string[];
 }

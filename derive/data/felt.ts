@@ -132,14 +132,18 @@ export function feltBy(statements: readonly Sighted[], { tables, views, dialect 
   };
 
   const met = new Set<Named[]>();
-  for (const { sql, values } of statements) {
+  for (const { sql, values, conflicting = [] } of statements) {
     const words = wordsOf(sql, dialect);
     const unread = new Set(views);
     for (const word of words)
       for (const view of unread)
         if (view.name.toLowerCase() === word && unread.delete(view)) words.push(';', ...wordsOf(view.query, dialect));
     const named = tables.filter(({ name }) => words.includes(name.toLowerCase()));
-    for (const table of named) felt.tables.add(table);
+    for (const table of named) {
+      felt.tables.add(table);
+      for (const column of table.columns.filter((each) => conflicting.includes(each)))
+        feel(table, column, { ways: new Set(['compared']), terms: new Set(), peers: new Set() });
+    }
     for (const { clause, words: phrase } of phrasesOf(words)) {
       const ways = new Set(waysIn(clause, phrase, values));
       if (ways.size === 0) continue;

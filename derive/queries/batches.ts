@@ -1,9 +1,9 @@
 // An INSERT may make several keys at once, which the rest of its transaction names in any order and any number of
 // times, as children do their parents. Each such value then stands for the new key at the same place in the batch.
-import { mean, unique } from '../../core/base/collections.ts';
+import { mean, sum, unique } from '../../core/base/collections.ts';
 import type { Column } from '../catalog.ts';
 import { keysMadeBy } from './feeds.ts';
-import { stepOf, type Kind } from './kinds.ts';
+import { rowsListedBy, stepOf, type Kind } from './kinds.ts';
 import { textOf } from './shapes.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Batch, Variable, Variables } from './variables.ts';
@@ -31,11 +31,8 @@ export const placesOf = (texts: readonly string[]): Map<string, number> =>
 
 /** The database numbered the rows, so only the statements that use the numbers show them. */
 function tieToNumbered(insert: Query, kind: Kind, variables: Variables): void {
-  const { place = 0, loop } = stepOf(kind, insert) ?? {};
-  const counts = kind.occurrences.map(
-    ({ sent }, at) =>
-      Math.max(sent[place]?.length ?? 1, ...insert.mentions.map((each) => each.sent?.[at]?.flat().length ?? 1)) || 1,
-  );
+  const { loop } = stepOf(kind, insert) ?? {};
+  const counts = rowsListedBy(insert, kind).map(sum);
   const { column, users = [] } = keysMadeBy(insert, kind, variables) ?? {};
   const isInLoop = (mention: Mention): boolean =>
     kind.steps.some((step) => !!loop && step.loop === loop && step.query?.mentions.includes(mention));

@@ -10,6 +10,7 @@ import { listKeysInArrays } from './bulk.ts';
 import { countsOtherRows, takeForItsDelete } from './moves.ts';
 import { isKnown } from './shapes.ts';
 import { readStatement, type Context, type Query } from './statements.ts';
+import { deleteWhatIsPutBack } from './swaps.ts';
 
 export interface Step {
   shape: Shape;
@@ -93,13 +94,31 @@ export function readKind(
       throw new Unreadable(shape, error);
     }
   });
-  return { transaction, occurrences, isReplayed, catalog, steps, queries: steps.flatMap(({ query }) => query ?? []) };
+  const kind = {
+    transaction,
+    occurrences,
+    isReplayed,
+    catalog,
+    steps,
+    queries: steps.flatMap(({ query }) => query ?? []),
+  };
+  deleteWhatIsPutBack(kind);
+  return kind;
 }
 
 export function recordedRowsOf(kind: Kind, query: Query): number[] {
   const place = stepOf(kind, query)?.place ?? -1;
   return kind.occurrences.flatMap(({ sent }) => sent[place]?.flatMap((call) => call.rows ?? []) ?? []);
 }
+
+/** The rows that an INSERT names, by occurrence and by pass. */
+export const rowsListedBy = (insert: Query, kind: Kind): number[][] =>
+  insert.arrayLengths ??
+  kind.occurrences.map(({ sent }) =>
+    (sent[stepOf(kind, insert)?.place ?? -1] ?? []).map(({ slots }) =>
+      Math.max(1, ...slots.map(({ length }) => length)),
+    ),
+  );
 
 /** In the application, where a recording counted them. Whether a DELETE found its row often decides what follows it. */
 export function rowsACall(kind: Kind, query: Query): number | undefined {

@@ -4,7 +4,7 @@ import type { Column, Relation, Table } from '../catalog.ts';
 import type { Sent } from '../traffic/occurrences.ts';
 import { changedBy, keyNamedBy, testedForNull } from './conditions.ts';
 import { feedFromPicks, type Pick } from './feeds.ts';
-import { rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
+import { rowsACall, rowsListedBy, stepOf, writesTo, type Kind } from './kinds.ts';
 import { isLater, textOf } from './shapes.ts';
 import type { Query } from './statements.ts';
 import { Variables } from './variables.ts';
@@ -30,7 +30,8 @@ function callsOf(query: Query, kind: Kind): number {
 /** Of the rows that a write names, in all of the traffic. A list that never varies is one of states or the like. */
 export function rowsNamedBy(query: Query, kind: Kind): number {
   const { place = 0, shape } = stepOf(kind, query) ?? {};
-  const isOfRows = (_: unknown, slot: number): boolean => query.verb === 'insert' || !!shape?.varies[slot];
+  if (query.verb === 'insert') return callsOf(query, kind) * mean(rowsListedBy(query, kind).flat());
+  const isOfRows = (_: unknown, slot: number): boolean => !!shape?.varies[slot];
   const rowsIn = ({ slots }: Sent): number => Math.max(1, ...slots.filter(isOfRows).map(({ length }) => length));
   return callsOf(query, kind) * mean(kind.occurrences.flatMap(({ sent }) => sent[place]?.map(rowsIn) ?? []));
 }

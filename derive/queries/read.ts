@@ -12,11 +12,13 @@ import { readTraffic, type Watcher } from '../traffic/index.ts';
 import { msIn } from '../traffic/ledger.ts';
 import type { Shape, Traffic, Transaction } from '../traffic/traffic.ts';
 import { Unusable } from '../translation/tree.ts';
+import { isInUniqueKey } from './keys.ts';
 import { readKind, Unreadable, type Kind } from './kinds.ts';
 import { keyedIn, partnersIn } from './partners.ts';
 import { reasonsIn } from './report.ts';
 import { textOf } from './shapes.ts';
-import { constantsOf, knownIn, type Context, type Mention } from './statements.ts';
+import { constantsOf, knownIn, type Context, type Mention, type Query } from './statements.ts';
+import { isUpsert } from './variables.ts';
 import { variantsOf } from './variants.ts';
 
 export interface Queries extends Context {
@@ -87,6 +89,11 @@ const matchedIn = (mentions: readonly Mention[]): Sighted['matched'] =>
       : [];
   });
 
+const conflictingIn = (query: Query): Sighted['conflicting'] =>
+  query.mentions.flatMap(({ role, use, column }) =>
+    isUpsert(query) && role === 'written' && use && column && isInUniqueKey(use.relation, column) ? column : [],
+  );
+
 /** Undefined when there are no queries to go by. If none are given, a live `server`'s pg_stat_statements is read. */
 export async function readQueries(
   request: DeriveRequest,
@@ -133,6 +140,7 @@ export async function readQueries(
       partners,
       matched: matchedIn(query.mentions),
       keyed: keyedIn(query),
+      conflicting: conflictingIn(query),
       values: query.mentions.flatMap(valuesOf),
       thresholds: thresholdsIn(query.mentions),
     }));

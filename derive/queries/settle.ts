@@ -46,6 +46,8 @@ export class Settlement {
   readonly captures = new Map<Query, Capture>();
   /** For a list of keys, the variable with those that are not there. */
   readonly paddings = new Map<Mention, string>();
+  /** For an INSERT from arrays, one of which repeats a single value, the variable with their length. */
+  readonly arrayLengths = new Map<Query, string>();
   readonly linesBefore = new Map<Query, string[]>();
   /** They come after a statement, or after its loop. */
   readonly linesAfter = new Map<Query, string[]>();
@@ -77,6 +79,7 @@ export class Settlement {
     for (const mention of batches.flatMap(({ mentions }) => mentions)) await this.makeUp(mention, logged, scratch);
     for (const query of this.queries) await this.takeFromLog(query, logged);
     await this.draw(scratch);
+    for (const query of this.kind.queries) this.addArrayLength(query);
   }
 
   freeName(wanted: string): string {
@@ -108,7 +111,8 @@ export class Settlement {
 
   /** The lists that a loop goes through. */
   listsIn(queries: readonly Query[]): string[] {
-    return unique(queries.flatMap(({ mentions }) => mentions.flatMap((mention) => this.lists.get(mention) ?? [])));
+    const lists = queries.flatMap(({ mentions }) => mentions.flatMap((mention) => this.lists.get(mention) ?? []));
+    return unique([...lists, ...queries.flatMap((query) => this.arrayLengths.get(query) ?? [])]);
   }
 
   valueOf(mention: Mention, query: Query): Texts {
@@ -273,6 +277,15 @@ export class Settlement {
     else if (typeof made.source !== 'object') this.lines.push(onBoth(line));
     else this.linesAfter.set(made.source.returnedBy, [...(this.linesAfter.get(made.source.returnedBy) ?? []), line]);
     return name;
+  }
+
+  private addArrayLength(query: Query): void {
+    const isLooped = !!stepOf(this.kind, query)?.loop;
+    const isRepeated = (mention: Mention): boolean =>
+      !!mention.isInArray && !(this.isList(mention) && mention.depth === (isLooped ? 2 : 1));
+    if (!query.arrayLengths || !query.mentions.some(isRepeated)) return;
+    const lengths = query.arrayLengths.map((passes) => forEachDialect(() => (isLooped ? passes : (passes[0] ?? 0))));
+    this.arrayLengths.set(query, this.replay.add('sent_length', lengths));
   }
 
   private async draw(scratch: Scratch): Promise<void> {

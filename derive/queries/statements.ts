@@ -22,6 +22,8 @@ export interface Query {
   isPoll?: boolean;
   /** The rows that a SELECT adds in a call. */
   inserted?: Map<Relation, number>;
+  /** The rows of an INSERT that takes them from arrays, by occurrence and by pass. */
+  arrayLengths?: number[][];
 }
 
 export type { Context, Mention };
@@ -80,6 +82,11 @@ function depthOf(sent: string[][][]): number {
   return +isList + +sent.some(({ length }) => length > 1);
 }
 
+export function listed(items: string[][][]): Required<Pick<Mention, 'sent' | 'depth'>> {
+  const sent = onePerPass(items);
+  return { sent, depth: depthOf(sent) };
+}
+
 /** A list that is replayed is one value, unless it never varies. Any other gets its mean length. */
 export function readStatement(shape: Shape, calls: Calls, isReplayed: boolean, context: Context): Query {
   const { catalog } = context;
@@ -104,12 +111,11 @@ export function readStatement(shape: Shape, calls: Calls, isReplayed: boolean, c
   const raws = origins.map(({ slot, item }) => samples.map((slots) => slots[slot]![item]));
   const values = origins.map(({ slot, item, isList }, at): Partial<Mention> => {
     const itemsIn = (slots: Slot[]): string[] => (isList ? slots[slot]! : slots[slot]!.slice(item, item + 1));
-    const sent = isReplayed ? onePerPass(calls.map((passes) => passes.map(itemsIn))) : undefined;
     return {
       item,
       logged: raws[at]!.map((raw) => (raw !== undefined && isKnown(raw) ? textOf(raw) : undefined)),
       placeholder: raws[at]!.find((raw) => raw !== undefined && !isKnown(raw)),
-      ...(sent && { sent, depth: depthOf(sent) }),
+      ...(isReplayed && listed(calls.map((passes) => passes.map(itemsIn)))),
     };
   });
   const query = queryOf(

@@ -182,11 +182,13 @@ export class Writer {
 
   /** Gives the variable that has its list as the one value that the application sent. */
   private arrayOf(mention: Mention, query: Query): Texts {
-    const list = this.settlement.valueOf(mention, query);
+    const list = this.settlement.settledOf(mention) ?? this.settlement.valueOf(mention, query);
     const name = this.settlement.freeName(`${wordOf(mention.column?.name ?? 'key')}_array`);
+    const length = this.settlement.arrayLengths.get(query);
+    const rest = length ? `, :${length}` : '';
     const sql = {
-      postgres: `\\set ${name} to_array(${list.postgres})`,
-      sqlite: `\\set ${name} to_json(${list.sqlite})`,
+      postgres: `\\set ${name} to_array(${list.postgres}${rest})`,
+      sqlite: `\\set ${name} to_json(${list.sqlite}${rest})`,
     };
     this.body.push(sql);
     this.trial.push({ sql });
