@@ -207,3 +207,31 @@ test('a row that is added for a DELETE is as wide as the others', async ({ box }
   const traffic = each((n) => [['DELETE FROM drafts WHERE id = $1 AND locked_by IS NULL', [1000 + n], 1]]);
   expect((await deriveAndRun(box, 'postgres', dump, traffic))('DELETE')).toEqual([1]);
 });
+
+test('a read that made sure that a key was free finds no row, though the data has it by now', async ({ box }) => {
+  const traffic = each((n) => [
+    ['SELECT 1 FROM items WHERE code = $1 LIMIT 1', [`new${n}`], 0],
+    ['INSERT INTO items (code) VALUES ($1)', [`new${n}`], 1],
+    ['SELECT size FROM items WHERE code = $1', [`new${n}`], 1],
+  ]);
+  expect(['SELECT 1', 'SELECT size'].flatMap(await deriveAndRun(box, 'postgres', ITEMS + SAVED, traffic))).toEqual([
+    0, 1,
+  ]);
+});
+
+test('rows do not gather under parents that are claimed like jobs, and stay', async ({ box }) => {
+  const dump = `CREATE TABLE baskets (id serial PRIMARY KEY, status text); CREATE INDEX ON baskets (status);
+    CREATE TABLE lines (id serial PRIMARY KEY, basket int REFERENCES baskets); CREATE INDEX ON lines (basket);
+    INSERT INTO baskets (status) SELECT 'open' FROM generate_series(1, 200);
+    INSERT INTO lines (basket) SELECT 1 + n % 200 FROM generate_series(1, 400) n;`;
+  const traffic = each((n) => [
+    ["INSERT INTO baskets (status) VALUES ('open')", [], 1],
+    ['INSERT INTO lines (basket) VALUES ($1)', [n], 1],
+    ['SELECT id FROM lines WHERE basket = $1', [n], 2],
+    ...inTransaction(
+      ["SELECT id FROM baskets WHERE status = 'open' ORDER BY id LIMIT 1", [], 1, [[String(n)]]],
+      ["UPDATE baskets SET status = 'paid' WHERE id = $1", [n], 1],
+    ),
+  ]);
+  expect((await deriveAndRun(box, 'postgres', dump, traffic))('SELECT id FROM lines')).toEqual([2]);
+});

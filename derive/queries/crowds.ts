@@ -140,7 +140,10 @@ export class Crowds {
     for (const { table, columns, askings } of lookups.filter(({ table }) => supply.insertedInto(table) > 0))
       for (const column of columns.filter((each) => !spares.has(each) && each.kind !== 'bytes')) {
         const { parent, key } = (askings[0] && parentOf(askings[0].kind.catalog, table, column)) ?? {};
-        if (!parent || !key || supply.isSwept(parent) || supply.queues.stagesOf(parent).length > 0) continue;
+        if (!parent || !key) continue;
+        // Any of its rows may be the next to go.
+        if (supply.isSwept(parent) || (supply.queues.stagesOf(parent).length > 0 && supply.deletedFrom(parent) > 0))
+          continue;
         spares.set(column, await unaskedKeys(parent, key, askedOf(allAskings, column, key, logged, picked), scratch));
       }
     return new Crowds(lookups, spares);

@@ -1,15 +1,19 @@
-// A DELETE may name keys that no row has, as when a cache is told to forget them. The script names as many that are not
-// there. The logged ones would not do, since the data may have rows with them that other scripts read.
+// A DELETE may name keys that no row has, as when a cache is told to forget them, and a read may make sure that a key is
+// free. The script names as many that are not there. The logged ones would not do, since the data may have them by now.
 import { maxBy, mean, sum, unique } from '../../core/base/collections.ts';
-import { conditionsOf, keyNamedBy, startsList } from './conditions.ts';
+import { as, conjunctsOf } from '../../engine/sql/nodes.ts';
+import { conditionsOf, isCount, keyNamedBy, startsList } from './conditions.ts';
 import { wordOf } from './draws.ts';
-import { stepOf, type Kind } from './kinds.ts';
+import { recordedRowsOf, stepOf, type Kind } from './kinds.ts';
 import { onBoth } from './literals.ts';
 import { newKey } from './made-up.ts';
-import type { Scratch } from './scratch.ts';
 import type { Settlement } from './settle.ts';
 import type { Mention, Query } from './statements.ts';
+import type { Supply } from './supply.ts';
 import { canBeNew, varietyOf, type Variables } from './variables.ts';
+import type { Workshop } from './workshop.ts';
+
+const FEWEST_IN_VAIN = 5;
 
 interface Misses {
   mention: Mention;
@@ -36,9 +40,26 @@ export function keysFoundBy(query: Query, kind: Kind): { list: Mention; found: s
   return { list, found: list.sent?.map((passes, at) => unique(passes.flat()).slice(0, rows?.[at])) };
 }
 
-function missesOf(query: Query, kind: Kind): Misses | undefined {
-  const rows = rowsDeletedBy(query, kind);
-  const key = conditionsOf(query).filter(({ column }) => keyNamedBy(query)?.includes(column?.name ?? ''));
+/** It asks one table for a row by its key alone, and a recording shows that it never found one. */
+export function looksInVain(query: Query, kind: Kind): boolean {
+  const [use, ...others] = query.tree.uses;
+  const tests = conjunctsOf(as('SelectStmt', query.tree.root)?.whereClause);
+  const rows = query.verb === 'select' && kind.isReplayed && !isCount(query) ? recordedRowsOf(kind, query) : [];
+  return (
+    rows.length >= FEWEST_IN_VAIN &&
+    sum(rows) === 0 &&
+    others.length === 0 &&
+    keyNamedBy(query, use)?.length === tests.length
+  );
+}
+
+function missesOf(query: Query, kind: Kind, supply: Supply): Misses | undefined {
+  const use = query.tree.target ?? query.tree.uses[0];
+  const isInVain = !!use && supply.isMoving(use.relation) && !stepOf(kind, query)?.loop && looksInVain(query, kind);
+  const rows = isInVain ? kind.occurrences.map(() => 0) : rowsDeletedBy(query, kind);
+  const key = conditionsOf(query, 'equal', use).filter(({ column }) =>
+    keyNamedBy(query, use)?.includes(column?.name ?? ''),
+  );
   const lists = key.filter(({ depth }) => depth);
   const mention = lists[0] ?? maxBy(key, varietyOf);
   const { column, sent = [], constant, through } = mention ?? {};
@@ -55,11 +76,13 @@ export async function addMisses(
   kind: Kind,
   variables: Variables,
   settlement: Settlement,
-  scratch: Scratch,
+  { scratch, supply }: Workshop,
 ): Promise<void> {
-  const { mention, counts = [], isAll } = missesOf(query, kind) ?? {};
+  const { mention, counts = [], isAll } = missesOf(query, kind, supply) ?? {};
   // Beside the logged keys, more would only make the list too long.
   if (!mention?.column || !(isAll || variables.of(mention).source)) return;
+  // The key that its transaction goes on to make is not there either.
+  if (query.verb === 'select' && variables.of(mention).source === 'new') return;
   const { depth, column } = mention;
   const isNumber = /^(integer|decimal)$/.test(column.kind);
   const expression = isNumber ? 'random(-30000, -1)' : await newKey(mention, kind.catalog, scratch, () => 0n);

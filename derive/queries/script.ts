@@ -68,7 +68,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const idle = keepChanging(kind, variables, workshop, dialects.includes('sqlite') && !meetsNewRows);
   const settlement = new Settlement(kind, added, variables);
   const { followers, piledOn } = parents.followersIn(kind, variables);
-  for (const query of queries) await addMisses(query, kind, variables, settlement, scratch);
+  for (const query of queries) await addMisses(query, kind, variables, settlement, workshop);
   await settlement.settle(logged, scratch);
   for (const follower of followers) follow(follower, settlement);
   const closing = parents.madeIn(kind).flatMap(({ insert, parent }) => handOn(insert, parent, kind, settlement));

@@ -10,6 +10,7 @@ import { numbered, wordOf } from './draws.ts';
 import { isEviction, testsOf } from './evictions.ts';
 import { feedFromInsert } from './feeds.ts';
 import { rollsBack, rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
+import { looksInVain } from './misses.ts';
 import { guardsOf, isFreeToChange, lookupFor } from './named-row.ts';
 import { isNearlyEven, rowsWrittenBy, type Stage } from './queues.ts';
 import { refills } from './refills.ts';
@@ -146,7 +147,7 @@ export function idsOf(query: Query, table: Table): Mention[] {
 function attendantIn(kind: Kind, table: Table, claims: readonly Stage[], supply: Supply): Query[] {
   const isBusy = supply.queues.stagesOf(table).some((stage) => stage.kind === kind);
   if (isBusy || writesTo(table, 'insert', kind).length + writesTo(table, 'delete', kind).length > 0) return [];
-  const query = kind.queries.find((each) => idsOf(each, table).length > 0);
+  const query = kind.queries.find((each) => idsOf(each, table).length > 0 && !looksInVain(each, kind));
   const testsState = (update: Query): boolean =>
     findAll('ColumnRef', testsOf(update)).some((fields) => {
       const column = update.tree.referenceOf({ ColumnRef: fields })?.column;
