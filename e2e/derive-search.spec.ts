@@ -109,3 +109,9 @@ test('a prefix that is sought with GLOB finds its rows in a lookalike', async ({
   const traffic = each((n) => [['SELECT id FROM pets WHERE name GLOB ?', [`${['qu', 'sp', 'ru'][n % 3]}*`], 50]]);
   expect((await deriveAndRun(box, 'sqlite', dump, traffic, '--data', 'lookalike'))('GLOB')).toEqual([50]);
 });
+
+test('so does one that is sought with starts_with()', async ({ box }) => {
+  const dump = `CREATE TABLE pets (id int PRIMARY KEY, name text); INSERT INTO pets VALUES ${NAMED};`;
+  const traffic = each((n) => [['SELECT id FROM pets WHERE starts_with(name, $1)', [['qu', 'sp', 'ru'][n % 3]], 50]]);
+  expect((await deriveAndRun(box, 'postgres', dump, traffic, '--data', 'lookalike'))('starts_with')).toEqual([50]);
+});

@@ -211,6 +211,8 @@ function siteAt(tree: Tree, path: readonly Ancestor[]): Site {
     else if (PASSED_THROUGH.test(kind) || (kind === 'CaseWhen' && key === 'result')) continue;
     else if (kind === 'FuncCall' && key === 'args') {
       if (index === 0 && KEEPS_THE_VALUE.test(name)) continue;
+      const prefixed = name === 'starts_with' && index === 1 && columnUnder(tree, (fields.args as Node[])[0]);
+      if (prefixed) return done({ ...prefixed, role: 'pattern', isPart: true });
       const array = /^array_(append|remove|position)$/.test(name) && tree.referenceOf((fields.args as Node[])[0]);
       if (array) return done({ role: 'other', cast: array.column.element?.kind });
       const isKey = (/_object$/.test(name) && index % 2 === 0) || (/^jsonb?_set$/.test(name) && index === 1);
