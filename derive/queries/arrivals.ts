@@ -4,13 +4,15 @@ import { maxBy, sum, unique } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, type Column, type Table } from '../catalog.ts';
 import { columnsSetBy } from './conditions.ts';
-import { uniqueKeysOf } from './keys.ts';
+import { isPlainKey, uniqueKeysOf } from './keys.ts';
 import { recordedRowsOf, type Kind } from './kinds.ts';
 import { literalOf } from './literals.ts';
+import type { LoggedValues } from './logged-values.ts';
+import type { Scratch } from './scratch.ts';
 import { textOf } from './shapes.ts';
 import type { Mention, Query } from './statements.ts';
+import type { Supply } from './supply.ts';
 import { givesValue, updatesOnConflict } from './variables.ts';
-import type { Workshop } from './workshop.ts';
 
 const MOST_LOOKED_FOR = 3000;
 const LOOKED_FOR_AT_ONCE = 100;
@@ -20,7 +22,11 @@ const LATE_SHARE = 1 / 3;
 /** Clients do not commit in the order in which they sent. */
 const OUT_OF_ORDER = 5;
 
-type Data = Pick<Workshop, 'logged' | 'scratch' | 'supply'>;
+export interface Data {
+  logged: LoggedValues;
+  scratch: Scratch;
+  supply: Supply;
+}
 
 /** One row of one logged INSERT. */
 interface Written {
@@ -49,7 +55,9 @@ export function conflictingKeyOf({ mentions }: Query, table: Table): Mention[] |
     .filter((parts) => parts.length > 0);
   const narrowest = maxBy(keys, ({ length }) => -length);
   const isOnly = keys.every((parts) => narrowest?.every((part) => parts.includes(part)));
-  return isOnly && given.every(({ row }) => row === 0) ? narrowest : undefined;
+  // Without an index on just these columns, each key that is looked for would read the table.
+  const names = narrowest?.map(({ column }) => column?.name ?? '') ?? [];
+  return isOnly && isPlainKey(table, names) && given.every(({ row }) => row === 0) ? narrowest : undefined;
 }
 
 function writtenBy(insert: Query, kind: Kind, columns: readonly (Column | undefined)[]): Written[] {

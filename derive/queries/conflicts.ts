@@ -1,10 +1,9 @@
 // Which keys of an INSERT must be new, and what it does when one that could not be is there already.
 import { withConflictClause } from '../../engine/sql/edits.ts';
 import { quoteName, type Relation } from '../catalog.ts';
-import { indexesOf } from '../translation/indexes.ts';
 import { isTable } from '../translation/tree.ts';
 import { conditionsOf } from './conditions.ts';
-import { uniqueKeysOf } from './keys.ts';
+import { isPlainKey, uniqueKeysOf } from './keys.ts';
 import { ownRowsACall, rowsACall, type Kind } from './kinds.ts';
 import { refills } from './refills.ts';
 import type { Mention, Query } from './statements.ts';
@@ -52,12 +51,10 @@ export function keysToRenew(insert: Query, kind: Kind, variables: Variables): st
 
 /** The clause by which an INSERT writes its row again, if these columns are a plain key. */
 function rewriting(relation: Relation, names: readonly string[], set: string): string | undefined {
-  const isPlainKey = indexesOf(relation).some(
-    ({ isUnique, where, keys }) =>
-      isUnique && !where && keys.length === names.length && keys.every(({ column = '' }) => names.includes(column)),
-  );
   const name = quoteName(set);
-  return isPlainKey ? `(${names.map(quoteName).join(', ')}) DO UPDATE SET ${name} = excluded.${name}` : undefined;
+  return isPlainKey(relation, names)
+    ? `(${names.map(quoteName).join(', ')}) DO UPDATE SET ${name} = excluded.${name}`
+    : undefined;
 }
 
 /** As when a setting gets its first value. Repeated, that would fill a small table which every request reads. */

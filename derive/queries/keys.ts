@@ -1,5 +1,6 @@
 // What the catalog says of a column's place among keys.
 import type { Catalog, Column, Relation, Table } from '../catalog.ts';
+import { indexesOf } from '../translation/indexes.ts';
 import { isTable } from '../translation/tree.ts';
 import type { Site } from './sites.ts';
 
@@ -17,6 +18,13 @@ export function uniqueKeysOf(relation: Relation): string[][] {
   const indexes = relation.indexes.filter(({ isUnique, method }) => isUnique || method === 'exclusion');
   return [relation.primaryKey, ...indexes.map(({ keys }) => keys.flatMap(columnsOf))].filter((key) => key.length > 0);
 }
+
+/** A unique index has just these columns, and all the rows. */
+export const isPlainKey = (relation: Relation, names: readonly string[]): boolean =>
+  indexesOf(relation).some(
+    ({ isUnique, where, keys }) =>
+      isUnique && !where && keys.length === names.length && keys.every(({ column = '' }) => names.includes(column)),
+  );
 
 export const keptKeysOf = (relation: Relation): string[][] => (isTable(relation) && relation.keptKeys) || [];
 

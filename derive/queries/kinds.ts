@@ -94,16 +94,8 @@ export function readKind(
       throw new Unreadable(shape, error);
     }
   });
-  const kind = {
-    transaction,
-    occurrences,
-    isReplayed,
-    catalog,
-    steps,
-    queries: steps.flatMap(({ query }) => query ?? []),
-  };
-  deleteWhatIsPutBack(kind);
-  return kind;
+  if (isReplayed) deleteWhatIsPutBack(steps.flatMap(({ query, loop }) => (query && !loop ? query : [])));
+  return { transaction, occurrences, isReplayed, catalog, steps, queries: steps.flatMap(({ query }) => query ?? []) };
 }
 
 export function recordedRowsOf(kind: Kind, query: Query): number[] {

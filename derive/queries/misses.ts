@@ -7,11 +7,11 @@ import { wordOf } from './draws.ts';
 import { recordedRowsOf, stepOf, type Kind } from './kinds.ts';
 import { onBoth } from './literals.ts';
 import { newKey } from './made-up.ts';
+import type { Scratch } from './scratch.ts';
 import type { Settlement } from './settle.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { canBeNew, varietyOf, type Variables } from './variables.ts';
-import type { Workshop } from './workshop.ts';
 
 const FEWEST_IN_VAIN = 5;
 
@@ -76,7 +76,7 @@ export async function addMisses(
   kind: Kind,
   variables: Variables,
   settlement: Settlement,
-  { scratch, supply }: Workshop,
+  { scratch, supply }: { scratch: Scratch; supply: Supply },
 ): Promise<void> {
   const { mention, counts = [], isAll } = missesOf(query, kind, supply) ?? {};
   // Beside the logged keys, more would only make the list too long.

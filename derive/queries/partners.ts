@@ -1,6 +1,6 @@
 import type { Node } from 'libpg-query';
 import { unique } from '../../core/base/collections.ts';
-import { as, operationIn, uncast, wordsIn } from '../../engine/sql/nodes.ts';
+import { as, operationIn, uncast, wordsIn, type Operation } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column } from '../catalog.ts';
 import { joinsIn } from './conditions.ts';
@@ -20,28 +20,21 @@ export function partnersIn({ queries, catalog }: Kind): Column[][] {
   return [...joined, ...met].map((columns) => unique(columns)).filter(({ length }) => length > 1);
 }
 
-/** The columns whose values are keys of a document too, as in `doc -> name` or `name = listed.key` after json_each(). */
+const LISTS_KEYS = /\bjsonb?_(each|each_text|tree|object_keys)\b/i;
+
+/** The columns whose values are keys of a document too, as in `doc -> name`, or `name = listed.key` after json_each(). */
 export function keyedIn({ tree, sql }: Query): Column[] {
-  const listsKeys = /\bjsonb?_(each|each_text|tree|object_keys)\b/i.test(sql);
-  const isListedKey = (node: Node): boolean =>
-    listsKeys &&
-    !!as('ColumnRef', node) &&
-    !tree.referenceOf(node) &&
-    !/value/i.test(wordsIn(as('ColumnRef', node)?.fields).at(-1) ?? '');
-  return findAll('A_Expr', tree.root).flatMap((A_Expr) => {
-    const { sign = '', left, right } = operationIn({ A_Expr }) ?? {};
-    if (!left || !right) return [];
-    const [one, other] = [uncast(left), uncast(right)];
-    const named = /^(->>?|\?)$/.test(sign)
-      ? other
-      : sign !== '='
-        ? undefined
-        : isListedKey(one)
-          ? other
-          : isListedKey(other)
-            ? one
-            : undefined;
-    const column = tree.referenceOf(named)?.column;
-    return column?.kind === 'text' ? column : [];
-  });
+  const isListedKey = (node: Node): boolean => {
+    const name = wordsIn(as('ColumnRef', node)?.fields).at(-1);
+    return LISTS_KEYS.test(sql) && !!name && !/value/i.test(name) && !tree.referenceOf(node);
+  };
+  const keysIn = ({ sign, left, right }: Operation): Node[] => {
+    if (/^(->>?|\?)$/.test(sign)) return [right];
+    return sign !== '=' ? [] : isListedKey(uncast(left)) ? [right] : isListedKey(uncast(right)) ? [left] : [];
+  };
+  return findAll('A_Expr', tree.root)
+    .flatMap((A_Expr) => operationIn({ A_Expr }) ?? [])
+    .flatMap(keysIn)
+    .flatMap((node) => tree.referenceOf(uncast(node))?.column ?? [])
+    .filter(({ kind }) => kind === 'text');
 }

@@ -11,12 +11,13 @@ import { rowsACall, stepOf, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
 import { isBlob, type LoggedValues, type Speller } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
+import { PickedKeys } from './picked-keys.ts';
 import { Replay } from './replay.ts';
 import { rowsFor } from './rows.ts';
 import type { Scratch } from './scratch.ts';
 import { textOf } from './shapes.ts';
 import { isEverNull, type Mention, type Query } from './statements.ts';
-import { isUpsert, type Batch, type Feed, type Variable, type Variables } from './variables.ts';
+import { isUpsert, type Feed, type Variable, type Variables } from './variables.ts';
 
 /** How a statement's results are kept for later ones. */
 export interface Capture {
@@ -48,9 +49,7 @@ export class Settlement {
   readonly paddings = new Map<Mention, string>();
   /** For an INSERT from arrays, one of which repeats a single value, the variable with their length. */
   readonly arrayLengths = new Map<Query, string>();
-  readonly linesBefore = new Map<Query, string[]>();
-  /** They come after a statement, or after its loop. */
-  readonly linesAfter = new Map<Query, string[]>();
+  readonly picked = new PickedKeys(this.replay);
   readonly variables: Variables;
   thinned: string[] = [];
   private readonly kind: Kind;
@@ -60,8 +59,6 @@ export class Settlement {
   private readonly replayed = new Map<Mention, Texts>();
   /** The variable of each mention that stands for a list. */
   private readonly lists = new Map<Mention, string>();
-  /** The variables that hold keys of a batch, by their expressions. */
-  private readonly picks = new Map<string, string>();
 
   constructor(kind: Kind, added: readonly Query[], variables: Variables) {
     this.kind = kind;
@@ -78,6 +75,7 @@ export class Settlement {
       for (const mention of query.mentions) await this.makeUp(mention, logged, scratch, query);
     for (const mention of batches.flatMap(({ mentions }) => mentions)) await this.makeUp(mention, logged, scratch);
     for (const query of this.queries) await this.takeFromLog(query, logged);
+    this.lines.push(...this.picked.opening.map(onBoth));
     await this.draw(scratch);
     for (const query of this.kind.queries) this.addArrayLength(query);
   }
@@ -250,33 +248,14 @@ export class Settlement {
       if (mention.constant || !given || !this.variables.isReplayed(variable)) continue;
       const depth = mention.depth ?? 0;
       const sent = this.replay.addSent(given, depth, await logged.spellerOf(given, findsRows, variable.standIns));
-      const name = variable.batch ? this.pickFrom(variable.batch, given, depth, sent, query) : sent;
+      const added = this.kind.queries.includes(query) ? undefined : query;
+      const name = variable.batch ? this.picked.from(variable.batch, given, depth, sent, added) : sent;
       this.replayed.set(
         mention,
         blobbed(onBoth(`:${name}`), (sql) => (isBlob(given) ? `unhex(${sql})` : sql)),
       );
       if (depth > 0) this.lists.set(mention, name);
     }
-  }
-
-  /** Gives the variable that holds the `sent` values, with the batch's new keys in the places of its logged ones. */
-  private pickFrom({ made, keys }: Batch, mention: Mention, depth: number, sent: string, query: Query): string {
-    if (!made.sql) return sent;
-    const word = wordOf(mention.column?.name ?? 'key');
-    const placeOf = (raw: string, at: number): number | null => keys[at]?.get(textOf(raw) ?? '') ?? null;
-    const places = this.replay.addPlaces(`places_of_${word}`, mention, depth, placeOf);
-    const expression = `pick(${made.sql.sqlite}, :${places}, :${sent})`;
-    const isAdded = !this.kind.queries.includes(query);
-    const known = !isAdded && this.picks.get(expression);
-    if (known) return known;
-    const name = this.freeName(`picked_${word}`);
-    const line = `\\set ${name} ${expression}`;
-    if (!isAdded) this.picks.set(expression, name);
-    // An added row's parents may come from a pile.
-    if (isAdded) this.linesBefore.set(query, [line]);
-    else if (typeof made.source !== 'object') this.lines.push(onBoth(line));
-    else this.linesAfter.set(made.source.returnedBy, [...(this.linesAfter.get(made.source.returnedBy) ?? []), line]);
-    return name;
   }
 
   private addArrayLength(query: Query): void {

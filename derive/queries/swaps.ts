@@ -3,8 +3,7 @@
 import { mean } from '../../core/base/collections.ts';
 import { conditionsOf, keyNamedBy } from './conditions.ts';
 import { foreignKeysOf } from './keys.ts';
-import type { Kind } from './kinds.ts';
-import type { Mention } from './statements.ts';
+import type { Mention, Query } from './statements.ts';
 
 /** Further apart, the table grows or shrinks in the application too. */
 const MOST_RATIO = 1.5;
@@ -14,8 +13,8 @@ const meanLengthOf = ({ sent = [] }: Mention): number => mean(sent.map((passes) 
 const agree = (a: Mention, b: Mention): boolean =>
   !a.depth && !b.depth && a.logged.every((text, at) => text === b.logged[at]);
 
-export function deleteWhatIsPutBack({ isReplayed, steps }: Kind): void {
-  const queries = isReplayed ? steps.flatMap(({ query, loop }) => (query && !loop ? query : [])) : [];
+/** `queries` are those of a replayed transaction that are in no loop. */
+export function deleteWhatIsPutBack(queries: readonly Query[]): void {
   for (const [at, removal] of queries.entries()) {
     const table = removal.tree.target?.relation;
     const insert = queries.slice(at + 1).find(({ verb, tree }) => verb === 'insert' && tree.target?.relation === table);

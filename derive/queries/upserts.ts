@@ -6,7 +6,7 @@ import { print } from '../../engine/sql/print.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import { quoteName, quoteText, type Column } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
-import { arrivalsOf, conflictingKeyOf } from './arrivals.ts';
+import { arrivalsOf, conflictingKeyOf, type Data } from './arrivals.ts';
 import { placesOf, tieTo } from './batches.ts';
 import { checksOn, foreignKeysOf, isInUniqueKey } from './keys.ts';
 import type { Kind } from './kinds.ts';
@@ -24,9 +24,6 @@ import {
   varietyOf,
   type Variables,
 } from './variables.ts';
-import type { Workshop } from './workshop.ts';
-
-type Data = Pick<Workshop, 'logged' | 'scratch' | 'supply'>;
 
 const MOST_LOOKED_FOR = 100;
 /** Of an upsert's keys. */

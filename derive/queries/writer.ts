@@ -122,7 +122,7 @@ export class Writer {
     const shown = showingChanges(query);
     this.unwritten ??= unwritten;
     if (step?.shape.cursor) query.remarks.push('Its cursor is read in one FETCH, which saves round trips.');
-    for (const line of [...(settlement.linesBefore.get(query) ?? []), ...(reset ? [reset] : [])]) this.command(line);
+    for (const line of [settlement.picked.before.get(query), reset]) if (line) this.command(line);
     const protocol = step ? protocolOf(step.shape) : this.protocol;
     if (protocol !== this.protocol) this.command(`\\protocol ${(this.protocol = protocol)}`);
     const cursor = ending ? undefined : step?.shape.cursor;
@@ -167,7 +167,7 @@ export class Writer {
     if (endsLoop && !this.guard?.waitsFor) this.guard = undefined;
     if (endsLoop) this.close(this.closers.findLast((closer) => closer !== '\\endif') ?? '');
     const ended = loop ? this.kind.steps.filter((each) => endsLoop && each.loop === loop) : [step];
-    for (const line of ended.flatMap((each) => (each.query && this.settlement.linesAfter.get(each.query)) ?? []))
+    for (const line of ended.flatMap((each) => (each.query && this.settlement.picked.after.get(each.query)) ?? []))
       this.command(line);
   }
 
