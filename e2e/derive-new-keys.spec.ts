@@ -49,6 +49,7 @@ for (const [when, saved] of [
       return inTransaction(
         ['INSERT INTO items (code) SELECT unnest($1::text[]) ON CONFLICT DO NOTHING', [`{${codes}}`], 1],
         ['UPDATE items SET size = $1 WHERE code IN ($2, $3, $4)', [-n, ...codes.toReversed()], 3],
+        ['SELECT id FROM items WHERE code IN ($1, $2, $3)', codes, 3],
       );
     });
     const sql = "SELECT count(*) FROM items WHERE size < 0 AND code NOT LIKE 'old%'";
@@ -82,6 +83,7 @@ const numbered = (ids) => [
   ids.map((id) => [String(id)]),
 ];
 
+const pairsOf = (items) => range(Math.ceil(items.length / 2), (at) => items.slice(2 * at, 2 * at + 2));
 const narrow = (items) => `('{${items}}'::int2[])::integer[]`;
 const linesFromArrays = (lines) => [
   `INSERT INTO lines SELECT * FROM UNNEST(${[0, 1].map((at) => narrow(lines.map((line) => line[at])))})`,
@@ -121,6 +123,16 @@ for (const [name, key, statementsOf] of [
     'serial',
     (ids) => ids.flatMap((id) => [numbered([id]), linesFromArrays(linesOf(ids).filter(([its]) => its === id))]),
   ],
+  ['in batches of two', 'serial', (ids) => [numbered(ids), ...pairsOf(linesOf(ids)).map(insertLines)]],
+  [
+    'of several INSERTs',
+    'serial',
+    (ids) => [
+      numberedFromArray(ids.slice(0, 2)),
+      ...ids.slice(2).map((id) => numbered([id])),
+      ...pairsOf(linesOf(ids)).map(insertLines),
+    ],
+  ],
   ['that the database numbered', 'serial', (ids) => [numbered(ids), insertLines(linesOf(ids))]],
   ['made in a loop', 'serial', (ids) => [...ids.map((id) => numbered([id])), insertLines(linesOf(ids))]],
   [
@@ -150,25 +162,29 @@ test('children in an array all go to their one new parent, whose number outgrows
   expect([row, rowsOf('INTO lines')]).toEqual([[600, near(1500, 0.05)], [near(2.5, 0.05)]]);
 });
 
-test("setting a post's tags keeps their number", async ({ box }) => {
-  const dump = `CREATE TABLE posts (id int PRIMARY KEY); CREATE TABLE tags (id int PRIMARY KEY);
+for (const [when, first] of [
+  ['before', -1],
+  ['after', 2],
+])
+  test(`setting a post's tags keeps their number, with data from ${when} the log`, async ({ box }) => {
+    const dump = `CREATE TABLE posts (id int PRIMARY KEY); CREATE TABLE tags (id int PRIMARY KEY);
     CREATE TABLE tagged (id serial PRIMARY KEY, post int REFERENCES posts, tag int REFERENCES tags, UNIQUE (post, tag));
-    INSERT INTO posts SELECT generate_series(1, 200); INSERT INTO tags SELECT generate_series(1, 300);
-    INSERT INTO tagged (post, tag) SELECT n, n + more FROM generate_series(1, 200) n, generate_series(2, 4) more;`;
-  const traffic = each((n) =>
-    inTransaction(
-      ['SELECT tag FROM tagged WHERE post = $1', [n], 3],
-      ['DELETE FROM tagged WHERE post = $1 AND tag IN ($2, $3)', [n, n, n + 1], 2],
-      [
-        `INSERT INTO tagged (post, tag) SELECT * FROM UNNEST(${narrow([n, n])}, ${narrow([n + 2, n + 3])}) ON CONFLICT DO NOTHING`,
-        [],
-        2,
-      ],
-    ),
-  );
-  const { row, rowsOf } = await afterRun(box, dump, traffic, 'SELECT count(*) FROM tagged');
-  expect([row, ...['SELECT tag', 'DELETE', 'INSERT'].map(rowsOf)]).toEqual([[600], [3], [2], [2]]);
-});
+    INSERT INTO posts SELECT generate_series(1, 200); INSERT INTO tags SELECT generate_series(0, 300);
+    INSERT INTO tagged (post, tag) SELECT n + 1, n + 1 + more FROM generate_series(0, 199) n, generate_series(${first}, ${first + 2}) more;`;
+    const traffic = each((n) =>
+      inTransaction(
+        ['SELECT tag FROM tagged WHERE post = $1', [n], 3],
+        ['DELETE FROM tagged WHERE post = $1 AND tag IN ($2, $3)', [n, n, n + 1], 2],
+        [
+          `INSERT INTO tagged (post, tag) SELECT * FROM UNNEST(${narrow([n, n])}, ${narrow([n + 2, n + 3])}) ON CONFLICT DO NOTHING`,
+          [],
+          2,
+        ],
+      ),
+    );
+    const { row, rowsOf } = await afterRun(box, dump, traffic, 'SELECT count(*) FROM tagged');
+    expect([row, ...['SELECT tag', 'DELETE', 'INSERT'].map(rowsOf)]).toEqual([[600], [3], [2], [2]]);
+  });
 
 test('a lookalike has the keys that an upsert meets', async ({ box }) => {
   const traffic = each((n) => [
@@ -234,4 +250,35 @@ test('rows do not gather under parents that are claimed like jobs, and stay', as
     ),
   ]);
   expect((await deriveAndRun(box, 'postgres', dump, traffic))('SELECT id FROM lines')).toEqual([2]);
+});
+
+test('the check of a free address is not taken to find what an earlier trial made', async ({ box }) => {
+  const traffic = each((n) => [
+    ['SELECT 1 FROM items WHERE code = $1', [`user${n}@example.com`], 0],
+    ['INSERT INTO items (code) VALUES ($1)', [`user${n}@example.com`], 1],
+  ]);
+  expect((await afterRun(box, ITEMS, traffic, 'SELECT count(*) FROM items')).row).toEqual([1200]);
+});
+
+test('rows that are selected and then deleted are as many as they were, though each has a unique token', async ({
+  box,
+}) => {
+  const dump = `CREATE TABLE sessions (id serial PRIMARY KEY, owner int, token text NOT NULL UNIQUE);
+    INSERT INTO sessions (owner, token) SELECT 100 + n % 100, 'token' || n FROM generate_series(1, 300) n;`;
+  const traffic = each((n) => {
+    const ids = [1000 + n, 1100 + n, 1200 + n];
+    return inTransaction(
+      ['SELECT id FROM sessions WHERE owner = $1', [n], 3, ids.map((id) => [String(id)])],
+      ['DELETE FROM sessions WHERE id IN ($1, $2, $3)', ids, 3],
+    );
+  });
+  expect((await deriveAndRun(box, 'postgres', dump, traffic))('DELETE')).toEqual([3]);
+});
+
+test('in a lookalike, a day that only the log has is none of the rows', async ({ box }) => {
+  const dump = `CREATE TABLE counts (page int, day date, PRIMARY KEY (page, day));
+    INSERT INTO counts SELECT n % 50, current_date - 1 - 2 * (n / 50) FROM generate_series(0, 999) n;`;
+  const dayOf = (n) => new Date(Date.now() - (10 + 2 * (n % 10)) * 864e5).toISOString().slice(0, 10);
+  const traffic = each((n) => [['SELECT page FROM counts WHERE day = $1', [dayOf(n)], 0]]);
+  expect((await deriveAndRun(box, 'postgres', dump, traffic, '--data', 'lookalike'))('FROM counts')).toEqual([0]);
 });

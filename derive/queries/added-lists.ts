@@ -13,8 +13,8 @@ export const MOST_COPIES = 500;
 export type Keys = string[][];
 
 export interface Listing {
-  /** It gets the keys. */
-  column: Column;
+  /** It gets the keys. Without one, they only count the rows. */
+  column: Column | undefined;
   keys: Keys;
   /** Of the table's other unique keys, a column each. They get new values. */
   renewed: Column[];
@@ -34,12 +34,14 @@ export const isNumbered = (key: readonly string[], { table, columns }: Named): b
   table.columns.some((column) => key.includes(column.name) && !columns.includes(column));
 
 /** Undefined if its rows could not all differ. */
-export function listingOf(column: Column, keys: Keys, named: Named): Listing | undefined {
+export function listingOf(column: Column | undefined, keys: Keys, named: Named): Listing | undefined {
   const { table, columns, given } = named;
   const repeats = keys.some((each) => new Set(each).size < each.length);
   const isFree = (each: Column): boolean =>
     !given.has(each) && canBeNew(each) && foreignKeysOf(table, each).length === 0;
-  const open = uniqueKeysOf(table).filter((key) => !isNumbered(key, named) && (repeats || !key.includes(column.name)));
+  const open = uniqueKeysOf(table).filter(
+    (key) => !isNumbered(key, named) && (repeats || !key.includes(column?.name ?? '')),
+  );
   const renewed = open.flatMap((key) => columns.findLast((each) => key.includes(each.name) && isFree(each)) ?? []);
   return renewed.length === open.length ? { column, keys, renewed } : undefined;
 }
@@ -62,6 +64,12 @@ export function childListingOf(
   const keys = ofParents.map((raws) => placesOf(raws.map((raw) => textOf(raw) ?? '')));
   return listing && { ...listing, parents: { made, keys } };
 }
+
+/** As many in each occurrence, for rows that no logged key names. */
+export const countedKeys = (rows: number, occurrences: number): Keys =>
+  Array<string[]>(occurrences).fill(
+    Array.from({ length: Math.min(MOST_COPIES, Math.round(rows)) }, (_, at) => String(at)),
+  );
 
 export const meanLengthOf = (keys: Keys): number => mean(keys.map(({ length }) => length));
 

@@ -3,6 +3,7 @@ import { quoteName, type Column, type Table } from '../catalog.ts';
 import {
   asList,
   childListingOf,
+  countedKeys,
   isNumbered,
   listingOf,
   meanLengthOf,
@@ -120,7 +121,7 @@ export class AddedRows {
       if (mention && constant) mention.constant = constant;
       else if (typeof value === 'string') continue;
       else if (mention && column === listing?.column && listing.parents)
-        Object.assign(variables.of(asList(mention, listing)), { batch: listing.parents, isAllOfBatch: true });
+        Object.assign(variables.of(asList(mention, listing)), { batches: [listing.parents], isAllOfBatches: true });
       else if (mention && column === listing?.column) variables.join(value, asList(mention, listing));
       else if (mention) variables.join(value, Object.assign(mention, isByPass && value.depth === 1 && { depth: 1 }));
       else {
@@ -134,9 +135,8 @@ export class AddedRows {
         variables.of(asList(mention, listing)).source = 'new';
     this.settleInsert(insert);
     const { list } = (taker && keysFoundBy(taker, kind)) ?? {};
-    const numbers = Array.from({ length: copies }, (_, at) => String(at));
-    if (list && (copies > 1 ? list.column?.identity : listing && !listing.parents))
-      this.listed.set(variables.of(list), listing?.keys ?? kind.occurrences.map(() => numbers));
+    if (list && (copies > 1 ? list.column?.identity : listing?.column && !listing.parents))
+      this.listed.set(variables.of(list), listing?.keys ?? countedKeys(copies, kind.occurrences.length));
     // A constant that had to become a new key is that key for the statement which wanted the row too.
     for (const [column, value] of given) {
       const mention = insert.mentions[columns.indexOf(column)];
@@ -155,9 +155,13 @@ export class AddedRows {
       if (keys) return childListingOf(column, made, keys, taker ? rows / meanLengthOf(keys) : rows, named);
     }
     const { list, found } = (taker && keysFoundBy(taker, this.kind)) ?? {};
-    const listing = list?.column && found && listingOf(list.column, found, named);
+    const { isReplayed, occurrences } = this.kind;
+    const keys = found ?? (isReplayed && Math.round(rows) > 1 && countedKeys(rows, occurrences.length));
+    const listing = keys && listingOf(found && list?.column, keys, named);
     // With only the database's numbers to tell its rows apart, it has no list.
-    return listing && (named.columns.includes(listing.column) || listing.renewed.length > 0) ? listing : undefined;
+    return listing && (named.columns.some((each) => each === listing.column) || listing.renewed.length > 0)
+      ? listing
+      : undefined;
   }
 
   addParent(mention: Mention, why: string): void {

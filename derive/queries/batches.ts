@@ -6,7 +6,7 @@ import { keysMadeBy } from './feeds.ts';
 import { rowsListedBy, stepOf, type Kind } from './kinds.ts';
 import { textOf } from './shapes.ts';
 import type { Mention, Query } from './statements.ts';
-import type { Batch, Variable, Variables } from './variables.ts';
+import type { Batch, Variables } from './variables.ts';
 
 /** Fewer of a variable's values meet a batch's by chance. */
 const LEAST_SHARE = 0.05;
@@ -19,10 +19,18 @@ export function tieTo(batch: Batch, column: Column, queries: readonly Query[], v
   const deleting = queries.flatMap(({ verb, mentions }) => (verb === 'delete' ? mentions : []));
   for (const mention of queries.flatMap(({ mentions }) => mentions)) {
     const variable = variables.of(mention);
-    if (mention.constant || variable.batch || !variables.isReplayed(variable)) continue;
+    const { batches: earlier = [] } = variable;
+    if (mention.constant || earlier.includes(batch) || !variables.isReplayed(variable)) continue;
     if (variables.originOf(mention) !== column || variable.mentions.some((each) => deleting.includes(each))) continue;
-    const share = mean(batch.keys.flatMap((keys, at) => textsAt(mention, at).map((text) => +keys.has(text))));
-    if (share >= LEAST_SHARE) Object.assign(variable, { batch, isAllOfBatch: share === 1 });
+    const shareIn = (batches: readonly Batch[]): number =>
+      mean(
+        batch.keys.flatMap((_, at) =>
+          textsAt(mention, at).map((text) => +batches.some(({ keys }) => keys[at]?.has(text))),
+        ),
+      );
+    const batches = [...earlier, batch];
+    if (shareIn([batch]) > 0 && shareIn(batches) >= LEAST_SHARE)
+      Object.assign(variable, { batches, isAllOfBatches: shareIn(batches) === 1 });
   }
 }
 
@@ -31,30 +39,38 @@ export const placesOf = (texts: readonly string[]): Map<string, number> =>
 
 /** The database numbered the rows, so only the statements that use the numbers show them. */
 function tieToNumbered(insert: Query, kind: Kind, variables: Variables): void {
+  // An ORM cuts a long batch into several INSERTs.
+  const inserts = kind.queries.filter(
+    ({ verb, tree }) => verb === 'insert' && tree.target?.relation === insert.tree.target?.relation,
+  );
+  const counts = inserts.map((each) => rowsListedBy(each, kind).map(sum));
+  const rowsAt = (at: number): number => sum(counts.map((each) => each[at] ?? 0));
+  const occurrences = [...kind.occurrences.keys()];
   const { loop } = stepOf(kind, insert) ?? {};
-  const counts = rowsListedBy(insert, kind).map(sum);
-  const { column, users = [] } = keysMadeBy(insert, kind, variables) ?? {};
   const isInLoop = (mention: Mention): boolean =>
     kind.steps.some((step) => !!loop && step.loop === loop && step.query?.mentions.includes(mention));
-  const all = unique(users.map((mention) => variables.of(mention)));
-  const isFed = ({ source }: Variable): boolean => typeof source === 'object' && source.returnedBy === insert;
-  const fed = all.find(isFed)?.mentions[0];
-  if (!column || !fed || counts.every((count) => count === 1) || users.some(isInLoop)) return;
+  const { column, users = [] } = keysMadeBy(insert, kind, variables, true) ?? {};
+  const [highest] = users;
+  if (!column || !highest || counts.flat().every((count) => count <= 1) || users.some(isInLoop)) return;
   const keysAt = (mentions: readonly Mention[], at: number): string[] =>
-    unique(mentions.flatMap((each) => textsAt(each, at)));
+    unique(mentions.flatMap((each) => textsAt(each, at))).sort((a, b) => Number(a) - Number(b) || 0);
   // Old keys of the same table would make more than there are rows.
-  const fits = (mention: Mention): boolean => counts.every((count, at) => keysAt([fed, mention], at).length <= count);
+  const fitting = users.filter((mention) =>
+    occurrences.every((at) => keysAt([highest, mention], at).length <= rowsAt(at)),
+  );
   const isOneToOne = (mention: Mention): boolean =>
-    counts.every((count, at) => textsAt(mention, at).length === count && keysAt([mention], at).length === count);
-  const fitting = users.filter(fits);
-  if (fitting.length === 0) return;
-  for (const variable of all) if (isFed(variable) && !variable.mentions.every(isOneToOne)) variable.source = undefined;
-  const batch = {
-    made: { mentions: [], source: { returnedBy: insert, column } },
-    keys: counts.map((count, at) => placesOf(keysAt(fitting, at).slice(0, count))),
-  };
+    inserts.length === 1 &&
+    occurrences.every(
+      (at) => textsAt(mention, at).length === rowsAt(at) && keysAt([mention], at).length === rowsAt(at),
+    );
+  for (const variable of fitting.map((mention) => variables.of(mention)))
+    if (!variable.mentions.every(isOneToOne)) variable.source = undefined;
+  const earlier = fitting.flatMap((mention) => variables.of(mention).batches ?? []);
+  const leftAt = (at: number): string[] =>
+    keysAt(fitting, at).filter((key) => !earlier.some(({ keys }) => keys[at]?.has(key)));
+  const keys = occurrences.map((at) => placesOf(leftAt(at).slice(0, counts[inserts.indexOf(insert)]?.[at])));
   const later = kind.queries.slice(kind.queries.indexOf(insert) + 1);
-  tieTo(batch, column, later, variables);
+  tieTo({ made: { mentions: [], source: { returnedBy: insert, column } }, keys }, column, later, variables);
 }
 
 /** After the INSERT's own keys have been settled. */

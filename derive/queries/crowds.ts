@@ -94,8 +94,8 @@ function partsOf(insert: Query, { table, columns, isKey }: Lookup, kind: Kind, v
   if (sent ? mayReplace || wasMostlyThere(insert, kind) : !isKey) return [];
   const parts = insert.mentions.filter(({ role, column }) => role === 'written' && columns.some((it) => it === column));
   const isSettled = (part: Mention): boolean => {
-    const { source, sql, standIns, isAllOfBatch } = variables.of(part);
-    return !!(source ?? sql ?? standIns ?? isAllOfBatch);
+    const { source, sql, standIns, isAllOfBatches } = variables.of(part);
+    return !!(source ?? sql ?? standIns ?? isAllOfBatches);
   };
   return parts.length === columns.length && !parts.some(isSettled) ? parts : [];
 }

@@ -54,7 +54,12 @@ function firstSeenIn(later: readonly Query[], origin: Column, variables: Variabl
       const { source, mentions } = variables.of(mention);
       const isLater = (each: Mention): boolean => later.some((query) => query.mentions.includes(each));
       const isOpen = !source || (typeof source === 'object' && source.returnedBy === giver);
-      return isOpen && (mention.depth ?? 0) < 2 && variables.originOf(mention) === origin && mentions.every(isLater);
+      return (
+        isOpen &&
+        (!!giver || (mention.depth ?? 0) < 2) &&
+        variables.originOf(mention) === origin &&
+        mentions.every(isLater)
+      );
     });
 }
 
@@ -63,6 +68,7 @@ export function keysMadeBy(
   insert: Query,
   kind: Kind,
   variables: Variables,
+  isPartOfBatch = false,
 ): { column: Column; users: Mention[] } | undefined {
   const { relation } = insert.tree.target!;
   const isGiven = (column: Column): boolean =>
@@ -76,14 +82,20 @@ export function keysMadeBy(
   const later = kind.queries.slice(at + 1);
   const next = later.findIndex(({ verb, tree }) => verb === 'insert' && tree.target?.relation === relation);
   const isBeforeNext = (mention: Mention): boolean =>
-    !kind.isReplayed || next < 0 || later.slice(0, next + 1).some(({ mentions }) => mentions.includes(mention));
+    !kind.isReplayed ||
+    isPartOfBatch ||
+    next < 0 ||
+    later.slice(0, next + 1).some(({ mentions }) => mentions.includes(mention));
   const heightOf = (mention: Mention): number => (kind.isReplayed && Number(mention.logged[0])) || 0;
   const earlier = kind.queries.slice(0, at + 1).flatMap(({ mentions }) => mentions);
   const highest = Math.max(0, ...earlier.filter((each) => variables.originOf(each) === column).map(heightOf));
+  const inserts = kind.queries.filter(({ verb, tree }) => verb === 'insert' && tree.target?.relation === relation);
+  const wasReturnedBy = (mention: Mention): boolean | undefined =>
+    (isPartOfBatch && inserts.some((each) => wasReturned(mention, each, kind))) || wasReturned(mention, insert, kind);
   const users = firstSeenIn(later, column, variables, insert).filter(
     (mention) =>
       !mention.constant &&
-      (wasReturned(mention, insert, kind) ??
+      (wasReturnedBy(mention) ??
         (isBeforeNext(mention) &&
           varietyOf(mention) >= NEARLY_ALL * knownIn(mention).length &&
           heightOf(mention) >= highest)),
@@ -92,8 +104,9 @@ export function keysMadeBy(
 }
 
 export function feedFromInsert(insert: Query, kind: Kind, variables: Variables): void {
-  const { column, users: [fed] = [] } = keysMadeBy(insert, kind, variables) ?? {};
-  if (column && fed) variables.of(fed).source = { returnedBy: insert, column };
+  const { column, users = [] } = keysMadeBy(insert, kind, variables) ?? {};
+  const fed = users.find(({ depth = 0 }) => depth < 2);
+  if (column && fed && !variables.of(fed).batches) variables.of(fed).source = { returnedBy: insert, column };
 }
 
 const takesOut = (write: Query, isFiltered: (column: Column) => boolean): boolean =>

@@ -177,7 +177,10 @@ export class NewParents {
       const all = mentions.map((mention) => variables.of(mention));
       const naming = queries.filter((query) => query.mentions.some((each) => all.includes(variables.of(each))));
       // Children that are replaced do not pile up.
-      if (all.some(({ source, sql, batch }) => source ?? sql ?? batch) || naming.some(({ verb }) => verb === 'delete'))
+      if (
+        all.some(({ source, sql, batches }) => source ?? sql ?? batches) ||
+        naming.some(({ verb }) => verb === 'delete')
+      )
         return [];
       const isOfChild = ({ tree }: Query): boolean =>
         tree.uses.every((it) => it.relation === insert.tree.target?.relation);

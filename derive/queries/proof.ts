@@ -119,7 +119,7 @@ export async function prove(
   if (typeof theirs === 'string') return { ...proof, problem: theirs };
   const kept = (trial: Trial): Trial => ({ ...trial, statements: trial.statements.filter(isKept) });
   const sides = { [own]: kept(ours), [other]: kept(theirs) } as Record<Dialect, Trial>;
-  let problem = differenceOf([sides.postgres, sides.sqlite], unalike);
+  let problem = differenceOf([sides.postgres, sides.sqlite], new Set([...unalike, ...script.skipping]));
   if (problem) return { ...proof, problem };
   problem = lostIndex(sides, trialSteps, own, trials.loaded.sqlite);
   // PostgreSQL may prefer to scan or sort. It is our fault only if it has no other way.

@@ -131,7 +131,7 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
         : parents.leads(child, pile.table) || pile.givers.some((it) => writesTo(child, 'insert', it.kind).length > 0);
     const isUsualChild = ({ tree, mentions }: Query): boolean =>
       getsRowsOf(tree.target!.relation) &&
-      mentions.some((each) => key.includes(variables.of(each).batch?.made ?? variables.of(each)));
+      mentions.some((each) => key.includes(variables.of(each).batches?.[0]?.made ?? variables.of(each)));
     spared.push(...added.slice(addedForWrites).filter((each) => !spared.includes(each) && isUsualChild(each)));
   }
   for (const pick of children) stock(pick, USUAL_CHILDREN);

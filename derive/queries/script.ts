@@ -12,7 +12,7 @@ import { addPeek, addTake, putLine } from './pile-lines.ts';
 import { madeRepeatable } from './repeatable.ts';
 import { keepChanging } from './rewrites.ts';
 import type { Lines } from './replay.ts';
-import { rewindingFor } from './sequences.ts';
+import { numbersSkippedIn, rewindingFor } from './sequences.ts';
 import { Settlement } from './settle.ts';
 import type { Query } from './statements.ts';
 import { renewUpsert } from './upserts.ts';
@@ -46,6 +46,8 @@ export interface Script {
   suppliedByOthers: Query[];
   /** It reads and then writes, and only the port's BEGIN IMMEDIATE keeps that from failing on SQLite. */
   needsImmediate: boolean;
+  /** Results that differ by database, since only PostgreSQL spends a number on a row that conflicts. */
+  skipping: string[];
   /** Why the other dialect is only a copy of the source's, for the user to edit. */
   unwritten?: string;
 }
@@ -136,6 +138,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     addedCommits,
     suppliedByOthers: [...(stocking.share < 1 ? takers : []), ...queries.filter(namesClaimedJob)],
     needsImmediate: readsThenWrites(kind) && catalog.dialect === 'postgres',
+    skipping: numbersSkippedIn(queries),
     unwritten: writer.unwritten,
   };
 }

@@ -4,9 +4,10 @@ import type { Dialect } from '../../core/databases/index.ts';
 import { quoteName, quoteText, type Catalog, type Column, type Relation } from '../catalog.ts';
 import type { Definition } from '../schema/definition.ts';
 import { isRowid } from '../schema/for-sqlite.ts';
-import { isUniqueAlone } from './keys.ts';
+import { isUniqueAlone, originOf } from './keys.ts';
 import type { Texts } from './literals.ts';
 import type { Query } from './statements.ts';
+import { isUpsert } from './variables.ts';
 
 /** Also among the keys of the tables that its rows were moved to. */
 function highestNumberIn(table: Relation, column: Column, dialect: Dialect): string {
@@ -53,4 +54,17 @@ export function rewindingFor(queries: readonly Query[]): Texts {
       ),
   );
   return { sqlite: '', postgres: rewinds.length > 0 ? `DO $rewind$ BEGIN ${rewinds.join(' ')} END $rewind$;` : '' };
+}
+
+/** The names of the results that hold the numbers of an upsert's rows. */
+export function numbersSkippedIn(queries: readonly Query[]): string[] {
+  const counters = queries
+    .filter((query) => isUpsert(query))
+    .flatMap(({ tree }) => tree.target?.relation.columns.filter(({ identity }) => identity) ?? []);
+  const results = queries.flatMap(({ tree }) =>
+    tree
+      .resultsOf(Object.values(tree.root)[0] as object)
+      .filter(({ reference: it }) => it && counters.includes(originOf(tree.catalog, it.use.relation, it.column))),
+  );
+  return [...counters, ...results].map(({ name }) => name);
 }

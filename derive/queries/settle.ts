@@ -17,7 +17,7 @@ import { rowsFor } from './rows.ts';
 import type { Scratch } from './scratch.ts';
 import { textOf } from './shapes.ts';
 import { isEverNull, type Mention, type Query } from './statements.ts';
-import { isUpsert, type Feed, type Variable, type Variables } from './variables.ts';
+import { isUpsert, type Batch, type Feed, type Variable, type Variables } from './variables.ts';
 
 /** How a statement's results are kept for later ones. */
 export interface Capture {
@@ -45,7 +45,7 @@ export class Settlement {
   /** Variables that other scripts set. */
   readonly needs: string[] = [];
   readonly captures = new Map<Query, Capture>();
-  /** For a list of keys, the variable with those that are not there. */
+  /** For a list of keys, the variable with more of them, such as those that are not there. */
   readonly paddings = new Map<Mention, string>();
   /** For an INSERT from arrays, one of which repeats a single value, the variable with their length. */
   readonly arrayLengths = new Map<Query, string>();
@@ -68,7 +68,7 @@ export class Settlement {
 
   async settle(logged: LoggedValues, scratch: Scratch): Promise<void> {
     const all = unique(this.queries.flatMap(({ mentions }) => mentions.map((mention) => this.variables.of(mention))));
-    const batches = unique(all.flatMap(({ batch }) => batch?.made ?? []));
+    const batches = unique(all.flatMap(({ batches = [] }) => batches.map(({ made }) => made)));
     for (const made of batches) if (typeof made.source === 'object') this.feed(made, made.source, true);
     for (const variable of all) if (typeof variable.source === 'object') this.feed(variable, variable.source);
     for (const query of this.queries)
@@ -249,7 +249,12 @@ export class Settlement {
       const depth = mention.depth ?? 0;
       const sent = this.replay.addSent(given, depth, await logged.spellerOf(given, findsRows, variable.standIns));
       const added = this.kind.queries.includes(query) ? undefined : query;
-      const name = variable.batch ? this.picked.from(variable.batch, given, depth, sent, added) : sent;
+      const isMadeBy = ({ made: { source } }: Batch): boolean =>
+        typeof source !== 'object' || this.queries.indexOf(source.returnedBy) < this.queries.indexOf(query);
+      const batches = variable.batches?.filter(isMadeBy) ?? [];
+      const name = batches.reduce((soFar, batch) => this.picked.from(batch, given, depth, soFar, added), sent);
+      const { beside } = mention;
+      if (beside) this.paddings.set(mention, this.replay.addSent(beside, 1, await logged.spellerOf(beside, false)));
       this.replayed.set(
         mention,
         blobbed(onBoth(`:${name}`), (sql) => (isBlob(given) ? `unhex(${sql})` : sql)),

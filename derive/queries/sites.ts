@@ -56,6 +56,8 @@ export interface Mention extends Site {
   sent?: string[][][];
   /** How many lists deep those are: a loop and a list each make one, unless one value serves them all. */
   depth?: number;
+  /** More logged values for the same list. */
+  beside?: Mention;
   /** Its list is sent as one array. */
   isInArray?: boolean;
   /** As a file of queries wrote it: `:id`, `$1` or `?`. */

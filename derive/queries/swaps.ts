@@ -1,5 +1,5 @@
 // An ORM sets a post's tags by deleting some and inserting others. Replayed, the first would soon be gone and the
-// others there, and with rows added and keys made up the table would grow. So it deletes those that it then inserts.
+// others there, and with rows added and keys made up the table would grow. So it also deletes those that it then inserts.
 import { mean } from '../../core/base/collections.ts';
 import { conditionsOf, keyNamedBy } from './conditions.ts';
 import { foreignKeysOf } from './keys.ts';
@@ -28,7 +28,7 @@ export function deleteWhatIsPutBack(queries: readonly Query[]): void {
     const ratio = meanLengthOf(test) / meanLengthOf(written);
     const isLink = foreignKeysOf(table, test.column).length > 0;
     if (!isLink || !test.depth || !written.depth || Math.max(ratio, 1 / ratio) > MOST_RATIO) continue;
-    Object.assign(test, { sent: written.sent, logged: written.logged });
-    removal.remarks.push('It deletes the rows that it then inserts, so that their table keeps its size.');
+    Object.assign(test, { beside: { ...test }, sent: written.sent, logged: written.logged });
+    removal.remarks.push('It also deletes the rows that it then inserts, so that their table keeps its size.');
   }
 }

@@ -14,6 +14,8 @@ import type { Loaded } from '../scripts.ts';
 type PlanScript = Workload['scripts'][number];
 
 const TIMEOUT_MS = 20_000;
+/** The keys that the scripts made together stay, and a later trial must not make them again. */
+const PAST_KEPT_KEYS = 10_000_000;
 
 export class Trials {
   readonly loaded: Loaded;
@@ -21,6 +23,7 @@ export class Trials {
   private readonly settings: Settings;
   private readonly signal: AbortSignal;
   private readonly specs = new Map<string, SeriesSpec>();
+  private sequenceStart = 0;
 
   constructor(loaded: Loaded, settings: Settings, signal: AbortSignal) {
     this.settings = settings;
@@ -45,6 +48,7 @@ export class Trials {
         ...spec,
         isCompared,
         keepsConnection: true,
+        seeding: { ...spec.seeding, sequenceStart: this.sequenceStart },
         skipsPlans: !isCompared && !needsPlans,
         workload: { ...spec.workload, scripts },
         inspected: scripts.flatMap(() => spec.inspected),
@@ -63,6 +67,7 @@ export class Trials {
         scripts.map((script) => ({ ...script, weight: 0 })),
         dialect,
       );
+      this.sequenceStart = PAST_KEPT_KEYS;
       return this.run('tryTogether', { ...spec, workload: { ...spec.workload, scripts } });
     });
   }

@@ -126,7 +126,7 @@ async function renewSomeKeys(upsert: Query, kind: Kind, variables: Variables, da
     const made = variables.of({ ...part, depth: 1, sent: raws.map((each) => [each]) });
     const batch = { made, keys: raws.map((each) => placesOf(each.map((raw) => textOf(raw) ?? ''))) };
     made.source = 'new';
-    variables.apart(part).batch = batch;
+    variables.apart(part).batches = [batch];
     tieTo(batch, column, kind.queries, variables);
     upsert.remarks.push(`Of its keys, ${formatShare(share)} are made up, since as many of the application's were new.`);
   }

@@ -31,9 +31,9 @@ export interface Variable {
   isDrawn?: boolean;
   /** Keys that take the places of its logged ones. */
   standIns?: string[];
-  /** Those of its logged values that were keys of the batch stand for the new ones. */
-  batch?: Batch;
-  isAllOfBatch?: boolean;
+  /** Those of its logged values that were keys of these stand for the new ones. */
+  batches?: Batch[];
+  isAllOfBatches?: boolean;
   /** What stands in the statements, once that is settled. */
   sql?: Record<Dialect, string>;
 }
@@ -183,8 +183,8 @@ export class Variables {
   }
 
   isSurelyNew(mention: Mention): boolean {
-    const { source, isAllOfBatch = false } = this.of(mention);
-    return source === 'new' ? !isNarrow(mention.column!) : source ? !source.name : isAllOfBatch;
+    const { source, isAllOfBatches = false } = this.of(mention);
+    return source === 'new' ? !isNarrow(mention.column!) : source ? !source.name : isAllOfBatches;
   }
 
   /** Makes these unique keys of an INSERT new. Returns those that it could not, each as the mentions written to it. */

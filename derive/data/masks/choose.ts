@@ -16,6 +16,8 @@ import { lexemeMask, searchedMask } from './searched.ts';
 import { msOf, SOME_MOMENT, timeFormOf, Timeline, type TimeForm } from './timeline.ts';
 import { Tokens, UUID } from './tokens.ts';
 
+const DAY = /^\d{4}-\d\d-\d\d$/;
+
 export interface Study {
   catalog: Catalog;
   felt: Felt;
@@ -97,6 +99,9 @@ export class MaskChooser {
         const form = this.timeFormOf(column);
         return form && (form.kind === 'day') === isOfDays ? values.map((value) => msOf(value, form)) : [];
       });
+      // There is no room between two days for one that only the log has.
+      const onlyLogged = isOfDays ? [...study.logged].filter((value) => DAY.test(value)) : [];
+      for (const day of onlyLogged) timesMs.push(msOf(day, SOME_MOMENT));
       return new Timeline(timesMs, nowMs, anchorsMs, isOfDays ? this.random : undefined);
     };
     this.moments = timelineOf(false);
