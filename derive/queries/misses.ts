@@ -81,8 +81,8 @@ export async function addMisses(
   const { mention, counts = [], isAll } = missesOf(query, kind, supply) ?? {};
   // Beside the logged keys, more would only make the list too long.
   if (!mention?.column || !(isAll || variables.of(mention).source)) return;
-  // The key that its transaction goes on to make is not there either.
-  if (query.verb === 'select' && variables.of(mention).source === 'new') return;
+  // Nothing has a key that its transaction makes, either.
+  if (query.verb === 'select' && variables.of(mention).source) return;
   const { depth, column } = mention;
   const isNumber = /^(integer|decimal)$/.test(column.kind);
   const expression = isNumber ? 'random(-30000, -1)' : await newKey(mention, kind.catalog, scratch, () => 0n);
