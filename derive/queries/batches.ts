@@ -11,7 +11,7 @@ import type { Batch, Variables } from './variables.ts';
 /** Fewer of a variable's values meet a batch's by chance. */
 const LEAST_SHARE = 0.05;
 
-export const textsAt = ({ sent }: Mention, at: number): string[] =>
+const textsAt = ({ sent }: Mention, at: number): string[] =>
   sent?.[at]?.flat().flatMap((raw) => textOf(raw) ?? []) ?? [];
 
 /** Gives `batch` to the replayed variables of `queries` that name its keys. A DELETE has its own ways to find rows. */

@@ -63,7 +63,7 @@ function firstSeenIn(later: readonly Query[], origin: Column, variables: Variabl
     });
 }
 
-/** The key that the database gave to a new row is never seen twice, and is the highest so far. `users` has the highest first. */
+/** A key that the database gave is never seen twice, and is the highest so far. `users` has the highest first. */
 export function keysMadeBy(
   insert: Query,
   kind: Kind,

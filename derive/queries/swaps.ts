@@ -8,7 +8,7 @@ import type { Mention, Query } from './statements.ts';
 /** Further apart, the table grows or shrinks in the application too. */
 const MOST_RATIO = 1.5;
 
-const meanLengthOf = ({ sent = [] }: Mention): number => mean(sent.map((passes) => passes.flat().length));
+const itemsACallOf = ({ sent = [] }: Mention): number => mean(sent.map((passes) => passes.flat().length));
 
 const agree = (a: Mention, b: Mention): boolean =>
   !a.depth && !b.depth && a.logged.every((text, at) => text === b.logged[at]);
@@ -25,7 +25,7 @@ export function deleteWhatIsPutBack(queries: readonly Query[]): void {
     });
     const [{ test, written } = {}, ...others] = pairs.filter((pair) => !agree(pair.test, pair.written));
     if (!test?.column || !written || others.length > 0 || pairs.length < Math.max(2, removal.mentions.length)) continue;
-    const ratio = meanLengthOf(test) / meanLengthOf(written);
+    const ratio = itemsACallOf(test) / itemsACallOf(written);
     const isLink = foreignKeysOf(table, test.column).length > 0;
     if (!isLink || !test.depth || !written.depth || Math.max(ratio, 1 / ratio) > MOST_RATIO) continue;
     Object.assign(test, { beside: { ...test }, sent: written.sent, logged: written.logged });
