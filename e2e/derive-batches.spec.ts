@@ -1,6 +1,6 @@
 // Writes that name many keys at once, or keys that are not there, and the rows that a script must add for them.
 import { expect } from '@playwright/test';
-import { deriveAndRun, each, planIn } from './support/derive-and-run.ts';
+import { deriveAndRun, each, expectWholeMatchOnBoth, planIn } from './support/derive-and-run.ts';
 import { test } from './support/postgres.ts';
 import { forty, recordingOf } from './support/recordings.ts';
 import { counted } from './support/sandbox.ts';
@@ -246,6 +246,5 @@ for (const [name, key, childKey] of [
       });
       const rowsOf = await deriveAndRun(box, 'postgres', dump, traffic);
       expect(['DELETE FROM posts', 'DELETE FROM notes', 'INTO marks'].flatMap(rowsOf)).toEqual([3, 6, 3]);
-      await box.ok(['derive', 'd.sql', '--log', 'r', '--out', 'both']);
-      expect(JSON.parse(box.read('both/plan.json')).workloads[0].coverage).toMatchObject({ missing: [], unlike: [] });
+      await expectWholeMatchOnBoth(box);
     });

@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import Sqlite from 'better-sqlite3';
-import { deriveAndRun, each } from './support/derive-and-run.ts';
+import { deriveAndRun, each, expectWholeMatchOnBoth } from './support/derive-and-run.ts';
 import { test } from './support/postgres.ts';
 import { counted } from './support/sandbox.ts';
 
@@ -15,8 +15,7 @@ const inTransaction = (...statements) => [['BEGIN', [], 0], ...statements, ['COM
 /** Runs it on PostgreSQL, and then gives the first row of `sql` after 600 operations of its translation. */
 async function afterRun(box, dump, traffic, sql) {
   const rowsOf = await deriveAndRun(box, 'postgres', dump, traffic);
-  await box.ok(['derive', 'd.sql', '--log', 'r', '--out', 'both']);
-  expect(JSON.parse(box.read('both/plan.json')).workloads[0].coverage).toMatchObject({ missing: [], unlike: [] });
+  await expectWholeMatchOnBoth(box);
   const load = ['--db', 'sqlite', '--clients', '1', '--durability', 'none', '--seed', '1', ...counted(600)];
   expect(await box.points(['both/plan.json', ...load, '--keep', 'kept'])).toMatchObject([{ errors: 0 }]);
   const kept = new Sqlite(box.path(`kept/${readdirSync(box.path('kept')).find((name) => name.endsWith('.db'))}`));

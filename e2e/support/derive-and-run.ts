@@ -17,3 +17,10 @@ export async function deriveAndRun(box, database, dump, traffic, ...flags) {
   const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries', '--with-data']));
   return (text) => queries.filter(({ query }) => query.replaceAll('"', '').includes(text)).map(({ rows }) => rows);
 }
+
+/** After `deriveAndRun`, into `both`. The recording's made-up durations go, or this machine's speed would be judged. */
+export async function expectWholeMatchOnBoth(box) {
+  const untimed = box.write('untimed', box.read('r').replaceAll('"ms":1,', ''));
+  await box.ok(['derive', 'd.sql', '--log', untimed, '--out', 'both']);
+  expect(JSON.parse(box.read('both/plan.json')).workloads[0].coverage).toMatchObject({ missing: [], unlike: [] });
+}
