@@ -1,6 +1,6 @@
 // An upsert may meet some of its keys and make the others. Replayed, it would soon meet them all, and its table would
 // stop growing. So as many of its keys are made up as the application's were new.
-import { maxBy, sum, unique } from '../../core/base/collections.ts';
+import { groupsOf, maxBy, sum, unique } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, type Column, type Table } from '../catalog.ts';
 import { columnsSetBy } from './conditions.ts';
@@ -146,8 +146,8 @@ export async function arrivalsOf(
   const own = all.filter(({ insert }) => insert === upsert);
   if (own.length < FEWEST_ROWS) return undefined;
   const keyOf = ({ parts }: Written): string => JSON.stringify(parts.map(({ raw }) => textOf(raw)));
-  const firsts = new Set(new Map(all.toReversed().map((row) => [keyOf(row), row])).values());
-  const inOrder = all.filter((row) => firsts.has(row));
+  const inOrder = groupsOf(all, keyOf).map(([first]) => first);
+  const firsts = new Set(inOrder);
   const made = await madeRows(inOrder, table, ageOf(upsert, table, key, data.scratch.dialect), data);
 
   const late = own.slice(-Math.min(MOST_LOOKED_FOR, Math.max(FEWEST_ROWS, Math.floor(LATE_SHARE * own.length))));

@@ -3,7 +3,7 @@
 import { mean, sum, unique } from '../../core/base/collections.ts';
 import type { Column } from '../catalog.ts';
 import { keysMadeBy } from './feeds.ts';
-import { rowsListedBy, stepOf, type Kind } from './kinds.ts';
+import { isInLoopOf, rowsListedBy, writesTo, type Kind } from './kinds.ts';
 import { textOf } from './shapes.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Batch, Variables } from './variables.ts';
@@ -40,18 +40,14 @@ export const placesOf = (texts: readonly string[]): Map<string, number> =>
 /** The database numbered the rows, so only the statements that use the numbers show them. */
 function tieToNumbered(insert: Query, kind: Kind, variables: Variables): void {
   // An ORM cuts a long batch into several INSERTs.
-  const inserts = kind.queries.filter(
-    ({ verb, tree }) => verb === 'insert' && tree.target?.relation === insert.tree.target?.relation,
-  );
+  const inserts = writesTo(insert.tree.target!.relation, 'insert', kind);
   const counts = inserts.map((each) => rowsListedBy(each, kind).map(sum));
   const rowsAt = (at: number): number => sum(counts.map((each) => each[at] ?? 0));
   const occurrences = [...kind.occurrences.keys()];
-  const { loop } = stepOf(kind, insert) ?? {};
-  const isInLoop = (mention: Mention): boolean =>
-    kind.steps.some((step) => !!loop && step.loop === loop && step.query?.mentions.includes(mention));
+  if (counts.flat().every((count) => count <= 1)) return;
   const { column, users = [] } = keysMadeBy(insert, kind, variables, true) ?? {};
   const [highest] = users;
-  if (!column || !highest || counts.flat().every((count) => count <= 1) || users.some(isInLoop)) return;
+  if (!column || !highest || users.some((mention) => isInLoopOf(insert, mention, kind))) return;
   const keysAt = (mentions: readonly Mention[], at: number): string[] =>
     unique(mentions.flatMap((each) => textsAt(each, at))).sort((a, b) => Number(a) - Number(b) || 0);
   // Old keys of the same table would make more than there are rows.

@@ -17,6 +17,9 @@ export const keyNamedBy = (query: Query, use: Use | undefined = query.tree.targe
     key.every((name) => conditionsOf(query, 'equal', use).some(({ column }) => column?.name === name)),
   );
 
+export const resultsOf = ({ tree }: Query): ReturnType<Tree['resultsOf']> =>
+  tree.resultsOf(Object.values(tree.root)[0] as object);
+
 /** The tables that it changes, also inside a WITH. */
 export const writtenBy = ({ tree }: Query): Use[] =>
   tree.uses.filter(({ range, scope }) => (scope as { relation?: object }).relation === range);

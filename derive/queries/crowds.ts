@@ -4,7 +4,7 @@ import { maxBy, unique } from '../../core/base/collections.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import { quoteName, type Catalog, type Column, type Table } from '../catalog.ts';
 import { wasMostlyThere } from './conflicts.ts';
-import { checksOn, foreignKeysOf, hasEqualNulls, originOf, uniqueKeysOf } from './keys.ts';
+import { checksOn, foreignKeysOf, hasEqualNulls, originOf, tableWith, uniqueKeysOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import type { LoggedValues } from './logged-values.ts';
 import { testsOf, type Asking, type Lookup } from './lookups.ts';
@@ -47,7 +47,7 @@ function isCrowded(lookup: Lookup, supply: Supply, picked: Picked): boolean {
 function parentOf(catalog: Catalog, table: Table, column: Column): { parent: Table; key: Column } | undefined {
   const key = originOf(catalog, table, column);
   const [{ parent: id } = {}] = foreignKeysOf(table, column);
-  const parent = catalog.tables.find(({ columns }) => columns.includes(key));
+  const parent = tableWith(catalog, key);
   // Through a chain of keys, the first parent may lack what the last has.
   return parent && key !== column && parent.id === (id ?? parent.id) ? { parent, key } : undefined;
 }

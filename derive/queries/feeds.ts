@@ -10,12 +10,13 @@ import {
   isFilteredBy,
   isInFilter,
   keyNamedBy,
+  resultsOf,
   testedForNull,
   hasLimit,
 } from './conditions.ts';
 import { isEviction, pickedFrom } from './evictions.ts';
 import { isInUniqueKey, isKey, originOf } from './keys.ts';
-import { stepOf, type Kind } from './kinds.ts';
+import { stepOf, writesTo, type Kind } from './kinds.ts';
 import { isAlwaysNull, knownIn, MOST_STUDIED, type Mention, type Query } from './statements.ts';
 import { givesValue, NEARLY_ALL, varietyOf, type Variables } from './variables.ts';
 
@@ -89,7 +90,7 @@ export function keysMadeBy(
   const heightOf = (mention: Mention): number => (kind.isReplayed && Number(mention.logged[0])) || 0;
   const earlier = kind.queries.slice(0, at + 1).flatMap(({ mentions }) => mentions);
   const highest = Math.max(0, ...earlier.filter((each) => variables.originOf(each) === column).map(heightOf));
-  const inserts = kind.queries.filter(({ verb, tree }) => verb === 'insert' && tree.target?.relation === relation);
+  const inserts = writesTo(relation, 'insert', kind);
   const wasReturnedBy = (mention: Mention): boolean | undefined =>
     (isPartOfBatch && inserts.some((each) => wasReturned(mention, each, kind))) || wasReturned(mention, insert, kind);
   const users = firstSeenIn(later, column, variables, insert).filter(
@@ -130,8 +131,7 @@ function picksOne({ mentions }: Query): boolean {
 }
 
 function feedFrom(picker: Query, kind: Kind, variables: Variables): Pick | undefined {
-  const statement = Object.values(picker.tree.root)[0] as object;
-  const results = picker.tree.resultsOf(statement);
+  const results = resultsOf(picker);
   const later = kind.queries.slice(kind.queries.indexOf(picker) + 1);
   const isOne = picksOne(picker) && !stepOf(kind, picker)?.loop;
   const isLimited = hasLimit(picker);

@@ -80,6 +80,9 @@ export const isReferredTo = ({ tables }: Catalog, { id }: Table): boolean =>
 
 export const tableOf = ({ tables }: Catalog, id: string): Table => tables.find((table) => table.id === id)!;
 
+export const tableWith = ({ tables }: Catalog, column: Column): Table | undefined =>
+  tables.find(({ columns }) => columns.includes(column));
+
 /** Many applications declare no foreign keys, and name the column after another table. */
 function impliedParent({ tables }: Catalog, relation: Relation, { name, kind }: Column): Table | undefined {
   const stem = /^(.+?)y?_?id$/i.exec(name)?.[1]!.replace(/\W/g, '.');

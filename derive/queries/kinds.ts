@@ -3,13 +3,13 @@
 import { mean } from '../../core/base/collections.ts';
 import type { Catalog, Relation } from '../catalog.ts';
 import { loopAt, type Loop } from '../traffic/loops.ts';
-import type { Occurrence } from '../traffic/occurrences.ts';
+import type { Occurrence, Sent } from '../traffic/occurrences.ts';
 import { pauseBefore } from '../traffic/pauses.ts';
 import type { Shape, Transaction } from '../traffic/traffic.ts';
 import { listKeysInArrays } from './bulk.ts';
 import { countsOtherRows, takeForItsDelete } from './moves.ts';
 import { isKnown } from './shapes.ts';
-import { readStatement, type Context, type Query } from './statements.ts';
+import { readStatement, type Context, type Mention, type Query } from './statements.ts';
 import { deleteWhatIsPutBack } from './swaps.ts';
 
 export interface Step {
@@ -104,13 +104,11 @@ export function recordedRowsOf(kind: Kind, query: Query): number[] {
 }
 
 /** The rows that an INSERT names, by occurrence and by pass. */
-export const rowsListedBy = (insert: Query, kind: Kind): number[][] =>
-  insert.arrayLengths ??
-  kind.occurrences.map(({ sent }) =>
-    (sent[stepOf(kind, insert)?.place ?? -1] ?? []).map(({ slots }) =>
-      Math.max(1, ...slots.map(({ length }) => length)),
-    ),
-  );
+export function rowsListedBy(insert: Query, kind: Kind): number[][] {
+  const place = stepOf(kind, insert)?.place ?? -1;
+  const rowsIn = ({ slots }: Sent): number => Math.max(1, ...slots.map(({ length }) => length));
+  return insert.arrayLengths ?? kind.occurrences.map(({ sent }) => sent[place]?.map(rowsIn) ?? []);
+}
 
 /** In the application, where a recording counted them. Whether a DELETE found its row often decides what follows it. */
 export function rowsACall(kind: Kind, query: Query): number | undefined {
@@ -127,6 +125,11 @@ export function ownRowsACall(kind: Kind, query: Query): number | undefined {
 }
 
 export const stepOf = ({ steps }: Kind, query: Query): Step | undefined => steps.find((step) => step.query === query);
+
+export function isInLoopOf(query: Query, mention: Mention, kind: Kind): boolean {
+  const loop = stepOf(kind, query)?.loop;
+  return !!loop && kind.steps.some((step) => step.loop === loop && step.query?.mentions.includes(mention));
+}
 
 export const rollsBack = ({ steps }: Kind): boolean => steps.some(({ shape }) => /^(rollback|abort)/i.test(shape.text));
 

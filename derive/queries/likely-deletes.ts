@@ -2,7 +2,7 @@
 import { mean, unique } from '../../core/base/collections.ts';
 import { quoteName, type Table } from '../catalog.ts';
 import { conditionsOf, keyNamedBy } from './conditions.ts';
-import { originOf } from './keys.ts';
+import { originOf, tableWith } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import type { Scratch } from './scratch.ts';
 import type { Query } from './statements.ts';
@@ -23,7 +23,7 @@ export async function likelyRowsOf(
   const [{ column, sent, constant } = {}, ...others] = conditionsOf(removal);
   if (!column || constant || others.length > 0 || removal.mentions.length > 1 || keyNamedBy(removal)) return undefined;
   const key = originOf(catalog, table, column);
-  const parent = catalog.tables.find(({ columns }) => key !== column && columns.includes(key));
+  const parent = key === column ? undefined : tableWith(catalog, key);
   if (!parent?.rows) return undefined;
   const [[children] = []] = await ask(`SELECT count(${quoteName(column.name)}) FROM ${table.sql[dialect]}`);
   const parents = mean(sent?.flat().map(({ length }) => length) ?? [1]);

@@ -1,7 +1,7 @@
 // Values that a script makes up, as expressions of the script language.
 import { mean, unique } from '../../core/base/collections.ts';
 import { quoteName, takesOrderedUuids, type Catalog } from '../catalog.ts';
-import { checksOn, foreignKeysOf, isIndexed, isInUniqueKey, originOf } from './keys.ts';
+import { checksOn, foreignKeysOf, isIndexed, isInUniqueKey, originOf, tableWith } from './keys.ts';
 import type { Scratch } from './scratch.ts';
 import { knownIn, type Mention } from './statements.ts';
 import { isNarrow } from './variables.ts';
@@ -34,7 +34,7 @@ export async function newKey(
   if (column.kind === 'integer' || column.kind === 'decimal') {
     // With no foreign key to say so it may still name a parent, and those that others ask for must not gain rows.
     const origin = originOf(catalog, use.relation, column);
-    const parent = catalog.tables.find(({ columns }) => columns.includes(origin)) ?? use.relation;
+    const parent = tableWith(catalog, origin) ?? use.relation;
     const highestIn = async (from: string, of: string): Promise<bigint> =>
       BigInt((await ask(`SELECT CAST(max(${of}) AS bigint) FROM ${from}`))[0]?.[0] ?? 0);
     const held = [await highestIn(table, name), await highestIn(parent.sql[dialect], quoteName(origin.name))];

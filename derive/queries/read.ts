@@ -139,7 +139,7 @@ export async function readQueries(
       ),
       partners,
       matched: matchedIn(query.mentions),
-      keyed: keyedIn(query),
+      keyed: context.isCopy ? [] : keyedIn(query),
       conflicting: conflictingIn(query),
       values: query.mentions.flatMap(valuesOf),
       thresholds: thresholdsIn(query.mentions),

@@ -10,9 +10,10 @@ const LONGEST_LINE = 110;
 /** A line of JSON for each occurrence. */
 export type Lines = Record<Dialect, string[]>;
 
-/** One occurrence's literals, as deep as the variable is. */
-function nested(passes: readonly string[][], depth: number): string | string[] | string[][] {
-  return depth === 0 ? (passes.flat()[0] ?? 'NULL') : depth === 1 ? passes.flat() : [...passes];
+/** What stands for each of one occurrence's literals, as deep as the variable is. */
+function nested(passes: readonly string[][], depth: number, valueOf: (raw: string) => Logged): Logged {
+  if (depth === 0) return valueOf(passes.flat()[0] ?? 'NULL');
+  return depth === 1 ? passes.flat().map(valueOf) : passes.map((raws) => raws.map(valueOf));
 }
 
 export class Replay {
@@ -35,18 +36,16 @@ export class Replay {
   }
 
   addSent({ sent = [], column, role }: Mention, depth: number, spell: Speller, name?: string): string {
-    const spelled = (raws: string | unknown[], dialect: Dialect): Logged =>
-      typeof raws === 'string' ? spell(raws)[dialect] : raws.map((each) => spelled(each as string, dialect));
-    const values = sent.map((passes) => forEachDialect((dialect) => spelled(nested(passes, depth), dialect)));
+    const values = sent.map((passes) =>
+      forEachDialect((dialect) => nested(passes, depth, (raw) => spell(raw)[dialect])),
+    );
     const usual = `sent_${wordOf(column?.name ?? (role === 'other' ? 'value' : role))}${depth > 0 ? '_list' : ''}`;
     return this.add(name ?? usual, values, name === undefined);
   }
 
   /** As deep as the mention is, with `placeOf` for each literal of each occurrence. */
   addPlaces(name: string, { sent = [] }: Mention, depth: number, placeOf: (raw: string, at: number) => Logged): string {
-    const placed = (raws: string | unknown[], at: number): Logged =>
-      typeof raws === 'string' ? placeOf(raws, at) : raws.map((each) => placed(each as string, at));
-    const values = sent.map((passes, at) => placed(nested(passes, depth), at));
+    const values = sent.map((passes, at) => nested(passes, depth, (raw) => placeOf(raw, at)));
     return this.add(
       name,
       values.map((value) => forEachDialect(() => value)),

@@ -4,6 +4,7 @@ import type { Dialect } from '../../core/databases/index.ts';
 import { quoteName, quoteText, type Catalog, type Column, type Relation } from '../catalog.ts';
 import type { Definition } from '../schema/definition.ts';
 import { isRowid } from '../schema/for-sqlite.ts';
+import { resultsOf } from './conditions.ts';
 import { isUniqueAlone, originOf } from './keys.ts';
 import type { Texts } from './literals.ts';
 import type { Query } from './statements.ts';
@@ -61,10 +62,10 @@ export function numbersSkippedIn(queries: readonly Query[]): string[] {
   const counters = queries
     .filter((query) => isUpsert(query))
     .flatMap(({ tree }) => tree.target?.relation.columns.filter(({ identity }) => identity) ?? []);
-  const results = queries.flatMap(({ tree }) =>
-    tree
-      .resultsOf(Object.values(tree.root)[0] as object)
-      .filter(({ reference: it }) => it && counters.includes(originOf(tree.catalog, it.use.relation, it.column))),
+  const results = queries.flatMap((query) =>
+    resultsOf(query).filter(
+      ({ reference: it }) => it && counters.includes(originOf(query.tree.catalog, it.use.relation, it.column)),
+    ),
   );
   return [...counters, ...results].map(({ name }) => name);
 }

@@ -7,7 +7,7 @@ import { quoteName, type Column } from '../catalog.ts';
 import { keyNamedBy, startsList } from './conditions.ts';
 import { drawRows, numbered, wordOf } from './draws.ts';
 import { isInUniqueKey, mayBeNull } from './keys.ts';
-import { rowsACall, stepOf, type Kind } from './kinds.ts';
+import { isInLoopOf, rowsACall, stepOf, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
 import { isBlob, type LoggedValues, type Speller } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
@@ -156,8 +156,7 @@ export class Settlement {
   feed(variable: Variable, { returnedBy: giver, column, name: result }: Feed, isBatch = false): void {
     const { kind, captures } = this;
     const loop = stepOf(kind, giver)?.loop;
-    const isInItsLoop = (mention: Mention): boolean =>
-      !!loop && kind.steps.some((step) => step.loop === loop && step.query?.mentions.includes(mention));
+    const isInItsLoop = (mention: Mention): boolean => isInLoopOf(giver, mention, kind);
     const isByPass = variable.mentions.some(isInItsLoop);
     if (isByPass) this.variables.split(variable.mentions.filter((mention) => mention.depth && !isInItsLoop(mention)));
     // The passes of a loop may all have found the same value in the log.
@@ -218,10 +217,11 @@ export class Settlement {
       return;
     const renames =
       query?.verb === 'update' && isInUniqueKey(use.relation, column) && !keyNamedBy(query) && column.kind === 'text';
-    const sameColumn = this.queries.flatMap(({ mentions }) => mentions.filter((it) => it.column === column));
+    const highestLogged = (): bigint =>
+      logged.highestOf(this.queries.flatMap(({ mentions }) => mentions.filter((it) => it.column === column)));
     const expression =
       variable.source === 'new' || renames
-        ? await newKey(mention, this.kind.catalog, scratch, () => logged.highestOf(sameColumn))
+        ? await newKey(mention, this.kind.catalog, scratch, highestLogged)
         : variable.mentions.every(madeUp) && madeUp(mention);
     if (!expression) return;
     const isOptional = variable.source === 'new' && column.isNullable && !mention.depth && isEverNull(mention);

@@ -116,14 +116,14 @@ export class Supply {
   findsMadeUp(table: Relation, column: Column): boolean {
     return this.reads.some((query) =>
       query.tree.uses.some((use) => {
+        if (use.relation !== table) return false;
         const matched = [
           ...conditionsOf(query, 'equal', use),
           ...joinsIn(query)
             .flat()
             .filter((it) => it.use === use),
         ];
-        const isBounded = hasLimit(query) || !!keyNamedBy(query, use) || matched.some((it) => it.column === column);
-        return use.relation === table && !isBounded;
+        return !hasLimit(query) && !keyNamedBy(query, use) && !matched.some((it) => it.column === column);
       }),
     );
   }

@@ -13,10 +13,8 @@ import { Ladder } from './ladder.ts';
 import type { Mask } from './mask.ts';
 import { prefixMask } from './prefixes.ts';
 import { lexemeMask, searchedMask } from './searched.ts';
-import { msOf, SOME_MOMENT, timeFormOf, Timeline, type TimeForm } from './timeline.ts';
+import { DAY, msOf, SOME_MOMENT, timeFormOf, Timeline, type TimeForm } from './timeline.ts';
 import { Tokens, UUID } from './tokens.ts';
-
-const DAY = /^\d{4}-\d\d-\d\d$/;
 
 export interface Study {
   catalog: Catalog;

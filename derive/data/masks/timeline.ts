@@ -16,6 +16,7 @@ const AGES_MS = [
 /** Where every day is taken, order alone would give a birthday away. So this many days in a row change places. */
 const MIXED_DAYS = 30;
 
+export const DAY = /^\d{4}-\d\d-\d\d$/;
 const MOMENT = /^(\d{4}-\d\d-\d\d)(?:([ T])(\d\d:\d\d(?::\d\d)?)(\.\d+)? ?(Z|[-+]\d\d(?::?\d\d)?)?)?$/;
 
 /** How a column writes its times. */
@@ -48,7 +49,7 @@ export function timeFormOf(
   const all = (test: (value: string) => boolean): boolean => values.length > 0 && values.every(test);
   // So large a number may also be a phone's, an account's or a sum of money.
   if (/^(integer|decimal|float)$/.test(kind) && (isClocked || TIME_NAME.test(name))) return epochFormOf(values);
-  if (kind === 'date' || (kind === 'text' && all((value) => /^\d{4}-\d\d-\d\d$/.test(value)))) return { kind: 'day' };
+  if (kind === 'date' || (kind === 'text' && all((value) => DAY.test(value)))) return { kind: 'day' };
   if (!kind.startsWith('timestamp') && !(kind === 'text' && all((value) => MOMENT.test(value)))) return undefined;
   const parts = values.map((value) => MOMENT.exec(value) ?? []);
   const [, , separator = ' ', , , zone = ''] = parts[0] ?? [];
