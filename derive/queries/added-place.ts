@@ -55,16 +55,20 @@ export function writeSteps(
   supply: Supply,
 ): number {
   const isEarly = (query: Query): boolean => !late.has(query);
+  const addAll = (queries: readonly Query[]): void => {
+    const piles = queries.map((query) => unlessTaken.get(query));
+    for (const [at, query] of queries.entries()) {
+      if (piles[at] && piles[at] !== piles[at - 1]) writer.open(`\\if NOT :${piles[at]}`, '\\endif');
+      writer.query(query);
+      if (piles[at] && piles[at] !== piles[at + 1]) writer.close('\\endif');
+    }
+  };
   const add = (): void => {
     const isSometimes = stocking.queries.length > 0 && stocking.share < 1;
     if (isSometimes) writer.open(`\\if random(1, 100) <= ${Math.ceil(100 * stocking.share)}`, '\\endif');
     for (const query of stocking.queries.filter(isEarly)) writer.query(query);
     writer.closeAll();
-    for (const query of added.slice(stocking.queries.length).filter(isEarly)) {
-      if (unlessTaken.has(query)) writer.open(`\\if NOT :${unlessTaken.get(query)}`, '\\endif');
-      writer.query(query);
-      writer.closeAll();
-    }
+    addAll(added.slice(stocking.queries.length).filter(isEarly));
   };
   // In one transaction, an added row costs no flush of its own.
   const isRare = (query: Query): boolean =>
@@ -84,7 +88,7 @@ export function writeSteps(
     if (pausesFirst) writer.pause(SHORTEST_PAUSE_MS.atEdge, step.pauseMs);
     if (addsHere) add();
     const before = added.filter((query) => !isEarly(query) && late.get(query) === step.query);
-    writer.step(step, before, pausesFirst ? 0 : step.pauseMs);
+    writer.step(step, () => addAll(before), pausesFirst ? 0 : step.pauseMs);
   });
   if (isWrapped) writer.control('COMMIT');
   writer.closeAll();

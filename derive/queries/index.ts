@@ -57,7 +57,7 @@ async function outcomesOf(
   const logged = new LoggedValues(catalog, rows, isCopy, supply, scratch);
   logged.replayMovingTimes(kinds);
   await logged.placeOwnParents(kinds);
-  const turnover = new Turnover(kinds, catalog, supply);
+  const turnover = await Turnover.among(kinds, catalog, supply, scratch);
   const crowds = await Crowds.among(kinds, lookups, supply, logged, scratch);
   const parents = await NewParents.among(kinds, supply, turnover, crowds, scratch);
   const workshop = {

@@ -2,6 +2,7 @@
 import { ascending, groupsOf, mean, sum, unique } from '../../core/base/collections.ts';
 import { median } from '../../core/base/statistics.ts';
 import { costOf, type Coverage, type Unlike } from '../../core/plan/coverage.ts';
+import type { Relation } from '../catalog.ts';
 import type { Source } from '../sources/source.ts';
 import type { Step } from './kinds.ts';
 import type { Outcome } from './outcome.ts';
@@ -25,12 +26,28 @@ function idleCommitMs({ outcome: { kind }, step }: Compared, rows: Unlike['rows'
   return (isOnlyWrite && commit && mostlyMisses(rows) && kind.transaction.costs.get(commit.shape)?.ms) || 0;
 }
 
-/** Each is taken to cost what the application's own does. */
-function addedCommitsOf({ kind, script, name }: Outcome, wholeMs: number): Unlike[] {
+function msOfAnInsert(table: Relation, outcomes: readonly Outcome[]): number {
+  const costs = outcomes.flatMap(({ kind }) =>
+    kind.steps.flatMap(({ query, shape }) =>
+      query?.verb === 'insert' && query.tree.target?.relation === table
+        ? (kind.transaction.costs.get(shape) ?? [])
+        : [],
+    ),
+  );
+  return sum(costs.map(({ ms }) => ms)) / sum(costs.map(({ statements }) => statements)) || 0;
+}
+
+/** What the application never sent. Each is taken to cost what its own does. */
+function addedWorkOf({ kind, script, name }: Outcome, outcomes: readonly Outcome[], wholeMs: number): Unlike[] {
+  const { costs, count } = kind.transaction;
   const commit = kind.steps.find(({ shape }) => shape.role === 'end');
-  const ms = script.addedCommits * ((commit && kind.transaction.costs.get(commit.shape)?.ms) ?? 0);
-  const time = { application: 0, workload: ms / (wholeMs + ms) };
-  return ms > 0 ? [{ statement: 'The COMMIT of rows that are added first', script: name, time }] : [];
+  return Object.entries({
+    'The COMMIT of rows that are added first': script.addedCommits * ((commit && costs.get(commit.shape)?.ms) ?? 0),
+    'The INSERT of rows that are added first':
+      count * sum(script.insertedTwice.map((it) => msOfAnInsert(it, outcomes))),
+  }).flatMap(([statement, ms]) =>
+    ms > 0 ? { statement, script: name, time: { application: 0, workload: ms / (wholeMs + ms) } } : [],
+  );
 }
 
 function comparedIn(outcome: Outcome, emptyCallMs: number): Compared[] {
@@ -84,7 +101,7 @@ export async function likenessOf(
   const ourWholeMs = wholeMs + sum(all.map((each) => oursMs(each) - each.applicationMs));
   all.sort((a, b) => Math.max(b.applicationMs, oursMs(b)) - Math.max(a.applicationMs, oursMs(a)));
   const [firsts, laters] = await Promise.all([rowsAtFirst(all, source), rowsLater(all)]);
-  const unlike = outcomes.flatMap((outcome) => addedCommitsOf(outcome, wholeMs));
+  const unlike = outcomes.flatMap((outcome) => addedWorkOf(outcome, outcomes, wholeMs));
   const inVain = new Set<string>();
   const heaps = heapsOf(outcomes);
   let compared = 0;

@@ -19,16 +19,16 @@ export function guardsOf(write: Query, kept: readonly Mention[]): ReturnType<typ
   return hasQuery || testsOf(write).length - guards.length !== kept.length ? undefined : guards;
 }
 
-export function passGuardsOf(removal: Query, kept: readonly Mention[]): void {
-  const spans = (guardsOf(removal, kept) ?? []).flatMap(
-    (test) => spanOf(test, removal.sql, removal.tree.catalog.dialect) ?? [],
+export function passGuardsOf(write: Query, kept: readonly Mention[]): void {
+  const spans = (guardsOf(write, kept) ?? []).flatMap(
+    (test) => spanOf(test, write.sql, write.tree.catalog.dialect) ?? [],
   );
   if (spans.length === 0) return;
-  removal.sql = edited(
-    removal.sql,
-    spans.map((span) => alwaysPassing(removal.sql, span)),
+  write.sql = edited(
+    write.sql,
+    spans.map((span) => alwaysPassing(write.sql, span)),
   );
-  removal.remarks.push("Its other tests always pass, since its row is not the application's.");
+  write.remarks.push("Its other tests always pass, since its row is not the application's.");
 }
 
 /** An ORM finds a row by what its user knows, and then writes to it by its id. These are the values of that search. */

@@ -137,7 +137,8 @@ export class NewParents {
         for (const reference of inserts.flatMap((insert) => referencesIn(insert, parent, kind))) {
           const child = reference.insert.tree.target?.relation;
           const goesWithIt = child && child !== parent.table && turnover.goesWith(child, parent.table);
-          if (goesWithIt || (await wereNew(reference, kind, supply.insertedInto(parent.table), scratch)))
+          const named = { ...reference, table: parent.table, columns: parent.key.map(({ column }) => column) };
+          if (goesWithIt || (await wereNew(named, kind, supply.insertedInto(parent.table), scratch)))
             references.push(reference);
           else if (reference.mentions.every((each) => crowds.needsNewParent(each, reference.insert, kind)))
             references.push({ ...reference, movesAlone: true });

@@ -1,10 +1,13 @@
 // A script's `\put`, `\take` and `\peek`.
+import { forEachDialect } from '../../core/databases/index.ts';
 import { withReturning } from '../../engine/sql/edits.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, type Column } from '../catalog.ts';
+import type { Listed } from './cascades.ts';
 import { wordOf } from './draws.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
+import type { LifeStep } from './lives.ts';
 import { rowsDeletedBy } from './misses.ts';
 import type { Settlement } from './settle.ts';
 import type { Mention, Query } from './statements.ts';
@@ -66,8 +69,25 @@ function addLine(
 
 const wayTo = ({ claims }: Pile): string => (claims.length > 0 ? 'claimed' : 'inserted');
 
-export function addTake({ write, lookup, pile }: Taking, kind: Kind, settlement: Settlement): boolean {
+/** Before the transaction, as in an ORM. On SQLite a read inside it could make its first write fail. */
+function lookingUp({ child, ids, column, parent }: Listed, settlement: Settlement): Texts[] {
+  const prefix = `${settlement.freeName(`listed_${wordOf(child.id)}`)}_`;
+  const [id, key] = [quoteName(child.primaryKey.join()), settlement.variableOf(parent)];
+  return [
+    forEachDialect(
+      (dialect) =>
+        `SELECT ${id} AS id FROM ${child.sql[dialect]} WHERE ${quoteName(column.name)} IN (:${key}) \\collect ${prefix}`,
+    ),
+    onBoth(`\\set ${settlement.variableOf(ids)} :${prefix}id`),
+  ];
+}
+
+export function addTake({ write, lookup, listed, pile }: Taking, kind: Kind, settlement: Settlement): boolean {
+  if (!listed.every(({ ids, parent }) => settlement.variableOf(ids) && settlement.variableOf(parent))) return false;
   if (!addLine('take', [...rowNamedBy(write), ...lookup], pile, settlement, rowsDeletedBy(write, kind))) return false;
+  const lookups = listed.flatMap((each) => lookingUp(each, settlement));
+  if (lookups.length > 0) settlement.lines.push(onBoth(`\\if :${pile.name}`), ...lookups, onBoth('\\endif'));
+  for (const { removal } of listed) removal.remarks.push('Its ids are looked up first, for the parent that is taken.');
   write.remarks.push(`It takes what this client ${wayTo(pile)} earlier, if there is enough.`);
   return true;
 }
@@ -75,4 +95,24 @@ export function addTake({ write, lookup, pile }: Taking, kind: Kind, settlement:
 export function addPeek(query: Query, pile: Pile, settlement: Settlement): void {
   if (addLine('peek', idsOf(query, pile.table), pile, settlement))
     query.remarks.push(`It names the row that this client ${wayTo(pile)} last, if there is one.`);
+}
+
+export function addLifeStep({ updates, areLast, endings }: LifeStep, pile: Pile, settlement: Settlement): void {
+  const [{ query, key = [] } = {}] = updates;
+  if (!query || !key.every((mention) => settlement.variableOf(mention))) return;
+  for (const { column } of key)
+    settlement.setApart(
+      updates.flatMap((each) => each.key.filter((mention) => mention.column === column)),
+      query,
+    );
+  const turn =
+    areLast.includes(true) && areLast.includes(false) && settlement.freeName(`ends_${wordOf(pile.table.id)}`);
+  const branch = (line: string): unknown => turn && settlement.lines.push(onBoth(line));
+  if (turn) settlement.replay.drawEvenly(turn, areLast, endings);
+  branch(`\\if :${turn}`);
+  if (areLast.includes(true)) addLine('take', key, pile, settlement);
+  branch('\\else');
+  if (areLast.includes(false)) addLine('peek', key, pile, settlement);
+  branch('\\endif');
+  query.remarks.push('It goes on with a row that this client inserted, which would otherwise stay as it was made.');
 }

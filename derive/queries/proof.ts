@@ -1,6 +1,6 @@
 // A script must run on the source's database. On the other it must give the same rows, and find them in the same way.
 import { groupsOf, unique } from '../../core/base/collections.ts';
-import type { Dialect } from '../../core/databases/index.ts';
+import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import { differencesBetween } from '../../core/run/agreement.ts';
 import type { Difference, Trial, TriedStatement } from '../../core/run/trial.ts';
 import type { Relation } from '../catalog.ts';
@@ -60,11 +60,21 @@ function occurrencesToTry(lines: readonly string[], most: number): number[] {
 const roundsOf = ({ statements }: Trial): TriedStatement[][] => groupsOf(statements, ({ script }) => script);
 
 /** `unalike` names the columns whose values are not compared. */
-function differenceOf(trials: [Trial, Trial], unalike: ReadonlySet<string>): Difference | undefined {
-  for (const { columns, compared } of trials.flatMap(({ statements }) => statements))
-    for (const row of [...(compared?.rows ?? []), ...(compared?.untied ?? [])])
-      for (const [at, column] of columns.entries()) if (unalike.has(column)) row[at] = '…';
-  return differencesBetween(...trials, true)[0];
+function differenceOf(
+  sides: Record<Dialect, Trial>,
+  script: Script,
+  unalike: ReadonlySet<string>,
+): Difference | undefined {
+  forEachDialect((dialect) => {
+    for (const { columns, compared, line } of sides[dialect].statements) {
+      const { query } = script.trialSteps[dialect][line - 1] ?? {};
+      const skipped = (query && script.skipping.get(query)) ?? [];
+      for (const row of [...(compared?.rows ?? []), ...(compared?.untied ?? [])])
+        for (const [at, column] of columns.entries())
+          if (unalike.has(column) || skipped.includes(column)) row[at] = '…';
+    }
+  });
+  return differencesBetween(sides.postgres, sides.sqlite, true)[0];
 }
 
 export async function prove(
@@ -119,7 +129,7 @@ export async function prove(
   if (typeof theirs === 'string') return { ...proof, problem: theirs };
   const kept = (trial: Trial): Trial => ({ ...trial, statements: trial.statements.filter(isKept) });
   const sides = { [own]: kept(ours), [other]: kept(theirs) } as Record<Dialect, Trial>;
-  let problem = differenceOf([sides.postgres, sides.sqlite], new Set([...unalike, ...script.skipping]));
+  let problem = differenceOf(sides, script, unalike);
   if (problem) return { ...proof, problem };
   problem = lostIndex(sides, trialSteps, own, trials.loaded.sqlite);
   // PostgreSQL may prefer to scan or sort. It is our fault only if it has no other way.

@@ -81,7 +81,7 @@ export function referencesIn(insert: Query, parent: Parent, kind: Kind): Referen
 }
 
 /** In the order of the log, without those that were NULL. */
-function keysSent({ mentions }: Reference, { occurrences }: Kind): string[] {
+function keysSent(mentions: readonly Mention[], { occurrences }: Kind): string[] {
   return occurrences
     .map(({ atMs = 0 }, at) => ({ atMs, parts: mentions.map(({ sent }) => textOf(sent?.[at]?.flat()[0] ?? "''")) }))
     .filter(({ parts }) => !parts.includes(null))
@@ -89,16 +89,20 @@ function keysSent({ mentions }: Reference, { occurrences }: Kind): string[] {
     .map(({ parts }) => JSON.stringify(parts));
 }
 
-/** `made` is how many rows the log inserted into the parent's table. */
-export async function wereNew(reference: Reference, kind: Kind, made: number, scratch: Scratch): Promise<boolean> {
-  const { parent, mentions } = reference;
-  const keys = keysSent(reference, kind);
+/** Of the rows that `mentions` name by `columns`. `made` is how many the log inserted into their table. */
+export async function wereNew(
+  { table, columns, mentions }: { table: Table; columns: Column[]; mentions: Mention[] },
+  kind: Kind,
+  made: number,
+  scratch: Scratch,
+): Promise<boolean> {
+  const keys = keysSent(mentions, kind);
   const variety = unique(keys).length;
   if (variety < FEWEST_PARENTS) return false;
-  const numbered = parent.key.findIndex(({ column }) => column.identity);
-  const [column, mention] = [parent.key[numbered]?.column, mentions[numbered]];
+  const numbered = columns.findIndex(({ identity }) => identity);
+  const [column, mention] = [columns[numbered], mentions[numbered]];
   if (column && mention) {
-    const from = parent.table.sql[scratch.dialect];
+    const from = table.sql[scratch.dialect];
     const [[highest] = []] = await scratch.ask(`SELECT max(${quoteName(column.name)}) FROM ${from}`);
     return mean(knownIn(mention).map((id) => +(Number(id) > Number(highest) - made))) >= NEARLY_ALL;
   }

@@ -52,6 +52,13 @@ function addCascading(table: Table, given: Given, added: AddedRows): void {
     }
 }
 
+/** No other script names it. */
+export function makeOwner(owner: Mention, added: AddedRows): void {
+  const { use, column } = owner;
+  if (use && column && foreignKeysOf(use.relation, column).length > 0) added.addParent(owner, ROW_TO_DELETE);
+  else if (column && canBeNew(column)) added.variables.apart(owner).source ??= 'new';
+}
+
 export async function settleDelete(
   removal: Query,
   table: Table,
@@ -78,7 +85,9 @@ export async function settleDelete(
   if (queries.slice(queries.indexOf(removal)).some((query) => refills(query, removal, variables))) return {};
   const rows = rowsACall(kind, removal) ?? (await likelyRowsOf(removal, table, kind, scratch));
   if (rows === undefined && forgetsCachedKeys(removal, table, supply)) return {};
-  if (rows !== undefined && rows < (keyNamedBy(removal) ? FEWEST_DELETED_BY_KEY : FEWEST_DELETED)) return {};
+  const clearing = turnover.clearedBy(removal);
+  if (!clearing && rows !== undefined && rows < (keyNamedBy(removal) ? FEWEST_DELETED_BY_KEY : FEWEST_DELETED))
+    return {};
   const [pile, lookup] = [turnover.takenBy(removal), lookupFor(removal, kind)];
   if (!evicts && keyNamedBy(removal) && (rows ?? 1) >= FEWEST_DELETED)
     passGuardsOf(removal, pile ? rowNamedBy(removal) : conditions);
@@ -88,21 +97,20 @@ export async function settleDelete(
     if (!first) given.set(mention.column!, mention);
     else if (!mention.constant) variables.join(first, mention);
   }
-  for (const bound of conditionsOf(removal, 'high').filter(({ column }) => /^(date|timestamp)/.test(column!.kind))) {
-    given.set(bound.column!, LONG_AGO.row);
-    bound.constant = LONG_AGO.bound;
+  for (const bound of conditionsOf(removal, 'high')) {
+    const longAgo = clearing?.longAgo ?? (/^(date|timestamp)/.test(bound.column!.kind) ? LONG_AGO : undefined);
+    if (!longAgo) continue;
+    given.set(bound.column!, longAgo.row);
+    bound.constant = longAgo.bound;
   }
   // Other scripts draw the rows that were there from the start, and refer to them.
-  for (const mention of unique(conditions).filter(
-    ({ constant }) => !constant && (isReferredTo(catalog, table) || supply.isRead(table)) && !keyNamedBy(removal),
-  )) {
-    if (foreignKeysOf(table, mention.column!).length > 0) added.addParent(mention, ROW_TO_DELETE);
-    else if (canBeNew(mention.column!)) variables.apart(mention).source ??= 'new';
-  }
+  if (clearing ?? ((isReferredTo(catalog, table) || supply.isRead(table)) && !keyNamedBy(removal)))
+    for (const mention of unique(conditions)) if (!mention.constant) makeOwner(mention, added);
   const isRefilled = queries.some(({ verb, tree }) => verb === 'insert' && tree.target?.relation === table);
   if (!/\bwhere\b/i.test(removal.sql) && !isRefilled && !isReferredTo(catalog, table) && supply.isRead(table))
     throw new Unusable('Repeated, it would keep a table empty that other scripts read');
   if (given.size === 0 && isReferredTo(catalog, table)) await spareFirstRows(removal, table, scratch);
+  if (clearing?.longAgo) return {};
   // A log has no counts, so a list of keys is taken to have found them all.
   const { found } = keysFoundBy(removal, kind) ?? {};
   const listed = found && meanLengthOf(found);
@@ -111,9 +119,10 @@ export async function settleDelete(
     added.add(table, given, ROW_TO_DELETE, removal, evicts ? 1 : (rows ?? listed));
   const spared = added.queries.slice(addedBefore);
   addCascading(table, given, added);
+  const children = pile?.takers.find(({ query }) => query === removal)?.listed ?? [];
   if (pile && spared.length > 0 && !spared.some((each) => added.late.has(each)))
-    return { taking: { pile, write: removal, lookup, spared } };
-  return { isGrowing: given.size > 0 && supply.keepsItsSize(table) };
+    return { taking: { pile, write: removal, lookup, listed: children, spared } };
+  return { isGrowing: !clearing && given.size > 0 && supply.keepsItsSize(table) };
 }
 
 /** Any other inside a WITH gets a row, unless its transaction found or made one. Returns the tables that grow by it. */

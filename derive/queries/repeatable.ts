@@ -1,18 +1,20 @@
 // An application sends a write once, and a script sends it a million times. These are the few changes that keep it
 // doing real work without errors. Each leaves a remark, which the script and the report show.
 import { allAs, as } from '../../engine/sql/nodes.ts';
-import type { Column, Relation, Table } from '../catalog.ts';
+import type { Column, Table } from '../catalog.ts';
 import { isTable, Unusable } from '../translation/tree.ts';
 import { AddedRows, LONG_AGO, ROW_TO_DELETE, USUAL_CHILDREN, type Given } from './added-rows.ts';
 import { tieToBatchOf } from './batches.ts';
 import { conditionsOf } from './conditions.ts';
 import { asksByName, feedFromPicks, wantedBy, type Pick } from './feeds.ts';
-import { writesTo, type Kind } from './kinds.ts';
+import type { Kind } from './kinds.ts';
+import { fitToAnyRow } from './lives.ts';
 import { lookupFor } from './named-row.ts';
 import { rowsTakenBy } from './queues.ts';
 import { writesAll } from './refills.ts';
-import { settleDelete, settleDeletesWithin } from './repeatable-deletes.ts';
+import { makeOwner, settleDelete, settleDeletesWithin } from './repeatable-deletes.ts';
 import { dueBoundsOf, makeAllDue, neverRunOut, overlookOwnClaims, passOptimisticLocks } from './repeatable-updates.ts';
+import { spareChildren } from './spared-children.ts';
 import type { Query } from './statements.ts';
 import type { Taking } from './turnover.ts';
 import { varietyOf, type Variables } from './variables.ts';
@@ -32,6 +34,8 @@ export interface Repeatable {
   /** The columns under whose logged values its new rows still gather. */
   crowded: Column[];
   takings: Taking[];
+  /** For each DELETE, the INSERTs that were added for it. */
+  addedFor: Map<Query, Query[]>;
 }
 
 /** By how they get their rows. Those whose transaction puts them back are in none. */
@@ -101,42 +105,42 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
     share = Math.max(share, wanted);
   }
   const stocking = { queries: [...added], share };
+  const stepping = turnover.stepsIn(kind).flatMap(({ pile, step }) => step.updates.map((it) => ({ ...it, pile })));
   for (const query of queries) {
     if (query.verb === 'insert') {
       rows.settleInsert(query);
       tieToBatchOf(query, kind, variables);
     }
-    if (!picks.some(({ taker }) => taker === query)) passOptimisticLocks(query, kind, workshop.code);
+    const step = stepping.find((each) => each.query === query);
+    if (step) fitToAnyRow(query, step.key, step.pile.table, variables);
+    else if (!picks.some(({ taker }) => taker === query)) passOptimisticLocks(query, kind, workshop.code);
     if (query.verb !== 'update') continue;
     neverRunOut(query);
     const pile = turnover.takenBy(query);
-    if (pile) takings.push({ pile, write: query, lookup: lookupFor(query, kind), spared: [] });
+    if (pile) takings.push({ pile, write: query, lookup: lookupFor(query, kind), listed: [], spared: [] });
   }
   const addedForWrites = added.length;
+  const addedFor = new Map<Query, Query[]>();
   // An application deletes children first, and they must be made last.
   for (const query of queries.filter(({ verb }) => verb === 'delete').reverse()) {
     const { relation } = query.tree.target!;
     if (!isTable(relation)) continue;
+    const first = added.length;
     const { taking, isGrowing } = await settleDelete(query, relation, rows, picks, workshop);
+    addedFor.set(query, added.slice(first));
     if (taking) takings.push(taking);
     if (isGrowing) growing.push(relation);
   }
   for (const query of queries) growing.push(...settleDeletesWithin(query, rows, supply));
-  // A row from a pile has the children that the scripts gave it.
-  for (const { write, pile, spared } of takings) {
-    const key = conditionsOf(write).map((mention) => variables.of(mention));
-    const getsRowsOf = (child: Relation): boolean =>
-      pile.claims.length > 0
-        ? supply.insertedInto(child) > 0
-        : parents.leads(child, pile.table) || pile.givers.some((it) => writesTo(child, 'insert', it.kind).length > 0);
-    const isUsualChild = ({ tree, mentions }: Query): boolean =>
-      getsRowsOf(tree.target!.relation) &&
-      mentions.some((each) => key.includes(variables.of(each).batches?.[0]?.made ?? variables.of(each)));
-    spared.push(...added.slice(addedForWrites).filter((each) => !spared.includes(each) && isUsualChild(each)));
-  }
   for (const pick of children) stock(pick, USUAL_CHILDREN);
-  for (const pick of named) stock(pick, ROW_TO_DELETE);
-  growing.push(...named.map(({ table }) => table).filter((table) => supply.keepsItsSize(table)));
+  for (const pick of named) {
+    const [first, isCleared] = [added.length, !!turnover.clearedBy(pick.taker)];
+    if (isCleared) for (const owner of wantedBy(pick)) makeOwner(owner, rows);
+    else if (supply.keepsItsSize(pick.table)) growing.push(pick.table);
+    stock(pick, ROW_TO_DELETE);
+    addedFor.set(pick.taker, added.slice(first));
+  }
+  for (const taking of takings) spareChildren(taking, added.slice(addedForWrites), addedFor, variables, workshop);
   const crowded = [...added, ...queries]
     .filter(({ verb }) => verb === 'insert')
     .flatMap((insert) => crowds.disperse(insert, kind, variables, (mention) => parents.moves(mention)));
@@ -147,6 +151,7 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
     growing,
     crowded,
     takings,
+    addedFor,
     takers: picks.flatMap(({ picker, taker }) => (rows.shortOfRows.has(picker) ? [] : [picker, taker])),
   };
 }

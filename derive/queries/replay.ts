@@ -6,6 +6,7 @@ import type { Speller } from './logged-values.ts';
 import type { Mention } from './statements.ts';
 
 const LONGEST_LINE = 110;
+const TURNS = 10_000;
 
 /** A line of JSON for each occurrence. */
 export type Lines = Record<Dialect, string[]>;
@@ -21,6 +22,7 @@ export class Replay {
   private readonly columns = new Map<string, Lines>();
   private readonly byContent = new Map<string, string>();
   private readonly pins = new Map<string, string>();
+  private readonly turns: string[] = [];
   private readonly names = new Set<string>();
 
   /** Returns the variable. Values that are always the same share one, unless it will be changed. */
@@ -66,6 +68,18 @@ export class Replay {
     if (!this.pins.has(name)) this.pins.set(name, variable);
   }
 
+  /** `name` tells whether the occurrence is marked. Left to chance, the `share` of those would wander. */
+  drawEvenly(name: string, areMarked: readonly boolean[], share: number): void {
+    const [count, due] = [`${name}_count`, `${name}_due`];
+    const step = Math.ceil(TURNS * Math.min(1, share));
+    this.turns.push(
+      `\\set ${count} CASE WHEN :{?${count}} THEN :${count} + ${step} ELSE random(0, ${TURNS}) END`,
+      `\\set ${due} CASE WHEN :${count} % ${TURNS} < ${step} THEN 1 ELSE 0 END`,
+    );
+    const marks = areMarked.map((isMarked) => forEachDialect(() => +isMarked));
+    this.pin(this.add(name, marks, false), due);
+  }
+
   get command(): string | undefined {
     const lines = ['\\replay'];
     for (const column of this.columns.keys()) {
@@ -73,7 +87,7 @@ export class Replay {
       if ((lines.at(-1)?.length ?? 0) + name.length > LONGEST_LINE) lines.push(' ');
       lines[lines.length - 1] += ` ${name}`;
     }
-    return this.columns.size > 0 ? lines.join(' \\\n') : undefined;
+    return this.columns.size > 0 ? [...this.turns, lines.join(' \\\n')].join('\n') : undefined;
   }
 
   get lines(): Lines | undefined {

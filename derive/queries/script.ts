@@ -3,12 +3,13 @@ import { unique } from '../../core/base/collections.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import type { Column, Relation } from '../catalog.ts';
 import { placeForAdded, readsThenWrites, writeSteps } from './added-place.ts';
+import { addClearing, addFilling, unless } from './clearing-lines.ts';
 import { endPolledRange } from './cursors.ts';
 import { follow, handOn } from './hand-on.ts';
-import type { Kind, Step } from './kinds.ts';
+import { stepOf, type Kind, type Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import { addMisses } from './misses.ts';
-import { addPeek, addTake, putLine } from './pile-lines.ts';
+import { addLifeStep, addPeek, addTake, putLine } from './pile-lines.ts';
 import { madeRepeatable } from './repeatable.ts';
 import { keepChanging } from './rewrites.ts';
 import type { Lines } from './replay.ts';
@@ -34,6 +35,8 @@ export interface Script {
   hasAddedRows: boolean;
   /** In an operation, where added rows cannot share the application's commit. */
   addedCommits: number;
+  /** An entry for each added INSERT into a table that the application's own keep filled. */
+  insertedTwice: Relation[];
   /** The columns by which its rows gather under logged parents. */
   piledOn: Column[];
   /** It keeps them from shrinking as the application's do. */
@@ -47,7 +50,7 @@ export interface Script {
   /** It reads and then writes, and only the port's BEGIN IMMEDIATE keeps that from failing on SQLite. */
   needsImmediate: boolean;
   /** Results that differ by database, since only PostgreSQL spends a number on a row that conflicts. */
-  skipping: string[];
+  skipping: Map<Query, string[]>;
   /** Why the other dialect is only a copy of the source's, for the user to edit. */
   unwritten?: string;
 }
@@ -60,12 +63,19 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const variables = new Variables(queries, catalog);
   const makers = parents.madeIn(kind).map(({ insert }) => insert);
   for (const query of queries)
-    await renewUpsert(query, makers.includes(query) || !!turnover.givenBy(query), kind, variables, workshop);
+    await renewUpsert(
+      query,
+      makers.includes(query) || !!(turnover.givenBy(query) ?? turnover.filledBy(query)),
+      kind,
+      variables,
+      workshop,
+    );
   const repeatable = await madeRepeatable(kind, variables, workshop);
-  const { added, stocking, takers, growing, crowded, takings } = repeatable;
+  const { added, stocking, takers, growing, crowded, takings, addedFor } = repeatable;
+  const lifeSteps = turnover.stepsIn(kind);
   const place = placeForAdded(kind, repeatable, variables);
   const meetsNewRows =
-    takings.length + added.length + makers.length > 0 ||
+    takings.length + lifeSteps.length + added.length + makers.length > 0 ||
     queries.some(({ mentions }) => mentions.some((it) => parents.moves(it)));
   const idle = keepChanging(kind, variables, workshop, dialects.includes('sqlite') && !meetsNewRows);
   const settlement = new Settlement(kind, added, variables);
@@ -74,13 +84,24 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   await settlement.settle(logged, scratch);
   for (const follower of followers) follow(follower, settlement);
   const closing = parents.madeIn(kind).flatMap(({ insert, parent }) => handOn(insert, parent, kind, settlement));
+  const unlessTaken = new Map<Query, string>();
+  for (const { step, pile } of lifeSteps) addLifeStep(step, pile, settlement);
   for (const query of queries) {
-    const pile = turnover.givenBy(query);
-    if (pile) closing.push(putLine(query, pile, kind, settlement));
+    const [pile, filled, cleared] = [turnover.givenBy(query), turnover.filledBy(query), turnover.clearedBy(query)];
+    if (filled) addFilling(query, filled, settlement);
+    const put = pile && putLine(query, pile, kind, settlement);
+    const lines = put ? (filled ? unless(filled.name, put) : [put]) : [];
+    const capture = settlement.captures.get(query);
+    // Each pass of a loop overwrites what the last one returned.
+    if (capture && stepOf(kind, query)?.loop && !capture.ending.includes('\\collect')) capture.after = lines;
+    else closing.push(...lines);
+    const keeping = cleared ? addClearing(query, cleared, settlement) : [];
+    closing.push(...keeping);
+    if (cleared && keeping.length > 0)
+      for (const each of addedFor.get(query) ?? []) unlessTaken.set(each, cleared.name);
     const attended = turnover.attendedBy(query);
     if (attended) addPeek(query, attended, settlement);
   }
-  const unlessTaken = new Map<Query, string>();
   /** Its key is that of a parent which is added in any case. */
   const namesAddedRow = (write: Query): boolean =>
     write.mentions.some((mention) => {
@@ -119,6 +140,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     );
   const namesClaimedJob = (query: Query): boolean =>
     !!turnover.attendedBy(query) || (query.verb === 'update' && !!turnover.takenBy(query));
+  const isSupplied = (query: Query): boolean => namesClaimedJob(query) || !!turnover.clearedBy(query)?.longAgo;
   const whole = [...opening, ...writer.body, ...closing];
   return {
     sql: joined(whole),
@@ -136,7 +158,11 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     idle,
     hasAddedRows: added.length > 0,
     addedCommits,
-    suppliedByOthers: [...(stocking.share < 1 ? takers : []), ...queries.filter(namesClaimedJob)],
+    insertedTwice: added
+      .filter((query) => !unlessTaken.has(query) && !stocking.queries.includes(query))
+      .flatMap(({ tree }) => tree.target?.relation ?? [])
+      .filter((table) => growing.some((each) => each === table)),
+    suppliedByOthers: [...(stocking.share < 1 ? takers : []), ...queries.filter(isSupplied)],
     needsImmediate: readsThenWrites(kind) && catalog.dialect === 'postgres',
     skipping: numbersSkippedIn(queries),
     unwritten: writer.unwritten,

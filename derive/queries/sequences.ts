@@ -57,15 +57,17 @@ export function rewindingFor(queries: readonly Query[]): Texts {
   return { sqlite: '', postgres: rewinds.length > 0 ? `DO $rewind$ BEGIN ${rewinds.join(' ')} END $rewind$;` : '' };
 }
 
-/** The names of the results that hold the numbers of an upsert's rows. */
-export function numbersSkippedIn(queries: readonly Query[]): string[] {
-  const counters = queries
-    .filter((query) => isUpsert(query))
-    .flatMap(({ tree }) => tree.target?.relation.columns.filter(({ identity }) => identity) ?? []);
-  const results = queries.flatMap((query) =>
-    resultsOf(query).filter(
-      ({ reference: it }) => it && counters.includes(originOf(query.tree.catalog, it.use.relation, it.column)),
-    ),
+/** For each statement, the names of its results that hold the numbers of an upsert's rows. */
+export function numbersSkippedIn(queries: readonly Query[]): Map<Query, string[]> {
+  const countersOf = (query: Query): Column[] =>
+    (isUpsert(query) && query.tree.target?.relation.columns.filter(({ identity }) => identity)) || [];
+  const counters = queries.flatMap(countersOf);
+  return new Map(
+    queries.map((query) => {
+      const results = resultsOf(query).filter(
+        ({ reference: it }) => it && counters.includes(originOf(query.tree.catalog, it.use.relation, it.column)),
+      );
+      return [query, [...countersOf(query), ...results].map(({ name }) => name)];
+    }),
   );
-  return [...counters, ...results].map(({ name }) => name);
 }

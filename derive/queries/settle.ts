@@ -25,6 +25,7 @@ export interface Capture {
   /** Where it may find nothing: what comes before it, and the condition on which the rest is sent. */
   reset?: string;
   found?: string;
+  after?: Texts[];
 }
 
 /** Under this many rows a call, the application mostly looked in vain. */
@@ -151,6 +152,16 @@ export class Settlement {
       : `\\set ${name} ${expression}`;
     if (!this.lines.some(({ sqlite }) => sqlite === line)) this.lines.push(onBoth(line));
     this.name(variable, name, isList);
+  }
+
+  /** The mentions get a variable of their own, so that the rest of their transaction keeps the settled value. */
+  setApart(mentions: readonly Mention[], query: Query, changed = (usual: string): string => usual): void {
+    const [first] = mentions;
+    if (!first) return;
+    const usual = this.valueOf(first, query).sqlite.trim();
+    const expression = changed(this.isList(first) ? `pick(${usual}, 0, NULL)` : usual);
+    for (const mention of mentions) mention.constant = undefined;
+    this.set(this.variables.split(mentions), `${first.use?.relation.id}_${first.column?.name}`, expression);
   }
 
   feed(variable: Variable, { returnedBy: giver, column, name: result }: Feed, isBatch = false): void {

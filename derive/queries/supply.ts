@@ -3,7 +3,7 @@ import { sum } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
-import { conditionsOf, deletedWithin, hasLimit, joinsIn, keyNamedBy } from './conditions.ts';
+import { conditionsOf, deletedWithin, hasLimit, isFilteredBy, joinsIn, keyNamedBy } from './conditions.ts';
 import { namedTablesIn } from './evictions.ts';
 import { rowsACall, writesTo, type Kind } from './kinds.ts';
 import { Queues, rowsInsertedBy, rowsNamedBy } from './queues.ts';
@@ -125,6 +125,14 @@ export class Supply {
         ];
         return !hasLimit(query) && !keyNamedBy(query, use) && !matched.some((it) => it.column === column);
       }),
+    );
+  }
+
+  /** Some statement finds the table's rows by it, and by no key. */
+  isSearchedBy(table: Relation, column: Column): boolean {
+    return this.reads.some(
+      (query) =>
+        query.tree.uses.some((use) => use.relation === table && !keyNamedBy(query, use)) && isFilteredBy(query, column),
     );
   }
 

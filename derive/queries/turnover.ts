@@ -5,15 +5,19 @@ import { sum, unique } from '../../core/base/collections.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Catalog, Column, Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
+import { cascadeFrom, type Cascade, type Listed } from './cascades.ts';
+import { clearingOf, type Clearing } from './clearings.ts';
 import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
 import { numbered, wordOf } from './draws.ts';
 import { isEviction, testsOf } from './evictions.ts';
 import { feedFromInsert } from './feeds.ts';
 import { rollsBack, rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
+import { evenOut, lifeOf, MOST_STATES, type LifeStep } from './lives.ts';
 import { looksInVain } from './misses.ts';
 import { guardsOf, isFreeToChange, lookupFor } from './named-row.ts';
 import { isNearlyEven, rowsWrittenBy, type Stage } from './queues.ts';
 import { refills } from './refills.ts';
+import type { Scratch } from './scratch.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { insertsOnly } from './upserts.ts';
@@ -24,13 +28,16 @@ interface Write {
   query: Query;
 }
 
+type Ending = Write & Cascade;
+
 /** What `\put` and `\take` pass on of a table's rows. */
 export interface Pile {
   name: string;
   table: Table;
   columns: Column[];
   givers: Write[];
-  takers: Write[];
+  takers: Ending[];
+  steps: LifeStep[];
   /** They name a job that is under way, as a heartbeat does. */
   attendants: Query[];
   /** The stages of a queue that give to it, if no INSERTs do. */
@@ -42,37 +49,15 @@ export interface Taking {
   pile: Pile;
   write: Query;
   lookup: Mention[];
+  listed: Listed[];
   /** The added INSERTs that it then does without. */
   spared: Query[];
 }
 
 /** Of a DELETE that picks its own rows. With more, it is a batch. */
 const MOST_EVICTED = 1.5;
-/** A column with more values is no job's state. */
-const MOST_STATES = 10;
 /** Past this, a table's growth in the log is the application's own. */
 const MOST_DEVIATIONS = 3;
-
-/** Whatever the scripts have hung on a row of `table` goes with it, or lets go of it. */
-function canGo(table: Table, kind: Kind, supply: Supply, seen: Table[] = []): boolean {
-  if (seen.includes(table)) return true;
-  const variables = new Variables(kind.queries, kind.catalog);
-  const key = writesTo(table, 'delete', kind).flatMap((removal) => conditionsOf(removal));
-  const isParents = (mention: Mention): boolean => key.some((each) => variables.of(each) === variables.of(mention));
-  return kind.catalog.tables.every((child) =>
-    child.foreignKeys.every(({ parent, columns, actions }) => {
-      if (parent !== table.id || supply.insertedInto(child) === 0 || /delete set null/i.test(actions)) return true;
-      // A DELETE that lists the children's ids lists the logged ones, unless it has just looked them up.
-      const takesAll = (removal: Query): boolean =>
-        supply.queues.stagesOf(child).some(({ taker }) => taker === removal) ||
-        (seen.length === 0 &&
-          conditionsOf(removal).every((each) => columns.includes(each.column?.name ?? '') && isParents(each)));
-      const goes =
-        /delete cascade/i.test(actions) || (child !== table && writesTo(child, 'delete', kind).some(takesAll));
-      return goes && canGo(child, kind, supply, [...seen, table]);
-    }),
-  );
-}
 
 /** The conditions that a row from a pile must meet. A constant outside the key is only a guard. */
 export const rowNamedBy = (write: Query): Mention[] =>
@@ -126,12 +111,13 @@ function finishes(update: Query, claims: readonly Stage[]): boolean {
 }
 
 /** Of one transaction, the write that ends a row's life, or a job's. */
-function endingIn(kind: Kind, table: Table, claims: readonly Stage[], supply: Supply): Write[] {
+function endingIn(kind: Kind, table: Table, claims: readonly Stage[], supply: Supply): Ending[] {
   if (supply.queues.stagesOf(table).some((stage) => stage.kind === kind)) return [];
   const removals = removalsIn(kind, table);
   const [query, ...others] =
     removals.length > 0 ? removals : writesTo(table, 'update', kind).filter((update) => finishes(update, claims));
-  return query && others.length === 0 && (removals.length === 0 || canGo(table, kind, supply)) ? [{ kind, query }] : [];
+  const cascade = removals.length === 0 ? { listed: [], removals } : cascadeFrom(table, kind, supply);
+  return query && others.length === 0 && cascade ? [{ kind, query, ...cascade }] : [];
 }
 
 /** The mentions by which a statement names one of the table's rows by its primary key. */
@@ -160,33 +146,79 @@ function attendantIn(kind: Kind, table: Table, claims: readonly Stage[], supply:
   return query && isGone && isFreeToChange(idsOf(query, table), query, kind) ? [query] : [];
 }
 
-function pileFor(table: Table, kinds: readonly Kind[], supply: Supply, names: Set<string>): Pile[] {
-  const claims = supply.queues.claimsOf(table);
-  const givers =
-    supply.queues.stagesOf(table).length > 0 || supply.isSwept(table)
-      ? claims.map(({ kind, taker }) => ({ kind, query: taker }))
-      : kinds.flatMap((kind) => insertsThatLast(table, kind));
-  const takers = (givers.length > 0 ? kinds : [])
-    .flatMap((kind) => endingIn(kind, table, claims, supply))
+function giversOf(table: Table, kinds: readonly Kind[], supply: Supply): Write[] {
+  return supply.queues.stagesOf(table).length > 0 || supply.isSwept(table)
+    ? supply.queues.claimsOf(table).map(({ kind, taker }) => ({ kind, query: taker }))
+    : kinds.flatMap((kind) => insertsThatLast(table, kind));
+}
+
+function takersOf(table: Table, kinds: readonly Kind[], supply: Supply): (Ending & { columns: Column[] })[] {
+  const givers = giversOf(table, kinds, supply);
+  return (givers.length > 0 ? kinds : [])
+    .flatMap((kind) => endingIn(kind, table, supply.queues.claimsOf(table), supply))
     .map((write) => ({ ...write, columns: columnsNamedBy(write, table, givers, supply) }))
     .filter(({ columns }) => columns.length > 0 && columns.every(({ kind }) => kind !== 'bytes'));
-  if (takers.length === 0) return [];
+}
+
+async function pileFor(
+  table: Table,
+  takers: ReturnType<typeof takersOf>,
+  kinds: readonly Kind[],
+  { supply, scratch, names }: { supply: Supply; scratch: Scratch; names: Set<string> },
+): Promise<Pile[]> {
+  const [claims, givers] = [supply.queues.claimsOf(table), giversOf(table, kinds, supply)];
+  const steps = givers.length > 0 && claims.length === 0 ? await lifeOf(table, kinds, supply, scratch) : [];
+  if (takers.length + steps.length === 0) return [];
+  // Its DELETE is then a row's last step.
+  if (takers.length > 0 && supply.keepsItsSize(table)) for (const { areLast } of steps) areLast.fill(false);
+  const rowsOf = (writes: readonly Write[]): number => sum(writes.map(({ query, kind }) => rowsWrittenBy(query, kind)));
+  evenOut(steps, rowsOf(givers) - rowsOf(takers));
   const name = numbered(`${claims.length > 0 ? 'claimed' : 'spare'}_${wordOf(table.id)}`, names);
-  const others = kinds.filter((kind) => takers.every((taker) => taker.kind !== kind));
+  const others = kinds.filter((kind) => takers.length > 0 && [...takers, ...steps].every((it) => it.kind !== kind));
   const attendants = others.flatMap((kind) => attendantIn(kind, table, claims, supply));
-  const ids = attendants.flatMap((query) => idsOf(query, table).flatMap(({ column }) => column ?? []));
-  const columns = unique([...takers.flatMap((taker) => taker.columns), ...ids]);
-  return [{ name, table, columns, givers, takers, attendants, claims }];
+  const keys = [
+    ...attendants.flatMap((query) => idsOf(query, table)),
+    ...steps.flatMap(({ updates }) => updates.flatMap(({ key }) => key)),
+  ];
+  const columns = unique([...takers.flatMap((it) => it.columns), ...keys.flatMap(({ column }) => column ?? [])]);
+  return [{ name, table, columns, givers, takers, steps, attendants, claims }];
 }
 
 export class Turnover {
   private readonly piles: Pile[];
+  private readonly clearings: Clearing[];
   private readonly supply: Supply;
 
-  constructor(kinds: readonly Kind[], { tables }: Catalog, supply: Supply) {
+  static async among(kinds: readonly Kind[], { tables }: Catalog, supply: Supply, scratch: Scratch): Promise<Turnover> {
     const names = new Set<string>();
+    const takers = new Map(tables.map((table) => [table, takersOf(table, kinds, supply)]));
+    const withParents = [...takers.values()].flat().flatMap(({ removals }) => removals);
+    const [piles, clearings]: [Pile[], Clearing[]] = [[], []];
+    for (const [table, all] of takers) {
+      const own = all.filter(({ query }) => !withParents.includes(query));
+      piles.push(...(await pileFor(table, own, kinds, { supply, scratch, names })));
+      const clearing = await clearingOf(table, kinds, supply, scratch);
+      if (clearing) clearings.push({ ...clearing, name: numbered(clearing.name, names) });
+    }
+    return new Turnover(piles, clearings, supply);
+  }
+
+  private constructor(piles: Pile[], clearings: Clearing[], supply: Supply) {
+    this.piles = piles;
+    this.clearings = clearings;
     this.supply = supply;
-    this.piles = tables.flatMap((table) => pileFor(table, kinds, supply, names));
+  }
+
+  filledBy(insert: Query): Clearing | undefined {
+    return this.clearings.find(({ fillers }) => fillers.has(insert));
+  }
+
+  clearedBy(removal: Query): Clearing | undefined {
+    return this.clearings.find(({ clearers }) => clearers.some((each) => each.removal === removal));
+  }
+
+  stepsIn(kind: Kind): { pile: Pile; step: LifeStep }[] {
+    return this.piles.flatMap((pile) => pile.steps.flatMap((step) => (step.kind === kind ? { pile, step } : [])));
   }
 
   givenBy(query: Query): Pile | undefined {
@@ -206,7 +238,7 @@ export class Turnover {
     const { piles, supply } = this;
     const rows = isTable(child) ? (supply.deletedFrom(parent) * child.rows) / Math.max(1, parent.rows) : 0;
     const hasPile = (table: Relation): boolean =>
-      piles.some((pile) => pile.table === table && pile.claims.length === 0);
+      piles.some((pile) => pile.table === table && pile.claims.length === 0 && pile.takers.length > 0);
     return hasPile(parent) && !hasPile(child) && 2 * rows >= supply.insertedInto(child);
   }
 
@@ -215,6 +247,8 @@ export class Turnover {
     const { queues } = this.supply;
     const { count } = kind.transaction;
     const pile = this.piles.find(({ takers }) => takers.some((taker) => taker.kind === kind));
+    const [{ step } = {}] = this.stepsIn(kind);
+    if (!pile && step && step.endings > 1) return count * step.endings;
     const gives = (taker: Kind): boolean => !!pile?.givers.some((giver) => giver.kind === taker);
     if (!pile || gives(kind)) return queues.evenCountOf(kind);
     const given = sum(

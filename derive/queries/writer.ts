@@ -112,7 +112,7 @@ export class Writer {
 
   query(query: Query, step?: Step): void {
     const { settlement, isTranslated } = this;
-    const { ending, reset, found } = settlement.captures.get(query) ?? {};
+    const { ending, reset, found, after = [] } = settlement.captures.get(query) ?? {};
     const arrays = new Map(
       query.mentions.filter(({ isInArray }) => isInArray).map((it) => [it, this.arrayOf(it, query)]),
     );
@@ -134,12 +134,13 @@ export class Writer {
         : sql;
     const text = { ...sent, postgres: this.inTurn(query, sent.postgres) };
     this.body.push(...unique(query.remarks).map((remark) => onBoth(`-- ${remark.replace(/\s+/g, ' ')}`)), text);
+    this.body.push(...after);
     this.stepsByText.set(text, step);
     this.trial.push({ sql: shown === query ? sql : spell(shown).sql, step });
     if (found) this.guard = { found, waitsFor: reset ? undefined : step?.loop };
   }
 
-  step(step: Step, added: readonly Query[], pauseMs: number): void {
+  step(step: Step, addBefore: () => void, pauseMs: number): void {
     const { shape, place, query, loop, entryMs } = step;
     if (this.guard && (!loop || loop !== this.guard.waitsFor)) {
       if (query ?? !CONTROL.test(shape.text)) this.open(`\\if ${this.guard.found}`, '\\endif');
@@ -160,7 +161,7 @@ export class Writer {
     if (isAlone) this.body.push({ postgres: 'BEGIN;', sqlite: '' });
     this.body.push(...lines);
     this.trial.push(...lines.map((sql) => ({ sql })));
-    for (const each of added) this.query(each);
+    addBefore();
     if (query) this.query(query, step);
     else this.control(shape.text);
     if (isAlone) this.body.push({ postgres: 'COMMIT;', sqlite: '' });
