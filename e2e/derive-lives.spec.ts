@@ -41,6 +41,43 @@ for (const [name, steps] of Object.entries({
     expect(new Set(rowsOf('UPDATE'))).toEqual(new Set([1]));
   });
 
+test('steps that set different columns reach every row in turn, and a purge takes those that are done', async ({
+  box,
+}) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE tickets (id serial PRIMARY KEY, size int, agent int, state text, done_at bigint);
+     INSERT INTO tickets (agent, state, done_at) SELECT 1, 'done', 1772000000 + n FROM generate_series(1, 140) n;`,
+    each((n) => [
+      ["INSERT INTO tickets (size, state) VALUES ($1, 'open')", [500 + n], 1],
+      ['UPDATE tickets SET agent = $1 WHERE id = $2', [300 + n, 100 + n], 1],
+      ["UPDATE tickets SET state = 'done', done_at = $1 WHERE id = $2", [1_772_000_100 + n, 100 + n], 1],
+      ['SELECT size FROM tickets WHERE agent IS NULL', [], 1],
+      ["SELECT id FROM tickets WHERE state = 'done'", [], 140],
+      ...(n % 4 ? [] : [["DELETE FROM tickets WHERE state = 'done' AND done_at < $1", [1_772_000_000 + n], 4]]),
+    ]),
+  );
+  expect(['SELECT size', 'SELECT id', 'DELETE'].flatMap(rowsOf)).toEqual([near(2, 2), near(142, 4), near(4, 0.3)]);
+});
+
+test('a table is cleared both by age and by an owner that is part of its key', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE users (id int PRIMARY KEY); INSERT INTO users SELECT generate_series(1, 200);
+     CREATE TABLE marks (owner int REFERENCES users, page int REFERENCES users, at timestamp, PRIMARY KEY (owner, page));
+     INSERT INTO marks SELECT 1 + n % 50, n, '2026-03-02' FROM generate_series(1, 100) n;`,
+    each((n) => [
+      ['INSERT INTO marks VALUES ($1, $2, $3)', [n, 200 - 3 * n, timeOf(n)], 1],
+      ...(n % 4 === 1 ? [['DELETE FROM marks WHERE owner = $1', [n], 2]] : []),
+      ...(n % 4 === 3 ? [['DELETE FROM marks WHERE at < $1', [timeOf(n)], 2]] : []),
+      ['SELECT page FROM marks', [], 100],
+    ]),
+  );
+  expect([...rowsOf('DELETE'), ...rowsOf('SELECT page')]).toEqual([near(2, 0.4), near(2, 0.4), near(103, 5)]);
+});
+
 test('an edit of old rows stays on them', async ({ box }) => {
   const edit = (n) => ['UPDATE orders SET state = $1 WHERE id = $2', [n % 2 ? 'lost' : 'shipped', n], 1];
   await deriveAndRun(

@@ -24,8 +24,6 @@ import type { Supply } from './supply.ts';
 import { isAttributeName, isUpsert, updatesOnConflict, type Variable, type Variables } from './variables.ts';
 
 const MOST_ADDED_ROWS = 12;
-/** A time for an added row, and a later one for the bound that must find it. */
-export const LONG_AGO = { row: "'1980-01-01'", bound: "'1980-01-02'" };
 export const ROW_TO_DELETE = 'It makes a row to delete, since the table would soon have none.';
 export const USUAL_CHILDREN = 'It gives the row to delete its usual children.';
 

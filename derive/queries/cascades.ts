@@ -43,6 +43,7 @@ function listedIn(kind: Kind, child: Table, key: ForeignKey, table: Table, varia
   return isPlain && namesIds && isAlwaysInList ? { removal, child, ids, column, parent } : undefined;
 }
 
+/** It writes NULL to the key. */
 const letsGo = ({ mentions }: Query, { columns }: ForeignKey): boolean =>
   mentions.some((each) => each.role === 'written' && columns.includes(each.column?.name ?? '') && isAlwaysNull(each));
 
@@ -56,6 +57,11 @@ export function cascadeFrom(root: Table, kind: Kind, supply: Supply): Cascade | 
     const goes = (child: Table, foreign: ForeignKey): boolean => {
       const { parent, columns, actions } = foreign;
       if (parent !== table.id || supply.insertedInto(child) === 0 || /delete set null/i.test(actions)) return true;
+      const inserts = supply.insertsInto(child);
+      if (inserts.length > 0 && inserts.every(({ query }) => letsGo(query, foreign))) return true;
+      // Replies that are made with their thread go with it too.
+      const isMadeWithRoot = inserts.every(({ kind: its }) => writesTo(root, 'insert', its).length > 0);
+      if (child === table && table !== root && isMadeWithRoot) return true;
       const removals = child === table ? [] : writesTo(child, 'delete', kind);
       const isFound = supply.queues.stagesOf(child).some(({ taker }) => removals.includes(taker));
       const takesAll = (write: Query): boolean =>

@@ -1,26 +1,44 @@
-// The lines by which an INSERT sends its rows to be cleared, and by which a DELETE keeps its owner.
+// The lines by which a write sends its rows to be cleared, and by which a DELETE keeps its owner.
 import { formatShare } from '../../core/base/format.ts';
 import type { Clearing } from './clearings.ts';
+import { allowConflicts } from './conflicts.ts';
+import { uniqueKeysOf } from './keys.ts';
 import { onBoth, type Texts } from './literals.ts';
 import type { Settlement } from './settle.ts';
 import type { Query } from './statements.ts';
+import { givesValue, isUpsert, type Variables } from './variables.ts';
 
-/** Afterwards the clearing's name tells whether the INSERT's rows are to be cleared. */
-export function addFilling(insert: Query, { name, fillers, share, longAgo }: Clearing, settlement: Settlement): void {
-  const mention = fillers.get(insert);
-  if (!mention) return;
-  settlement.lines.push(
-    onBoth(`\\set ${name} ${share < 1 ? `random(1, 1000) <= ${Math.round(1000 * share)}` : 'true'}`),
+const CHANCES = 1000;
+
+/** Under one owner, the rest of a unique key may repeat. */
+export function allowSharedOwner(insert: Query, clearings: readonly Clearing[], variables: Variables): void {
+  const owners = clearings.flatMap(({ fillers, longAgo }) => (longAgo ? [] : (fillers.get(insert) ?? [])));
+  const taken = owners.flatMap((owner) =>
+    (owner.use ? uniqueKeysOf(owner.use.relation) : [])
+      .map((key) => insert.mentions.filter((each) => givesValue(each) && key.includes(each.column?.name ?? '')))
+      .filter((key) => key.includes(owner) && key.every((each) => each === owner || !variables.isSurelyNew(each))),
   );
-  settlement.setApart([mention], insert, (usual) =>
-    longAgo ? `CASE WHEN :${name} THEN ${longAgo.row} ELSE ${usual} END` : usual,
-  );
-  if (!longAgo)
-    settlement.lines.push(
-      ...[`\\if :${name}`, `\\peek ${name} ${settlement.variableOf(mention)}`, '\\endif'].map(onBoth),
+  if (taken.length > 0 && !isUpsert(insert)) allowConflicts(insert, taken);
+}
+
+/** Afterwards each clearing's name tells whether the write's rows go to it. */
+export function addFilling(write: Query, clearings: readonly Clearing[], settlement: Settlement): void {
+  const add = (...lines: string[]): unknown => settlement.lines.push(...lines.map(onBoth));
+  const lot = clearings.length > 0 && settlement.freeName('lot');
+  if (lot) add(`\\set ${lot} random(1, ${CHANCES})`);
+  let highest = 0;
+  for (const { name, fillers, share, longAgo } of clearings) {
+    const [mention, lowest] = [fillers.get(write), highest];
+    if (!mention) continue;
+    highest += Math.round(CHANCES * share);
+    add(`\\set ${name} :${lot} > ${lowest} AND :${lot} <= ${highest}`);
+    settlement.setApart([mention], write, (usual) =>
+      longAgo ? `CASE WHEN :${name} THEN ${longAgo.row} ELSE ${usual} END` : usual,
     );
-  const way = longAgo ? 'are dated long ago' : 'go to the owner that this client cleared';
-  insert.remarks.push(`Of its rows, ${formatShare(share)} ${way}, since a DELETE took as many.`);
+    if (!longAgo) add(`\\if :${name}`, `\\peek ${name} ${settlement.variableOf(mention)}`, '\\endif');
+    const way = longAgo ? 'are dated long ago' : 'go to the owner that this client cleared';
+    write.remarks.push(`Of its rows, ${formatShare(share)} ${way}, for a DELETE to take.`);
+  }
 }
 
 /** Gives the lines that end the script, if the DELETE names an owner, which it then makes only once. */
@@ -30,11 +48,10 @@ export function addClearing(removal: Query, { name, clearers }: Clearing, settle
   removal.remarks.push('It takes the rows that other scripts insert for it.');
   if (!variable) return [];
   settlement.lines.push(onBoth(`\\peek ${name} ${variable}`));
-  return unless(name, onBoth(`\\put ${name} ${variable}`));
+  return unless([name], onBoth(`\\put ${name} ${variable}`));
 }
 
-export const unless = (variable: string, line: Texts): Texts[] => [
-  onBoth(`\\if NOT :${variable}`),
-  line,
-  onBoth('\\endif'),
-];
+export const unless = (variables: readonly string[], line: Texts): Texts[] =>
+  variables.length > 0
+    ? [onBoth(`\\if ${variables.map((name) => `NOT :${name}`).join(' AND ')}`), line, onBoth('\\endif')]
+    : [line];

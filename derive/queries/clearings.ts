@@ -1,29 +1,27 @@
 // A DELETE may clear rows by their age or by their owner, while other scripts insert. If it made its own, those inserts
 // would be done twice and the table would grow. So as many of the application's new rows as it took go where it looks.
-import { groupsOf, maxBy, sum } from '../../core/base/collections.ts';
+import { groupsOf, sum } from '../../core/base/collections.ts';
 import { as, operationIn, uncast } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column, Table } from '../catalog.ts';
-import { LONG_AGO } from './added-rows.ts';
 import { conditionsOf, hasLimit } from './conditions.ts';
 import { wasMostlyThere } from './conflicts.ts';
-import { wordOf } from './draws.ts';
+import { numbered, wordOf } from './draws.ts';
 import { testsOf } from './evictions.ts';
 import { asksByName, wantedBy } from './feeds.ts';
-import { checksOn, foreignKeysOf, isInUniqueKey, keptKeysOf, tableOf } from './keys.ts';
-import { rollsBack, rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
+import { checksOn, foreignKeysOf, isInUniqueKey, isUniqueAlone, keptKeysOf, tableOf } from './keys.ts';
+import { rollsBack, rowsACall, stepOf, writesTo, type Kind, type Write } from './kinds.ts';
 import { likelyRowsOf } from './likely-deletes.ts';
+import { longAgoFor, type LONG_AGO } from './long-ago.ts';
 import { rowsWrittenBy } from './queues.ts';
 import type { Scratch } from './scratch.ts';
-import { knownIn, type Mention, type Query } from './statements.ts';
+import { isAlwaysNull, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { insertsOnly } from './upserts.ts';
 import { canBeNew, isNarrow, Variables } from './variables.ts';
 
 /** Of the rows that come. One that takes more is working off a backlog, and needs rows of its own. */
 const MOST_CLEARED = 1.5;
-/** A number from here on is taken for a time since 1970. */
-const YEAR_2001_SECONDS = 1e9;
 
 interface Clearer {
   kind: Kind;
@@ -33,22 +31,34 @@ interface Clearer {
   owner?: Mention;
 }
 
+interface Filler {
+  query: Query;
+  mention: Mention;
+  rows: number;
+}
+
 export interface Clearing {
   name: string;
   clearers: Clearer[];
-  /** By each INSERT, the value that sends a row to be cleared. */
+  /** By each write, the value that sends a row to be cleared. */
   fillers: Map<Query, Mention>;
   /** Of their rows. */
   share: number;
+  /** It takes an old row only in some state, which later steps may have to give it. */
+  testsState: boolean;
   /** What makes a row old, and finds only those. Without it, a row goes to the owner that its client cleared before. */
   longAgo?: typeof LONG_AGO;
 }
 
+/** Its other tests must be of a state, which is the same in every call. */
 function ageTestedBy(removal: Query): Column | undefined {
-  const [test, ...others] = testsOf(removal);
-  const { sign = '', left, right } = operationIn(test) ?? {};
-  const isPlain = others.length === 0 && /^<=?$/.test(sign) && findAll('ColumnRef', right).length === 0;
-  return isPlain && left ? removal.tree.referenceOf(uncast(left))?.column : undefined;
+  const ages = testsOf(removal).flatMap((test) => {
+    const { sign = '', left, right } = operationIn(test) ?? {};
+    const isBound = /^<=?$/.test(sign) && findAll('ColumnRef', right).length === 0;
+    return (isBound && left && removal.tree.referenceOf(uncast(left))?.column) || [];
+  });
+  const isFixed = removal.mentions.every(({ constant, column }) => constant ?? (!column || column === ages[0]));
+  return ages.length === 1 && isFixed ? ages[0] : undefined;
 }
 
 /** Also of the search that lists its rows. A parent that goes too has its own ways to get children. */
@@ -83,19 +93,12 @@ function clearersIn(kind: Kind, table: Table, supply: Supply): Clearer[] {
     const column = owner?.column ?? ageTestedBy(removal);
     const isFree =
       column &&
-      !isInUniqueKey(table, column) &&
       checksOn(table, column).length === 0 &&
-      !(owner && keptKeysOf(table).some((key) => key.join() === column.name));
+      (owner
+        ? !isUniqueAlone(table, column) && keptKeysOf(table).every((key) => key.join() !== column.name)
+        : !isInUniqueKey(table, column));
     return isFree && rowsACall(kind, removal) !== 0 ? { kind, removal, column, owner } : [];
   });
-}
-
-function longAgoFor({ kind }: Column, written: readonly Mention[]): Clearing['longAgo'] {
-  const texts = written.flatMap(knownIn);
-  const isNumber = /^(integer|decimal|float)$/.test(kind);
-  if (texts.length === 0) return /^(date|timestamp)/.test(kind) ? LONG_AGO : undefined;
-  if (isNumber) return texts.every((text) => Number(text) >= YEAR_2001_SECONDS) ? { row: '1', bound: '2' } : undefined;
-  return texts.every((text) => /^\d{4}-\d\d-\d\d/.test(text)) ? LONG_AGO : undefined;
 }
 
 /** Its new rows are soon gone, so only their own transaction may give them children, which go with them. */
@@ -110,57 +113,72 @@ const isLeftAlone = (table: Table, { catalog }: Kind, supply: Supply): boolean =
     ),
   );
 
-async function clearingBy(
-  clearers: [Clearer, ...Clearer[]],
-  table: Table,
-  supply: Supply,
-  scratch: Scratch,
-): Promise<Clearing | undefined> {
-  const [{ column, owner, kind: first }] = clearers;
-  const fillers = supply.insertsInto(table).flatMap(({ kind, query }) => {
-    const [mention, ...others] = query.mentions.filter((each) => each.role === 'written' && each.column === column);
-    const isPlain = mention?.row !== undefined && others.length === 0 && !(owner && mention.depth);
-    const lasts = insertsOnly(query) && !wasMostlyThere(query, kind) && !rollsBack(kind);
-    return isPlain && lasts ? { query, mention, rows: rowsWrittenBy(query, kind) } : [];
-  });
-  const longAgo = owner
-    ? undefined
-    : longAgoFor(
-        column,
-        fillers.map(({ mention }) => mention),
-      );
-  if (fillers.length === 0 || !(owner ?? longAgo) || !isLeftAlone(table, first, supply)) return undefined;
-  const filled = sum(fillers.map(({ rows }) => rows));
+interface Surroundings {
+  supply: Supply;
+  scratch: Scratch;
+  names: Set<string>;
+}
+
+/** An UPDATE may give a row its time, as when it is finished. */
+function fillersOf({ column, owner }: Clearer, table: Table, movers: readonly Write[], supply: Supply): Filler[] {
+  const inserts = supply
+    .insertsInto(table)
+    .filter(({ kind, query }) => insertsOnly(query) && !wasMostlyThere(query, kind));
+  const among = (writes: readonly Write[]): Filler[] =>
+    writes.flatMap(({ kind, query }) => {
+      const [mention, ...others] = query.mentions.filter((each) => each.role === 'written' && each.column === column);
+      const isPlain = mention && !isAlwaysNull(mention) && others.length === 0 && !(owner && mention.depth);
+      return isPlain && !rollsBack(kind) ? { query, mention, rows: rowsWrittenBy(query, kind) } : [];
+    });
+  return owner || among(inserts).length > 0 ? among(inserts) : among(movers);
+}
+
+/** In all of the traffic. NaN for a sweep by age that no recording counted. */
+async function rowsClearedBy(clearers: readonly Clearer[], table: Table, scratch: Scratch): Promise<number> {
   let cleared = 0;
-  for (const { kind, removal } of clearers) {
+  for (const { kind, removal, owner } of clearers) {
     const rows = rowsACall(kind, removal) ?? (owner && ((await likelyRowsOf(removal, table, kind, scratch)) ?? 1));
     cleared += (rows ?? NaN) * kind.transaction.count;
   }
-  // A log has no counts. In the long run, a sweep by age takes all that nothing else does.
-  const calls = sum(clearers.map(({ kind }) => kind.transaction.count));
-  const share = (cleared || filled - (supply.deletedFrom(table) - calls)) / filled;
-  if (share <= 0 || share > MOST_CLEARED) return undefined;
-  return {
-    name: `cleared_${wordOf(table.id)}`,
-    clearers,
-    fillers: new Map(fillers.map(({ query, mention }) => [query, mention])),
-    share: Math.min(1, share),
-    longAgo,
-  };
+  return cleared;
 }
 
-/** Of the ways in which a table is cleared, the one that takes most. */
-export async function clearingOf(
+/** `movers` are the UPDATEs that go on with the scripts' own rows. */
+export async function clearingsOf(
   table: Table,
   kinds: readonly Kind[],
-  supply: Supply,
-  scratch: Scratch,
-): Promise<Clearing | undefined> {
-  const clearers = supply.insertedInto(table) > 0 ? kinds.flatMap((kind) => clearersIn(kind, table, supply)) : [];
-  const all: Clearing[] = [];
-  for (const alike of groupsOf(clearers, ({ column, owner }) => `${column.name} ${!!owner}`)) {
-    const clearing = await clearingBy(alike, table, supply, scratch);
-    if (clearing) all.push(clearing);
+  movers: readonly Write[],
+  { supply, scratch, names }: Surroundings,
+): Promise<Clearing[]> {
+  const all = kinds.flatMap((kind) => clearersIn(kind, table, supply)).sort((a, b) => +!a.owner - +!b.owner);
+  const calls = sum(all.map(({ kind }) => kind.transaction.count));
+  const clearings: Clearing[] = [];
+  for (const clearers of groupsOf(all, ({ column, owner }) => `${column.name} ${!!owner}`)) {
+    const [first] = clearers;
+    const fillers = fillersOf(first, table, movers, supply);
+    const longAgo = first.owner
+      ? undefined
+      : longAgoFor(
+          first.column,
+          fillers.map(({ mention }) => mention),
+        );
+    if (fillers.length === 0 || !(first.owner ?? longAgo) || !isLeftAlone(table, first.kind, supply)) continue;
+    const filled = sum(fillers.map(({ rows }) => rows));
+    const left = 1 - sum(clearings.map(({ share }) => share));
+    // In the long run, a sweep by age takes all that nothing else does.
+    const share =
+      (await rowsClearedBy(clearers, table, scratch)) / filled || left - (supply.deletedFrom(table) - calls) / filled;
+    if (share <= 0 || left <= 0 || share > MOST_CLEARED) continue;
+    const isInserted = fillers.some(({ query }) => query.verb === 'insert');
+    const testsState = isInserted && !first.owner && clearers.some(({ removal }) => testsOf(removal).length > 1);
+    clearings.push({
+      name: numbered(`cleared_${wordOf(table.id)}`, names),
+      clearers,
+      fillers: new Map(fillers.map(({ query, mention }) => [query, mention])),
+      share: testsState ? left : Math.min(left, share),
+      testsState,
+      longAgo,
+    });
   }
-  return maxBy(all, ({ share }) => share);
+  return clearings;
 }

@@ -35,6 +35,11 @@ export interface Kind {
   queries: Query[];
 }
 
+export interface Write {
+  kind: Kind;
+  query: Query;
+}
+
 /** Thrown with the statement that is at fault. */
 export class Unreadable extends Error {
   readonly shape: Shape;

@@ -26,14 +26,15 @@ function idleCommitMs({ outcome: { kind }, step }: Compared, rows: Unlike['rows'
   return (isOnlyWrite && commit && mostlyMisses(rows) && kind.transaction.costs.get(commit.shape)?.ms) || 0;
 }
 
+/** Into that table, or else into any. */
 function msOfAnInsert(table: Relation, outcomes: readonly Outcome[]): number {
-  const costs = outcomes.flatMap(({ kind }) =>
-    kind.steps.flatMap(({ query, shape }) =>
-      query?.verb === 'insert' && query.tree.target?.relation === table
-        ? (kind.transaction.costs.get(shape) ?? [])
-        : [],
-    ),
+  const all = outcomes.flatMap(({ kind }) =>
+    kind.steps.flatMap(({ query, shape }) => {
+      const cost = query?.verb === 'insert' && kind.transaction.costs.get(shape);
+      return cost ? { ...cost, isOwn: query.tree.target?.relation === table } : [];
+    }),
   );
+  const costs = all.some(({ isOwn }) => isOwn) ? all.filter(({ isOwn }) => isOwn) : all;
   return sum(costs.map(({ ms }) => ms)) / sum(costs.map(({ statements }) => statements)) || 0;
 }
 
@@ -43,8 +44,7 @@ function addedWorkOf({ kind, script, name }: Outcome, outcomes: readonly Outcome
   const commit = kind.steps.find(({ shape }) => shape.role === 'end');
   return Object.entries({
     'The COMMIT of rows that are added first': script.addedCommits * ((commit && costs.get(commit.shape)?.ms) ?? 0),
-    'The INSERT of rows that are added first':
-      count * sum(script.insertedTwice.map((it) => msOfAnInsert(it, outcomes))),
+    'The INSERT of rows that are added first': count * sum(script.extraInserts.map((it) => msOfAnInsert(it, outcomes))),
   }).flatMap(([statement, ms]) =>
     ms > 0 ? { statement, script: name, time: { application: 0, workload: ms / (wholeMs + ms) } } : [],
   );

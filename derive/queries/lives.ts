@@ -1,34 +1,28 @@
 // An order is made, paid and shipped, each in a transaction of its own. If the UPDATEs kept their logged rows, every new
-// order would stay unpaid. So a row's early steps go to the newest that its client made, and its last to the oldest.
-import { groupsOf, mean, sum } from '../../core/base/collections.ts';
+// order would stay unpaid. So each step goes to a row that its client has brought as far as the step before.
+import { mean, unique } from '../../core/base/collections.ts';
 import { quoteName, type Column, type Table } from '../catalog.ts';
 import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
 import { checksOn, foreignKeysOf, isIndexed, isInUniqueKey } from './keys.ts';
 import { rollsBack, rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
 import { onBoth } from './literals.ts';
 import { guardsOf, passGuardsOf } from './named-row.ts';
-import { isNearlyEven } from './queues.ts';
 import { wereNew } from './references.ts';
 import type { Scratch } from './scratch.ts';
 import { textOf } from './shapes.ts';
+import { movesOf, type Move } from './stages.ts';
 import { knownIn, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { canBeNew, isNarrow, NEARLY_ALL, varietyOf, type Variables } from './variables.ts';
 
 /** A column with more values is no state. */
 export const MOST_STATES = 10;
-/** Rows that were still under way when the log ended make an early step look like a last one. */
-const USUAL_SHARE = 0.75;
 
 /** One transaction's UPDATEs of one row. */
 export interface LifeStep {
   kind: Kind;
   /** Each with the values of its unique key. */
   updates: { query: Query; key: Mention[] }[];
-  /** For each occurrence, whether nothing more happened to its row. */
-  areLast: boolean[];
-  /** The rows that an operation is to end. With over one, the script must run more often. */
-  endings: number;
 }
 
 const keyOf = (update: Query): Mention[] =>
@@ -38,6 +32,9 @@ const textsAt = (mentions: readonly Mention[], occurrence: number): string =>
   JSON.stringify(mentions.map(({ sent }) => textOf(sent?.[occurrence]?.flat()[0] ?? 'NULL')));
 
 const writtenIn = ({ mentions }: Query): Mention[] => mentions.filter(({ role }) => role === 'written');
+
+/** As an ORM does, also with the columns that it has not changed. */
+const writesAllBack = (update: Query, table: Table): boolean => 2 * changedBy(update).length > table.columns.length;
 
 /** A check may compare what it sets with what the logged row had. */
 function suitsAnyRow(update: Query, table: Table, kind: Kind): boolean {
@@ -63,9 +60,7 @@ function stepIn(kind: Kind, table: Table): LifeStep[] {
   if (queries.length === 0 || makesOrEnds || !kind.isReplayed || rollsBack(kind)) return [];
   const updates = queries.map((query) => ({ query, key: keyOf(query) }));
   const namesOneRow = kind.occurrences.every((_, at) => new Set(updates.map(({ key }) => textsAt(key, at))).size === 1);
-  return namesOneRow && queries.every((it) => suitsAnyRow(it, table, kind))
-    ? [{ kind, updates, areLast: [], endings: 0 }]
-    : [];
+  return namesOneRow && queries.every((it) => suitsAnyRow(it, table, kind)) ? [{ kind, updates }] : [];
 }
 
 /** Its rows were made during the log. Or they are older, and each is given once a state in which none starts. */
@@ -95,63 +90,53 @@ async function carriesRowsOn(step: LifeStep, table: Table, supply: Supply, scrat
   return wereNew({ table, columns: key.flatMap(({ column }) => column ?? []), mentions: key }, kind, made, scratch);
 }
 
-function markLastSteps(steps: readonly LifeStep[]): void {
-  const events = steps
-    .flatMap((step) => {
-      const states = step.updates.flatMap(({ query }) => writtenIn(query)).filter((it) => varietyOf(it) <= MOST_STATES);
-      return step.kind.occurrences.map(({ atMs }, at) => ({
-        step,
-        at,
-        order: atMs ?? at,
-        row: textsAt(step.updates[0]?.key ?? [], at),
-        stage: `${steps.indexOf(step)} ${textsAt(states, at)}`,
-      }));
-    })
-    .sort((a, b) => a.order - b.order);
-  const lasts = new Set(new Map(events.map((event) => [event.row, event])).values());
-  for (const alike of groupsOf(events, ({ stage }) => stage)) {
-    const share = mean(alike.map((event) => +lasts.has(event)));
-    for (const event of alike)
-      event.step.areLast[event.at] = share >= USUAL_SHARE || (share > 1 - USUAL_SHARE && lasts.has(event));
-  }
-}
-
 /** None where no query or index feels what the steps change, since the logged rows then keep the application's spread. */
 export async function lifeOf(
   table: Table,
   kinds: readonly Kind[],
   supply: Supply,
   scratch: Scratch,
-): Promise<LifeStep[]> {
+): Promise<{ steps: LifeStep[]; moves: Move[] }> {
   const steps: LifeStep[] = [];
   for (const step of kinds.flatMap((kind) => stepIn(kind, table)))
     if (await carriesRowsOn(step, table, supply, scratch)) steps.push(step);
-  const isFelt = (column: Column): boolean =>
-    !isInUniqueKey(table, column) &&
-    foreignKeysOf(table, column).length === 0 &&
-    (supply.isSearchedBy(table, column) || isIndexed(table, column));
-  markLastSteps(steps);
-  return steps.some(({ updates }) => updates.some(({ query }) => changedBy(query).some(isFelt))) ? steps : [];
+  const isFelt = (column: Column | undefined): boolean =>
+    !!column && !isInUniqueKey(table, column) && (supply.isSearchedBy(table, column) || isIndexed(table, column));
+  const isChange = (column: Column, update: Query): boolean =>
+    foreignKeysOf(table, column).length === 0 || !writesAllBack(update, table);
+  if (
+    !steps.some(({ updates }) =>
+      updates.some(({ query }) => changedBy(query).some((it) => isFelt(it) && isChange(it, query))),
+    )
+  )
+    return { steps: [], moves: [] };
+  const events = steps.flatMap(({ kind, updates }, at) => {
+    const felt = updates.flatMap(({ query }) =>
+      writtenIn(query).filter(({ column }) => isFelt(column) && column && isChange(column, query)),
+    );
+    const states = felt.filter((mention) => varietyOf(mention) <= MOST_STATES);
+    const own = kind.occurrences.map((_, occurrence) => textsAt(states, occurrence));
+    const areFew = unique(own).length <= MOST_STATES;
+    return own.map((state, occurrence) => ({
+      kind,
+      occurrence,
+      row: textsAt(updates[0]?.key ?? [], occurrence),
+      state: `${at} ${areFew ? state : ''}`,
+    }));
+  });
+  return { steps, moves: movesOf(events) };
 }
 
-/** Where nearly all of the `rows` that are left to them end, the rest were still under way when the log did. */
-export function evenOut(steps: readonly LifeStep[], rows: number): void {
-  const shareOf = ({ areLast }: LifeStep): number => mean(areLast.map(Number));
-  const ended = sum(steps.map((step) => shareOf(step) * step.kind.transaction.count));
-  for (const step of steps)
-    step.endings = shareOf(step) * (ended < rows && isNearlyEven(rows, ended) ? rows / ended : 1);
-}
-
-/** The logged row's tests would fail on another, and its unique values are taken. An ORM writes its parents back too. */
+/** The logged row's tests would fail on another, its unique values are taken, and its parents are not the other's. */
 export function fitToAnyRow(update: Query, key: readonly Mention[], table: Table, variables: Variables): void {
   passGuardsOf(update, key);
-  const writesAllBack = 2 * changedBy(update).length > table.columns.length;
+  const isWrittenBack = writesAllBack(update, table);
   for (const mention of writtenIn(update)) {
     const { column, constant } = mention;
     if (!column || constant || !variables.isReplayed(variables.of(mention))) continue;
     const [isUnique, isForeign] = [isInUniqueKey(table, column), foreignKeysOf(table, column).length > 0];
-    const isRenewed = isUnique && !isForeign && !writesAllBack && canBeNew(column) && !isNarrow(column);
+    const isRenewed = isUnique && !isForeign && !isWrittenBack && canBeNew(column) && !isNarrow(column);
     if (isRenewed && !key.some((each) => each.column === column)) variables.split([mention]).source = 'new';
-    else if (isUnique || (isForeign && writesAllBack)) variables.split([mention]).sql = onBoth(quoteName(column.name));
+    else if (isUnique || (isForeign && isWrittenBack)) variables.split([mention]).sql = onBoth(quoteName(column.name));
   }
 }

@@ -7,7 +7,6 @@ import type { Listed } from './cascades.ts';
 import { wordOf } from './draws.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
-import type { LifeStep } from './lives.ts';
 import { rowsDeletedBy } from './misses.ts';
 import type { Settlement } from './settle.ts';
 import type { Mention, Query } from './statements.ts';
@@ -95,24 +94,4 @@ export function addTake({ write, lookup, listed, pile }: Taking, kind: Kind, set
 export function addPeek(query: Query, pile: Pile, settlement: Settlement): void {
   if (addLine('peek', idsOf(query, pile.table), pile, settlement))
     query.remarks.push(`It names the row that this client ${wayTo(pile)} last, if there is one.`);
-}
-
-export function addLifeStep({ updates, areLast, endings }: LifeStep, pile: Pile, settlement: Settlement): void {
-  const [{ query, key = [] } = {}] = updates;
-  if (!query || !key.every((mention) => settlement.variableOf(mention))) return;
-  for (const { column } of key)
-    settlement.setApart(
-      updates.flatMap((each) => each.key.filter((mention) => mention.column === column)),
-      query,
-    );
-  const turn =
-    areLast.includes(true) && areLast.includes(false) && settlement.freeName(`ends_${wordOf(pile.table.id)}`);
-  const branch = (line: string): unknown => turn && settlement.lines.push(onBoth(line));
-  if (turn) settlement.replay.drawEvenly(turn, areLast, endings);
-  branch(`\\if :${turn}`);
-  if (areLast.includes(true)) addLine('take', key, pile, settlement);
-  branch('\\else');
-  if (areLast.includes(false)) addLine('peek', key, pile, settlement);
-  branch('\\endif');
-  query.remarks.push('It goes on with a row that this client inserted, which would otherwise stay as it was made.');
 }

@@ -4,13 +4,14 @@ import { withCondition } from '../../engine/sql/edits.ts';
 import { quoteName, type Table } from '../catalog.ts';
 import { isTable, Unusable } from '../translation/tree.ts';
 import { meanLengthOf } from './added-lists.ts';
-import { LONG_AGO, ROW_TO_DELETE, USUAL_CHILDREN, type AddedRows, type Given } from './added-rows.ts';
+import { ROW_TO_DELETE, USUAL_CHILDREN, type AddedRows, type Given } from './added-rows.ts';
 import { conditionsOf, deletedWithin, keyNamedBy } from './conditions.ts';
 import { isEviction, nameEvictedRow } from './evictions.ts';
 import type { Pick } from './feeds.ts';
 import { foreignKeysOf, isReferredTo, uniqueKeysOf } from './keys.ts';
 import { rowsACall } from './kinds.ts';
 import { forgetsCachedKeys, likelyRowsOf } from './likely-deletes.ts';
+import { longAgoFor } from './long-ago.ts';
 import { keysFoundBy } from './misses.ts';
 import { lookupFor, passGuardsOf } from './named-row.ts';
 import { refills } from './refills.ts';
@@ -98,7 +99,7 @@ export async function settleDelete(
     else if (!mention.constant) variables.join(first, mention);
   }
   for (const bound of conditionsOf(removal, 'high')) {
-    const longAgo = clearing?.longAgo ?? (/^(date|timestamp)/.test(bound.column!.kind) ? LONG_AGO : undefined);
+    const longAgo = clearing?.longAgo ?? longAgoFor(bound.column!, [bound]);
     if (!longAgo) continue;
     given.set(bound.column!, longAgo.row);
     bound.constant = longAgo.bound;

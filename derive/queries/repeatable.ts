@@ -3,12 +3,14 @@
 import { allAs, as } from '../../engine/sql/nodes.ts';
 import type { Column, Table } from '../catalog.ts';
 import { isTable, Unusable } from '../translation/tree.ts';
-import { AddedRows, LONG_AGO, ROW_TO_DELETE, USUAL_CHILDREN, type Given } from './added-rows.ts';
+import { AddedRows, ROW_TO_DELETE, USUAL_CHILDREN, type Given } from './added-rows.ts';
 import { tieToBatchOf } from './batches.ts';
+import { allowSharedOwner } from './clearing-lines.ts';
 import { conditionsOf } from './conditions.ts';
 import { asksByName, feedFromPicks, wantedBy, type Pick } from './feeds.ts';
 import type { Kind } from './kinds.ts';
 import { fitToAnyRow } from './lives.ts';
+import { LONG_AGO } from './long-ago.ts';
 import { lookupFor } from './named-row.ts';
 import { rowsTakenBy } from './queues.ts';
 import { writesAll } from './refills.ts';
@@ -34,6 +36,8 @@ export interface Repeatable {
   /** The columns under whose logged values its new rows still gather. */
   crowded: Column[];
   takings: Taking[];
+  /** Those of `added` that are parents for the application's INSERTs. */
+  addedParents: Query[];
   /** For each DELETE, the INSERTs that were added for it. */
   addedFor: Map<Query, Query[]>;
 }
@@ -110,6 +114,7 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
     if (query.verb === 'insert') {
       rows.settleInsert(query);
       tieToBatchOf(query, kind, variables);
+      allowSharedOwner(query, turnover.filledBy(query), variables);
     }
     const step = stepping.find((each) => each.query === query);
     if (step) fitToAnyRow(query, step.key, step.pile.table, variables);
@@ -151,6 +156,7 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
     growing,
     crowded,
     takings,
+    addedParents: added.slice(stocking.queries.length, addedForWrites),
     addedFor,
     takers: picks.flatMap(({ picker, taker }) => (rows.shortOfRows.has(picker) ? [] : [picker, taker])),
   };

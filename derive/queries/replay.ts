@@ -1,4 +1,5 @@
 // The `\replay` line of a script, and the logged occurrences that it draws from.
+import { sum } from '../../core/base/collections.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import type { Logged } from '../../core/script/replay.ts';
 import { numbered, wordOf } from './draws.ts';
@@ -6,7 +7,8 @@ import type { Speller } from './logged-values.ts';
 import type { Mention } from './statements.ts';
 
 const LONGEST_LINE = 110;
-const TURNS = 10_000;
+/** Two Fibonacci numbers, by whose ratio turns spread evenly among any number of groups. */
+const [GOLDEN_STEP, TURNS] = [6765, 10_946];
 
 /** A line of JSON for each occurrence. */
 export type Lines = Record<Dialect, string[]>;
@@ -68,15 +70,20 @@ export class Replay {
     if (!this.pins.has(name)) this.pins.set(name, variable);
   }
 
-  /** `name` tells whether the occurrence is marked. Left to chance, the `share` of those would wander. */
-  drawEvenly(name: string, areMarked: readonly boolean[], share: number): void {
-    const [count, due] = [`${name}_count`, `${name}_due`];
-    const step = Math.ceil(TURNS * Math.min(1, share));
+  /** `name` tells which of the groups the occurrence is of. Left to chance, their shares would wander. */
+  drawEvenly(name: string, groups: readonly { occurrences: number[]; count: number }[]): void {
+    const [turn, due] = [`${name}_turn`, `${name}_due`];
+    const counts = groups.map(({ count }) => count);
+    const limitOf = (at: number): number => Math.round((TURNS * sum(counts.slice(0, at + 1))) / sum(counts));
+    const tests = groups.map((_, at) => `WHEN :${turn} < ${limitOf(at)} THEN ${at}`);
+    const step = groups.length === 2 ? limitOf(0) : GOLDEN_STEP;
     this.turns.push(
-      `\\set ${count} CASE WHEN :{?${count}} THEN :${count} + ${step} ELSE random(0, ${TURNS}) END`,
-      `\\set ${due} CASE WHEN :${count} % ${TURNS} < ${step} THEN 1 ELSE 0 END`,
+      `\\set ${turn} CASE WHEN :{?${turn}} THEN (:${turn} + ${step}) % ${TURNS} ELSE random(0, ${TURNS - 1}) END`,
+      `\\set ${due} CASE ${tests.join(' ')} END`,
     );
-    const marks = areMarked.map((isMarked) => forEachDialect(() => +isMarked));
+    const marks: Record<Dialect, Logged>[] = [];
+    for (const [at, { occurrences }] of groups.entries())
+      for (const occurrence of occurrences) marks[occurrence] = forEachDialect(() => at);
     this.pin(this.add(name, marks, false), due);
   }
 

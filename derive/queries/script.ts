@@ -3,19 +3,18 @@ import { unique } from '../../core/base/collections.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import type { Column, Relation } from '../catalog.ts';
 import { placeForAdded, readsThenWrites, writeSteps } from './added-place.ts';
-import { addClearing, addFilling, unless } from './clearing-lines.ts';
 import { endPolledRange } from './cursors.ts';
 import { follow, handOn } from './hand-on.ts';
-import { stepOf, type Kind, type Step } from './kinds.ts';
+import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import { addMisses } from './misses.ts';
-import { addLifeStep, addPeek, addTake, putLine } from './pile-lines.ts';
 import { madeRepeatable } from './repeatable.ts';
 import { keepChanging } from './rewrites.ts';
 import type { Lines } from './replay.ts';
 import { numbersSkippedIn, rewindingFor } from './sequences.ts';
 import { Settlement } from './settle.ts';
 import type { Query } from './statements.ts';
+import { addHandover } from './turnover-lines.ts';
 import { renewUpsert } from './upserts.ts';
 import { Variables } from './variables.ts';
 import type { Workshop } from './workshop.ts';
@@ -35,8 +34,8 @@ export interface Script {
   hasAddedRows: boolean;
   /** In an operation, where added rows cannot share the application's commit. */
   addedCommits: number;
-  /** An entry for each added INSERT into a table that the application's own keep filled. */
-  insertedTwice: Relation[];
+  /** The table of each added INSERT that does not stand for one which the log lacks. */
+  extraInserts: Relation[];
   /** The columns by which its rows gather under logged parents. */
   piledOn: Column[];
   /** It keeps them from shrinking as the application's do. */
@@ -65,14 +64,14 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   for (const query of queries)
     await renewUpsert(
       query,
-      makers.includes(query) || !!(turnover.givenBy(query) ?? turnover.filledBy(query)),
+      makers.includes(query) || !!turnover.givenBy(query) || turnover.filledBy(query).length > 0,
       kind,
       variables,
       workshop,
     );
   const repeatable = await madeRepeatable(kind, variables, workshop);
-  const { added, stocking, takers, growing, crowded, takings, addedFor } = repeatable;
-  const lifeSteps = turnover.stepsIn(kind);
+  const { added, stocking, takers, growing, crowded, takings, addedParents } = repeatable;
+  const lifeSteps = turnover.stepsIn(kind).flatMap(({ step }) => step.updates.map(({ query }) => query));
   const place = placeForAdded(kind, repeatable, variables);
   const meetsNewRows =
     takings.length + lifeSteps.length + added.length + makers.length > 0 ||
@@ -83,39 +82,8 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   for (const query of queries) await addMisses(query, kind, variables, settlement, workshop);
   await settlement.settle(logged, scratch);
   for (const follower of followers) follow(follower, settlement);
-  const closing = parents.madeIn(kind).flatMap(({ insert, parent }) => handOn(insert, parent, kind, settlement));
-  const unlessTaken = new Map<Query, string>();
-  for (const { step, pile } of lifeSteps) addLifeStep(step, pile, settlement);
-  for (const query of queries) {
-    const [pile, filled, cleared] = [turnover.givenBy(query), turnover.filledBy(query), turnover.clearedBy(query)];
-    if (filled) addFilling(query, filled, settlement);
-    const put = pile && putLine(query, pile, kind, settlement);
-    const lines = put ? (filled ? unless(filled.name, put) : [put]) : [];
-    const capture = settlement.captures.get(query);
-    // Each pass of a loop overwrites what the last one returned.
-    if (capture && stepOf(kind, query)?.loop && !capture.ending.includes('\\collect')) capture.after = lines;
-    else closing.push(...lines);
-    const keeping = cleared ? addClearing(query, cleared, settlement) : [];
-    closing.push(...keeping);
-    if (cleared && keeping.length > 0)
-      for (const each of addedFor.get(query) ?? []) unlessTaken.set(each, cleared.name);
-    const attended = turnover.attendedBy(query);
-    if (attended) addPeek(query, attended, settlement);
-  }
-  /** Its key is that of a parent which is added in any case. */
-  const namesAddedRow = (write: Query): boolean =>
-    write.mentions.some((mention) => {
-      const { source } = variables.of(mention);
-      return (
-        typeof source === 'object' &&
-        added.includes(source.returnedBy) &&
-        !takings.some((it) => it.spared.includes(source.returnedBy))
-      );
-    });
-  for (const taking of takings)
-    if (!namesAddedRow(taking.write) && addTake(taking, kind, settlement))
-      for (const query of taking.spared) unlessTaken.set(query, taking.pile.name);
-    else growing.push(taking.pile.table);
+  const handedOn = parents.madeIn(kind).flatMap(({ insert, parent }) => handOn(insert, parent, kind, settlement));
+  const { closing, unlessTaken } = addHandover(kind, repeatable, turnover, settlement);
 
   const writer = new Writer(kind, settlement, workshop, [...added, ...queries].some(locks));
   const addedCommits = writeSteps(writer, kind, repeatable, { place, unlessTaken }, supply);
@@ -140,8 +108,14 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     );
   const namesClaimedJob = (query: Query): boolean =>
     !!turnover.attendedBy(query) || (query.verb === 'update' && !!turnover.takenBy(query));
-  const isSupplied = (query: Query): boolean => namesClaimedJob(query) || !!turnover.clearedBy(query)?.longAgo;
-  const whole = [...opening, ...writer.body, ...closing];
+  const isSupplied = (query: Query): boolean =>
+    namesClaimedJob(query) || lifeSteps.includes(query) || !!turnover.clearedBy(query)?.longAgo;
+  const isExtra = (query: Query): boolean =>
+    addedParents.includes(query) ||
+    (!unlessTaken.has(query) &&
+      !stocking.queries.includes(query) &&
+      growing.some((it) => it === query.tree.target?.relation));
+  const whole = [...opening, ...writer.body, ...handedOn, ...closing];
   return {
     sql: joined(whole),
     steps: stepsOf(whole.map((sql) => ({ sql, step: writer.stepsByText.get(sql) }))),
@@ -158,10 +132,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     idle,
     hasAddedRows: added.length > 0,
     addedCommits,
-    insertedTwice: added
-      .filter((query) => !unlessTaken.has(query) && !stocking.queries.includes(query))
-      .flatMap(({ tree }) => tree.target?.relation ?? [])
-      .filter((table) => growing.some((each) => each === table)),
+    extraInserts: added.filter(isExtra).flatMap(({ tree }) => tree.target?.relation ?? []),
     suppliedByOthers: [...(stocking.share < 1 ? takers : []), ...queries.filter(isSupplied)],
     needsImmediate: readsThenWrites(kind) && catalog.dialect === 'postgres',
     skipping: numbersSkippedIn(queries),

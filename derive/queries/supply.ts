@@ -5,7 +5,7 @@ import { findAll } from '../../engine/sql/walk.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
 import { conditionsOf, deletedWithin, hasLimit, isFilteredBy, joinsIn, keyNamedBy } from './conditions.ts';
 import { namedTablesIn } from './evictions.ts';
-import { rowsACall, writesTo, type Kind } from './kinds.ts';
+import { rowsACall, writesTo, type Kind, type Write } from './kinds.ts';
 import { Queues, rowsInsertedBy, rowsNamedBy } from './queues.ts';
 import { textOf } from './shapes.ts';
 import { knownIn, type Mention, type Query } from './statements.ts';
@@ -74,7 +74,7 @@ export class Supply {
     return this.inserted.get(table) ?? 0;
   }
 
-  insertsInto(table: Relation): { kind: Kind; query: Query }[] {
+  insertsInto(table: Relation): Write[] {
     return this.kinds.flatMap((kind) => writesTo(table, 'insert', kind).map((query) => ({ kind, query })));
   }
 

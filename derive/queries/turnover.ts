@@ -6,27 +6,23 @@ import { findAll } from '../../engine/sql/walk.ts';
 import type { Catalog, Column, Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { cascadeFrom, type Cascade, type Listed } from './cascades.ts';
-import { clearingOf, type Clearing } from './clearings.ts';
+import { clearingsOf, type Clearing } from './clearings.ts';
 import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
 import { numbered, wordOf } from './draws.ts';
 import { isEviction, testsOf } from './evictions.ts';
 import { feedFromInsert } from './feeds.ts';
-import { rollsBack, rowsACall, stepOf, writesTo, type Kind } from './kinds.ts';
-import { evenOut, lifeOf, MOST_STATES, type LifeStep } from './lives.ts';
+import { rollsBack, rowsACall, stepOf, writesTo, type Kind, type Write } from './kinds.ts';
+import { lifeOf, MOST_STATES, type LifeStep } from './lives.ts';
 import { looksInVain } from './misses.ts';
 import { guardsOf, isFreeToChange, lookupFor } from './named-row.ts';
 import { isNearlyEven, rowsWrittenBy, type Stage } from './queues.ts';
 import { refills } from './refills.ts';
 import type { Scratch } from './scratch.ts';
+import { countOf, evenOut, isEnd, type Move } from './stages.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { insertsOnly } from './upserts.ts';
 import { Variables, varietyOf } from './variables.ts';
-
-interface Write {
-  kind: Kind;
-  query: Query;
-}
 
 type Ending = Write & Cascade;
 
@@ -38,6 +34,9 @@ export interface Pile {
   givers: Write[];
   takers: Ending[];
   steps: LifeStep[];
+  moves: Move[];
+  /** Its takers get the rows that have been through their steps, and not those just made. */
+  isDeletedLast: boolean;
   /** They name a job that is under way, as a heartbeat does. */
   attendants: Query[];
   /** The stages of a queue that give to it, if no INSERTs do. */
@@ -167,12 +166,12 @@ async function pileFor(
   { supply, scratch, names }: { supply: Supply; scratch: Scratch; names: Set<string> },
 ): Promise<Pile[]> {
   const [claims, givers] = [supply.queues.claimsOf(table), giversOf(table, kinds, supply)];
-  const steps = givers.length > 0 && claims.length === 0 ? await lifeOf(table, kinds, supply, scratch) : [];
+  const { steps, moves } = await lifeOf(table, givers.length > 0 && claims.length === 0 ? kinds : [], supply, scratch);
   if (takers.length + steps.length === 0) return [];
-  // Its DELETE is then a row's last step.
-  if (takers.length > 0 && supply.keepsItsSize(table)) for (const { areLast } of steps) areLast.fill(false);
   const rowsOf = (writes: readonly Write[]): number => sum(writes.map(({ query, kind }) => rowsWrittenBy(query, kind)));
-  evenOut(steps, rowsOf(givers) - rowsOf(takers));
+  const ended = countOf(moves.filter(({ to }) => isEnd(to, moves)));
+  const isDeletedLast = takers.length > 0 && 2 * ended > rowsOf(takers);
+  evenOut(moves, rowsOf(givers) - (isDeletedLast ? 0 : rowsOf(takers)));
   const name = numbered(`${claims.length > 0 ? 'claimed' : 'spare'}_${wordOf(table.id)}`, names);
   const others = kinds.filter((kind) => takers.length > 0 && [...takers, ...steps].every((it) => it.kind !== kind));
   const attendants = others.flatMap((kind) => attendantIn(kind, table, claims, supply));
@@ -181,7 +180,7 @@ async function pileFor(
     ...steps.flatMap(({ updates }) => updates.flatMap(({ key }) => key)),
   ];
   const columns = unique([...takers.flatMap((it) => it.columns), ...keys.flatMap(({ column }) => column ?? [])]);
-  return [{ name, table, columns, givers, takers, steps, attendants, claims }];
+  return [{ name, table, columns, givers, takers, steps, moves, isDeletedLast, attendants, claims }];
 }
 
 export class Turnover {
@@ -196,9 +195,13 @@ export class Turnover {
     const [piles, clearings]: [Pile[], Clearing[]] = [[], []];
     for (const [table, all] of takers) {
       const own = all.filter(({ query }) => !withParents.includes(query));
-      piles.push(...(await pileFor(table, own, kinds, { supply, scratch, names })));
-      const clearing = await clearingOf(table, kinds, supply, scratch);
-      if (clearing) clearings.push({ ...clearing, name: numbered(clearing.name, names) });
+      const made = await pileFor(table, own, kinds, { supply, scratch, names });
+      const movers = made.flatMap((pile) => [
+        ...pile.takers.filter(({ query }) => query.verb === 'update'),
+        ...pile.steps.flatMap(({ kind, updates }) => updates.map(({ query }) => ({ kind, query }))),
+      ]);
+      piles.push(...made);
+      clearings.push(...(await clearingsOf(table, kinds, movers, { supply, scratch, names })));
     }
     return new Turnover(piles, clearings, supply);
   }
@@ -209,8 +212,8 @@ export class Turnover {
     this.supply = supply;
   }
 
-  filledBy(insert: Query): Clearing | undefined {
-    return this.clearings.find(({ fillers }) => fillers.has(insert));
+  filledBy(write: Query): Clearing[] {
+    return this.clearings.filter(({ fillers }) => fillers.has(write));
   }
 
   clearedBy(removal: Query): Clearing | undefined {
@@ -247,8 +250,8 @@ export class Turnover {
     const { queues } = this.supply;
     const { count } = kind.transaction;
     const pile = this.piles.find(({ takers }) => takers.some((taker) => taker.kind === kind));
-    const [{ step } = {}] = this.stepsIn(kind);
-    if (!pile && step && step.endings > 1) return count * step.endings;
+    const [{ moves } = {}] = this.stepsIn(kind).map((each) => each.pile);
+    if (!pile && moves) return countOf(moves.filter((move) => move.kind === kind));
     const gives = (taker: Kind): boolean => !!pile?.givers.some((giver) => giver.kind === taker);
     if (!pile || gives(kind)) return queues.evenCountOf(kind);
     const given = sum(
