@@ -9,10 +9,12 @@ const LOADERS: Record<Dialect, () => Promise<{ driver: Driver }>> = {
   sqlite: () => import('./sqlite/driver.ts'),
   postgres: () => import('./postgres/driver.ts'),
 };
+/** Even of a module that is loaded, import() takes as long as a connection does. */
+const loaded: Partial<Record<Dialect, Driver>> = {};
 const CONNECTING_AT_ONCE = 8;
 
 export async function loadDriver(dialect: Dialect): Promise<Driver> {
-  return (await LOADERS[dialect]()).driver;
+  return (loaded[dialect] ??= (await LOADERS[dialect]()).driver);
 }
 
 /** Opens `count` of something a few at a time, adding each to `opened` so that a failure leaves none unaccounted for. */

@@ -18,7 +18,8 @@ import { query } from '../drivers/query.ts';
 import { serveRequests } from '../http/handler.ts';
 import type { Job, Assignment, ThreadResult, Window } from '../messages.ts';
 import { Meter } from '../runtime/meter.ts';
-import { compileSpec, watchRows, type RunnableProgram } from '../clients/program.ts';
+import { forgetProgramsWhenIdle, programFor } from '../clients/kept-programs.ts';
+import { watchRows, type RunnableProgram } from '../clients/program.ts';
 import { SamplingClient } from '../clients/sampling-client.ts';
 import { Scheduler } from '../runtime/scheduler.ts';
 import { SocketPoller } from '../runtime/socket-poller.ts';
@@ -44,11 +45,10 @@ export class ClientThread implements ThreadWork {
     this.assignment = assignment;
     this.driver = driver;
     this.scheduler = new Scheduler(job.control, job.thread, driver.database.isEmbedded);
-    this.program = compileSpec(job.spec);
+    // A request's reply is made of the rows that its script read.
+    this.program = programFor(job.spec, assignment.listener !== undefined);
     this.writer = assignment.writer && new Channel(this.scheduler, assignment.writer);
     this.listener = assignment.listener && new Channel(this.scheduler, assignment.listener);
-    // A request's reply is made of the rows that its script read.
-    if (assignment.listener) for (const statement of this.program.statements) statement.keepsRows = true;
   }
 
   async open(): Promise<void> {
@@ -130,6 +130,7 @@ export class ClientThread implements ThreadWork {
 
   close(): void {
     for (const connection of this.connections) connection.close();
+    forgetProgramsWhenIdle();
   }
 
   private createAccess(): Access {
