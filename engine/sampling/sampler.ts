@@ -21,6 +21,8 @@ import { checkWrites } from './tally.ts';
 import { Tidying } from './tidying.ts';
 
 const MOST_RETAKES = 3;
+/** Of a window. Even if freeing files stopped every client, it could move the rate by no more than this. */
+const MOST_UNTIDY = 0.02;
 
 /** A count that the rows contradict is thrown away, with any part of it that was saved. */
 async function check({ keep }: Order, outcomes: readonly Outcome[], rowsAdded: number): Promise<number> {
@@ -172,7 +174,7 @@ export class Sampler {
         carriedOn: isCarriedOn || undefined,
         sequenceEnd: (keepsData && sequenceEndOf(outcome)) || undefined,
       });
-      const earliestStartMs = clockMs() + order.span.warmupMs;
+      const tidyByMs = clockMs() + group.leadMs + order.span.warmupMs + MOST_UNTIDY * order.span.windowMs;
       const keep = (part: Measured): Promise<void> => order.keep!(sampleOf(part));
       const beside = companion && { companion, spec };
       const measured = await measureSettled(
@@ -180,6 +182,7 @@ export class Sampler {
         isPlain && !isPriming && !keepsData ? this.settlingOf(order) : undefined,
         sampleOf,
       );
+      checkout.afterWindow?.();
       const { outcomes } = measured;
       const checkedWrites = isChecked
         ? await check(order, outcomes, (await group.countWrites()) - rowsBefore)
@@ -187,7 +190,7 @@ export class Sampler {
       if (keepsData) data.continueSequence(series, sequenceEndOf(measured.outcome));
       lease.sequenceEnd = sequenceEndOf(measured.outcome);
       if (!checkout.reuse) await checkout.beforeClose?.();
-      done = { sample: { ...sampleOf(measured), checkedWrites }, outcomes, why, wasQuiet: wasTidy(earliestStartMs) };
+      done = { sample: { ...sampleOf(measured), checkedWrites }, outcomes, why, wasQuiet: wasTidy(tidyByMs) };
     } finally {
       await group.close(!done);
     }

@@ -144,8 +144,11 @@ export class ThreadGroup {
     return this.threads.flatMap((thread) => peeked.get(thread) ?? []);
   }
 
-  countWrites(): Promise<number> {
-    return this.supervise(() => this.threads[0]!.call('countWrites'), 0, 'The check');
+  /** A count after a window ends the sample, so the threads that have no part in it close meanwhile. */
+  async countWrites(): Promise<number> {
+    const counting = this.supervise(() => this.threads[0]!.call('countWrites'), 0, 'The check');
+    for (const thread of this.current ? this.threads.slice(1) : []) thread.call('close').catch(() => {});
+    return counting;
   }
 
   /** How many operations of a fixed rate fell due inside the window and were never begun. */

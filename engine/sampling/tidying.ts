@@ -9,7 +9,7 @@ const DECAY = 0.7;
 export class Tidying {
   private expectedMs = 0;
 
-  /** Gives a test of whether it was over by a moment. A window that began before it was must be taken again. */
+  /** Gives a test of whether it was over by a moment. A window that it reached into must be taken again. */
   async beside(warmupMs: number, tidied: Promise<void>): Promise<(byMs: number) => boolean> {
     const startMs = clockMs();
     let endMs = Infinity;

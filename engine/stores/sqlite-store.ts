@@ -17,6 +17,8 @@ import { FEWEST_REUSED_BYTES, type Checkout, type Seed, type Store, type StoreCo
 const SIDE_FILES = ['', '-wal', '-shm', '-journal'];
 /** A copy this large may need the room that the last sample's files are still giving back. */
 const LARGE_BYTES = 16 * 1024 * 1024;
+/** Of disk and of cache, what the last sample's files may hold on to through the next. */
+const MOST_LINGERING_BYTES = 512 * 1024 * 1024;
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
 const checkpointBytesOf = (settings: Settings): number =>
@@ -40,6 +42,8 @@ export class SqliteStore implements Store {
   private readonly handles = new Set<FileHandle>();
   /** A large copy that a sample has finished with, from which the next is made. */
   private spent: string | undefined;
+  /** Frees the last sample's files. That takes a tenth of a second, for which there is most room just after a window. */
+  private lingering: (() => Promise<void>[]) | undefined;
   private static fileCount = 0;
 
   constructor(context: StoreContext, target: string) {
@@ -75,7 +79,7 @@ export class SqliteStore implements Store {
     const { plan, signal } = this.context;
     const keptAs = plan.keep && join(userPath(plan.keep), `${name}.db`);
     const file = this.newFile('sample');
-    if (sizeOf(template) > LARGE_BYTES) await this.tidied;
+    if (sizeOf(template) > LARGE_BYTES) await this.freeLingering();
     const isReused = !keptAs && sizeOf(template) >= FEWEST_REUSED_BYTES;
     const made = await this.copy(template, file, isReused ? this.spent : undefined);
     const isKeptWhenSpent = isReused && made !== 'cloned';
@@ -92,18 +96,20 @@ export class SqliteStore implements Store {
           ? { bytes: sizeOf(`${file}-wal`), expectedBytes: checkpointBytesOf(settings) }
           : undefined,
       reuse: isReused ? reuse : undefined,
+      afterWindow: () => void this.freeLingering(),
       // SQLite skips its closing checkpoint for a file that is gone. Windows cannot remove an open one.
       beforeClose: async () =>
         keptAs || isKeptWhenSpent || process.platform === 'win32' ? undefined : rm(file, { force: true }),
       afterClose: async (isThrownAway) => {
-        const closing = letGo();
-        if (keptAs && !isThrownAway) await closing.then(() => keep(file, keptAs));
+        const { nlink, size } = await handle.stat();
+        if (keptAs && !isThrownAway) await letGo().then(() => keep(file, keptAs));
         if (isKeptWhenSpent) this.spent ??= file;
-        // Freeing a large file takes a tenth of a second, so it goes on while the next sample connects.
-        const removals = SIDE_FILES.filter((suffix) => file + suffix !== this.spent).map((suffix) =>
-          rm(file + suffix, { force: true, maxRetries: 5 }),
-        );
-        this.tidied = Promise.allSettled([this.tidied, closing, ...removals]).then(() => {});
+        const files = SIDE_FILES.map((suffix) => file + suffix).filter((each) => each !== this.spent);
+        void this.freeLingering();
+        this.lingering = () => [letGo(), ...files.map((each) => rm(each, { force: true, maxRetries: 5 }))];
+        // Pages that were never flushed might be written during the next window.
+        const isSettled = nlink === 0 && settings.synchronous !== 'OFF';
+        if (!isSettled || size + sizeOf(`${file}-wal`) > MOST_LINGERING_BYTES) void this.freeLingering();
       },
     });
     const reuse: Checkout['reuse'] = {
@@ -121,6 +127,12 @@ export class SqliteStore implements Store {
   /** The files go with the scratch folder. */
   async close(): Promise<void> {
     await Promise.allSettled([this.tidied, ...[...this.handles].map((handle) => handle.close())]);
+  }
+
+  private freeLingering(): Promise<unknown> {
+    const removals = this.lingering?.() ?? [];
+    this.lingering = undefined;
+    return (this.tidied = Promise.allSettled([this.tidied, ...removals]).then(() => {}));
   }
 
   /** Safe with fs only because no connection has any of the files open. */

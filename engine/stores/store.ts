@@ -51,6 +51,8 @@ export interface Checkout {
   /** To its server, and free for probes while the sample lasts. */
   admin?: Admin;
   wal?(): Sample['wal'];
+  /** Called as soon as nothing is being measured. */
+  afterWindow?(): void;
   /** Called while the clients are still connected, and then once they are not. */
   beforeClose?(): Promise<void>;
   afterClose(isThrownAway?: boolean): Promise<void>;
