@@ -4,9 +4,10 @@ import type { Occurrence } from './occurrences.ts';
 
 /**
  * The part of a gap that is not the application's, by where it was seen. A server's is about what sysbench and go-tpc,
- * which do next to nothing between statements, show there on loopback. A log's includes the writing of it.
+ * which do next to nothing between statements, show there on loopback. A log's includes the writing of it, and
+ * ranges from 0.06 to 0.1 with the machine's load.
  */
-const BARE_GAP_MS = { hook: 0, proxy: 0.035, log: 0.07 };
+const BARE_GAP_MS = { hook: 0, proxy: 0.035, log: 0.1 };
 /** A BEGIN that takes longer has been over a network, or was held up. */
 const LONGEST_BARE_BEGIN_MS = 0.15;
 
