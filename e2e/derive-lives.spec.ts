@@ -183,6 +183,26 @@ test("an ORM's cascade through ids that it looked up takes a row that was insert
   await expectWholeMatchOnBoth(box);
 });
 
+test('a row that has its parent to itself takes one that was inserted', async ({ box }) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE users (id serial PRIMARY KEY, size int); INSERT INTO users (size) SELECT generate_series(1, 80);
+     CREATE TABLE profiles (owner int NOT NULL UNIQUE REFERENCES users); INSERT INTO profiles SELECT id FROM users;
+     CREATE TABLE wallets (owner int PRIMARY KEY REFERENCES users); INSERT INTO wallets SELECT id FROM users;`,
+    each((n) => [
+      ['INSERT INTO users (size) VALUES ($1)', [500 + n], 1],
+      ['INSERT INTO profiles VALUES ($1)', [40 + n], 1],
+      ['INSERT INTO wallets VALUES ($1)', [40 + n], 1],
+      ['SELECT id FROM users WHERE id NOT IN (SELECT owner FROM profiles)', [], 2],
+    ]),
+  );
+  expect(['INTO profiles', 'INTO wallets', 'SELECT id'].flatMap(rowsOf)).toEqual([1, 1, near(3, 3)]);
+  expect(planIn(box).workloads[0].coverage.unlike.map(({ statement }) => statement)).not.toContain(
+    'The INSERT of rows that are added first',
+  );
+});
+
 test('every row that a loop inserts can be deleted later', async ({ box }) => {
   const rowsOf = await deriveAndRun(
     box,

@@ -48,10 +48,10 @@ export function addClearing(removal: Query, { name, clearers }: Clearing, settle
   removal.remarks.push('It takes the rows that other scripts insert for it.');
   if (!variable) return [];
   settlement.lines.push(onBoth(`\\peek ${name} ${variable}`));
-  return unless([name], onBoth(`\\put ${name} ${variable}`));
+  return unless([name], [onBoth(`\\put ${name} ${variable}`)]);
 }
 
-export const unless = (variables: readonly string[], line: Texts): Texts[] =>
-  variables.length > 0
-    ? [onBoth(`\\if ${variables.map((name) => `NOT :${name}`).join(' AND ')}`), line, onBoth('\\endif')]
-    : [line];
+export const unless = (variables: readonly string[], lines: Texts[]): Texts[] =>
+  variables.length > 0 && lines.length > 0
+    ? [onBoth(`\\if ${variables.map((name) => `NOT :${name}`).join(' AND ')}`), ...lines, onBoth('\\endif')]
+    : lines;

@@ -24,10 +24,10 @@ function knownOf(column: Column, insert: Query, kind: Kind, settlement: Settleme
   return mention ? settlement.variableOf(mention) : undefined;
 }
 
-/** Gives the line that ends the script. The write is made to return its rows unless the script knows them. */
-export function putLine(write: Query, { name, table, columns }: Pile, kind: Kind, settlement: Settlement): Texts {
+/** Gives the variables with the pile's columns. The write is made to return its rows unless the script knows them. */
+export function variablesToPut(write: Query, { table, columns }: Pile, kind: Kind, settlement: Settlement): string {
   const known = columns.map((column) => knownOf(column, write, kind, settlement));
-  if (known.every(Boolean)) return onBoth(`\\put ${name} ${known.join(' ')}`);
+  if (known.every(Boolean)) return known.join(' ');
   const capture = settlement.captures.get(write) ?? {
     ending: ` \\collect ${settlement.freeName(`put_${wordOf(table.id)}`)}_`,
   };
@@ -37,7 +37,7 @@ export function putLine(write: Query, { name, table, columns }: Pile, kind: Kind
   settlement.captures.set(write, capture);
   const names = columns.map((_, at) => `${capture.ending.split(' ').at(-1)}key${at + 1}`);
   if (!capture.ending.includes('\\collect')) settlement.lines.push(...names.map((it) => onBoth(`\\set ${it} NULL`)));
-  return onBoth(`\\put ${name} ${names.join(' ')}`);
+  return names.join(' ');
 }
 
 /** Returns whether the key's values are variables, which can be given those of the pile's rows. */

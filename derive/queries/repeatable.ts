@@ -36,9 +36,7 @@ export interface Repeatable {
   /** The columns under whose logged values its new rows still gather. */
   crowded: Column[];
   takings: Taking[];
-  /** Those of `added` that are parents for the application's INSERTs. */
-  addedParents: Query[];
-  /** For each DELETE, the INSERTs that were added for it. */
+  /** For each of the application's writes, the INSERTs that were added for it. */
   addedFor: Map<Query, Query[]>;
 }
 
@@ -87,6 +85,7 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
   const added = rows.queries;
   const growing: Table[] = [];
   const takings: Taking[] = [];
+  const addedFor = new Map<Query, Query[]>();
 
   const picks = feedFromPicks(kind, variables, supply.namedByKey);
   for (const pick of picks) {
@@ -112,7 +111,9 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
   const stepping = turnover.stepsIn(kind).flatMap(({ pile, step }) => step.updates.map((it) => ({ ...it, pile })));
   for (const query of queries) {
     if (query.verb === 'insert') {
+      const first = added.length;
       rows.settleInsert(query);
+      addedFor.set(query, added.slice(first));
       tieToBatchOf(query, kind, variables);
       allowSharedOwner(query, turnover.filledBy(query), variables);
     }
@@ -125,7 +126,6 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
     if (pile) takings.push({ pile, write: query, lookup: lookupFor(query, kind), listed: [], spared: [] });
   }
   const addedForWrites = added.length;
-  const addedFor = new Map<Query, Query[]>();
   // An application deletes children first, and they must be made last.
   for (const query of queries.filter(({ verb }) => verb === 'delete').reverse()) {
     const { relation } = query.tree.target!;
@@ -156,7 +156,6 @@ export async function madeRepeatable(kind: Kind, variables: Variables, workshop:
     growing,
     crowded,
     takings,
-    addedParents: added.slice(stocking.queries.length, addedForWrites),
     addedFor,
     takers: picks.flatMap(({ picker, taker }) => (rows.shortOfRows.has(picker) ? [] : [picker, taker])),
   };

@@ -70,7 +70,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
       workshop,
     );
   const repeatable = await madeRepeatable(kind, variables, workshop);
-  const { added, stocking, takers, growing, crowded, takings, addedParents } = repeatable;
+  const { added, stocking, takers, growing, crowded, takings, addedFor } = repeatable;
   const lifeSteps = turnover.stepsIn(kind).flatMap(({ step }) => step.updates.map(({ query }) => query));
   const place = placeForAdded(kind, repeatable, variables);
   const meetsNewRows =
@@ -110,11 +110,11 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     !!turnover.attendedBy(query) || (query.verb === 'update' && !!turnover.takenBy(query));
   const isSupplied = (query: Query): boolean =>
     namesClaimedJob(query) || lifeSteps.includes(query) || !!turnover.clearedBy(query)?.longAgo;
+  const addedParents = queries.flatMap((query) => (query.verb === 'insert' && addedFor.get(query)) || []);
   const isExtra = (query: Query): boolean =>
-    addedParents.includes(query) ||
-    (!unlessTaken.has(query) &&
-      !stocking.queries.includes(query) &&
-      growing.some((it) => it === query.tree.target?.relation));
+    !unlessTaken.has(query) &&
+    !stocking.queries.includes(query) &&
+    (addedParents.includes(query) || growing.some((it) => it === query.tree.target?.relation));
   const whole = [...opening, ...writer.body, ...handedOn, ...closing];
   return {
     sql: joined(whole),

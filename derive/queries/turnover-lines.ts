@@ -2,8 +2,8 @@
 import { addClearing, addFilling, unless } from './clearing-lines.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { addLifeStep, pileAt } from './life-lines.ts';
-import type { Texts } from './literals.ts';
-import { addPeek, addTake, putLine } from './pile-lines.ts';
+import { onBoth, type Texts } from './literals.ts';
+import { addPeek, addTake, variablesToPut } from './pile-lines.ts';
 import type { Repeatable } from './repeatable.ts';
 import type { Settlement } from './settle.ts';
 import { MADE } from './stages.ts';
@@ -21,7 +21,10 @@ function giveRows(write: Query, kind: Kind, turnover: Turnover, settlement: Sett
   const [pile, filled] = [turnover.givenBy(write), turnover.filledBy(write)];
   addFilling(write, filled, settlement);
   if (!pile) return [];
-  const put = putLine(write, { ...pile, name: pileAt(MADE, pile) }, kind, settlement);
+  const variables = variablesToPut(write, pile, kind, settlement);
+  const own = pile.takers.length + pile.steps.length > 0 ? [pileAt(MADE, pile)] : [];
+  const others = pile.soleChildren.flatMap(({ name, givers }) => (givers.includes(write) ? name : []));
+  const put = [...own, ...others].map((name) => onBoth(`\\put ${name} ${variables}`));
   const goneAtOnce = filled.filter(({ testsState }) => !testsState);
   const lines = unless(
     goneAtOnce.map(({ name }) => name),
@@ -47,6 +50,14 @@ export function addHandover(kind: Kind, repeatable: Repeatable, turnover: Turnov
     if (cleared && keeping.length > 0)
       for (const each of addedFor.get(query) ?? []) unlessTaken.set(each, cleared.name);
     if (attended) addPeek(query, attended, settlement);
+    for (const { pile, name, key, mention } of turnover.parentsFor(query)) {
+      const variable = settlement.variableOf(mention);
+      const parent = addedFor.get(query)?.findLast(({ tree }) => tree.target?.relation === pile.table);
+      if (!variable || !parent) continue;
+      const names = pile.columns.map((column) => (column === key ? variable : 'unused'));
+      settlement.lines.push(onBoth(`\\take ${name} ${names.join(' ')}`));
+      unlessTaken.set(parent, name);
+    }
   }
   /** Its key is that of a parent which is added in any case. */
   const namesAddedRow = (write: Query): boolean =>

@@ -18,6 +18,7 @@ import { guardsOf, isFreeToChange, lookupFor } from './named-row.ts';
 import { isNearlyEven, rowsWrittenBy, type Stage } from './queues.ts';
 import { refills } from './refills.ts';
 import type { Scratch } from './scratch.ts';
+import { soleChildrenOf, type SoleChildren } from './sole-children.ts';
 import { countOf, evenOut, isEnd, type Move } from './stages.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
@@ -37,6 +38,8 @@ export interface Pile {
   moves: Move[];
   /** Its takers get the rows that have been through their steps, and not those just made. */
   isDeletedLast: boolean;
+  /** Each has a pile of its own, with the rows that lack one. */
+  soleChildren: (SoleChildren & { name: string })[];
   /** They name a job that is under way, as a heartbeat does. */
   attendants: Query[];
   /** The stages of a queue that give to it, if no INSERTs do. */
@@ -167,7 +170,11 @@ async function pileFor(
 ): Promise<Pile[]> {
   const [claims, givers] = [supply.queues.claimsOf(table), giversOf(table, kinds, supply)];
   const { steps, moves } = await lifeOf(table, givers.length > 0 && claims.length === 0 ? kinds : [], supply, scratch);
-  if (takers.length + steps.length === 0) return [];
+  const soleChildren = soleChildrenOf(table, claims.length === 0 ? givers : [], supply).map((each) => ({
+    ...each,
+    name: numbered(`without_${wordOf(each.child.id)}`, names),
+  }));
+  if (takers.length + steps.length + soleChildren.length === 0) return [];
   const rowsOf = (writes: readonly Write[]): number => sum(writes.map(({ query, kind }) => rowsWrittenBy(query, kind)));
   const ended = countOf(moves.filter(({ to }) => isEnd(to, moves)));
   const isDeletedLast = takers.length > 0 && 2 * ended > rowsOf(takers);
@@ -179,8 +186,12 @@ async function pileFor(
     ...attendants.flatMap((query) => idsOf(query, table)),
     ...steps.flatMap(({ updates }) => updates.flatMap(({ key }) => key)),
   ];
-  const columns = unique([...takers.flatMap((it) => it.columns), ...keys.flatMap(({ column }) => column ?? [])]);
-  return [{ name, table, columns, givers, takers, steps, moves, isDeletedLast, attendants, claims }];
+  const columns = unique([
+    ...takers.flatMap((it) => it.columns),
+    ...keys.flatMap(({ column }) => column ?? []),
+    ...soleChildren.map(({ key }) => key),
+  ]);
+  return [{ name, table, columns, givers, takers, steps, moves, isDeletedLast, soleChildren, attendants, claims }];
 }
 
 export class Turnover {
@@ -222,6 +233,16 @@ export class Turnover {
 
   stepsIn(kind: Kind): { pile: Pile; step: LifeStep }[] {
     return this.piles.flatMap((pile) => pile.steps.flatMap((step) => (step.kind === kind ? { pile, step } : [])));
+  }
+
+  /** The piles from which an INSERT takes its parents. */
+  parentsFor(insert: Query): { pile: Pile; name: string; key: Column; mention: Mention }[] {
+    return this.piles.flatMap((pile) =>
+      pile.soleChildren.flatMap(({ name, key, parents }) => {
+        const mention = parents.get(insert);
+        return mention ? { pile, name, key, mention } : [];
+      }),
+    );
   }
 
   givenBy(query: Query): Pile | undefined {
