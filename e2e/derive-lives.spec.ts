@@ -23,6 +23,14 @@ for (const [name, steps] of Object.entries({
   ],
   'one statement that writes every column back': (n) =>
     ['paid', 'shipped'].map((state, at) => [SAVE, [`ref${100 + n}`, state, at + 1, 100 + n, at], 1]),
+  'steps whose times say the opposite of their order': (n) =>
+    ['paid', 'shipped'].map((state, at) => [
+      `UPDATE orders SET ${at ? '' : 'version = 1, '}state = '${state}' WHERE id = $1`,
+      [100 + n],
+      1,
+      undefined,
+      1_772_000_000_000 + 10 * n - (n % 3 ? 0 : at / 2) + at / 4,
+    ]),
   'a last step that came only for older rows': (n) => [["UPDATE orders SET state = 'shipped' WHERE id = $1", [n], 1]],
   'a log that ends before the last rows do': (n) =>
     ['paid', 'shipped'].flatMap((state, at) =>
@@ -76,6 +84,30 @@ test('a table is cleared both by age and by an owner that is part of its key', a
     ]),
   );
   expect([...rowsOf('DELETE'), ...rowsOf('SELECT page')]).toEqual([near(2, 0.4), near(2, 0.4), near(103, 5)]);
+});
+
+test('a purge that is sent for each of two states takes them all, and an owner keeps one row of each kind', async ({
+  box,
+}) => {
+  const rowsOf = await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE jobs (state text, at timestamp); INSERT INTO jobs SELECT 'done', '2026-03-02' FROM generate_series(1, 100);
+     CREATE TABLE tokens (owner int, kind text, UNIQUE (owner, kind));
+     INSERT INTO tokens SELECT n / 2, 'kind' || n % 2 FROM generate_series(2, 21) n;`,
+    each((n) => [
+      ['INSERT INTO jobs VALUES ($1, $2)', [n % 2 ? 'done' : 'failed', timeOf(n)], 1],
+      ...(n % 2 ? [] : [['DELETE FROM jobs WHERE state = $1 AND at < $2', [n % 4 ? 'done' : 'failed', timeOf(n)], 2]]),
+      ['SELECT state FROM jobs', [], 100],
+      ...[0, 1, 2].map((at) => ['INSERT INTO tokens VALUES ($1, $2)', [100 + n, `kind${at}`], 1]),
+      ['DELETE FROM tokens WHERE owner = $1', [100 + n], 3],
+    ]),
+  );
+  expect(['DELETE FROM jobs', 'SELECT state', 'DELETE FROM tokens'].flatMap(rowsOf)).toEqual([
+    near(2, 0.2),
+    near(104, 4),
+    near(3, 0.2),
+  ]);
 });
 
 test('an edit of old rows stays on them', async ({ box }) => {

@@ -1,6 +1,6 @@
 // A DELETE may clear rows by their age or by their owner, while other scripts insert. If it made its own, those inserts
 // would be done twice and the table would grow. So as many of the application's new rows as it took go where it looks.
-import { groupsOf, sum } from '../../core/base/collections.ts';
+import { groupsOf, mean, sum } from '../../core/base/collections.ts';
 import { as, operationIn, uncast } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column, Table } from '../catalog.ts';
@@ -13,12 +13,12 @@ import { checksOn, foreignKeysOf, isInUniqueKey, isUniqueAlone, keptKeysOf, tabl
 import { rollsBack, rowsACall, stepOf, writesTo, type Kind, type Write } from './kinds.ts';
 import { likelyRowsOf } from './likely-deletes.ts';
 import { longAgoFor, type LONG_AGO } from './long-ago.ts';
-import { rowsWrittenBy } from './queues.ts';
+import { rowsOfAll, rowsWrittenBy } from './queues.ts';
 import type { Scratch } from './scratch.ts';
 import { isAlwaysNull, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { insertsOnly } from './upserts.ts';
-import { canBeNew, isNarrow, Variables } from './variables.ts';
+import { canBeNew, isAttributeName, isNarrow, Variables } from './variables.ts';
 
 /** Of the rows that come. One that takes more is working off a backlog, and needs rows of its own. */
 const MOST_CLEARED = 1.5;
@@ -50,15 +50,16 @@ export interface Clearing {
   longAgo?: typeof LONG_AGO;
 }
 
-/** Its other tests must be of a state, which is the same in every call. */
+/** Its other tests must be of a state. */
 function ageTestedBy(removal: Query): Column | undefined {
   const ages = testsOf(removal).flatMap((test) => {
     const { sign = '', left, right } = operationIn(test) ?? {};
     const isBound = /^<=?$/.test(sign) && findAll('ColumnRef', right).length === 0;
     return (isBound && left && removal.tree.referenceOf(uncast(left))?.column) || [];
   });
-  const isFixed = removal.mentions.every(({ constant, column }) => constant ?? (!column || column === ages[0]));
-  return ages.length === 1 && isFixed ? ages[0] : undefined;
+  const isOfState = (mention: Mention): boolean =>
+    !!mention.constant || !mention.column || mention.column === ages[0] || (!!mention.sent && isAttributeName(mention));
+  return ages.length === 1 && removal.mentions.every(isOfState) ? ages[0] : undefined;
 }
 
 /** Also of the search that lists its rows. A parent that goes too has its own ways to get children. */
@@ -134,24 +135,36 @@ function fillersOf({ column, owner }: Clearer, table: Table, movers: readonly Wr
 }
 
 /** In all of the traffic. NaN for a sweep by age that no recording counted. */
-async function rowsClearedBy(clearers: readonly Clearer[], table: Table, scratch: Scratch): Promise<number> {
+async function rowsClearedBy(
+  clearers: readonly Clearer[],
+  fillers: readonly Filler[],
+  table: Table,
+  scratch: Scratch,
+): Promise<number> {
   let cleared = 0;
   for (const { kind, removal, owner } of clearers) {
     const rows = rowsACall(kind, removal) ?? (owner && ((await likelyRowsOf(removal, table, kind, scratch)) ?? 1));
     cleared += (rows ?? NaN) * kind.transaction.count;
   }
-  return cleared;
+  if (clearers.every(({ kind, removal }) => rowsACall(kind, removal) !== undefined)) return cleared;
+  // A log still shows the rows that were inserted for the owners that it clears.
+  const owners = new Set(clearers.flatMap(({ owner }) => owner?.sent?.flat(2) ?? []));
+  const theirs = fillers.map(
+    ({ mention, rows }) => rows * mean(mention.sent?.flat(2).map((raw) => +owners.has(raw)) ?? [0]),
+  );
+  return Math.max(cleared, sum(theirs));
 }
 
-/** `movers` are the UPDATEs that go on with the scripts' own rows. */
+/** `keyed` are the writes that go on with the scripts' own rows. */
 export async function clearingsOf(
   table: Table,
   kinds: readonly Kind[],
-  movers: readonly Write[],
+  keyed: readonly Write[],
   { supply, scratch, names }: Surroundings,
 ): Promise<Clearing[]> {
   const all = kinds.flatMap((kind) => clearersIn(kind, table, supply)).sort((a, b) => +!a.owner - +!b.owner);
-  const calls = sum(all.map(({ kind }) => kind.transaction.count));
+  const movers = keyed.filter(({ query }) => query.verb === 'update');
+  const takenByKey = rowsOfAll(keyed.filter(({ query }) => query.verb === 'delete'));
   const clearings: Clearing[] = [];
   for (const clearers of groupsOf(all, ({ column, owner }) => `${column.name} ${!!owner}`)) {
     const [first] = clearers;
@@ -164,11 +177,10 @@ export async function clearingsOf(
         );
     if (fillers.length === 0 || !(first.owner ?? longAgo) || !isLeftAlone(table, first.kind, supply)) continue;
     const filled = sum(fillers.map(({ rows }) => rows));
-    const left = 1 - sum(clearings.map(({ share }) => share));
+    const left = 1 - takenByKey / filled - sum(clearings.map(({ share }) => share));
     // In the long run, a sweep by age takes all that nothing else does.
-    const share =
-      (await rowsClearedBy(clearers, table, scratch)) / filled || left - (supply.deletedFrom(table) - calls) / filled;
-    if (share <= 0 || left <= 0 || share > MOST_CLEARED) continue;
+    const share = (await rowsClearedBy(clearers, fillers, table, scratch)) / filled || left;
+    if (left <= 0 || share > MOST_CLEARED) continue;
     const isInserted = fillers.some(({ query }) => query.verb === 'insert');
     const testsState = isInserted && !first.owner && clearers.some(({ removal }) => testsOf(removal).length > 1);
     clearings.push({

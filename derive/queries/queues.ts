@@ -4,7 +4,7 @@ import type { Column, Relation, Table } from '../catalog.ts';
 import type { Sent } from '../traffic/occurrences.ts';
 import { changedBy, keyNamedBy, testedForNull } from './conditions.ts';
 import { feedFromPicks, type Pick } from './feeds.ts';
-import { rowsACall, rowsListedBy, stepOf, writesTo, type Kind } from './kinds.ts';
+import { rowsACall, rowsListedBy, stepOf, writesTo, type Kind, type Write } from './kinds.ts';
 import { isLater, textOf } from './shapes.ts';
 import type { Query } from './statements.ts';
 import { Variables } from './variables.ts';
@@ -42,6 +42,9 @@ export function rowsWrittenBy(write: Query, kind: Kind): number {
   const rows = kind.occurrences.map(({ sent: { [place]: calls = [] } }) => sum(calls.map((call) => call.rows ?? NaN)));
   return kind.transaction.count * mean(rows) || rowsNamedBy(write, kind);
 }
+
+export const rowsOfAll = (writes: readonly Write[]): number =>
+  sum(writes.map(({ query, kind }) => rowsWrittenBy(query, kind)));
 
 /** In all of the traffic. */
 export const rowsInsertedBy = (kind: Kind, table: Relation): number =>

@@ -105,7 +105,8 @@ export async function settleDelete(
     bound.constant = longAgo.bound;
   }
   // Other scripts draw the rows that were there from the start, and refer to them.
-  if (clearing ?? ((isReferredTo(catalog, table) || supply.isRead(table)) && !keyNamedBy(removal)))
+  const isShared = (isReferredTo(catalog, table) || supply.isRead(table)) && !keyNamedBy(removal);
+  if (clearing ? !clearing.longAgo : isShared)
     for (const mention of unique(conditions)) if (!mention.constant) makeOwner(mention, added);
   const isRefilled = queries.some(({ verb, tree }) => verb === 'insert' && tree.target?.relation === table);
   if (!/\bwhere\b/i.test(removal.sql) && !isRefilled && !isReferredTo(catalog, table) && supply.isRead(table))

@@ -1,10 +1,9 @@
 // A user is made in one transaction, and the one profile that it may have in the next. If that INSERT made a user for
 // itself, there would be two for each of the application's. So it takes one that its client made earlier.
-import { sum } from '../../core/base/collections.ts';
 import type { Column, Table } from '../catalog.ts';
 import { isUniqueAlone } from './keys.ts';
 import { rollsBack, stepOf, writesTo, type Kind, type Write } from './kinds.ts';
-import { rowsWrittenBy } from './queues.ts';
+import { rowsOfAll } from './queues.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { isUpsert } from './variables.ts';
@@ -20,7 +19,6 @@ export interface SoleChildren {
 }
 
 export function soleChildrenOf(parent: Table, givers: readonly Write[], supply: Supply): SoleChildren[] {
-  const rowsOf = (writes: readonly Write[]): number => sum(writes.map(({ query, kind }) => rowsWrittenBy(query, kind)));
   const makes = (table: Table, kind: Kind): boolean => writesTo(table, 'insert', kind).length > 0;
   const tables = supply.deletedFrom(parent) > 0 ? [] : (givers[0]?.kind.catalog.tables ?? []);
   return tables.flatMap((child) =>
@@ -36,7 +34,7 @@ export function soleChildrenOf(parent: Table, givers: readonly Write[], supply: 
         const isOneRow = mention && !mention.depth && others.length === 0 && !stepOf(kind, query)?.loop;
         if (isOneRow && !isUpsert(query) && !rollsBack(kind)) parents.set(query, mention);
       }
-      const isSupplied = inserts.length > 0 && 2 * rowsOf(childless) > rowsOf(inserts);
+      const isSupplied = inserts.length > 0 && 2 * rowsOfAll(childless) > rowsOfAll(inserts);
       // Any other INSERT might give a parent its child first.
       return isSupplied && parents.size === inserts.length
         ? { child, key, givers: childless.map(({ query }) => query), parents }

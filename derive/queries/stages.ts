@@ -27,8 +27,8 @@ export interface Move {
 }
 
 export function movesOf(events: readonly Event[]): Move[] {
-  const timeOf = ({ kind, occurrence }: Event): number => kind.occurrences[occurrence]?.atMs ?? occurrence;
-  const inOrder = events.toSorted((a, b) => timeOf(a) - timeOf(b));
+  const orderOf = ({ kind, occurrence }: Event): number => kind.occurrences[occurrence]?.order ?? 0;
+  const inOrder = events.toSorted((a, b) => orderOf(a) - orderOf(b));
   const states = unique(inOrder.map(({ state }) => state));
   const latest = new Map<string, number>();
   const steps = inOrder.map((event) => {

@@ -15,7 +15,7 @@ import { rollsBack, rowsACall, stepOf, writesTo, type Kind, type Write } from '.
 import { lifeOf, MOST_STATES, type LifeStep } from './lives.ts';
 import { looksInVain } from './misses.ts';
 import { guardsOf, isFreeToChange, lookupFor } from './named-row.ts';
-import { isNearlyEven, rowsWrittenBy, type Stage } from './queues.ts';
+import { isNearlyEven, rowsOfAll, rowsWrittenBy, type Stage } from './queues.ts';
 import { refills } from './refills.ts';
 import type { Scratch } from './scratch.ts';
 import { soleChildrenOf, type SoleChildren } from './sole-children.ts';
@@ -175,10 +175,9 @@ async function pileFor(
     name: numbered(`without_${wordOf(each.child.id)}`, names),
   }));
   if (takers.length + steps.length + soleChildren.length === 0) return [];
-  const rowsOf = (writes: readonly Write[]): number => sum(writes.map(({ query, kind }) => rowsWrittenBy(query, kind)));
   const ended = countOf(moves.filter(({ to }) => isEnd(to, moves)));
-  const isDeletedLast = takers.length > 0 && 2 * ended > rowsOf(takers);
-  evenOut(moves, rowsOf(givers) - (isDeletedLast ? 0 : rowsOf(takers)));
+  const isDeletedLast = takers.length > 0 && 2 * ended > rowsOfAll(takers);
+  evenOut(moves, rowsOfAll(givers) - (isDeletedLast ? 0 : rowsOfAll(takers)));
   const name = numbered(`${claims.length > 0 ? 'claimed' : 'spare'}_${wordOf(table.id)}`, names);
   const others = kinds.filter((kind) => takers.length > 0 && [...takers, ...steps].every((it) => it.kind !== kind));
   const attendants = others.flatMap((kind) => attendantIn(kind, table, claims, supply));
@@ -207,12 +206,12 @@ export class Turnover {
     for (const [table, all] of takers) {
       const own = all.filter(({ query }) => !withParents.includes(query));
       const made = await pileFor(table, own, kinds, { supply, scratch, names });
-      const movers = made.flatMap((pile) => [
-        ...pile.takers.filter(({ query }) => query.verb === 'update'),
+      const keyed = made.flatMap((pile) => [
+        ...pile.takers,
         ...pile.steps.flatMap(({ kind, updates }) => updates.map(({ query }) => ({ kind, query }))),
       ]);
       piles.push(...made);
-      clearings.push(...(await clearingsOf(table, kinds, movers, { supply, scratch, names })));
+      clearings.push(...(await clearingsOf(table, kinds, keyed, { supply, scratch, names })));
     }
     return new Turnover(piles, clearings, supply);
   }
@@ -278,7 +277,7 @@ export class Turnover {
     const given = sum(
       pile.claims.length > 0
         ? pile.claims.map((it) => (it.rows * queues.evenCountOf(it.kind)) / it.kind.transaction.count)
-        : pile.givers.map(({ query, kind: its }) => rowsWrittenBy(query, its)),
+        : [rowsOfAll(pile.givers)],
     );
     const takenWhere = (isGiving: boolean): number =>
       sum(pile.takers.map((taker) => (gives(taker.kind) === isGiving ? rowsWrittenBy(taker.query, taker.kind) : 0)));

@@ -23,6 +23,8 @@ export interface Sent {
 
 export interface Occurrence {
   atMs?: number;
+  /** Grows through the traffic. A log's times cannot tell which of two in one millisecond came first. */
+  order: number;
   /** For each statement of the outline, its calls: one, or one for each pass of its loop. */
   sent: Sent[][];
 }

@@ -298,6 +298,7 @@ export class Traffic {
     if (atMs !== undefined) this.pace.see(session, atMs, endMs ?? atMs);
     this.sampler.offer(kind.sample, () => ({
       atMs,
+      order: this.statements,
       sent: places.map((passes) => passes.flatMap((at) => sent[at] ?? [])),
     }));
     return kind;
