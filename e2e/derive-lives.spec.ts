@@ -110,6 +110,20 @@ test('a purge that is sent for each of two states takes them all, and an owner k
   ]);
 });
 
+test('a DELETE by a whole key that starts with an owner clears no owner', async ({ box }) => {
+  await deriveAndRun(
+    box,
+    'postgres',
+    `CREATE TABLE waiting (shop int, number int, PRIMARY KEY (shop, number));
+     INSERT INTO waiting SELECT n % 2, n FROM generate_series(1, 100) n;`,
+    each((n) => [
+      ['INSERT INTO waiting VALUES ($1, $2)', [n % 2, 100 + n], 1],
+      ['DELETE FROM waiting WHERE (shop, number) IN (($1, $2))', [n % 2, n], 1],
+    ]),
+  );
+  expect(box.read('out/report.md')).not.toContain('go to the owner');
+});
+
 test('an edit of old rows stays on them', async ({ box }) => {
   const edit = (n) => ['UPDATE orders SET state = $1 WHERE id = $2', [n % 2 ? 'lost' : 'shipped', n], 1];
   await deriveAndRun(

@@ -68,7 +68,8 @@ function ownerNamedBy(removal: Query, table: Table, kind: Kind, supply: Supply):
   const asker = pick?.picker ?? removal;
   const [owner] = pick ? wantedBy(pick) : conditionsOf(removal);
   const { whereClause } = as('SelectStmt', asker.tree.root) ?? as('DeleteStmt', asker.tree.root) ?? {};
-  if (!owner?.column || owner.constant || owner.depth || owner.through || !operationIn(whereClause)) return undefined;
+  const isOnlyTest = asker.mentions.length === 1 && operationIn(whereClause) && !stepOf(kind, asker)?.loop;
+  if (!owner?.column || owner.constant || owner.depth || owner.through || !isOnlyTest) return undefined;
   const variables = new Variables(kind.queries, kind.catalog);
   const isDeletedToo = kind.queries.some(
     (query) =>
@@ -84,7 +85,7 @@ function ownerNamedBy(removal: Query, table: Table, kind: Kind, supply: Supply):
       ? keys.every(({ columns, parent }) => columns.length === 1 && stays(tableOf(kind.catalog, parent)))
       : canBeNew(owner.column) && !isNarrow(owner.column) && owner.column.kind !== 'bytes';
   const isRefilled = writesTo(table, 'insert', kind).length > 0;
-  return canBeMade && !isDeletedToo && !isRefilled && !hasLimit(asker) ? owner : undefined;
+  return canBeMade && !isDeletedToo && !isRefilled ? owner : undefined;
 }
 
 function clearersIn(kind: Kind, table: Table, supply: Supply): Clearer[] {
