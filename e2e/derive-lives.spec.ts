@@ -110,7 +110,9 @@ test('a purge that is sent for each of two states takes them all, and an owner k
   ]);
 });
 
-test('a DELETE by a whole key that starts with an owner clears no owner', async ({ box }) => {
+test("a DELETE by a whole key that starts with an owner clears none, and its new keys are not the INSERT's", async ({
+  box,
+}) => {
   await deriveAndRun(
     box,
     'postgres',

@@ -117,9 +117,10 @@ export class LoggedValues {
     return text === null || this.isCopy || isBoolean ? text : this.disguised(mention, inUtc(type, text));
   }
 
-  /** Of the whole numbers that were sent. Other scripts may still write those. */
-  highestOf(mentions: readonly Mention[]): bigint {
-    return mentions
+  /** Of the whole numbers that any script wrote. All must count their new keys from the same one, or they collide. */
+  highestOf(column: Column): bigint {
+    return this.supply
+      .writtenTo(column)
       .flatMap((mention) => {
         const type = typeOf(mention);
         return unique(mention.sent?.flat(2) ?? []).map((raw) => this.textFor(mention, raw, type) ?? '');

@@ -228,11 +228,9 @@ export class Settlement {
       return;
     const renames =
       query?.verb === 'update' && isInUniqueKey(use.relation, column) && !keyNamedBy(query) && column.kind === 'text';
-    const highestLogged = (): bigint =>
-      logged.highestOf(this.queries.flatMap(({ mentions }) => mentions.filter((it) => it.column === column)));
     const expression =
       variable.source === 'new' || renames
-        ? await newKey(mention, this.kind.catalog, scratch, highestLogged)
+        ? await newKey(mention, this.kind.catalog, scratch, () => logged.highestOf(column))
         : variable.mentions.every(madeUp) && madeUp(mention);
     if (!expression) return;
     const isOptional = variable.source === 'new' && column.isNullable && !mention.depth && isEverNull(mention);

@@ -78,6 +78,12 @@ export class Supply {
     return this.kinds.flatMap((kind) => writesTo(table, 'insert', kind).map((query) => ({ kind, query })));
   }
 
+  writtenTo(column: Column): Mention[] {
+    return this.kinds
+      .flatMap(({ queries }) => queries.flatMap(({ mentions }) => mentions))
+      .filter((mention) => mention.column === column && mention.role === 'written');
+  }
+
   deletedFrom(table: Relation): number {
     return this.deleted.get(table) ?? 0;
   }
