@@ -21,8 +21,8 @@ import { checkWrites } from './tally.ts';
 import { Tidying } from './tidying.ts';
 
 const MOST_RETAKES = 3;
-/** Of a window. Even if freeing files stopped every client, it could move the rate by no more than this. */
-const MOST_UNTIDY = 0.02;
+/** Of a window's start. Even if freeing files stopped every client, it could move the rate by no more than the share. */
+const MOST_UNTIDY = { share: 0.02, ms: 20 };
 
 /** A count that the rows contradict is thrown away, with any part of it that was saved. */
 async function check({ keep }: Order, outcomes: readonly Outcome[], rowsAdded: number): Promise<number> {
@@ -174,7 +174,8 @@ export class Sampler {
         carriedOn: isCarriedOn || undefined,
         sequenceEnd: (keepsData && sequenceEndOf(outcome)) || undefined,
       });
-      const tidyByMs = clockMs() + group.leadMs + order.span.warmupMs + MOST_UNTIDY * order.span.windowMs;
+      const untidyMs = Math.min(MOST_UNTIDY.ms, MOST_UNTIDY.share * order.span.windowMs);
+      const tidyByMs = clockMs() + group.leadMs + order.span.warmupMs + untidyMs;
       const keep = (part: Measured): Promise<void> => order.keep!(sampleOf(part));
       const beside = companion && { companion, spec };
       const measured = await measureSettled(
