@@ -74,11 +74,12 @@ async function carriesRowsOn(step: LifeStep, table: Table, supply: Supply, scrat
         .flatMap(({ query }) => writtenIn(query).filter((each) => each.column === column))
         .flatMap(({ sent = [] }) => sent.flat(2).flatMap((raw) => textOf(raw) ?? [])),
     );
-  const isLaterState = (mention: Mention): boolean =>
-    !!mention.constant &&
-    !!mention.column &&
-    supply.isSearchedBy(table, mention.column) &&
-    knownIn(mention).every((text) => !firstValuesOf(mention).has(text) && !mention.column?.default?.includes(text));
+  const isLaterState = (mention: Mention): boolean => {
+    const { constant, column } = mention;
+    if (!constant || !column || !supply.isSearchedBy(table, column)) return false;
+    const firsts = firstValuesOf(mention);
+    return knownIn(mention).every((text) => !firsts.has(text) && !column.default?.includes(text));
+  };
   const made = supply.insertedInto(table);
   const isOnceForEach = key.some((each) => varietyOf(each) >= NEARLY_ALL * knownIn(each).length);
   const keepsPace = NEARLY_ALL * kind.transaction.count <= made && kind.transaction.count >= MOST_STATES;

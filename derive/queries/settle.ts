@@ -158,7 +158,7 @@ export class Settlement {
   setApart(mentions: readonly Mention[], query: Query, changed = (usual: string): string => usual): void {
     const [first] = mentions;
     if (!first) return;
-    const usual = this.valueOf(first, query).sqlite.trim();
+    const usual = (this.settledOf(first) ?? this.valueOf(first, query)).sqlite.trim();
     const expression = changed(this.isList(first) ? `pick(${usual}, 0, NULL)` : usual);
     for (const mention of mentions) mention.constant = undefined;
     this.set(this.variables.split(mentions), `${first.use?.relation.id}_${first.column?.name}`, expression);
