@@ -1,35 +1,11 @@
 // The lines by which a write sends its rows to be cleared, and by which a DELETE keeps its owner.
 import { formatShare } from '../../core/base/format.ts';
 import type { Clearing } from './clearings.ts';
-import { allowConflicts } from './conflicts.ts';
-import { checksOn, foreignKeysOf, uniqueKeysOf } from './keys.ts';
 import { onBoth, type Texts } from './literals.ts';
 import type { Settlement } from './settle.ts';
-import type { Mention, Query } from './statements.ts';
-import { canBeNew, givesValue, isNarrow, isUpsert, type Variables } from './variables.ts';
+import type { Query } from './statements.ts';
 
 const CHANCES = 1000;
-
-/** Under one owner, the rest of a unique key would repeat. */
-export function allowSharedOwner(insert: Query, clearings: readonly Clearing[], variables: Variables): void {
-  const owners = clearings.flatMap(({ fillers, longAgo }) => (longAgo ? [] : (fillers.get(insert) ?? [])));
-  const taken = owners.flatMap((owner) =>
-    (owner.use ? uniqueKeysOf(owner.use.relation) : [])
-      .map((key) => insert.mentions.filter((each) => givesValue(each) && key.includes(each.column?.name ?? '')))
-      .filter((key) => key.includes(owner) && key.every((each) => each === owner || !variables.isSurelyNew(each))),
-  );
-  const canBeMadeUp = (part: Mention): boolean => {
-    const { use, column } = part;
-    if (!use || !column || owners.includes(part) || !canBeNew(column) || isNarrow(column)) return false;
-    return foreignKeysOf(use.relation, column).length + checksOn(use.relation, column).length === 0;
-  };
-  for (const part of taken.flatMap((key) => key.find(canBeMadeUp) ?? [])) {
-    part.constant = undefined;
-    variables.split([part]).source = 'new';
-  }
-  const left = taken.filter((key) => !key.some(canBeMadeUp));
-  if (left.length > 0 && !isUpsert(insert)) allowConflicts(insert, left);
-}
 
 /** Afterwards each clearing's name tells whether the write's rows go to it. */
 export function addFilling(write: Query, clearings: readonly Clearing[], settlement: Settlement): void {

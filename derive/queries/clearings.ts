@@ -5,11 +5,11 @@ import { as, operationIn, uncast } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column, Table } from '../catalog.ts';
 import { conditionsOf, hasLimit } from './conditions.ts';
-import { wasMostlyThere } from './conflicts.ts';
+import { allowConflicts, wasMostlyThere } from './conflicts.ts';
 import { numbered, wordOf } from './draws.ts';
 import { testsOf } from './evictions.ts';
 import { asksByName, wantedBy } from './feeds.ts';
-import { checksOn, foreignKeysOf, isInUniqueKey, isUniqueAlone, keptKeysOf, tableOf } from './keys.ts';
+import { checksOn, foreignKeysOf, isInUniqueKey, isUniqueAlone, keptKeysOf, tableOf, uniqueKeysOf } from './keys.ts';
 import { rollsBack, rowsACall, stepOf, writesTo, type Kind, type Write } from './kinds.ts';
 import { likelyRowsOf } from './likely-deletes.ts';
 import { longAgoFor, type LONG_AGO } from './long-ago.ts';
@@ -18,7 +18,7 @@ import type { Scratch } from './scratch.ts';
 import { isAlwaysNull, type Mention, type Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { insertsOnly } from './upserts.ts';
-import { canBeNew, isAttributeName, isNarrow, Variables } from './variables.ts';
+import { canBeNew, givesValue, isAttributeName, isNarrow, isUpsert, Variables } from './variables.ts';
 
 /** Of the rows that come. One that takes more is working off a backlog, and needs rows of its own. */
 const MOST_CLEARED = 1.5;
@@ -115,7 +115,7 @@ const isLeftAlone = (table: Table, { catalog }: Kind, supply: Supply): boolean =
     ),
   );
 
-interface Surroundings {
+export interface Surroundings {
   supply: Supply;
   scratch: Scratch;
   names: Set<string>;
@@ -132,7 +132,8 @@ function fillersOf({ column, owner }: Clearer, table: Table, movers: readonly Wr
       const isPlain = mention && !isAlwaysNull(mention) && others.length === 0 && !(owner && mention.depth);
       return isPlain && !rollsBack(kind) ? { query, mention, rows: rowsWrittenBy(query, kind) } : [];
     });
-  return owner || among(inserts).length > 0 ? among(inserts) : among(movers);
+  const inserting = among(inserts);
+  return owner || inserting.length > 0 ? inserting : among(movers);
 }
 
 /** In all of the traffic. NaN for a sweep by age that no recording counted. */
@@ -194,4 +195,25 @@ export async function clearingsOf(
     });
   }
   return clearings;
+}
+
+/** Under one owner, the rest of a unique key would repeat. */
+export function allowSharedOwner(insert: Query, clearings: readonly Clearing[], variables: Variables): void {
+  const owners = clearings.flatMap(({ fillers, longAgo }) => (longAgo ? [] : (fillers.get(insert) ?? [])));
+  const taken = owners.flatMap((owner) =>
+    (owner.use ? uniqueKeysOf(owner.use.relation) : [])
+      .map((key) => insert.mentions.filter((each) => givesValue(each) && key.includes(each.column?.name ?? '')))
+      .filter((key) => key.includes(owner) && key.every((each) => each === owner || !variables.isSurelyNew(each))),
+  );
+  const canBeMadeUp = (part: Mention): boolean => {
+    const { use, column } = part;
+    if (!use || !column || owners.includes(part) || !canBeNew(column) || isNarrow(column)) return false;
+    return foreignKeysOf(use.relation, column).length + checksOn(use.relation, column).length === 0;
+  };
+  for (const part of taken.flatMap((key) => key.find(canBeMadeUp) ?? [])) {
+    part.constant = undefined;
+    variables.split([part]).source = 'new';
+  }
+  const left = taken.filter((key) => !key.some(canBeMadeUp));
+  if (left.length > 0 && !isUpsert(insert)) allowConflicts(insert, left);
 }

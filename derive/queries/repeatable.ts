@@ -5,7 +5,7 @@ import type { Column, Table } from '../catalog.ts';
 import { isTable, Unusable } from '../translation/tree.ts';
 import { AddedRows, ROW_TO_DELETE, USUAL_CHILDREN, type Given } from './added-rows.ts';
 import { tieToBatchOf } from './batches.ts';
-import { allowSharedOwner } from './clearing-lines.ts';
+import { allowSharedOwner } from './clearings.ts';
 import { conditionsOf } from './conditions.ts';
 import { asksByName, feedFromPicks, wantedBy, type Pick } from './feeds.ts';
 import type { Kind } from './kinds.ts';

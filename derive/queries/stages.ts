@@ -63,8 +63,9 @@ export const countOf = (moves: readonly Move[]): number => sum(moves.map(({ coun
 /** Where nearly all rows leave a stage, the rest were still under way when the log ended. `made` rows are to start. */
 export function evenOut(moves: readonly Move[], made: number): void {
   const onward = moves.filter(({ from, to }) => from !== to);
+  const stages = unique(onward.map(({ from }) => from));
   // A late stage may be seen first, so what one pass adds to it is handed on in the next.
-  for (const stages = unique(onward.map(({ from }) => from)), passes = [...stages]; passes.pop() !== undefined;)
+  for (let passesLeft = stages.length; passesLeft > 0; passesLeft--)
     for (const stage of stages) {
       const leaving = onward.filter(({ from }) => from === stage);
       const [came, went] = [stage === MADE ? made : countOf(onward.filter(({ to }) => to === stage)), countOf(leaving)];

@@ -6,7 +6,7 @@ import { findAll } from '../../engine/sql/walk.ts';
 import type { Catalog, Column, Relation, Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import { cascadeFrom, type Cascade, type Listed } from './cascades.ts';
-import { clearingsOf, type Clearing } from './clearings.ts';
+import { clearingsOf, type Clearing, type Surroundings } from './clearings.ts';
 import { changedBy, conditionsOf, keyNamedBy } from './conditions.ts';
 import { numbered, wordOf } from './draws.ts';
 import { isEviction, testsOf } from './evictions.ts';
@@ -15,7 +15,7 @@ import { rollsBack, rowsACall, stepOf, writesTo, type Kind, type Write } from '.
 import { lifeOf, MOST_STATES, type LifeStep } from './lives.ts';
 import { looksInVain } from './misses.ts';
 import { guardsOf, isFreeToChange, lookupFor } from './named-row.ts';
-import { isNearlyEven, rowsOfAll, rowsWrittenBy, type Stage } from './queues.ts';
+import { isNearlyEven, rowsOfAll, type Stage } from './queues.ts';
 import { refills } from './refills.ts';
 import type { Scratch } from './scratch.ts';
 import { soleChildrenOf, type SoleChildren } from './sole-children.ts';
@@ -26,6 +26,8 @@ import { insertsOnly } from './upserts.ts';
 import { Variables, varietyOf } from './variables.ts';
 
 type Ending = Write & Cascade;
+/** With the columns by which it names its row. */
+type Taker = Ending & { columns: Column[] };
 
 /** What `\put` and `\take` pass on of a table's rows. */
 export interface Pile {
@@ -154,8 +156,7 @@ function giversOf(table: Table, kinds: readonly Kind[], supply: Supply): Write[]
     : kinds.flatMap((kind) => insertsThatLast(table, kind));
 }
 
-function takersOf(table: Table, kinds: readonly Kind[], supply: Supply): (Ending & { columns: Column[] })[] {
-  const givers = giversOf(table, kinds, supply);
+function takersOf(table: Table, givers: readonly Write[], kinds: readonly Kind[], supply: Supply): Taker[] {
   return (givers.length > 0 ? kinds : [])
     .flatMap((kind) => endingIn(kind, table, supply.queues.claimsOf(table), supply))
     .map((write) => ({ ...write, columns: columnsNamedBy(write, table, givers, supply) }))
@@ -164,11 +165,12 @@ function takersOf(table: Table, kinds: readonly Kind[], supply: Supply): (Ending
 
 async function pileFor(
   table: Table,
-  takers: ReturnType<typeof takersOf>,
+  givers: Write[],
+  takers: Taker[],
   kinds: readonly Kind[],
-  { supply, scratch, names }: { supply: Supply; scratch: Scratch; names: Set<string> },
+  { supply, scratch, names }: Surroundings,
 ): Promise<Pile[]> {
-  const [claims, givers] = [supply.queues.claimsOf(table), giversOf(table, kinds, supply)];
+  const claims = supply.queues.claimsOf(table);
   const { steps, moves } = await lifeOf(table, givers.length > 0 && claims.length === 0 ? kinds : [], supply, scratch);
   const soleChildren = soleChildrenOf(table, claims.length === 0 ? givers : [], supply).map((each) => ({
     ...each,
@@ -200,12 +202,15 @@ export class Turnover {
 
   static async among(kinds: readonly Kind[], { tables }: Catalog, supply: Supply, scratch: Scratch): Promise<Turnover> {
     const names = new Set<string>();
-    const takers = new Map(tables.map((table) => [table, takersOf(table, kinds, supply)]));
-    const withParents = [...takers.values()].flat().flatMap(({ removals }) => removals);
+    const flows = tables.map((table) => {
+      const givers = giversOf(table, kinds, supply);
+      return { table, givers, takers: takersOf(table, givers, kinds, supply) };
+    });
+    const withParents = flows.flatMap(({ takers }) => takers).flatMap(({ removals }) => removals);
     const [piles, clearings]: [Pile[], Clearing[]] = [[], []];
-    for (const [table, all] of takers) {
-      const own = all.filter(({ query }) => !withParents.includes(query));
-      const made = await pileFor(table, own, kinds, { supply, scratch, names });
+    for (const { table, givers, takers } of flows) {
+      const own = takers.filter(({ query }) => !withParents.includes(query));
+      const made = await pileFor(table, givers, own, kinds, { supply, scratch, names });
       const keyed = made.flatMap((pile) => [
         ...pile.takers,
         ...pile.steps.flatMap(({ kind, updates }) => updates.map(({ query }) => ({ kind, query }))),
@@ -274,13 +279,12 @@ export class Turnover {
     if (!pile && moves) return countOf(moves.filter((move) => move.kind === kind));
     const gives = (taker: Kind): boolean => !!pile?.givers.some((giver) => giver.kind === taker);
     if (!pile || gives(kind)) return queues.evenCountOf(kind);
-    const given = sum(
+    const given =
       pile.claims.length > 0
-        ? pile.claims.map((it) => (it.rows * queues.evenCountOf(it.kind)) / it.kind.transaction.count)
-        : [rowsOfAll(pile.givers)],
-    );
+        ? sum(pile.claims.map((it) => (it.rows * queues.evenCountOf(it.kind)) / it.kind.transaction.count))
+        : rowsOfAll(pile.givers);
     const takenWhere = (isGiving: boolean): number =>
-      sum(pile.takers.map((taker) => (gives(taker.kind) === isGiving ? rowsWrittenBy(taker.query, taker.kind) : 0)));
+      rowsOfAll(pile.takers.filter((it) => gives(it.kind) === isGiving));
     const [left, taken] = [given - takenWhere(true), takenWhere(false)];
     const mayBeChance = pile.claims.length > 0 || Math.abs(left - taken) <= MOST_DEVIATIONS * Math.sqrt(left + taken);
     return mayBeChance && isNearlyEven(left, taken) ? (count * left) / taken : count;

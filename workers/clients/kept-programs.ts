@@ -1,4 +1,4 @@
-// Compiling a derived workload takes a thread longer than a sample does. So it keeps its programs for the next samples.
+// Compiling a derived workload in 64 threads takes longer than a sample does. So each keeps its programs for the next.
 import { isDeepStrictEqual } from 'node:util';
 import { beginModeOf } from '../../core/plan/begin.ts';
 import { scriptSources } from '../../core/script/sources.ts';

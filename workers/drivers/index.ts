@@ -9,7 +9,7 @@ const LOADERS: Record<Dialect, () => Promise<{ driver: Driver }>> = {
   sqlite: () => import('./sqlite/driver.ts'),
   postgres: () => import('./postgres/driver.ts'),
 };
-/** Even of a module that is loaded, import() takes as long as a connection does. */
+/** import() resolves its module anew at each call, in every thread of every sample. */
 const loaded: Partial<Record<Dialect, Driver>> = {};
 const CONNECTING_AT_ONCE = 8;
 
