@@ -157,6 +157,17 @@ test('every error is counted, though most operations go untimed', async ({ box }
   }
 });
 
+test('untimed operations bind each new value, and spread a list', async ({ box }) => {
+  const sql = '\\replay ids\nSELECT column1 FROM (VALUES (1), (2), (3)) WHERE column1 IN (:ids);';
+  const scripts = [{ name: 'some', sql, logged: '[1]\n[9]\n[[1, 2, 3]]\n[[2, 3]]\n' }];
+  const plan = box.write('p.json', JSON.stringify({ version: 1, workloads: [{ name: 'lists', scripts }] }));
+  const [point] = await box.points([plan, '--clients', '1', ...once('700ms')]);
+  expect(point.errors).toBe(0);
+  expect(point.timed_share).toBeLessThan(0.8);
+  const [{ rows }] = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
+  expectBetween(rows, 1.45, 1.55);
+});
+
 test('at a fixed rate, pausing the server for 1 s of 5 puts p95 near 750 ms', async ({ box, server }) => {
   const running = box.start([
     'run',

@@ -5,6 +5,8 @@ import { Fifo } from '../runtime/fifo.ts';
 import type { Access, Session } from '../clients/session.ts';
 
 export class Direct implements Access {
+  readonly isFree = true;
+
   acquire(session: Session): boolean {
     session.connection = session.ownConnection;
     return true;

@@ -9,6 +9,7 @@ import {
   type Caller,
   type Connection,
   type Failure,
+  type Reader,
   type ResultSet,
 } from '../drivers/connection.ts';
 import type { Meter } from '../runtime/meter.ts';
@@ -20,6 +21,8 @@ import { Activity, ASLEEP, AWAITING_TURN, RUNNING } from '../runtime/activity.ts
 
 /** How a thread's clients reach the database. A hold lasts for one statement, or from BEGIN to its end. */
 export interface Access {
+  /** A client always has its connection. */
+  readonly isFree?: boolean;
   /** Sets `session.connection`. Returns false if the session must wait, and then resumes it when its turn comes. */
   acquire(session: Session, writes: boolean): boolean;
   release(session: Session): void;
@@ -73,6 +76,7 @@ export class Session implements Executor, Caller {
   private readonly values: Value[] = [];
   private readonly randomAtStart = new Int32Array(4);
 
+  private readers: (Reader | undefined)[] | undefined;
   private firstSteps = NO_STEPS;
   private steps = NO_STEPS;
   private next = 0;
@@ -156,6 +160,11 @@ export class Session implements Executor, Caller {
   private repeatStraight(count: number): number {
     const { access, scope, values, program } = this;
     const steps = program.scripts[0]!;
+    const readers = (this.readers ??= steps.map(
+      ({ statement }) => statement && this.ownConnection?.readerOf?.(statement, this),
+    ));
+    const isDirect = access.isFree === true;
+    if (isDirect) access.acquire(this, false);
     this.statementFailure = undefined;
     for (let done = 0; done < count; done++) {
       for (let next = 0; next < steps.length; next++) {
@@ -165,15 +174,17 @@ export class Session implements Executor, Caller {
           scope.variables[step.slot] = evaluate(step, scope);
           continue;
         }
-        if (statement.slots.length > 0) gather(statement, scope, values, program.slots);
-        access.acquire(this, false);
-        this.connection!.execute(statement, values, this);
+        if (!isDirect) access.acquire(this, false);
+        if (!readers[next]?.(scope.variables)) {
+          gather(statement, scope, values, program.slots);
+          this.connection!.execute(statement, values, this);
+        }
         if (this.statementFailure !== undefined) {
           this.statement = statement;
           this.settle();
           return done;
         }
-        access.release(this);
+        if (!isDirect) access.release(this);
       }
     }
     return count;

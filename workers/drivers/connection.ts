@@ -53,11 +53,15 @@ export interface Call {
 /** The text that follows a COPY … FROM stdin, in blocks of whole lines. */
 export type Rows = AsyncIterable<string> | readonly string[];
 
+export type Reader = (variables: readonly (Value | undefined)[]) => boolean;
+
 export interface Connection {
   readonly socket?: LeanSocket;
   readonly inTransaction: boolean;
   /** Returns true if the statement has finished. Otherwise `caller.resume` follows, and `values` must stay as they are. */
   execute(statement: Statement, values: readonly Value[], caller: Caller): boolean;
+  /** A quicker `execute` for a read that cannot wait. Its function returns false if it was given what it cannot bind. */
+  readerOf?(statement: Statement, caller: Caller): Reader | undefined;
   /** The same for many calls in one round trip, the last of them a sync. The caller hears of the first failure. */
   pipeline?(calls: readonly Call[], caller: Caller): boolean;
   /** What a call costs when the database has nothing to do: its time if that blocks, or else the wait for its answer. */

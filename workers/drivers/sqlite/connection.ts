@@ -3,10 +3,18 @@ import { codeOf, messageOf } from '../../../core/base/errors.ts';
 import { hasLists, spread } from '../../../core/script/lists.ts';
 import { spellsAmount, type Pasting } from '../../../core/script/literal.ts';
 import { renderSql, type Statement } from '../../../core/script/statement.ts';
-import { interpret, narrow, Real, type Value } from '../../../core/script/value.ts';
+import { interpret, narrow, Real, ValueList, type Value } from '../../../core/script/value.ts';
 import { lineOf, PULSE } from '../../../core/contracts/shared-memory.ts';
 import type { Scheduler, Task } from '../../runtime/scheduler.ts';
-import { ABANDONED, fatal, type Caller, type Connecting, type Connection, type Failure } from '../connection.ts';
+import {
+  ABANDONED,
+  fatal,
+  type Caller,
+  type Connecting,
+  type Connection,
+  type Failure,
+  type Reader,
+} from '../connection.ts';
 import { attachingReadOnly, isAttach, refuseVacuumInto, writeToAttached } from './attach.ts';
 import { WaningTimeout } from './waning-timeout.ts';
 import { answerWatcher, isCallAskedAbout, countCall, BACKING_OFF, RUNNING } from '../../runtime/activity.ts';
@@ -39,6 +47,20 @@ function toValue(column: unknown): Value {
   if (typeof column === 'bigint') return narrow(column);
   if (typeof column === 'number') return new Real(column);
   return Buffer.isBuffer(column) ? column.toString('hex') : (column as string | null);
+}
+
+/** run() and get() would stop at the first row. */
+const allRows = (handle: Database.Statement, parameters: readonly unknown[]): unknown[] =>
+  parameters.length === 0
+    ? handle.all()
+    : parameters.length === 1
+      ? handle.all(parameters[0])
+      : handle.all(...parameters);
+
+function countRows(statement: Statement, rows: number): void {
+  statement.rowsMet += rows;
+  if (rows > 0) statement.callsWithRows++;
+  else statement.emptyCalls++;
 }
 
 export function sqliteFailure(error: unknown): Failure {
@@ -128,6 +150,33 @@ export class SqliteConnection implements Connection, Task {
     return true;
   }
 
+  /** Each branch counts here, since the processor has forgotten them all by the end of a call into SQLite. */
+  readerOf(statement: Statement, caller: Caller): Reader | undefined {
+    const { index, slots, pastings, keepsRows } = statement;
+    const prepared = this.prepared[index];
+    if (!prepared?.returnsRows || keepsRows) return undefined;
+    const { handle, parameters, sources } = prepared;
+    const { words, pulse } = this;
+    const count = slots.length;
+    return (variables) => {
+      for (let at = 0; at < count; at++) {
+        const value = variables[slots[at]!];
+        if (value === sources[at] && value !== undefined) continue;
+        if (value === undefined || value instanceof ValueList) return false;
+        parameters[at] = toParameter((sources[at] = value), pastings[at]!);
+      }
+      countCall(index);
+      words[pulse]!++;
+      try {
+        countRows(statement, allRows(handle, parameters).length);
+      } catch (error) {
+        caller.statementFailure = sqliteFailure(error);
+      }
+      words[pulse]!++;
+      return true;
+    };
+  }
+
   /** Tries again after backing off. */
   run(): void {
     const { statement, values, caller } = this.waiting!;
@@ -185,19 +234,12 @@ export class SqliteConnection implements Connection, Task {
     }
     if (!returnsRows) {
       const { changes } = count === 1 ? handle.run(parameters[0]) : handle.run(...parameters);
-      statement.rowsMet += changes;
-      if (changes > 0) statement.callsWithRows++;
-      else statement.emptyCalls++;
+      countRows(statement, changes);
       if (statement.keepsRows) caller.results = [{ columns: [], rows: [], changed: changes }];
       return;
     }
-    // all(), because run() and get() would stop at the first row.
-    const rows = (
-      count === 0 ? handle.all() : count === 1 ? handle.all(parameters[0]) : handle.all(...parameters)
-    ) as unknown[][];
-    statement.rowsMet += rows.length;
-    if (rows.length > 0) statement.callsWithRows++;
-    else statement.emptyCalls++;
+    const rows = allRows(handle, parameters) as unknown[][];
+    countRows(statement, rows.length);
     if (statement.keepsRows)
       caller.results = [{ columns: this.columnsOf(handle), rows: rows.map((row) => row.map(toValue)) }];
   }
