@@ -1,4 +1,5 @@
 import { expect } from '@playwright/test';
+import { each } from './support/derive-and-run.ts';
 import { test } from './support/postgres.ts';
 import { forty, queriesOfMany, recordingOf } from './support/recordings.ts';
 import { counted, parseCsv } from './support/sandbox.ts';
@@ -478,4 +479,23 @@ test('a child that its transaction refers to again is found by it', async ({ box
   await box.points(['out/plan.json', '--clients', '1', ...counted(100)]);
   const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries']));
   expect(queries.filter(({ query }) => query.startsWith('SELECT')).map(({ rows }) => rows)).toEqual([1]);
+});
+
+test("a pool's empty test of its connection costs a round trip where most transactions have one", async ({ box }) => {
+  const traffic = each((at) => [
+    ...(at % 10 > 0 ? [[';']] : []),
+    ['UPDATE t SET n = n + 1 WHERE id = $1', [at], 1],
+    ...(at % 10 === 0 ? [[';']] : []),
+    ['SELECT n FROM t WHERE id = $1', [at], 1],
+  ]);
+  const dump = 'CREATE TABLE t (id serial PRIMARY KEY, n int); INSERT INTO t (n) SELECT 0 FROM generate_series(1, 40);';
+  const log = box.write('r', recordingOf(traffic, 'postgres'));
+  await box.ok(['derive', box.write('dump.sql', dump), '--log', log, '--out', 'out']);
+  await box.points(['out/plan.json', '--clients', '1', '--durability', 'none', ...counted(400)]);
+  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries', '--with-data']));
+  const callsOf = (database, start) =>
+    queries.filter(({ series, query }) => series.includes(database) && query.startsWith(start)).map((it) => it.calls);
+  expect(callsOf('PostgreSQL', 'UPDATE')).toHaveLength(1);
+  expect(callsOf('PostgreSQL', 'SELECT 1')).toEqual(callsOf('PostgreSQL', 'UPDATE'));
+  expect(callsOf('SQLite', 'SELECT 1')).toEqual([]);
 });

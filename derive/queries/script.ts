@@ -54,6 +54,9 @@ export interface Script {
   unwritten?: string;
 }
 
+/** A script cannot send an empty statement, and it is the round trip that costs. */
+const PING: Texts = { postgres: "-- It stands for the pool's empty test of its connection.\nSELECT 1;", sqlite: '' };
+
 export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> {
   const { scratch, supply, logged, parents, turnover, dialects } = workshop;
   const isTranslated = dialects.length > 1;
@@ -115,7 +118,8 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     !unlessTaken.has(query) &&
     !stocking.queries.includes(query) &&
     (addedParents.includes(query) || growing.some((it) => it === query.tree.target?.relation));
-  const whole = [...opening, ...writer.body, ...handedOn, ...closing];
+  const ping = kind.transaction.pingedShare >= 0.5 ? [PING] : [];
+  const whole = [...opening, ...ping, ...writer.body, ...handedOn, ...closing];
   return {
     sql: joined(whole),
     steps: stepsOf(whole.map((sql) => ({ sql, step: writer.stepsByText.get(sql) }))),

@@ -6,6 +6,7 @@ import type { Slot } from '../queries/shapes.ts';
 import type { Costs } from './ledger.ts';
 import type { Loop } from './loops.ts';
 import type { Result, Sample } from './occurrences.ts';
+import type { LogGaps } from './pauses.ts';
 import type { Role } from './roles.ts';
 
 /** What a log may know of a call, besides its text. */
@@ -33,6 +34,8 @@ export interface Sighting extends Observed {
   settings?: Settings;
   /** It was not sent, and stands for what the server did unasked, as the BEGIN of a message of several statements. */
   isImplied?: boolean;
+  /** Its session's last message was empty. */
+  followsPing?: boolean;
 }
 
 export interface Shape {
@@ -67,6 +70,9 @@ export interface Transaction {
   name: string | undefined;
   searchPath: readonly string[] | undefined;
   count: number;
+  /** The share of them that came after a pool's empty test of its connection. */
+  pingedShare: number;
+  logGaps: LogGaps;
   statements: number;
   costs: Costs;
   sample: Sample;

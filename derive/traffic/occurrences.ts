@@ -15,6 +15,8 @@ export interface Sent {
   slots: Slot[];
   /** The application's, since the statement before it in its transaction. */
   pauseMs?: number;
+  /** A log gives this in its place, and only the whole log shows how much of it is not the application's. */
+  gapMs?: number;
   ms?: number;
   /** Returned or changed. */
   rows?: number;

@@ -57,7 +57,7 @@ test('a loop of any length is one kind, with the values and the pause of each pa
   const { transactions } = await read(sent(...order(1), ...order(3), ...order(40)));
   expect(transactions.map(({ count, loops }) => [count, loops])).toEqual([[3, [{ start: 1, length: 1 }]]]);
   expect(transactions[0].sample.read()[1].sent[1]).toEqual(
-    ['0', '1', '2'].map((a) => ({ slots: [[a]], ms: 1, pauseMs: 8.9 })),
+    ['0', '1', '2'].map((a) => ({ slots: [[a]], ms: 1, gapMs: 9 })),
   );
 });
 

@@ -1,11 +1,12 @@
 import { expect, test } from 'vitest';
 import { Random } from '../../core/script/random.ts';
-import { bareGapMs, pauseBefore } from './pauses.ts';
+import { bareGapMs, LogGaps, pauseBefore } from './pauses.ts';
 
 const pauseOf = (pausesMs, atMs = 1234) =>
   pauseBefore(
     0,
     pausesMs.map((pauseMs) => ({ atMs, sent: [[{ pauseMs }]] })),
+    0,
   );
 
 test.each([0.02, 0.2, 0.7, 30])('a pause of %f ms is found from times in whole milliseconds', (ms) => {
@@ -27,4 +28,16 @@ test("the recorder's hiccups are no pause where there is usually none, and a rea
 
 test("a proxy's bare gap is as long as its BEGIN, unless that crossed a network", () => {
   expect([bareGapMs('proxy', 0.054), bareGapMs('proxy', 0.8), bareGapMs('hook', 0.054)]).toEqual([0.054, 0.035, 0]);
+});
+
+test.each([
+  [[0.045, 0.06, 0.4], 0.045],
+  [[0.01, 0.07, 0.4], 0.07],
+  [[0.3, 5], 0.1],
+  [[], 0.1],
+])('statements that come after %j ms show a bare gap of %f, in times of whole milliseconds', (gapsMs, bareMs) => {
+  const [random, gaps] = [new Random(2), new LogGaps()];
+  for (const [shape, ms] of gapsMs.entries())
+    for (let call = 0; call < 5000; call++) gaps.see(shape, Math.floor(random.fraction() + ms));
+  expect(Math.abs(gaps.bareMs - bareMs)).toBeLessThan(0.01);
 });

@@ -2,18 +2,44 @@
 import { ascending, mean } from '../../core/base/collections.ts';
 import type { Occurrence } from './occurrences.ts';
 
-/**
- * The part of a gap that is not the application's, by where it was seen. A server's is about what sysbench and go-tpc,
- * which do next to nothing between statements, show there on loopback. A log's includes the writing of it, and
- * ranges from 0.06 to 0.1 with the machine's load.
- */
-const BARE_GAP_MS = { hook: 0, proxy: 0.035, log: 0.1 };
+/** The part of a gap that is not the application's. A proxy's is about what sysbench and go-tpc show on loopback. */
+const BARE_GAP_MS = { hook: 0, proxy: 0.035 };
 /** A BEGIN that takes longer has been over a network, or was held up. */
 const LONGEST_BARE_BEGIN_MS = 0.15;
 
 /** The server does next to nothing for BEGIN, so the proxy's time for it is this machine's bare gap at that moment. */
 export const bareGapMs = (seenBy: keyof typeof BARE_GAP_MS, beginMs = Infinity): number =>
   seenBy === 'proxy' && beginMs < LONGEST_BARE_BEGIN_MS ? beginMs : BARE_GAP_MS[seenBy];
+
+/** In a log, a quicker statement came in one packet with the last. A slower one has waited for a network or for work. */
+const BARE_LOG_GAP_MS = { least: 0.03, most: 0.1 };
+const FEWEST_GAPS = 100;
+const LONGEST_COUNTED_GAP_MS = 2;
+
+/** A log's bare gap includes the writing of it, and differs twofold between machines. Its quickest statement shows it. */
+export class LogGaps {
+  private readonly byShape = new Map<number, { count: number; totalMs: number; squares: number }>();
+
+  see(shape: number, gapMs: number): void {
+    const gaps = this.byShape.get(shape) ?? { count: 0, totalMs: 0, squares: 0 };
+    const ms = Math.min(gapMs, LONGEST_COUNTED_GAP_MS);
+    gaps.count++;
+    gaps.totalMs += ms;
+    gaps.squares += ms * ms;
+    this.byShape.set(shape, gaps);
+  }
+
+  get bareMs(): number {
+    let bareMs = BARE_LOG_GAP_MS.most;
+    for (const { count, totalMs, squares } of this.byShape.values()) {
+      const meanMs = totalMs / count;
+      // Each has its standard error added, or the least of many would be the luckiest.
+      const errorMs = Math.sqrt(Math.max(0, squares / count - meanMs ** 2) / count);
+      if (count >= FEWEST_GAPS && meanMs >= BARE_LOG_GAP_MS.least) bareMs = Math.min(bareMs, meanMs + errorMs);
+    }
+    return bareMs;
+  }
+}
 
 /** Where the usual pause is too short to tell from none, one that is a little longer is the recorder taking the core. */
 const HICCUP_MS = { least: 0.02, most: 0.9 };
@@ -27,11 +53,19 @@ const TICK_MS = 1;
  * The mean before the statement at `place` in the outline, in the passes of its loop from `start` up to `end`. Noise
  * can make it negative, which the others make up for.
  */
-export function pauseBefore(place: number, occurrences: readonly Occurrence[], start = 0, end = Infinity): number {
+export function pauseBefore(
+  place: number,
+  occurrences: readonly Occurrence[],
+  bareLogGapMs: number,
+  start = 0,
+  end = Infinity,
+): number {
   // A log of whole seconds cannot tell.
   if (occurrences.every(({ atMs = 0 }) => Math.round(atMs) % 1000 === 0)) return 0;
   const calls = occurrences.flatMap(({ sent }) => sent[place]?.slice(start, end) ?? []);
-  const pausesMs = ascending(calls.flatMap(({ pauseMs }) => pauseMs ?? []));
+  const pausesMs = ascending(
+    calls.flatMap(({ pauseMs, gapMs }) => (gapMs === undefined ? (pauseMs ?? []) : gapMs - bareLogGapMs)),
+  );
   const longestMs = (pausesMs.at(-1 - Math.ceil(RARE_SHARE * pausesMs.length)) ?? Infinity) + TICK_MS;
   const usualMs = pausesMs[pausesMs.length >> 1] ?? 0;
   const isHiccup = (ms: number): boolean => Math.abs(usualMs) < HICCUP_MS.least && Math.abs(ms) < HICCUP_MS.most;

@@ -42,6 +42,7 @@ export class Session {
   private readonly traffic: Traffic;
   private readonly server: Server;
   private settings = new SessionSettings();
+  private followsPing = false;
 
   constructor(id: string, traffic: Traffic, server: Server, user = '') {
     this.id = id;
@@ -60,7 +61,10 @@ export class Session {
     const { id: session, traffic, settings } = this;
     traffic.hasUnnamedRole ||= !this.user;
     if (flaw) return traffic.lose(flaw, { session, place, ms });
-    if (statements.length === 0) traffic.skip("They are empty, as a pool's test of a connection is", 1, ';', place);
+    if (statements.length === 0) {
+      this.followsPing = true;
+      return traffic.skip("They are empty, as a pool's test of a connection is", 1, ';', place);
+    }
     const roles = statements.map(({ shape }) => traffic.roleOf(shape));
     const workers = roles.filter((role) => role === 'work').length;
     const imply = (shape: string): void => this.imply(shape, { place, atMs });
@@ -90,6 +94,7 @@ export class Session {
         atMs,
         protocol,
         seenBy,
+        followsPing: this.followsPing,
         ...(statements.length === 1 && { rows, result }),
       };
       if (role === 'begin' && traffic.isInTransaction(session) && isImplied)
@@ -103,6 +108,7 @@ export class Session {
         isolate(settings.follow(statement, traffic.isInTransaction(session) || statements.length > 1));
     });
     if (isImplied) imply('COMMIT');
+    this.followsPing = false;
     if (!traffic.isInTransaction(session)) settings.endTransaction(!hasFailed);
   }
 
@@ -129,7 +135,7 @@ export class Session {
     const settings = shape === 'COMMIT' ? this.settings.carried : undefined;
     this.traffic.see(
       { shape, slots: [], offset: 0, heading: '' },
-      { session: this.id, place, atMs, settings, isImplied: true },
+      { session: this.id, place, atMs, settings, isImplied: true, followsPing: this.followsPing },
     );
   }
 

@@ -10,7 +10,7 @@ import type { Shape, Sighting, Transaction } from './kinds.ts';
 import { addCost, addCosts, Ledger, msIn, statementsIn, type Costs } from './ledger.ts';
 import { foldLoops, mergedLoops } from './loops.ts';
 import { isOneNumber, Sampler, type Sent } from './occurrences.ts';
-import { bareGapMs } from './pauses.ts';
+import { bareGapMs, LogGaps } from './pauses.ts';
 import { Pace } from './pace.ts';
 import { INTROSPECTS, isWrite, roleOf, type Role } from './roles.ts';
 
@@ -52,18 +52,20 @@ const kept = (slots: Slot[]): Slot[] =>
     ),
   );
 
-function addCall(open: Open, shape: Shape, slots: Slot[], sighting: Sighting): void {
-  const { atMs, ms, rows, result, count = 1, seenBy = 'log' } = sighting;
-  const bareMs = bareGapMs(seenBy, open.shapes[0]?.role === 'begin' ? open.sent[0]?.ms : undefined);
-  const pauseMs =
+function addCall(open: Open, shape: Shape, slots: Slot[], sighting: Sighting, logGaps: LogGaps): void {
+  const { atMs, ms, rows, result, count = 1, seenBy } = sighting;
+  const bareMs = seenBy ? bareGapMs(seenBy, open.shapes[0]?.role === 'begin' ? open.sent[0]?.ms : undefined) : 0;
+  const restMs =
     atMs === undefined || open.endMs === undefined ? undefined : Math.round(1000 * (atMs - open.endMs - bareMs)) / 1000;
+  if (!seenBy && restMs !== undefined) logGaps.see(shape.id, restMs);
   open.endMs = atMs === undefined || ms === undefined ? undefined : atMs + ms;
   open.shapes.push(shape);
   const each = (total: number | undefined): number | undefined => total && total / count;
   // Only a later statement of its transaction has a use for a result, unless it is a count.
   open.sent.push({
     slots,
-    pauseMs,
+    pauseMs: seenBy && restMs,
+    gapMs: seenBy ? undefined : restMs,
     ms: each(ms),
     rows: each(rows),
     result: open.shapes.length > 1 || isOneNumber(result) ? result : undefined,
@@ -95,6 +97,7 @@ export class Traffic {
   /** By session and name. `costs` is where its query's are. */
   private readonly cursors = new Map<string, { shape: Shape; costs: Costs; askedRows: number }>();
   private readonly sampler = new Sampler();
+  private readonly logGaps = new LogGaps();
   private readonly isForPostgresAlone: boolean;
   /** Questions about the schema that an earlier reading found to be part of the work. */
   private readonly habitual: ReadonlySet<string>;
@@ -175,7 +178,7 @@ export class Traffic {
       addCost(open.costs, shape, statements, ms);
       if (role === 'work') open.searchPath = sighting.searchPath;
       if (open.shapes.length === MOST_CALLS) open.flaw = TOO_LONG;
-      else addCall(open, shape, statement.slots, sighting);
+      else addCall(open, shape, statement.slots, sighting, this.logGaps);
     }
     if (role === 'end') this.open.delete(session);
     const costs = (!around || role === 'end') && open.shapes.length > 0 ? this.finish(open)?.costs : open.costs;
@@ -269,7 +272,7 @@ export class Traffic {
 
   /** Returns its kind, if it can be in a script. */
   private finish({ shapes: calls, sent, costs, start, endMs, searchPath, flaw }: Open): Transaction | undefined {
-    const { name, count = 1, session, atMs, place } = start;
+    const { name, count = 1, session, atMs, place, followsPing = false } = start;
     const statements = statementsIn(costs);
     if (!calls.some(({ role }) => role === 'work') && (flaw ?? UNFINISHED) === UNFINISHED)
       return void this.ledger.setAside(
@@ -288,11 +291,24 @@ export class Traffic {
     if (!kind) {
       if (this.kinds.size === MOST_KINDS) return void this.ledger.miss(TOO_VARIED, costs, place);
       const sample = this.sampler.start();
-      kind = { shapes, loops, name, searchPath, count: 0, statements: 0, costs: new Map(), sample };
+      const { logGaps } = this;
+      kind = {
+        shapes,
+        loops,
+        name,
+        searchPath,
+        count: 0,
+        pingedShare: 0,
+        logGaps,
+        statements: 0,
+        costs: new Map(),
+        sample,
+      };
       this.kinds.set(key, kind);
     }
     if (loops.length > 0) kind.loops = mergedLoops(kind.loops, loops) ?? loops;
     kind.count += count;
+    kind.pingedShare += ((Number(followsPing) - kind.pingedShare) * count) / kind.count;
     kind.statements += statements;
     addCosts(kind.costs, costs);
     if (atMs !== undefined) this.pace.see(session, atMs, endMs ?? atMs);
