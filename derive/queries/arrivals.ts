@@ -1,15 +1,15 @@
 // An upsert may meet some of its keys and make the others. Replayed, it would soon meet them all, and its table would
 // stop growing. So as many of its keys are made up as the application's were new.
-import { groupsOf, maxBy, sum, unique } from '../../core/base/collections.ts';
+import { groupsOf, maxBy, mean, sum, unique } from '../../core/base/collections.ts';
 import { as } from '../../engine/sql/nodes.ts';
 import { quoteName, type Column, type Table } from '../catalog.ts';
 import { columnsSetBy } from './conditions.ts';
 import { isPlainKey, uniqueKeysOf } from './keys.ts';
-import { recordedRowsOf, type Kind } from './kinds.ts';
+import { recordedRowsOf, stepOf, type Kind } from './kinds.ts';
 import { literalOf } from './literals.ts';
 import type { LoggedValues } from './logged-values.ts';
 import type { Scratch } from './scratch.ts';
-import { textOf } from './shapes.ts';
+import { byOrder, evidenceOn, keyOf, sightingsIn, type Sighting } from './sightings.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { givesValue, updatesOnConflict } from './variables.ts';
@@ -17,8 +17,9 @@ import { givesValue, updatesOnConflict } from './variables.ts';
 const MOST_LOOKED_FOR = 3000;
 const LOOKED_FOR_AT_ONCE = 100;
 const FEWEST_ROWS = 20;
-/** Where keys are few, fewer are new as the log goes on. So the rate is that of its last part. */
+/** Where keys are few, fewer are new as the log goes on. So the rate is that of its last part, if that is no chance. */
 const LATE_SHARE = 1 / 3;
+const MOST_DEVIATIONS = 2;
 /** Clients do not commit in the order in which they sent. */
 const OUT_OF_ORDER = 5;
 
@@ -26,16 +27,6 @@ export interface Data {
   logged: LoggedValues;
   scratch: Scratch;
   supply: Supply;
-}
-
-/** One row of one logged INSERT. */
-interface Written {
-  insert: Query;
-  occurrence: number;
-  atMs: number;
-  parts: { mention: Mention; raw: string }[];
-  /** How many rows of the log it stands for, where that was sampled. */
-  weight: number;
 }
 
 export interface Arrivals {
@@ -60,23 +51,6 @@ export function conflictingKeyOf({ mentions }: Query, table: Table): Mention[] |
   return isOnly && isPlainKey(table, names) && given.every(({ row }) => row === 0) ? narrowest : undefined;
 }
 
-function writtenBy(insert: Query, kind: Kind, columns: readonly (Column | undefined)[]): Written[] {
-  const mentions = columns.flatMap(
-    (column) => insert.mentions.find((each) => givesValue(each) && each.column === column && each.sent) ?? [],
-  );
-  if (mentions.length < columns.length) return [];
-  const weight = kind.transaction.count / kind.occurrences.length;
-  return kind.occurrences.flatMap(({ atMs = 0 }, occurrence) =>
-    (mentions[0]?.sent?.[occurrence] ?? []).flatMap((_, pass) => {
-      const lists = mentions.map(({ sent }) => sent?.[occurrence]?.[pass] ?? []);
-      return Array.from({ length: Math.max(...lists.map(({ length }) => length)) }, (_, item) => {
-        const parts = mentions.map((mention, at) => ({ mention, raw: lists[at]?.[item] ?? lists[at]?.[0] ?? 'NULL' }));
-        return { insert, occurrence, atMs, parts, weight };
-      });
-    }),
-  );
-}
-
 /** What orders the table's rows by when they were made. A row that is replaced, or moved by an update, looks new. */
 function ageOf(insert: Query, table: Table, key: readonly Mention[], dialect: string): string | undefined {
   if (/\breplace into\b/i.test(insert.sql)) return undefined;
@@ -94,11 +68,11 @@ function ageOf(insert: Query, table: Table, key: readonly Mention[], dialect: st
 
 /** For each of the log's first writes of a key, whether it made the row. The data lacks it, or has it among its newest. */
 async function madeRows(
-  firsts: readonly Written[],
+  firsts: readonly Sighting[],
   table: Table,
   age: string | undefined,
   { logged, scratch: { ask, dialect } }: Data,
-): Promise<Map<Written, boolean>> {
+): Promise<Map<Sighting, boolean>> {
   const from = table.sql[dialect];
   const latest = firsts.slice(-MOST_LOOKED_FOR).reverse();
   const most = Math.ceil(sum(latest.map(({ weight }) => weight))) + OUT_OF_ORDER;
@@ -106,11 +80,11 @@ async function madeRows(
     ? await ask(`SELECT ${age} FROM ${from} WHERE ${age} IS NOT NULL ORDER BY 1 DESC LIMIT ${most}`)
     : [];
   const ranks = new Map(newest.map(([value], rank) => [value, rank] as const).reverse());
-  const testOf = ({ mention, raw }: Written['parts'][number]): string =>
+  const testOf = ({ mention, raw }: Sighting['parts'][number]): string =>
     mention.column
       ? `${quoteName(mention.column.name)} = ${literalOf(mention.column, logged.textFor(mention, raw))[dialect]}`
       : 'true';
-  const made = new Map<Written, boolean>();
+  const made = new Map<Sighting, boolean>();
   let madeSince = OUT_OF_ORDER;
   for (let first = 0; first < latest.length; first += LOOKED_FOR_AT_ONCE) {
     const some = latest.slice(first, first + LOOKED_FOR_AT_ONCE);
@@ -130,6 +104,14 @@ async function madeRows(
   return made;
 }
 
+function settledPartOf(writes: readonly Sighting[], made: ReadonlyMap<Sighting, boolean>): Sighting[] {
+  const known = writes.slice(-MOST_LOOKED_FOR);
+  const late = known.slice(-Math.max(FEWEST_ROWS, Math.floor(LATE_SHARE * writes.length)));
+  const shareIn = (some: readonly Sighting[]): number => mean(some.map((row) => +!!made.get(row)));
+  const deviation = Math.sqrt((shareIn(known) * (1 - shareIn(known))) / late.length);
+  return Math.abs(shareIn(late) - shareIn(known)) > MOST_DEVIATIONS * deviation ? late : known;
+}
+
 /** Undefined where the log is too short to tell. */
 export async function arrivalsOf(
   upsert: Query,
@@ -141,18 +123,28 @@ export async function arrivalsOf(
   const columns = key.map(({ column }) => column);
   const all = data.supply
     .insertsInto(table)
-    .flatMap((each) => writtenBy(each.query, each.kind, columns))
-    .sort((a, b) => a.atMs - b.atMs);
-  const own = all.filter(({ insert }) => insert === upsert);
+    .flatMap((each) => sightingsIn(each.query, each.kind, each.query.mentions.filter(givesValue), columns))
+    .sort(byOrder);
+  const own = all.filter(({ query }) => query === upsert);
   if (own.length < FEWEST_ROWS) return undefined;
-  const keyOf = ({ parts }: Written): string => JSON.stringify(parts.map(({ raw }) => textOf(raw)));
   const inOrder = groupsOf(all, keyOf).map(([first]) => first);
   const firsts = new Set(inOrder);
-  const made = await madeRows(inOrder, table, ageOf(upsert, table, key, data.scratch.dialect), data);
-
-  const late = own.slice(-Math.min(MOST_LOOKED_FOR, Math.max(FEWEST_ROWS, Math.floor(LATE_SHARE * own.length))));
-  const shareThat = (test: (row: Written) => boolean): number => late.filter(test).length / late.length;
+  const evidence = evidenceOn(all, data.supply.kinds);
+  const inData = await madeRows(inOrder, table, ageOf(upsert, table, key, data.scratch.dialect), data);
   const counted = updatesOnConflict(upsert) ? [] : recordedRowsOf(kind, upsert);
+  const byCount = counted.length === own.length && !stepOf(kind, upsert)?.loop ? own : [];
+  // The surest come last.
+  const made = new Map([
+    ...evidence.byHabit,
+    ...inData,
+    ...evidence.made,
+    ...byCount.map(
+      (row) => [row, !!kind.occurrences[row.occurrence]?.sent[row.place]?.some(({ rows }) => rows)] as const,
+    ),
+  ]);
+
+  const judged = settledPartOf(own, made);
+  const shareThat = (test: (row: Sighting) => boolean): number => judged.filter(test).length / judged.length;
   const share = counted.length > 0 ? sum(counted) / own.length : shareThat((row) => !!made.get(row));
   const doubtfulShare = counted.length > 0 ? 0 : shareThat((row) => firsts.has(row) && !made.has(row));
 

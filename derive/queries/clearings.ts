@@ -128,7 +128,9 @@ function fillersOf({ column, owner }: Clearer, table: Table, movers: readonly Wr
     .filter(({ kind, query }) => insertsOnly(query) && !wasMostlyThere(query, kind));
   const among = (writes: readonly Write[]): Filler[] =>
     writes.flatMap(({ kind, query }) => {
-      const [mention, ...others] = query.mentions.filter((each) => each.role === 'written' && each.column === column);
+      const written = query.mentions.filter((each) => each.role === 'written' && each.column === column);
+      // An upsert writes it a second time, for a row that is there.
+      const [mention, ...others] = written.filter(({ row }) => !isUpsert(query) || row !== undefined);
       const isPlain = mention && !isAlwaysNull(mention) && others.length === 0 && !(owner && mention.depth);
       return isPlain && !rollsBack(kind) ? { query, mention, rows: rowsWrittenBy(query, kind) } : [];
     });

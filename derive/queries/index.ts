@@ -28,6 +28,7 @@ import { CarriedSettings } from './settings.ts';
 import { Supply } from './supply.ts';
 import { Turnover } from './turnover.ts';
 import { Trials } from './trials.ts';
+import { withUpsertVariants } from './upsert-variants.ts';
 import type { Workshop } from './workshop.ts';
 
 const MOST_WEIGHT = 1e9;
@@ -130,10 +131,13 @@ export async function writeScripts(
 ): Promise<Scripts> {
   const { traffic, catalog } = queries;
   const scratch = scratchOf(loaded, catalog.dialect);
-  const settings = await CarriedSettings.among(queries.kinds, queries.serverSettings, scratch);
+  const supply = new Supply(queries.kinds);
+  const logged = new LoggedValues(catalog, rows, queries.isCopy, supply, scratch);
+  const kinds = await withUpsertVariants(queries, { supply, logged, scratch });
+  const settings = await CarriedSettings.among(kinds, queries.serverSettings, scratch);
   traffic.doubts.push(...settings.omissionsOn(loaded.dialects.length > 1));
   const trials = new Trials(loaded, settings.usual, watcher.signal);
-  const outcomes = await outcomesOf(queries, rows, trials, { scratch, settings }, watcher);
+  const outcomes = await outcomesOf({ ...queries, kinds }, rows, trials, { scratch, settings }, watcher);
   watcher.report('Comparing the scripts with the application');
   const coverage = await coverageOf(traffic, outcomes, catalog.dialect, trials, source);
   await checkAlive(loaded);

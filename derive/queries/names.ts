@@ -28,7 +28,7 @@ function namesFor({ transaction, queries }: Kind): string[] {
       : [];
   if (call) return [`call-${hyphenated(call)}`];
   const isCount = /^select count\(/i.test(main.sql);
-  const start = `${isCount ? 'count' : main.verb}-${tableOf(main)}`;
+  const start = `${isCount ? 'count' : main.makesRow === false ? 'reinsert' : main.verb}-${tableOf(main)}`;
   const use = main.tree.target ?? main.tree.uses[0];
   const conditions = (['equal', 'pattern', 'low', 'high'] as const).flatMap((role) => conditionsOf(main, role, use));
   const columns = unique(conditions.map(({ column }) => hyphenated(column?.name ?? '')));

@@ -48,7 +48,7 @@ export const rowsOfAll = (writes: readonly Write[]): number =>
 
 /** In all of the traffic. */
 export const rowsInsertedBy = (kind: Kind, table: Relation): number =>
-  sum(writesTo(table, 'insert', kind).map((insert) => rowsWrittenBy(insert, kind))) +
+  sum(writesTo(table, 'insert', kind).map((insert) => (insert.makesRow === false ? 0 : rowsWrittenBy(insert, kind)))) +
   sum(kind.queries.map((query) => (query.inserted ? (query.inserted.get(table) ?? 0) * callsOf(query, kind) : 0)));
 
 /** For each call. A log has no rows, and then it is taken to reach its limit. */

@@ -20,6 +20,8 @@ export interface Query {
   queue?: Table;
   /** It asks for what is new, so the source would by now give it other rows. */
   isPoll?: boolean;
+  /** Of an upsert whose calls were told apart: all made their row, or none did. */
+  makesRow?: boolean;
   /** The rows that a SELECT adds in a call. */
   inserted?: Map<Relation, number>;
   /** The rows of an INSERT that takes them from arrays, by occurrence and by pass. */

@@ -31,6 +31,7 @@ function takesNewRows({ tree, mentions }: Query, inserts: readonly Query[]): boo
 }
 
 export class Supply {
+  readonly kinds: readonly Kind[];
   /** Those whose logged rows some transaction refers to. */
   readonly namedByKey: ReadonlySet<Table>;
   readonly queues: Queues;
@@ -41,7 +42,6 @@ export class Supply {
   private readonly swept = new Set<Relation>();
   private readonly read: Set<Relation>;
   private readonly reads: Query[];
-  private readonly kinds: readonly Kind[];
 
   constructor(kinds: readonly Kind[]) {
     this.passesOfASample = STATEMENTS_OF_A_SAMPLE / sum(kinds.map(({ transaction }) => transaction.statements));

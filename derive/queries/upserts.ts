@@ -12,8 +12,9 @@ import { checksOn, foreignKeysOf, isInUniqueKey } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import { literalOf } from './literals.ts';
 import { FEWEST_PARENTS } from './references.ts';
+import { refills } from './refills.ts';
 import { textOf } from './shapes.ts';
-import { isEverNull, knownIn, type Mention, type Query } from './statements.ts';
+import { isEverNull, knownIn, MOST_STUDIED, type Mention, type Query } from './statements.ts';
 import {
   canBeNew,
   isAttributeName,
@@ -21,7 +22,6 @@ import {
   isUpsert,
   NEARLY_ALL,
   updatesOnConflict,
-  varietyOf,
   type Variables,
 } from './variables.ts';
 
@@ -38,12 +38,16 @@ function canBeMadeUp({ role, use, column }: Mention): boolean {
   return (canBeNew(column) || isFreeTime) && foreignKeysOf(use.relation, column).length === 0;
 }
 
-const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
-  mentions.filter(
-    (each) => canBeMadeUp(each) && varietyOf(each) >= Math.max(FEWEST_PARENTS, NEARLY_ALL * knownIn(each).length),
-  );
+function isNeverRepeated(mention: Mention): boolean {
+  const values = (mention.depth && mention.sent?.slice(0, MOST_STUDIED).flat(2)) || knownIn(mention);
+  return unique(values).length >= Math.max(FEWEST_PARENTS, NEARLY_ALL * values.length);
+}
 
-export const insertsOnly = (insert: Query): boolean => !updatesOnConflict(insert) || neverRepeatedIn(insert).length > 0;
+const neverRepeatedIn = ({ mentions }: Query): Mention[] =>
+  mentions.filter((each) => canBeMadeUp(each) && isNeverRepeated(each));
+
+export const insertsOnly = (insert: Query): boolean =>
+  insert.makesRow ?? (!updatesOnConflict(insert) || neverRepeatedIn(insert).length > 0);
 
 /** Its guard, if that tests the old row against nothing that was sent, as `WHERE deleted` does. */
 function fixedGuardOf({ tree, mentions }: Query): string | undefined {
@@ -97,40 +101,80 @@ async function madeItsRows(
 const wouldCrowd = ({ column }: Mention, { supply }: Data): boolean =>
   !!column && isTime(column) && supply.isReadByRange(column);
 
-/** Returns whether that settles its key. */
-async function renewSomeKeys(upsert: Query, kind: Kind, variables: Variables, data: Data): Promise<boolean> {
-  const table = upsert.tree.target?.relation;
-  // A key that was deleted is new a second time.
-  if (!kind.isReplayed || !table || !isTable(table) || data.supply.deletedFrom(table) > 0) return false;
-  const key = conflictingKeyOf(upsert, table);
-  const arrivals = key && !fixedGuardOf(upsert) && (await arrivalsOf(upsert, table, key, kind, data));
-  if (!key || !arrivals) return false;
-  const { share, doubtfulShare, rawsOf } = arrivals;
-  const updates = updatesOnConflict(upsert);
-  const mayAllBeNew = share + doubtfulShare >= NEARLY_ALL;
-  if (mayAllBeNew && (!updates || neverRepeatedIn(upsert).length > 0)) return false;
-  if (updates && doubtfulShare > FEWEST_NEW) upsert.remarks.push(MAY_HAVE_INSERTED);
+/** The part of its key that can be made up. */
+function renewablePartOf(key: readonly Mention[], variables: Variables, data: Data): Mention | undefined {
   const part = variables.newestOf(
     key.filter((each) => canBeMadeUp(each) && !each.constant && !isEverNull(each) && !isAttributeName(each)),
   );
   const { column } = part ?? {};
-  const canRenew = part && column && column.kind !== 'bytes' && !isNarrow(column) && !wouldCrowd(part, data);
-  const isRenewed = share >= FEWEST_NEW && canRenew && !(updates && data.supply.findsMadeUp(table, column));
-  if (!isRenewed && updates && share >= FEWEST_NEW)
-    upsert.remarks.push(`It soon only updates, while ${formatShare(share)} of the application's keys were new.`);
-  if (!updates && (share >= FEWEST_NEW ? !isRenewed : doubtfulShare >= FEWEST_NEW)) return false;
+  return part && column && column.kind !== 'bytes' && !isNarrow(column) && !wouldCrowd(part, data) ? part : undefined;
+}
 
-  variables.mayConflict.add(upsert);
-  if (isRenewed) {
-    const raws = rawsOf(part);
-    const made = variables.of({ ...part, depth: 1, sent: raws.map((each) => [each]) });
-    const batch = { made, keys: raws.map((each) => placesOf(each.map((raw) => textOf(raw) ?? ''))) };
-    made.source = 'new';
-    variables.apart(part).batches = [batch];
-    tieTo(batch, column, kind.queries, variables);
-    upsert.remarks.push(`Of its keys, ${formatShare(share)} are made up, since as many of the application's were new.`);
-  }
+interface Renewal {
+  /** Of the application's keys, those that were new. It is 0 where they are too few to matter. */
+  share: number;
+  /** The part of the key that is made up, and for each occurrence the logged values that this replaces. */
+  made?: { part: Mention; raws: string[][] };
+}
+
+/** For an upsert that may meet some of its keys. Undefined if all may have been new, or the log cannot tell. */
+export async function renewalOf(
+  upsert: Query,
+  kind: Kind,
+  variables: Variables,
+  data: Data,
+): Promise<Renewal | undefined> {
+  const table = upsert.tree.target?.relation;
+  if (!kind.isReplayed || !table || !isTable(table)) return undefined;
+  if (kind.queries.some((query) => refills(upsert, query, variables))) return undefined;
+  const key = conflictingKeyOf(upsert, table);
+  const arrivals = key && !fixedGuardOf(upsert) && (await arrivalsOf(upsert, table, key, kind, data));
+  if (!key || !arrivals) return undefined;
+  const { share, doubtfulShare, rawsOf } = arrivals;
+  const updates = updatesOnConflict(upsert);
+  const mayAllBeNew = share + doubtfulShare >= NEARLY_ALL;
+  if (mayAllBeNew && (!updates || neverRepeatedIn(upsert).length > 0)) return undefined;
+  if (updates && doubtfulShare > FEWEST_NEW) upsert.remarks.push(MAY_HAVE_INSERTED);
+  const part = share >= FEWEST_NEW && renewablePartOf(key, variables, data);
+  const isFelt = (column: Column): boolean =>
+    data.supply.findsMadeUp(table, column) &&
+    data.supply.deletedFrom(table) < (share * data.supply.insertedInto(table)) / 2;
+  if (part && part.column && !(updates && isFelt(part.column))) return { share, made: { part, raws: rawsOf(part) } };
+  if (updates && share >= FEWEST_NEW)
+    upsert.remarks.push(`It soon only updates, while ${formatShare(share)} of the application's keys were new.`);
+  return updates || Math.max(share, doubtfulShare) < FEWEST_NEW ? { share: share < FEWEST_NEW ? 0 : share } : undefined;
+}
+
+/** Returns whether that settles its key. */
+async function renewSomeKeys(upsert: Query, kind: Kind, variables: Variables, data: Data): Promise<boolean> {
+  const renewal = await renewalOf(upsert, kind, variables, data);
+  if (renewal) variables.mayConflict.add(upsert);
+  const { share = 0, made: { part, raws = [] } = {} } = renewal ?? {};
+  if (!part?.column || !part.use) return !!renewal;
+  // A batch gives no rows to a DELETE, which then adds its own.
+  const { relation } = part.use;
+  const lasting = 1 - data.supply.deletedFrom(relation) / (share * data.supply.insertedInto(relation));
+  if (lasting * share < FEWEST_NEW) return true;
+  let seen = 0;
+  const kept = raws.map((each) => each.filter(() => Math.floor(seen * lasting) < Math.floor(++seen * lasting)));
+  const made = variables.of({ ...part, depth: 1, sent: kept.map((each) => [each]) });
+  const batch = { made, keys: kept.map((each) => placesOf(each.map((raw) => textOf(raw) ?? ''))) };
+  made.source = 'new';
+  variables.apart(part).batches = [batch];
+  tieTo(batch, part.column, kind.queries, variables);
+  upsert.remarks.push(
+    `Of its keys, ${formatShare(lasting * share)} are made up, since as many of the application's were new${lasting < 1 ? ' and stayed' : ''}.`,
+  );
   return true;
+}
+
+function settleVariant(upsert: Query, variables: Variables, data: Data): void {
+  const table = upsert.tree.target?.relation;
+  const key = upsert.makesRow && table && isTable(table) && conflictingKeyOf(upsert, table);
+  const part = key && renewablePartOf(key, variables, data);
+  if (part) variables.apart(part).source ??= 'new';
+  else variables.mayConflict.add(upsert);
+  upsert.remarks.push(`It stands for the calls that ${part ? 'made their row' : 'found their row there'}.`);
 }
 
 /**
@@ -144,6 +188,7 @@ export async function renewUpsert(
   variables: Variables,
   data: Data,
 ): Promise<void> {
+  if (insert.makesRow !== undefined) return settleVariant(insert, variables, data);
   if (
     insert.verb === 'insert' &&
     isUpsert(insert) &&

@@ -15,7 +15,7 @@ const MOST_VARIANTS = 12;
 
 type Variant = [Transaction, Occurrence[]];
 
-function partOf(transaction: Transaction, part: Occurrence[], all: readonly Occurrence[]): Transaction {
+export function partOf(transaction: Transaction, part: Occurrence[], all: readonly Occurrence[]): Transaction {
   const share = part.length / all.length;
   const msIn = (occurrences: readonly Occurrence[], shape: unknown): number =>
     sum(

@@ -1,0 +1,81 @@
+// One upsert both makes and renews a table's rows, and DELETEs end them.
+import { readdirSync } from 'node:fs';
+import { expect } from '@playwright/test';
+import Sqlite from 'better-sqlite3';
+import { planIn } from './support/derive-and-run.ts';
+import { test } from './support/postgres.ts';
+import { recordingOf } from './support/recordings.ts';
+import { counted, parseCsv } from './support/sandbox.ts';
+
+test.use({ isWarm: true });
+
+const STEPS = 120;
+const PASSES = 10;
+const OLD = 600;
+const SAVE = 'INSERT INTO sessions VALUES ($1, $2, $3) ON CONFLICT (sid) DO UPDATE SET body = $2, expires = $3';
+const READ = 'SELECT body FROM sessions WHERE sid = $1';
+const save = (sid, n) => [SAVE, [sid, `body${n}`, 1_900_000_000 + n], 1];
+const visit = (sid, n) => [[READ, [sid], 1], save(sid, n)];
+const near = (value, slack) => ({ asymmetricMatch: (found) => Math.abs(found - value) <= slack });
+
+/** The data is from after the traffic, and nothing in it shows which rows are the newest. */
+async function afterTenPasses(box, step, { hasCounts = true } = {}) {
+  const traffic = Array.from({ length: STEPS }, (_, at) => step(at + 1)).flat();
+  const sids = new Set(Array.from({ length: OLD }, (_, at) => `old-${at + 1}`));
+  for (const [sql, values] of traffic) {
+    if (sql.startsWith('INSERT')) for (const sid of values.filter((it) => /^(old|new)-/.test(it))) sids.add(sid);
+    if (sql.startsWith('DELETE')) sids.delete(values[0]);
+  }
+  const dump = `SET search_path = public; CREATE TABLE sessions (sid text PRIMARY KEY, body text, expires bigint);
+    INSERT INTO sessions VALUES ${[...sids].sort().map((sid) => `('${sid}', 'body', 1900000000)`)};`;
+  const statements = hasCounts ? traffic : traffic.map(([sql, values]) => [sql, values]);
+  const log = box.write('r', recordingOf(statements).replaceAll('"ms":1,', ''));
+  await box.ok(['derive', box.write('d.sql', dump), '--log', log, '--out', 'out']);
+  expect(planIn(box).workloads[0].coverage).toMatchObject({ missing: [], unlike: [] });
+  const load = ['--db', 'sqlite', '--clients', '1', '--durability', 'none', ...counted(PASSES * traffic.length)];
+  expect(await box.points(['out/plan.json', ...load, '--seed', '1', '--keep', 'kept'])).toMatchObject([{ errors: 0 }]);
+  const kept = new Sqlite(box.path(`kept/${readdirSync(box.path('kept')).find((name) => name.endsWith('.db'))}`));
+  const rows = kept.prepare('SELECT count(*) FROM sessions').pluck().get();
+  kept.close();
+  const queries = parseCsv(await box.ok(['show', 'last', '--format', 'queries', '--with-data']));
+  const others = queries.filter(({ query }) => query.startsWith('INSERT') && !query.includes('DO UPDATE'));
+  return {
+    gainedAStep: (rows - sids.size) / (PASSES * STEPS),
+    deleted: queries.filter(({ query }) => query.startsWith('DELETE')).map(({ rows }) => rows),
+    addedAStep: others.reduce((all, { calls }) => all + calls, 0) / (PASSES * STEPS),
+  };
+}
+
+const logout = (sid) => ['DELETE FROM sessions WHERE sid = $1', [sid], 1];
+const visits = (n) => [save(`new-${n}`, n), ...visit(`new-${n}`, n), ...visit(`old-${300 + (n % 50)}`, n)];
+
+for (const hasCounts of [true, false])
+  for (const every of [1, 3])
+    test(`a logout takes one session in ${every}, ${hasCounts ? 'with' : 'without'} counts`, async ({ box }) => {
+      const step = (n) => [...visits(n), ...(n % every ? [] : [logout(`old-${n}`)])];
+      expect(await afterTenPasses(box, step, { hasCounts })).toEqual({
+        gainedAStep: near(1 - 1 / every, 0.08),
+        deleted: [1],
+        addedAStep: near(0, 0.03),
+      });
+    });
+
+test('a sweep takes as many sessions as it did', async ({ box }) => {
+  const sweep = (n) => ['DELETE FROM sessions WHERE expires < $1', [1_800_000_000 + n], 5];
+  const step = (n) => [...visits(n), ...(n % 10 ? [] : [sweep(n)])];
+  expect(await afterTenPasses(box, step)).toEqual({
+    gainedAStep: near(0.5, 0.08),
+    deleted: [near(5, 0.8)],
+    addedAStep: 0,
+  });
+});
+
+test('a batch makes up the keys that stayed', async ({ box }) => {
+  const batch = 'INSERT INTO sessions (sid) VALUES ($1), ($2) ON CONFLICT (sid) DO UPDATE SET body = NULL';
+  const step = (n) => [
+    [READ, [`new-${n}`], 0],
+    [batch, [`new-${n}`, `old-${300 + (n % 5)}`], 2],
+    ...(n % 4 ? [] : [logout(`old-${n}`)]),
+  ];
+  expect(await afterTenPasses(box, step)).toMatchObject({ gainedAStep: near(0.75, 0.08), deleted: [1] });
+});
