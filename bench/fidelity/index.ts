@@ -58,6 +58,8 @@ class Bench {
   private readonly program: Program;
   private readonly folder: string;
   private environment: Record<string, string> = {};
+  /** What each command is started under. */
+  private launcher: string[] = [];
 
   constructor(program: Program, folder: string) {
     this.program = program;
@@ -78,6 +80,7 @@ class Bench {
       for (const { data, from } of WAYS)
         all.push(await this.derive(server.url, sources[from], data, `${data} from a ${from}`, 'postgres'));
       for (const clients of this.program.isFlatOut ? CLIENTS : [1]) await this.compare(server, all, clients);
+      if (this.program.isFlatOut) await this.compareOnOneCore(server, all);
       if (this.program.name === 'Wagtail' && all[0]) await this.headroom(server, recording, all[0]);
     } finally {
       await server.stop();
@@ -158,7 +161,18 @@ class Bench {
     report(`${name}: headroom`, ratios, { atLeast: 0.75, atMost: 1.25 }, detail);
   }
 
-  private start([command = '', ...words]: string[]): PromiseWithChild<{ stdout: string }> {
+  /**
+   * A lone client runs up to twice as fast on its backend's core, and the kernel moves it there and back at will.
+   * Last, since the server stays held.
+   */
+  private async compareOnOneCore(server: Server, all: readonly Derived[]): Promise<void> {
+    await server.holdTo('0');
+    this.launcher = ['taskset', '-c', '0'];
+    await this.compare(server, all, 1, '1, on one core');
+  }
+
+  private start(line: string[]): PromiseWithChild<{ stdout: string }> {
+    const [command = '', ...words] = [...this.launcher, ...line];
     const env = { ...process.env, ...this.program.environment, ...this.environment };
     return promisify(execFile)(command, words, { cwd: this.folder, env, maxBuffer: 2 ** 30 });
   }
@@ -244,7 +258,12 @@ class Bench {
   }
 
   /** In turns, since the machine's speed drifts. An application's workload runs at its traffic, as the application did. */
-  private async compare(server: Server, all: readonly Derived[], clients: number): Promise<void> {
+  private async compare(
+    server: Server,
+    all: readonly Derived[],
+    clients: number,
+    level = String(clients),
+  ): Promise<void> {
     const { program } = this;
     const pace = program.isFlatOut ? ['--warmup', `${WARMUP_SECONDS}s`] : ['--traffic', '1x', '--duration', '12s'];
     const rounds = all.map(() => ({ cpu: [] as number[], client: [] as number[], rate: [] as number[], errors: 0 }));
@@ -273,15 +292,15 @@ class Bench {
     for (const [at, { name, tolerance }] of all.entries()) {
       const { cpu = [], client = [], rate = [], errors = 0 } = rounds[at] ?? {};
       report(
-        `${name}: CPU at ${clients}`,
+        `${name}: CPU at ${level}`,
         cpu,
         within(tolerance.cpu),
         `of ${formatFigure(median(real.cpuMs))} ms an operation; ${errors} errors`,
       );
-      if (program.name === 'TPC-C') report(`${name}: our client's CPU at ${clients}`, client, { atMost: 1 });
+      if (program.name === 'TPC-C') report(`${name}: our client's CPU at ${level}`, client, { atMost: 1 });
       if (program.isFlatOut)
         report(
-          `${name}: rate at ${clients}`,
+          `${name}: rate at ${level}`,
           rate,
           within(tolerance.rate),
           `of ${formatFigure(median(real.perSecond))} a second`,

@@ -1,4 +1,5 @@
 // The PostgreSQL server that a real program runs on, with the settings that a run's own server gets.
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -67,10 +68,18 @@ export class Server {
   /** Of the backends that have ended, and of the processes that stay, such as the WAL's writer. A run counts both. */
   async cpuMs(): Promise<number> {
     await delay(REAPING_MS);
+    const fields = processStat(this.local.pid) ?? [];
+    return (Number(fields[13]) + Number(fields[14])) * MS_PER_JIFFY + (processesCpuClock(this.pids)?.() ?? 0);
+  }
+
+  async holdTo(core: string): Promise<void> {
+    await delay(REAPING_MS);
+    for (const pid of this.pids) execFileSync('taskset', ['-pc', core, String(pid)]);
+  }
+
+  private get pids(): number[] {
     const { pid } = this.local;
-    const fields = processStat(pid) ?? [];
-    const staying = [pid, ...readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ').map(Number)];
-    return (Number(fields[13]) + Number(fields[14])) * MS_PER_JIFFY + (processesCpuClock(staying)?.() ?? 0);
+    return [pid, ...readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ').map(Number)];
   }
 
   /** Returns the file that has every statement of `action`. */
