@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import Sqlite from 'better-sqlite3';
-import { planIn } from './support/derive-and-run.ts';
+import { deriveAndRun, each, planIn } from './support/derive-and-run.ts';
 import { test } from './support/postgres.ts';
 import { recordingOf } from './support/recordings.ts';
 import { counted, parseCsv } from './support/sandbox.ts';
@@ -78,4 +78,13 @@ test('a batch makes up the keys that stayed', async ({ box }) => {
     ...(n % 4 ? [] : [logout(`old-${n}`)]),
   ];
   expect(await afterTenPasses(box, step)).toMatchObject({ gainedAStep: near(0.75, 0.08), deleted: [1] });
+});
+
+test('times that are sent as seconds keep their place among lookalike rows', async ({ box }) => {
+  const now = Math.floor(Date.now() / 1000);
+  const dump = `CREATE TABLE sessions (sid text PRIMARY KEY, expire timestamptz);
+    INSERT INTO sessions SELECT 's' || n, to_timestamp(${now} + 600 * (n - 300)) FROM generate_series(1, 400) n;`;
+  const count = (n) => [['SELECT sid FROM sessions WHERE expire >= to_timestamp($1)', [now + n], 100]];
+  const rowsOf = await deriveAndRun(box, 'postgres', dump, each(count), '--data', 'lookalike');
+  expect(rowsOf('FROM sessions')).toEqual([near(100, 15)]);
 });

@@ -76,15 +76,15 @@ export function readKind(
   const isReplayed = followsRows && 2 * whole.length > all.length && !shapes.some(({ isWritten }) => isWritten);
   const occurrences = isReplayed ? whole : all;
   const places = isReplayed ? shapes.map((_, place) => [place, 0] as const) : unrolled(transaction, occurrences);
-  const { bareMs } = transaction.logGaps;
+  const { logGaps } = transaction;
   const steps = places.map(([place, pass]): Step => {
     const shape = shapes[place]!;
     const loop = loopAt(loops, place);
     // A shorter pause before the first pass goes into the mean of them all.
-    const firstMs = pauseBefore(place, occurrences, bareMs, 0, 1);
-    const laterMs = pauseBefore(place, occurrences, bareMs, 1);
+    const firstMs = pauseBefore(place, occurrences, logGaps, 0, 1);
+    const laterMs = pauseBefore(place, occurrences, logGaps, 1);
     const hasEntry = loop?.start === place && firstMs > laterMs;
-    const pauseMs = hasEntry ? laterMs : pauseBefore(place, occurrences, bareMs);
+    const pauseMs = hasEntry ? laterMs : pauseBefore(place, occurrences, logGaps);
     const entryMs = hasEntry && pass === 0 ? firstMs - laterMs : 0;
     const step = { shape, place, loop: isReplayed ? loop : undefined, pauseMs, entryMs };
     if (shape.role !== 'work' || /^(savepoint|release|rollback)\b/i.test(shape.text)) return step;

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { shownShape } from '../queries/shapes.ts';
+import { asSent, shownShape } from '../queries/shapes.ts';
 import { chooseDatabase, pathNarrower } from './index.ts';
 import { msIn, statementsIn } from './ledger.ts';
 import { readLog } from './logs.ts';
@@ -235,4 +235,39 @@ test("pg_stat_statements gives neither the server's checks nor derive's queries,
   );
   expect(outline(traffic)).toEqual(['3× SELECT a FROM t WHERE id IN (? ) LIMIT ?']);
   expect(traffic.gaps[0].what).toMatch(/the length of the list in 1 statement, or the LIMIT/);
+});
+
+test.each([
+  ['an empty message', [';']],
+  ['an empty bind, which has no execute', [took(0.01, 'parse <unnamed>: '), took(0.01, 'bind <unnamed>: ')]],
+  ['a bound comment', [took(0.01, 'bind s1: -- ping')]],
+  ['a comment before a SET', ['-- ping', "SET application_name = 'web'"]],
+])("%s is a pool's test of its connection", async (_, ping) => {
+  const traffic = await read(times(20, [...ping, 'BEGIN', WRITE, 'COMMIT', READ]));
+  expect(traffic.transactions.map(({ pingedShare }) => pingedShare)).toEqual([1, 0]);
+  expect(traffic.gaps).toEqual([]);
+});
+
+test.each([
+  ['2024-05-01 12:00:00.123 UTC ', ['BEGIN', WRITE, 'COMMIT'], []],
+  ['2024-05-01 12:00:00 UTC ', ['BEGIN', WRITE, 'COMMIT'], ["The log's times are in whole seconds"]],
+  ['', ['BEGIN', WRITE, 'COMMIT'], ['The log has no times']],
+  ['2024-05-01 12:00:00 UTC ', [READ], []],
+])('a prefix of %j before %j has the doubts %j', async (time, statements, doubts) => {
+  const traffic = new Traffic();
+  await readLog('a.log', whole(statements.map((sql) => `${time}[1] LOG:  statement: ${sql}\n`).join('')), traffic);
+  expect(traffic.doubts.map(({ what }) => what)).toEqual(doubts);
+});
+
+test.each([
+  ['to_timestamp(1700000000.25)', "'2023-11-14 22:13:20.250+00'::timestamptz"],
+  ["TO_TIMESTAMP('1700000000250'::bigint / 1000.0)", "'2023-11-14 22:13:20.250+00'::timestamptz"],
+  ['to_timestamp(NULL)', 'NULL::timestamptz'],
+  ["to_timestamp('infinity')", "to_timestamp('infinity')"],
+  ["to_timestamp('2024', 'YYYY')", "to_timestamp('2024', 'YYYY')"],
+  ['own.to_timestamp(5)', 'own.to_timestamp(5)'],
+])('%s is sent as %s', async (call, plain) => {
+  const within = (value) => `SELECT 7 FROM t WHERE a < ${value} AND b = 8 AND c > ${value}`;
+  const [{ text, first }] = (await read([within(call)])).transactions[0].shapes;
+  expect(asSent(text, first)).toBe(within(plain));
 });

@@ -55,6 +55,9 @@ export async function readLog(
       .join(' '),
   );
   traffic.gaps.push(...reader.signs.gapsIn(source));
+  const { doubt } = traffic.logGaps;
+  const hasPauses = traffic.transactions.some(({ shapes }) => shapes.length > 1);
+  if (doubt && hasPauses && !traffic.doubts.some(({ what }) => what === doubt.what)) traffic.doubts.push(doubt);
   if (lines.unplaced > 0)
     (lines.unplaced > (1 - LEAST_COVERED) * statements ? traffic.gaps : traffic.doubts).push({
       what: `${source} has ${plural(lines.unplaced, 'line')} that could not be placed`,

@@ -14,6 +14,7 @@ const PREPARED_BODY = /^prepare: [^]*?\bprepare\s[^]*?\bas\s/i;
 const AUTHORIZED = /^connection authorized: user=(\S+) database=(\S+)/;
 const NO_FAULT_OF_THE_LOG = /^there is (already a|no) transaction in progress/;
 const CONTROL_ALONE = /^(begin|commit|rollback)\s*;?\s*$/i;
+const EMPTY = /^[\s;]*(?:--[^\n]*|\/\*[^*]*\*\/)?[\s;]*$/;
 const MOST_SESSIONS = 10_000;
 /** A waiting message keeps its whole chunk of the log in memory. */
 const MOST_WAITING = 500;
@@ -94,7 +95,14 @@ export class MessageReader {
     const isSeen = this.isOurs(client);
     if (ms !== undefined && isSeen) this.signs.seeDuration(ms);
     const { last } = client;
-    if (step === 'statement' || step === 'execute') {
+    if (step && isSeen) this.reading.traffic.logGaps.seeTime(entry.atMs);
+    if (step === 'bind' && EMPTY.test(entry.message.slice(head.length))) {
+      // The server logs no execute of an empty statement.
+      this.flush(client);
+      const ping = this.messageOf(client, '', entry);
+      if (ping) client.session.send(ping);
+      client.preparingMs = 0;
+    } else if (step === 'statement' || step === 'execute') {
       this.flush(client);
       if (client.isBound && isSeen) this.signs.seePair(step === 'execute');
       if (step === 'execute' && isSeen) this.signs.seeDurationsAlone(-Math.min(2, client.durationsAlone));

@@ -2,11 +2,11 @@ import { expect, test } from 'vitest';
 import { Random } from '../../core/script/random.ts';
 import { bareGapMs, LogGaps, pauseBefore } from './pauses.ts';
 
-const pauseOf = (pausesMs, atMs = 1234) =>
+const pauseOf = (pausesMs, tickMs = 1) =>
   pauseBefore(
     0,
-    pausesMs.map((pauseMs) => ({ atMs, sent: [[{ pauseMs }]] })),
-    0,
+    pausesMs.map((gapMs) => ({ sent: [[{ gapMs }]] })),
+    { bareMs: 0, tickMs },
   );
 
 test.each([0.02, 0.2, 0.7, 30])('a pause of %f ms is found from times in whole milliseconds', (ms) => {
@@ -15,10 +15,21 @@ test.each([0.02, 0.2, 0.7, 30])('a pause of %f ms is found from times in whole m
   expect(Math.abs(pauseOf(seen) - ms)).toBeLessThan(0.02);
 });
 
-test('a cold start hardly counts, a call that a twentieth of them make does, and whole seconds tell nothing', () => {
+test('a cold start hardly counts, and a call that a twentieth of them make does', () => {
   expect(pauseOf([900, ...Array(9).fill(2)])).toBeCloseTo(2.1);
   expect(pauseOf([...Array(5).fill(300), ...Array(95).fill(0)])).toBe(15);
-  expect([pauseOf([1000, 0], 5000), pauseOf([undefined])]).toEqual([0, 0]);
+  expect(pauseOf([undefined])).toBe(0);
+});
+
+test.each([
+  [4, 20_000, 4],
+  [30, 20_000, 30],
+  [2500, 200, 2500],
+  [4, 200, 0],
+])('from whole seconds, a pause of %f ms in %i calls is taken for %f', (ms, length, foundMs) => {
+  const random = new Random(1);
+  const seen = Array.from({ length }, () => 1000 * Math.floor(random.fraction() + ms / 1000));
+  expect(Math.abs(pauseOf(seen, 1000) - foundMs)).toBeLessThanOrEqual(0.25 * foundMs);
 });
 
 test("the recorder's hiccups are no pause where there is usually none, and a real pause keeps its tail", () => {

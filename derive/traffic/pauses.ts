@@ -1,5 +1,6 @@
 // The application's own time between two statements of a transaction, for which its locks are held too.
 import { ascending, mean } from '../../core/base/collections.ts';
+import type { Omission } from '../../core/plan/omission.ts';
 import type { Occurrence } from './occurrences.ts';
 
 /** The part of a gap that is not the application's. A proxy's is about what sysbench and go-tpc show on loopback. */
@@ -16,9 +17,34 @@ const BARE_LOG_GAP_MS = { least: 0.03, most: 0.1 };
 const FEWEST_GAPS = 100;
 const LONGEST_COUNTED_GAP_MS = 2;
 
+/** A pause that is shorter than a tick of the log's clock shows only in how often the clock ticks during it. */
+const TICK_MS = { fine: 1, coarse: 1000 };
+/** With fewer ticks of a whole second, a pause could be any size. */
+const FEWEST_TICKS = 5;
+
 /** A log's bare gap includes the writing of it, and differs twofold between machines. Its quickest statement shows it. */
 export class LogGaps {
   private readonly byShape = new Map<number, { count: number; totalMs: number; squares: number }>();
+
+  /** The finest of any log so far. Undefined where none had times. */
+  tickMs: number | undefined;
+
+  seeTime(atMs: number | undefined): void {
+    if (atMs === undefined || this.tickMs === TICK_MS.fine) return;
+    this.tickMs = atMs % TICK_MS.coarse === 0 ? TICK_MS.coarse : TICK_MS.fine;
+  }
+
+  /** What the times hide of the pauses, if anything. */
+  get doubt(): Omission | undefined {
+    if (this.tickMs === TICK_MS.fine) return undefined;
+    const [what, lost] = this.tickMs
+      ? ["The log's times are in whole seconds", 'are rough, and short or rare ones are missing']
+      : ['The log has no times', 'are missing'];
+    return {
+      what,
+      effect: `The application's pauses inside transactions ${lost}, so locks may be held too briefly. Put %m in log_line_prefix, or make a recording.`,
+    };
+  }
 
   see(shape: number, gapMs: number): void {
     const gaps = this.byShape.get(shape) ?? { count: 0, totalMs: 0, squares: 0 };
@@ -46,8 +72,6 @@ const HICCUP_MS = { least: 0.02, most: 0.9 };
 
 /** The longest, and this share of the longest, are mostly a cold start. They count as no longer than the rest. */
 const RARE_SHARE = 0.005;
-/** A log's times are in whole milliseconds, so a short pause shows only in how often the clock ticks during it. */
-const TICK_MS = 1;
 
 /**
  * The mean before the statement at `place` in the outline, in the passes of its loop from `start` up to `end`. Noise
@@ -56,17 +80,18 @@ const TICK_MS = 1;
 export function pauseBefore(
   place: number,
   occurrences: readonly Occurrence[],
-  bareLogGapMs: number,
+  { bareMs, tickMs = TICK_MS.fine }: Pick<LogGaps, 'bareMs' | 'tickMs'>,
   start = 0,
   end = Infinity,
 ): number {
-  // A log of whole seconds cannot tell.
-  if (occurrences.every(({ atMs = 0 }) => Math.round(atMs) % 1000 === 0)) return 0;
   const calls = occurrences.flatMap(({ sent }) => sent[place]?.slice(start, end) ?? []);
   const pausesMs = ascending(
-    calls.flatMap(({ pauseMs, gapMs }) => (gapMs === undefined ? (pauseMs ?? []) : gapMs - bareLogGapMs)),
+    calls.flatMap(({ pauseMs, gapMs }) => (gapMs === undefined ? (pauseMs ?? []) : gapMs - bareMs)),
   );
-  const longestMs = (pausesMs.at(-1 - Math.ceil(RARE_SHARE * pausesMs.length)) ?? Infinity) + TICK_MS;
+  const isCoarse = tickMs === TICK_MS.coarse && calls.some(({ gapMs }) => gapMs !== undefined);
+  if (isCoarse && pausesMs.filter((ms) => ms > tickMs / 2).length < FEWEST_TICKS) return 0;
+  const longestMs =
+    (pausesMs.at(-1 - Math.ceil(RARE_SHARE * pausesMs.length)) ?? Infinity) + (isCoarse ? tickMs : TICK_MS.fine);
   const usualMs = pausesMs[pausesMs.length >> 1] ?? 0;
   const isHiccup = (ms: number): boolean => Math.abs(usualMs) < HICCUP_MS.least && Math.abs(ms) < HICCUP_MS.most;
   return mean(pausesMs.map((ms) => (isHiccup(ms) ? usualMs : Math.min(ms, longestMs)))) || 0;

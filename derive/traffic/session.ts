@@ -2,6 +2,7 @@
 import type { Place } from '../../core/base/errors.ts';
 import type { Settings } from '../../core/databases/database.ts';
 import { MARKS, type Shaped } from '../queries/shapes.ts';
+import { withPlainTimes } from './epochs.ts';
 import { countedWriteIn, isWrite } from './roles.ts';
 import { SessionSettings } from './settings.ts';
 import type { Observed, Sighting } from './kinds.ts';
@@ -99,7 +100,7 @@ export class Session {
       };
       if (role === 'begin' && traffic.isInTransaction(session) && isImplied)
         traffic.skip('They begin a transaction that their message had begun', 1, shape, place);
-      else traffic.see(...withoutCount(statement, sighting));
+      else traffic.see(...withoutCount(withPlainTimes(statement), sighting));
 
       if (role === 'begin' || role === 'end') isImplied = false;
       if (role === 'begin' && !/isolation/i.test(shape)) isolate(settings.isolation);
@@ -108,7 +109,8 @@ export class Session {
         isolate(settings.follow(statement, traffic.isInTransaction(session) || statements.length > 1));
     });
     if (isImplied) imply('COMMIT');
-    this.followsPing = false;
+    // A pool may set a session up between its test and the work.
+    this.followsPing &&= roles.every((role) => typeof role === 'object');
     if (!traffic.isInTransaction(session)) settings.endTransaction(!hasFailed);
   }
 

@@ -82,6 +82,7 @@ export class Traffic {
   readonly pace = new Pace();
   readonly habits = new HabitsSeen();
   readonly introspection = new Introspection();
+  readonly logGaps = new LogGaps();
   /** What the sources could not show. */
   readonly doubts: Omission[] = [];
   /** Why this is not all of the application's traffic, with the cure as the effect. */
@@ -97,7 +98,6 @@ export class Traffic {
   /** By session and name. `costs` is where its query's are. */
   private readonly cursors = new Map<string, { shape: Shape; costs: Costs; askedRows: number }>();
   private readonly sampler = new Sampler();
-  private readonly logGaps = new LogGaps();
   private readonly isForPostgresAlone: boolean;
   /** Questions about the schema that an earlier reading found to be part of the work. */
   private readonly habitual: ReadonlySet<string>;
