@@ -248,3 +248,23 @@ for (const [name, key, childKey] of [
       expect(['DELETE FROM posts', 'DELETE FROM notes', 'INTO marks'].flatMap(rowsOf)).toEqual([3, 6, 3]);
       await expectWholeMatchOnBoth(box);
     });
+
+for (const hasCounts of [true, false])
+  test(`staged rows are all copied on and deleted, ${hasCounts ? 'with' : 'without'} counts`, async ({ box }) => {
+    const dump = `CREATE TABLE events (id text PRIMARY KEY); CREATE TABLE staged (event text NOT NULL, who text NOT NULL);
+      CREATE TABLE alerts (event text, who text, UNIQUE (event, who)); CREATE TABLE gaps (event text PRIMARY KEY);
+      INSERT INTO events VALUES ${forty((n) => `'e${n}'`)}; INSERT INTO alerts SELECT id, 'u1' FROM events;`;
+    const traffic = each((n) => [
+      [`INSERT INTO staged VALUES ${[1, 2, 3, 4, 5].map((who) => `('e${n}', 'u${who}')`)}`, [], 5],
+      ['BEGIN'],
+      ['INSERT INTO events VALUES ($1)', [`e${n}`], 1],
+      ['DELETE FROM gaps WHERE event = $1', [`e${n}`], 0],
+      ['INSERT INTO alerts SELECT event, who FROM staged WHERE event = $1', [`e${n}`], 5],
+      ['DELETE FROM staged WHERE event = $1', [`e${n}`], 5],
+      ['COMMIT'],
+    ]);
+    const statements = hasCounts ? traffic : traffic.map(([sql, values]) => [sql, values]);
+    const rowsOf = await deriveAndRun(box, 'postgres', dump, statements);
+    expect([rowsOf('INTO alerts'), rowsOf('DELETE FROM staged'), rowsOf('gaps')]).toEqual([[5], [5], [0]]);
+    expect(JSON.stringify(planIn(box).workloads[0].coverage.unlike)).toContain('rows that are added first');
+  });

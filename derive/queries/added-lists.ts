@@ -4,7 +4,7 @@ import type { Column, Table } from '../catalog.ts';
 import { placesOf } from './batches.ts';
 import { foreignKeysOf, uniqueKeysOf } from './keys.ts';
 import { textOf } from './shapes.ts';
-import type { Mention } from './statements.ts';
+import type { Mention, Query } from './statements.ts';
 import { canBeNew, type Batch, type Variable } from './variables.ts';
 
 export const MOST_COPIES = 500;
@@ -27,6 +27,16 @@ export interface Named {
   table: Table;
   columns: readonly Column[];
   given: ReadonlyMap<Column, unknown>;
+  uniqueKeys: readonly string[][];
+}
+
+/** Rows that an INSERT … SELECT copies must also differ in the keys of the table that they go to. */
+export function keysToKeepIn(table: Table, queries: readonly Query[]): string[][] {
+  const targets = queries.flatMap(({ verb, tree: { target, uses } }) =>
+    verb === 'insert' && target && uses.some((use) => use !== target && use.relation === table) ? target.relation : [],
+  );
+  const isShared = (name: string): boolean => table.columns.some((column) => column.name === name);
+  return [...uniqueKeysOf(table), ...targets.flatMap(uniqueKeysOf).filter((key) => key.every(isShared))];
 }
 
 /** The database makes it differ. */
@@ -35,13 +45,11 @@ export const isNumbered = (key: readonly string[], { table, columns }: Named): b
 
 /** Undefined if its rows could not all differ. */
 export function listingOf(column: Column | undefined, keys: Keys, named: Named): Listing | undefined {
-  const { table, columns, given } = named;
+  const { table, columns, given, uniqueKeys } = named;
   const repeats = keys.some((each) => new Set(each).size < each.length);
   const isFree = (each: Column): boolean =>
     !given.has(each) && canBeNew(each) && foreignKeysOf(table, each).length === 0;
-  const open = uniqueKeysOf(table).filter(
-    (key) => !isNumbered(key, named) && (repeats || !key.includes(column?.name ?? '')),
-  );
+  const open = uniqueKeys.filter((key) => !isNumbered(key, named) && (repeats || !key.includes(column?.name ?? '')));
   const renewed = open.flatMap((key) => columns.findLast((each) => key.includes(each.name) && isFree(each)) ?? []);
   return renewed.length === open.length ? { column, keys, renewed } : undefined;
 }

@@ -5,6 +5,7 @@ import {
   childListingOf,
   countedKeys,
   isNumbered,
+  keysToKeepIn,
   listingOf,
   meanLengthOf,
   MOST_COPIES,
@@ -15,7 +16,7 @@ import {
 import { isFilteredBy, keyNamedBy } from './conditions.ts';
 import { allowConflicts, isSureToInsert, keepIfMostlyThere, keysToRenew, rewriteIfOneOff } from './conflicts.ts';
 import { feedFromInsert } from './feeds.ts';
-import { checksOn, foreignKeysOf, isInUniqueKey, isReferredTo, mayBeNull, tableOf, uniqueKeysOf } from './keys.ts';
+import { checksOn, foreignKeysOf, isInUniqueKey, isReferredTo, mayBeNull, tableOf } from './keys.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { keysFoundBy } from './misses.ts';
 import { isRestWorkedOut } from './numbering.ts';
@@ -88,10 +89,10 @@ export class AddedRows {
         variables.of(value) === variables.of(id)
       )
         given.delete(column);
-    const named = { table, given, columns: columnsFor(table, given, why, rows, queries) };
-    const { columns } = named;
+    const columns = columnsFor(table, given, why, rows, queries);
+    const named = { table, given, columns, uniqueKeys: keysToKeepIn(table, queries) };
     const listing = this.listingFor(named, given, taker, rows);
-    const isCopied = !listing && uniqueKeysOf(table).every((key) => isNumbered(key, named));
+    const isCopied = !listing && named.uniqueKeys.every((key) => isNumbered(key, named));
     const copies = isCopied ? Math.min(MOST_COPIES, Math.round(rows)) : 1;
     if (taker && !listing && (columns.length > 0 ? copies : 1) < Math.round(rows)) this.shortOfRows.add(taker);
     const marks = columns.map((_, at) => `$${at + 1}`).join(', ');

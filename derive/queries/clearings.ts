@@ -1,6 +1,6 @@
 // A DELETE may clear rows by their age or by their owner, while other scripts insert. If it made its own, those inserts
 // would be done twice and the table would grow. So as many of the application's new rows as it took go where it looks.
-import { groupsOf, mean, sum } from '../../core/base/collections.ts';
+import { groupsOf, sum } from '../../core/base/collections.ts';
 import { as, operationIn, uncast } from '../../engine/sql/nodes.ts';
 import { findAll } from '../../engine/sql/walk.ts';
 import type { Column, Table } from '../catalog.ts';
@@ -11,7 +11,7 @@ import { testsOf } from './evictions.ts';
 import { asksByName, wantedBy } from './feeds.ts';
 import { checksOn, foreignKeysOf, isInUniqueKey, isUniqueAlone, keptKeysOf, tableOf, uniqueKeysOf } from './keys.ts';
 import { rollsBack, rowsACall, stepOf, writesTo, type Kind, type Write } from './kinds.ts';
-import { likelyRowsOf } from './likely-deletes.ts';
+import { likelyRowsOf, rowsWrittenFor } from './likely-deletes.ts';
 import { longAgoFor, type LONG_AGO } from './long-ago.ts';
 import { rowsOfAll, rowsWrittenBy } from './queues.ts';
 import type { Scratch } from './scratch.ts';
@@ -152,11 +152,8 @@ async function rowsClearedBy(
   }
   if (clearers.every(({ kind, removal }) => rowsACall(kind, removal) !== undefined)) return cleared;
   // A log still shows the rows that were inserted for the owners that it clears.
-  const owners = new Set(clearers.flatMap(({ owner }) => owner?.sent?.flat(2) ?? []));
-  const theirs = fillers.map(
-    ({ mention, rows }) => rows * mean(mention.sent?.flat(2).map((raw) => +owners.has(raw)) ?? [0]),
-  );
-  return Math.max(cleared, sum(theirs));
+  const owners = clearers.flatMap(({ owner }) => owner ?? []);
+  return Math.max(cleared, rowsWrittenFor(owners, fillers));
 }
 
 /** `keyed` are the writes that go on with the scripts' own rows. */

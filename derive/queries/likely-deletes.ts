@@ -1,11 +1,12 @@
 // A log does not say how many rows a DELETE found. The data and the rest of the traffic give an estimate.
-import { mean, unique } from '../../core/base/collections.ts';
+import { mean, sum, unique } from '../../core/base/collections.ts';
 import { quoteName, type Table } from '../catalog.ts';
 import { conditionsOf, keyNamedBy } from './conditions.ts';
 import { originOf, tableWith } from './keys.ts';
-import type { Kind } from './kinds.ts';
+import { stepOf, type Kind } from './kinds.ts';
+import { rowsWrittenBy } from './queues.ts';
 import type { Scratch } from './scratch.ts';
-import type { Query } from './statements.ts';
+import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { insertsOnly } from './upserts.ts';
 import { NEARLY_ALL } from './variables.ts';
@@ -31,6 +32,34 @@ export async function likelyRowsOf(
   // The application may delete just where there are some.
   return rows >= 1 ? rows : undefined;
 }
+
+/** In all of the traffic, the rows that `writes` gave to an owner which one of `owners` names. */
+export function rowsWrittenFor(
+  owners: readonly Mention[],
+  writes: readonly { mention: Mention; rows: number }[],
+): number {
+  const named = new Set(owners.flatMap(({ sent }) => sent?.flat(2) ?? []));
+  return sum(
+    writes.map(({ mention, rows }) => rows * mean(mention.sent?.flat(2).map((raw) => +named.has(raw)) ?? [0])),
+  );
+}
+
+/** In a call, for one that names only an owner, as that of a table in which rows wait between two transactions. */
+export function rowsStagedFor(removal: Query, table: Table, kind: Kind, supply: Supply): number | undefined {
+  const [owner, ...others] = removal.mentions;
+  if (owner?.role !== 'equal' || others.length > 0 || keyNamedBy(removal) || stepOf(kind, removal)?.loop)
+    return undefined;
+  const inserts = supply.insertsInto(table).flatMap((insert) => {
+    const mention = insert.query.mentions.find(({ role, column }) => role === 'written' && column === owner.column);
+    return mention && insertsOnly(insert.query) ? { mention, rows: rowsWrittenBy(insert.query, insert.kind) } : [];
+  });
+  const rows = rowsWrittenFor([owner], inserts) / kind.transaction.count;
+  return rows >= 1 ? rows : undefined;
+}
+
+/** The data has none of its rows, and the traffic adds none, as where an ORM clears every table that could have some. */
+export const staysEmpty = (table: Table, { catalog, isReplayed }: Kind, supply: Supply): boolean =>
+  isReplayed && table.rows === 0 && supply.insertedInto(table) === 0 && catalog.tables.some(({ rows }) => rows > 0);
 
 /** Upserts fill its table, and it names the same keys far more often. Replayed together, the two settle as they did. */
 export function forgetsCachedKeys(removal: Query, table: Table, supply: Supply): boolean {

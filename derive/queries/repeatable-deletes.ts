@@ -10,7 +10,7 @@ import { isEviction, nameEvictedRow } from './evictions.ts';
 import type { Pick } from './feeds.ts';
 import { foreignKeysOf, isReferredTo, uniqueKeysOf } from './keys.ts';
 import { rowsACall } from './kinds.ts';
-import { forgetsCachedKeys, likelyRowsOf } from './likely-deletes.ts';
+import { forgetsCachedKeys, likelyRowsOf, rowsStagedFor, staysEmpty } from './likely-deletes.ts';
 import { longAgoFor } from './long-ago.ts';
 import { keysFoundBy } from './misses.ts';
 import { lookupFor, passGuardsOf } from './named-row.ts';
@@ -84,9 +84,12 @@ export async function settleDelete(
   if (picks.some(({ picker }) => picker === removal)) return {};
   if (conditions.some((each) => isInsertedHere(each) || isPicked(each))) return {};
   if (queries.slice(queries.indexOf(removal)).some((query) => refills(query, removal, variables))) return {};
-  const rows = rowsACall(kind, removal) ?? (await likelyRowsOf(removal, table, kind, scratch));
-  if (rows === undefined && forgetsCachedKeys(removal, table, supply)) return {};
   const clearing = turnover.clearedBy(removal);
+  const counted = rowsACall(kind, removal);
+  if (counted === undefined && staysEmpty(table, kind, supply)) return {};
+  const staged = counted === undefined && !clearing ? rowsStagedFor(removal, table, kind, supply) : undefined;
+  const rows = counted ?? (await likelyRowsOf(removal, table, kind, scratch)) ?? staged;
+  if (rows === undefined && forgetsCachedKeys(removal, table, supply)) return {};
   if (!clearing && rows !== undefined && rows < (keyNamedBy(removal) ? FEWEST_DELETED_BY_KEY : FEWEST_DELETED))
     return {};
   const [pile, lookup] = [turnover.takenBy(removal), lookupFor(removal, kind)];
@@ -124,7 +127,7 @@ export async function settleDelete(
   const children = pile?.takers.find(({ query }) => query === removal)?.listed ?? [];
   if (pile && spared.length > 0 && !spared.some((each) => added.late.has(each)))
     return { taking: { pile, write: removal, lookup, listed: children, spared } };
-  return { isGrowing: !clearing && given.size > 0 && supply.keepsItsSize(table) };
+  return { isGrowing: !clearing && given.size > 0 && (supply.keepsItsSize(table) || staged !== undefined) };
 }
 
 /** Any other inside a WITH gets a row, unless its transaction found or made one. Returns the tables that grow by it. */
