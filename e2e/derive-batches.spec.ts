@@ -249,6 +249,18 @@ for (const [name, key, childKey] of [
       await expectWholeMatchOnBoth(box);
     });
 
+test('a log shows the rows that an upsert put in a cart', async ({ box }) => {
+  const dump = `CREATE TABLE users (id int PRIMARY KEY); INSERT INTO users VALUES ${forty((n) => n)};
+    CREATE TABLE cart (owner int REFERENCES users, sku text, n int, PRIMARY KEY (owner, sku));`;
+  const add = 'INSERT INTO cart VALUES ($1, $2, 1) ON CONFLICT (owner, sku) DO UPDATE SET n = cart.n + 1';
+  const traffic = each((n) => [
+    ...[...'abcab'].map((sku) => [add, [n, sku]]),
+    ['DELETE FROM cart WHERE owner = $1', [n]],
+  ]);
+  const rowsOf = await deriveAndRun(box, 'postgres', dump, traffic);
+  expect(rowsOf('DELETE FROM cart')[0]).toBeCloseTo(3, 0);
+});
+
 for (const hasCounts of [true, false])
   test(`staged rows are all copied on and deleted, ${hasCounts ? 'with' : 'without'} counts`, async ({ box }) => {
     const dump = `CREATE TABLE events (id text PRIMARY KEY); CREATE TABLE staged (event text NOT NULL, who text NOT NULL);

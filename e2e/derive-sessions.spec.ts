@@ -4,7 +4,7 @@ import { expect } from '@playwright/test';
 import Sqlite from 'better-sqlite3';
 import { deriveAndRun, each, planIn } from './support/derive-and-run.ts';
 import { test } from './support/postgres.ts';
-import { recordingOf } from './support/recordings.ts';
+import { forty, recordingOf } from './support/recordings.ts';
 import { counted, parseCsv } from './support/sandbox.ts';
 
 test.use({ isWarm: true });
@@ -87,4 +87,39 @@ test('times that are sent as seconds keep their place among lookalike rows', asy
   const count = (n) => [['SELECT sid FROM sessions WHERE expire >= to_timestamp($1)', [now + n], 100]];
   const rowsOf = await deriveAndRun(box, 'postgres', dump, each(count), '--data', 'lookalike');
   expect(rowsOf('FROM sessions')).toEqual([near(100, 15)]);
+});
+
+test('a logout takes a session whether or not it was renewed', async ({ box }) => {
+  const renew = (n) => ['UPDATE sessions SET expires = $2 WHERE sid = $1', [`new-${n}`, 1_900_000_000 + n], 1];
+  const step = (n) => [
+    ['INSERT INTO sessions VALUES ($1, $2, $3)', [`new-${n}`, 'body', 1_900_000_000], 1],
+    ['SELECT 1 FROM sessions WHERE expires < $1 LIMIT 1', [1_800_000_000 + n], 0],
+    ...(n % 2 ? [renew(n), renew(n)] : []),
+    logout(`new-${n}`),
+  ];
+  expect(await afterTenPasses(box, step)).toMatchObject({ gainedAStep: near(0, 0.03), deleted: [1] });
+});
+
+test('a read misses the keys that it missed, in a table whose rows come and go', async ({ box }) => {
+  const dump = `CREATE TABLE sessions (sid text PRIMARY KEY, body text, expires bigint);
+    INSERT INTO sessions (sid) VALUES ${forty((n) => `'old-${n}'`)};`;
+  const step = (n) => [[READ, [n % 2 ? `old-${n}` : `unknown-${n}`], n % 2], save(`new-${n}`, n), logout(`new-${n}`)];
+  const rowsOf = await deriveAndRun(box, 'postgres', dump, each(step), '--data', 'copy');
+  expect(rowsOf('SELECT body FROM sessions WHERE')).toEqual([near(0.5, 0.08)]);
+});
+
+test('a time that is cut to its date is that date on SQLite too', async ({ box }) => {
+  const dump = `CREATE TABLE hits (id serial PRIMARY KEY, day date); INSERT INTO hits (day) VALUES ${forty(() => "'2023-11-14'")};`;
+  const read = (n) => [['SELECT id FROM hits WHERE day = to_timestamp($1)::date', [1_699_960_000 + n], 40]];
+  await box.ok([
+    'derive',
+    box.write('d.sql', dump),
+    '--log',
+    box.write('r', recordingOf(each(read))),
+    '--data',
+    'copy',
+    '--out',
+    'out',
+  ]);
+  expect(planIn(box).workloads[0].coverage).toMatchObject({ missing: [], unlike: [] });
 });

@@ -35,7 +35,7 @@ export function addLifeStep({ kind, updates }: LifeStep, pile: Pile, settlement:
     const lines = ['peek', 'take'].map((command) => `\\${command} ${source} ${names.join(' ')}`);
     settlement.lines.push(...(turn ? [`\\${at === 0 ? 'if' : 'elif'} :${turn} = ${at}`, ...lines] : lines).map(onBoth));
     const test = turn ? `:${turn} = ${at} AND :${source}` : `:${source}`;
-    if (pile.isDeletedLast || !isEnd(to, pile.moves))
+    if (pile.isDeletedLast || pile.reserves.includes(to) || !isEnd(to, pile.moves))
       closing.push(`\\if ${test}`, `\\put ${pileAt(to, pile)} ${names.join(' ')}`, '\\endif');
   }
   if (turn) settlement.lines.push(onBoth('\\endif'));

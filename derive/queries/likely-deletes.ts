@@ -1,11 +1,13 @@
 // A log does not say how many rows a DELETE found. The data and the rest of the traffic give an estimate.
 import { mean, sum, unique } from '../../core/base/collections.ts';
 import { quoteName, type Table } from '../catalog.ts';
+import { conflictingKeyOf } from './arrivals.ts';
 import { conditionsOf, keyNamedBy } from './conditions.ts';
 import { originOf, tableWith } from './keys.ts';
-import { stepOf, type Kind } from './kinds.ts';
+import { stepOf, type Kind, type Write } from './kinds.ts';
 import { rowsWrittenBy } from './queues.ts';
 import type { Scratch } from './scratch.ts';
+import { keyOf, sightingsIn } from './sightings.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { insertsOnly } from './upserts.ts';
@@ -44,6 +46,19 @@ export function rowsWrittenFor(
   );
 }
 
+/** Of the rows that it names. An upsert is taken to make each key once. */
+function newShareOf({ query, kind }: Write, table: Table): number {
+  if (insertsOnly(query)) return 1;
+  const key = conflictingKeyOf(query, table) ?? [];
+  const keys = sightingsIn(
+    query,
+    kind,
+    key,
+    key.map(({ column }) => column),
+  ).map(keyOf);
+  return unique(keys).length / keys.length || 0;
+}
+
 /** In a call, for one that names only an owner, as that of a table in which rows wait between two transactions. */
 export function rowsStagedFor(removal: Query, table: Table, kind: Kind, supply: Supply): number | undefined {
   const [owner, ...others] = removal.mentions;
@@ -51,7 +66,7 @@ export function rowsStagedFor(removal: Query, table: Table, kind: Kind, supply: 
     return undefined;
   const inserts = supply.insertsInto(table).flatMap((insert) => {
     const mention = insert.query.mentions.find(({ role, column }) => role === 'written' && column === owner.column);
-    return mention && insertsOnly(insert.query) ? { mention, rows: rowsWrittenBy(insert.query, insert.kind) } : [];
+    return mention ? { mention, rows: rowsWrittenBy(insert.query, insert.kind) * newShareOf(insert, table) } : [];
   });
   const rows = rowsWrittenFor([owner], inserts) / kind.transaction.count;
   return rows >= 1 ? rows : undefined;

@@ -82,8 +82,13 @@ export class LoggedValues {
     }
   }
 
-  /** `findsRows` is false where the application is known to have looked in vain. */
-  async spellerOf(mention: Mention, findsRows: boolean, standIns?: readonly string[]): Promise<Speller> {
+  /** `findsRows` is false where the application is known to have looked in vain, as it did for those `inVain`. */
+  async spellerOf(
+    mention: Mention,
+    findsRows: boolean,
+    standIns?: readonly string[],
+    inVain?: ReadonlySet<string>,
+  ): Promise<Speller> {
     const type = typeOf(mention);
     const raws = unique(mention.sent?.flat(2) ?? []);
     const texts = new Map<string, string>();
@@ -97,7 +102,7 @@ export class LoggedValues {
     const isBinary = isBlob(mention);
     const spelled = new Map(
       [...texts].map(([raw, disguised]) => {
-        const text = keys?.get(disguised) ?? disguised;
+        const text = inVain?.has(raw) && !standIns ? disguised : (keys?.get(disguised) ?? disguised);
         const moved = this.moved(mention, text);
         return [
           raw,

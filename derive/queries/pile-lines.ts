@@ -6,6 +6,7 @@ import { quoteName, type Column } from '../catalog.ts';
 import type { Listed } from './cascades.ts';
 import { wordOf } from './draws.ts';
 import { stepOf, type Kind } from './kinds.ts';
+import { pileAt } from './life-lines.ts';
 import { onBoth, type Texts } from './literals.ts';
 import { rowsDeletedBy } from './misses.ts';
 import type { Settlement } from './settle.ts';
@@ -62,7 +63,11 @@ function addLine(
     copies.push(`\\if :${pile.name}`, `\\set ${name} :${batch}`, '\\endif');
     return batch;
   });
-  settlement.lines.push(...[`\\${command} ${pile.name} ${names.join(' ')}`, ...copies].map(onBoth));
+  const lineFor = (source: string): string => `\\${command} ${source} ${names.join(' ')}`;
+  const reserves = (command === 'take' ? pile.reserves : [])
+    .map((stage) => pileAt(stage, pile))
+    .flatMap((source) => [`\\if NOT :${pile.name}`, lineFor(source), `\\set ${pile.name} :${source}`, '\\endif']);
+  settlement.lines.push(...[lineFor(pile.name), ...reserves, ...copies].map(onBoth));
   return true;
 }
 

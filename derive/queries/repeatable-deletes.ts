@@ -109,7 +109,8 @@ export async function settleDelete(
   }
   // Other scripts draw the rows that were there from the start, and refer to them.
   const isShared = (isReferredTo(catalog, table) || supply.isRead(table)) && !keyNamedBy(removal);
-  if (clearing ? !clearing.longAgo : isShared)
+  // Under a logged owner, it would take the application's staged rows on top of those that it adds.
+  if (clearing ? !clearing.longAgo : isShared || staged !== undefined)
     for (const mention of unique(conditions)) if (!mention.constant) makeOwner(mention, added);
   const isRefilled = queries.some(({ verb, tree }) => verb === 'insert' && tree.target?.relation === table);
   if (!/\bwhere\b/i.test(removal.sql) && !isRefilled && !isReferredTo(catalog, table) && supply.isRead(table))

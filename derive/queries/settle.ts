@@ -11,6 +11,7 @@ import { isInLoopOf, rowsACall, stepOf, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
 import { isBlob, type LoggedValues, type Speller } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
+import { valuesInVain } from './misses.ts';
 import { PickedKeys } from './picked-keys.ts';
 import { Replay } from './replay.ts';
 import { rowsFor } from './rows.ts';
@@ -256,7 +257,13 @@ export class Settlement {
       const given = (isLoose && variable.mentions.find(isPlaced)) || sender;
       if (mention.constant || !given || !this.variables.isReplayed(variable)) continue;
       const depth = mention.depth ?? 0;
-      const sent = this.replay.addSent(given, depth, await logged.spellerOf(given, findsRows, variable.standIns));
+      const speller = await logged.spellerOf(
+        given,
+        findsRows,
+        variable.standIns,
+        valuesInVain(mention, query, this.kind),
+      );
+      const sent = this.replay.addSent(given, depth, speller);
       const added = this.kind.queries.includes(query) ? undefined : query;
       const isMadeBy = ({ made: { source } }: Batch): boolean =>
         typeof source !== 'object' || this.queries.indexOf(source.returnedBy) < this.queries.indexOf(query);

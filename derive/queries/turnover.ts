@@ -19,7 +19,7 @@ import { isNearlyEven, rowsOfAll, type Stage } from './queues.ts';
 import { refills } from './refills.ts';
 import type { Scratch } from './scratch.ts';
 import { soleChildrenOf, type SoleChildren } from './sole-children.ts';
-import { countOf, evenOut, isEnd, type Move } from './stages.ts';
+import { countOf, evenOut, isEnd, MADE, restingStagesOf, type Move } from './stages.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { insertsOnly } from './upserts.ts';
@@ -40,6 +40,8 @@ export interface Pile {
   moves: Move[];
   /** Its takers get the rows that have been through their steps, and not those just made. */
   isDeletedLast: boolean;
+  /** The other stages in which they find rows, where their own has too few. */
+  reserves: number[];
   /** Each has a pile of its own, with the rows that lack one. */
   soleChildren: (SoleChildren & { name: string })[];
   /** They name a job that is under way, as a heartbeat does. */
@@ -60,6 +62,8 @@ export interface Taking {
 
 /** Of a DELETE that picks its own rows. With more, it is a batch. */
 const MOST_EVICTED = 1.5;
+/** Of the rows that DELETEs take. A smaller lack, or a smaller stock, is the log's edge. */
+const LEAST_RESERVE = 0.05;
 /** Past this, a table's growth in the log is the application's own. */
 const MOST_DEVIATIONS = 3;
 
@@ -180,6 +184,13 @@ async function pileFor(
   const ended = countOf(moves.filter(({ to }) => isEnd(to, moves)));
   const isDeletedLast = takers.length > 0 && 2 * ended > rowsOfAll(takers);
   evenOut(moves, rowsOfAll(givers) - (isDeletedLast ? 0 : rowsOfAll(takers)));
+  const [made, taken] = [rowsOfAll(givers), rowsOfAll(takers)];
+  const own = isDeletedLast ? ended : made - countOf(moves.filter(({ from }) => from === MADE));
+  // Rows that go to a sweep never reach the pile.
+  const isShort = own < (1 - LEAST_RESERVE) * taken || supply.deletedFrom(table) > taken;
+  const reserves = (taken > 0 && isShort ? restingStagesOf(moves, made, LEAST_RESERVE * taken) : []).filter((stage) =>
+    isDeletedLast ? !isEnd(stage, moves) : stage !== MADE,
+  );
   const name = numbered(`${claims.length > 0 ? 'claimed' : 'spare'}_${wordOf(table.id)}`, names);
   const others = kinds.filter((kind) => takers.length > 0 && [...takers, ...steps].every((it) => it.kind !== kind));
   const attendants = others.flatMap((kind) => attendantIn(kind, table, claims, supply));
@@ -192,7 +203,9 @@ async function pileFor(
     ...keys.flatMap(({ column }) => column ?? []),
     ...soleChildren.map(({ key }) => key),
   ]);
-  return [{ name, table, columns, givers, takers, steps, moves, isDeletedLast, soleChildren, attendants, claims }];
+  return [
+    { name, table, columns, givers, takers, steps, moves, isDeletedLast, reserves, soleChildren, attendants, claims },
+  ];
 }
 
 export class Turnover {

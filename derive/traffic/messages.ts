@@ -14,7 +14,7 @@ const PREPARED_BODY = /^prepare: [^]*?\bprepare\s[^]*?\bas\s/i;
 const AUTHORIZED = /^connection authorized: user=(\S+) database=(\S+)/;
 const NO_FAULT_OF_THE_LOG = /^there is (already a|no) transaction in progress/;
 const CONTROL_ALONE = /^(begin|commit|rollback)\s*;?\s*$/i;
-const EMPTY = /^[\s;]*(?:--[^\n]*|\/\*[^*]*\*\/)?[\s;]*$/;
+const EMPTY = /^(?:[\s;]|--[^\n]*(?:\n|$)|\/\*[^*]*\*\/)*$/;
 const MOST_SESSIONS = 10_000;
 /** A waiting message keeps its whole chunk of the log in memory. */
 const MOST_WAITING = 500;

@@ -38,11 +38,11 @@ export class LogGaps {
   get doubt(): Omission | undefined {
     if (this.tickMs === TICK_MS.fine) return undefined;
     const [what, lost] = this.tickMs
-      ? ["The log's times are in whole seconds", 'are rough, and short or rare ones are missing']
-      : ['The log has no times', 'are missing'];
+      ? ["The log's times are in whole seconds", 'are rough, so locks may be held too briefly or too long']
+      : ['The log has no times', 'are missing, so locks are held too briefly'];
     return {
       what,
-      effect: `The application's pauses inside transactions ${lost}, so locks may be held too briefly. Put %m in log_line_prefix, or make a recording.`,
+      effect: `The application's pauses inside transactions ${lost}. Put %m in log_line_prefix, or make a recording.`,
     };
   }
 
