@@ -254,8 +254,8 @@ test('a log shows the rows that an upsert put in a cart', async ({ box }) => {
     CREATE TABLE cart (owner int REFERENCES users, sku text, n int, PRIMARY KEY (owner, sku));`;
   const add = 'INSERT INTO cart VALUES ($1, $2, 1) ON CONFLICT (owner, sku) DO UPDATE SET n = cart.n + 1';
   const traffic = each((n) => [
-    ...[...'abcab'].map((sku) => [add, [n, sku]]),
-    ['DELETE FROM cart WHERE owner = $1', [n]],
+    ...[...'abcab'].map((sku) => [add, [1 + (n % 8), sku]]),
+    ['DELETE FROM cart WHERE owner = $1', [1 + (n % 8)]],
   ]);
   const rowsOf = await deriveAndRun(box, 'postgres', dump, traffic);
   expect(rowsOf('DELETE FROM cart')[0]).toBeCloseTo(3, 0);

@@ -108,18 +108,26 @@ test('a read misses the keys that it missed, in a table whose rows come and go',
   expect(rowsOf('SELECT body FROM sessions WHERE')).toEqual([near(0.5, 0.08)]);
 });
 
-test('a time that is cut to its date is that date on SQLite too', async ({ box }) => {
-  const dump = `CREATE TABLE hits (id serial PRIMARY KEY, day date); INSERT INTO hits (day) VALUES ${forty(() => "'2023-11-14'")};`;
-  const read = (n) => [['SELECT id FROM hits WHERE day = to_timestamp($1)::date', [1_699_960_000 + n], 40]];
-  await box.ok([
-    'derive',
-    box.write('d.sql', dump),
-    '--log',
-    box.write('r', recordingOf(each(read))),
-    '--data',
-    'copy',
-    '--out',
-    'out',
-  ]);
-  expect(planIn(box).workloads[0].coverage).toMatchObject({ missing: [], unlike: [] });
+for (const [condition, values] of [
+  ['day = to_timestamp($1)::date', []],
+  ['at::date = to_timestamp($1)::date', []],
+  ['CASE WHEN $2 THEN id < $1 END', ['true']],
+])
+  test(`${condition} finds its rows on SQLite too`, async ({ box }) => {
+    const dump = `CREATE TABLE hits (id serial PRIMARY KEY, day date, at timestamptz);
+      INSERT INTO hits (day, at) VALUES ${forty(() => "'2023-11-14', '2023-11-14 09:00+00'")};`;
+    const read = (n) => [[`SELECT id FROM hits WHERE ${condition}`, [1_699_960_000 + n, ...values], 40]];
+    const log = box.write('r', recordingOf(each(read)));
+    await box.ok(['derive', box.write('d.sql', dump), '--log', log, '--data', 'copy', '--out', 'out']);
+    expect(planIn(box).workloads[0].coverage).toMatchObject({ missing: [], unlike: [] });
+  });
+
+test('a DELETE names the state that an UPDATE gave its row', async ({ box }) => {
+  const step = (n) => [
+    ['INSERT INTO sessions VALUES ($1, $2, $3)', [`new-${n}`, 'draft', 1_900_000_000], 1],
+    ["SELECT 1 FROM sessions WHERE body = 'lost' LIMIT 1", [], 0],
+    ...(n % 2 ? [['UPDATE sessions SET body = $2 WHERE sid = $1', [`new-${n}`, 'public'], 1]] : []),
+    ['DELETE FROM sessions WHERE sid = $1 AND body = $2', [`new-${n}`, n % 2 ? 'public' : 'draft'], 1],
+  ];
+  expect(await afterTenPasses(box, step)).toMatchObject({ gainedAStep: near(0, 0.03), deleted: [1] });
 });

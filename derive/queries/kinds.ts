@@ -110,6 +110,16 @@ export function recordedRowsOf(kind: Kind, query: Query): number[] {
   return kind.occurrences.flatMap(({ sent }) => sent[place]?.flatMap((call) => call.rows ?? []) ?? []);
 }
 
+/** The logged values with which a recorded read always found nothing. */
+export function valuesInVain({ sent = [] }: Mention, query: Query, kind: Kind): Set<string> {
+  const { place = -1 } = stepOf(kind, query) ?? {};
+  const [missed, found] = [new Set<string>(), new Set<string>()];
+  for (const [at, passes] of (query.verb === 'select' ? sent : []).entries())
+    for (const [pass, raws] of passes.entries())
+      for (const raw of raws) (kind.occurrences[at]?.sent[place]?.[pass]?.rows === 0 ? missed : found).add(raw);
+  return new Set([...missed].filter((raw) => !found.has(raw)));
+}
+
 /** The rows that an INSERT names, by occurrence and by pass. */
 export function rowsListedBy(insert: Query, kind: Kind): number[][] {
   const place = stepOf(kind, insert)?.place ?? -1;

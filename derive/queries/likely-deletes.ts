@@ -1,5 +1,5 @@
 // A log does not say how many rows a DELETE found. The data and the rest of the traffic give an estimate.
-import { mean, sum, unique } from '../../core/base/collections.ts';
+import { groupsOf, mean, sum, unique } from '../../core/base/collections.ts';
 import { quoteName, type Table } from '../catalog.ts';
 import { conflictingKeyOf } from './arrivals.ts';
 import { conditionsOf, keyNamedBy } from './conditions.ts';
@@ -7,7 +7,7 @@ import { originOf, tableWith } from './keys.ts';
 import { stepOf, type Kind, type Write } from './kinds.ts';
 import { rowsWrittenBy } from './queues.ts';
 import type { Scratch } from './scratch.ts';
-import { keyOf, sightingsIn } from './sightings.ts';
+import { byOrder, keyOf, sightingsIn, type Sighting } from './sightings.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { insertsOnly } from './upserts.ts';
@@ -46,17 +46,30 @@ export function rowsWrittenFor(
   );
 }
 
-/** Of the rows that it names. An upsert is taken to make each key once. */
-function newShareOf({ query, kind }: Write, table: Table): number {
+/** Of the rows that it names. An upsert makes each key once, and again after each of the `removals` of its owner. */
+function newShareOf({ query, kind }: Write, table: Table, removals: readonly Sighting[]): number {
   if (insertsOnly(query)) return 1;
   const key = conflictingKeyOf(query, table) ?? [];
-  const keys = sightingsIn(
+  const writes = sightingsIn(
     query,
     kind,
     key,
     key.map(({ column }) => column),
-  ).map(keyOf);
-  return unique(keys).length / keys.length || 0;
+  );
+  const column = removals[0]?.parts[0]?.mention.column;
+  const ownerOf = ({ parts }: Sighting): string | undefined =>
+    parts.find(({ mention }) => mention.column === column)?.raw;
+  let made = 0;
+  for (const life of groupsOf([...writes, ...removals].sort(byOrder), ownerOf)) {
+    const held = new Set<string>();
+    for (const each of life)
+      if (each.query !== query) held.clear();
+      else if (!held.has(keyOf(each))) {
+        held.add(keyOf(each));
+        made++;
+      }
+  }
+  return made / writes.length || 0;
 }
 
 /** In a call, for one that names only an owner, as that of a table in which rows wait between two transactions. */
@@ -64,9 +77,12 @@ export function rowsStagedFor(removal: Query, table: Table, kind: Kind, supply: 
   const [owner, ...others] = removal.mentions;
   if (owner?.role !== 'equal' || others.length > 0 || keyNamedBy(removal) || stepOf(kind, removal)?.loop)
     return undefined;
+  const removals = sightingsIn(removal, kind, [owner], [owner.column]);
   const inserts = supply.insertsInto(table).flatMap((insert) => {
     const mention = insert.query.mentions.find(({ role, column }) => role === 'written' && column === owner.column);
-    return mention ? { mention, rows: rowsWrittenBy(insert.query, insert.kind) * newShareOf(insert, table) } : [];
+    return mention
+      ? { mention, rows: rowsWrittenBy(insert.query, insert.kind) * newShareOf(insert, table, removals) }
+      : [];
   });
   const rows = rowsWrittenFor([owner], inserts) / kind.transaction.count;
   return rows >= 1 ? rows : undefined;
@@ -74,7 +90,10 @@ export function rowsStagedFor(removal: Query, table: Table, kind: Kind, supply: 
 
 /** The data has none of its rows, and the traffic adds none, as where an ORM clears every table that could have some. */
 export const staysEmpty = (table: Table, { catalog, isReplayed }: Kind, supply: Supply): boolean =>
-  isReplayed && table.rows === 0 && supply.insertedInto(table) === 0 && catalog.tables.some(({ rows }) => rows > 0);
+  isReplayed &&
+  table.rows === 0 &&
+  supply.insertsInto(table).length + supply.insertedInto(table) === 0 &&
+  catalog.tables.some(({ rows }) => rows > 0);
 
 /** Upserts fill its table, and it names the same keys far more often. Replayed together, the two settle as they did. */
 export function forgetsCachedKeys(removal: Query, table: Table, supply: Supply): boolean {

@@ -35,7 +35,7 @@ export function typeOf({ column, role, member, through, cast, logged, isElement,
     };
   if (role === 'pattern' || member) return { kind: member?.operator === '->' ? 'json' : 'text', base: '' };
   // It is cut to a date only afterwards, as in $1::timestamptz::date.
-  if (column?.kind === 'date' && cast?.startsWith('timestamp')) return { kind: cast, base: '' };
+  if ((column?.kind === 'date' || through === 'date') && cast?.startsWith('timestamp')) return { kind: cast, base: '' };
   if (column) return through === 'date' ? { kind: 'date', base: '' } : column;
   const text = logged.find((each) => typeof each === 'string') ?? '1';
   const looks = spellsAmount(text)

@@ -53,16 +53,6 @@ export function looksInVain(query: Query, kind: Kind): boolean {
   );
 }
 
-/** The logged values with which a recorded read always found nothing. */
-export function valuesInVain({ sent = [] }: Mention, query: Query, kind: Kind): Set<string> {
-  const { place = -1 } = stepOf(kind, query) ?? {};
-  const [missed, found] = [new Set<string>(), new Set<string>()];
-  for (const [at, passes] of (query.verb === 'select' ? sent : []).entries())
-    for (const [pass, raws] of passes.entries())
-      for (const raw of raws) (kind.occurrences[at]?.sent[place]?.[pass]?.rows === 0 ? missed : found).add(raw);
-  return new Set([...missed].filter((raw) => !found.has(raw)));
-}
-
 function missesOf(query: Query, kind: Kind, supply: Supply): Misses | undefined {
   const use = query.tree.target ?? query.tree.uses[0];
   const isInVain = !!use && supply.isMoving(use.relation) && !stepOf(kind, query)?.loop && looksInVain(query, kind);

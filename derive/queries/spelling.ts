@@ -42,6 +42,12 @@ function parameterOf(mention: Mention): Parameter {
   };
 }
 
+/** PostgreSQL reads 'true' as a condition that holds, and SQLite as one that does not. */
+function inlined({ constant = '', cast }: Mention, dialect: Dialect): string {
+  const isQuotedTruth = dialect === 'postgres' && cast === 'boolean' && /^'(t|true|f|false|[01])'$/i.test(constant);
+  return isQuotedTruth ? String(/^'[t1]/i.test(constant)) : constant.replace(/^-.*/, '($&)');
+}
+
 function ownText({ sql, mentions, tree }: Query): string {
   const { dialect } = tree.catalog;
   // The application's search path is not the script's.
@@ -52,7 +58,7 @@ function ownText({ sql, mentions, tree }: Query): string {
   });
   return substituted(edited(sql, schemas), dialect, (number) => {
     const mention = mentions[number - 1]!;
-    return isInlined(mention) ? mention.constant!.replace(/^-.*/, '($&)') : undefined;
+    return isInlined(mention) ? inlined(mention, dialect) : undefined;
   });
 }
 

@@ -1,9 +1,9 @@
 // All the lines by which a script hands its rows on to later operations, and gets theirs.
 import { addClearing, addFilling, unless } from './clearing-lines.ts';
 import { stepOf, type Kind } from './kinds.ts';
-import { addLifeStep, pileAt } from './life-lines.ts';
+import { addLifeStep } from './life-lines.ts';
 import { onBoth, type Texts } from './literals.ts';
-import { addPeek, addTake, variablesToPut } from './pile-lines.ts';
+import { addPeek, addTake, pileAt, variablesToPut } from './pile-lines.ts';
 import type { Repeatable } from './repeatable.ts';
 import type { Settlement } from './settle.ts';
 import { MADE } from './stages.ts';

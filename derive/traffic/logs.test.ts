@@ -264,6 +264,8 @@ test.each([
   ["TO_TIMESTAMP('1700000000250'::bigint / 1000.0)", "'2023-11-14 22:13:20.250+00'::timestamptz"],
   ['to_timestamp(1700000000250 * 0.001)', "'2023-11-14 22:13:20.250+00'::timestamptz"],
   ['to_timestamp(1700000000 + 600)', "'2023-11-14 22:23:20.000+00'::timestamptz"],
+  ["to_timestamp('1700000000250'::bigint / 1000)", "'2023-11-14 22:13:20.000+00'::timestamptz"],
+  ["to_timestamp('1700000000250'::float8 / 1000)", "'2023-11-14 22:13:20.250+00'::timestamptz"],
   ['to_timestamp(NULL)', 'NULL::timestamptz'],
   ["to_timestamp('infinity')", "to_timestamp('infinity')"],
   ["to_timestamp('2024', 'YYYY')", "to_timestamp('2024', 'YYYY')"],
