@@ -9,15 +9,14 @@ import { stepOf, type Kind } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import { rowsDeletedBy } from './misses.ts';
 import type { Settlement } from './settle.ts';
-import { isEnd, MADE } from './stages.ts';
+import { isTakenFrom } from './stages.ts';
 import type { Mention, Query } from './statements.ts';
 import { idsOf, rowNamedBy, type Pile, type Taking } from './turnover.ts';
 import { givesValue, isUpsert } from './variables.ts';
 
 /** The pile's own name is that of the stage from which DELETEs take. */
 export function pileAt(stage: number, { name, moves, isDeletedLast }: Pile): string {
-  const isTakenFrom = isDeletedLast ? isEnd(stage, moves) : stage === MADE;
-  return isTakenFrom ? name : `${name}_at${stage}`;
+  return isTakenFrom(stage, moves, isDeletedLast) ? name : `${name}_at${stage}`;
 }
 
 /** The variable that has a column of an INSERT's row, where it is sure to make exactly one. */

@@ -7,7 +7,7 @@ import { quoteName, type Column } from '../catalog.ts';
 import { keyNamedBy, startsList } from './conditions.ts';
 import { drawRows, numbered, wordOf } from './draws.ts';
 import { isInUniqueKey, mayBeNull } from './keys.ts';
-import { isInLoopOf, rowsACall, valuesInVain, stepOf, type Kind } from './kinds.ts';
+import { isInLoopOf, rowsACall, stepOf, valuesInVain, type Kind } from './kinds.ts';
 import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts';
 import { isBlob, type LoggedValues, type Speller } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';

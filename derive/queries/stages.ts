@@ -60,15 +60,20 @@ export const isEnd = (stage: number, moves: readonly Move[]): boolean => moves.e
 
 export const countOf = (moves: readonly Move[]): number => sum(moves.map(({ count }) => count));
 
-/** The stages in which more than `fewest` rows stay behind, the fullest first. `made` rows start. */
-export function restingStagesOf(moves: readonly Move[], made: number, fewest: number): number[] {
-  const restingAt = (stage: number): number =>
-    (stage === MADE ? made : countOf(moves.filter(({ to }) => to === stage))) -
-    countOf(moves.filter(({ from }) => from === stage));
-  return unique([MADE, ...moves.map(({ to }) => to)])
-    .filter((stage) => restingAt(stage) > fewest)
-    .sort((a, b) => restingAt(b) - restingAt(a));
-}
+/** Whether DELETEs look for their rows there first. */
+export const isTakenFrom = (stage: number, moves: readonly Move[], isDeletedLast: boolean): boolean =>
+  isDeletedLast ? isEnd(stage, moves) : stage === MADE;
+
+/** The rows that stay behind in a stage. `made` rows start. */
+export const restingAt = (stage: number, moves: readonly Move[], made: number): number =>
+  (stage === MADE ? made : countOf(moves.filter(({ to }) => to === stage))) -
+  countOf(moves.filter(({ from }) => from === stage));
+
+/** Those with more than `fewest` such rows, the fullest first. */
+export const restingStagesOf = (moves: readonly Move[], made: number, fewest: number): number[] =>
+  unique([MADE, ...moves.map(({ to }) => to)])
+    .filter((stage) => restingAt(stage, moves, made) > fewest)
+    .sort((a, b) => restingAt(b, moves, made) - restingAt(a, moves, made));
 
 /** Where nearly all rows leave a stage, the rest were still under way when the log ended. `made` rows are to start. */
 export function evenOut(moves: readonly Move[], made: number): void {

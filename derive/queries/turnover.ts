@@ -19,7 +19,7 @@ import { isNearlyEven, rowsOfAll, type Stage } from './queues.ts';
 import { refills } from './refills.ts';
 import type { Scratch } from './scratch.ts';
 import { soleChildrenOf, type SoleChildren } from './sole-children.ts';
-import { countOf, evenOut, isEnd, MADE, restingStagesOf, type Move } from './stages.ts';
+import { countOf, evenOut, isEnd, isTakenFrom, MADE, restingAt, restingStagesOf, type Move } from './stages.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
 import { insertsOnly } from './upserts.ts';
@@ -181,16 +181,15 @@ async function pileFor(
     name: numbered(`without_${wordOf(each.child.id)}`, names),
   }));
   if (takers.length + steps.length + soleChildren.length === 0) return [];
-  const ended = countOf(moves.filter(({ to }) => isEnd(to, moves)));
-  const isDeletedLast = takers.length > 0 && 2 * ended > rowsOfAll(takers);
-  evenOut(moves, rowsOfAll(givers) - (isDeletedLast ? 0 : rowsOfAll(takers)));
   const [made, taken] = [rowsOfAll(givers), rowsOfAll(takers)];
-  const own = isDeletedLast ? ended : made - countOf(moves.filter(({ from }) => from === MADE));
+  const ended = countOf(moves.filter(({ to }) => isEnd(to, moves)));
+  const isDeletedLast = takers.length > 0 && 2 * ended > taken;
+  evenOut(moves, made - (isDeletedLast ? 0 : taken));
+  const own = isDeletedLast ? ended : restingAt(MADE, moves, made);
   // Rows that go to a sweep never reach the pile.
   const isShort = own < (1 - LEAST_RESERVE) * taken || supply.deletedFrom(table) > taken;
-  const reserves = (taken > 0 && isShort ? restingStagesOf(moves, made, LEAST_RESERVE * taken) : []).filter((stage) =>
-    isDeletedLast ? !isEnd(stage, moves) : stage !== MADE,
-  );
+  const resting = taken > 0 && isShort ? restingStagesOf(moves, made, LEAST_RESERVE * taken) : [];
+  const reserves = resting.filter((stage) => !isTakenFrom(stage, moves, isDeletedLast));
   const name = numbered(`${claims.length > 0 ? 'claimed' : 'spare'}_${wordOf(table.id)}`, names);
   const others = kinds.filter((kind) => takers.length > 0 && [...takers, ...steps].every((it) => it.kind !== kind));
   const attendants = others.flatMap((kind) => attendantIn(kind, table, claims, supply));

@@ -2,10 +2,11 @@ import { expect, test } from 'vitest';
 import { Random } from '../../core/script/random.ts';
 import { bareGapMs, LogGaps, pauseBefore } from './pauses.ts';
 
-const pauseOf = (pausesMs, tickMs = 1) =>
+/** A log has gaps, and a recording has pauses. */
+const pauseOf = (pausesMs, tickMs = 1, field = 'gapMs') =>
   pauseBefore(
     0,
-    pausesMs.map((gapMs) => ({ sent: [[{ gapMs }]] })),
+    pausesMs.map((ms) => ({ sent: [[{ [field]: ms }]] })),
     { bareMs: 0, tickMs },
   );
 
@@ -18,7 +19,7 @@ test.each([0.02, 0.2, 0.7, 30])('a pause of %f ms is found from times in whole m
 test('a cold start hardly counts, and a call that a twentieth of them make does', () => {
   expect(pauseOf([900, ...Array(9).fill(2)])).toBeCloseTo(2.1);
   expect(pauseOf([...Array(5).fill(300), ...Array(95).fill(0)])).toBe(15);
-  expect(pauseOf([undefined])).toBe(0);
+  expect([pauseOf([1000, 0], 1000), pauseOf([undefined])]).toEqual([0, 0]);
 });
 
 test.each([
@@ -33,8 +34,8 @@ test.each([
 });
 
 test("the recorder's hiccups are no pause where there is usually none, and a real pause keeps its tail", () => {
-  expect(pauseOf([...Array(20).fill(0.5), ...Array(80).fill(0.002)])).toBeCloseTo(0.002, 5);
-  expect(pauseOf([...Array(20).fill(0.5), ...Array(80).fill(0.1)])).toBeCloseTo(0.18, 5);
+  expect(pauseOf([...Array(20).fill(0.5), ...Array(80).fill(0.002)], 1, 'pauseMs')).toBeCloseTo(0.002, 5);
+  expect(pauseOf([...Array(20).fill(0.5), ...Array(80).fill(0.1)], 1, 'pauseMs')).toBeCloseTo(0.18, 5);
 });
 
 test("a proxy's bare gap is as long as its BEGIN, unless that crossed a network", () => {
