@@ -53,9 +53,13 @@ export async function alternate(
   reportPairs(name, ...results, atLeast);
 }
 
-export async function runHere(plan: PlanInput): Promise<Run> {
+export async function runHere(plan: PlanInput, listen?: (event: RunEvent) => void): Promise<Run> {
   let run: Run | undefined;
-  await runPlan({ plan: parsePlan(plan) }, { ...SILENT, emit: (event) => void (run = fold(run, event as RunEvent)) });
+  function emit(event: unknown): void {
+    run = fold(run, event as RunEvent);
+    listen?.(event as RunEvent);
+  }
+  await runPlan({ plan: parsePlan(plan) }, { ...SILENT, emit });
   if (run!.status !== 'done') throw new Error(run!.message);
   return run!;
 }

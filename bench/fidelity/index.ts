@@ -1,12 +1,8 @@
 // Sets what a derived workload predicts beside what the real program does, in one run. FIDELITY names some programs,
 // and FIDELITY_KEEP a folder in which the derived workloads stay.
-import { execFile, type PromiseWithChild } from 'node:child_process';
 import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
-import { promisify } from 'node:util';
-import { clockMs } from '../../core/base/clock.ts';
-import { mean, sum } from '../../core/base/collections.ts';
+import { sum } from '../../core/base/collections.ts';
 import { formatFigure } from '../../core/base/format.ts';
 import { median } from '../../core/base/statistics.ts';
 import { answerOf } from '../../core/conclusions/index.ts';
@@ -14,26 +10,23 @@ import { coverageSchema, coverageWith, matchOf } from '../../core/plan/coverage.
 import { USUAL_P99_MS } from '../../core/plan/questions.ts';
 import { pointsOf } from '../../core/run/points.ts';
 import type { Run } from '../../core/run/run.ts';
+import { ALL_CORES } from '../../engine/os/cores.ts';
 import { defaultScratchRoot } from '../../engine/os/scratch.ts';
-import { coarseCpuMs } from '../../engine/probes/cpu.ts';
-import { ROOT } from '../../scripts/tools.ts';
-import { report } from '../harness.ts';
-import { fetchPrograms, PROGRAMS, type Program } from './programs.ts';
+import { report, type Target } from '../harness.ts';
+import { holdTo } from './processes.ts';
+import { fetchPrograms, PROGRAMS } from './programs.ts';
 import { replayedCapacity } from './replay.ts';
-import { REAPING_MS, Server, SETTINGS } from './server.ts';
+import { atOnce, inTurns, type Costs, type Round } from './rounds.ts';
+import { Server, SETTINGS } from './server.ts';
+import { Site } from './site.ts';
 
-const KILOHERTZ = [process.execPath, join(ROOT, 'dist', 'cli.js')];
 const TOLERANCES = { copy: { match: 0.95, cpu: 0.1, rate: 0.1 }, lookalike: { match: 0.85, cpu: 0.25, rate: 0.2 } };
 const WAYS = [
   { data: 'copy', from: 'recording' },
   { data: 'copy', from: 'log' },
   { data: 'lookalike', from: 'recording' },
 ] as const;
-/** One round's ratio varies by as much as the tolerance. */
-const ROUNDS = 5;
-const HEADROOM_ROUNDS = 3;
-const SECONDS = 4;
-const WARMUP_SECONDS = 2;
+const ROUNDS = 3;
 const CLIENTS = [1, 8];
 const LOCKING_WORKERS = 4;
 const HEADROOM_CLIENTS = 4;
@@ -47,34 +40,18 @@ interface Derived {
   tolerance: (typeof TOLERANCES)['copy'];
 }
 
-interface Truth {
-  cpuMs: number;
-  /** The program's own, for each operation. */
-  clientCpuMs: number;
-  perSecond: number;
-}
+const within = (tolerance: number): Target => ({ atLeast: 1 - tolerance, atMost: 1 + tolerance });
 
-class Bench {
-  private readonly program: Program;
-  private readonly folder: string;
-  private environment: Record<string, string> = {};
-  /** What each command is started under. */
-  private launcher: string[] = [];
-
-  constructor(program: Program, folder: string) {
-    this.program = program;
-    this.folder = folder;
-  }
-
+class Bench extends Site {
   async onPostgres(): Promise<void> {
     const server = await Server.start(join(this.folder, 'server'));
     try {
       await this.fill(server.environmentOf('postgres'));
       await server.run('VACUUM ANALYZE');
-      const drive = this.program.drive(this.folder, 1, SECONDS);
+      const drive = this.driveLine(1);
       const recording = join(this.folder, 'postgres.recording');
-      await this.run([...KILOHERTZ, 'record', '--out', recording, '--db', server.url, '--', ...drive]);
-      const sources = { recording, log: await server.logging(() => this.run(drive)) };
+      await this.kilohertz('record', '--out', recording, '--db', server.url, '--', ...drive);
+      const sources = { recording, log: await server.logging(() => this.start(drive)) };
       await server.run('VACUUM ANALYZE');
       const all: Derived[] = [];
       for (const { data, from } of WAYS)
@@ -93,14 +70,7 @@ class Bench {
     const recording = join(this.folder, 'sqlite.recording');
     await this.fill({ DATABASE_URL: `sqlite://${file}` });
     const clients = this.program.name === 'Wagtail' ? LOCKING_WORKERS : 1;
-    const output = await this.run([
-      ...KILOHERTZ,
-      'record',
-      '--out',
-      recording,
-      '--',
-      ...this.program.drive(this.folder, clients, SECONDS),
-    ]);
+    const output = await this.kilohertz('record', '--out', recording, '--', ...this.driveLine(clients));
     const { name, plan } = await this.derive(file, recording, 'copy', 'on SQLite, copy from a recording', 'sqlite');
     await this.derive(file, recording, 'lookalike', 'on SQLite, lookalike from a recording', 'sqlite');
     const run = await this.measure(plan, clients, ['--vary', 'begin=deferred,immediate']);
@@ -118,16 +88,9 @@ class Bench {
         .split('\n');
       return sum(lines.map((line) => (JSON.parse(line) as { ms?: number }).ms ?? 0));
     };
-    await this.run([
-      ...KILOHERTZ,
-      'record',
-      '--out',
-      'alone.recording',
-      '--',
-      ...this.program.drive(this.folder, 1, SECONDS),
-    ]);
+    await this.kilohertz('record', '--out', 'alone.recording', '--', ...this.driveLine(1));
     const ratio = msOn('postgres') / msOn('alone');
-    await this.run([...KILOHERTZ, 'derive', 'application.db', '--log', 'alone.recording', '--out', 'both']);
+    await this.kilohertz('derive', 'application.db', '--log', 'alone.recording', '--out', 'both');
     const { headline } = answerOf(await this.measure('both/plan.json', 1, ['--repeats', '5', '--duration', '2s']));
     const isRight = headline.startsWith('No winner') || headline.startsWith(ratio > 1 ? 'SQLite' : 'PostgreSQL');
     report(
@@ -151,8 +114,8 @@ class Bench {
     ];
     const ratios: number[] = [];
     let failedShare = 0;
-    for (let round = 0; round < HEADROOM_ROUNDS; round++) {
-      const run = JSON.parse(await this.run([...KILOHERTZ, ...search, '--effort', 'auto', '--format', 'json'])) as Run;
+    for (let round = 0; round < ROUNDS; round++) {
+      const run = JSON.parse(await this.kilohertz(...search, '--effort', 'auto', '--format', 'json')) as Run;
       const replayed = await replayedCapacity(server.url, recording, HEADROOM_CLIENTS, USUAL_P99_MS);
       ratios.push((run.capacities[0]?.rate ?? 0) / operations / replayed.passesPerSecond);
       ({ failedShare } = replayed);
@@ -161,29 +124,15 @@ class Bench {
     report(`${name}: headroom`, ratios, { atLeast: 0.75, atMost: 1.25 }, detail);
   }
 
-  /**
-   * A lone client runs up to twice as fast on its backend's core, and the kernel moves it there and back at will.
-   * Last, since the server stays held.
-   */
+  /** A lone client runs up to twice as fast on its backend's core, and the kernel moves it there and back at will. */
   private async compareOnOneCore(server: Server, all: readonly Derived[]): Promise<void> {
-    await server.holdTo('0');
-    this.launcher = ['taskset', '-c', '0'];
-    await this.compare(server, all, 1, '1, on one core');
-  }
-
-  private start(line: string[]): PromiseWithChild<{ stdout: string }> {
-    const [command = '', ...words] = [...this.launcher, ...line];
-    const env = { ...process.env, ...this.program.environment, ...this.environment };
-    return promisify(execFile)(command, words, { cwd: this.folder, env, maxBuffer: 2 ** 30 });
-  }
-
-  private async run(command: string[]): Promise<string> {
-    return (await this.start(command)).stdout;
-  }
-
-  private async fill(environment: Record<string, string>): Promise<void> {
-    this.environment = environment;
-    for (const command of this.program.fill(this.folder)) await this.run(command);
+    const cores = ALL_CORES ?? [];
+    holdTo(cores.slice(0, 1), [process.pid, ...server.pids]);
+    try {
+      await this.compare(server, all, 1, '1, on one core');
+    } finally {
+      holdTo(cores, [process.pid]);
+    }
   }
 
   private async derive(
@@ -194,7 +143,7 @@ class Bench {
     database: string,
   ): Promise<Derived> {
     const out = way.replace(/\W+/g, '-');
-    await this.run([...KILOHERTZ, 'derive', source, '--log', log, '--data', data, '--db', database, '--out', out]);
+    await this.kilohertz('derive', source, '--log', log, '--data', data, '--db', database, '--out', out);
     const plan = join(this.folder, out, 'plan.json');
     const { workloads } = JSON.parse(readFileSync(plan, 'utf8')) as Pick<Run, 'workloads'>;
     const { coverage, scripts = [] } = workloads[0] ?? {};
@@ -209,102 +158,40 @@ class Bench {
   }
 
   private async measure(plan: string, clients: number, flags: string[]): Promise<Run> {
-    const window = ['--warmup', '500ms', '--duration', `${SECONDS}s`, '--repeats', '1'];
+    const window = ['--warmup', '500ms', '--duration', '4s', '--repeats', '1'];
     return JSON.parse(
-      await this.run([
-        ...KILOHERTZ,
-        'run',
-        plan,
-        '--clients',
-        String(clients),
-        ...window,
-        ...flags,
-        '--format',
-        'json',
-      ]),
+      await this.kilohertz('run', plan, '--clients', String(clients), ...window, ...flags, '--format', 'json'),
     ) as Run;
   }
 
-  /** The server's CPU is for each operation. */
-  private async wholeTruth(server: Server, clients: number, operations: number): Promise<Truth> {
-    const beforeMs = await server.cpuMs();
-    await this.run(this.program.drive(this.folder, clients, SECONDS));
-    return { cpuMs: ((await server.cpuMs()) - beforeMs) / operations, clientCpuMs: NaN, perSecond: NaN };
-  }
-
-  /** Past its warm-up, as a sample is. go-tpc's first second on a new database is a third slower than its fifth. */
-  private async steadyTruth(server: Server, clients: number): Promise<Truth> {
-    const { program, folder } = this;
-    // One second more, so that the last that counts is reported.
-    const driving = this.start(program.drive(folder, clients, WARMUP_SECONDS + SECONDS + 1));
-    const readAfter = async (seconds: number): Promise<{ serverMs: number; clientMs: number; atMs: number }> => {
-      await delay(1000 * seconds - REAPING_MS);
-      return {
-        serverMs: await server.cpuMs(),
-        clientMs: coarseCpuMs(driving.child.pid ?? NaN) ?? NaN,
-        atMs: clockMs(),
-      };
-    };
-    const first = readAfter(WARMUP_SECONDS);
-    const [{ stdout }, before, after] = await Promise.all([driving, first, first.then(() => readAfter(SECONDS))]);
-    const counts = program.countsIn?.(stdout) ?? [];
-    const perSecond = mean(counts.slice(WARMUP_SECONDS, WARMUP_SECONDS + SECONDS));
-    const operations = (perSecond * (after.atMs - before.atMs)) / 1000;
-    return {
-      cpuMs: (after.serverMs - before.serverMs) / operations,
-      clientCpuMs: (after.clientMs - before.clientMs) / operations,
-      perSecond,
-    };
-  }
-
-  /** In turns, since the machine's speed drifts. An application's workload runs at its traffic, as the application did. */
   private async compare(
     server: Server,
     all: readonly Derived[],
     clients: number,
     level = String(clients),
   ): Promise<void> {
-    const { program } = this;
-    const pace = program.isFlatOut ? ['--warmup', `${WARMUP_SECONDS}s`] : ['--traffic', '1x', '--duration', '12s'];
-    const rounds = all.map(() => ({ cpu: [] as number[], client: [] as number[], rate: [] as number[], errors: 0 }));
-    const real = { cpuMs: [] as number[], perSecond: [] as number[] };
-    for (let round = 0; round < ROUNDS; round++) {
-      this.environment = await server.freshCopy();
-      const { cpuMs, clientCpuMs, perSecond } = await (program.isFlatOut
-        ? this.steadyTruth(server, clients)
-        : this.wholeTruth(server, clients, all[0]?.operations ?? NaN));
-      real.cpuMs.push(cpuMs);
-      real.perSecond.push(perSecond);
-      for (const [at, { plan }] of all.entries()) {
-        const run = await this.measure(plan, clients, [...SET_FLAGS, ...pace]);
-        const [{ khz = NaN, errors = 0 } = {}] = pointsOf(run);
-        const ours = rounds[at];
-        ours?.cpu.push((run.samples[0]?.cpu.database ?? NaN) / khz / cpuMs);
-        ours?.client.push((run.samples[0]?.cpu.clients ?? NaN) / khz / clientCpuMs);
-        ours?.rate.push((1000 * khz) / perSecond);
-        if (ours) ours.errors += errors;
-      }
-    }
-    const within = (tolerance: number): { atLeast: number; atMost: number } => ({
-      atLeast: 1 - tolerance,
-      atMost: 1 + tolerance,
-    });
-    for (const [at, { name, tolerance }] of all.entries()) {
-      const { cpu = [], client = [], rate = [], errors = 0 } = rounds[at] ?? {};
-      report(
-        `${name}: CPU at ${level}`,
-        cpu,
-        within(tolerance.cpu),
-        `of ${formatFigure(median(real.cpuMs))} ms an operation; ${errors} errors`,
-      );
-      if (program.name === 'TPC-C') report(`${name}: our client's CPU at ${level}`, client, { atMost: 1 });
-      if (program.isFlatOut)
-        report(
-          `${name}: rate at ${level}`,
-          rate,
-          within(tolerance.rate),
-          `of ${formatFigure(median(real.perSecond))} a second`,
+    const { isFlatOut, name: programName } = this.program;
+    for (const { name, plan, tolerance } of all) {
+      const rounds: Round[] = [];
+      while (rounds.length < ROUNDS) {
+        this.environment = await server.freshCopy();
+        rounds.push(
+          await (isFlatOut
+            ? inTurns(this, server, plan, clients)
+            : atOnce(this, server, plan, all[0]?.operations ?? NaN)),
         );
+      }
+      const show = (measure: string, cost: keyof Costs, target: Target, unit: string): void =>
+        report(
+          `${name}: ${measure} at ${level}`,
+          rounds.map(({ derived, real }) => derived[cost] / real[cost]),
+          target,
+          `of ${formatFigure(median(rounds.map(({ real }) => real[cost])))} ${unit}`,
+        );
+      const errors = sum(rounds.map((round) => round.errors));
+      show('CPU', 'serverCpuMs', within(tolerance.cpu), `ms an operation; ${errors} errors`);
+      if (programName === 'TPC-C') show("our client's CPU", 'clientCpuMs', { atMost: 1 }, 'ms an operation');
+      if (isFlatOut) show('rate', 'perSecond', within(tolerance.rate), 'a second');
     }
   }
 }

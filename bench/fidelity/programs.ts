@@ -13,8 +13,8 @@ export interface Program {
   /** Commands, which find their database in DATABASE_URL and the PG… variables. */
   fill(folder: string): string[][];
   drive(folder: string, clients: number, seconds: number): string[];
-  /** In each second, from what a flat-out program printed. */
-  countsIn?(output: string): number[];
+  /** Its operations so far, from what a flat-out program prints each second. */
+  countIn?(output: string): number;
   environment?: Record<string, string>;
 }
 
@@ -25,8 +25,8 @@ const VENDURE = join(CACHE, 'vendure');
 
 const run = (command: string, words: string[], cwd = CACHE): unknown =>
   execFileSync(command, words, { cwd, stdio: ['ignore', 2, 2], env: { ...process.env, GOBIN: CACHE } });
-const numbersIn = (text: string, pattern: RegExp): number[] =>
-  [...text.matchAll(pattern)].map(([, digits]) => Number(digits));
+const totalIn = (text: string, pattern: RegExp): number =>
+  sum([...text.matchAll(pattern)].map(([, digits]) => Number(digits)));
 const shell = (line: string): string[] => ['sh', '-c', `exec ${line}`];
 
 /** It needs Go and Python 3.10 or later. */
@@ -58,18 +58,14 @@ export const PROGRAMS: Program[] = [
     isFlatOut: true,
     fill: () => [shell(`${SYSBENCH} prepare`)],
     drive: (_, clients, seconds) => shell(`${SYSBENCH} --threads=${clients} --time=${seconds} --report-interval=1 run`),
-    countsIn: (output) => numbersIn(output, / tps: ([\d.]+)/g),
+    countIn: (output) => totalIn(output, / tps: ([\d.]+)/g),
   },
   {
     name: 'TPC-C',
     isFlatOut: true,
     fill: () => [shell(`${TPCC} -T 2 prepare --no-check`)],
     drive: (_, clients, seconds) => shell(`${TPCC} -T ${clients} --time ${seconds}s --interval 1s run`),
-    countsIn: (output) =>
-      output
-        .split(/(?=^\[Current\] DELIVERY -)/m)
-        .slice(1)
-        .map((second) => sum(numbersIn(second, /^\[Current\] \w+(?<!_ERR) - .*?Count: (\d+)/gm))),
+    countIn: (output) => totalIn(output, /^\[Current\] \w+(?<!_ERR) - .*?Count: (\d+)/gm),
   },
   {
     name: 'Wagtail',

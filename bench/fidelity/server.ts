@@ -1,6 +1,4 @@
 // The PostgreSQL server that a real program runs on, with the settings that a run's own server gets.
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Admin } from '../../engine/postgres/admin.ts';
@@ -8,9 +6,10 @@ import { LocalServer } from '../../engine/postgres/local-server.ts';
 import { findPrograms } from '../../engine/postgres/programs.ts';
 import { processesCpuClock, processStat } from '../../engine/probes/cpu.ts';
 import { SILENT } from '../harness.ts';
+import { descendantsOf } from './processes.ts';
 
 const MS_PER_JIFFY = 10;
-export const REAPING_MS = 300;
+const REAPING_MS = 300;
 
 export const SETTINGS = { synchronous_commit: 'off', shared_buffers: '512MB', max_wal_size: '8GB' };
 
@@ -61,7 +60,11 @@ export class Server {
 
   /** As a sample gets one. On a database that earlier rounds had grown, the program would do other work. */
   async freshCopy(): Promise<Record<string, string>> {
-    await this.run('DROP DATABASE IF EXISTS fresh', 'CREATE DATABASE fresh TEMPLATE postgres', 'CHECKPOINT');
+    await this.run(
+      'DROP DATABASE IF EXISTS fresh WITH (FORCE)',
+      'CREATE DATABASE fresh TEMPLATE postgres',
+      'CHECKPOINT',
+    );
     return this.environmentOf('fresh');
   }
 
@@ -72,14 +75,8 @@ export class Server {
     return (Number(fields[13]) + Number(fields[14])) * MS_PER_JIFFY + (processesCpuClock(this.pids)?.() ?? 0);
   }
 
-  async holdTo(core: string): Promise<void> {
-    await delay(REAPING_MS);
-    for (const pid of this.pids) execFileSync('taskset', ['-pc', core, String(pid)]);
-  }
-
-  private get pids(): number[] {
-    const { pid } = this.local;
-    return [pid, ...readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ').map(Number)];
+  get pids(): number[] {
+    return [this.local.pid, ...descendantsOf(this.local.pid)];
   }
 
   /** Returns the file that has every statement of `action`. */
