@@ -27,7 +27,7 @@ const WAYS = [
   { data: 'lookalike', from: 'recording' },
 ] as const;
 const ROUNDS = 3;
-const CLIENTS = [1, 8];
+const MOST_CLIENTS = 8;
 const LOCKING_WORKERS = 4;
 const HEADROOM_CLIENTS = 4;
 const SET_FLAGS = Object.entries(SETTINGS).flatMap(([name, value]) => ['--set', `${name}=${value}`]);
@@ -56,8 +56,8 @@ class Bench extends Site {
       const all: Derived[] = [];
       for (const { data, from } of WAYS)
         all.push(await this.derive(server.url, sources[from], data, `${data} from a ${from}`, 'postgres'));
-      for (const clients of this.program.isFlatOut ? CLIENTS : [1]) await this.compare(server, all, clients);
-      if (this.program.isFlatOut) await this.compareOnOneCore(server, all);
+      for (const clients of this.program.isFlatOut ? [1, MOST_CLIENTS] : [1]) await this.compare(server, all, clients);
+      if (this.program.isFlatOut) await this.compareApart(server, all);
       if (this.program.name === 'Wagtail' && all[0]) await this.headroom(server, recording, all[0]);
     } finally {
       await server.stop();
@@ -124,12 +124,13 @@ class Bench extends Site {
     report(`${name}: headroom`, ratios, { atLeast: 0.75, atMost: 1.25 }, detail);
   }
 
-  /** A lone client runs up to twice as fast on its backend's core, and the kernel moves it there and back at will. */
-  private async compareOnOneCore(server: Server, all: readonly Derived[]): Promise<void> {
+  /** On shared cores, part of what a client's threads cost is counted as the server's. Last, since the server stays held. */
+  private async compareApart(server: Server, all: readonly Derived[]): Promise<void> {
     const cores = ALL_CORES ?? [];
-    holdTo(cores.slice(0, 1), [process.pid, ...server.pids]);
+    server.holdTo(cores.slice(cores.length / 2));
+    holdTo(cores.slice(0, cores.length / 2), [process.pid]);
     try {
-      await this.compare(server, all, 1, '1, on one core');
+      await this.compare(server, all, MOST_CLIENTS, `${MOST_CLIENTS}, apart`);
     } finally {
       holdTo(cores, [process.pid]);
     }

@@ -1,5 +1,5 @@
 // The processes that the bench started, and holding them still or to some cores.
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { readIfThere } from '../../engine/documents/files.ts';
 
@@ -24,5 +24,5 @@ export function signalAll(pids: readonly number[], signal: 'SIGSTOP' | 'SIGCONT'
 
 /** Whatever they start afterwards is held too. */
 export function holdTo(cores: readonly number[], pids: readonly number[]): void {
-  for (const pid of pids) execFileSync('taskset', ['--all-tasks', '--pid', '--cpu-list', cores.join(), String(pid)]);
+  for (const pid of pids) spawnSync('taskset', ['--all-tasks', '--pid', '--cpu-list', cores.join(), String(pid)]);
 }

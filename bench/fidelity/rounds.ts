@@ -7,7 +7,7 @@ import type { Sample } from '../../core/run/sample.ts';
 import { readPlanFile } from '../../engine/documents/plan-file.ts';
 import { coarseCpuMs } from '../../engine/probes/cpu.ts';
 import { runHere } from '../harness.ts';
-import { descendantsOf, isPostgres, signalAll } from './processes.ts';
+import { descendantsOf, holdTo, isPostgres, signalAll } from './processes.ts';
 import { SETTINGS, type Server } from './server.ts';
 import type { Site } from './site.ts';
 
@@ -35,16 +35,36 @@ export interface Round {
   errors: number;
 }
 
-/** `beside` is called as the window opens. */
-async function sampleOf(planFile: string, changes: PlanInput, beside: () => Promise<unknown>): Promise<Sample> {
+/** The processes of the server that the run has started. */
+function ourServerBeside(other: Server): number[] {
+  const theirs = other.pids;
+  return descendantsOf(process.pid).filter((pid) => isPostgres(pid) && !theirs.includes(pid));
+}
+
+/** `beside` is called as the window opens. The run's server gets the same cores as `other`. */
+async function sampleOf(
+  planFile: string,
+  other: Server,
+  changes: PlanInput,
+  beside: () => Promise<unknown>,
+): Promise<Sample> {
   const { plan } = readPlanFile(planFile);
   const ratesAtMs: number[] = [];
+  const held: number[] = [];
   let besides: Promise<unknown> | undefined;
-  const { samples } = await runHere({ ...plan, settings: SETTINGS, repeats: 1, warmupMs: WARMUP_MS, ...changes }, (event) => {
-    if (event.type !== 'progress' || event.liveKhz === undefined) return;
-    if (clockMs() - (ratesAtMs.at(-1) ?? 0) > WARMUP_MS / 2 && !besides) ratesAtMs.length = 0;
-    if (ratesAtMs.push(clockMs()) === RATES_PAST_PRIMING) besides = beside();
-  });
+  const { samples } = await runHere(
+    { ...plan, settings: SETTINGS, repeats: 1, warmupMs: WARMUP_MS, ...changes },
+    (event) => {
+      if (other.cores && !besides) {
+        const started = ourServerBeside(other).filter((pid) => !held.includes(pid));
+        holdTo(other.cores, started);
+        held.push(...started);
+      }
+      if (event.type !== 'progress' || event.liveKhz === undefined) return;
+      if (clockMs() - (ratesAtMs.at(-1) ?? 0) > WARMUP_MS / 2 && !besides) ratesAtMs.length = 0;
+      if (ratesAtMs.push(clockMs()) === RATES_PAST_PRIMING) besides = beside();
+    },
+  );
   await besides;
   if (!samples[0] || (ratesAtMs.at(-1) ?? 0) - (ratesAtMs[0] ?? 0) > 1000 * samples[0].seconds + MARGIN_MS)
     throw new Error(`${planFile} took its sample again. Measure with nothing else running.`);
@@ -68,7 +88,7 @@ function roundOf(real: Costs, { ops, seconds, cpu, errors }: Sample, stoppedMs =
 export async function atOnce(site: Site, server: Server, planFile: string, operations: number): Promise<Round> {
   const beforeMs = await server.cpuMs();
   const changes = { traffic: 1, clients: [1], durationMs: WINDOW_MS.atOnce };
-  const sample = await sampleOf(planFile, changes, () => site.start(site.driveLine(1)));
+  const sample = await sampleOf(planFile, server, changes, () => site.start(site.driveLine(1)));
   const serverCpuMs = ((await server.cpuMs()) - beforeMs) / operations;
   return roundOf({ serverCpuMs, clientCpuMs: NaN, perSecond: NaN }, sample);
 }
@@ -79,7 +99,7 @@ async function takeTurns(other: Server): Promise<number> {
   let givenMs = 0;
   while (clockMs() < untilMs) {
     const theirs = other.pids;
-    const ours = descendantsOf(process.pid).filter((pid) => isPostgres(pid) && !theirs.includes(pid));
+    const ours = ourServerBeside(other);
     signalAll(ours, 'SIGSTOP');
     const beganMs = clockMs();
     signalAll(theirs, 'SIGCONT');
@@ -113,7 +133,7 @@ export async function inTurns(site: Site, server: Server, planFile: string, clie
     const before = await readTotals();
     let givenMs = 0;
     const changes = { clients: [clients], durationMs: WINDOW_MS.inTurns };
-    const sample = await sampleOf(planFile, changes, async () => (givenMs = await takeTurns(server)));
+    const sample = await sampleOf(planFile, server, changes, async () => (givenMs = await takeTurns(server)));
     const after = await readTotals();
     const operations = after.operations - before.operations;
     const real = {

@@ -6,7 +6,7 @@ import { LocalServer } from '../../engine/postgres/local-server.ts';
 import { findPrograms } from '../../engine/postgres/programs.ts';
 import { processesCpuClock, processStat } from '../../engine/probes/cpu.ts';
 import { SILENT } from '../harness.ts';
-import { descendantsOf } from './processes.ts';
+import { descendantsOf, holdTo } from './processes.ts';
 
 const MS_PER_JIFFY = 10;
 const REAPING_MS = 300;
@@ -14,6 +14,8 @@ const REAPING_MS = 300;
 export const SETTINGS = { synchronous_commit: 'off', shared_buffers: '512MB', max_wal_size: '8GB' };
 
 export class Server {
+  /** Where it is held to some. */
+  cores: number[] | undefined;
   private readonly local: LocalServer;
   private logs = 0;
 
@@ -50,6 +52,11 @@ export class Server {
       PGPASSWORD: password,
       PGDATABASE: database,
     };
+  }
+
+  holdTo(cores: number[]): void {
+    this.cores = cores;
+    holdTo(cores, this.pids);
   }
 
   async run(...statements: string[]): Promise<void> {
