@@ -38,6 +38,17 @@ test('an operation takes one occurrence whole', () => {
   expect([...new Set(all)].sort()).toEqual(["SELECT 1, 'it''s'", 'SELECT 2.5, NULL', 'SELECT 9007199254740993, true']);
 });
 
+test("one draw makes all of an occurrence's choices", () => {
+  const logged =
+    '[{"from": 10, "step": 5, "count": 2}, [{"from": "10", "step": 5, "count": 2}, {"oneOf": ["a", "b"]}]]';
+  expect([...new Set(sent('\\replay a b\nSELECT :a IN (:b)', logged, 60))].sort()).toEqual([
+    "SELECT 10 IN ('10', 'a')",
+    "SELECT 15 IN ('15', 'b')",
+  ]);
+  for (const broken of ['[{"oneOf": []}]', '[{"from": "x", "step": 1, "count": 2}]', '[{"count": 2}]'])
+    expect(() => sent('\\replay a\nSELECT :a', broken)).toThrow(/logged occurrence 1/);
+});
+
 test('a pinned name draws among the occurrences that agree with a variable, or among all if none does', () => {
   const drawn = (line) =>
     [

@@ -5,7 +5,9 @@ import { EvaluationError, Real, toText, ValueList, type Value } from './value.ts
 
 /** A time that keeps its distance from the clock, a double that looks whole, or an integer too wide for JSON. */
 export type Tagged = { fromNowMs: number; like?: string | number } | { real: string } | { big: string };
-export type Logged = string | number | boolean | null | Tagged | Logged[];
+/** A key that stands for several: those that are listed, or `count` whole numbers. */
+export type Choice = { oneOf: Logged[] } | { from: string | number; step: number; count: number };
+export type Logged = string | number | boolean | null | Tagged | Choice | Logged[];
 
 /** The variable that holds which line was taken. Its space keeps it out of a script's reach. */
 export const REPLAYED_LINE = 'replayed line';
@@ -22,10 +24,23 @@ function timeLike(epochMs: number, example: string | number | undefined): Value 
   return time.slice(0, Math.min(19, example.length)).replace(' ', example[10] ?? ' ') + example.slice(19);
 }
 
-function valueOf(logged: Logged): Value {
+function chosen(choice: Choice, fraction: number): Logged {
+  if ('oneOf' in choice) {
+    const key = choice.oneOf[Math.floor(fraction * choice.oneOf.length)];
+    if (key === undefined) throw new RangeError();
+    return key;
+  }
+  const key = Number(choice.from) + choice.step * Math.floor(fraction * choice.count);
+  if (!Number.isSafeInteger(key)) throw new RangeError();
+  return typeof choice.from === 'string' ? String(key) : key;
+}
+
+/** One fraction makes all of an occurrence's choices, so that a key is the same wherever it stands. */
+function valueOf(logged: Logged, fraction: () => number): Value {
   if (typeof logged === 'number') return Number.isSafeInteger(logged) ? logged : new Real(logged, String(logged));
   if (typeof logged !== 'object' || logged === null) return logged;
-  if (Array.isArray(logged)) return new ValueList(logged.map(valueOf));
+  if (Array.isArray(logged)) return new ValueList(logged.map((item) => valueOf(item, fraction)));
+  if ('count' in logged || 'oneOf' in logged) return valueOf(chosen(logged, fraction()), fraction);
   if ('fromNowMs' in logged) return timeLike(Date.now() + logged.fromNowMs, logged.like);
   return 'real' in logged ? new Real(Number(logged.real), logged.real) : BigInt(logged.big);
 }
@@ -44,7 +59,7 @@ export function replaying(text: string, slots: readonly number[], pins: readonly
   let lines: string[] | undefined;
   let byPins: Map<string, number[]> | undefined;
 
-  function valuesAt(at: number): Value[] {
+  function valuesAt(at: number, fraction = (): number => 0): Value[] {
     const line = lines?.[at];
     if (line === undefined)
       throw new EvaluationError(
@@ -53,7 +68,7 @@ export function replaying(text: string, slots: readonly number[], pins: readonly
     try {
       const occurrence = JSON.parse(line) as Logged[];
       if (!Array.isArray(occurrence) || occurrence.length !== slots.length) throw new RangeError();
-      return occurrence.map(valueOf);
+      return occurrence.map((value) => valueOf(value, fraction));
     } catch {
       throw new EvaluationError(
         `logged occurrence ${at + 1} must be a JSON array with one value for each name of \\replay`,
@@ -76,7 +91,8 @@ export function replaying(text: string, slots: readonly number[], pins: readonly
     const fitting = pins.length > 0 ? linesFitting(lines, variables) : undefined;
     const drawn = Math.floor(random.fraction() * (fitting ?? lines).length);
     const at = fitting?.[drawn] ?? drawn;
-    const values = valuesAt(at);
+    let fraction: number | undefined;
+    const values = valuesAt(at, () => (fraction ??= random.fraction()));
     slots.forEach((slot, place) => (variables[slot] = values[place]));
     return at;
   };

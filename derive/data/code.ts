@@ -12,7 +12,7 @@ export class Code {
     this.watched = new Set(definitions.flatMap((sql) => wordsIn(/\bupdate\s+of\s(.*?)\son\s/is.exec(sql)?.[1] ?? '')));
   }
 
-  names({ name }: Column): boolean {
+  names({ name }: { name: string }): boolean {
     return wordsIn(name).every((word) => this.words.has(word));
   }
 

@@ -115,6 +115,11 @@ export class LoggedValues {
     return (raw) => spelled.get(raw) ?? forEachDialect(() => null);
   }
 
+  /** One of the data's own keys, spelled as the logged `raw` is. */
+  keyAs(mention: Mention, raw: string, key: string, dialect: Dialect): Logged {
+    return this.spelled(typeOf(mention), raw, key, dialect);
+  }
+
   /** What a logged literal says in the folder. */
   textFor(mention: Mention, raw: string, type = typeOf(mention)): string | null {
     const text = textOf(raw);

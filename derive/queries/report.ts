@@ -20,7 +20,6 @@ import { omissionText, type Omission } from '../../core/plan/omission.ts';
 import type { Scripts } from '../scripts.ts';
 import { exampleIn, msIn, statementsIn } from '../traffic/ledger.ts';
 import type { Traffic } from '../traffic/traffic.ts';
-import { isTable } from '../translation/tree.ts';
 import { MOST_LISTED_ROWS } from './draws.ts';
 import type { Outcome } from './outcome.ts';
 import { shownShape } from './shapes.ts';
@@ -35,16 +34,7 @@ interface Reason {
 
 const MOST_REASONS = 20;
 const MOST_IN_LEAD = 5;
-const ROWS_OF_A_VALUE = 20;
 const LEAST_ASIDE_TO_TELL = 0.1;
-
-/** It has under half of its logged values, which can reach only a small part of a table. */
-const missesRows = ({ kind, script, kept }: Outcome): boolean =>
-  !!script.logged &&
-  2 * kept.length < kind.transaction.count &&
-  kind.queries.some(({ tree }) =>
-    tree.uses.some(({ relation }) => isTable(relation) && relation.rows > ROWS_OF_A_VALUE * kept.length),
-  );
 
 /** The commonest first. */
 export function reasonsIn({ ledger }: Traffic): Record<'missing' | 'aside', Reason[]> {
@@ -161,7 +151,7 @@ export function reportOn(
   const thinned = unique(measured.flatMap(({ script }) => script.thinned));
   const remarks = measured.flatMap(({ name, script }) => script.remarks.map((remark) => `${name}: ${remark}`));
   const changed = measured.filter(({ script }) => script.remarks.length > 0).map(({ name }) => name);
-  const sampled = measured.filter(missesRows).map(({ name }) => name);
+  const narrow = unique(measured.flatMap(({ script }) => script.narrowIn.map(({ id }) => id)));
   const { asideMs, missing: lost } = traffic.ledger;
   const asideShare =
     asideMs /
@@ -175,8 +165,8 @@ export function reportOn(
       what: `Keys of ${thinned.join(', ')} are drawn from up to ${formatCount(MOST_LISTED_ROWS)} rows, spread evenly`,
       effect: 'Both databases find more in their caches than an application that reads every row would.',
     },
-    sampled.length > 0 && {
-      what: `Only a sample of the logged values is replayed, in ${oneLine(sampled.join(', '), 200)}`,
+    narrow.length > 0 && {
+      what: `The scripts reach fewer rows of ${oneLine(narrow.join(', '), 200)} than the application does`,
       effect: 'If the data does not fit in memory, both databases find more in their caches than the application does.',
     },
     asideShare >= LEAST_ASIDE_TO_TELL && {

@@ -8,6 +8,7 @@ import { follow, handOn } from './hand-on.ts';
 import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import { addMisses } from './misses.ts';
+import { Reach } from './reach.ts';
 import { madeRepeatable } from './repeatable.ts';
 import { keepChanging } from './rewrites.ts';
 import type { Lines } from './replay.ts';
@@ -31,6 +32,8 @@ export interface Script {
   steps: Record<Dialect, (Step | undefined)[]>;
   remarks: string[];
   thinned: string[];
+  /** The large tables of which its logged values reach far fewer rows than the application does. */
+  narrowIn: Relation[];
   hasAddedRows: boolean;
   /** In an operation, where added rows cannot share the application's commit. */
   addedCommits: number;
@@ -83,7 +86,9 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const settlement = new Settlement(kind, added, variables);
   const { followers, piledOn } = parents.followersIn(kind, variables);
   for (const query of queries) await addMisses(query, kind, variables, settlement, workshop);
-  await settlement.settle(logged, scratch);
+  const handedRows = queries.filter((it) => lifeSteps.includes(it) || turnover.takenBy(it) || turnover.attendedBy(it));
+  const reach = new Reach(kind, variables, workshop, handedRows);
+  await settlement.settle(logged, scratch, reach);
   for (const follower of followers) follow(follower, settlement);
   const handedOn = parents.madeIn(kind).flatMap(({ insert, parent }) => handOn(insert, parent, kind, settlement));
   const { closing, unlessTaken } = addHandover(kind, repeatable, turnover, settlement);
@@ -128,6 +133,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     trialSteps: stepsOf(trial),
     remarks: unique([...added, ...queries].flatMap(({ remarks }) => remarks)),
     thinned: settlement.thinned,
+    narrowIn: [...reach.narrowIn],
     piledOn: [...piledOn, ...crowded],
     growing,
     outgrown: new Map(

@@ -1,0 +1,92 @@
+// A log is a sample of the keys that an application uses, and a run goes through it many times. The keys that it has
+// only once stand for those that it lacks, or a large table would be served from the cache.
+import { ascending, groupsOf } from '../../core/base/collections.ts';
+import { quoteName, quoteText, type Column, type Table } from '../catalog.ts';
+import type { Scratch } from './scratch.ts';
+
+/** Every thread holds the listed keys, and reads a line's at each operation. */
+const MOST_LISTED = { forAKey: 16, forAColumn: 100_000 };
+/** Of a table's rows, among which those are looked for. */
+const MOST_CANDIDATES = 200_000;
+const KEYS_ASKED_AT_ONCE = 500;
+
+/** The first is the logged key, and all are below the next that was logged. So a list keeps its order, and no repeats. */
+export type Others = { step: number; count: number } | string[];
+
+export const countOf = (others: Others): number => (Array.isArray(others) ? others.length : others.count);
+
+export class KeysSeen {
+  /** In order. */
+  readonly all: string[];
+  readonly once: Set<string>;
+  /** How many keys each of those stands for, with itself. */
+  readonly width: number;
+  private readonly compare: (a: string, b: string) => number;
+
+  /** `drawn` has a key once for each occurrence that it is in. */
+  constructor(drawn: readonly string[], { kind }: Column) {
+    const groups = groupsOf(drawn, String);
+    const timesSeen = (times: number): string[] => groups.filter(({ length }) => length === times).map(([key]) => key);
+    this.compare = kind === 'integer' ? (a, b) => Number(a) - Number(b) : (a, b) => +(a > b) - +(a < b);
+    this.all = groups.map(([key]) => key).sort(this.compare);
+    this.once = new Set(timesSeen(1));
+    // Chao's estimate of the unseen, which errs on the low side.
+    this.width = Math.round(1 + Math.max(0, this.once.size - 1) / (2 * (timesSeen(2).length + 1)));
+  }
+
+  /** Where every whole number from `low` to `high` is a key. */
+  stepsWithin(low: number, high: number): Map<string, Others> {
+    const numbers = this.all.map(Number);
+    const gaps = numbers.slice(1).map((next, at) => next - (numbers[at] ?? 0));
+    const usualGap = ascending(gaps)[gaps.length >> 1] ?? 1;
+    return new Map(
+      this.all.flatMap((key, at): [string, Others][] => {
+        const room = Math.min(gaps[at] ?? usualGap, high + 1 - Number(key));
+        const count = Math.min(this.width, room);
+        const isWider = this.once.has(key) && Number(key) >= low && count > 1;
+        return isWider ? [[key, { step: Math.floor(room / count), count }]] : [];
+      }),
+    );
+  }
+
+  /** Of rows that have the logged row's values in `alike`. */
+  async listsIn(
+    table: Table,
+    key: Column,
+    alike: readonly Column[],
+    { dialect, ask }: Scratch,
+  ): Promise<Map<string, Others>> {
+    const name = quoteName(key.name);
+    const wanted = [name, ...alike.map((column) => `CAST(${quoteName(column.name)} AS text)`)];
+    const select = `SELECT ${wanted.map((sql, at) => `${sql} AS c${at}`).join()}`;
+    const from = `FROM ${table.sql[dialect]} WHERE ${name}`;
+    const traitsByKey = async (sql: string): Promise<[string, string][]> =>
+      (await ask(sql)).map(([text, ...rest]) => [text ?? '', JSON.stringify(rest)]);
+    const once = [...this.once];
+    const logged = new Map<string, string>();
+    for (let first = 0; first < once.length; first += KEYS_ASKED_AT_ONCE) {
+      const listed = once.slice(first, first + KEYS_ASKED_AT_ONCE).map(quoteText);
+      for (const [text, traits] of await traitsByKey(`${select} ${from} IN (${listed.join()})`))
+        logged.set(text, traits);
+    }
+    const candidates = await traitsByKey(
+      `SELECT ${wanted.map((_, at) => `c${at}`).join()} FROM (${select}, row_number() OVER (ORDER BY ${name}) AS place ${from} IS NOT NULL) AS placed WHERE place % ${Math.ceil(table.rows / MOST_CANDIDATES)} = 0`,
+    );
+    candidates.sort(([a], [b]) => this.compare(a, b));
+    const most = Math.min(this.width, MOST_LISTED.forAKey, Math.floor(MOST_LISTED.forAColumn / once.length));
+    const lists = new Map<string, Others>();
+    let next = 0;
+    for (const [at, own] of this.all.slice(0, -1).entries()) {
+      const fitting = [own];
+      for (let found; (found = candidates[next]) && this.compare(found[0], this.all[at + 1] ?? own) < 0; next++)
+        if (this.compare(found[0], own) > 0 && found[1] === logged.get(own)) fitting.push(found[0]);
+      const count = Math.min(most, fitting.length);
+      const spread = Array.from(
+        { length: count },
+        (_, turn) => fitting[Math.floor((turn * fitting.length) / count)] ?? own,
+      );
+      if (count > 1) lists.set(own, spread);
+    }
+    return lists;
+  }
+}
