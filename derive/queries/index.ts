@@ -13,6 +13,7 @@ import type { Transaction } from '../traffic/traffic.ts';
 import { coverageOf } from './coverage.ts';
 import { Crowds } from './crowds.ts';
 import { findHiddenWrites } from './hidden-writes.ts';
+import { findLoggedMisses } from './logged-misses.ts';
 import { LoggedValues } from './logged-values.ts';
 import { findLookups } from './lookups.ts';
 import { proveTogether } from './mix.ts';
@@ -133,6 +134,7 @@ export async function writeScripts(
   const scratch = scratchOf(loaded, catalog.dialect);
   const supply = new Supply(queries.kinds);
   const logged = new LoggedValues(catalog, rows, queries.isCopy, supply, scratch);
+  traffic.doubts.push(...(await findLoggedMisses(queries.kinds, { supply, logged, scratch })));
   const kinds = await withUpsertVariants(queries, { supply, logged, scratch });
   const settings = await CarriedSettings.among(kinds, queries.serverSettings, scratch);
   traffic.doubts.push(...settings.omissionsOn(loaded.dialects.length > 1));

@@ -138,6 +138,21 @@ export class LoggedValues {
       .reduce((most, text) => (/^\d+$/.test(text) && BigInt(text) > most ? BigInt(text) : most), 0n);
   }
 
+  /** The keys that the data lacks. */
+  async missingAmong(table: Table, key: Column, texts: readonly string[]): Promise<string[]> {
+    const { dialect, ask } = this.scratch;
+    const from = `SELECT ${quoteName(key.name)} FROM ${table.sql[dialect]}`;
+    const folded = (text: string | null | undefined): string | undefined =>
+      key.kind === 'uuid' && text ? digitsOfUuid(text) : (text ?? undefined);
+    const found = new Set<string | undefined>();
+    for (let first = 0; first < texts.length; first += KEYS_ASKED_AT_ONCE) {
+      const listed = texts.slice(first, first + KEYS_ASKED_AT_ONCE).map(quoteText);
+      for (const [text] of await ask(`${from} WHERE ${quoteName(key.name)} IN (${listed.join()})`))
+        found.add(folded(text));
+    }
+    return texts.filter((text) => !found.has(folded(text)));
+  }
+
   /** An array that meets no column of arrays stands for its elements. */
   private disguised(mention: Mention, text: string): string {
     const { cast, column, flow } = mention;
@@ -212,16 +227,7 @@ export class LoggedValues {
     among: Column,
   ): Promise<void> {
     const { dialect, ask } = this.scratch;
-    const from = `SELECT ${quoteName(key.name)} FROM ${table.sql[dialect]}`;
-    const folded = (text: string | null | undefined): string | undefined =>
-      key.kind === 'uuid' && text ? digitsOfUuid(text) : (text ?? undefined);
-    const found = new Set<string | undefined>();
-    for (let first = 0; first < texts.length; first += KEYS_ASKED_AT_ONCE) {
-      const listed = texts.slice(first, first + KEYS_ASKED_AT_ONCE).map(quoteText);
-      for (const [text] of await ask(`${from} WHERE ${quoteName(key.name)} IN (${listed.join()})`))
-        found.add(folded(text));
-    }
-    const missing = texts.filter((text) => !found.has(folded(text)));
+    const missing = await this.missingAmong(table, key, texts);
     const used = this.standIns.get(among) ?? 0;
     const newestOf = (name: string): ReturnType<typeof ask> =>
       ask(

@@ -7,7 +7,7 @@ import { endPolledRange } from './cursors.ts';
 import { follow, handOn } from './hand-on.ts';
 import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
-import { addMisses } from './misses.ts';
+import { addMisses, addOccasionalMisses } from './misses.ts';
 import { Reach } from './reach.ts';
 import { madeRepeatable } from './repeatable.ts';
 import { keepChanging } from './rewrites.ts';
@@ -92,6 +92,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   for (const follower of followers) follow(follower, settlement);
   const handedOn = parents.madeIn(kind).flatMap(({ insert, parent }) => handOn(insert, parent, kind, settlement));
   const { closing, unlessTaken } = addHandover(kind, repeatable, turnover, settlement);
+  for (const query of queries) await addOccasionalMisses(query, kind, settlement, workshop);
 
   const writer = new Writer(kind, settlement, workshop, [...added, ...queries].some(locks));
   const addedCommits = writeSteps(writer, kind, repeatable, { place, unlessTaken }, supply);

@@ -28,6 +28,9 @@ export interface Sighting {
 export const keyOf = ({ parts }: Sighting): string => JSON.stringify(parts.map(({ raw }) => textOf(raw)));
 export const byOrder = (a: Sighting, b: Sighting): number => a.order - b.order || a.place - b.place;
 
+/** A sampled log tells nothing, since it lacks what came between. */
+export const isWhole = (all: readonly Sighting[]): boolean => all.every(({ weight }) => NEARLY_ALL * weight <= 1);
+
 function isThereAfter(query: Query, keyColumns: number, named: number, found?: number): boolean | undefined {
   const { root, uses } = query.tree;
   const { whereClause } = as('SelectStmt', root) ?? as('UpdateStmt', root) ?? as('DeleteStmt', root) ?? {};
@@ -68,7 +71,6 @@ export interface Evidence {
   byHabit: Map<Sighting, boolean>;
 }
 
-/** A sampled log tells nothing, since it lacks what came between. */
 export function evidenceOn(writes: readonly Sighting[], kinds: readonly Kind[]): Evidence {
   const columns = writes[0]?.parts.map(({ mention }) => mention.column) ?? [];
   const table = writes[0]?.query.tree.target?.relation;
@@ -83,7 +85,7 @@ export function evidenceOn(writes: readonly Sighting[], kinds: readonly Kind[]):
   const all = [...writes, ...others].sort(byOrder);
   const made = new Map<Sighting, boolean>();
   const wasNamed = { first: new Map<Sighting, boolean>(), again: [] as number[] };
-  for (const life of all.every(({ weight }) => NEARLY_ALL * weight <= 1) ? groupsOf(all, keyOf) : []) {
+  for (const life of isWhole(all) ? groupsOf(all, keyOf) : []) {
     let isThere: boolean | undefined;
     for (const [at, each] of life.entries()) {
       const isNamed = at > 0 && life[at - 1]?.query.verb !== 'insert';

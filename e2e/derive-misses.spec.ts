@@ -1,0 +1,53 @@
+// A read by key finds its row as often as the application's did, though scripts insert and delete rows meanwhile.
+import { expect } from '@playwright/test';
+import { deriveAndRun, expectWholeMatchOnBoth, planIn } from './support/derive-and-run.ts';
+import { test } from './support/postgres.ts';
+
+const READ = 'SELECT body FROM cache WHERE name = ?';
+const INSERT = 'INSERT INTO cache VALUES (?, ?)';
+const UPSERT = `${INSERT} ON CONFLICT (name) DO UPDATE SET body = excluded.body`;
+const OLD = Array.from({ length: 300 }, (_, at) => `old-${at}`);
+const read = (name, rows) => [READ, [name], rows];
+
+async function foundBy(box, step, { isRecorded = false, isDataLater = true } = {}) {
+  const traffic = Array.from({ length: 100 }, (_, at) => step(at)).flat();
+  const written = traffic.filter(([sql]) => isDataLater && sql.startsWith('INSERT')).map(([, [name]]) => name);
+  const dump = `CREATE TABLE cache (name text PRIMARY KEY, body text);
+    INSERT INTO cache VALUES ${[...new Set([...OLD, ...written])].map((name) => `('${name}', 'body')`)};`;
+  const statements = isRecorded ? traffic : traffic.map(([sql, values]) => [sql, values]);
+  const [rows] = (await deriveAndRun(box, 'sqlite', dump, statements))('SELECT body');
+  const { omissions = [] } = planIn(box).workloads[0];
+  await expectWholeMatchOnBoth(box);
+  return { rows, doubts: omissions.map(({ what }) => what).filter((what) => what.startsWith('The data lacks')) };
+}
+
+const filledOnMiss = (write) => (n) => [read(`new-${n}`, 0), [write, [`new-${n}`, `b${n}`], 1], read(`new-${n}`, 1)];
+const mostlyAbsent = (n) => [
+  [INSERT, [`new-${n}`, `b${n}`], 1],
+  read(OLD[n], 1),
+  ...[1, 2, 3].map((each) => read(`none-${n}-${each}`, 0)),
+];
+
+for (const [name, write] of Object.entries({ 'an INSERT': INSERT, 'an upsert': UPSERT }))
+  for (const isRecorded of [true, false])
+    test(`a cache that ${name} fills is missed as often, from a ${isRecorded ? 'recording' : 'log'}`, async ({
+      box,
+    }) => {
+      expect((await foundBy(box, filledOnMiss(write), { isRecorded })).rows).toBeCloseTo(0.5, 1);
+    });
+
+test('keys that data from after the log lacks were misses', async ({ box }) => {
+  expect(await foundBy(box, mostlyAbsent)).toEqual({ rows: expect.closeTo(0.25, 1), doubts: [] });
+});
+
+test('keys that older data lacks may have been made since, and the report says so', async ({ box }) => {
+  expect(await foundBy(box, mostlyAbsent, { isDataLater: false })).toEqual({
+    rows: 1,
+    doubts: ['The data lacks 75 % of the keys that a read asks cache for'],
+  });
+});
+
+test('a session that is saved after every read was there', async ({ box }) => {
+  const visit = (n) => [read(OLD[n % 60], 1), [UPSERT, [OLD[n % 60], `b${n}`], 1]];
+  expect((await foundBy(box, visit)).rows).toBe(1);
+});
