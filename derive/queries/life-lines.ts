@@ -4,9 +4,9 @@ import { wordOf } from './draws.ts';
 import type { LifeStep } from './lives.ts';
 import { onBoth, type Texts } from './literals.ts';
 import { pileAt, variablesToPut } from './pile-lines.ts';
+import type { Pile } from './piles.ts';
 import type { Settlement } from './settle.ts';
 import { isEnd } from './stages.ts';
-import type { Pile } from './turnover.ts';
 
 /** Gives the lines that end the script. */
 export function addLifeStep({ kind, updates }: LifeStep, pile: Pile, settlement: Settlement): Texts[] {

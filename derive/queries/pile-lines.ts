@@ -8,10 +8,11 @@ import { wordOf } from './draws.ts';
 import { stepOf, type Kind } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import { rowsDeletedBy } from './misses.ts';
+import { idsOf, rowNamedBy, type Pile } from './piles.ts';
 import type { Settlement } from './settle.ts';
 import { isTakenFrom } from './stages.ts';
 import type { Mention, Query } from './statements.ts';
-import { idsOf, rowNamedBy, type Pile, type Taking } from './turnover.ts';
+import type { Taking } from './turnover.ts';
 import { givesValue, isUpsert } from './variables.ts';
 
 /** The pile's own name is that of the stage from which DELETEs take. */

@@ -14,11 +14,12 @@ import { forgetsCachedKeys, likelyRowsOf, rowsStagedFor, staysEmpty } from './li
 import { longAgoFor } from './long-ago.ts';
 import { keysFoundBy } from './misses.ts';
 import { lookupFor, passGuardsOf } from './named-row.ts';
+import { rowNamedBy } from './piles.ts';
 import { refills } from './refills.ts';
 import type { Scratch } from './scratch.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Supply } from './supply.ts';
-import { rowNamedBy, type Taking } from './turnover.ts';
+import type { Taking } from './turnover.ts';
 import { canBeNew } from './variables.ts';
 import type { Workshop } from './workshop.ts';
 
