@@ -2,7 +2,7 @@
 import { expect } from '@playwright/test';
 import Database from 'better-sqlite3';
 import { readdirSync } from 'node:fs';
-import { deriveAndRun, expectWholeMatchOnBoth, planIn } from './support/derive-and-run.ts';
+import { deriveAndRun, expectWholeMatchOnBoth } from './support/derive-and-run.ts';
 import { test } from './support/postgres.ts';
 import { counted } from './support/sandbox.ts';
 
@@ -106,6 +106,12 @@ const KEPT = {
     ['UPDATE accounts SET region = 5 WHERE id = ?', [n], 1],
     ['SELECT id FROM accounts WHERE region = 0 LIMIT 5', [], 5],
   ],
+  'an owner is set that a read asks for': (n) => [
+    ['UPDATE accounts SET region = ? WHERE id = ?', [n % 50, n], 1],
+    ['SELECT id FROM accounts WHERE region = ? LIMIT 5', [n % 2], 5],
+  ],
+  "the row's other key is sent beside it": (n) =>
+    inOrder(['SELECT visits FROM accounts WHERE email = ?', [`a${n}`], 1], visit(n)),
 };
 for (const [why, traffic] of Object.entries(KEPT))
   test(`the logged keys stay where ${why}`, async ({ box }) => {
@@ -133,7 +139,43 @@ test('the report names a large table of which the scripts reach little', async (
     ['SELECT * FROM people WHERE id = ?', [n], 1],
   ]);
   await deriveAndRun(box, 'sqlite', dump, traffic, '--data', 'copy');
-  expect(planIn(box).workloads[0].omissions.map(({ what }) => what)).toContain(
-    'The scripts reach fewer rows of notes than the application does',
-  );
+  expect(box.read('out/report.md')).toContain('The scripts reach fewer rows of notes than the application does');
+});
+
+// The application names only rows with an even key, which differ from the others.
+const EVEN = {
+  'a check over two columns': ['CHECK (b <= a)', (n) => ['UPDATE t SET b = $1 WHERE id = $2', [1 + (n % 5), n], 1]],
+  'a foreign key of two': [
+    'FOREIGN KEY (a, b) REFERENCES pairs',
+    (n) => ['UPDATE t SET b = $1 WHERE id = $2', [n % 7, n], 1],
+  ],
+  'a division': ['UNIQUE (id)', (n) => ['SELECT 100 / a FROM t WHERE id = $1', [n], 1]],
+  'a function that is given the row': ['UNIQUE (id)', (n) => ['SELECT share(t) FROM t WHERE id = $1', [n], 1]],
+};
+const evenRows = (constraint) => `CREATE TABLE pairs (a int, b int, PRIMARY KEY (a, b));
+  INSERT INTO pairs VALUES (0, 0); INSERT INTO pairs SELECT 9, generate_series(0, 9);
+  CREATE TABLE t (id int PRIMARY KEY, a int, b int, body text, ${constraint});
+  INSERT INTO t SELECT n, 9 * (1 - n % 2), 0, repeat('x', 900 * (1 - n % 2)) FROM generate_series(1, ${ROWS}) AS n;`;
+const SHARE = "CREATE FUNCTION share(row_ t) RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT 100 / row_.a';";
+const toEven = (statement) => logged((n) => [statement(n + (n % 2))]);
+
+for (const [name, [constraint, statement]] of Object.entries(EVEN))
+  test(`no other row is chosen that fails ${name}`, async ({ box }) => {
+    const isHidden = name.includes('function');
+    const rowsOf = await deriveAndRun(
+      box,
+      'postgres',
+      evenRows(constraint) + (isHidden ? SHARE : ''),
+      toEven(statement),
+      '--data',
+      'copy',
+    );
+    expect(rowsOf('WHERE id')).toEqual([1]);
+    expect(/"oneOf"/.test(loggedText(box))).toBe(!isHidden);
+  });
+
+test('the logged keys stay where other rows are narrower', async ({ box }) => {
+  const traffic = toEven((n) => ['SELECT body FROM t WHERE id = $1', [n], 1]);
+  await deriveAndRun(box, 'postgres', evenRows('UNIQUE (id)'), traffic, '--data', 'copy');
+  expect(loggedText(box)).not.toMatch(/"count"|"oneOf"/);
 });

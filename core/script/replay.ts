@@ -24,7 +24,10 @@ function timeLike(epochMs: number, example: string | number | undefined): Value 
   return time.slice(0, Math.min(19, example.length)).replace(' ', example[10] ?? ' ') + example.slice(19);
 }
 
-function chosen(choice: Choice, fraction: number): Logged {
+export const isChoice = (logged: Logged): logged is Choice =>
+  typeof logged === 'object' && logged !== null && ('count' in logged || 'oneOf' in logged);
+
+export function chosen(choice: Choice, fraction: number): Logged {
   if ('oneOf' in choice) {
     const key = choice.oneOf[Math.floor(fraction * choice.oneOf.length)];
     if (key === undefined) throw new RangeError();
@@ -40,7 +43,7 @@ function valueOf(logged: Logged, fraction: () => number): Value {
   if (typeof logged === 'number') return Number.isSafeInteger(logged) ? logged : new Real(logged, String(logged));
   if (typeof logged !== 'object' || logged === null) return logged;
   if (Array.isArray(logged)) return new ValueList(logged.map((item) => valueOf(item, fraction)));
-  if ('count' in logged || 'oneOf' in logged) return valueOf(chosen(logged, fraction()), fraction);
+  if (isChoice(logged)) return valueOf(chosen(logged, fraction()), fraction);
   if ('fromNowMs' in logged) return timeLike(Date.now() + logged.fromNowMs, logged.like);
   return 'real' in logged ? new Real(Number(logged.real), logged.real) : BigInt(logged.big);
 }

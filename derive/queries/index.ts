@@ -24,7 +24,7 @@ import { prove } from './proof.ts';
 import { leaveOut, reasonFor, shownMessage, type Queries } from './read.ts';
 import { reportOn } from './report.ts';
 import { scratchOf } from './scratch.ts';
-import { scriptOf } from './script.ts';
+import { scriptOf, withLoggedKeys } from './script.ts';
 import { CarriedSettings } from './settings.ts';
 import { Supply } from './supply.ts';
 import { Turnover } from './turnover.ts';
@@ -84,10 +84,13 @@ async function outcomesOf(
   const outcomes: Outcome[] = [];
   for (const [index, kind] of kinds.entries()) {
     report(`Proving the scripts, ${formatShare(index / kinds.length)}`);
-    const script = await scriptOf(kind, workshop).catch((error: unknown) =>
+    let script = await scriptOf(kind, workshop).catch((error: unknown) =>
       leaveOut(traffic, kind.transaction, reasonFor(error, queries)),
     );
-    const proof = script && (await prove(kind, script, trials, { isTranslated, unalike }));
+    let proof = script && (await prove(kind, script, trials, { isTranslated, unalike }));
+    // A row may be unfit in a way that the catalog does not show.
+    const plainer = script && proof && (proof.problem || proof.failed.length > 0) && withLoggedKeys(script);
+    if (plainer) [script, proof] = [plainer, await prove(kind, plainer, trials, { isTranslated, unalike })];
     if (!proof || proof.problem) await checkAlive(loaded);
     if (!script || !proof) continue;
     const kept = [...(script.logged?.[catalog.dialect].keys() ?? [])].filter((at) => !proof.failed.includes(at));

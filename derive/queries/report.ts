@@ -151,16 +151,12 @@ export function reportOn(
   const thinned = unique(measured.flatMap(({ script }) => script.thinned));
   const remarks = measured.flatMap(({ name, script }) => script.remarks.map((remark) => `${name}: ${remark}`));
   const changed = measured.filter(({ script }) => script.remarks.length > 0).map(({ name }) => name);
-  const narrow = unique(measured.flatMap(({ script }) => script.narrowIn.map(({ id }) => id)));
+  const narrow = unique(measured.flatMap(({ script }) => script.narrowIn.widened.map(({ id }) => id)));
   const { asideMs, missing: lost } = traffic.ledger;
   const asideShare =
     asideMs /
     (asideMs + sum([...measured.map(({ kind }) => kind.transaction), ...lost].map(({ costs }) => msIn(costs))));
-  const omissions: (Omission | false)[] = [
-    changed.length > 0 && {
-      what: `Writes were changed so that they can repeat, in ${oneLine(changed.join(', '), 200)}`,
-      effect: 'They cost about the same, or an INSERT more before a DELETE. A comment in each script says how.',
-    },
+  const doubts: Omission[] = [
     thinned.length > 0 && {
       what: `Keys of ${thinned.join(', ')} are drawn from up to ${formatCount(MOST_LISTED_ROWS)} rows, spread evenly`,
       effect: 'Both databases find more in their caches than an application that reads every row would.',
@@ -175,13 +171,19 @@ export function reportOn(
         "If the application sends them all day, as with a pool's checks, the server has that much less room than this shows.",
     },
     ...traffic.doubts,
-  ];
+  ].filter((each) => each !== false);
   return {
-    omissions: omissions.filter((each) => each !== false),
+    omissions: [
+      changed.length > 0 && {
+        what: `Writes were changed so that they can repeat, in ${oneLine(changed.join(', '), 200)}`,
+        effect: 'They cost about the same, or an INSERT more before a DELETE. A comment in each script says how.',
+      },
+      ...doubts,
+    ].filter((each) => each !== false),
     lead: leadOf(coverage, outcomes, own),
     report: [
       ...traffic.accounts.map((account) => paragraph(account)),
-      ...traffic.doubts.map((doubt) => paragraph(omissionText(doubt))),
+      ...doubts.map((doubt) => paragraph(omissionText(doubt))),
       paragraph(
         `${plural(traffic.statements, 'statement')} gave ${plural(measured.length, 'script')}.${onBoth > 0 ? ` Of them, ${onBoth} ran on both databases with the same values, and gave the same rows in the same way.` : ''}`,
       ),

@@ -8,7 +8,7 @@ import { follow, handOn } from './hand-on.ts';
 import type { Kind, Step } from './kinds.ts';
 import { onBoth, type Texts } from './literals.ts';
 import { addMisses, addOccasionalMisses } from './misses.ts';
-import { Reach } from './reach.ts';
+import { asLogged, Reach, type Narrowness } from './reach.ts';
 import { madeRepeatable } from './repeatable.ts';
 import { keepChanging } from './rewrites.ts';
 import type { Lines } from './replay.ts';
@@ -32,8 +32,7 @@ export interface Script {
   steps: Record<Dialect, (Step | undefined)[]>;
   remarks: string[];
   thinned: string[];
-  /** The large tables of which its logged values reach far fewer rows than the application does. */
-  narrowIn: Relation[];
+  narrowIn: Narrowness;
   hasAddedRows: boolean;
   /** In an operation, where added rows cannot share the application's commit. */
   addedCommits: number;
@@ -86,8 +85,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const settlement = new Settlement(kind, added, variables);
   const { followers, piledOn } = parents.followersIn(kind, variables);
   for (const query of queries) await addMisses(query, kind, variables, settlement, workshop);
-  const handedRows = queries.filter((it) => lifeSteps.includes(it) || turnover.takenBy(it) || turnover.attendedBy(it));
-  const reach = new Reach(kind, variables, workshop, handedRows);
+  const reach = new Reach(kind, variables, workshop);
   await settlement.settle(logged, scratch, reach);
   for (const follower of followers) follow(follower, settlement);
   const handedOn = parents.madeIn(kind).flatMap(({ insert, parent }) => handOn(insert, parent, kind, settlement));
@@ -134,7 +132,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     trialSteps: stepsOf(trial),
     remarks: unique([...added, ...queries].flatMap(({ remarks }) => remarks)),
     thinned: settlement.thinned,
-    narrowIn: [...reach.narrowIn],
+    narrowIn: reach.narrowIn,
     piledOn: [...piledOn, ...crowded],
     growing,
     outgrown: new Map(
@@ -149,4 +147,12 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
     skipping: numbersSkippedIn(queries),
     unwritten: writer.unwritten,
   };
+}
+
+/** Undefined if it has no others. */
+export function withLoggedKeys(script: Script): Script | undefined {
+  const { logged: lines, narrowIn } = script;
+  const logged = lines && forEachDialect((dialect) => lines[dialect].map(asLogged));
+  if (!logged || logged.sqlite.every((line, at) => line === lines.sqlite[at])) return undefined;
+  return { ...script, logged, narrowIn: { ...narrowIn, widened: narrowIn.asLogged } };
 }

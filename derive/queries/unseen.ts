@@ -1,7 +1,9 @@
 // A log is a sample of the keys that an application uses, and a run goes through it many times. The keys that it has
 // only once stand for those that it lacks, or a large table would be served from the cache.
-import { ascending, groupsOf } from '../../core/base/collections.ts';
+import { ascending, groupsOf, unique } from '../../core/base/collections.ts';
 import { quoteName, quoteText, type Column, type Table } from '../catalog.ts';
+import type { Named } from './interchange.ts';
+import { isApart, ROWS_RATIO } from './rows-verdict.ts';
 import type { Scratch } from './scratch.ts';
 
 /** Every thread holds the listed keys, and reads a line's at each operation. */
@@ -9,11 +11,57 @@ const MOST_LISTED = { forAKey: 16, forAColumn: 100_000 };
 /** Of a table's rows, among which those are looked for. */
 const MOST_CANDIDATES = 200_000;
 const KEYS_ASKED_AT_ONCE = 500;
+/** Reading any row costs as much as this many more bytes do. */
+const BARE_ROW_BYTES = 200;
 
 /** The first is the logged key, and all are below the next that was logged. So a list keeps its order, and no repeats. */
 export type Others = { step: number; count: number } | string[];
 
 export const countOf = (others: Others): number => (Array.isArray(others) ? others.length : others.count);
+
+/** Its column's lowest and highest value, if any row would do, and the key has every combination of whole numbers. */
+async function fullSpanOf(
+  { table, key, column, alike }: Named,
+  { dialect, ask }: Scratch,
+): Promise<[number, number][]> {
+  if (alike.length > 0 || table.columns.some(({ name, kind }) => key.includes(name) && kind !== 'integer')) return [];
+  const ends = key.map((name) => `min(${quoteName(name)}), max(${quoteName(name)})`);
+  const present = key.map((name) => `${quoteName(name)} IS NOT NULL`).join(' AND ');
+  const [row = []] = await ask(`SELECT count(*), ${ends.join()} FROM ${table.sql[dialect]} WHERE ${present}`);
+  const [rows, ...numbers] = row.map(Number);
+  const spans = key.map((_, at): [number, number] => [numbers[2 * at] ?? NaN, numbers[2 * at + 1] ?? NaN]);
+  const combinations = spans.reduce((size, [low, high]) => size * (high - low + 1), 1);
+  return numbers.every(Number.isSafeInteger) && combinations === rows
+    ? spans.filter((_, at) => key[at] === column.name)
+    : [];
+}
+
+/** An application may read only the rows that have a long text, or only those that have none. */
+async function areAsWide(
+  others: Map<string, Others>,
+  { table, column, returned }: Named,
+  scratch: Scratch,
+): Promise<boolean> {
+  const long = returned.filter(
+    ({ kind, length = Infinity }) => /^(text|json|bytes|array)$/.test(kind) && length > BARE_ROW_BYTES,
+  );
+  if (long.length === 0 || others.size === 0) return true;
+  const type = { sqlite: 'blob', postgres: 'text' }[scratch.dialect];
+  const bytes = long.map(({ name }) => `coalesce(length(CAST(${quoteName(name)} AS ${type})), 0)`).join(' + ');
+  async function widthAt(keys: string[]): Promise<number> {
+    const rows = `FROM ${table.sql[scratch.dialect]} WHERE ${quoteName(column.name)} IN (${keys.map(quoteText).join()})`;
+    const [[mean] = []] = await scratch.ask(
+      `SELECT avg(bytes) FROM (SELECT ${bytes} AS bytes ${rows} LIMIT ${keys.length}) AS found`,
+    );
+    return BARE_ROW_BYTES + Number(mean);
+  }
+  const some = [...others].filter((_, at) => at % Math.ceil(others.size / KEYS_ASKED_AT_ONCE) === 0);
+  const otherAt = ([key, each]: [string, Others], turn: number): string => {
+    const place = turn % countOf(each);
+    return Array.isArray(each) ? (each[place] ?? key) : String(Number(key) + each.step * place);
+  };
+  return !isApart(await widthAt(some.map(([key]) => key)), await widthAt(some.map(otherAt)), ROWS_RATIO);
+}
 
 export class KeysSeen {
   /** In order. */
@@ -34,8 +82,25 @@ export class KeysSeen {
     this.width = Math.round(1 + Math.max(0, this.once.size - 1) / (2 * (timesSeen(2).length + 1)));
   }
 
+  /** For those seen once, other keys that name as fit a row in each of these. */
+  async othersAmong(named: readonly Named[], scratch: Scratch): Promise<Map<string, Others>> {
+    const [first] = named;
+    if (!first || !/^(integer|text|uuid)$/.test(first.column.kind)) return new Map();
+    const spans: [number, number][] = [];
+    for (const each of named) spans.push(...(await fullSpanOf(each, scratch)));
+    const isOneKey = named.every(({ key, column }) => key.length === 1 && column === first.column);
+    const others =
+      spans.length === named.length
+        ? this.stepsWithin(Math.max(...spans.map(([low]) => low)), Math.min(...spans.map(([, high]) => high)))
+        : isOneKey
+          ? await this.listsIn(first.table, first.column, unique(named.flatMap(({ alike }) => alike)), scratch)
+          : new Map<string, Others>();
+    for (const each of named) if (!(await areAsWide(others, each, scratch))) others.clear();
+    return others;
+  }
+
   /** Where every whole number from `low` to `high` is a key. */
-  stepsWithin(low: number, high: number): Map<string, Others> {
+  private stepsWithin(low: number, high: number): Map<string, Others> {
     const numbers = this.all.map(Number);
     const gaps = numbers.slice(1).map((next, at) => next - (numbers[at] ?? 0));
     const usualGap = ascending(gaps)[gaps.length >> 1] ?? 1;
@@ -50,7 +115,7 @@ export class KeysSeen {
   }
 
   /** Of rows that have the logged row's values in `alike`. */
-  async listsIn(
+  private async listsIn(
     table: Table,
     key: Column,
     alike: readonly Column[],
