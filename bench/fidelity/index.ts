@@ -174,13 +174,14 @@ class Bench extends Site {
     const { isFlatOut, name: programName } = this.program;
     for (const { name, plan, tolerance } of all) {
       const rounds: Round[] = [];
-      while (rounds.length < ROUNDS) {
+      for (let tries = 0; rounds.length < ROUNDS; tries++) {
+        if (tries === 2 * ROUNDS)
+          throw new Error(`${name} keeps taking its sample again. Measure with nothing else running.`);
         this.environment = await server.freshCopy();
-        rounds.push(
-          await (isFlatOut
-            ? inTurns(this, server, plan, clients)
-            : atOnce(this, server, plan, all[0]?.operations ?? NaN)),
-        );
+        const round = await (isFlatOut
+          ? inTurns(this, server, plan, clients)
+          : atOnce(this, server, plan, all[0]?.operations ?? NaN));
+        if (round) rounds.push(round);
       }
       const show = (measure: string, cost: keyof Costs, target: Target, unit: string): void =>
         report(

@@ -41,13 +41,16 @@ function ourServerBeside(other: Server): number[] {
   return descendantsOf(process.pid).filter((pid) => isPostgres(pid) && !theirs.includes(pid));
 }
 
-/** `beside` is called as the window opens. The run's server gets the same cores as `other`. */
+/**
+ * `beside` is called as the window opens. The run's server gets the same cores as `other`. Undefined if the run took its
+ * sample again, with nothing beside it.
+ */
 async function sampleOf(
   planFile: string,
   other: Server,
   changes: PlanInput,
   beside: () => Promise<unknown>,
-): Promise<Sample> {
+): Promise<Sample | undefined> {
   const { plan } = readPlanFile(planFile);
   const ratesAtMs: number[] = [];
   const held: number[] = [];
@@ -66,9 +69,8 @@ async function sampleOf(
     },
   );
   await besides;
-  if (!samples[0] || (ratesAtMs.at(-1) ?? 0) - (ratesAtMs[0] ?? 0) > 1000 * samples[0].seconds + MARGIN_MS)
-    throw new Error(`${planFile} took its sample again. Measure with nothing else running.`);
-  return samples[0];
+  const measuredMs = (ratesAtMs.at(-1) ?? 0) - (ratesAtMs[0] ?? 0);
+  return samples.find(({ seconds }) => measuredMs <= 1000 * seconds + MARGIN_MS);
 }
 
 function roundOf(real: Costs, { ops, seconds, cpu, errors }: Sample, stoppedMs = 0): Round {
@@ -85,26 +87,31 @@ function roundOf(real: Costs, { ops, seconds, cpu, errors }: Sample, stoppedMs =
 }
 
 /** An application leaves most of the machine free, so its workload runs beside it, at its traffic. */
-export async function atOnce(site: Site, server: Server, planFile: string, operations: number): Promise<Round> {
+export async function atOnce(
+  site: Site,
+  server: Server,
+  planFile: string,
+  operations: number,
+): Promise<Round | undefined> {
   const beforeMs = await server.cpuMs();
   const changes = { traffic: 1, clients: [1], durationMs: WINDOW_MS.atOnce };
   const sample = await sampleOf(planFile, server, changes, () => site.start(site.driveLine(1)));
   const serverCpuMs = ((await server.cpuMs()) - beforeMs) / operations;
-  return roundOf({ serverCpuMs, clientCpuMs: NaN, perSecond: NaN }, sample);
+  return sample && roundOf({ serverCpuMs, clientCpuMs: NaN, perSecond: NaN }, sample);
 }
 
 /** Returns how long the other server had in all. Ours runs before and after. */
 async function takeTurns(other: Server): Promise<number> {
   const untilMs = clockMs() + WINDOW_MS.inTurns - MARGIN_MS - TURN_MS;
+  // Listing them at each turn would count as our client's work.
+  const [ours, theirs] = [ourServerBeside(other), other.pids];
   let givenMs = 0;
   while (clockMs() < untilMs) {
-    const theirs = other.pids;
-    const ours = ourServerBeside(other);
     signalAll(ours, 'SIGSTOP');
     const beganMs = clockMs();
     signalAll(theirs, 'SIGCONT');
     await delay(TURN_MS);
-    signalAll(other.pids, 'SIGSTOP');
+    signalAll(theirs, 'SIGSTOP');
     givenMs += clockMs() - beganMs;
     signalAll(ours, 'SIGCONT');
     await delay(TURN_MS);
@@ -113,7 +120,12 @@ async function takeTurns(other: Server): Promise<number> {
 }
 
 /** A program that goes flat out needs the whole machine, so each server is stopped while the other has its turn. */
-export async function inTurns(site: Site, server: Server, planFile: string, clients: number): Promise<Round> {
+export async function inTurns(
+  site: Site,
+  server: Server,
+  planFile: string,
+  clients: number,
+): Promise<Round | undefined> {
   const driving = site.start(site.driveLine(clients, LONGEST_ROUND_SECONDS));
   const { child } = driving;
   let output = '';
@@ -141,7 +153,7 @@ export async function inTurns(site: Site, server: Server, planFile: string, clie
       clientCpuMs: (after.clientMs - before.clientMs) / operations,
       perSecond: (1000 * operations) / givenMs,
     };
-    return roundOf(real, sample, givenMs);
+    return sample && roundOf(real, sample, givenMs);
   } finally {
     child.kill('SIGKILL');
     await driving.catch(() => {});
