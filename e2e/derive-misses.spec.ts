@@ -51,3 +51,33 @@ test('a session that is saved after every read was there', async ({ box }) => {
   const visit = (n) => [read(OLD[n % 60], 1), [UPSERT, [OLD[n % 60], `b${n}`], 1]];
   expect((await foundBy(box, visit)).rows).toBe(1);
 });
+
+const FORMS = {
+  'a second test': ['text', 'SELECT body FROM items WHERE name = ? AND shop > 0'],
+  'a join': ['text', 'SELECT body FROM items JOIN shops ON shops.id = shop WHERE name = ?'],
+  'a key of bytes': ['blob', 'SELECT body FROM items WHERE name = ?'],
+  'an UPDATE': ['text', 'UPDATE items SET body = body + 1 WHERE name = ?'],
+};
+for (const [form, [type, sql]] of Object.entries(FORMS))
+  for (const isRecorded of form === 'an UPDATE' ? [true] : [true, false])
+    test(`misses are kept with ${form}, from a ${isRecorded ? 'recording' : 'log'}`, async ({ box }) => {
+      const hexOf = (n) => (0xabc000 + n).toString(16);
+      const keyOf = (n) => (type === 'blob' ? { hex: hexOf(n) } : hexOf(n));
+      const traffic = Array.from({ length: 100 }, (_, n) => [
+        [sql, [keyOf(n)], 0],
+        ['INSERT INTO items VALUES (?, 1, 0)', [keyOf(n)], 1],
+        [sql, [keyOf(n)], 1],
+      ]).flat();
+      const rows = Array.from({ length: 100 }, (_, n) => `(${type === 'blob' ? 'x' : ''}'${hexOf(n)}', 1, 0)`);
+      const dump = `CREATE TABLE shops (id int PRIMARY KEY); INSERT INTO shops VALUES (1);
+        CREATE TABLE items (name ${type} PRIMARY KEY, shop int, body int); INSERT INTO items VALUES ${rows};`;
+      const statements = isRecorded ? traffic : traffic.map(([text, values]) => [text, values]);
+      expect((await deriveAndRun(box, 'sqlite', dump, statements))('WHERE name')).toEqual([expect.closeTo(0.5, 1)]);
+      await expectWholeMatchOnBoth(box);
+    });
+
+test('a DELETE that finds its row at times is like the application in both of its scripts', async ({ box }) => {
+  const forget = (name, rows) => ['DELETE FROM cache WHERE name = ?', [name], rows];
+  const step = (n) => [[INSERT, [`new-${n}`, 'b'], 1], read(OLD[n], 1), forget(`new-${n}`, 1), forget(`none-${n}`, 0)];
+  expect((await foundBy(box, step, { isRecorded: true, isDataLater: false })).rows).toBe(1);
+});

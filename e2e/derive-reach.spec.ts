@@ -110,6 +110,11 @@ const KEPT = {
     ['UPDATE accounts SET region = ? WHERE id = ?', [n % 50, n], 1],
     ['SELECT id FROM accounts WHERE region = ? LIMIT 5', [n % 2], 5],
   ],
+  'a view tests what is added to': (n) => [visit(n), ['SELECT id FROM visited LIMIT 5', [], 5]],
+  'a WITH tests it under another name': (n) => [
+    visit(n),
+    ['WITH a AS (SELECT id, visits AS hits FROM accounts) SELECT id FROM a WHERE hits > 0 LIMIT 5', [], 5],
+  ],
   "the row's other key is sent beside it": (n) =>
     inOrder(['SELECT visits FROM accounts WHERE email = ?', [`a${n}`], 1], visit(n)),
 };
@@ -118,7 +123,7 @@ for (const [why, traffic] of Object.entries(KEPT))
     await deriveAndRun(
       box,
       'sqlite',
-      `${accounts('n')} CREATE TABLE notes (account int);`,
+      `${accounts('n')} CREATE TABLE notes (account int); CREATE VIEW visited AS SELECT * FROM accounts WHERE visits > 0;`,
       logged(traffic),
       '--data',
       'copy',

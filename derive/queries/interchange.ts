@@ -8,7 +8,6 @@ import { changedBy, joinsIn, keyNamedBy, resultsOf } from './conditions.ts';
 import { checksOn, foreignKeysOf, isIndexed, isInUniqueKey, originOf, tableOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import type { Mention, Query } from './statements.ts';
-import { isAttributeName } from './variables.ts';
 import type { Workshop } from './workshop.ts';
 
 /** The row that a mention names, as one part of a key. */
@@ -38,7 +37,8 @@ function columnsUsedBy(query: Query, use: Use): Column[] {
   const { targetList } = as('SelectStmt', root) ?? as('UpdateStmt', root) ?? {};
   const { returningClause } = as('UpdateStmt', root) ?? {};
   const results = allAs('ResTarget', [...(targetList ?? []), ...(returningClause?.exprs ?? [])]);
-  const isBare = (ref: object): boolean => results.some(({ val }) => as('ColumnRef', val) === ref);
+  const isDistinct = !!as('SelectStmt', root)?.distinctClause;
+  const isBare = (ref: object): boolean => !isDistinct && results.some(({ val }) => as('ColumnRef', val) === ref);
   const isOwnStep = (ref: object, { name }: Column): boolean =>
     query.verb === 'update' && results.some((it) => it.name === name && findAll('ColumnRef', it.val).includes(ref));
   return findAll('ColumnRef', root).flatMap((ColumnRef) => {
@@ -59,13 +59,17 @@ function boundWith(column: Column, table: Table): Column[] {
   return table.columns.filter((each) => isBound(each) || (each === column && isIndexed(table, column)));
 }
 
-/** Set in ever more rows, it would change what other statements find. Only an amount that wanders does not. */
-function isState(column: Column, update: Query, table: Table, { supply }: Workshop): boolean {
-  const given = update.mentions.find((each) => each.column === column && /^(written|step)$/.test(each.role));
-  const isAmount =
-    /^(integer|decimal|float)$/.test(column.kind) && !!given && !given.constant && !isAttributeName(given);
-  const isInKey = table.primaryKey.includes(column.name);
-  return isInKey || (supply.isSearchedBy(table, column) && !(isAmount && supply.isReadByRange(column)));
+/** Set in ever more rows, it could change what other statements find. */
+function isState(column: Column, table: Table, { supply, felt }: Workshop): boolean {
+  const usesIt = (query: Query): boolean =>
+    query.tree.uses.some(
+      (use) => use.relation === table && !keyNamedBy(query, use) && columnsUsedBy(query, use).includes(column),
+    );
+  return (
+    felt.columns.has(column) ||
+    table.primaryKey.includes(column.name) ||
+    supply.kinds.some(({ queries }) => queries.some(usesIt))
+  );
 }
 
 /** The transaction also sends their values, as it sends a product's code beside its id, or a user's tenant. */
@@ -102,7 +106,7 @@ function ownRowNamedBy(column: Column, use: Use, table: Table, query: Query, wor
   const key = keyOf(query, use, table);
   const isJoined = joinsIn(query).some((sides) => sides.some((side) => side.column === column));
   const changed = use === query.tree.target ? changedBy(query) : [];
-  if (!key?.includes(column.name) || isJoined || changed.some((each) => isState(each, query, table, workshop)))
+  if (!key?.includes(column.name) || isJoined || changed.some((each) => isState(each, table, workshop)))
     return undefined;
   const alike = [...columnsUsedBy(query, use), ...changed.flatMap((each) => boundWith(each, table))];
   const returned = resultsOf(query).flatMap(({ reference }) => (reference?.use === use ? reference.column : []));

@@ -6,9 +6,9 @@ import type { Omission } from '../../core/plan/omission.ts';
 import type { Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import type { Data } from './arrivals.ts';
-import { conditionsOf } from './conditions.ts';
+import { conditionsOf, keyNamedBy } from './conditions.ts';
 import { recordedRowsOf, rollsBack, stepOf, type Kind } from './kinds.ts';
-import { asksByKeyAlone, FEWEST_IN_VAIN } from './misses.ts';
+import { asksByKeyAlone, FEWEST_IN_VAIN, neededRowOf } from './misses.ts';
 import { byOrder, isWhole, keyOf, sightingsIn, type Sighting } from './sightings.ts';
 import type { Mention, Query } from './statements.ts';
 import { givesValue, isUpsert, NEARLY_ALL } from './variables.ts';
@@ -47,9 +47,11 @@ async function presentAmong(all: readonly Sighting[], table: Table, { logged }: 
 
 /** Returns a doubt where the data lacks many of its keys, and nothing says why. */
 async function countRows(read: Query, kind: Kind, kinds: readonly Kind[], data: Data): Promise<Omission | undefined> {
-  const [use] = read.tree.uses;
+  const use = neededRowOf(read, kind);
   const table = use?.relation;
-  const key = conditionsOf(read, 'equal', use);
+  const key = conditionsOf(read, 'equal', use).filter(({ column }) =>
+    keyNamedBy(read, use)?.includes(column?.name ?? ''),
+  );
   if (!table || !isTable(table) || !data.supply.isMoving(table) || key.some(({ depth }) => depth)) return undefined;
   const reads = sightingsIn(
     read,
@@ -92,7 +94,8 @@ async function countRows(read: Query, kind: Kind, kinds: readonly Kind[], data: 
   const { place = -1 } = stepOf(kind, read) ?? {};
   for (const each of missed.size >= FEWEST_IN_VAIN ? reads : []) {
     const [call] = kind.occurrences[each.occurrence]?.sent[place] ?? [];
-    if (call) call.rows = +!missed.has(each);
+    // A row that is there may still fail another test.
+    if (call && (missed.has(each) || asksByKeyAlone(read, kind))) call.rows = +!missed.has(each);
   }
   if (isDataLater || lacked.length < Math.max(FEWEST_IN_VAIN, LEAST_UNKNOWN_TO_TELL * reads.length)) return undefined;
   return {
@@ -105,7 +108,7 @@ async function countRows(read: Query, kind: Kind, kinds: readonly Kind[], data: 
 export async function findLoggedMisses(kinds: readonly Kind[], data: Data): Promise<Omission[]> {
   const doubts = new Map<unknown, Omission>();
   for (const kind of kinds)
-    for (const read of kind.queries.filter((query) => asksByKeyAlone(query, kind))) {
+    for (const read of kind.queries.filter(({ verb }) => verb === 'select')) {
       const doubt =
         recordedRowsOf(kind, read).length === 0 &&
         !stepOf(kind, read)?.loop &&

@@ -3,6 +3,8 @@
 import { maxBy, mean, sum, unique } from '../../core/base/collections.ts';
 import { forEachDialect } from '../../core/databases/index.ts';
 import { as, conjunctsOf } from '../../engine/sql/nodes.ts';
+import { findAll } from '../../engine/sql/walk.ts';
+import type { Use } from '../translation/tree.ts';
 import { conditionsOf, isCount, keyNamedBy, startsList } from './conditions.ts';
 import { wordOf } from './draws.ts';
 import { recordedRowsOf, stepOf, type Kind } from './kinds.ts';
@@ -41,6 +43,17 @@ export function keysFoundBy(query: Query, kind: Kind): { list: Mention; found: s
   return { list, found: list.sent?.map((passes, at) => unique(passes.flat()).slice(0, rows?.[at])) };
 }
 
+/** The table without whose row, named by its key, a read returns nothing and an UPDATE changes nothing. */
+export function neededRowOf(query: Query, kind: Kind): Use | undefined {
+  const { verb, tree } = query;
+  const use = tree.target ?? tree.uses[0];
+  const { targetList } = as('SelectStmt', tree.root) ?? {};
+  // An aggregate gives a row whatever it finds.
+  const isPlain = verb === 'update' || (verb === 'select' && findAll('FuncCall', targetList).length === 0);
+  const isOutermost = use?.scope === Object.values(tree.root)[0];
+  return kind.isReplayed && isPlain && isOutermost && keyNamedBy(query, use) ? use : undefined;
+}
+
 /** It asks one table for a row, and by nothing but its key. */
 export function asksByKeyAlone(query: Query, kind: Kind): boolean {
   const [use, ...others] = query.tree.uses;
@@ -61,10 +74,9 @@ function freePartOf(query: Query): Mention | undefined {
     keyNamedBy(query, use)?.includes(column?.name ?? ''),
   );
   const lists = key.filter(({ depth }) => depth);
-  const mention = lists[0] ?? maxBy(key, varietyOf);
-  const { column, constant, through } = mention ?? {};
-  const isFree = !!column && !constant && !through && lists.length <= 1 && canBeNew(column) && column.kind !== 'bytes';
-  return isFree ? mention : undefined;
+  const isFree = ({ column, constant, through }: Mention): boolean =>
+    !!column && !constant && through !== 'date' && canBeNew(column);
+  return lists.length > 1 ? undefined : maxBy((lists.length > 0 ? lists : key).filter(isFree), varietyOf);
 }
 
 const absentKey = async (mention: Mention, { catalog }: Kind, scratch: Scratch): Promise<string> =>
@@ -77,7 +89,7 @@ function missesOf(query: Query, kind: Kind, supply: Supply): Misses | undefined 
   const isInVain = !!use && supply.isMoving(use.relation) && !stepOf(kind, query)?.loop && looksInVain(query, kind);
   const rows = isInVain ? kind.occurrences.map(() => 0) : rowsDeletedBy(query, kind);
   const mention = freePartOf(query);
-  if (!rows || !mention) return undefined;
+  if (!rows || !mention || mention.through || mention.column?.kind === 'bytes') return undefined;
   const counts = (mention.sent ?? []).map((passes, at) => Math.max(0, passes.flat().length - (rows[at] ?? 0)));
   if (sum(rows) === 0) return { mention, counts, isAll: true };
   return startsList(query, mention) && mean(counts) >= 1 ? { mention, counts, isAll: false } : undefined;
@@ -106,25 +118,29 @@ export async function addMisses(
   query.remarks.push("It names keys that no row has, as many as the application's did.");
 }
 
-/** Once the other values are settled. A read that missed at times asks for a key that no row has at those times. */
+/** Once the other values are settled. A statement that missed at times names a key that no row has at those times. */
 export async function addOccasionalMisses(
   query: Query,
   kind: Kind,
   settlement: Settlement,
   { scratch, supply }: { scratch: Scratch; supply: Supply },
 ): Promise<void> {
-  const mention = asksByKeyAlone(query, kind) && freePartOf(query);
-  const rows = recordedRowsOf(kind, query);
-  const misses = rows.filter((count) => count === 0).length;
-  if (!mention || !mention.use || mention.depth || !supply.isMoving(mention.use.relation)) return;
-  if (rows.length !== kind.occurrences.length || misses < FEWEST_IN_VAIN || misses === rows.length) return;
-  const { source, mentions } = settlement.variables.of(mention);
+  const use = neededRowOf(query, kind);
+  const mention = use && supply.isMoving(use.relation) && freePartOf(query);
+  const { place = -1, loop } = stepOf(kind, query) ?? {};
+  const missed = kind.occurrences.map(({ sent }) => +(sent[place]?.[0]?.rows === 0));
+  if (!mention || mention.depth || loop || sum(missed) < FEWEST_IN_VAIN) return;
+  const variable = settlement.variables.of(mention);
   // What its transaction goes on to do with that key decides whether it is there.
-  if (source || mentions.length > 1) return;
-  const missed = settlement.replay.add(
+  if (variable.source || variable.mentions.length > 1) return;
+  if (query.verb === 'update' ? !settlement.variables.isReplayed(variable) : looksInVain(query, kind) && variable.sql)
+    return;
+  const flag = settlement.replay.add(
     'missed',
-    rows.map((count) => forEachDialect(() => +(count === 0))),
+    missed.map((each) => forEachDialect(() => each)),
   );
-  const absent = await absentKey(mention, kind, scratch);
-  settlement.setApart([mention], query, (usual) => `CASE WHEN :${missed} = 1 THEN ${absent} ELSE ${usual} END`);
+  const made = await absentKey(mention, kind, scratch);
+  // Bytes are held as their hexadecimal digits.
+  const absent = (usual: string): string => (mention.column?.kind === 'bytes' ? `concat(${usual}, '00')` : made);
+  settlement.setApart([mention], query, (usual) => `CASE WHEN :${flag} = 1 THEN ${absent(usual)} ELSE ${usual} END`);
 }

@@ -46,7 +46,10 @@ async function firstRowsOf({ outcome, step, calls }: Tried, source: Source | und
     !transaction.searchPath &&
     !query?.isPoll &&
     isPlainRead(wordsOf(tokensOf(query?.sql ?? '', catalog.dialect)));
-  const usual = counted.calls > 0 && !isCount(query) ? counted.rows / counted.calls : undefined;
+  // One statement may find its row in one kind of transaction, and none in another.
+  const own = query ? recordedRowsOf(outcome.kind, query) : [];
+  const overAll = counted.calls > 0 ? counted.rows / counted.calls : undefined;
+  const usual = isCount(query) ? undefined : overAll !== undefined && own.length > 0 ? mean(own) : overAll;
   const namesRows = query?.mentions.some(({ role, constant }) => role === 'equal' && !constant);
   const pairs: [application: number, workload: number][] = [];
   let asked = 0;

@@ -160,10 +160,13 @@ export class Settlement {
   setApart(mentions: readonly Mention[], query: Query, changed = (usual: string): string => usual): void {
     const [first] = mentions;
     if (!first) return;
-    const usual = (this.settledOf(first) ?? this.valueOf(first, query)).sqlite.trim();
+    const usual = (this.settledOf(first)?.postgres ?? this.valueOf(first, query).sqlite).trim();
     const expression = changed(this.isList(first) ? `pick(${usual}, 0, NULL)` : usual);
     for (const mention of mentions) mention.constant = undefined;
-    this.set(this.variables.split(mentions), `${first.use?.relation.id}_${first.column?.name}`, expression);
+    const variable = this.variables.split(mentions);
+    const isBinary = this.replayed.has(first) && isBlob(first);
+    this.set(variable, `${first.use?.relation.id}_${first.column?.name}`, expression);
+    if (isBinary && variable.sql) variable.sql = blobbed(variable.sql, (sql) => `unhex(${sql})`);
   }
 
   feed(variable: Variable, { returnedBy: giver, column, name: result }: Feed, isBatch = false): void {
