@@ -81,3 +81,13 @@ test('a DELETE that finds its row at times is like the application in both of it
   const step = (n) => [[INSERT, [`new-${n}`, 'b'], 1], read(OLD[n], 1), forget(`new-${n}`, 1), forget(`none-${n}`, 0)];
   expect((await foundBy(box, step, { isRecorded: true, isDataLater: false })).rows).toBe(1);
 });
+
+for (const isRecorded of [true, false])
+  test(`a list of keys finds as many rows, from a ${isRecorded ? 'recording' : 'log'}`, async ({ box }) => {
+    const step = (n) => {
+      const names = [0, 1, 2, 3].map((at) => (at < n % 3 ? OLD[3 * n + at] : `new-${n}-${at}`));
+      const filled = names.slice(n % 3).map((name) => [INSERT, [name, `b${n}`], 1]);
+      return [['SELECT body FROM cache WHERE name IN (?, ?, ?, ?)', names.toReversed(), n % 3], ...filled];
+    };
+    expect((await foundBy(box, step, { isRecorded })).rows).toBeCloseTo(1, 0.5);
+  });

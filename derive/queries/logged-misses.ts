@@ -52,7 +52,7 @@ async function countRows(read: Query, kind: Kind, kinds: readonly Kind[], data: 
   const key = conditionsOf(read, 'equal', use).filter(({ column }) =>
     keyNamedBy(read, use)?.includes(column?.name ?? ''),
   );
-  if (!table || !isTable(table) || !data.supply.isMoving(table) || key.some(({ depth }) => depth)) return undefined;
+  if (!table || !isTable(table) || !data.supply.isMoving(table)) return undefined;
   const reads = sightingsIn(
     read,
     kind,
@@ -92,10 +92,11 @@ async function countRows(read: Query, kind: Kind, kinds: readonly Kind[], data: 
     ...(isDataLater ? lacked : []),
   ]);
   const { place = -1 } = stepOf(kind, read) ?? {};
-  for (const each of missed.size >= FEWEST_IN_VAIN ? reads : []) {
-    const [call] = kind.occurrences[each.occurrence]?.sent[place] ?? [];
+  for (const named of groupsOf(missed.size >= FEWEST_IN_VAIN ? reads : [], ({ occurrence }) => occurrence)) {
+    const [call] = kind.occurrences[named[0].occurrence]?.sent[place] ?? [];
+    const rows = unique(named.filter((each) => !missed.has(each)).map(keyOf)).length;
     // A row that is there may still fail another test.
-    if (call && (missed.has(each) || asksByKeyAlone(read, kind))) call.rows = +!missed.has(each);
+    if (call && (rows === 0 || asksByKeyAlone(read, kind))) call.rows = rows;
   }
   if (isDataLater || lacked.length < Math.max(FEWEST_IN_VAIN, LEAST_UNKNOWN_TO_TELL * reads.length)) return undefined;
   return {

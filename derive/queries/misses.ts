@@ -84,10 +84,18 @@ const absentKey = async (mention: Mention, { catalog }: Kind, scratch: Scratch):
     ? 'random(-30000, -1)'
     : newKey(mention, catalog, scratch, () => 0n);
 
-function missesOf(query: Query, kind: Kind, supply: Supply): Misses | undefined {
+/** In each occurrence, where a read alone has a list of keys and their rows were counted. */
+function rowsFoundByList(query: Query, kind: Kind, variables: Variables): number[] | undefined {
+  const list = asksByKeyAlone(query, kind) && freePartOf(query);
+  const rows = list && list.depth === 1 && variables.of(list).mentions.length === 1 ? recordedRowsOf(kind, query) : [];
+  return rows.length === kind.occurrences.length ? rows : undefined;
+}
+
+function missesOf(query: Query, kind: Kind, variables: Variables, supply: Supply): Misses | undefined {
   const use = query.tree.target ?? query.tree.uses[0];
-  const isInVain = !!use && supply.isMoving(use.relation) && !stepOf(kind, query)?.loop && looksInVain(query, kind);
-  const rows = isInVain ? kind.occurrences.map(() => 0) : rowsDeletedBy(query, kind);
+  const mayDrift = !!use && supply.isMoving(use.relation) && !stepOf(kind, query)?.loop;
+  const read = looksInVain(query, kind) ? kind.occurrences.map(() => 0) : rowsFoundByList(query, kind, variables);
+  const rows = (mayDrift && read) || rowsDeletedBy(query, kind);
   const mention = freePartOf(query);
   if (!rows || !mention || mention.through || mention.column?.kind === 'bytes') return undefined;
   const counts = (mention.sent ?? []).map((passes, at) => Math.max(0, passes.flat().length - (rows[at] ?? 0)));
@@ -103,11 +111,12 @@ export async function addMisses(
   settlement: Settlement,
   { scratch, supply }: { scratch: Scratch; supply: Supply },
 ): Promise<void> {
-  const { mention, counts = [], isAll } = missesOf(query, kind, supply) ?? {};
-  // Beside the logged keys, more would only make the list too long.
-  if (!mention?.column || !(isAll || variables.of(mention).source)) return;
+  const { mention, counts = [], isAll } = missesOf(query, kind, variables, supply) ?? {};
+  const isRead = query.verb === 'select';
+  // Beside a DELETE's logged keys, more would only make the list too long.
+  if (!mention?.column || !(isAll || isRead || variables.of(mention).source)) return;
   // Nothing has a key that its transaction makes, either.
-  if (query.verb === 'select' && variables.of(mention).source) return;
+  if (isRead && variables.of(mention).source) return;
   const { depth, column } = mention;
   const expression = await absentKey(mention, kind, scratch);
   const wanted = `absent_${wordOf(column.name)}`;
@@ -115,6 +124,10 @@ export async function addMisses(
   settlement.lines.push(onBoth(`\\${depth ? 'renew' : 'set'} ${name} ${expression}`));
   if (isAll) variables.split([mention]).sql = onBoth(`:${name}`);
   else settlement.paddings.set(mention, name);
+  if (isRead && !isAll)
+    mention.sent = mention.sent?.map((passes, at) => [
+      passes.flat().slice(0, passes.flat().length - (counts[at] ?? 0)),
+    ]);
   query.remarks.push("It names keys that no row has, as many as the application's did.");
 }
 
