@@ -101,3 +101,5 @@ export function ratioInterval(
   for (let tail = chances[0]! + chances[1]!; 2 * tail <= alpha; tail += chances[dropped + 1]!) dropped++;
   return [ratios[dropped]!, ratios[ratios.length - 1 - dropped]!];
 }
+
+export const isApart = (a: number, b: number, ratio: number): boolean => Math.max(a, b) > ratio * Math.min(a, b);

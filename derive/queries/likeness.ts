@@ -1,13 +1,13 @@
 // Derive checks itself: each statement's rows and share of the time, beside the application's for the same occurrences.
 import { ascending, groupsOf, mean, sum, unique } from '../../core/base/collections.ts';
-import { median } from '../../core/base/statistics.ts';
+import { isApart, median } from '../../core/base/statistics.ts';
 import { costOf, type Coverage, type Unlike } from '../../core/plan/coverage.ts';
 import type { Relation } from '../catalog.ts';
 import type { Source } from '../sources/source.ts';
 import type { Step } from './kinds.ts';
 import type { Outcome } from './outcome.ts';
 import { rowsAtFirst, rowsLater, type Tried } from './rows-found.ts';
-import { heapsOf, isApart, mostlyMisses, ROWS_RATIO, verdictOnRows } from './rows-verdict.ts';
+import { heapsOf, mostlyMisses, ROWS_RATIO, verdictOnRows } from './rows-verdict.ts';
 
 /** Times are of two machines, or of a busy one, so only a gross difference counts. */
 const TIME_RATIO = 8;

@@ -9,6 +9,7 @@ import { rowsNamedAt } from './interchange.ts';
 import { foreignKeysOf, tableOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import type { Speller } from './logged-values.ts';
+import type { Widening } from './settle.ts';
 import type { Mention } from './statements.ts';
 import { countOf, KeysSeen, type Others } from './unseen.ts';
 import type { Variable, Variables } from './variables.ts';
@@ -38,7 +39,7 @@ export class Reach {
   }
 
   /** Once it is settled which variables are replayed. */
-  async widen(): Promise<void> {
+  async findWidening(): Promise<Widening> {
     for (const group of this.groups()) {
       const mentions = group.flatMap((variable) => variable.mentions);
       const searches = mentions.flatMap((mention) => this.searchAt(mention) ?? []);
@@ -58,9 +59,10 @@ export class Reach {
       this.narrowIn.asLogged.push(...narrowWith(0));
       this.narrowIn.widened.push(...narrowWith(sum([...others.values()].map((each) => countOf(each) - 1))));
     }
+    return (mention, spell) => this.widened(mention, spell);
   }
 
-  widened(mention: Mention, spell: Speller): Speller {
+  private widened(mention: Mention, spell: Speller): Speller {
     const widening = this.widenings.get(this.variables.of(mention));
     if (!widening) return spell;
     return (raw) => {

@@ -1,4 +1,5 @@
 // Whether a statement finds or changes as many rows as the application's did, and goes on doing so.
+import { isApart } from '../../core/base/statistics.ts';
 import type { Column, Relation } from '../catalog.ts';
 import { deletesOnce, hasLimit, isCount, joinsIn } from './conditions.ts';
 import type { Outcome } from './outcome.ts';
@@ -42,8 +43,6 @@ export const heapsOf = (outcomes: readonly Outcome[]): Heaps => ({
   piledOn: new Set(outcomes.flatMap(({ script }) => script.piledOn)),
   growing: new Set(outcomes.flatMap(({ script }) => script.growing)),
 });
-
-export const isApart = (a: number, b: number, ratio: number): boolean => Math.max(a, b) > ratio * Math.min(a, b);
 
 const rowsDiffer = (found: Rows, { ratio, rows }: { ratio: number; rows: number }): boolean =>
   !!found && isApart(found.application, found.workload, ratio) && Math.abs(found.application - found.workload) >= rows;

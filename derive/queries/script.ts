@@ -86,7 +86,7 @@ export async function scriptOf(kind: Kind, workshop: Workshop): Promise<Script> 
   const { followers, piledOn } = parents.followersIn(kind, variables);
   for (const query of queries) await addMisses(query, kind, variables, settlement, workshop);
   const reach = new Reach(kind, variables, workshop);
-  await settlement.settle(logged, scratch, reach);
+  await settlement.settle(logged, scratch, () => reach.findWidening());
   for (const follower of followers) follow(follower, settlement);
   const handedOn = parents.madeIn(kind).flatMap(({ insert, parent }) => handOn(insert, parent, kind, settlement));
   const { closing, unlessTaken } = addHandover(kind, repeatable, turnover, settlement);

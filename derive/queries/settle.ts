@@ -12,7 +12,6 @@ import { literalOf, onBoth, standInFor, typeOf, type Texts } from './literals.ts
 import { isBlob, type LoggedValues, type Speller } from './logged-values.ts';
 import { madeUp, newKey } from './made-up.ts';
 import { PickedKeys } from './picked-keys.ts';
-import type { Reach } from './reach.ts';
 import { Replay } from './replay.ts';
 import { rowsFor } from './rows.ts';
 import type { Scratch } from './scratch.ts';
@@ -28,6 +27,9 @@ export interface Capture {
   found?: string;
   after?: Texts[];
 }
+
+/** Lets some of a mention's logged keys stand for others. */
+export type Widening = (mention: Mention, spell: Speller) => Speller;
 
 /** Under this many rows a call, the application mostly looked in vain. */
 const FEWEST_FOUND = 0.5;
@@ -68,7 +70,7 @@ export class Settlement {
     this.variables = variables;
   }
 
-  async settle(logged: LoggedValues, scratch: Scratch, reach: Reach): Promise<void> {
+  async settle(logged: LoggedValues, scratch: Scratch, findWidening: () => Promise<Widening>): Promise<void> {
     const all = unique(this.queries.flatMap(({ mentions }) => mentions.map((mention) => this.variables.of(mention))));
     const batches = unique(all.flatMap(({ batches = [] }) => batches.map(({ made }) => made)));
     for (const made of batches) if (typeof made.source === 'object') this.feed(made, made.source, true);
@@ -76,8 +78,8 @@ export class Settlement {
     for (const query of this.queries)
       for (const mention of query.mentions) await this.makeUp(mention, logged, scratch, query);
     for (const mention of batches.flatMap(({ mentions }) => mentions)) await this.makeUp(mention, logged, scratch);
-    await reach.widen();
-    for (const query of this.queries) await this.takeFromLog(query, logged, reach);
+    const widened = await findWidening();
+    for (const query of this.queries) await this.takeFromLog(query, logged, widened);
     this.lines.push(...this.picked.opening.map(onBoth));
     await this.draw(scratch);
     for (const query of this.kind.queries) this.addArrayLength(query);
@@ -248,7 +250,7 @@ export class Settlement {
     if (column.kind === 'bytes') variable.sql = blobbed(variable.sql!, (sql) => `CAST(${sql} AS BLOB)`);
   }
 
-  private async takeFromLog(query: Query, logged: LoggedValues, reach: Reach): Promise<void> {
+  private async takeFromLog(query: Query, logged: LoggedValues, widened: Widening): Promise<void> {
     const findsRows = (rowsACall(this.kind, query) ?? Infinity) >= FEWEST_FOUND;
     for (const mention of query.mentions) {
       const variable = this.variables.of(mention);
@@ -267,7 +269,7 @@ export class Settlement {
         variable.standIns,
         valuesInVain(mention, query, this.kind),
       );
-      const sent = this.replay.addSent(given, depth, reach.widened(given, speller));
+      const sent = this.replay.addSent(given, depth, widened(given, speller));
       const added = this.kind.queries.includes(query) ? undefined : query;
       const isMadeBy = ({ made: { source } }: Batch): boolean =>
         typeof source !== 'object' || this.queries.indexOf(source.returnedBy) < this.queries.indexOf(query);

@@ -1,9 +1,9 @@
 // A log is a sample of the keys that an application uses, and a run goes through it many times. The keys that it has
 // only once stand for those that it lacks, or a large table would be served from the cache.
 import { ascending, groupsOf, unique } from '../../core/base/collections.ts';
+import { isApart } from '../../core/base/statistics.ts';
 import { quoteName, quoteText, type Column, type Table } from '../catalog.ts';
 import type { Named } from './interchange.ts';
-import { isApart, ROWS_RATIO } from './rows-verdict.ts';
 import type { Scratch } from './scratch.ts';
 
 /** Every thread holds the listed keys, and reads a line's at each operation. */
@@ -13,6 +13,7 @@ const MOST_CANDIDATES = 200_000;
 const KEYS_ASKED_AT_ONCE = 500;
 /** Reading any row costs as much as this many more bytes do. */
 const BARE_ROW_BYTES = 200;
+const WIDTH_RATIO = 1.5;
 
 /** The first is the logged key, and all are below the next that was logged. So a list keeps its order, and no repeats. */
 export type Others = { step: number; count: number } | string[];
@@ -60,7 +61,7 @@ async function areAsWide(
     const place = turn % countOf(each);
     return Array.isArray(each) ? (each[place] ?? key) : String(Number(key) + each.step * place);
   };
-  return !isApart(await widthAt(some.map(([key]) => key)), await widthAt(some.map(otherAt)), ROWS_RATIO);
+  return !isApart(await widthAt(some.map(([key]) => key)), await widthAt(some.map(otherAt)), WIDTH_RATIO);
 }
 
 export class KeysSeen {
