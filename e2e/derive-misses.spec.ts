@@ -91,3 +91,8 @@ for (const isRecorded of [true, false])
     };
     expect((await foundBy(box, step, { isRecorded })).rows).toBeCloseTo(1, 0.5);
   });
+
+test('a DELETE with another test is no sign that a later read missed', async ({ box }) => {
+  const step = (n) => [['DELETE FROM cache WHERE name = ? AND body IS NULL', [OLD[n]], 0], read(OLD[n], 1)];
+  expect((await foundBy(box, step)).rows).toBe(1);
+});

@@ -3,6 +3,7 @@
 import { groupsOf, mean, unique } from '../../core/base/collections.ts';
 import { formatShare } from '../../core/base/format.ts';
 import type { Omission } from '../../core/plan/omission.ts';
+import { as, conjunctsOf } from '../../engine/sql/nodes.ts';
 import type { Table } from '../catalog.ts';
 import { isTable } from '../translation/tree.ts';
 import type { Data } from './arrivals.ts';
@@ -25,9 +26,13 @@ function writesOf(table: Table, key: readonly Mention[], kinds: readonly Kind[])
   const columns = key.map(({ column }) => column);
   const namingIn = (write: Query): Mention[] =>
     write.verb === 'insert' ? write.mentions.filter(givesValue) : conditionsOf(write);
+  // With another test, a DELETE may have left its row.
+  const isSure = ({ verb, tree }: Query): boolean =>
+    verb === 'insert' ||
+    (verb === 'delete' && conjunctsOf(as('DeleteStmt', tree.root)?.whereClause).length === key.length);
   return kinds.flatMap((kind) =>
     kind.queries
-      .filter(({ verb, tree }) => /^(insert|delete)$/.test(verb) && tree.target?.relation === table && !rollsBack(kind))
+      .filter((write) => write.tree.target?.relation === table && isSure(write) && !rollsBack(kind))
       .flatMap((write) => sightingsIn(write, kind, namingIn(write), columns)),
   );
 }
