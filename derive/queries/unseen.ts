@@ -7,9 +7,9 @@ import type { Named } from './interchange.ts';
 import type { Scratch } from './scratch.ts';
 
 /** Every thread holds the listed keys, and reads a line's at each operation. */
-const MOST_LISTED = { forAKey: 16, forAColumn: 100_000 };
+const MOST_LISTED = { forAKey: 16, forAColumn: 50_000 };
 /** Of a table's rows, among which those are looked for. */
-const MOST_CANDIDATES = 200_000;
+const MOST_CANDIDATES = 100_000;
 const KEYS_ASKED_AT_ONCE = 500;
 /** Reading any row costs as much as this many more bytes do. */
 const BARE_ROW_BYTES = 200;
