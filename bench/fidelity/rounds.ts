@@ -2,6 +2,7 @@
 // two are measured in the same seconds, each on a server of its own.
 import { setTimeout as delay } from 'node:timers/promises';
 import { clockMs } from '../../core/base/clock.ts';
+import { sum } from '../../core/base/collections.ts';
 import type { PlanInput } from '../../core/plan/plan.ts';
 import type { Sample } from '../../core/run/sample.ts';
 import { readPlanFile } from '../../engine/documents/plan-file.ts';
@@ -82,7 +83,7 @@ function roundOf(real: Costs, { ops, seconds, cpu, errors }: Sample, stoppedMs =
       clientCpuMs: (cpu.clients * windowMs) / ops,
       perSecond: (1000 * ops) / (windowMs - stoppedMs),
     },
-    errors: Object.values(errors).reduce((total, count) => total + count, 0),
+    errors: sum(Object.values(errors)),
   };
 }
 

@@ -3,7 +3,7 @@ import { groupsOf, unique } from '../../core/base/collections.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import { quoteName, type Relation, type ValueType } from '../catalog.ts';
 import type { Texts } from './literals.ts';
-import type { Scratch } from './scratch.ts';
+import { widthOf, type Scratch } from './scratch.ts';
 import { skewOf } from './skew.ts';
 import { isTable } from '../translation/tree.ts';
 
@@ -88,9 +88,8 @@ function selectOf(row: Row, filters: readonly Texts[], patternRows = PATTERN_ROW
 }
 
 async function patternRowsOf(row: Row, { dialect, ask }: Scratch): Promise<number> {
-  const type = { sqlite: 'blob', postgres: 'text' }[dialect];
-  const lengths = namesOf(row).map((name) => `coalesce(length(CAST(${quoteName(name)} AS ${type})), 0)`);
-  const [[mean] = []] = await ask(`SELECT avg(${lengths.join(' + ')}) FROM (${selectOf(row, [])[dialect]}) AS found`);
+  const width = widthOf(namesOf(row), dialect);
+  const [[mean] = []] = await ask(`SELECT avg(${width}) FROM (${selectOf(row, [])[dialect]}) AS found`);
   return Math.min(PATTERN_ROWS, Math.ceil(PATTERN_CHARACTERS / (Number(mean) || 1)));
 }
 

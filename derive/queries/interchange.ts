@@ -5,7 +5,7 @@ import { findAll } from '../../engine/sql/walk.ts';
 import type { Column, Relation, Table } from '../catalog.ts';
 import { isTable, type Use } from '../translation/tree.ts';
 import { changedBy, joinsIn, keyNamedBy, resultsOf } from './conditions.ts';
-import { checksOn, foreignKeysOf, isIndexed, isInUniqueKey, originOf, tableOf } from './keys.ts';
+import { checksOn, foreignKeysOf, isIndexed, isInIndex, isInUniqueKey, originOf, tableOf } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import type { Mention, Query } from './statements.ts';
 import type { Workshop } from './workshop.ts';
@@ -49,13 +49,11 @@ function columnsUsedBy(query: Query, use: Use): Column[] {
 
 /** With itself, the columns whose values decide whether a write of it is allowed, and whether an index changes. */
 function boundWith(column: Column, table: Table): Column[] {
-  const hasIt = (each: Column, index: Table['indexes'][number]): boolean =>
-    isIndexed({ ...table, indexes: [index] } as Table, each);
   const keys = table.indexes.filter(
-    (index) => (index.isUnique || index.method === 'exclusion') && hasIt(column, index),
+    (index) => (index.isUnique || index.method === 'exclusion') && isInIndex(column, index),
   );
   const names = [...checksOn(table, column), ...foreignKeysOf(table, column)].flatMap(({ columns }) => columns);
-  const isBound = (each: Column): boolean => names.includes(each.name) || keys.some((index) => hasIt(each, index));
+  const isBound = (each: Column): boolean => names.includes(each.name) || keys.some((index) => isInIndex(each, index));
   return table.columns.filter((each) => isBound(each) || (each === column && isIndexed(table, column)));
 }
 

@@ -1,5 +1,5 @@
 // What the catalog says of a column's place among keys.
-import type { Catalog, Column, Relation, Table } from '../catalog.ts';
+import type { Catalog, Column, Index, Relation, Table } from '../catalog.ts';
 import { indexesOf } from '../translation/indexes.ts';
 import { isTable } from '../translation/tree.ts';
 import type { Site } from './sites.ts';
@@ -69,11 +69,11 @@ export const mayBeNull = (relation: Relation, column: Column): boolean =>
     ({ columns, sql }) => columns.length === 1 && /^\W*\w+\W+is not null\W*$/i.test(sql),
   );
 
+export const isInIndex = (column: Column, { keys, where = '' }: Index): boolean =>
+  [where, ...keys.map(({ sql }) => sql)].some((sql) => mentions(sql, column));
+
 export const isIndexed = (relation: Relation, column: Column): boolean =>
-  isTable(relation) &&
-  relation.indexes.some(({ keys, where = '' }) =>
-    [where, ...keys.map(({ sql }) => sql)].some((sql) => mentions(sql, column)),
-  );
+  isTable(relation) && relation.indexes.some((index) => isInIndex(column, index));
 
 export const isReferredTo = ({ tables }: Catalog, { id }: Table): boolean =>
   tables.some(({ foreignKeys }) => foreignKeys.some(({ parent }) => parent === id));

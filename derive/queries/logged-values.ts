@@ -3,21 +3,19 @@ import { unique } from '../../core/base/collections.ts';
 import { forEachDialect, type Dialect } from '../../core/databases/index.ts';
 import { spellsAmount } from '../../core/script/literal.ts';
 import type { Logged } from '../../core/script/replay.ts';
-import { quoteName, quoteText, type Catalog, type Column, type Table } from '../catalog.ts';
+import { quoteName, type Catalog, type Column, type Table } from '../catalog.ts';
 import type { Meeting } from '../data/disguise.ts';
 import type { Rows } from '../data/index.ts';
 import { digitsOfUuid, inUtc, toSqlite, withElements, type SqliteValue } from '../values.ts';
 import { foreignKeysOf, isUniqueAlone, originOf, refersToOwnTable } from './keys.ts';
 import type { Kind } from './kinds.ts';
 import { typeOf } from './literals.ts';
-import type { Scratch } from './scratch.ts';
+import { rowsAmong, type Scratch } from './scratch.ts';
 import { textOf } from './shapes.ts';
 import type { Mention } from './statements.ts';
 import type { Supply } from './supply.ts';
 
 export type Speller = (raw: string) => Record<Dialect, Logged>;
-
-const KEYS_ASKED_AT_ONCE = 500;
 
 function meetingOf({ role, column, member, isElement, isAge, through, flow }: Mention): Meeting {
   if (isAge || /^(step|limit|offset)$/.test(role)) return { as: 'amount' };
@@ -140,16 +138,11 @@ export class LoggedValues {
 
   /** The keys that the data lacks. */
   async missingAmong(table: Table, key: Column, texts: readonly string[]): Promise<string[]> {
-    const { dialect, ask } = this.scratch;
-    const from = `SELECT ${quoteName(key.name)} FROM ${table.sql[dialect]}`;
+    const name = quoteName(key.name);
+    const tested = `SELECT ${name} FROM ${table.sql[this.scratch.dialect]} WHERE ${name}`;
     const folded = (text: string | null | undefined): string | undefined =>
       key.kind === 'uuid' && text ? digitsOfUuid(text) : (text ?? undefined);
-    const found = new Set<string | undefined>();
-    for (let first = 0; first < texts.length; first += KEYS_ASKED_AT_ONCE) {
-      const listed = texts.slice(first, first + KEYS_ASKED_AT_ONCE).map(quoteText);
-      for (const [text] of await ask(`${from} WHERE ${quoteName(key.name)} IN (${listed.join()})`))
-        found.add(folded(text));
-    }
+    const found = new Set((await rowsAmong(texts, tested, this.scratch)).map(([text]) => folded(text)));
     return texts.filter((text) => !found.has(folded(text)));
   }
 

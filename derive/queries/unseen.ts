@@ -3,14 +3,15 @@
 import { ascending, groupsOf, unique } from '../../core/base/collections.ts';
 import { isApart } from '../../core/base/statistics.ts';
 import { quoteName, quoteText, type Column, type Table } from '../catalog.ts';
+import type { TextRow } from '../sources/postgres-session.ts';
 import type { Named } from './interchange.ts';
-import type { Scratch } from './scratch.ts';
+import { rowsAmong, widthOf, type Scratch } from './scratch.ts';
 
 /** Every thread holds the listed keys, and reads a line's at each operation. */
 const MOST_LISTED = { forAKey: 16, forAColumn: 50_000 };
 /** Of a table's rows, among which those are looked for. */
 const MOST_CANDIDATES = 100_000;
-const KEYS_ASKED_AT_ONCE = 500;
+const MOST_WEIGHED = 500;
 /** Reading any row costs as much as this many more bytes do. */
 const BARE_ROW_BYTES = 200;
 const WIDTH_RATIO = 1.5;
@@ -47,8 +48,10 @@ async function areAsWide(
     ({ kind, length = Infinity }) => /^(text|json|bytes|array)$/.test(kind) && length > BARE_ROW_BYTES,
   );
   if (long.length === 0 || others.size === 0) return true;
-  const type = { sqlite: 'blob', postgres: 'text' }[scratch.dialect];
-  const bytes = long.map(({ name }) => `coalesce(length(CAST(${quoteName(name)} AS ${type})), 0)`).join(' + ');
+  const bytes = widthOf(
+    long.map(({ name }) => name),
+    scratch.dialect,
+  );
   async function widthAt(keys: string[]): Promise<number> {
     const rows = `FROM ${table.sql[scratch.dialect]} WHERE ${quoteName(column.name)} IN (${keys.map(quoteText).join()})`;
     const [[mean] = []] = await scratch.ask(
@@ -56,7 +59,7 @@ async function areAsWide(
     );
     return BARE_ROW_BYTES + Number(mean);
   }
-  const some = [...others].filter((_, at) => at % Math.ceil(others.size / KEYS_ASKED_AT_ONCE) === 0);
+  const some = [...others].filter((_, at) => at % Math.ceil(others.size / MOST_WEIGHED) === 0);
   const otherAt = ([key, each]: [string, Others], turn: number): string => {
     const place = turn % countOf(each);
     return Array.isArray(each) ? (each[place] ?? key) : String(Number(key) + each.step * place);
@@ -120,26 +123,20 @@ export class KeysSeen {
     table: Table,
     key: Column,
     alike: readonly Column[],
-    { dialect, ask }: Scratch,
+    scratch: Scratch,
   ): Promise<Map<string, Others>> {
     const name = quoteName(key.name);
     const wanted = [name, ...alike.map((column) => `CAST(${quoteName(column.name)} AS text)`)];
     const select = `SELECT ${wanted.map((sql, at) => `${sql} AS c${at}`).join()}`;
-    const from = `FROM ${table.sql[dialect]} WHERE ${name}`;
-    const traitsByKey = async (sql: string): Promise<[string, string][]> =>
-      (await ask(sql)).map(([text, ...rest]) => [text ?? '', JSON.stringify(rest)]);
-    const once = [...this.once];
-    const logged = new Map<string, string>();
-    for (let first = 0; first < once.length; first += KEYS_ASKED_AT_ONCE) {
-      const listed = once.slice(first, first + KEYS_ASKED_AT_ONCE).map(quoteText);
-      for (const [text, traits] of await traitsByKey(`${select} ${from} IN (${listed.join()})`))
-        logged.set(text, traits);
-    }
-    const candidates = await traitsByKey(
+    const from = `FROM ${table.sql[scratch.dialect]} WHERE ${name}`;
+    const withTraits = ([text, ...rest]: TextRow): [string, string] => [text ?? '', JSON.stringify(rest)];
+    const logged = new Map((await rowsAmong([...this.once], `${select} ${from}`, scratch)).map(withTraits));
+    const sampled = await scratch.ask(
       `SELECT ${wanted.map((_, at) => `c${at}`).join()} FROM (${select}, row_number() OVER (ORDER BY ${name}) AS place ${from} IS NOT NULL) AS placed WHERE place % ${Math.ceil(table.rows / MOST_CANDIDATES)} = 0`,
     );
+    const candidates = sampled.map(withTraits);
     candidates.sort(([a], [b]) => this.compare(a, b));
-    const most = Math.min(this.width, MOST_LISTED.forAKey, Math.floor(MOST_LISTED.forAColumn / once.length));
+    const most = Math.min(this.width, MOST_LISTED.forAKey, Math.floor(MOST_LISTED.forAColumn / this.once.size));
     const lists = new Map<string, Others>();
     let next = 0;
     for (const [at, own] of this.all.slice(0, -1).entries()) {
